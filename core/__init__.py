@@ -1,0 +1,5 @@
+"""What every job needs: errors, kfork.toml and the git gateway. Nothing here knows about a particular job."""
+
+from .errors import KforkError, Refusal
+
+__all__ = ["KforkError", "Refusal"]

@@ -1,0 +1,126 @@
+"""What differs between two trees: by path, and by line."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+from .objects import Entry
+from .process import Git
+
+_RAW = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
+_PATCH = ("diff-tree", "-r", "-p", "--full-index", "--no-renames")
+_PATHS_PER_COMMAND = 500
+_HUNK_HEADER = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
+
+
+class Change(NamedTuple):
+    old: Entry | None
+    new: Entry | None
+
+    def inverse(self) -> "Change":
+        return Change(self.new, self.old)
+
+
+Changes = dict[str, Change]
+
+
+class Hunk(NamedTuple):
+    """Adjacent changed lines, without context. Ranges count from 0, and lines have no line feed."""
+
+    old: range
+    new: range
+    removed: tuple[bytes, ...]
+    added: tuple[bytes, ...]
+
+
+def touch(first: range, second: range) -> bool:
+    """Whether two ranges of lines overlap or are adjacent, which is when git's merge sees a conflict."""
+    return first.start <= second.stop and second.start <= first.stop
+
+
+class Diffs:
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._by_commit: dict[str, Changes] = {}
+
+    def between(self, old: str, new: str) -> Changes:
+        fields = iter(self._git.records(*_RAW, "--no-renames", old, new))
+        return {next(fields): _change(header) for header in fields}
+
+    def load(self, commits: Iterable[str]) -> None:
+        """Read the changes of many non-merge commits in one process, for `of` to return."""
+        request = "".join(f"{commit}\n" for commit in commits if commit not in self._by_commit)
+        if not request:
+            return
+        output = self._git.run(*_RAW, "--no-renames", "--stdin", "--root", "--always", stdin=request.encode())
+        fields = iter(os.fsdecode(output).split("\0")[:-1])
+        changes: Changes = {}
+        for field in fields:
+            if field.startswith(":"):
+                changes[next(fields)] = _change(field)
+            else:
+                changes = self._by_commit[field] = {}
+
+    def of(self, commit: str) -> Changes:
+        self.load([commit])
+        return self._by_commit[commit]
+
+    def renames(self, old: str, new: str) -> dict[str, str]:
+        fields = self._git.records(*_RAW, "-M", "-l32767", "--diff-filter=R", old, new)
+        return dict(zip(fields[1::3], fields[2::3], strict=True))
+
+    def hunks(self, old: str, new: str, changes: Changes) -> dict[str, list[Hunk]]:
+        """The hunks of the given changes from tree `old` to tree `new`. Binary files and modes have none."""
+        by_blobs: dict[tuple[str, str], list[Hunk]] = {}
+        paths = iter(changes)
+        while some := list(islice(paths, _PATHS_PER_COMMAND)):
+            by_blobs.update(_parse(self._git.run(*_PATCH, "-U0", old, new, "--", *some)))
+        return {
+            path: by_blobs.get((change.old.id if change.old else "", change.new.id if change.new else ""), [])
+            for path, change in changes.items()
+        }
+
+    def blob_hunks(self, old: str, new: str) -> list[Hunk]:
+        options = ("-U0", "--inter-hunk-context=0", "--full-index", "--no-color", "--no-ext-diff", "--no-textconv")
+        return [hunk for _, hunks in _parse(self._git.run("diff", *options, old, new)) for hunk in hunks]
+
+    def patch_ids(self, commits: Sequence[str]) -> dict[str, str]:
+        patches = self._git.run(*_PATCH, "--stdin", "--root", stdin="".join(f"{c}\n" for c in commits).encode())
+        rows = [line.split() for line in self._git.text("patch-id", "--stable", stdin=patches).splitlines()]
+        return {commit: patch_id for patch_id, commit in rows}
+
+
+def _change(header: str) -> Change:
+    old_mode, new_mode, old_id, new_id, _ = header[1:].split(" ")
+    return Change(
+        Entry(old_mode, old_id) if int(old_mode) else None, Entry(new_mode, new_id) if int(new_mode) else None
+    )
+
+
+def _parse(patch: bytes) -> Iterator[tuple[tuple[str, str], list[Hunk]]]:
+    """Each file of a patch without context, keyed by its blob ids, which need no unquoting."""
+    for section in patch.split(b"\ndiff --git "):
+        head, *bodies = re.split(rb"\n(?=@@ )", section)
+        if blobs := re.search(rb"^index (?:0+|(\w+))\.\.(?:0+|(\w+))(?: |$)", head, re.MULTILINE):
+            yield ((blobs[1] or b"").decode(), (blobs[2] or b"").decode()), [_hunk(body) for body in bodies]
+
+
+def _hunk(body: bytes) -> Hunk:
+    header = _HUNK_HEADER.match(body)
+    assert header is not None
+    lines = body.split(b"\n")[1:]
+    return Hunk(
+        _lines(header[1], header[2]),
+        _lines(header[3], header[4]),
+        tuple(line[1:] for line in lines if line.startswith(b"-")),
+        tuple(line[1:] for line in lines if line.startswith(b"+")),
+    )
+
+
+def _lines(first: bytes, count: bytes | None) -> range:
+    size = 1 if count is None else int(count)
+    # An empty range is written as the line before it.
+    start = int(first) - (size > 0)
+    return range(start, start + size)

@@ -1,0 +1,107 @@
+"""A linked work tree that kfork made and owns. The user's own checkouts are never opened with this."""
+
+import os
+import shutil
+from collections.abc import Collection, Iterable
+from pathlib import Path
+
+from .process import Git, GitError
+from .repository import Repository
+
+# A personal ignore list must not keep generated files out of a commit, or a person's files out of a snapshot.
+_PROJECT_IGNORES_ONLY = ("-c", f"core.excludesFile={os.devnull}")
+
+
+class Worktree:
+    def __init__(self, repo: Repository, path: Path, git_dir: Path) -> None:
+        self.path = path
+        self._repo = repo
+        self._git_dir = git_dir
+        location = {"GIT_DIR": git_dir, "GIT_WORK_TREE": path, "GIT_INDEX_FILE": git_dir / "index"}
+        self._git = Git(path, {name: str(value) for name, value in location.items()})
+
+    @classmethod
+    def open(cls, repo: Repository, path: Path) -> "Worktree | None":
+        """None unless `path` is a linked work tree of this repository."""
+        git_dir = repo.git.text("rev-parse", "--resolve-git-dir", str(path / ".git"), ok=(0, 128))
+        if not git_dir or Path(git_dir).resolve().parent != (repo.common_dir / "worktrees").resolve():
+            return None
+        worktree = cls(repo, path, Path(git_dir))
+        return None if worktree._git.attempt("rev-parse", "--verify", "--quiet", "HEAD^{commit}").code else worktree
+
+    @classmethod
+    def create(cls, repo: Repository, path: Path, commit: str) -> "Worktree":
+        """Register a work tree with no files yet, replacing the remains of an attempt that was killed."""
+        if path.is_dir() and [child.name for child in path.iterdir()] == [".git"] and (path / ".git").is_file():
+            (path / ".git").unlink()
+        repo.git.run("worktree", "add", "--force", "--force", "--no-checkout", "--detach", str(path), commit)
+        worktree = cls.open(repo, path)
+        if worktree is None:
+            raise GitError("worktree", os.fsencode(f"{path} did not become a work tree"))
+        return worktree
+
+    @staticmethod
+    def remove(repo: Repository, path: Path) -> None:
+        """Delete the folder and git's record of it. Safe to repeat."""
+        # The caller may be inside the folder.
+        git = Git(repo.common_dir, {"GIT_DIR": str(repo.common_dir)})
+        if path.exists():
+            shutil.rmtree(path)
+        git.attempt("worktree", "remove", "--force", "--force", str(path))
+
+    def head(self) -> str:
+        return self._git.text("rev-parse", "HEAD")
+
+    def unmerged(self) -> list[str]:
+        return sorted({row.partition("\t")[2] for row in self._git.records("ls-files", "-z", "--unmerged")})
+
+    def unstaged(self) -> list[str]:
+        options = ("--no-renames", "--no-ext-diff", "--no-relative", "--ignore-submodules=all")
+        return self._git.records("-c", "diff.autoRefreshIndex=true", "diff", "-z", "--name-only", *options)
+
+    def untracked(self) -> list[str]:
+        return self._git.records(*_PROJECT_IGNORES_ONLY, "ls-files", "-z", "--others", "--exclude-standard")
+
+    def staged_tree(self) -> str:
+        return self._git.text("write-tree")
+
+    def snapshot(self, leave_out: Collection[str] = ()) -> str:
+        """A tree of the files as they are on disk, untracked ones included. The index stays as it is."""
+        index = self._repo.scratch / "index"
+        index.unlink(missing_ok=True)
+        if (self._git_dir / "index").exists():
+            # Git compares the index's own time with each file's to catch edits made within one clock tick.
+            shutil.copy2(self._git_dir / "index", index)
+        env = {"GIT_INDEX_FILE": str(index)}
+        self._git.run(*_PROJECT_IGNORES_ONLY, "-c", "core.safecrlf=false", "add", "--all", env=env)
+        if leave_out:
+            paths = b"".join(os.fsencode(path.removesuffix("/")) + b"\0" for path in leave_out)
+            self._git.run("update-index", "-z", "--force-remove", "--stdin", stdin=paths, env=env)
+        return self._git.text("write-tree", env=env)
+
+    def force(self, commit: str, *, tree: str | None = None) -> None:
+        """Detach HEAD at `commit`, and overwrite the index and files with its tree or the given one."""
+        # Only a git that was killed along with kfork leaves these.
+        for name in ("index", "HEAD", "CHERRY_PICK_HEAD", "MERGE_MSG", "MERGE_RR", "AUTO_MERGE"):
+            (self._git_dir / f"{name}.lock").unlink(missing_ok=True)
+        self._git.run("read-tree", "--reset", "-u", tree or commit)
+        self._git.run("update-ref", "--no-deref", "-m", "kfork", "HEAD", commit)
+        self._git.run("cherry-pick", "--quit")
+
+    def delete(self, paths: Iterable[str]) -> None:
+        """Delete untracked files. A nested repository stays, since no snapshot holds its content."""
+        for path in paths:
+            if not path.endswith("/"):
+                (self.path / path).unlink(missing_ok=True)
+
+    def start_pick(self, commit: str) -> None:
+        """Leave a cherry-pick in progress, as git does on a conflict, so that git's own tools work on it."""
+        self._git.run("cherry-pick", "--no-commit", commit, ok=(0, 1))
+        self._git.run("update-ref", "--no-deref", "CHERRY_PICK_HEAD", commit)
+
+    def is_picking(self) -> bool:
+        return not self._git.attempt("rev-parse", "--verify", "--quiet", "CHERRY_PICK_HEAD").code
+
+    def record_resolution(self) -> None:
+        """Tell rerere, for those who have it switched on."""
+        self._git.attempt("rerere")
