@@ -1,0 +1,79 @@
+"""The `kfork` command. Commands import what they need when they run, so that `--help` stays quick."""
+
+import io
+import os
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core.errors import KforkError, Refusal
+from . import output, rebase
+
+app = typer.Typer(
+    help="Carry a fork of Kubernetes from one upstream release to the next.",
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+app.add_typer(rebase.app, name="rebase")
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        output.result([f"kfork {version('kfork')}"])
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    folders: Annotated[list[Path] | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")] = None,
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    for folder in folders or ():
+        try:
+            os.chdir(folder)
+        except OSError as error:
+            raise KforkError(f"-C: cannot enter {folder}: {error.strerror}", "Name a folder that exists.") from error
+
+
+@app.command()
+def demo(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Where to build it. Default: kfork-demo.")
+    ] = None,
+) -> None:
+    """Build a small Go project and its fork, and rebase the fork for real."""
+    from .demo import run_demo
+
+    run_demo(folder)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="kfork")
+    except Exception as error:
+        if os.environ.get("KFORK_DEBUG"):
+            raise
+        explained = _explained(error)
+        output.error(explained)
+        sys.exit(output.PERSON_MUST_ACT if isinstance(explained, Refusal) else output.COULD_NOT_RUN)
+
+
+def _explained(error: Exception) -> KforkError:
+    if isinstance(error, KforkError):
+        return error
+    if isinstance(error, OSError):
+        return KforkError(str(error), "Check the path, its permissions and the free space, then run the command again.")
+    return KforkError(
+        f"kfork has a bug: {error!r}", "Run the command again with KFORK_DEBUG=1 and report the traceback."
+    )

@@ -1,0 +1,96 @@
+"""Inferring --from. Too early a guess replays some of upstream's commits; too late a guess would lose patches."""
+
+import re
+from typing import NamedTuple
+
+from ..core.git import Commit, Repository
+from ..core.git.commits import person
+from .model import Ref, short
+from .tags import TagReader
+
+# A fork's own tags add a suffix, as in v1.4.4-k3s1.
+_RELEASE = re.compile(r"(?P<prefix>\D*)(?P<version>\d+(?:\.\d+){1,2})(?:-(?:alpha|beta|rc)\.?\d+)?")
+_BOT = re.compile(rb"\b(?:bot|robot|publisher)\b", re.IGNORECASE)
+
+
+class Inference(NamedTuple):
+    old_base: Ref
+    how: str
+
+
+def infer_old_base(repo: Repository, branch: Ref, onto: Ref, merge_bases: list[str], reader: TagReader) -> Inference:
+    def distance(commit: str) -> int:
+        return repo.history.count(branch.commit, f"^{commit}")
+
+    shared = min(merge_bases, key=distance)
+    names = sorted(repo.history.tags(merged_into=branch.commit, containing=shared))
+    tags = [Ref(name, commit) for name in names if (commit := repo.find(f"refs/tags/{name}"))]
+    releases = [tag for tag in tags if _could_precede(tag.name, onto.name)]
+    # Patch releases are tagged on a release branch, which the next minor release does not contain.
+    for tag in sorted(releases, key=lambda tag: distance(tag.commit)):
+        beyond = repo.history.log(tag.commit, f"^{onto.commit}").entries
+        if not beyond:
+            break
+        if tag.commit != branch.commit and not any(_is_forks(entry.subject, reader) for entry in beyond):
+            return Inference(
+                tag,
+                f"the newest release tag in {branch.name}; its {len(beyond)} commits that {onto.name} lacks count as "
+                f"upstream's release branch and are not replayed (if the tag is the fork's own, pass --from)",
+            )
+    if found := _release_branch_end(repo, shared, branch, onto, reader):
+        return found
+    how = f"the newest commit that {branch.name} shares with {onto.name}"
+    if tag := next((tag for tag in releases if tag.commit == shared), None):
+        return Inference(tag, how)
+    return Inference(
+        Ref(short(shared), shared),
+        f"{how}; if the fork rests on a release branch, fetch upstream's tags or pass --from",
+    )
+
+
+def _release_branch_end(repo: Repository, shared: str, branch: Ref, onto: Ref, reader: TagReader) -> Inference | None:
+    """With no tag at hand: the end of a run of commits by upstream's own bot, if a tagged patch comes right after."""
+
+    def first_parents(tip: str) -> list[Commit]:
+        return [repo.objects.commit(commit) for commit in repo.history.first_parents(tip, f"^{shared}")]
+
+    def bots(commit: Commit) -> set[bytes]:
+        return {person(identity) for identity in (commit.author, commit.committer) if _BOT.search(identity)}
+
+    upstream_bots = {bot for commit in first_parents(onto.commit) for bot in bots(commit)}
+    end = shared
+    for commit in first_parents(branch.commit) if upstream_bots else ():
+        if any(
+            _is_forks(entry.subject, reader) for entry in repo.history.log(commit.id, f"^{end}", f"^{shared}").entries
+        ):
+            break
+        if not bots(commit) & upstream_bots:
+            return None
+        end = commit.id
+    if end in (shared, branch.commit) or not repo.history.is_ancestor(shared, end):
+        return None
+    return Inference(
+        Ref(short(end), end),
+        f"the last commit of upstream's bot before the first tagged patch; its "
+        f"{repo.history.count(end, f'^{onto.commit}')} commits that {onto.name} lacks count as upstream's release "
+        f"branch and are not replayed (if any is the fork's own, pass --from)",
+    )
+
+
+def _is_forks(subject: str, reader: TagReader) -> bool:
+    # Upstreams merge stray fixups too.
+    return reader.read(subject).kind not in ("untagged", "fixup")
+
+
+def _could_precede(tag: str, onto: str) -> bool:
+    """Whether `tag` is spelt like an upstream release that came before `onto`."""
+    old, new = _RELEASE.fullmatch(tag), _RELEASE.fullmatch(onto.removeprefix("refs/tags/"))
+    if old is None:
+        return False
+    if new is None or "/" in new["prefix"] or new["prefix"].startswith("release"):
+        return old["prefix"] in ("", "v", "kubernetes-")
+    return old["prefix"] == new["prefix"] and _numbers(old["version"]) <= _numbers(new["version"])
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]

@@ -1,0 +1,126 @@
+"""Deciding what to do with each patch, as far as that can be known without replaying it."""
+
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from ..core.errors import KforkError
+from ..core.git import Repository
+from ..core.settings import Override, RebaseSettings
+from .fixups import fold_fixups
+from .merge_changes import find_merge_changes
+from .model import Patch, Plan, Ref, listing, short
+from .old_base import infer_old_base
+from .overrides import match_overrides
+from .reverts import cancel_reverts
+from .series import find_series
+from .tags import Tag, TagReader
+from .upstream import Upstream
+
+
+@dataclass(frozen=True)
+class Ends:
+    """The ends of a rebase. `old_base` is None if it is to be inferred."""
+
+    old_base: Ref | None
+    branch: Ref
+    onto: Ref
+
+
+def resolve_ends(repo: Repository, onto: str, old_base: str | None, branch: str) -> Ends:
+    repo.require_full_history()
+    branch_name = (repo.current_branch() or branch) if branch == "HEAD" else branch
+    return Ends(
+        None if old_base is None else _ref(old_base, repo.resolve(old_base, "--from")),
+        _ref(branch_name, repo.resolve(branch, "--branch")),
+        _ref(onto, repo.resolve(onto, "--onto")),
+    )
+
+
+def _ref(name: str, commit: str) -> Ref:
+    return Ref(short(name) if name == commit else name, commit)
+
+
+def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings) -> Plan:
+    reader = TagReader(settings)
+    branch, onto = ends.branch, ends.onto
+    shared = _merge_bases(repo, branch, onto, "--onto")
+    old_base, inferred = (ends.old_base, None) if ends.old_base else infer_old_base(repo, branch, onto, shared, reader)
+    start = _merge_bases(repo, branch, old_base, "--from")[0]
+    fork_point = next((commit for commit in shared if repo.history.is_ancestor(start, commit)), start)
+
+    series = find_series(repo, start, branch.commit, onto.commit, reader)
+    above = set(repo.history.commits(branch.commit, f"^{fork_point}"))
+    own = [commit for commit in series.live if commit.id in above]
+    merge_changes = find_merge_changes(repo, fork_point, own, branch.commit, settings.tag_prefix)
+    patches = list(series.patches)
+    if extra := merge_changes.commit:
+        evidence = f"no patch holds these changes to {listing(list(repo.diffs.of(extra.id)))}"
+        patches.append(Patch(extra.id, extra.subject, evidence=evidence))
+
+    oldest = repo.history.common_ancestor([start, *series.roots]) or start
+    upstream_range = (onto.commit, f"^{oldest}")
+    upstream = Upstream(repo, upstream_range)
+    overrides, unused = match_overrides(settings.override, patches)
+    tags = {p.commit: reader.read(p.subject) for p in patches if p.action != "drop" or p.commit in overrides}
+    decided = [
+        _decide(repo, patch, tags[patch.commit], overrides.get(patch.commit), upstream, settings)
+        for patch in patches
+        if patch.commit in tags
+    ]
+    by_commit = {patch.commit: patch for patch in cancel_reverts(decided, repo.diffs.of)}
+    patches = fold_fixups(repo, [by_commit.get(patch.commit, patch) for patch in patches], tags)
+
+    notes = [*merge_changes.notes, *unused]
+    if start != old_base.commit:
+        notes.append(
+            f"{branch.name} does not contain {old_base.name}; the series starts where they part, {short(start)}."
+        )
+    if not series.patches:
+        notes.append(f"{old_base.name}..{branch.name} holds no patches. Is --branch the fork's branch?")
+    return Plan(
+        old_base=old_base,
+        branch=branch,
+        onto=onto,
+        inferred=inferred,
+        fork_point=fork_point,
+        upstream_range=upstream_range,
+        patches=tuple(patches),
+        merge_changes=extra.id if extra else None,
+        notes=tuple(notes),
+    )
+
+
+def _merge_bases(repo: Repository, branch: Ref, other: Ref, role: str) -> list[str]:
+    if found := repo.history.merge_bases(branch.commit, other.commit):
+        return found
+    raise KforkError(
+        f"{role}: {other.name} and {branch.name} have unrelated histories, with no common ancestor",
+        "Name a commit of the upstream that this branch was forked from.",
+    )
+
+
+def _decide(
+    repo: Repository, patch: Patch, tag: Tag, override: Override | None, upstream: Upstream, settings: RebaseSettings
+) -> Patch:
+    if override:
+        evidence = f"kfork.toml: {override.reason}"
+        if override.action == "drop":
+            return replace(patch, forced=True).dropped("requested", evidence)
+        return replace(patch, action="pick", reason="carry", evidence=evidence, forced=True)
+    if tag.kind == "drop":
+        if any(step.name.strip() == tag.title for step in settings.regenerate):
+            return patch.dropped("regenerated")
+        return patch.dropped("tagged")
+    # `git commit --fixup=reword` makes an empty commit.
+    if not repo.diffs.of(patch.commit) and tag.verb not in ("amend", "squash"):
+        return patch.dropped("empty", "it changes nothing")
+    verdict = upstream.by_reference(repo.objects.commit(patch.commit), tag)
+    patch = patch.noted(*verdict.notes)
+    if verdict.evidence:
+        return patch.dropped("upstream", verdict.evidence)
+    if namesake := upstream.namesake(tag.title):
+        patch = patch.noted(f"Upstream's {short(namesake)} has the same title.")
+    if tag.mentions_drop:
+        patch = patch.noted("Its subject mentions <drop>, but not as its tag, so it is carried.")
+    return patch

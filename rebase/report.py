@@ -1,0 +1,58 @@
+"""What the rebase commands return."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from .culprits import Culprit
+from .model import Patch, Plan
+from .state import State, StepResult
+
+Status = Literal["planned", "running", "interrupted", "conflict", "step-failed", "finished", "aborted"]
+
+
+class Report(Struct, frozen=True, kw_only=True):
+    status: Status
+    plan: Plan
+    # The checkout that the command ran in. Paths in a report are relative to it.
+    root: Path | None
+    # Every patch of the plan. The first `replayed` are done, and the outcomes of the rest are a forecast.
+    patches: tuple[Patch, ...]
+    replayed: int = 0
+    to: str | None = None
+    tip: str | None = None
+    worktree: Path | None = None
+    culprits: tuple[Culprit, ...] = ()
+    steps: tuple[StepResult, ...] = ()
+    pending_steps: tuple[str, ...] = ()
+    failure: str | None = None
+    notes: tuple[str, ...] = ()
+
+    @property
+    def stopped_at(self) -> Patch | None:
+        return self.patches[self.replayed] if self.status == "conflict" else None
+
+    @property
+    def needs_a_person(self) -> bool:
+        if self.status == "planned":
+            return any(patch.outcome == "conflict" for patch in self.patches)
+        return self.status not in ("finished", "aborted")
+
+
+def report_of(state: State, status: Status, root: Path | None) -> Report:
+    return Report(
+        status=status,
+        plan=state.plan,
+        root=root,
+        patches=(*state.done, *(state.ahead or state.plan.patches[len(state.done) :])),
+        replayed=len(state.done),
+        to=state.to,
+        tip=state.tip,
+        worktree=Path(state.worktree) if state.worktree and status not in ("finished", "aborted") else None,
+        culprits=state.culprits,
+        steps=tuple(state.steps),
+        pending_steps=tuple(step.name for step in state.pending_steps),
+        failure=state.failure and f"`{state.failed_step}` {state.failure}",
+        notes=(*state.plan.notes, *state.notes),
+    )

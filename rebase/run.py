@@ -1,0 +1,191 @@
+"""Driving a rebase from its recorded phase until it finishes or needs a person.
+
+Each phase can be entered again from the start, which is all that recovering from a kill takes.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace as replace_fields
+from functools import cached_property
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..core.errors import KforkError, Refusal
+from ..core.git import Repository, Worktree
+from .committer import Committer
+from .culprits import find_culprits
+from .model import Patch, listing, short
+from .regenerate import Regeneration
+from .replay import Attempt, Replayer
+from .report import Report, report_of
+from .resolution import head_on, resolved_tree
+from .state import State, Store
+from .tags import TagReader
+from .workspace import Workspace
+
+Progress = Callable[[str], None]
+
+
+class Run:
+    """The caller holds the store's lock."""
+
+    def __init__(self, repo: Repository, store: Store, state: State, caller: Path, progress: Progress) -> None:
+        self._repo = repo
+        self._store = store
+        self._state = state
+        self._caller = caller.resolve()
+        self._progress = progress
+        self._workspace = Workspace(repo, store, state)
+
+    @cached_property
+    def _committer(self) -> Committer:
+        state = self._state
+        return Committer(self._repo, TagReader(state.settings), signoff=state.signoff, sign=state.sign)
+
+    @cached_property
+    def _regeneration(self) -> Regeneration:
+        return Regeneration(self._repo, self._store, self._state, self._workspace, self._committer, self._progress)
+
+    def _tree(self, commit: str) -> str:
+        return self._repo.objects.commit(commit).tree
+
+    def advance(self) -> Report:
+        state = self._state
+        if state.phase == "replaying":
+            self._replay()
+        if state.phase == "regenerating" and self._regeneration.run_steps():
+            self._wrap_up()
+        if state.phase == "conflict" or state.phase == "step-failed":
+            return report_of(state, state.phase, self._repo.root)
+        if state.phase == "finishing" and self._repo.find(f"refs/heads/{state.to}") != state.tip:
+            self._create_branch()
+        self._store.unpin()
+        # Git can't run in the caller's folder once that is gone, so this comes last.
+        self._workspace.remove()
+        self._store.forget()
+        return report_of(state, "finished" if state.phase == "finishing" else "aborted", self._repo.root)
+
+    def resume(self) -> Report:
+        state = self._state
+        worktree = self._workspace.existing()
+        if state.phase == "conflict":
+            self._take_resolution(worktree)
+        elif state.phase == "step-failed":
+            self._regeneration.retry(worktree)
+        return self.advance()
+
+    def skip(self) -> Report:
+        state = self._state
+        if state.phase not in ("conflict", "step-failed"):
+            raise Refusal("the rebase is not stopped at a patch or a step", "Run `kfork rebase continue`.")
+        if (worktree := self._workspace.existing()) and worktree.head() != state.tip:
+            raise Refusal(
+                f"{worktree.path} has commits made by hand, which skipping would leave behind",
+                f"Keep them with `kfork rebase continue`, or first run `git reset --soft {short(state.tip)}` there.",
+            )
+        if state.phase == "conflict":
+            self._record(state.ahead[0].dropped("requested", "it was skipped at its conflict"), state.tip)
+            self._enter_replay()
+        else:
+            self._regeneration.skip()
+        return self.advance()
+
+    def abort(self) -> Report:
+        state = self._state
+        if state.phase == "finishing" and self._repo.find(f"refs/heads/{state.to}") == state.tip:
+            # The branch was delivered and may be in use. Only the cleaning up is left.
+            state.notes.append(f"The rebase had already made {state.to}; `git branch -D` deletes it.")
+        elif state.phase != "aborting":
+            self._workspace.give_up(self._caller)
+            state.phase = "aborting"
+            self._store.save(state)
+        return self.advance()
+
+    def _replay(self) -> None:
+        state = self._state
+        replayer = Replayer(self._repo, state.plan)
+        while len(state.done) < len(state.plan.patches):
+            attempt = replayer.attempt(state.done, self._tree(state.tip))
+            if attempt.patch.outcome == "conflict":
+                self._stop(attempt, replayer)
+                return
+            if attempt.patch.action == "drop":
+                self._record(attempt.patch, state.tip)
+            else:
+                self._record(attempt.patch, self._committer.commit_patch(attempt.patch, attempt.merge.tree, state.tip))
+        self._regeneration.enter()
+
+    def _record(self, patch: Patch, tip: str) -> None:
+        state = self._state
+        if patch.action == "squash":
+            state.done = [replace(p, new_commit=tip) if p.new_commit == state.tip else p for p in state.done]
+        state.done.append(patch if patch.action == "drop" else replace(patch, new_commit=tip))
+        state.tip = tip
+
+    def _stop(self, attempt: Attempt, replayer: Replayer) -> None:
+        state, objects = self._state, self._repo.objects
+        self._progress(f"Checking out the conflict in {short(attempt.patch.commit)}")
+        ahead = list(replayer.look_ahead(state.done, self._tree(state.tip)))
+        culprits = find_culprits(self._repo, state.plan, state.tip, attempt.merge)
+        commit = objects.commit(attempt.patch.commit)
+        to_pick = commit.id
+        if attempt.base != objects.parent_tree(commit):
+            to_pick = objects.write_commit(replace_fields(commit, parents=(objects.scaffold(attempt.base),)))
+        worktree = self._workspace.check_out(state.tip, by_way_of=attempt.merge.tree)
+        worktree.start_pick(to_pick)
+        state.accounted_tree = worktree.snapshot(leave_out=worktree.untracked())
+        state.phase, state.ahead, state.culprits = "conflict", ahead, culprits
+        self._store.save(state)
+
+    def _take_resolution(self, worktree: Worktree | None) -> None:
+        state = self._state
+        patch = state.ahead[0]
+        if worktree is None:
+            state.notes.append("The work tree was gone, so the conflict is checked out again.")
+            self._enter_replay()
+            return
+        head = head_on(self._repo, worktree, state.tip)
+        tree = resolved_tree(self._repo, worktree, patch, state.tip)
+        worktree.record_resolution()
+        resolved = replace(patch, outcome="resolved", conflicts=())
+        if head != state.tip:
+            if tree != self._tree(head):
+                raise Refusal(
+                    "there are staged changes on top of the commit that you made",
+                    f"Commit them in {worktree.path}, or amend that commit, then run `kfork rebase continue`.",
+                )
+            resolved = replace(resolved, action="pick", into=None).noted("It was resolved and committed by hand.")
+            self._record(resolved, head)
+        elif tree != self._tree(head):
+            resolved = resolved.noted(f"It was resolved by hand in {listing(patch.conflicts)}.")
+            self._record(resolved, self._committer.commit_patch(resolved, tree, head))
+        elif worktree.is_picking():
+            self._record(patch.dropped("empty", "the resolution of its conflict left nothing of it"), head)
+        else:
+            state.notes.append("The pick was undone, so it is checked out again. `kfork rebase skip` drops a patch.")
+        state.accounted_tree = tree
+        self._enter_replay()
+
+    def _enter_replay(self) -> None:
+        self._state.phase, self._state.ahead, self._state.culprits = "replaying", [], ()
+        self._store.save(self._state)
+
+    def _wrap_up(self) -> None:
+        state = self._state
+        self._workspace.retire(self._caller)
+        branch = state.plan.branch
+        if self._repo.find(f"refs/heads/{branch.name}") not in (None, branch.commit):
+            state.notes.append(f"{branch.name} has moved meanwhile; commits after {short(branch.commit)} are left out.")
+        state.phase = "finishing"
+        self._store.save(state)
+
+    def _create_branch(self) -> None:
+        state = self._state
+        try:
+            self._repo.require_free_branch(state.to, "--to")
+        except KforkError as error:
+            hint = f"Rename that branch, then run `kfork rebase continue`. The result is {state.tip}."
+            raise Refusal(error.cause, hint) from error
+        self._repo.create_branch(
+            state.to, state.tip, f"kfork: rebase {state.plan.branch.name} onto {state.plan.onto.name}"
+        )

@@ -1,0 +1,138 @@
+"""The record of a rebase in progress, and the lock that keeps a second run out.
+
+The record is written before each step that can't simply be run again, so any later run knows what is left to do.
+"""
+
+import fcntl
+import json
+import time
+from collections.abc import Generator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal
+
+import msgspec
+from msgspec import Struct
+
+from ..core.errors import KforkError, Refusal
+from ..core.files import write_atomically
+from ..core.git import Repository
+from ..core.settings import RebaseSettings, RegenerationStep
+from .culprits import Culprit
+from .model import Patch, Plan
+
+FORMAT_VERSION = 1
+_PINS = "refs/kfork/rebase"
+_PINNED = (f"{_PINS}/tip", f"{_PINS}/branch", f"{_PINS}/merge-changes")
+_LOCK_TRIES = 10
+
+Phase = Literal["replaying", "conflict", "regenerating", "step-failed", "finishing", "aborting"]
+
+
+class StepResult(Struct, frozen=True):
+    name: str
+    outcome: Literal["committed", "unchanged", "skipped"]
+    commit: str | None = None
+
+
+class State(Struct, kw_only=True):
+    version: int = FORMAT_VERSION
+    plan: Plan
+    to: str
+    settings: RebaseSettings
+    # Read again on `continue`, so that a failed step can be corrected there.
+    settings_file: str | None
+    regenerate: bool
+    signoff: bool
+    sign: bool
+    phase: Phase = "replaying"
+    tip: str
+    done: list[Patch] = []
+    # At a conflict: the stopped patch, then the forecast for the rest.
+    ahead: list[Patch] = []
+    culprits: tuple[Culprit, ...] = ()
+    steps: list[StepResult] = []
+    # The name of the failed step, and how it failed.
+    failed_step: str | None = None
+    failure: str | None = None
+    # Where the work tree is to be made, and where it is once it may exist.
+    worktree_choice: str | None = None
+    worktree: str | None = None
+    # What the work tree held when kfork last took stock. Anything else in it is a person's work.
+    accounted_tree: str | None = None
+    # Untracked files from before regeneration, which must stay out of its commits.
+    bystanders: tuple[str, ...] | None = None
+    notes: list[str] = []
+
+    @property
+    def pending_steps(self) -> list[RegenerationStep]:
+        finished = {step.name for step in self.steps}
+        return [step for step in self.settings.regenerate if step.name not in finished]
+
+
+class Store:
+    def __init__(self, repo: Repository) -> None:
+        self._repo = repo
+        self.folder = repo.common_dir / "kfork"
+        self._file = self.folder / "rebase.json"
+
+    @contextmanager
+    def locked(self) -> Generator[None]:
+        """The kernel releases this lock when the process dies, so there is never a stale one to remove."""
+        self.folder.mkdir(exist_ok=True)
+        with (self.folder / "lock").open("w") as file:
+            # `status` holds the lock for an instant.
+            for _ in range(_LOCK_TRIES):
+                if _try_lock(file.fileno(), fcntl.LOCK_EX):
+                    break
+                time.sleep(0.02)
+            else:
+                raise Refusal("another kfork rebase is running in this repository", "Wait for it to end.")
+            for stale in (self._repo.common_dir / _PINS).glob("*.lock"):
+                stale.unlink()
+            yield
+
+    def is_running(self) -> bool:
+        if not (self.folder / "lock").exists():
+            return False
+        with (self.folder / "lock").open() as file:
+            return not _try_lock(file.fileno(), fcntl.LOCK_SH)
+
+    def load(self) -> State | None:
+        return _read(self._file)
+
+    def save(self, state: State) -> None:
+        # The standard encoder can write file names that are not UTF-8.
+        write_atomically(self._file, json.dumps(msgspec.to_builtins(state)).encode())
+        # These refs keep `git gc` away from what the rebase needs.
+        commits = (state.tip, state.plan.branch.commit, state.plan.merge_changes)
+        self._repo.set_refs({ref: commit for ref, commit in zip(_PINNED, commits, strict=True) if commit})
+
+    def unpin(self) -> None:
+        self._repo.set_refs(dict.fromkeys(_PINNED))
+
+    def forget(self) -> None:
+        self._file.unlink()
+
+
+def _try_lock(descriptor: int, mode: int) -> bool:
+    try:
+        fcntl.flock(descriptor, mode | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def _read(path: Path) -> State | None:
+    try:
+        document: Any = json.loads(path.read_bytes())
+        if document["version"] > FORMAT_VERSION:
+            raise KforkError(f"{path} was written by a newer kfork", "Upgrade kfork to finish or abort this rebase.")
+        return msgspec.convert(document, State)
+    except FileNotFoundError:
+        return None
+    except (ValueError, KeyError, TypeError) as error:
+        raise KforkError(
+            f"the record of the rebase, {path}, is damaged: {error}",
+            f"Move that file away and start again. The commits made so far are at {_PINS}/tip.",
+        ) from error

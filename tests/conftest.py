@@ -1,0 +1,44 @@
+import os
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+from support.repos import Repo
+
+settings.register_profile(
+    "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def sealed_environment(tmp_path_factory, monkeypatch):
+    """No test sees the developer's git configuration, identity or kubeconfig."""
+    home = tmp_path_factory.mktemp("home")
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "KFORK_", "KUBE", "XDG_")) and name not in ("GIT_EXEC_PATH", "KUBEBUILDER_ASSETS"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(home))
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    (home / ".gitconfig").write_text("[user]\nname = Maintainer\nemail = maintainer@example.com\n")
+    return home
+
+
+@pytest.fixture
+def repo(tmp_path):
+    """Upstream at v1.0.0 with a.txt, b.txt and c.txt of 30 lines each. The branch `fork` is checked out there."""
+    return Repo.with_base(tmp_path / "repo")
+
+
+@pytest.fixture
+def conflicted(repo):
+    """A fork of three patches, of which the second conflicts with v1.1.0 in a.txt."""
+    repo.edit("UPSTREAM: <carry>: before", "b.txt", {5: "before"})
+    repo.edit(
+        "UPSTREAM: <carry>: clash\n\nWhy.\n# not a comment\n\nAcked-by: Someone <s@example.com>", "a.txt", {5: "fork"}
+    )
+    repo.edit("UPSTREAM: <carry>: after", "c.txt", {5: "after"})
+    with repo.upstream():
+        repo.edit("change line five", "a.txt", {5: "upstream"})
+        repo.edit("change another line", "a.txt", {20: "elsewhere"})
+    return repo

@@ -1,0 +1,230 @@
+"""Stopping at a conflict, and status, continue, skip and abort."""
+
+import re
+import shutil
+
+import pytest
+
+from kfork import rebase
+from kfork.core import KforkError, Refusal
+from support.repos import Repo, fates, resolve
+
+SUBJECTS = ["UPSTREAM: <carry>: before", "UPSTREAM: <carry>: clash", "UPSTREAM: <carry>: after"]
+
+
+def kept_commit(report):
+    return re.search(r"kept in commit (\w+)", " ".join(report.notes))[1]
+
+
+def test_stop_resolve_continue(conflicted):
+    conflicted.write({"a.txt": "uncommitted"})
+    before = conflicted.observable()
+
+    stopped = conflicted.apply()
+
+    assert (stopped.status, stopped.stopped_at.subject) == ("conflict", SUBJECTS[1])
+    assert re.search(r"<{7} HEAD\nupstream\n={7}\nfork\n>{7} \w+", (stopped.worktree / "a.txt").read_text())
+    assert Repo(stopped.worktree).git("status", "--short") == "UU a.txt"
+    assert [culprit.subject for culprit in stopped.culprits] == ["change line five"]
+    assert rebase.status(conflicted.path) == stopped
+    assert conflicted.git("branch", "--list", "new") == ""
+
+    resolve(stopped)
+    conflicted.git("gc", "--prune=now")
+    finished = rebase.resume(conflicted.path)
+
+    assert list(fates(finished).values()) == ["clean", "resolved", "clean"]
+    assert conflicted.subjects() == SUBJECTS
+    assert conflicted.show("new", "a.txt") == "resolved\n"
+    kept = ("log", "-1", "--format=%an %ae %ad %B")
+    assert conflicted.git(*kept, "new^") == conflicted.git(*kept, "fork^")
+    assert not stopped.worktree.exists()
+    conflicted.git("branch", "-D", "new")
+    assert conflicted.observable() == before
+
+
+@pytest.mark.parametrize("change", ["delete lines", "delete file", "move then edit", "add the same file"])
+def test_upstream_commits_behind_other_kinds_of_conflict(repo, change):
+    repo.commit("patch", {"a.txt": repo.edited("a.txt", {5: "fork"}), "both": "fork\n"})
+    with repo.upstream():
+        repo.edit("innocent", "a.txt", {25: "far away"})
+        if change == "delete lines":
+            repo.edit("guilty", "a.txt", {4: None, 5: None, 6: None})
+        elif change == "move then edit":
+            repo.git("mv", "a.txt", "moved: a.txt")
+            repo.commit("move")
+            repo.edit("guilty", "moved: a.txt", {5: "upstream"})
+        else:
+            repo.commit("guilty", {"a.txt": None} if change == "delete file" else {"both": "upstream\n"})
+    assert [culprit.subject for culprit in repo.apply().culprits] == ["guilty"]
+
+
+@pytest.mark.parametrize(
+    ("text", "stage", "cause"),
+    [
+        (None, False, "conflict markers are left in a.txt"),
+        (None, True, "conflict markers are left in a.txt"),
+        ("one\r\n=======\r\ntwo\r\n", True, "conflict markers are left in a.txt"),
+        ("resolved\n", False, "not marked as resolved: a.txt"),
+    ],
+)
+def test_continue_refuses_an_unfinished_resolution(conflicted, text, stage, cause):
+    work = Repo(conflicted.apply().worktree)
+    work.write({"a.txt": text} if text else {})
+    if stage:
+        work.git("add", "a.txt")
+    before = (work.path / "a.txt").read_bytes()
+    with pytest.raises(Refusal, match=cause):
+        rebase.resume(conflicted.path)
+    assert (work.path / "a.txt").read_bytes() == before
+    assert rebase.status(conflicted.path).status == "conflict"
+
+
+def test_continue_refuses_unstaged_edits(conflicted):
+    resolve(conflicted.apply()).write({"c.txt": "forgotten"})
+    with pytest.raises(Refusal, match=r"not staged: c\.txt"):
+        rebase.resume(conflicted.path)
+
+
+def test_markers_that_the_patch_itself_adds_are_fine(repo):
+    fixture = "Heading\n=======\n<<<<<<< example\n"
+    repo.commit("patch", {"a.txt": fixture})
+    with repo.upstream():
+        repo.edit("upstream", "a.txt", {5: "upstream"})
+    resolve(repo.apply(), text=fixture + "resolved\n")
+    assert rebase.resume(repo.path).status == "finished"
+
+
+@pytest.mark.parametrize("command", [("commit", "--no-edit"), ("cherry-pick", "--continue")])
+def test_committing_by_hand_is_taken_over(conflicted, command):
+    work = resolve(conflicted.apply())
+    work.git(*command)
+    work.commit("an extra patch", {"extra": "x"})
+    with pytest.raises(Refusal, match="made by hand"):
+        rebase.skip(conflicted.path)
+    rebase.resume(conflicted.path)
+    assert conflicted.subjects() == [*SUBJECTS[:2], "an extra patch", SUBJECTS[2]]
+
+
+def test_moving_head_away_is_refused(conflicted):
+    Repo(conflicted.apply().worktree).git("reset", "--hard", "v1.1.0")
+    with pytest.raises(Refusal, match="no longer builds on"):
+        rebase.resume(conflicted.path)
+
+
+def test_resolving_to_upstreams_side_drops_the_patch_and_says_so(conflicted):
+    resolve(conflicted.apply(), text=conflicted.show("v1.1.0", "a.txt"))
+    assert list(fates(rebase.resume(conflicted.path)).values()) == ["clean", "empty", "clean"]
+
+
+@pytest.mark.parametrize("accident", ["reset", "delete"])
+def test_losing_the_conflict_by_accident_never_drops_the_patch(conflicted, accident):
+    stopped = conflicted.apply()
+    if accident == "reset":
+        Repo(stopped.worktree).git("reset", "--hard")
+    else:
+        shutil.rmtree(stopped.worktree)
+    again = rebase.resume(conflicted.path)
+    assert again.stopped_at == stopped.stopped_at
+    assert "<<<<<<<" in (again.worktree / "a.txt").read_text()
+
+
+def test_skip_keeps_the_half_done_resolution(conflicted):
+    resolve(conflicted.apply(), text="half done\n")
+    report = rebase.skip(conflicted.path)
+    assert list(fates(report).values()) == ["clean", "requested", "clean"]
+    assert conflicted.show("new", "a.txt") == conflicted.show("v1.1.0", "a.txt")
+    assert conflicted.show(kept_commit(report), "a.txt") == "half done\n"
+
+
+@pytest.mark.parametrize("inside", [False, True])
+def test_abort_leaves_no_trace_and_keeps_the_work(conflicted, inside):
+    before = conflicted.observable()
+    stopped = conflicted.apply()
+    Repo(stopped.worktree).write({"a.txt": "half done", "notes": "mine"})
+    report = rebase.abort(stopped.worktree if inside else conflicted.path)
+    assert conflicted.observable() == before
+    assert not stopped.worktree.exists()
+    assert [conflicted.show(kept_commit(report), name) for name in ("a.txt", "notes")] == ["half done", "mine"]
+    with pytest.raises(KforkError, match="no kfork rebase is in progress"):
+        rebase.abort(conflicted.path)
+
+
+@pytest.mark.parametrize("why", ["you are in it", "untracked files: notes"])
+def test_work_tree_stays_when_deleting_it_would_hurt(conflicted, why):
+    work = resolve(conflicted.apply())
+    if "notes" in why:
+        work.write({"notes": "mine"})
+    report = rebase.resume(conflicted.path if "notes" in why else work.path)
+    assert why in report.notes[0]
+    assert work.id() == conflicted.id("new")
+    assert "notes" not in conflicted.files("new")
+
+
+def test_untracked_file_that_a_later_patch_overwrites_is_kept(conflicted):
+    conflicted.commit("adds notes", {"notes": "the fork's", "a.txt": "another conflict\n"})
+    resolve(conflicted.apply()).write({"notes": "mine"})
+    report = rebase.resume(conflicted.path)
+    assert report.stopped_at.subject == "adds notes"
+    assert conflicted.show(kept_commit(report), "notes") == "mine"
+
+
+def test_folder_of_the_same_name_is_left_alone(conflicted):
+    taken = conflicted.path.with_name("repo-rebase")
+    taken.mkdir()
+    assert conflicted.apply().worktree.name == "repo-rebase-2"
+    rebase.abort(conflicted.path)
+    assert taken.is_dir()
+
+
+def test_second_rebase_is_refused_from_any_work_tree(conflicted):
+    stopped = conflicted.apply()
+    for folder, to in ((conflicted.path, "new"), (stopped.worktree, "other")):
+        with pytest.raises(Refusal, match="already in progress"):
+            rebase.apply(folder, onto="v1.1.0", branch="fork", to=to)
+
+
+def test_branch_made_meanwhile_is_never_moved(conflicted):
+    resolve(conflicted.apply())
+    conflicted.git("branch", "new", "v1.0.0")
+    with pytest.raises(Refusal, match="already exists"):
+        rebase.resume(conflicted.path)
+    conflicted.git("branch", "--move", "new", "mine")
+    rebase.resume(conflicted.path)
+    assert conflicted.subjects() == SUBJECTS
+
+
+def test_commits_added_to_the_old_branch_meanwhile_are_named(conflicted):
+    resolve(conflicted.apply())
+    conflicted.commit("late", {"late": "x"})
+    assert "fork has moved" in " ".join(rebase.resume(conflicted.path).notes)
+
+
+def test_personal_git_configuration_changes_nothing(conflicted, sealed_environment):
+    expected = conflicted.plan()
+    hooks = sealed_environment / "hooks"
+    hooks.mkdir()
+    for hook in ("post-checkout", "reference-transaction"):
+        (hooks / hook).write_text("#!/bin/sh\nexit 1\n")
+        (hooks / hook).chmod(0o755)
+    settings = {
+        "core.autocrlf": "true",
+        "core.hooksPath": hooks,
+        "color.ui": "always",
+        "diff.external": "false",
+        "diff.noprefix": "true",
+        "diff.interHunkContext": "50",
+        "log.showSignature": "true",
+        "merge.conflictStyle": "diff3",
+        "merge.renames": "false",
+        "rerere.enabled": "true",
+    }
+    for key, value in settings.items():
+        conflicted.git("config", "--global", key, value)
+    assert conflicted.plan() == expected
+    stopped = conflicted.apply()
+    assert [culprit.subject for culprit in stopped.culprits] == ["change line five"]
+    resolve(stopped, text="resolved\r\n")
+    rebase.resume(conflicted.path)
+    assert conflicted.show("new", "a.txt") == "resolved\n"
+    assert (conflicted.apply(to="again").worktree / "a.txt").read_text() == "resolved\n"

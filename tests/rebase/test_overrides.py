@@ -1,0 +1,46 @@
+import pytest
+
+from kfork.core import KforkError
+from support.repos import fates
+
+
+def override(key, value, action):
+    return f'[[rebase.override]]\n{key} = "{value}"\naction = "{action}"\nreason = "we say so"\n'
+
+
+def test_forced_picks_and_drops(repo):
+    tagged = repo.commit("UPSTREAM: <drop>: still needed", {"one": "x"})
+    carry = repo.commit("UPSTREAM: <carry>: obsolete", {"two": "x"})
+    marker = repo.commit("an empty marker")
+    repo.release()
+    repo.configure(
+        override("commit", tagged[:8].upper(), "pick")
+        + override("subject", "UPSTREAM: <carry>: obsolete", "drop")
+        + override("commit", marker, "pick")
+        + override("subject", "from the last release", "drop")
+    )
+    report = repo.apply()
+    assert fates(report) == {tagged: "clean", carry: "requested", marker: "clean"}
+    assert {patch.evidence for patch in report.patches} == {"kfork.toml: we say so"}
+    assert "`from the last release` in kfork.toml fits no patch" in report.notes[0]
+    assert repo.subjects() == ["UPSTREAM: <drop>: still needed", "an empty marker"]
+
+
+def test_ambiguous_and_contradictory_overrides_are_errors(repo):
+    first = repo.commit("twice", {"one": "x"})
+    repo.commit("twice", {"two": "x"})
+    repo.release()
+    repo.configure(override("subject", "twice", "drop"))
+    with pytest.raises(KforkError, match=f"fits {first[:10]}, "):
+        repo.plan()
+    repo.configure(override("commit", first, "drop") + override("commit", first[:9], "pick"))
+    with pytest.raises(KforkError, match="both pick and drop"):
+        repo.plan()
+
+
+def test_settings_come_from_the_branch_when_it_is_not_checked_out(repo):
+    repo.commit("settings", {"kfork.toml": override("subject", "obsolete", "drop")})
+    obsolete = repo.commit("obsolete", {"one": "x"})
+    repo.release()
+    repo.git("switch", "upstream")
+    assert fates(repo.plan(branch="fork"))[obsolete] == "requested"

@@ -1,0 +1,121 @@
+"""Dropping a backport must never let a later patch undo upstream's fix."""
+
+import pytest
+
+from support.repos import fates, numbered, patch_of
+
+FIX, UNFIX = {10: "fix"}, {10: "a.txt line 10"}
+
+
+@pytest.fixture
+def fixed(repo):
+    with repo.upstream():
+        repo.edit("fix it (#7)", "a.txt", FIX)
+        repo.edit("more", "a.txt", {28: "upstream"})
+    return repo
+
+
+def test_backport_bump_backport(fixed):
+    first = fixed.edit("UPSTREAM: 7: fix it", "a.txt", FIX)
+    bump = fixed.edit("bump(*)", "a.txt", UNFIX)
+    again = fixed.edit("UPSTREAM: 7: fix it", "a.txt", FIX)
+    assert fates(fixed.apply()) == {first: "upstream", bump: "reverted", again: "upstream"}
+    assert fixed.id("new") == fixed.id("v1.1.0")
+
+
+@pytest.mark.parametrize("subject", ["UPSTREAM: 7: fix it", "untagged backport", "UPSTREAM: <drop>: until 1.1"])
+@pytest.mark.parametrize("also", ["a.txt", "b.txt"])
+def test_bump_that_does_more_keeps_the_rest(fixed, subject, also):
+    fixed.edit(subject, "a.txt", FIX)
+    fixed.write({"a.txt": fixed.edited("a.txt", UNFIX)})
+    bump = fixed.edit("bump(*)", also, {20: "bumped"})
+    report = fixed.apply()
+    assert fates(report)[bump] == "resolved"
+    assert "a.txt" in patch_of(report, bump).notes[0]
+    assert (fixed.line("new", "a.txt", 10), fixed.line("new", also, 20)) == ("fix", "bumped")
+
+
+def test_undo_after_a_carry_in_the_same_file(fixed):
+    fixed.edit("UPSTREAM: 7: fix it", "a.txt", FIX)
+    fixed.edit("carry", "a.txt", {2: "carry"})
+    bump = fixed.edit("bump(*)", "a.txt", UNFIX)
+    assert fates(fixed.apply())[bump] == "reverted"
+    assert (fixed.line("new", "a.txt", 10), fixed.line("new", "a.txt", 2)) == ("fix", "carry")
+
+
+def test_undo_of_two_stacked_backports(fixed):
+    with fixed.upstream("v1.2.0"):
+        fixed.edit("fix it better (#8)", "a.txt", {10: "better"})
+    fixed.edit("carry", "a.txt", {2: "carry"})
+    fixed.edit("UPSTREAM: 7: fix it", "a.txt", FIX)
+    fixed.edit("UPSTREAM: 8: fix it better", "a.txt", {10: "better"})
+    fixed.edit("bump(*)", "a.txt", UNFIX)
+    fixed.apply("v1.2.0")
+    assert fixed.line("new", "a.txt", 10) == "better"
+
+
+def test_undo_tangled_with_an_edit_stops_for_a_person(fixed):
+    fixed.edit("UPSTREAM: 7: fix it", "a.txt", FIX)
+    bump = fixed.edit("bump(*)", "a.txt", UNFIX | {11: "bumped"})
+    report = fixed.apply()
+    assert report.stopped_at.commit == bump
+    assert "<<<<<<< HEAD\nfix\n" in (report.worktree / "a.txt").read_text()
+
+
+def test_undo_in_a_file_that_upstream_moved(fixed):
+    with fixed.upstream("v1.2.0"):
+        fixed.git("mv", "a.txt", "moved.txt")
+        fixed.commit("move it")
+    fixed.edit("UPSTREAM: 7: fix it", "a.txt", FIX)
+    fixed.edit("bump(*)", "a.txt", UNFIX | {20: "bumped"})
+    fixed.apply("v1.2.0")
+    assert (fixed.line("new", "moved.txt", 10), fixed.line("new", "moved.txt", 20)) == ("fix", "bumped")
+
+
+def test_undo_of_an_added_binary_file(repo):
+    with repo.upstream():
+        repo.commit("add it (#7)", {"blob": b"\0fix"})
+    repo.commit("UPSTREAM: 7: add it", {"blob": b"\0fix"})
+    repo.commit("bump(*)", {"blob": None, "other": "x"})
+    repo.apply()
+    assert {"blob", "other"} <= set(repo.files("new"))
+
+
+@pytest.mark.parametrize("fix", ["fix", "a.txt line 10\ninserted"])
+def test_carry_that_builds_on_a_backport_applies(repo, fix):
+    with repo.upstream():
+        repo.edit("fix it (#7)", "a.txt", {10: fix})
+    repo.edit("UPSTREAM: 7: fix it", "a.txt", {10: fix})
+    line = 10 + fix.count("\n")
+    carry = repo.edit("carry", "a.txt", {line: "per cluster"})
+    assert fates(repo.apply())[carry] == "clean"
+    assert repo.line("new", "a.txt", line) == "per cluster"
+
+
+def test_forced_pick_undoes_the_fix_on_purpose(fixed):
+    fixed.edit("UPSTREAM: 7: fix it", "a.txt", FIX)
+    fixed.edit("it breaks us", "a.txt", UNFIX)
+    fixed.configure('[[rebase.override]]\nsubject = "it breaks us"\naction = "pick"\nreason = "it does"')
+    fixed.apply()
+    assert fixed.line("new", "a.txt", 10) == "a.txt line 10"
+
+
+def test_carry_and_its_revert_cancel_without_conflicts(fixed):
+    carry = fixed.edit("carry", "a.txt", {10: "would conflict"})
+    revert = fixed.commit('Revert "carry"', {"a.txt": numbered("a.txt")})
+    assert fates(fixed.plan()) == {carry: "reverted", revert: "reverted"}
+
+
+def test_change_that_returns_as_a_carry_after_a_reverted_drop_is_kept(fixed):
+    fixed.edit("UPSTREAM: <drop>: try it", "a.txt", {2: "ours"})
+    fixed.commit("take it out", {"a.txt": numbered("a.txt"), "other": "x"})
+    fixed.edit("UPSTREAM: <carry>: do it properly", "a.txt", {2: "ours"})
+    fixed.apply()
+    assert fixed.line("new", "a.txt", 2) == "ours"
+
+
+def test_dropped_revert_brings_the_carry_back_and_says_so(fixed):
+    carry = fixed.edit("UPSTREAM: <carry>: feature", "b.txt", {2: "feature"})
+    fixed.commit('UPSTREAM: <drop>: Revert "feature"', {"b.txt": numbered("b.txt")})
+    assert "comes back" in patch_of(fixed.apply(), carry).notes[0]
+    assert fixed.line("new", "b.txt", 2) == "feature"

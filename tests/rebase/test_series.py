@@ -1,0 +1,169 @@
+"""Finding the series in linear and merge-style histories."""
+
+import pytest
+
+from support.repos import fates, patch_of
+
+BOT = "Upstream Robot <robot@example.com>"
+
+
+def test_linear_fork(repo):
+    carry = repo.edit("UPSTREAM: <carry>: a - b", "a.txt", {1: "carry"})
+    untagged = repo.edit("Drop validation-gen", "b.txt", {1: None})
+    drop = repo.commit("UPSTREAM: <drop>: vendor", {"vendor/x": "x"})
+    bots_merge = repo.commit("Merge pull request #9 from someone/branch")
+    repo.release()
+    report = repo.apply()
+    assert fates(report) == {carry: "clean", untagged: "clean", drop: "tagged", bots_merge: "empty"}
+    assert repo.subjects() == ["UPSTREAM: <carry>: a - b", "Drop validation-gen"]
+
+
+def pick_onto_new_tag(repo, shape, carry):
+    """Rebase the fork to v1.1.0 on the branch `review`, in one of the ways that OpenShift's forks do."""
+    with repo.on("review", "v1.1.0"):
+        if shape == "picks first":
+            repo.git("cherry-pick", carry)
+            copy = repo.id()
+            repo.merge("fork", "merge the old branch", "--strategy=ours")
+            return copy
+        parents = ["-p", "fork", "-p", "v1.1.0"] if shape == "upstream second" else ["-p", "v1.1.0", "-p", "fork"]
+        repo.git("reset", "--hard", repo.git("commit-tree", "v1.1.0^{tree}", *parents, "-m", "merge upstream"))
+        repo.git("cherry-pick", carry)
+        return repo.id()
+
+
+@pytest.mark.parametrize("shape", ["upstream second", "upstream first", "picks first"])
+def test_ours_merge_discards_old_copies_and_carries_go_before_prs_merged_in_review(repo, shape):
+    old = repo.commit("UPSTREAM: <carry>: add OWNERS", {"OWNERS": "one\n"})
+    abandoned = repo.commit("UPSTREAM: <carry>: would still apply", {"abandoned": "x"})
+    repo.release()
+    copy = pick_onto_new_tag(repo, shape, old)
+    with repo.on("pr", "fork"):
+        in_review = repo.commit("edit OWNERS", {"OWNERS": "one\ntwo\n"})
+    repo.merge("pr", "Merge pull request #2 from someone/pr")
+    repo.merge("review", "Merge pull request #1 from bot/review")
+    repo.release("v1.2.0")
+
+    report = repo.apply("v1.2.0")
+
+    assert report.plan.old_base.name == "v1.1.0"
+    assert fates(report) == {old: "superseded", abandoned: "superseded", copy: "clean", in_review: "clean"}
+    assert repo.subjects("v1.2.0..new") == ["UPSTREAM: <carry>: add OWNERS", "edit OWNERS"]
+    assert repo.git("diff", "--name-only", "fork", "new") == "VERSION"
+
+
+def test_real_merge_with_repeated_copies_picks_each_patch_once(repo):
+    old = repo.edit("DOWNSTREAM: <carry>: patch", "a.txt", {1: "patch"})
+    folded = repo.commit("add jq", {"Dockerfile": "jq\n"})
+    only_old = repo.commit("never picked again", {"kept": "x\n"})
+    repo.release()
+    with repo.on("review", "v1.1.0"):
+        repo.git("cherry-pick", old)
+        copy = repo.id()
+        squashed = repo.commit("all the image changes", {"Dockerfile": "jq\n"})
+        repo.merge("fork", "merge the old branch")
+    repo.merge("review", "Merge pull request #1 from someone/review")
+    repo.release("v1.2.0")
+
+    report = repo.apply("v1.2.0")
+
+    assert fates(report) == {
+        old: "superseded",
+        folded: "superseded",
+        only_old: "clean",
+        copy: "clean",
+        squashed: "clean",
+    }
+    assert copy[:10] in patch_of(report, old).evidence
+    assert repo.git("diff", "--name-only", "fork", "new") == "VERSION"
+
+
+def test_real_merge_of_upstream_keeps_the_patches_before_it(repo):
+    first = repo.edit("first", "a.txt", {1: "first"})
+    second = repo.edit("second", "a.txt", {1: "second"})
+    repo.release()
+    repo.merge("v1.1.0", "Merge tag 'v1.1.0'")
+    repo.release("v1.2.0")
+    assert fates(repo.plan("v1.2.0")) == {first: "clean", second: "clean"}
+
+
+def test_pr_merge_with_an_upstream_parent_is_no_earlier_rebase(repo):
+    with repo.on("pr", "v1.0.0"):
+        patch = repo.commit("first patch", {"new": "x"})
+    repo.merge("pr", "Merge pull request #1 from someone/pr")
+    repo.release()
+    assert fates(repo.plan()) == {patch: "clean"}
+
+
+def test_side_branch_rooted_in_older_upstream_is_carried(repo):
+    with repo.on("side", "v1.0.0"):
+        side = repo.commit("side", {"side": "x"})
+    repo.release()
+    repo.git("reset", "--hard", "v1.1.0")
+    carry = repo.commit("carry", {"carry": "x"})
+    repo.merge("side", "merge side")
+    repo.release("v1.2.0")
+    assert fates(repo.plan("v1.2.0")) == {carry: "clean", side: "clean"}
+
+
+def test_changes_made_inside_a_merge_commit_are_carried(repo):
+    with repo.on("pr", "v1.0.0"):
+        repo.commit("patch", {"patch": "x"})
+    repo.merge("pr", "merge", "--no-commit")
+    repo.edit("merge", "b.txt", {3: "typed into the merge"})
+    repo.release()
+    report = repo.apply()
+    assert "b.txt" in patch_of(report, report.plan.merge_changes).evidence
+    assert repo.line("new", "b.txt", 3) == "typed into the merge"
+
+
+def test_conflict_resolved_in_an_earlier_merge_is_named(conflicted):
+    conflicted.git("merge", "v1.1.0", check=False)
+    conflicted.commit("merge", {"a.txt": "by hand\n"})
+    conflicted.release("v1.2.0")
+    (note,) = conflicted.plan("v1.2.0").notes
+    assert "by hand in a.txt" in note
+
+
+def test_fork_that_branched_after_the_tag(repo):
+    with repo.upstream("after-the-tag"):
+        upstreams = repo.edit("upstream's own", "a.txt", {1: "upstream"})
+    repo.git("reset", "--hard", upstreams)
+    repo.git("revert", upstreams)
+    revert = repo.id()
+    repo.release()
+    assert fates(repo.plan(old_base="v1.0.0")) == {upstreams: "upstream", revert: "clean"}
+    assert fates(repo.plan()) == {revert: "clean"}
+
+
+def test_from_is_the_release_branchs_tag_and_not_the_forks_own(repo):
+    repo.edit("fix on the release branch", "b.txt", {1: "fix"})
+    repo.git("tag", "--annotate", "--message=release", "v1.0.1")
+    untagged = repo.commit("untagged patch", {"one": "x"})
+    repo.git("tag", "v1.0.1-k3s1")
+    tagged = repo.commit("UPSTREAM: <carry>: two", {"two": "x"})
+    repo.git("tag", "v1.0.2")
+    last = repo.commit("last", {"three": "x"})
+    repo.release()
+    report = repo.plan()
+    assert report.plan.old_base.name == "v1.0.1"
+    assert "not replayed" in report.plan.inferred
+    assert list(fates(report)) == [untagged, tagged, last]
+
+
+@pytest.mark.parametrize("untagged_first", [False, True])
+def test_without_tags_from_follows_upstreams_bot_only_up_to_a_tagged_patch(repo, untagged_first):
+    release_branch = repo.edit("fix on the release branch", "b.txt", {1: "fix"}, author=BOT)
+    if untagged_first:
+        repo.commit("whose is this?", {"one": "x"})
+    repo.commit("UPSTREAM: <carry>: two", {"two": "x"})
+    with repo.upstream():
+        repo.commit("next release", {"VERSION": "2"}, author=BOT)
+    assert repo.plan().plan.old_base.commit == (repo.id("v1.0.0") if untagged_first else release_branch)
+
+
+def test_empty_series_is_said(repo):
+    repo.release()
+    report = repo.plan()
+    assert report.patches == ()
+    assert "holds no patches" in report.notes[0]

@@ -1,0 +1,107 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kfork.core.settings import RebaseSettings, TagWords
+from kfork.rebase.tags import TagReader
+
+read = TagReader(RebaseSettings()).read
+
+
+@pytest.mark.parametrize(
+    ("front", "kind", "pr"),
+    [
+        ("UPSTREAM: <carry>: ", "carry", None),
+        ("DOWNSTREAM: <carry>: ", "carry", None),
+        ("DOWNSTREAM <carry>: ", "carry", None),
+        ("UPSTREAM:<carry>:", "carry", None),
+        ("UPSTREAM<carry>: ", "carry", None),
+        ("DOWNSTREAM: <carry> ", "carry", None),
+        (" UPSTREAM: <carry>: ", "carry", None),
+        ("UPSTREAM: <carry-for-now>: ", "carry", None),
+        ("carry: ", "carry", None),
+        ("CARRY: ", "carry", None),
+        ("UPSTREAM: ", "carry", None),
+        ("UPSTREAM: CARRY: ", "carry", None),
+        ("CARRY: upstream: ", "carry", None),
+        ("UPSTREAM: 00000: ", "carry", None),
+        ("UPSTREAM: org/repo: 12: ", "carry", None),
+        ("UPSTREAM: 12: <carry>: ", "carry", None),
+        ("CORS-3249: DOWNSTREAM <carry>: ", "carry", None),
+        ("UPSTREAM: 84123: ", "backport", 84123),
+        ("UPSTREAM 84123: ", "backport", 84123),
+        ("UPSTREAM: 84123: : ", "backport", 84123),
+        ("Upstream: 7: ", "backport", 7),
+        ("USPTREAM: 7: ", "backport", 7),
+        ("UPSTREAM: #7: ", "backport", 7),
+        ("[release-4.1] Bug 123: UPSTREAM: 7: ", "backport", 7),
+        ("OCPBUGS-1, OCPBUGS-2: UPSTREAM: 7: ", "backport", 7),
+        ("UPSTREAM: <drop>: ", "drop", None),
+        ("DOWNSTREAM: <drop>: ", "drop", None),
+        ("UPSTREAM:<drop>: ", "drop", None),
+        ("UPSTREAM: <DROP> ", "drop", None),
+        ("DROP: ", "drop", None),
+        ("CARRY: <drop>: ", "drop", None),
+        ("<drop>: ", "drop", None),
+        ("bump(k8s.io/code-generator): UPSTREAM: <drop>: ", "drop", None),
+        ("fixup! ", "fixup", None),
+        ("fixup! fixup! ", "fixup", None),
+        ("squash! ", "fixup", None),
+        ("fixup: ", "fixup", None),
+        ("FIXUP: ", "fixup", None),
+        ("SQUASH: ", "fixup", None),
+        ("UPSTREAM: <squash>: ", "fixup", None),
+        ("UPSTREAM: SQUASH: ", "fixup", None),
+        ("UPSTREAM: squash ", "fixup", None),
+        ("UPSTREAM: squash to ", "fixup", None),
+        ("UPSTREAM: fixup: ", "fixup", None),
+        ("UPSTREAM: 1313: fixup! ", "fixup", 1313),
+    ],
+)
+def test_spellings(front, kind, pr):
+    tag = read(front + "the title - with: marks")
+    assert (tag.kind, tag.pr, tag.title) == (kind, pr, "the title - with: marks")
+
+
+@pytest.mark.parametrize(
+    ("subject", "kind"),
+    [
+        ("Drop validation-gen", "untagged"),
+        ("DROP TABLE support", "untagged"),
+        ("drop: the old flag", "untagged"),
+        ("Fixup grpc test (#6844)", "untagged"),
+        ("Upstream servers are dialled lazily", "untagged"),
+        ("cache: drop: stale entries", "untagged"),
+        ("Explain the UPSTREAM: <drop>: convention", "untagged"),
+        ('Revert "UPSTREAM: <drop>: make MemberList linearizable"', "untagged"),
+        ("Revert: UPSTREAM: 12: a fix", "untagged"),
+        ("DOWNSTREAM <carry>: drop go toolchain directive", "carry"),
+        ("UPSTREAM: <carry>: drop: the old flag", "carry"),
+        ("UPSTREAM: <carry>: squash the logs", "carry"),
+        ("UPSTREAM: <carry>: explain <drop> commits", "carry"),
+        ("UPSTREAM: drop support for 1.10", "carry"),
+        ("UPSTREAM: revert: 74587: discovery", "carry"),
+        ("UPSTREAM: revert: 7fc9d38a7a: <drop>: post 3.7", "carry"),
+        ('UPSTREAM: <drop>: Revert "Revert "UPSTREAM: <carry>: x""', "drop"),
+        ("fixup! UPSTREAM: <drop>: vendor", "fixup"),
+        ("fixup! UPSTREAM: 12: a fix", "fixup"),
+        ("fixup 1a2b3c4d add clusters", "fixup"),
+        ("FIXUP UPSTREAM: <carry>: add clusters", "fixup"),
+    ],
+)
+def test_words_that_only_look_like_tags(subject, kind):
+    assert (read(subject).kind, read(subject).pr) == (kind, None)
+
+
+def test_configured_words():
+    words = TagWords(prefixes=("K3S:",), carry=("keep",), drop=("<temp>", "wip"), squash=("fold",))
+    own = TagReader(RebaseSettings(tags=words)).read
+    assert own("K3S: 12: x").pr == 12
+    subjects = ("K3S: <temp>: x", "wip: x", "KEEP: x", "fold: x", "temp files")
+    assert [own(subject).kind for subject in subjects] == ["drop", "drop", "carry", "fixup", "untagged"]
+    assert read("K3S: 12: x").kind == "untagged"
+
+
+@given(st.text())
+def test_any_subject_reads_and_its_title_is_part_of_it(subject):
+    assert read(subject).title in subject

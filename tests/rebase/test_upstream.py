@@ -1,0 +1,125 @@
+"""A patch is dropped as upstream's only on evidence in the new base."""
+
+import pytest
+
+from support.repos import fates, patch_of
+
+
+def merge_pr(repo, message, lines=None):
+    name = f"pr-{repo.id()[:8]}"
+    with repo.on(name, "HEAD"):
+        repo.edit("the fix", "b.txt", lines or {9: "upstream's version, elsewhere"})
+    return repo.merge(name, message)
+
+
+@pytest.mark.parametrize(
+    ("message", "fate"),
+    [
+        ("Merge pull request #123 from someone/fix", "upstream"),
+        ("fix it (#123)", "upstream"),
+        ("[release-1.1] fix it (#123) (#200)", "upstream"),
+        ("Merge pull request #200 from someone/automated-cherry-pick-of-#99-#123-upstream-release-1.1", "upstream"),
+        ("Merge pull request #200 from robot/cherry-pick-123-to-release-1.1", "upstream"),
+        ("Merge pull request #200 from someone/x\n\nAutomated cherry pick of #123: fix it", "upstream"),
+        ("Merge pull request #1234 from someone/fix-123", "clean"),
+        ("Merge pull request #200 from someone/x\n\nFollows up on #123", "clean"),
+        ("prepare for #123 (#200)", "clean"),
+        ('Revert "fix it (#123)" (#200)', "clean"),
+    ],
+)
+def test_pull_request_number(repo, message, fate):
+    backport = repo.edit("UPSTREAM: 123: fix it", "a.txt", {3: "fix"})
+    with repo.upstream():
+        merged = merge_pr(repo, message)
+    report = repo.plan()
+    assert fates(report) == {backport: fate}
+    if fate == "upstream":
+        assert merged[:10] in report.patches[0].evidence
+        assert "a.txt" in report.patches[0].notes[0]
+
+
+def test_pull_request_merged_into_another_branch_is_no_evidence(repo):
+    backport = repo.edit("UPSTREAM: 123: fix it", "a.txt", {3: "fix"})
+    repo.release()
+    with repo.upstream("v1.2.0"):
+        repo.edit("fix it (#123)", "a.txt", {3: "fix"})
+    assert fates(repo.plan()) == {backport: "clean"}
+    assert fates(repo.plan("v1.2.0")) == {backport: "upstream"}
+
+
+def test_pull_request_that_the_old_base_had_is_no_evidence(repo):
+    with repo.upstream("v1.0.1"):
+        repo.edit("fix it (#123)", "a.txt", {3: "fix"})
+    repo.git("reset", "--hard", "v1.0.1")
+    more = repo.edit("UPSTREAM: 123: more than upstream did", "a.txt", {20: "more"})
+    repo.release()
+    assert fates(repo.plan(old_base="v1.0.0"))[more] == "clean"
+
+
+@pytest.mark.parametrize("how", ["git revert", "github button"])
+def test_backport_that_upstream_reverted_is_carried_until_it_lands_again(repo, how):
+    backport = repo.edit("UPSTREAM: 123: fix it", "b.txt", {9: "fix"})
+    with repo.upstream():
+        merged = merge_pr(repo, "Merge pull request #123 from someone/fix", {9: "fix"})
+        if how == "git revert":
+            repo.git("revert", "--mainline=1", merged)
+        else:
+            merge_pr(repo, "Merge pull request #124 from someone/revert-123-fix", {9: "b.txt line 9"})
+    report = repo.plan()
+    assert fates(report) == {backport: "clean"}
+    assert "reverted it" in report.patches[0].notes[0]
+    with repo.upstream("v1.2.0"):
+        repo.git("revert", *(["--mainline=1"] if how != "git revert" else []), "HEAD")
+    assert fates(repo.plan("v1.2.0")) == {backport: "upstream"}
+
+
+@pytest.mark.parametrize(
+    ("upstreams", "fate"), [("add a flag (#123)", "clean"), ('Revert "add a flag" (#123)', "upstream")]
+)
+def test_revert_with_a_number_is_a_backport_only_of_a_revert(repo, upstreams, fate):
+    patch = repo.edit("UPSTREAM: 123: revert: add a flag", "a.txt", {3: "no flag"})
+    with repo.upstream():
+        repo.edit(upstreams, "b.txt", {3: "x"})
+    assert fates(repo.plan()) == {patch: fate}
+
+
+@pytest.mark.parametrize("changed_since", [False, True])
+def test_same_change_under_another_title(repo, changed_since):
+    patch = repo.edit("UPSTREAM: <carry>: ours", "a.txt", {3: "fix"})
+    with repo.upstream():
+        theirs = repo.edit("theirs", "a.txt", {3: "fix"})
+        if changed_since:
+            repo.edit("improve it", "a.txt", {3: "better fix"})
+    report = repo.plan()
+    assert fates(report) == {patch: "upstream"}
+    assert theirs[:10] in report.patches[0].evidence
+
+
+def test_same_change_but_for_indentation_is_a_conflict(repo):
+    patch = repo.edit("ours", "a.txt", {3: "  key: value"})
+    with repo.upstream():
+        repo.edit("theirs", "a.txt", {3: "key: value"})
+    assert fates(repo.plan()) == {patch: "conflict"}
+
+
+def test_same_title_is_only_a_note(repo):
+    patch = repo.edit("UPSTREAM: <carry>: fix typo", "a.txt", {3: "ours"})
+    with repo.upstream():
+        namesake = repo.edit("fix typo", "b.txt", {3: "theirs"})
+    report = repo.plan()
+    assert fates(report) == {patch: "clean"}
+    assert namesake[:10] in report.patches[0].notes[0]
+
+
+def test_cherry_pick_trailer(repo):
+    with repo.upstream():
+        origin = repo.edit("fix", "a.txt", {3: "fix"})
+    adapted = repo.edit(f"fix, adapted\n\n(cherry picked from commit {origin})", "a.txt", {4: "fix"})
+    assert fates(repo.plan()) == {adapted: "upstream"}
+
+
+def test_change_inside_a_larger_upstream_commit_is_empty(repo):
+    patch = repo.edit("ours", "a.txt", {3: "fix"})
+    with repo.upstream():
+        repo.edit("many things", "a.txt", {3: "fix", 20: "more"})
+    assert patch_of(repo.plan(), patch).reason == "empty"
