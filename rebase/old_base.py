@@ -57,9 +57,12 @@ def _release_branch_end(repo: Repository, shared: str, branch: Ref, onto: Ref, r
     def bots(commit: Commit) -> set[bytes]:
         return {person(identity) for identity in (commit.author, commit.committer) if _BOT.search(identity)}
 
+    line = first_parents(branch.commit)
+    if not line or not bots(line[0]):
+        return None
     upstream_bots = {bot for commit in first_parents(onto.commit) for bot in bots(commit)}
     end = shared
-    for commit in first_parents(branch.commit) if upstream_bots else ():
+    for commit in line:
         if any(
             _is_forks(entry.subject, reader) for entry in repo.history.log(commit.id, f"^{end}", f"^{shared}").entries
         ):

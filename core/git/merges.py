@@ -3,12 +3,16 @@
 import os
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from .objects import Entry, Objects
-from .process import Git, GitError
+from .process import Conversation, Git
 
+# Each name is 1,000 bytes long and is reported five times, which makes more than 64 KiB.
+_PADDING_FILES = 14
 _STAND_IN = re.compile(r"~[0-9a-f]{40,64}$")
 
 
@@ -36,29 +40,58 @@ class Merges:
         self._git = git
         self._objects = objects
         self._scratch = scratch
+        # Starting git costs several times as much as a merge.
+        self._merger = Conversation(git, "merge-tree", "--stdin", "--messages")
+        self._padded = False
 
     def merge(self, base: str, ours: str, theirs: str) -> Merge:
         if base == ours:
             return Merge(theirs)
         if theirs in (base, ours):
             return Merge(ours)
+        # Git 2.39 holds its answer in a buffer until more output comes, so a long answer is made to follow it.
+        self._merger.say(f"{self._sides(base, ours, theirs)}\n{self._padding}".encode())
+        if self._padded:
+            self._answer()
+        self._padded = True
+        return self._answer()
+
+    def close(self) -> None:
+        self._merger.close()
+
+    def _sides(self, base: str, ours: str, theirs: str) -> str:
         # Git 2.39 has no --merge-base, so the trees get a history of their own in which `base` is the merge base.
         root = self._objects.scaffold(base)
-        sides = (self._objects.scaffold(ours, root), self._objects.scaffold(theirs, root))
-        finished = self._git.attempt("merge-tree", "--write-tree", "-z", *sides)
-        if finished.code not in (0, 1) or not finished.stdout:
-            raise GitError("merge-tree", finished.stderr)
-        listing, _, messages = os.fsdecode(finished.stdout).partition("\0\0")
-        tree, *rows = listing.removesuffix("\0").split("\0")
+        return f"{self._objects.scaffold(ours, root)} {self._objects.scaffold(theirs, root)}"
+
+    @cached_property
+    def _padding(self) -> str:
+        """A cheap merge whose report overflows any stdio buffer: long names, each changed and deleted."""
+        objects = self._objects
+
+        def tree(content: bytes) -> str:
+            entry = Entry("100644", objects.write("blob", content))
+            return objects.edit_tree(objects.empty_tree, {f"{n:01000}": entry for n in range(_PADDING_FILES)})
+
+        return self._sides(tree(b"old"), tree(b"new"), objects.empty_tree)
+
+    def _answer(self) -> Merge:
+        fields = iter(lambda: os.fsdecode(self._merger.read_until(b"\0")), None)
+        # What a merge driver prints comes ahead of the status.
+        clean, tree = next(fields).endswith("1"), next(fields)
         conflicts: dict[str, Stages] = {}
-        for row in rows:
+        while row := next(fields):
             info, _, path = row.partition("\t")
             mode, blob, stage = info.split(" ")
             side = Stages._fields[int(stage) - 1]
             conflicts[path] = conflicts.get(path, Stages())._replace(**{side: Entry(mode, blob)})
-        if finished.code == 1 and not conflicts:
+        reported: list[str] = []
+        while count := next(fields):
+            *paths, kind, _ = islice(fields, int(count) + 2)
+            reported += paths if kind.startswith("CONFLICT") else []
+        if not clean and not conflicts:
             # Some conflicts, such as a folder that was split in two, leave no unmerged file.
-            conflicts = {path: Stages() for path in _conflicted_paths(messages)}
+            conflicts = dict.fromkeys(reported or ["."], Stages())
         return Merge(tree, conflicts)
 
     def settle(self, merge: Merge, side: Literal["ours", "theirs"]) -> str:
@@ -78,17 +111,3 @@ class Merges:
         merged = self._git.attempt("merge-file", "-p", f"--{side}", ours, base, theirs)
         # merge-file refuses binary files.
         return chosen if merged.code else Entry(chosen.mode, self._objects.write("blob", merged.stdout))
-
-
-def _conflicted_paths(messages: str) -> list[str]:
-    """Each message is a count, that many paths, a type and a text."""
-    fields = iter(messages.split("\0"))
-    conflicted: list[str] = []
-    for count in fields:
-        if not count.isdigit():
-            break
-        paths = [next(fields) for _ in range(int(count))]
-        kind, _ = next(fields), next(fields)
-        if kind.startswith("CONFLICT"):
-            conflicted += paths
-    return conflicted or ["."]

@@ -3,8 +3,10 @@
 import os
 import subprocess
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Thread
 from typing import Any, NamedTuple
 
 from ..errors import KforkError
@@ -103,37 +105,67 @@ class Git:
 
 
 class Conversation:
-    """A git process that answers a line at a time, started on first use. It saves a process for each object."""
+    """A git process that answers request after request, started on first use. It saves a process for each."""
 
     def __init__(self, git: Git, *args: str) -> None:
         self._git = git
         self._args = args
         self._running: Running | None = None
+        self._unread = bytearray()
+        self._complaints: list[bytes] = []
+        self._listener: Thread | None = None
+
+    def _process(self) -> "subprocess.Popen[bytes]":
+        if self._running is None:
+            self._running = self._git.start(*self._args)
+            stderr = self._running.process.stderr
+            assert stderr is not None
+            # Left unread, a talkative merge driver would fill the pipe and hang.
+            self._listener = Thread(target=lambda: self._complaints.append(stderr.read()), daemon=True)
+            self._listener.start()
+        return self._running.process
+
+    def say(self, lines: bytes) -> None:
+        stdin = self._process().stdin
+        assert stdin is not None
+        try:
+            stdin.write(lines + b"\n")
+            stdin.flush()
+        except BrokenPipeError:
+            raise GitError(self._args[0], self.close()) from None
 
     def ask(self, line: bytes) -> bytes:
-        self._running = self._running or self._git.start(*self._args)
-        process = self._running.process
-        assert process.stdin is not None
-        assert process.stdout is not None
-        try:
-            process.stdin.write(line + b"\n")
-            process.stdin.flush()
-            answer = process.stdout.readline()
-        except BrokenPipeError:
-            answer = b""
-        if not answer:
-            raise GitError(self._args[0], self.close())
-        return answer[:-1]
+        self.say(line)
+        return self.read_until(b"\n")
+
+    def read_until(self, end: bytes) -> bytes:
+        while (found := self._unread.find(end)) < 0:
+            self._receive()
+        return self.read(found + len(end))[:found]
 
     def read(self, size: int) -> bytes:
-        assert self._running is not None
-        assert self._running.process.stdout is not None
-        data = self._running.process.stdout.read(size)
-        if len(data) < size:
-            raise GitError(self._args[0], self.close())
+        while len(self._unread) < size:
+            self._receive()
+        data = bytes(self._unread[:size])
+        del self._unread[:size]
         return data
+
+    def _receive(self) -> None:
+        stdout = self._process().stdout
+        assert stdout is not None
+        data = os.read(stdout.fileno(), 1 << 16)
+        if not data:
+            raise GitError(self._args[0], self.close())
+        self._unread += data
 
     def close(self) -> bytes:
         """End the process, and return what it wrote to stderr."""
         running, self._running = self._running, None
-        return running.process.communicate()[1] if running else b""
+        if running and self._listener:
+            for pipe in (running.process.stdin, running.process.stdout):
+                with suppress(BrokenPipeError):
+                    assert pipe is not None
+                    pipe.close()
+            running.process.wait()
+            self._listener.join()
+        return b"".join(self._complaints)

@@ -47,6 +47,7 @@ class Repository:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.merges.close()
         self.objects.close()
         self._scratch.cleanup()
 

@@ -182,3 +182,14 @@ def test_plan_needs_no_identity_and_apply_says_so(conflicted, sealed_environment
     assert len(conflicted.plan().patches) == 3
     with pytest.raises(KforkError, match="who is committing"):
         conflicted.apply()
+
+
+def test_talkative_merge_driver(repo):
+    repo.git("config", "merge.loud.driver", "echo merging; head -c 200000 /dev/zero | tr '\\0' x >&2; cp %B %A")
+    repo.write({".git/info/attributes": "a.txt merge=loud\n"})
+    repo.edit("first", "a.txt", {5: "fork"})
+    repo.edit("second", "b.txt", {5: "fork"})
+    with repo.upstream():
+        repo.edit("upstream", "a.txt", {5: "upstream"})
+    assert repo.apply().status == "finished"
+    assert repo.id("new^{tree}") == repo.id("fork^{tree}")
