@@ -91,7 +91,7 @@ def _commutes(repo: Repository, fixup: Patch, between: list[Patch]) -> bool:
         return True
     tree = repo.objects.parent_tree(crossed[0])
     for commit in (repo.objects.commit(fixup.commit), *crossed):
-        merge = repo.merges.merge(repo.objects.parent_tree(commit), tree, commit.tree)
+        merge = repo.merges.pick(commit, tree)
         if merge.conflicts.keys() & changes.keys():
             return False
         tree = merge.tree

@@ -22,7 +22,7 @@ def find_merge_changes(
     tree = repo.objects.commit(fork_point).tree
     resolved_by_hand: set[str] = set()
     for commit in live:
-        merge = repo.merges.merge(repo.objects.parent_tree(commit), tree, commit.tree)
+        merge = repo.merges.pick(commit, tree)
         resolved_by_hand |= merge.conflicts.keys()
         tree = repo.merges.settle(merge, "theirs")
     tip = repo.objects.commit(branch)

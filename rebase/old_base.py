@@ -28,7 +28,7 @@ def infer_old_base(repo: Repository, branch: Ref, onto: Ref, merge_bases: list[s
     releases = [tag for tag in tags if _could_precede(tag.name, onto.name)]
     # Patch releases are tagged on a release branch, which the next minor release does not contain.
     for tag in sorted(releases, key=lambda tag: distance(tag.commit)):
-        beyond = repo.history.log(tag.commit, f"^{onto.commit}").entries
+        beyond = repo.history.log(tag.commit, f"^{onto.commit}")
         if not beyond:
             break
         if tag.commit != branch.commit and not any(_is_forks(entry.subject, reader) for entry in beyond):
@@ -63,9 +63,7 @@ def _release_branch_end(repo: Repository, shared: str, branch: Ref, onto: Ref, r
     upstream_bots = {bot for commit in first_parents(onto.commit) for bot in bots(commit)}
     end = shared
     for commit in line:
-        if any(
-            _is_forks(entry.subject, reader) for entry in repo.history.log(commit.id, f"^{end}", f"^{shared}").entries
-        ):
+        if any(_is_forks(entry.subject, reader) for entry in repo.history.log(commit.id, f"^{end}", f"^{shared}")):
             break
         if not bots(commit) & upstream_bots:
             return None

@@ -37,7 +37,7 @@ class Replayer:
             patch = patch.noted("Not folded: its target did not become the commit before it.")
         commit = self._repo.objects.commit(patch.commit)
         base = self._repo.objects.parent_tree(commit)
-        merge = self._repo.merges.merge(base, tree, commit.tree)
+        merge = self._repo.merges.pick(commit, tree)
         patch = replace(patch, outcome="clean")
         if not patch.forced:
             patch, base, merge = self._protect(Attempt(patch, base, merge), done, tree)
@@ -59,7 +59,7 @@ class Replayer:
         protection = self._guard.protect(commit, tree, dropped)
         if protection is None:
             return plain
-        merge = self._repo.merges.merge(protection.base, tree, commit.tree)
+        merge = self._repo.merges.pick(commit, tree, protection.base)
         if merge == plain.merge:
             return plain
         backports = listing([short(backport) for backport in protection.backports])
@@ -94,8 +94,8 @@ class Replayer:
         while len(tried) < len(self._plan.patches):
             patch, base, merge = self.attempt(tried, patch_wins)
             if patch.action != "drop":
-                theirs = self._repo.objects.commit(patch.commit).tree
-                other = merge if patch_wins == upstream_wins else self._repo.merges.merge(base, upstream_wins, theirs)
+                commit = self._repo.objects.commit(patch.commit)
+                other = merge if patch_wins == upstream_wins else self._repo.merges.pick(commit, upstream_wins, base)
                 if other.conflicts and not merge.conflicts:
                     earlier = [p for p in tried[len(done) :] if p.conflicts]
                     causes = [p for p in earlier if set(other.paths) & set(p.conflicts)] or earlier

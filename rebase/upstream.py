@@ -27,7 +27,7 @@ _REVERTS_PR = re.compile(
 
 def pull_requests(entry: LogEntry) -> set[int]:
     """The pull requests that an upstream commit merges, itself or as upstream's own cherry-pick of them."""
-    numbers: list[str] = _PICK_TITLE.findall(entry.message)
+    numbers: list[str] = _PICK_TITLE.findall(entry.message) if "pick of" in entry.message else []
     if merge := _MERGE.match(entry.subject):
         numbers.append(merge[1])
         if pick := _PICK_BRANCH.search(merge[2]):
@@ -79,7 +79,7 @@ class Upstream:
 
     @cached_property
     def _index(self) -> _Index:
-        return _Index(self._repo.history.log(*self._revisions).entries)
+        return _Index(self._repo.history.log(*self._revisions))
 
     def by_reference(self, commit: Commit, tag: Tag) -> Verdict:
         """Judge by the pull request or the commit that the patch names, or by an upstream commit that names it."""
@@ -139,7 +139,7 @@ class Upstream:
     def _merged_by(self, entry: LogEntry) -> list[LogEntry]:
         """A commit, and for a merge the commits that it brought in."""
         parents = self._repo.objects.commit(entry.id).parents
-        return [entry] if len(parents) < 2 else self._repo.history.log(entry.id, f"^{parents[0]}").entries
+        return [entry] if len(parents) < 2 else self._repo.history.log(entry.id, f"^{parents[0]}")
 
     def _standing_revert(self, change: list[LogEntry]) -> LogEntry | None:
         """A later commit that reverts some of a change, and has not been reverted in turn."""

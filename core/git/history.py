@@ -1,35 +1,15 @@
 """Questions about ancestry and logs. Revisions are full commit ids, with a leading ^ to exclude one."""
 
-from collections.abc import Iterable, Sequence
-from functools import cached_property
+from collections.abc import Iterable
 from typing import NamedTuple
 
-from .commits import subject_of
 from .process import Git
 
 
 class LogEntry(NamedTuple):
     id: str
+    subject: str
     message: str
-
-    @property
-    def subject(self) -> str:
-        return subject_of(self.message)
-
-
-class Log:
-    """The messages of a range, read when first needed."""
-
-    def __init__(self, git: Git, revisions: Sequence[str]) -> None:
-        self._git = git
-        self.revisions = revisions
-
-    @cached_property
-    def entries(self) -> list[LogEntry]:
-        """Newest first."""
-        output = self._git.run("rev-list", "--no-commit-header", "--format=%x00%H %B", *self.revisions, "--")
-        records = output.decode(errors="replace").split("\0")[1:]
-        return [LogEntry(*record.split(" ", 1)) for record in records]
 
 
 class History:
@@ -47,8 +27,10 @@ class History:
     def count(self, *revisions: str) -> int:
         return int(self._git.text("rev-list", "--count", *revisions, "--"))
 
-    def log(self, *revisions: str) -> Log:
-        return Log(self._git, revisions)
+    def log(self, *revisions: str) -> list[LogEntry]:
+        """Newest first."""
+        output = self._git.run("rev-list", "--no-commit-header", "--format=%x00%H%n%s%n%B", *revisions, "--")
+        return [LogEntry(*record.split("\n", 2)) for record in output.decode(errors="replace").split("\0")[1:]]
 
     def merge_bases(self, first: str, second: str) -> list[str]:
         return self._git.text("merge-base", "--all", first, second, ok=(0, 1)).split()

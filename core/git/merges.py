@@ -2,17 +2,20 @@
 
 import os
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from .commits import Commit
 from .objects import Entry, Objects
 from .process import Conversation, Git
 
 # Each name is 1,000 bytes long and is reported five times, which makes more than 64 KiB.
 _PADDING_FILES = 14
+# Its last message ends in a line feed, and then the report ends.
+_END_OF_PADDING = b"\n\0\0"
 _STAND_IN = re.compile(r"~[0-9a-f]{40,64}$")
 
 
@@ -44,23 +47,35 @@ class Merges:
         self._merger = Conversation(git, "merge-tree", "--stdin", "--messages")
         self._padded = False
 
-    def merge(self, base: str, ours: str, theirs: str) -> Merge:
+    def pick(self, commit: Commit, ours: str, base: str | None = None) -> Merge:
+        """Apply a commit's change to the tree `ours`. The merge base is its parent's tree, unless given."""
+        own_base = self._objects.parent_tree(commit)
+        base = base or own_base
         if base == ours:
-            return Merge(theirs)
-        if theirs in (base, ours):
+            return Merge(commit.tree)
+        if commit.tree in (base, ours):
             return Merge(ours)
+        if base == own_base and len(commit.parents) == 1:
+            sides = f"{self._sibling(commit, ours)} {commit.id}"
+        else:
+            sides = self._sides(base, ours, commit.tree)
         # Git 2.39 holds its answer in a buffer until more output comes, so a long answer is made to follow it.
-        self._merger.say(f"{self._sides(base, ours, theirs)}\n{self._padding}".encode())
+        self._merger.say(f"{sides}\n{self._padding}".encode())
         if self._padded:
-            self._answer()
+            self._merger.read_until(_END_OF_PADDING)
         self._padded = True
         return self._answer()
 
     def close(self) -> None:
         self._merger.close()
 
+    def _sibling(self, commit: Commit, tree: str) -> str:
+        """Git 2.39 has no --merge-base, but a commit and its sibling have their parent for one."""
+        # With the same date, git finds that parent without walking further back.
+        return self._objects.write_commit(replace(commit, tree=tree, message=b"kfork scaffold\n"))
+
     def _sides(self, base: str, ours: str, theirs: str) -> str:
-        # Git 2.39 has no --merge-base, so the trees get a history of their own in which `base` is the merge base.
+        """Two commits with a history of their own, in which `base` is the merge base."""
         root = self._objects.scaffold(base)
         return f"{self._objects.scaffold(ours, root)} {self._objects.scaffold(theirs, root)}"
 

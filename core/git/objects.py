@@ -28,7 +28,7 @@ class Entry(NamedTuple):
 class Objects:
     def __init__(self, git: Git, scratch: Path) -> None:
         self._git = git
-        self._inbox = scratch / "object"
+        self._inbox = (scratch / "object").open("wb")
         self._reader = Conversation(git, "cat-file", "--batch")
         # --literally keeps author lines that old tools wrote and that today's git would refuse to make.
         self._writers = {
@@ -40,6 +40,7 @@ class Objects:
     def close(self) -> None:
         for conversation in (self._reader, *self._writers.values()):
             conversation.close()
+        self._inbox.close()
 
     def read(self, name: str) -> bytes:
         header = self._reader.ask(name.encode()).split()
@@ -48,10 +49,11 @@ class Objects:
         return self._reader.read(int(header[2]) + 1)[:-1]
 
     def write(self, kind: str, data: bytes) -> str:
-        # Truncating a file makes some file systems flush it; a new file is many times cheaper.
-        self._inbox.unlink(missing_ok=True)
-        self._inbox.write_bytes(data)
-        return self._writers[kind].ask(os.fsencode(self._inbox)).decode()
+        # Overwriting in place is several times cheaper than making or emptying a file.
+        self._inbox.seek(0)
+        self._inbox.write(data)
+        self._inbox.truncate()
+        return self._writers[kind].ask(os.fsencode(self._inbox.name)).decode()
 
     def commit(self, commit_id: str) -> Commit:
         if commit_id not in self._commits:
@@ -70,7 +72,8 @@ class Objects:
 
     def scaffold(self, tree: str, *parents: str, message: bytes = b"kfork scaffold\n") -> str:
         """A commit for a tree that git wants as a commit. It needs no identity and joins no branch."""
-        return self.write_commit(Draft(tree=tree, parents=parents, author=_NOBODY, committer=_NOBODY, message=message))
+        draft = Draft(tree=tree, parents=parents, author=_NOBODY, committer=_NOBODY, message=message)
+        return self.write_commit(draft)
 
     def _write_signed(self, draft: Draft) -> str:
         env: dict[str, str] = {}

@@ -102,6 +102,8 @@ def timed(repo, command):
     # Neither side may reuse the objects that an earlier run wrote.
     git(repo, "reflog", "expire", "--expire=now", "--all")
     git(repo, "prune")
+    # Nor may it pay for writing out the other's files.
+    os.sync()
     start = time.perf_counter()
     subprocess.run(command, cwd=repo, env=ENV, check=True, capture_output=True)
     seconds = time.perf_counter() - start
