@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..rebase import Patch, Report
 from ..rebase.model import listing, short
-from .output import Line, Styled
+from .output import Line, Styled, count
 from .paths import from_here
 
 _MOST_SUPERSEDED = 20
@@ -67,18 +67,14 @@ def _summary(report: Report) -> str:
     patches = [patch for patch in report.patches if patch.commit != report.plan.merge_changes]
     actions = Counter(patch.action for patch in patches)
     reasons = Counter(patch.reason for patch in patches if patch.action == "drop")
-    why = f" ({', '.join(f'{count} {reason}' for reason, count in reasons.items())})" if reasons else ""
+    why = f" ({', '.join(f'{number} {reason}' for reason, number in reasons.items())})" if reasons else ""
     conflicts = [patch for patch in report.patches if patch.outcome == "conflict"]
     following = sum(bool(patch.follows) for patch in conflicts)
-    summary = f"{_count(len(patches), 'commit')}: {actions['pick']} pick, {actions['squash']} squash, "
+    summary = f"{count(len(patches), 'commit')}: {actions['pick']} pick, {actions['squash']} squash, "
     summary += f"{actions['drop']} drop{why}."
     if following:
-        return f"{summary} {_count(len(conflicts), 'conflict')}, {following} only following from an earlier one."
-    return f"{summary} {_count(len(conflicts), 'conflict')}." if conflicts else summary
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
+        return f"{summary} {count(len(conflicts), 'conflict')}, {following} only following from an earlier one."
+    return f"{summary} {count(len(conflicts), 'conflict')}." if conflicts else summary
 
 
 def _next_step(report: Report, here: Path) -> Iterator[Line]:
@@ -92,7 +88,8 @@ def _next_step(report: Report, here: Path) -> Iterator[Line]:
     elif report.status == "step-failed":
         yield ""
         yield [Styled(f"The regeneration step {report.failure}.", "bold red")]
-        yield f"Fix the cause, in the work tree {place} or in kfork.toml, then:"
+        steps = f" or in {shlex.quote(report.settings_file)}" if report.settings_file else ""
+        yield f"Fix the cause, in the work tree {place}{steps}, then:"
         yield from _choices("run the step again", "leave the step out")
     elif report.status == "interrupted":
         yield "The rebase was interrupted. Run `kfork rebase continue` or `kfork rebase abort`."

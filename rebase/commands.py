@@ -4,9 +4,13 @@ from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..core.config import load_settings, read_settings, settings_file
+from msgspec.structs import replace
+
+from ..core.config import FILE_NAME, load_settings, read_settings, settings_file
 from ..core.errors import KforkError, Refusal
 from ..core.git import Repository
+from ..core.settings import RebaseSettings
+from .model import Ref
 from .planner import Ends, make_plan, resolve_ends
 from .replay import Replayer
 from .report import Report, report_of
@@ -23,7 +27,7 @@ def plan(folder: Path, *, onto: str, old_base: str | None = None, branch: str = 
     """Run the rebase's merges without changing a ref, the index or a file."""
     with Repository(folder) as repo:
         ends = resolve_ends(repo, onto, old_base, branch)
-        made = make_plan(repo, ends, load_settings(repo, ends.branch.commit).rebase)
+        made = make_plan(repo, ends, *_settings(repo, ends.branch))
         patches = tuple(Replayer(repo, made).look_ahead([], repo.objects.commit(made.onto.commit).tree))
         return Report(status="planned", plan=made, root=repo.root, patches=patches, notes=made.notes)
 
@@ -50,10 +54,10 @@ def apply(
             repo.identity()
             if worktree:
                 require_free(folder / worktree)
-            settings = load_settings(repo, ends.branch.commit).rebase
+            settings, notes = _settings(repo, ends.branch)
             signoff = settings.signoff if signoff is None else signoff
             state = State(
-                plan=make_plan(repo, ends, settings),
+                plan=make_plan(repo, ends, settings, notes),
                 to=to,
                 settings=settings,
                 settings_file=str(path) if (path := settings_file(repo)) else None,
@@ -126,11 +130,28 @@ def _run_in_progress(folder: Path, progress: Progress, *, reread_settings: bool)
         if state.phase in ("conflict", "step-failed"):
             # The report of that stop showed them.
             state.notes.clear()
-        if (
-            reread_settings
-            and state.phase == "step-failed"
-            and state.settings_file
-            and Path(state.settings_file).exists()
-        ):
-            state.settings = read_settings(Path(state.settings_file)).rebase
+        if reread_settings:
+            _reread_steps(state)
         yield Run(repo, store, state, folder, progress)
+
+
+def _reread_steps(state: State) -> None:
+    """Steps can still be corrected. The plan is fixed, since part of it is done."""
+    if state.settings_file and Path(state.settings_file).exists():
+        settings = read_settings(Path(state.settings_file)).rebase
+        state.settings = replace(state.settings, regenerate=settings.regenerate)
+        if settings != state.settings:
+            state.notes.append(f"Of the changes to {state.settings_file}, only those to steps apply to this rebase.")
+
+
+def _settings(repo: Repository, branch: Ref) -> tuple[RebaseSettings, list[str]]:
+    settings = load_settings(repo, branch.commit).rebase
+    path, committed = settings_file(repo), repo.objects.entry(branch.commit, FILE_NAME)
+    if (
+        path
+        and committed
+        and repo.find("HEAD") != branch.commit
+        and path.read_bytes() != repo.objects.read(committed.id)
+    ):
+        return settings, [f"The settings are those of {path}, which differs from the {FILE_NAME} of {branch.name}."]
+    return settings, []

@@ -4,9 +4,8 @@ Some forks pick their series onto the new tag and then merge the old branch in f
 patch stays in history. What is called replaced here is checked afterwards against the fork's tree (see merge_changes).
 """
 
-from collections.abc import Iterable
-
-from ..core.git import Commit, Hunk, Repository
+from ..core.git import Commit, Repository
+from ..core.git.diffs import signed_lines
 from .graph import Graph
 from .model import short
 from .tags import TagReader
@@ -60,7 +59,7 @@ class _Gain:
         self._repo = repo
         changes = repo.diffs.between(fresh_tip, merge.id)
         hunks = repo.diffs.hunks(fresh_tip, merge.id, changes)
-        self._lines = {path: _signed_lines(hunks[path]) for path in changes}
+        self._lines = {path: signed_lines(hunks[path]) for path in changes}
         old_tip = next(parent for parent in merge.parents if parent != fresh_tip)
         renames = repo.diffs.renames(old_tip, merge.id)
         self._lines |= {old: self._lines[new] for old, new in renames.items() if new in changes}
@@ -71,11 +70,5 @@ class _Gain:
         shared = {path: change for path, change in changes.items() if path in self._lines}
         hunks = self._repo.diffs.hunks(self._repo.objects.parent_tree(commit), commit.tree, shared)
         # Without lines to compare, as in a binary file, the path alone must count.
-        showing = [path for path in shared if not hunks[path] or _signed_lines(hunks[path]) & self._lines[path]]
+        showing = [path for path in shared if not hunks[path] or signed_lines(hunks[path]) & self._lines[path]]
         return bool(showing) and 2 * len(showing) >= len(changes)
-
-
-def _signed_lines(hunks: Iterable[Hunk]) -> set[bytes]:
-    return {
-        sign + line for hunk in hunks for sign, lines in ((b"-", hunk.removed), (b"+", hunk.added)) for line in lines
-    }

@@ -29,6 +29,8 @@ def _place(repo: Repository, fixup: Patch, ordered: list[Patch], tags: dict[str,
     targets, why = _named_targets(tag, earlier, tags), "which it names"
     if not targets and tag.verb is None:
         targets, why = _by_files(repo, fixup, earlier), "the only patch that changed its files"
+        # A backport is dropped one day, and would take the fork's own change with it.
+        targets = [] if any(tags[target.commit].kind == "backport" for target in targets) else targets
     roots = {target.into or target.commit for target in targets}
     if len(roots) != 1:
         ordered.append(fixup.noted("Not folded: its target is not certain."))
@@ -69,7 +71,7 @@ def _named_targets(fixup: Tag, earlier: list[Patch], tags: dict[str, Tag]) -> li
         [patch for patch in earlier if commit_id and patch.commit.startswith(commit_id[0])],
         [patch for patch in earlier if spellings(patch)[0] in names],
         [patch for patch in earlier if spellings(patch)[1] in names and tags[patch.commit].kind != "fixup"],
-        [patch for patch in earlier if fixup.pr and tags[patch.commit].pr == fixup.pr],
+        [patch for patch in earlier if fixup.prs and tags[patch.commit].prs == fixup.prs],
         # Git's own fixups may name just the start of a subject.
         [patch for patch in earlier if fixup.verb and spellings(patch)[0].startswith(tuple(names))],
     )

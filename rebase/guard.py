@@ -6,7 +6,7 @@ hunks that undo the fix become no change at all, and the rest of the patch appli
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from ..core.git import Change, Commit, Entry, Hunk, Repository
 from ..core.git.diffs import touch
 
 # Both sides differ from this line, so git reports a conflict there.
-_FORCED_CONFLICT = b"kfork: the patch takes out a change that upstream now has, and edits the lines beside it"
+_FORCED_CONFLICT = b"kfork: here the patch takes out some or all of a change that upstream now has"
 
 
 class Protection(NamedTuple):
@@ -28,55 +28,74 @@ class Guard:
         self._repo = repo
         self._fork_point = fork_point
         self._onto = onto
+        self._moves: dict[str, dict[str, str]] = {}
 
-    def protect(self, commit: Commit, ours: str, dropped: Iterable[str]) -> Protection | None:
+    def protect(self, commit: Commit, ours: str, dropped: Sequence[str], picked: Sequence[str]) -> Protection | None:
         """The merge base with which `commit` can't undo upstream's copy of a dropped patch, if it needs one."""
         diffs, objects = self._repo.diffs, self._repo.objects
         changes = diffs.of(commit.id)
-        edits: dict[str, Entry | None] = {}
-        backports: dict[str, None] = {}
+        origins = {path: path for path in changes} | self._origins(commit, dropped, picked)
         by_path: dict[str, list[str]] = {}
         for other in dropped:
-            for path in changes.keys() & diffs.of(other).keys():
+            for path in (path for path in changes if origins[path] in diffs.of(other)):
                 by_path.setdefault(path, []).append(other)
+        if any(changes[path].new is None for path in by_path):
+            # A file that the patch moves is not gone.
+            moved = diffs.renames(objects.parent_tree(commit), commit.tree)
+            by_path = {path: others for path, others in by_path.items() if path not in moved}
+        edits: dict[str, Entry | None] = {}
         for path, others in sorted(by_path.items()):
-            base = self._base_of_file(path, changes[path], ours, [diffs.of(other)[path] for other in others])
-            if base != changes[path].old:
+            fixes = [diffs.of(other)[origins[path]] for other in others]
+            if (base := self._base_of_file(path, origins[path], changes[path], ours, fixes)) != changes[path].old:
                 edits[path] = base
-                backports |= dict.fromkeys(others)
         if not edits:
             return None
+        backports = dict.fromkeys(other for path in edits for other in by_path[path])
         return Protection(objects.edit_tree(objects.parent_tree(commit), edits), list(edits), list(backports))
+
+    def _origins(self, commit: Commit, dropped: Sequence[str], picked: Sequence[str]) -> dict[str, str]:
+        """The old names of files that a dropped patch changed and the fork has moved since."""
+        diffs, objects = self._repo.diffs, self._repo.objects
+        origins: dict[str, str] = {}
+        for other in picked if dropped else ():
+            gone = (path for path, change in diffs.of(other).items() if change.new is None)
+            if any(path in origins or path in diffs.of(backport) for path in gone for backport in dropped):
+                if other not in self._moves:
+                    self._moves[other] = diffs.renames(objects.parent_tree(objects.commit(other)), other)
+                origins |= {new: origins.get(old, old) for old, new in self._moves[other].items()}
+        return {path: origin for path, origin in origins.items() if path in diffs.of(commit.id)}
 
     @cached_property
     def _renames(self) -> dict[str, str]:
         return self._repo.diffs.renames(self._fork_point, self._onto)
 
-    def _base_of_file(self, path: str, change: Change, ours: str, dropped: list[Change]) -> Entry | None:
+    def _base_of_file(self, path: str, origin: str, change: Change, ours: str, dropped: list[Change]) -> Entry | None:
         objects, hunks = self._repo.objects, self._repo.diffs.blob_hunks
-        old = objects.entry(self._fork_point, path)
-        moved = path if old is None or objects.entry(self._onto, path) else self._renames.get(path, path)
-        new = objects.entry(self._onto, moved)
+        old = objects.entry(self._fork_point, origin)
+        upstreams = origin if old is None or objects.entry(self._onto, origin) else self._renames.get(origin, origin)
+        new = objects.entry(self._onto, upstreams)
         if new == old:
             return change.old
-        if change.new == old and objects.entry(ours, moved) == new:
+        if change.new == old and objects.entry(ours, upstreams if path == origin else path) == new:
             # The patch restores the old base's file, and the new branch has nothing of the fork's there to take out.
             return change.new
+        if new is None and change.old is None:
+            # It brings back, edited, a file that upstream deleted. From the old base, that is a conflict.
+            return old
         if not (new and change.old and change.new and new.is_file and change.old.is_file and change.new.is_file):
             return change.old
-        empty = objects.write("blob", b"")
-        old_id = old.id if old and old.is_file else empty
-        lines = objects.read(change.old.id).split(b"\n")
+        mode = (
+            change.new.mode if old and (old.mode, new.mode) == (change.new.mode, change.old.mode) else change.old.mode
+        )
+        old_id = old.id if old and old.is_file else objects.write("blob", b"")
         protected = protect_lines(
-            lines,
+            objects.read(change.old.id).split(b"\n"),
             patch=hunks(change.old.id, change.new.id),
             fork=hunks(old_id, change.old.id),
             upstream=hunks(old_id, new.id),
             dropped=[hunk for a, b in dropped if a and b and a.is_file and b.is_file for hunk in hunks(a.id, b.id)],
         )
-        return (
-            change.old if protected == lines else Entry(change.old.mode, objects.write("blob", b"\n".join(protected)))
-        )
+        return Entry(mode, objects.write("blob", b"\n".join(protected)))
 
 
 def protect_lines(
@@ -89,6 +108,9 @@ def protect_lines(
     """
     protected = list(lines)
     for hunk in reversed(patch):
+        if hunk.removed and any(_holds(other.added, hunk.removed) for other in patch if other is not hunk):
+            # The lines only move.
+            continue
         forks = [change for change in fork if touch(change.new, hunk.old)]
         upstreams = [change for change in upstream if any(touch(change.old, other.old) for other in forks)]
         fixes = [
@@ -104,6 +126,9 @@ def protect_lines(
 
 
 def _undoes(hunk: Hunk, fix: Hunk) -> bool:
+    if _holds(fix.added, hunk.removed) and _holds(fix.removed, hunk.added):
+        # All of the fix or a part, and nothing else.
+        return True
     if not (_holds(hunk.removed, fix.added) and _holds(hunk.added, fix.removed)):
         return False
     # Lines that a fix only inserted are edited, not undone, when others take their place.

@@ -31,12 +31,11 @@ def infer_old_base(repo: Repository, branch: Ref, onto: Ref, merge_bases: list[s
         beyond = repo.history.log(tag.commit, f"^{onto.commit}")
         if not beyond:
             break
-        if tag.commit != branch.commit and not any(_is_forks(entry.subject, reader) for entry in beyond):
-            return Inference(
-                tag,
-                f"the newest release tag in {branch.name}; its {len(beyond)} commits that {onto.name} lacks count as "
-                f"upstream's release branch and are not replayed (if the tag is the fork's own, pass --from)",
-            )
+        # A fork's own v0.1.0 can sit above upstream's v1.32.0.
+        older = [name for name in repo.history.tags(merged_into=shared) if _could_precede(name, onto.name)]
+        in_order = all(_could_precede(name, tag.name) for name in older)
+        if in_order and tag.commit != branch.commit and not any(_is_forks(entry.subject, reader) for entry in beyond):
+            return Inference(tag, f"the newest release tag in {branch.name}")
     if found := _release_branch_end(repo, shared, branch, onto, reader):
         return found
     how = f"the newest commit that {branch.name} shares with {onto.name}"
@@ -70,12 +69,7 @@ def _release_branch_end(repo: Repository, shared: str, branch: Ref, onto: Ref, r
         end = commit.id
     if end in (shared, branch.commit) or not repo.history.is_ancestor(shared, end):
         return None
-    return Inference(
-        Ref(short(end), end),
-        f"the last commit of upstream's bot before the first tagged patch; its "
-        f"{repo.history.count(end, f'^{onto.commit}')} commits that {onto.name} lacks count as upstream's release "
-        f"branch and are not replayed (if any is the fork's own, pass --from)",
-    )
+    return Inference(Ref(short(end), end), "the last commit of upstream's bot before the first tagged patch")
 
 
 def _is_forks(subject: str, reader: TagReader) -> bool:

@@ -41,7 +41,7 @@ def _ref(name: str, commit: str) -> Ref:
     return Ref(short(name) if name == commit else name, commit)
 
 
-def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings) -> Plan:
+def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: list[str]) -> Plan:
     reader = TagReader(settings)
     branch, onto = ends.branch, ends.onto
     shared = _merge_bases(repo, branch, onto, "--onto")
@@ -71,7 +71,12 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings) -> Plan:
     by_commit = {patch.commit: patch for patch in cancel_reverts(decided, repo.diffs.of)}
     patches = fold_fixups(repo, [by_commit.get(patch.commit, patch) for patch in patches], tags)
 
-    notes = [*merge_changes.notes, *unused]
+    notes = [*notes, *merge_changes.notes, *unused]
+    if inferred and (skipped := repo.history.log(start, f"^{onto.commit}", "--no-merges")):
+        subjects = listing([f"{short(entry.id)} ({entry.subject})" for entry in skipped])
+        notes.append(
+            f"Taken for upstream's release branch and not replayed: {subjects}. If any is the fork's, pass --from."
+        )
     if start != old_base.commit:
         notes.append(
             f"{branch.name} does not contain {old_base.name}; the series starts where they part, {short(start)}."

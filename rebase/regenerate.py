@@ -3,9 +3,11 @@
 import os
 import shlex
 import subprocess
-from collections.abc import Callable
+from collections.abc import Callable, Generator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ..core.git import LOCATION_VARIABLES, Repository, Worktree
 from ..core.settings import RegenerationStep
@@ -69,7 +71,7 @@ class Regeneration:
             self._run(step, worktree)
 
     def _output(self, worktree: Worktree) -> str:
-        return worktree.snapshot(leave_out=set(self.state.bystanders or ()) & set(worktree.untracked()))
+        return worktree.snapshot(leave_out=self.state.bystanders or ())
 
     def _run(self, step: RegenerationStep, worktree: Worktree) -> bool:
         state = self.state
@@ -102,13 +104,23 @@ def _execute(step: RegenerationStep, worktree: Path, plan: Plan) -> str | None:
     env["PWD"] = str(folder)
     command = ("sh", "-ec", step.run) if isinstance(step.run, str) else step.run
     try:
-        # Standard output is reserved for kfork's result.
-        code = subprocess.run(command, cwd=folder, env=env, stdin=subprocess.DEVNULL, stdout=_STDERR).returncode
+        with _process_group() as group:
+            # Standard output is reserved for kfork's result.
+            options: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": _STDERR, "process_group": group}
+            code = subprocess.call(command, cwd=folder, env=env, **options)
     except OSError as error:
         return f"could not start: {error.strerror}: {error.filename}"
     if code == 0:
         return None
     return f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
+
+
+@contextmanager
+def _process_group() -> Generator[int]:
+    """A process group that dies with kfork, however kfork dies, so that no step writes on into the next run."""
+    with subprocess.Popen(("sh", "-c", "read _ || kill -9 0"), stdin=subprocess.PIPE, process_group=0) as watcher:
+        yield watcher.pid
+        watcher.communicate(b"done\n")
 
 
 def _message(step: RegenerationStep, tag_prefix: str) -> str:

@@ -10,6 +10,8 @@ from .guard import Guard
 from .model import Patch, Plan, listing, short
 from .upstream import Upstream
 
+_MOST_REMARKS = 3
+
 
 class Attempt(NamedTuple):
     patch: Patch
@@ -24,6 +26,7 @@ class Replayer:
         self._plan = plan
         self._upstream = Upstream(repo, plan.upstream_range)
         self._guard = Guard(repo, plan.fork_point, plan.onto.commit)
+        repo.merges.take_attributes(plan.branch.commit, plan.onto.commit)
         self._own = set(repo.history.commits(plan.branch.commit, f"^{plan.onto.commit}", f"^{plan.old_base.commit}"))
         repo.diffs.load(p.commit for p in plan.patches if p.commit in self._own and p.reason != "superseded")
 
@@ -32,7 +35,7 @@ class Replayer:
         patch = self._plan.patches[len(done)]
         if patch.action == "drop":
             return Attempt(patch, tree, Merge(tree))
-        if patch.into and not _is_open(patch.into, done):
+        if patch.into and not self._is_open(patch.into, done, tree):
             patch = replace(patch, action="pick", into=None, evidence=None)
             patch = patch.noted("Not folded: its target did not become the commit before it.")
         commit = self._repo.objects.commit(patch.commit)
@@ -47,8 +50,16 @@ class Replayer:
         if patch.action == "drop":
             return Attempt(patch, base, Merge(tree))
         if merge.conflicts:
-            patch = replace(patch, outcome="conflict", conflicts=merge.paths)
+            patch = replace(patch, outcome="conflict", conflicts=merge.paths).noted(*merge.remarks[:_MOST_REMARKS])
         return Attempt(patch, base, merge)
+
+    def _is_open(self, target: str, done: Sequence[Patch], tree: str) -> bool:
+        """Whether the newest commit is the target's, so that a fixup can still join it."""
+        last = next((patch for patch in reversed(done) if patch.action != "drop"), None)
+        if last is None or target not in (last.commit, last.into):
+            return False
+        # A person may have added commits since.
+        return last.new_commit is None or self._repo.objects.commit(last.new_commit).tree == tree
 
     def _protect(self, plain: Attempt, done: Sequence[Patch], tree: str) -> Attempt:
         if not plain.merge.conflicts and plain.merge.tree == tree:
@@ -56,7 +67,7 @@ class Replayer:
         commit = self._repo.objects.commit(plain.patch.commit)
         # An ancestor of the new base is no backport: a patch that reverts one means to differ from upstream.
         dropped = [p.commit for p in done if p.action == "drop" and p.reason != "superseded" and p.commit in self._own]
-        protection = self._guard.protect(commit, tree, dropped)
+        protection = self._guard.protect(commit, tree, dropped, [p.commit for p in done if p.action != "drop"])
         if protection is None:
             return plain
         merge = self._repo.merges.pick(commit, tree, protection.base)
@@ -105,9 +116,3 @@ class Replayer:
                 upstream_wins = self._repo.merges.settle(other, "ours")
             tried.append(patch)
             yield patch
-
-
-def _is_open(target: str, done: Sequence[Patch]) -> bool:
-    """Whether the newest commit is the target's, so that a fixup can still join it."""
-    last = next((patch for patch in reversed(done) if patch.action != "drop"), None)
-    return last is not None and target in (last.commit, last.into)

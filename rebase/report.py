@@ -27,6 +27,8 @@ class Report(Struct, frozen=True, kw_only=True):
     steps: tuple[StepResult, ...] = ()
     pending_steps: tuple[str, ...] = ()
     failure: str | None = None
+    # Where the steps are read from when the rebase goes on.
+    settings_file: str | None = None
     notes: tuple[str, ...] = ()
 
     @property
@@ -54,5 +56,6 @@ def report_of(state: State, status: Status, root: Path | None) -> Report:
         steps=tuple(state.steps),
         pending_steps=tuple(step.name for step in state.pending_steps),
         failure=state.failure and f"`{state.failed_step}` {state.failure}",
+        settings_file=state.settings_file,
         notes=(*state.plan.notes, *state.notes),
     )

@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator, Set
 
 from ..core.errors import Refusal
 from ..core.git import Repository, Worktree
 from .model import Patch, listing, short
 
 _MARKER = re.compile(rb"^(?:<{7,}|>{7,}|\|{7,})(?: .*)?\r?$|^={7}\r?$", re.MULTILINE)
+_STAND_IN = re.compile(r"~(?:HEAD|[0-9a-f]{7,} \(.*\))$")
 
 
 def has_new_markers(content: bytes, sides: list[bytes]) -> bool:
@@ -45,7 +47,28 @@ def resolved_tree(repo: Repository, worktree: Worktree, patch: Patch, tip: str) 
                 f"{problem}: {listing(paths)}",
                 f"Run `git add` or `git rm` on each in {worktree.path}, then `kfork rebase continue`.",
             )
-    return worktree.staged_tree()
+    if forgotten := sorted(set(worktree.untracked()) & repo.diffs.of(patch.commit).keys()):
+        raise Refusal(
+            f"files of the patch are not staged: {listing(forgotten)}",
+            f"Run `git add` on each in {worktree.path}, or delete it, then `kfork rebase continue`.",
+        )
+    tree = worktree.staged_tree()
+    if stand_ins := [
+        path for path, change in repo.diffs.between(tip, tree).items() if change.new and _STAND_IN.search(path)
+    ]:
+        raise Refusal(
+            f"git's stand-in for a file that clashed with a folder is staged: {listing(stand_ins)}",
+            f"Run `git mv` or `git rm` on it in {worktree.path}, then `kfork rebase continue`.",
+        )
+    return tree
+
+
+def omissions(worktree: Worktree, expected: Set[str], changed: Set[str]) -> Iterator[str]:
+    """Notes on what a resolution leaves out, which its author may not have meant."""
+    if missing := sorted(expected - changed):
+        yield f"Its resolution keeps none of its changes to {listing(missing)}."
+    if untracked := worktree.untracked():
+        yield f"Untracked files are not part of its resolution: {listing(untracked)}."
 
 
 def _files_with_markers(repo: Repository, tree: str, tip: str, theirs: str) -> list[str]:

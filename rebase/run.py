@@ -18,7 +18,7 @@ from .model import Patch, listing, short
 from .regenerate import Regeneration
 from .replay import Attempt, Replayer
 from .report import Report, report_of
-from .resolution import head_on, resolved_tree
+from .resolution import head_on, omissions, resolved_tree
 from .state import State, Store
 from .tags import TagReader
 from .workspace import Workspace
@@ -147,24 +147,34 @@ class Run:
         head = head_on(self._repo, worktree, state.tip)
         tree = resolved_tree(self._repo, worktree, patch, state.tip)
         worktree.record_resolution()
-        resolved = replace(patch, outcome="resolved", conflicts=())
-        if head != state.tip:
-            if tree != self._tree(head):
-                raise Refusal(
-                    "there are staged changes on top of the commit that you made",
-                    f"Commit them in {worktree.path}, or amend that commit, then run `kfork rebase continue`.",
-                )
+        if head != state.tip and tree != self._tree(head):
+            raise Refusal(
+                "there are staged changes on top of the commit that you made",
+                f"Commit them in {worktree.path}, or amend that commit, then run `kfork rebase continue`.",
+            )
+        # The patch's files: those that it changed at the stop, and those in conflict.
+        expected = {*self._repo.diffs.between(state.tip, state.accounted_tree or state.tip), *patch.conflicts}
+        changed = self._repo.diffs.between(state.tip, tree).keys()
+        resolved = replace(patch, outcome="resolved", conflicts=()).noted(*omissions(worktree, expected, changed))
+        if head != state.tip and (own := self._first_to_change(expected, head)):
             resolved = replace(resolved, action="pick", into=None).noted("It was resolved and committed by hand.")
-            self._record(resolved, head)
-        elif tree != self._tree(head):
+            self._record(resolved, own)
+            state.tip = head
+        elif head == state.tip and changed:
             resolved = resolved.noted(f"It was resolved by hand in {listing(patch.conflicts)}.")
             self._record(resolved, self._committer.commit_patch(resolved, tree, head))
-        elif worktree.is_picking():
+        elif head == state.tip and worktree.is_picking():
             self._record(patch.dropped("empty", "the resolution of its conflict left nothing of it"), head)
         else:
-            state.notes.append("The pick was undone, so it is checked out again. `kfork rebase skip` drops a patch.")
+            state.notes.append("The pick was undone, so it is tried again. `kfork rebase skip` drops a patch.")
+            state.tip = head
         state.accounted_tree = tree
         self._enter_replay()
+
+    def _first_to_change(self, paths: set[str], head: str) -> str | None:
+        """Of the commits made by hand, the one that holds the patch."""
+        commits = self._repo.history.first_parents(head, f"^{self._state.tip}")
+        return next((commit for commit in commits if paths & self._repo.diffs.of(commit).keys()), None)
 
     def _enter_replay(self) -> None:
         self._state.phase, self._state.ahead, self._state.culprits = "replaying", [], ()

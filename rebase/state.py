@@ -23,7 +23,7 @@ from .model import Patch, Plan
 
 FORMAT_VERSION = 1
 _PINS = "refs/kfork/rebase"
-_PINNED = (f"{_PINS}/tip", f"{_PINS}/branch", f"{_PINS}/merge-changes")
+_PINNED = (f"{_PINS}/tip", f"{_PINS}/branch", f"{_PINS}/merge-changes", f"{_PINS}/files")
 _LOCK_TRIES = 10
 
 Phase = Literal["replaying", "conflict", "regenerating", "step-failed", "finishing", "aborting"]
@@ -105,7 +105,7 @@ class Store:
         # The standard encoder can write file names that are not UTF-8.
         write_atomically(self._file, json.dumps(msgspec.to_builtins(state)).encode())
         # These refs keep `git gc` away from what the rebase needs.
-        commits = (state.tip, state.plan.branch.commit, state.plan.merge_changes)
+        commits = (state.tip, state.plan.branch.commit, state.plan.merge_changes, state.accounted_tree)
         self._repo.set_refs({ref: commit for ref, commit in zip(_PINNED, commits, strict=True) if commit})
 
     def unpin(self) -> None:

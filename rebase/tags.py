@@ -28,7 +28,9 @@ _FIXUP_OF_COMMIT = re.compile(r"(?i:fixup):? +(?=[0-9a-f]{7,64}\b)|FIXUP +(?=UPS
 _SQUASH_WITHOUT_COLON = re.compile(r"(?:squash|fixup)(?: +(?:to|into)\b)?(?: +|$)", re.IGNORECASE)
 _BRACKETED = re.compile(r"< *([\w-]+) *>[:\s]*")
 _WORD = re.compile(r"([\w-]+) *:[:\s]*")
-_PULL_REQUEST = re.compile(r"(?:(?P<repo>[\w.-]+(?:/[\w.-]+)+): *)?#?(?P<number>\d{1,9}) *:[:\s]*")
+_PULL_REQUEST = re.compile(
+    r"(?:(?P<repo>[\w.-]+(?:/[\w.-]+)+): *)?(?P<numbers>(?:#?\d{1,9} *[:,] *)*#?\d{1,9}) *:[:\s]*"
+)
 
 
 @dataclass(frozen=True)
@@ -36,8 +38,8 @@ class Tag:
     kind: Kind
     # The subject less its tag. In a fixup, this is where the target is named.
     title: str
-    # Upstream's pull request that the patch is a backport of.
-    pr: int | None = None
+    # Upstream's pull requests that the patch is a backport of.
+    prs: tuple[int, ...] = ()
     # For a fixup in git's own spelling: fixup, squash or amend.
     verb: str | None = None
 
@@ -104,8 +106,9 @@ class TagReader:
             return _with_word(tag, kind, text[found.end() :])
         if after_prefix and (found := _PULL_REQUEST.match(text)):
             # Zeros are a placeholder, and another repository's number means nothing in upstream's log.
-            number = None if found["repo"] else int(found["number"]) or None
-            return replace(tag, kind="backport" if number else "carry", title=text[found.end() :], pr=number)
+            digits: list[str] = [] if found["repo"] else re.findall(r"\d+", found["numbers"])
+            numbers = tuple(number for number in map(int, digits) if number)
+            return replace(tag, kind="backport" if numbers else "carry", title=text[found.end() :], prs=numbers)
         if (found := _WORD.match(text)) and (kind := self._words.get(found[1].lower())):
             word = found[1]
             # "drop: the old flag" is a title in conventional-commit style.
@@ -120,7 +123,7 @@ class TagReader:
 
 def _with_word(tag: Tag, kind: Kind, title: str) -> Tag:
     # "UPSTREAM: 123: <carry>:" asks to carry, whatever upstream did with the pull request.
-    return replace(tag, kind=kind, title=title, pr=None if kind == "carry" else tag.pr)
+    return replace(tag, kind=kind, title=title, prs=() if kind == "carry" else tag.prs)
 
 
 def _bare(word: str) -> str:

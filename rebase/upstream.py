@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ..core.git import Commit, Repository
+from ..core.git.diffs import signed_lines
 from ..core.git.history import LogEntry
 from .model import listing, short
 from .tags import Tag
@@ -84,12 +85,34 @@ class Upstream:
     def by_reference(self, commit: Commit, tag: Tag) -> Verdict:
         """Judge by the pull request or the commit that the patch names, or by an upstream commit that names it."""
         index = self._index
-        claims = [(f"#{tag.pr} is merged in", entry) for entry in index.by_pr.get(tag.pr or 0, [])]
-        for origin in (commit.id, *_PICKED_FROM.findall(commit.text)):
-            if origin in index.by_id:
-                claims.append(("it was picked from", index.by_id[origin]))
-            claims += [("upstream picked it as", entry) for entry in index.picks_of.get(origin, [])]
+        cited = {
+            f"#{number}": [(f"#{number} is merged in", e) for e in index.by_pr.get(number, [])] for number in tag.prs
+        }
+        for origin in _PICKED_FROM.findall(commit.text):
+            cited[short(origin)] = [("it was picked from", index.by_id[origin])] if origin in index.by_id else []
+            cited[short(origin)] += [("upstream picked it as", entry) for entry in index.picks_of.get(origin, [])]
+        if picks := index.picks_of.get(commit.id):
+            cited = {short(commit.id): [("upstream picked it as", entry) for entry in picks]}
         notes: list[str] = []
+        proven = {name: proof for name, claims in cited.items() if (proof := self._proof(commit, tag, claims, notes))}
+        # A pull request's number stands for the commits that were picked from it, wherever those are.
+        needed = [f"#{number}" for number in tag.prs if f"#{number}" in cited] or list(cited)
+        missing = [name for name in needed if name not in proven]
+        if proven:
+            extra = self._extra_files(commit, [entry for _, entry in proven.values()])
+            if not (missing and extra):
+                evidence = "; ".join(dict.fromkeys(f"{claim} {_describe(entry)}" for claim, entry in proven.values()))
+                said = f"It has changes to {listing(extra)} that upstream's version lacks. They are dropped with it."
+                return Verdict(evidence, (said,) if extra else ())
+            notes = [f"The new base has {listing(list(proven))}, but not {listing(missing)}."]
+        if tag.prs and not notes:
+            notes = [f"The new base has not merged {listing(missing)} since this patch was written."]
+        return Verdict(None, tuple(notes[:1]))
+
+    def _proof(
+        self, commit: Commit, tag: Tag, claims: list[tuple[str, LogEntry]], notes: list[str]
+    ) -> tuple[str, LogEntry] | None:
+        """The first claim that holds. `notes` gains why others do not."""
         for claim, entry in claims:
             # A patch written on top of that commit does something that the commit does not.
             if self._repo.history.is_ancestor(entry.id, commit.id):
@@ -100,10 +123,8 @@ class Upstream:
             elif tag.says_revert and not any("revert" in part.message.lower() for part in merged):
                 notes.append(f"This reads as a revert of upstream's {short(entry.id)}, not as a backport of it.")
             else:
-                return Verdict(f"{claim} {_describe(entry)}", self._extra_files(commit, entry))
-        if tag.pr and not notes:
-            notes.append(f"The new base has not merged #{tag.pr} since this patch was written.")
-        return Verdict(None, tuple(notes[:1]))
+                return claim, entry
+        return None
 
     def by_content(self, commit: Commit) -> Verdict:
         """Judge by an upstream commit with the same diff. Only for a patch that no longer applies."""
@@ -152,11 +173,18 @@ class Upstream:
                 return revert
         return None
 
-    def _extra_files(self, commit: Commit, entry: LogEntry) -> tuple[str, ...]:
-        theirs = self._repo.objects.commit(entry.id)
-        changed = self._repo.diffs.between(self._repo.objects.parent_tree(theirs), theirs.tree)
-        extra = sorted(self._repo.diffs.of(commit.id).keys() - changed.keys())
-        return (f"It also changes {listing(extra)}, which upstream's version does not.",) if extra else ()
+    def _extra_files(self, commit: Commit, entries: list[LogEntry]) -> list[str]:
+        """The files in which the patch adds or removes a line that none of these upstream commits does."""
+        diffs, objects = self._repo.diffs, self._repo.objects
+        changes = diffs.of(commit.id)
+        theirs: dict[str, set[bytes]] = {}
+        for other in (objects.commit(entry.id) for entry in entries):
+            parent = objects.parent_tree(other)
+            shared = {path: change for path, change in diffs.between(parent, other.tree).items() if path in changes}
+            for path, hunks in diffs.hunks(parent, other.tree, shared).items():
+                theirs.setdefault(path, set()).update(signed_lines(hunks))
+        ours = diffs.hunks(objects.parent_tree(commit), commit.tree, {path: changes[path] for path in theirs})
+        return sorted(path for path in changes if path not in theirs or signed_lines(ours[path]) - theirs[path])
 
 
 def _describe(entry: LogEntry) -> str:

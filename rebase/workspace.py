@@ -108,7 +108,9 @@ class Workspace:
             self._leave(worktree, "you are in it")
 
     def _leave(self, worktree: Worktree, why: str) -> None:
-        self._state.notes.append(f"The work tree {worktree.path} stays, as {why}. `git worktree remove` deletes it.")
+        self._state.notes.append(
+            f"The work tree {worktree.path} stays, as {why}. `git worktree remove --force` deletes it."
+        )
         self._state.worktree = None
 
     def _disown(self) -> None:

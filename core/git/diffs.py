@@ -40,6 +40,13 @@ def touch(first: range, second: range) -> bool:
     return first.start <= second.stop and second.start <= first.stop
 
 
+def signed_lines(hunks: Iterable[Hunk]) -> set[bytes]:
+    """The changed lines, each behind its - or +."""
+    return {
+        sign + line for hunk in hunks for sign, lines in ((b"-", hunk.removed), (b"+", hunk.added)) for line in lines
+    }
+
+
 class Diffs:
     def __init__(self, git: Git) -> None:
         self._git = git

@@ -2,6 +2,7 @@
 
 import os
 import re
+import tempfile
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -16,6 +17,7 @@ from .process import Conversation, Git
 _PADDING_FILES = 14
 # Its last message ends in a line feed, and then the report ends.
 _END_OF_PADDING = b"\n\0\0"
+_MERGE_TREE = ("merge-tree", "--stdin", "--messages")
 _STAND_IN = re.compile(r"~[0-9a-f]{40,64}$")
 
 
@@ -31,6 +33,8 @@ class Merge:
 
     tree: str
     conflicts: dict[str, Stages] = field(default_factory=dict[str, Stages])
+    # Git's words on the conflicts that markers do not show.
+    remarks: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -44,7 +48,23 @@ class Merges:
         self._objects = objects
         self._scratch = scratch
         # Starting git costs several times as much as a merge.
-        self._merger = Conversation(git, "merge-tree", "--stdin", "--messages")
+        self._merger = Conversation(git, *_MERGE_TREE)
+        self._padded = False
+
+    def take_attributes(self, *trees: str) -> None:
+        """Obey these trees' .gitattributes, the last winning, and not those of whatever is checked out."""
+        self._merger.close()
+        # Git 2.39 reads attributes from files alone, so it is given a work tree that holds nothing else.
+        folder = Path(tempfile.mkdtemp(dir=self._scratch))
+        for tree in trees:
+            listing = self._git.run("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree).split(b"\0")
+            for path in (os.fsdecode(name) for name in listing if name.endswith(b".gitattributes")):
+                entry = self._objects.entry(tree, path)
+                if entry and entry.is_file and ".." not in path.split("/"):
+                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                    (folder / path).write_bytes(self._objects.read(entry.id))
+        location = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(self._scratch / "no-index")}
+        self._merger = Conversation(self._git.elsewhere(folder, location), *_MERGE_TREE)
         self._padded = False
 
     def pick(self, commit: Commit, ours: str, base: str | None = None) -> Merge:
@@ -64,7 +84,7 @@ class Merges:
         if self._padded:
             self._merger.read_until(_END_OF_PADDING)
         self._padded = True
-        return self._answer()
+        return self._answer(sides)
 
     def close(self) -> None:
         self._merger.close()
@@ -90,7 +110,7 @@ class Merges:
 
         return self._sides(tree(b"old"), tree(b"new"), objects.empty_tree)
 
-    def _answer(self) -> Merge:
+    def _answer(self, sides: str) -> Merge:
         fields = iter(lambda: os.fsdecode(self._merger.read_until(b"\0")), None)
         # What a merge driver prints comes ahead of the status.
         clean, tree = next(fields).endswith("1"), next(fields)
@@ -101,13 +121,19 @@ class Merges:
             side = Stages._fields[int(stage) - 1]
             conflicts[path] = conflicts.get(path, Stages())._replace(**{side: Entry(mode, blob)})
         reported: list[str] = []
-        while count := next(fields):
-            *paths, kind, _ = islice(fields, int(count) + 2)
+        remarks: list[str] = []
+        # Git 2.39 ends with advice about submodules in place of the empty field.
+        while (count := next(fields)).isdigit():
+            *paths, kind, text = islice(fields, int(count) + 2)
             reported += paths if kind.startswith("CONFLICT") else []
+            if kind.startswith("CONFLICT") and kind != "CONFLICT (contents)":
+                remarks.append(text.strip().removeprefix("warning: "))
         if not clean and not conflicts:
             # Some conflicts, such as a folder that was split in two, leave no unmerged file.
             conflicts = dict.fromkeys(reported or ["."], Stages())
-        return Merge(tree, conflicts)
+        ours, theirs = sides.split()
+        named = (remark.replace(ours, "HEAD").replace(theirs, "the patch") for remark in remarks)
+        return Merge(tree, conflicts, tuple(dict.fromkeys(named)))
 
     def settle(self, merge: Merge, side: Literal["ours", "theirs"]) -> str:
         """The merge's tree with each conflicting hunk taken from one side. For looking ahead, never for a result."""

@@ -66,6 +66,9 @@ class Git:
         self._env = {**_PINNED_VARIABLES, **(env or {})}
         self._gitpython: Any = git.Git(folder)
 
+    def elsewhere(self, folder: Path, env: Mapping[str, str]) -> "Git":
+        return Git(folder, {**self._env, **env})
+
     def require_supported_version(self) -> None:
         found: tuple[int, ...] = self._gitpython.version_info
         if found < OLDEST_GIT:

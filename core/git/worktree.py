@@ -8,8 +8,8 @@ from pathlib import Path
 from .process import Git, GitError
 from .repository import Repository
 
-# A personal ignore list must not keep generated files out of a commit, or a person's files out of a snapshot.
-_PROJECT_IGNORES_ONLY = ("-c", f"core.excludesFile={os.devnull}")
+# Personal ignore lists must not keep generated files out of a commit, or a person's files out of a snapshot.
+_UNTRACKED = ("ls-files", "-z", "--others", "--exclude-per-directory=.gitignore")
 
 
 class Worktree:
@@ -60,23 +60,27 @@ class Worktree:
         return self._git.records("-c", "diff.autoRefreshIndex=true", "diff", "-z", "--name-only", *options)
 
     def untracked(self) -> list[str]:
-        return self._git.records(*_PROJECT_IGNORES_ONLY, "ls-files", "-z", "--others", "--exclude-standard")
+        return self._git.records(*_UNTRACKED)
 
     def staged_tree(self) -> str:
         return self._git.text("write-tree")
 
     def snapshot(self, leave_out: Collection[str] = ()) -> str:
-        """A tree of the files as they are on disk, untracked ones included. The index stays as it is."""
+        """A tree of the files on disk, with the untracked ones not in `leave_out`. The index stays as it is."""
         index = self._repo.scratch / "index"
         index.unlink(missing_ok=True)
         if (self._git_dir / "index").exists():
             # Git compares the index's own time with each file's to catch edits made within one clock tick.
             shutil.copy2(self._git_dir / "index", index)
         env = {"GIT_INDEX_FILE": str(index)}
-        self._git.run(*_PROJECT_IGNORES_ONLY, "-c", "core.safecrlf=false", "add", "--all", env=env)
-        if leave_out:
-            paths = b"".join(os.fsencode(path.removesuffix("/")) + b"\0" for path in leave_out)
-            self._git.run("update-index", "-z", "--force-remove", "--stdin", stdin=paths, env=env)
+        # A submodule that is not checked out can't be staged from disk, so one in conflict gets a side of its own.
+        rows = (row.partition("\t") for row in self._git.records("ls-files", "-z", "--unmerged"))
+        submodules = [f"{info[:-1]}0\t{path}" for info, _, path in rows if info.startswith("160000")]
+        added = set(self.untracked()) - set(leave_out)
+        for options, records in ((("--index-info",), submodules), (("--add", "--replace", "--stdin"), added)):
+            if stdin := b"".join(os.fsencode(record) + b"\0" for record in records if not record.endswith("/")):
+                self._git.run("-c", "core.safecrlf=false", "update-index", "-z", *options, stdin=stdin, env=env)
+        self._git.run("-c", "core.safecrlf=false", "add", "--update", env=env)
         return self._git.text("write-tree", env=env)
 
     def force(self, commit: str, *, tree: str | None = None) -> None:

@@ -7,7 +7,7 @@ import pytest
 
 from kfork import rebase
 from kfork.core import KforkError, Refusal
-from support.repos import Repo, fates, resolve
+from support.repos import Repo, fates, patch_of, resolve
 
 SUBJECTS = ["UPSTREAM: <carry>: before", "UPSTREAM: <carry>: clash", "UPSTREAM: <carry>: after"]
 
@@ -228,3 +228,60 @@ def test_personal_git_configuration_changes_nothing(conflicted, sealed_environme
     rebase.resume(conflicted.path)
     assert conflicted.show("new", "a.txt") == "resolved\n"
     assert (conflicted.apply(to="again").worktree / "a.txt").read_text() == "resolved\n"
+
+
+@pytest.mark.parametrize("command", [rebase.resume, rebase.skip, rebase.abort])
+def test_submodule_conflict(repo, command):
+    def point_at(digit):
+        repo.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},module")
+        repo.git("commit", "--message", f"module {digit}")
+
+    with repo.upstream("v1.0.1"):
+        point_at("1")
+    repo.git("reset", "--hard", "v1.0.1")
+    point_at("2")
+    with repo.upstream():
+        point_at("3")
+    stopped = repo.apply()
+    assert stopped.stopped_at.conflicts == ("module",)
+    if command is rebase.resume:
+        Repo(stopped.worktree).git("update-index", "--cacheinfo", f"160000,{'4' * 40},module")
+    assert not command(repo.path).needs_a_person
+
+
+def test_unrelated_commit_by_hand_is_no_resolution(conflicted):
+    stopped = conflicted.apply()
+    Repo(stopped.worktree).git("cherry-pick", "--abort")
+    prepared = Repo(stopped.worktree).commit("prepare", {"other": "x"})
+    again = rebase.resume(conflicted.path)
+    assert (again.stopped_at.commit, again.tip) == (stopped.stopped_at.commit, prepared)
+
+
+def test_files_left_out_of_a_resolution_are_named(repo):
+    patch = repo.commit("patch", {"a.txt": "fork\n", "added": "x"})
+    with repo.upstream():
+        repo.edit("upstream", "a.txt", {5: "upstream"})
+    work = resolve(repo.apply())
+    work.git("rm", "--cached", "added")
+    with pytest.raises(Refusal, match="not staged: added"):
+        rebase.resume(repo.path)
+    work.write({"added": None, "helper.go": "x"})
+    notes = " ".join(patch_of(rebase.resume(repo.path), patch).notes)
+    assert "none of its changes to added" in notes
+    assert "not part of its resolution: helper.go" in notes
+
+
+def test_merge_attributes_are_the_commits_and_not_the_checkouts(conflicted):
+    conflicted.write({".gitattributes": "a.txt merge=union\n"})
+    assert conflicted.plan().needs_a_person
+    conflicted.commit("union")
+    conflicted.git("switch", "upstream")
+    assert not conflicted.plan(branch="fork").needs_a_person
+
+
+def test_settings_changed_at_a_stop(conflicted):
+    conflicted.configure("")
+    resolve(conflicted.apply())
+    conflicted.configure('[rebase]\nsignoff = true\n[[rebase.regenerate]]\nname = "late"\nrun = "touch late"')
+    assert "only those to steps apply" in rebase.resume(conflicted.path).notes[0]
+    assert "late" in conflicted.files("new")

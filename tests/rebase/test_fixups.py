@@ -1,7 +1,7 @@
 import pytest
 
 from kfork import rebase
-from support.repos import AUTHOR, fates, patch_of
+from support.repos import AUTHOR, fates, patch_of, resolve
 
 TARGET = "UPSTREAM: <carry>: add clusters"
 
@@ -93,3 +93,19 @@ def test_fixup_of_a_skipped_patch_never_joins_another_commit(conflicted):
         "fixup! UPSTREAM: <carry>: clash",
         "UPSTREAM: <carry>: after",
     ]
+
+
+def test_unnamed_fixup_never_hides_in_a_backport(repo):
+    repo.edit("UPSTREAM: 7: fix", "a.txt", {2: "fix"})
+    fixup = repo.edit("SQUASH: make it cluster aware", "a.txt", {20: "clusters"})
+    repo.release()
+    assert fates(repo.plan())[fixup] == "clean"
+
+
+def test_fixup_never_joins_a_commit_added_by_hand(conflicted):
+    conflicted.commit("fixup! UPSTREAM: <carry>: clash", {"new": "x"})
+    work = resolve(conflicted.apply())
+    work.git("commit", "--no-edit")
+    work.commit("UPSTREAM: <drop>: temporary", {"temporary": "x"})
+    rebase.resume(conflicted.path)
+    assert conflicted.subjects()[2:4] == ["UPSTREAM: <drop>: temporary", "fixup! UPSTREAM: <carry>: clash"]

@@ -47,3 +47,4 @@ def test_conflict_with_no_unmerged_file_is_still_a_conflict(repo):
         repo.commit("split it", {"dir/one": None, "dir/two": None, "left/one": "one\n", "right/two": "two\n"})
     found = patch_of(repo.plan(), patch)
     assert (found.outcome, found.conflicts) == ("conflict", ("dir",))
+    assert "directory rename split" in found.notes[0]

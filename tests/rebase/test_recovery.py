@@ -117,7 +117,9 @@ def test_second_run_is_refused_and_a_step_killed_midway_starts_afresh(repo, tmp_
     run = f"echo once >>generated; test -e {tmp_path}/started || {{ touch {tmp_path}/started; cat {tmp_path}/fifo; }}"
     subprocess.run(["mkfifo", tmp_path / "fifo"], check=True)
     repo.configure(f'[[rebase.regenerate]]\nname = "slow"\nrun = "{run}"')
-    with subprocess.Popen([*KFORK, "rebase", "apply", "--onto=v1.1.0", "--to=new"], cwd=repo.path) as first:
+    with subprocess.Popen(
+        [*KFORK, "rebase", "apply", "--onto=v1.1.0", "--to=new"], cwd=repo.path, stderr=subprocess.PIPE
+    ) as first:
         while not (tmp_path / "started").exists():
             assert first.poll() is None
             time.sleep(0.02)
@@ -128,7 +130,8 @@ def test_second_run_is_refused_and_a_step_killed_midway_starts_afresh(repo, tmp_
                     second()
         finally:
             first.kill()
-            (tmp_path / "fifo").write_text("")
+        # This returns only once the step, which holds the pipe too, has died with kfork.
+        first.communicate()
     (repo.path / ".git/worktrees/repo-rebase/index.lock").touch()
     rebase.resume(repo.path)
     assert repo.show("new", "generated") == "once\n"

@@ -27,6 +27,7 @@ def test_each_step_is_a_drop_commit_that_the_next_rebase_replaces(fork, sealed_e
             pin='echo "$KFORK_ONTO" >pin; rm c.txt', idle=["true"], vendor="mkdir vendor bin; touch vendor/x bin/tool"
         )
     )
+    fork.write({".git/info/exclude": "/kfork.toml\npin\n"})
     report = fork.apply()
     assert [step.outcome for step in report.steps] == ["committed", "unchanged", "committed"]
     assert fork.subjects() == ["patch", "UPSTREAM: <drop>: pin", "UPSTREAM: <drop>: vendor"]

@@ -119,3 +119,50 @@ def test_dropped_revert_brings_the_carry_back_and_says_so(fixed):
     fixed.commit('UPSTREAM: <drop>: Revert "feature"', {"b.txt": numbered("b.txt")})
     assert "comes back" in patch_of(fixed.apply(), carry).notes[0]
     assert fixed.line("new", "b.txt", 2) == "feature"
+
+
+def test_undo_in_a_file_that_the_fork_moved(fixed):
+    fixed.edit("UPSTREAM: 7: fix it", "a.txt", FIX)
+    fixed.git("mv", "a.txt", "moved.txt")
+    fixed.commit("move it")
+    fixed.edit("bump(*)", "moved.txt", UNFIX | {20: "bumped"})
+    fixed.apply()
+    assert (fixed.line("new", "moved.txt", 10), fixed.line("new", "moved.txt", 20)) == ("fix", "bumped")
+
+
+def test_undo_of_half_a_fix_stops_for_a_person(repo):
+    fix = {10: "one", 11: "two", 12: "three"}
+    with repo.upstream():
+        repo.edit("fix it (#7)", "a.txt", fix)
+    repo.edit("UPSTREAM: 7: fix it", "a.txt", fix)
+    half = repo.edit("bump(*)", "a.txt", UNFIX)
+    assert fates(repo.plan())[half] == "conflict"
+
+
+def test_undo_of_a_deletion_or_a_mode_with_edits(repo):
+    def fix(subject):
+        (repo.path / "a.txt").chmod(0o755)
+        repo.commit(subject, {"b.txt": None})
+
+    with repo.upstream():
+        fix("fix it (#7)")
+    fix("UPSTREAM: 7: fix it")
+    (repo.path / "a.txt").chmod(0o644)
+    repo.edit("bump a", "a.txt", {20: "bumped"})
+    restores = repo.commit("bump b", {"b.txt": numbered("b.txt") + "bumped\n"})
+    report = repo.apply()
+    assert repo.git("ls-tree", report.tip, "a.txt").startswith("100755")
+    assert report.stopped_at.commit == restores
+
+
+def test_carry_that_moves_a_backports_line_and_file_applies(repo):
+    def fix(subject):
+        repo.commit(subject, {"a.txt": repo.edited("a.txt", {10: "a.txt line 10\nfix"}), "added": numbered("added")})
+
+    with repo.upstream():
+        fix("fix it (#7)")
+    fix("UPSTREAM: 7: fix it")
+    repo.git("mv", "added", "moved")
+    repo.edit("move both", "a.txt", {11: None, 20: "fix\na.txt line 19"})
+    repo.apply()
+    assert repo.id("new^{tree}") == repo.id("fork^{tree}")

@@ -141,13 +141,14 @@ def test_from_is_the_release_branchs_tag_and_not_the_forks_own(repo):
     repo.git("tag", "--annotate", "--message=release", "v1.0.1")
     untagged = repo.commit("untagged patch", {"one": "x"})
     repo.git("tag", "v1.0.1-k3s1")
+    repo.git("tag", "v0.1.0")
     tagged = repo.commit("UPSTREAM: <carry>: two", {"two": "x"})
     repo.git("tag", "v1.0.2")
     last = repo.commit("last", {"three": "x"})
     repo.release()
     report = repo.plan()
     assert report.plan.old_base.name == "v1.0.1"
-    assert "not replayed" in report.plan.inferred
+    assert "(fix on the release branch)" in report.notes[0]
     assert list(fates(report)) == [untagged, tagged, last]
 
 

@@ -60,7 +60,7 @@ read = TagReader(RebaseSettings()).read
 )
 def test_spellings(front, kind, pr):
     tag = read(front + "the title - with: marks")
-    assert (tag.kind, tag.pr, tag.title) == (kind, pr, "the title - with: marks")
+    assert (tag.kind, tag.prs, tag.title) == (kind, (pr,) if pr else (), "the title - with: marks")
 
 
 @pytest.mark.parametrize(
@@ -90,13 +90,13 @@ def test_spellings(front, kind, pr):
     ],
 )
 def test_words_that_only_look_like_tags(subject, kind):
-    assert (read(subject).kind, read(subject).pr) == (kind, None)
+    assert (read(subject).kind, read(subject).prs) == (kind, ())
 
 
 def test_configured_words():
     words = TagWords(prefixes=("K3S:",), carry=("keep",), drop=("<temp>", "wip"), squash=("fold",))
     own = TagReader(RebaseSettings(tags=words)).read
-    assert own("K3S: 12: x").pr == 12
+    assert own("K3S: 12: x").prs == (12,)
     subjects = ("K3S: <temp>: x", "wip: x", "KEEP: x", "fold: x", "temp files")
     assert [own(subject).kind for subject in subjects] == ["drop", "drop", "carry", "fixup", "untagged"]
     assert read("K3S: 12: x").kind == "untagged"

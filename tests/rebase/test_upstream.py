@@ -123,3 +123,25 @@ def test_change_inside_a_larger_upstream_commit_is_empty(repo):
     with repo.upstream():
         repo.edit("many things", "a.txt", {3: "fix", 20: "more"})
     assert patch_of(repo.plan(), patch).reason == "empty"
+
+
+def test_lines_that_only_the_backport_had_are_named(repo):
+    repo.edit("UPSTREAM: 7: fix", "a.txt", {5: "fix", 25: "only the fork's"})
+    repo.edit("UPSTREAM: 8: fix", "b.txt", {5: "fix"})
+    with repo.upstream():
+        repo.edit("fix (#7)", "a.txt", {5: "fix"})
+        repo.edit("fix (#8)", "b.txt", {5: "fix", 25: "more"})
+    more, same = repo.plan().patches
+    assert (more.reason, same.reason, same.notes) == ("upstream", "upstream", ())
+    assert "changes to a.txt that upstream's version lacks" in more.notes[0]
+
+
+@pytest.mark.parametrize("cites", ["UPSTREAM: 7: 8: both", "UPSTREAM: 7, 8: both", "both\n\n{trailers}"])
+def test_backport_of_two_changes_needs_both(repo, cites):
+    with repo.upstream():
+        first = repo.edit("one (#7)", "a.txt", {5: "one"})
+    with repo.upstream("v1.2.0"):
+        second = repo.edit("two (#8)", "a.txt", {25: "two"})
+    trailers = "\n".join(f"(cherry picked from commit {commit})" for commit in (first, second))
+    patch = repo.edit(cites.format(trailers=trailers), "a.txt", {5: "one", 25: "two"})
+    assert (fates(repo.plan()), fates(repo.plan("v1.2.0"))) == ({patch: "clean"}, {patch: "upstream"})
