@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: demo test lint format bench clean
+.PHONY: demo test lint format bench catalog clean
 
 demo: .venv/runtime
 	@mkdir -p .demo
 	$(BIN)/kfork -C .demo demo
 
 test: .venv/dev
+	$(BIN)/python tests/support/conda.py
 	$(BIN)/pytest --numprocesses auto $(ARGS)
 
 lint: .venv/dev
@@ -23,9 +24,13 @@ format: .venv/dev
 
 bench: .venv/runtime
 	$(BIN)/python tests/benchmarks/rebase_speed.py
+	$(BIN)/python tests/benchmarks/scan_speed.py
+
+catalog: .venv/dev
+	PYTHONPATH=tests $(BIN)/python -m support.catalog $(RELEASES)
 
 clean:
-	rm -rf .venv build dist kfork.egg-info
+	rm -rf .cache .venv build dist kfork.egg-info
 
 .venv/runtime: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kfork needs Python 3.11 or newer: run make PYTHON=python3.11")'

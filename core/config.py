@@ -31,6 +31,16 @@ def load_settings(repo: Repository, commit: str) -> Settings:
     return Settings()
 
 
+def project_root(folder: Path) -> Path:
+    """The top of the checkout that holds `folder`. Outside one, the nearest folder with a kfork.toml, or `folder`."""
+    places = (folder, *folder.parents)
+    return next((place for name in (".git", FILE_NAME) for place in places if (place / name).exists()), folder)
+
+
+def project_settings(root: Path) -> Settings:
+    return read_settings(root / FILE_NAME) if (root / FILE_NAME).exists() else Settings()
+
+
 def read_settings(path: Path) -> Settings:
     try:
         return parse_settings(path.read_bytes(), path.name)

@@ -2,40 +2,67 @@
 
 import codecs
 import os
+import shutil
 from pathlib import Path
+from typing import NamedTuple
 
 from .errors import KforkError
 
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _BYTE_ORDER_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+    (codecs.BOM_UTF8, "utf-8"),
+    (b"", "utf-8"),
 )
 
 
-def decode_text(data: bytes, name: str) -> str:
-    """Decode UTF-8, or the encoding that a byte order mark names. Lines end in LF afterwards."""
-    encoding = next((codec for mark, codec in _BYTE_ORDER_MARKS if data.startswith(mark)), "utf-8-sig")
-    hint = "Save the file as UTF-8."
+class NotTextError(KforkError):
+    def __init__(self, name: str, line: int, problem: str) -> None:
+        super().__init__(f"{name}:{line}: {problem}", "Save the file as UTF-8.")
+        self.line = line
+        self.problem = problem
+
+
+class SavedText(NamedTuple):
+    """A file's text, line ends and all, and what it takes to save an edited text the same way."""
+
+    text: str
+    mark: bytes
+    encoding: str
+
+    def encode(self, text: str) -> bytes:
+        return self.mark + text.encode(self.encoding)
+
+
+def decode_saved(data: bytes, name: str) -> SavedText:
+    """Decode UTF-8, or the encoding that a byte order mark names."""
+    mark, encoding = next(row for row in _BYTE_ORDER_MARKS if data.startswith(row[0]))
     try:
-        text = data.decode(encoding)
+        text = data[len(mark) :].decode(encoding)
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise KforkError(
-            f"{name}:{line}: the text is not valid {encoding.removesuffix('-sig').upper()}", hint
-        ) from error
+        line = data.count(b"\n", 0, error.start + len(mark)) + 1
+        raise NotTextError(name, line, f"the text is not valid {encoding.upper()}") from error
     if "\0" in text:
-        raise KforkError(f"{name} holds NUL bytes, as UTF-16 without a byte order mark does", hint)
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+        raise NotTextError(name, 1, "the text holds NUL bytes, as UTF-16 without a byte order mark does")
+    return SavedText(text, mark, encoding)
+
+
+def decode_text(data: bytes, name: str) -> str:
+    """A file's text, with lines that end in LF."""
+    return decode_saved(data, name).text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def write_atomically(path: Path, data: bytes) -> None:
     """Leave either the old content or the new, whenever the process or the machine stops."""
-    partial = path.with_name(path.name + ".partial")
+    path = path.resolve()
+    partial = path.with_name(f".{path.name}.kfork-partial")
     with partial.open("wb") as file:
         file.write(data)
         file.flush()
         os.fsync(file.fileno())
+    if path.exists():
+        shutil.copymode(path, partial)
     partial.replace(path)

@@ -63,6 +63,25 @@ class RebaseSettings(Table, frozen=True):
             raise ValueError(f"Two regeneration steps have the name `{repeated[0]}`")
 
 
+class Waiver(Table, frozen=True):
+    """Each key that is given must fit a finding."""
+
+    reason: Text
+    path: Text | None = None
+    api_version: Text | None = None
+    kind: Text | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.path or self.api_version or self.kind):
+            raise ValueError("A waiver needs `path`, `api-version` or `kind`")
+
+
+class LifecycleSettings(Table, frozen=True):
+    exclude: tuple[Text, ...] = ()
+    waive: tuple[Waiver, ...] = ()
+
+
 class Settings(Table, frozen=True):
     version: Annotated[int, Meta(ge=1)] = FORMAT_VERSION
     rebase: RebaseSettings = field(default_factory=RebaseSettings)
+    lifecycle: LifecycleSettings = field(default_factory=LifecycleSettings)

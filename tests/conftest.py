@@ -3,6 +3,8 @@ import os
 import pytest
 from hypothesis import HealthCheck, settings
 
+from kfork.kube.local import control_plane
+from support.conda import programs_for_tests
 from support.repos import Repo
 
 settings.register_profile(
@@ -42,3 +44,10 @@ def conflicted(repo):
         repo.edit("change line five", "a.txt", {5: "upstream"})
         repo.edit("change another line", "a.txt", {20: "elsewhere"})
     return repo
+
+
+@pytest.fixture(scope="session")
+def plane():
+    """A real etcd and kube-apiserver with every API switched on, shared by the tests of one process."""
+    with control_plane(programs_for_tests(), ["--runtime-config=api/all=true"]) as running:
+        yield running

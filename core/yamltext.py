@@ -1,0 +1,83 @@
+"""Reading YAML and JSON as nodes with positions, within limits that no real file comes near."""
+
+from typing import Any
+
+import yaml
+from yaml import MappingNode, Node, ScalarNode, SequenceNode
+
+MOST_NESTING = 200
+
+# Without libyaml, PyYAML has only its slower loader.
+_LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+_yaml: Any = yaml
+
+
+class BadYamlError(Exception):
+    def __init__(self, problem: str, line: int) -> None:
+        super().__init__(problem)
+        self.line = line
+
+
+def documents(text: str) -> list[Node]:
+    """Aliases stay shared nodes and are never expanded."""
+    try:
+        _check_nesting(text)
+        return list(_yaml.compose_all(text, Loader=_LOADER))
+    except yaml.YAMLError as error:
+        raise _explain(error) from error
+
+
+def load(text: str) -> Any:
+    try:
+        _check_nesting(text)
+        return yaml.load(text, Loader=_LOADER)
+    except yaml.YAMLError as error:
+        raise _explain(error) from error
+
+
+def _explain(error: yaml.YAMLError) -> BadYamlError:
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return BadYamlError(error.problem or "invalid YAML", error.problem_mark.line + 1)
+    return BadYamlError(str(error).partition("\n")[0], 1)
+
+
+def _check_nesting(text: str) -> None:
+    """libyaml composes by recursion in C, where too deep a file is a crash."""
+    # Deep nesting takes many brackets, a long run of entry marks, or megabytes of indentation.
+    if len(text) < 2**22 and sum(map(text.count, ("[", "{", "- -", "? ", "-  ", "-\t"))) < 20 * MOST_NESTING:
+        return
+    depth = 0
+    for event in _yaml.parse(text, Loader=_LOADER):
+        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if depth > MOST_NESTING:
+            raise BadYamlError(f"it nests more than {MOST_NESTING} levels deep", event.start_mark.line + 1)
+
+
+def entries(node: Node | None) -> dict[str, Node]:
+    """A mapping's values by key, with `<<` merged in. Empty for any other node."""
+    found: dict[str, Node] = {}
+    pending, seen = [node], set[int]()
+    while pending:
+        current = pending.pop()
+        if id(current) in seen or not isinstance(current, MappingNode):
+            continue
+        seen.add(id(current))
+        own: dict[str, Node] = {key.value: value for key, value in current.value if isinstance(key, ScalarNode)}
+        if merged := own.pop("<<", None):
+            pending += reversed(items(merged) or [merged])
+        found = own | found
+    return found
+
+
+def items(node: Node | None) -> list[Node]:
+    return node.value if isinstance(node, SequenceNode) else []
+
+
+def scalar(node: Node | None) -> str | None:
+    return node.value if isinstance(node, ScalarNode) else None
+
+
+def span(node: Node) -> tuple[int, int]:
+    """Where a node is in the text, in characters."""
+    marked: Any = node
+    return marked.start_mark.index, marked.end_mark.index

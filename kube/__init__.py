@@ -1,0 +1,3 @@
+"""Talking to Kubernetes and kcp: credentials, requests, paging, discovery and logical-cluster paths."""
+
+__all__: list[str] = []

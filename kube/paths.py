@@ -1,0 +1,29 @@
+"""URL paths. Every name is quoted, so that none can reach another endpoint."""
+
+import re
+from urllib.parse import quote
+
+from ..core.errors import KforkError
+
+_CLUSTER_SUFFIX = re.compile(r"/clusters/[^/]+/*$")
+
+
+def segment(name: str) -> str:
+    if name in ("", ".", ".."):
+        raise KforkError(f"`{name}` can't be part of a URL", "Check the name.")
+    return quote(name, safe=":*")
+
+
+def cluster_url(server: str, cluster: str) -> str:
+    """The URL of a logical cluster, given that of its shard or of a sibling."""
+    return f"{_CLUSTER_SUFFIX.sub('', server).rstrip('/')}/clusters/{segment(cluster)}"
+
+
+def api_path(api_version: str) -> str:
+    group, _, version = api_version.rpartition("/")
+    return f"/apis/{segment(group)}/{segment(version)}" if group else f"/api/{segment(version)}"
+
+
+def resource_path(api_version: str, plural: str, namespace: str | None = None, name: str | None = None) -> str:
+    names = [*(("namespaces", namespace) if namespace else ()), plural, *(() if name is None else (name,))]
+    return "/".join([api_path(api_version), *map(segment, names)])

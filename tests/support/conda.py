@@ -1,0 +1,39 @@
+"""Installing conda-forge's etcd and kube-apiserver into the checkout's cache, with only Python at hand."""
+
+import asyncio
+import fcntl
+import os
+import sys
+from pathlib import Path
+
+CACHE = Path(os.environ.get("KFORK_CACHE") or Path(__file__).parents[2] / ".cache")
+TESTED_RELEASE = "1.34"
+
+
+def control_plane_programs(release=TESTED_RELEASE):
+    """The folder that holds `etcd` and the newest `kube-apiserver` of a minor release."""
+    prefix = CACHE / f"kubernetes-{release}"
+    CACHE.mkdir(parents=True, exist_ok=True)
+    with (CACHE / "lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (prefix / "installed").exists():
+            asyncio.run(_install([f"kubernetes-server {release}.*", "etcd"], prefix))
+            (prefix / "installed").touch()
+    return prefix / "bin"
+
+
+def programs_for_tests():
+    return Path(os.environ.get("KUBEBUILDER_ASSETS") or control_plane_programs())
+
+
+async def _install(specs, prefix):
+    from rattler import Gateway, VirtualPackage, install, solve
+
+    gateway = Gateway(cache_dir=CACHE / "repodata")
+    records = await solve(["conda-forge"], specs, gateway=gateway, virtual_packages=VirtualPackage.detect())
+    await install(records, prefix, cache_dir=CACHE / "packages", show_progress=False)
+
+
+if __name__ == "__main__":
+    for asked in sys.argv[1:] or [None]:
+        print(control_plane_programs(asked) if asked else programs_for_tests())
