@@ -72,4 +72,6 @@ def _write(stream: TextIO, lines: Iterable[Line]) -> None:
 
 def _printable(part: str | Styled) -> Styled:
     text, style = (part, "") if isinstance(part, str) else part
+    if text.isprintable():
+        return Styled(text, style)
     return Styled(_UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text), style)

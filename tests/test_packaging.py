@@ -44,4 +44,4 @@ def test_help_imports_nothing_heavy(tmp_path):
     imports = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in imports.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"git", "msgspec", "rich"}
+    assert not loaded & {"aiohttp", "git", "kubernetes", "libcst", "msgspec", "rich", "tree_sitter", "yaml"}

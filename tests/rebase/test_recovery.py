@@ -18,8 +18,6 @@ from support.repos import Repo, resolve
 STEP = '[[rebase.regenerate]]\nname = "generate"\nrun = "echo once >>generated"\n'
 SHARDS = 3
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*use of fork.*:DeprecationWarning")
-
 
 def finish(repo):
     """What a user does after a kill: looks at the status, and does what it says."""

@@ -1,0 +1,104 @@
+"""The arguments of `kfork lifecycle`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..core.errors import KforkError
+from . import findings, output
+from .findings import CheckFormat, CheckFormatOption
+from .output import Format, FormatOption
+
+app = typer.Typer(help="Know which APIs a release serves, and find uses of the others.", no_args_is_help=True)
+
+TargetOption = Annotated[
+    str, typer.Option("--target", metavar="VERSION", help="The release to judge by, such as 1.32.")
+]
+Source = Annotated[Path | None, typer.Option(metavar="API_CHECKOUT", help="Predict the release from this k8s.io/api.")]
+Kubeconfig = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Default: KUBECONFIG, ~/.kube/config, the pod's.")
+]
+Context = Annotated[
+    str | None, typer.Option(metavar="NAME", help="The kubeconfig's context. Default: the current one.")
+]
+
+
+@app.command()
+def served(version: str, source: Source = None, style: FormatOption = Format.TEXT) -> None:
+    """List the resources that a release can serve."""
+    from ..lifecycle.commands import target
+    from . import lifecycle_reports
+
+    lifecycle_reports.served(target(version, source), style)
+
+
+@app.command()
+def diff(old: str, new: str, source: Source = None, style: FormatOption = Format.TEXT) -> None:
+    """Show what a release removes, deprecates and adds, compared with another."""
+    from ..lifecycle import commands
+    from . import lifecycle_reports
+
+    lifecycle_reports.difference(commands.diff(old, new, source=source), commands.target(new, source), style)
+
+
+@app.command()
+def scan(
+    target: TargetOption,
+    paths: Annotated[
+        list[str] | None, typer.Argument(metavar="[PATH...]", help="Files or folders; - is standard input.")
+    ] = None,
+    source: Source = None,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Rewrite Python and manifests where only the name changes.")
+    ] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="With --fix, show the changes and write nothing.")] = False,
+    style: CheckFormatOption = CheckFormat.TEXT,
+) -> None:
+    """Find uses, in Go, Python, YAML and JSON, of APIs that the target does not serve."""
+    from .. import lifecycle
+
+    if dry_run and not fix:
+        raise KforkError("--dry-run goes with --fix", "Add --fix. Without it, a scan changes nothing anyway.")
+    paths = paths or ["."]
+    stdin = sys.stdin.buffer.read() if "-" in paths else None
+    if stdin is not None and not stdin.strip():
+        raise KforkError("standard input is empty", "Check that the command before the pipe succeeded.")
+    result = lifecycle.scan(Path.cwd(), paths, version=target, source=source, fix=fix, dry_run=dry_run, stdin=stdin)
+    if dry_run and style is CheckFormat.TEXT:
+        output.result(line for changes in result.diffs.values() for line in changes.split("\n"))
+    fields = {"files": result.files, "diffs": result.diffs}
+    findings.report(result.findings, style, f"{output.count(result.files, 'file')} against {target}", fields)
+
+
+@app.command()
+def cluster(
+    target: TargetOption,
+    source: Source = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    name: Annotated[
+        str | None, typer.Option("--cluster", metavar="NAME", help="A logical cluster of kcp, such as root:org.")
+    ] = None,
+    style: CheckFormatOption = CheckFormat.TEXT,
+) -> None:
+    """Find live objects that are written through, or owned through, an API that the target does not serve."""
+    from .. import lifecycle
+
+    found = lifecycle.cluster(target, source=source, kubeconfig=kubeconfig, context=context, logical_cluster=name)
+    findings.report(found, style, f"The cluster against {target}", {})
+
+
+@app.command()
+def record(
+    programs: Annotated[Path, typer.Argument(metavar="DIR", help="A folder with etcd and kube-apiserver.")],
+    source: Annotated[
+        Path | None, typer.Option(metavar="API_CHECKOUT", help="Add what this k8s.io/api announces.")
+    ] = None,
+) -> None:
+    """Start a real kube-apiserver on loopback, and write what it serves as a catalog entry."""
+    from ..lifecycle import record as recording
+    from ..lifecycle.catalog import serialise
+
+    output.result(serialise(recording.record(programs.absolute(), source, output.progress)).splitlines())

@@ -1,0 +1,1 @@
+"""Finding where a file uses an API. One module per language; none of them judges what it finds."""
