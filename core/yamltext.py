@@ -6,6 +6,7 @@ import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 MOST_NESTING = 200
+_UNSEEN = {"\t": "tab", "\xa0": "no-break space"}
 
 # Without libyaml, PyYAML has only its slower loader.
 _LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
@@ -24,7 +25,7 @@ def documents(text: str) -> list[Node]:
         _check_nesting(text)
         return list(_yaml.compose_all(text, Loader=_LOADER))
     except yaml.YAMLError as error:
-        raise _explain(error) from error
+        raise _explain(error, text) from error
 
 
 def load(text: str) -> Any:
@@ -32,12 +33,15 @@ def load(text: str) -> Any:
         _check_nesting(text)
         return yaml.load(text, Loader=_LOADER)
     except yaml.YAMLError as error:
-        raise _explain(error) from error
+        raise _explain(error, text) from error
 
 
-def _explain(error: yaml.YAMLError) -> BadYamlError:
+def _explain(error: yaml.YAMLError, text: str) -> BadYamlError:
     if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
-        return BadYamlError(error.problem or "invalid YAML", error.problem_mark.line + 1)
+        line = error.problem_mark.line
+        nearby = "".join(text.split("\n", line + 1)[max(line - 1, 0) : line + 1])
+        unseen = "".join(f" (look for the {name})" for character, name in _UNSEEN.items() if character in nearby)
+        return BadYamlError((error.problem or "invalid YAML") + unseen, line + 1)
     return BadYamlError(str(error).partition("\n")[0], 1)
 
 

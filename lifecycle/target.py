@@ -9,6 +9,7 @@ from .model import ApiKind, Kind, Release
 from .release import group_of, maturity, release_name
 
 _NEEDS = {"runtime-config": "--runtime-config", "gate": "--runtime-config and a feature gate"}
+_IN_EVERY_GROUP = ("List", "Status", "WatchEvent", "DeleteOptions", "ListOptions")
 
 
 class Verdict(NamedTuple):
@@ -82,6 +83,10 @@ class Target:
         # Helm, kubectl and others put `apiVersion: v1` on files that no server ever sees.
         if not group or group not in self.catalog.groups or key in self.catalog.non_resources:
             return None
+        if key.kind in _IN_EVERY_GROUP:
+            return None
+        if (verdict := self.judge_version(key.api_version)) and verdict.severity == "error":
+            return verdict
         return Verdict("api-unknown", "warning", f"No release that kfork knows has {key}. Check the spelling.")
 
     def _why_not_served(self, key: ApiKind) -> str:

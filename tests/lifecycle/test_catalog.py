@@ -73,6 +73,7 @@ def test_replacement_is_always_one_that_the_target_serves():
         ("1.32", ("apps/v1beta1", "Deployment"), "api-not-served", "removed in 1.16"),
         ("1.32", ("policy/v1beta1", "PodSecurityPolicy"), "api-not-served", "Nothing that it serves replaces it"),
         ("1.36", ("batch/v1beta1", "CronJob"), "api-not-served", "1.36 (predicted)"),
+        ("1.32", ("apps/v1beta1", "Deploymnet"), "api-not-served", "no kind of apps/v1beta1"),
         ("1.32", ("apps/v1", "Deploymnet"), "api-unknown", "spelling"),
     ],
 )

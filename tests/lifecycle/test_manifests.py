@@ -154,3 +154,10 @@ def test_fix_keeps_all_other_bytes(tmp_path, encoding, newline):
     assert "does not take the same fields" in found[1].message
     assert file.read_bytes() == text.replace("batch/v1beta1'", "batch/v1'").replace("v1beta3", "v1").encode(encoding)
     assert file.stat().st_mode & 0o777 == 0o640
+
+
+@pytest.mark.parametrize(
+    ("text", "named"), [("apiVersion:\xa0v1\nkind: Pod\n", "no-break space"), ("apiVersion: v1\na:\n\tb: c\n", "tab")]
+)
+def test_unseen_characters_are_named(tmp_path, text, named):
+    assert f"look for the {named}" in scan(tmp_path, {"a.yaml": text})[0].message
