@@ -2,7 +2,9 @@
 
 import codecs
 import os
+import re
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,8 +40,11 @@ class SavedText(NamedTuple):
 
 
 def decode_saved(data: bytes, name: str) -> SavedText:
-    """Decode UTF-8, or the encoding that a byte order mark names."""
+    """Decode UTF-8, or the encoding that a byte order mark or a Python file's first lines name."""
     mark, encoding = next(row for row in _BYTE_ORDER_MARKS if data.startswith(row[0]))
+    declared = re.match(rb"(?:#.*\n)?#.*coding[:=][ \t]*([-\w.]+)", data[:400]) if name.endswith(".py") else None
+    with suppress(LookupError):
+        encoding = codecs.lookup(declared[1].decode()).name if declared else encoding
     try:
         text = data[len(mark) :].decode(encoding)
     except UnicodeDecodeError as error:

@@ -16,7 +16,17 @@ def _parser() -> Parser:
 
 
 def parse(source: bytes) -> Node:
-    return _parser().parse(source).root_node
+    root = _parser().parse(source).root_node
+    # The grammar predates Go 1.26's new(expression). Under another name of the same length, that is a plain call.
+    while (error := first_error(root)) and (at := _new_before(source, error)) >= 0:
+        source = source[:at] + b"neW" + source[at + 3 :]
+        root = _parser().parse(source).root_node
+    return root
+
+
+def _new_before(source: bytes, error: Node) -> int:
+    line_start = source.rfind(b"\n", 0, error.start_byte) + 1
+    return source.rfind(b"new(", line_start, error.end_byte + len(b"new("))
 
 
 def first_error(node: Node) -> Node | None:

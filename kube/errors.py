@@ -17,6 +17,9 @@ class ApiError(KforkError):
     """The server answered with an error. `reason` is that of its Status, if it sent one."""
 
     def __init__(self, request: str, status: int, reason: str, message: str) -> None:
-        super().__init__(f"{request}: {status} {message}", _HINTS.get(status, "Check the server, and try again."))
+        super().__init__(
+            f"{request}: {status} {message.removeprefix(f'{status} ')}",
+            _HINTS.get(status, "Check the server, and try again."),
+        )
         self.status = status
         self.reason = reason

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from .model import ApiKind, Kind
 from .release import group_of, version_of
 from .target import Target
-from .uses.use import Spelling, Use, python_class
+from .uses.use import UNTRACED, Spelling, Use, python_class
 
 # Where the same fields mean something else in the new version. From Kubernetes' deprecated API migration guide.
 _MEANING_CHANGES = {
@@ -48,8 +48,13 @@ def plan_fixes(uses: Sequence[Use], wanted: Sequence[bool], target: Target) -> l
     # A client, a model and a string of one API are handed to each other, so none may change alone.
     by_api: dict[tuple[str, str | None], list[int]] = defaultdict(list)
     if any(spelling.style in ("class", "model") for spelling in sharing):
-        for index, use in enumerate(uses):
-            by_api[use.api_version, use.kind].append(index)
+        for key in {(use.api_version, use.kind) for use in uses if use.kind}:
+            by_api[key] = [i for i, use in enumerate(uses) if use.api_version == key[0] and use.kind in (None, key[1])]
+    # Nor may a client change while a method that can't be traced may be called on it.
+    untraced = {use.api_version for use in uses if use.obstacle == UNTRACED}
+    for index, use in enumerate(uses):
+        if use.api_version in untraced and fixes[index].replacement:
+            fixes[index] = Fix(None, "this file calls methods of that version on a client that can't be traced")
     while torn := [group for group in (*sharing.values(), *by_api.values()) if _is_torn([fixes[i] for i in group])]:
         for index in (index for group in torn for index in group if fixes[index].replacement):
             fixes[index] = Fix(None, "it shares a client, a name or a value with a use that can't change the same way")
@@ -66,7 +71,7 @@ def _fix(use: Use, target: Target) -> Fix:
     if new is None:
         return Fix(None, None if use.kind else "it names no kind")
     if use.obstacle or not use.spellings:
-        return Fix(None, use.obstacle or "kfork rewrites only Python and manifests")
+        return Fix(None, use.obstacle or "kfork rewrites only manifests, and plain names and versions in Python")
     if new.serving != "default":
         return Fix(None, "the replacement is off by default")
     if change := _MEANING_CHANGES.get(key):

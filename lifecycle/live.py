@@ -3,10 +3,11 @@
 import asyncio
 from collections.abc import Iterator
 
+from ..core.errors import KforkError
 from ..core.findings import Finding
 from ..kube.client import METADATA_LIST, Client
 from ..kube.discovery import Resource, discover
-from ..kube.errors import ApiError
+from ..kube.errors import ApiError, UnreachableError
 from ..kube.metadata import ObjectMeta, PartialObject
 from ..kube.paths import resource_path
 from .model import ApiKind
@@ -43,8 +44,10 @@ async def _check_resource(client: Client, resource: Resource, target: Target, tr
             findings += (
                 finding for item in page.items or () for finding in check_object(resource, item.metadata, target)
             )
-    except ApiError as error:
-        if error.status == 410 and tries > 1:
+    except UnreachableError:
+        raise
+    except KforkError as error:
+        if isinstance(error, ApiError) and error.status == 410 and tries > 1:
             return await _check_resource(client, resource, target, tries - 1)
         findings.append(_unread(_name(resource), resource.api_version, resource.kind, error.cause))
     return findings

@@ -70,6 +70,11 @@ class Scanner:
             inside = file.removeprefix(f"{top}/")
             if not any(fits_glob(inside, glob) for glob in self._settings.exclude):
                 yield File(file, asked), inside
+            elif asked:
+                details = {"apiVersion": None, "kind": None}
+                self._result.findings.append(
+                    Finding("excluded", "note", name, 1, "kfork.toml excludes this file.", details)
+                )
 
     def _report(self, file: str, inside: str, reading: Reading) -> None:
         self._result.files += 1
@@ -98,10 +103,13 @@ class Scanner:
 
     def _judge(self, use: Use) -> Verdict | None:
         if use.form == "unresolved":
-            said = f"Only Helm can tell the apiVersion of this {use.kind or 'object'}."
-            return Verdict("api-unresolved", "error", f"{said} Scan the output of `helm template`, and waive this.")
+            said = f"The apiVersion of this {use.kind or 'object'} is filled in later."
+            return Verdict(
+                "api-unresolved", "error", f"{said} Scan the rendered file, as from `helm template`, and waive this."
+            )
         if use.kind:
-            return self._target.judge(ApiKind(use.api_version, use.kind))
+            verdict = self._target.judge(ApiKind(use.api_version, use.kind))
+            return verdict._replace(severity="warning") if verdict and use.form == "mention" else verdict
         verdict = self._target.judge_version(use.api_version)
         if verdict is None or use.form == "use":
             return verdict

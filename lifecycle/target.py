@@ -9,6 +9,7 @@ from .model import ApiKind, Kind, Release
 from .release import group_of, maturity, release_name
 
 _NEEDS = {"runtime-config": "--runtime-config", "gate": "--runtime-config and a feature gate"}
+_GONE_BEFORE_THE_CATALOG = ("settings.k8s.io", "auditregistration.k8s.io")
 _IN_EVERY_GROUP = ("List", "Status", "WatchEvent", "DeleteOptions", "ListOptions")
 
 
@@ -80,6 +81,8 @@ class Target:
 
     def _judge_unknown(self, key: ApiKind) -> Verdict | None:
         group = group_of(key.api_version)
+        if group in _GONE_BEFORE_THE_CATALOG:
+            return Verdict("api-not-served", "error", f"{key} is not served by {self.name}: its whole group is gone.")
         # Helm, kubectl and others put `apiVersion: v1` on files that no server ever sees.
         if not group or group not in self.catalog.groups or key in self.catalog.non_resources:
             return None

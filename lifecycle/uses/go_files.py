@@ -2,17 +2,14 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
 
 from tree_sitter import Node
 
 from ...core import gosyntax as go
-from ...core.yamltext import BadYamlError
 from ..model import ApiKind
-from ..release import join, version_of
+from ..release import group_of, join, version_of
 from .go_values import GoFile
-from .manifests import mentions
+from .strings import uses_in_string
 from .use import Names, UnreadableError, Use
 
 # What generators put around a kind's name.
@@ -20,8 +17,6 @@ _GENERATED_NAME = re.compile(
     r"(?:New(?:Filtered)?|Extract|Fake)?(?P<kind>\w+?)"
     r"(?:Spec|Status|ApplyConfiguration|(?:Cluster|Namespace)?(?:Interface|Lister|Informer|Getter))?"
 )
-_RUNTIME_CONFIG = re.compile(r"(?:^|[,= ])(?:([a-z0-9.]+)/)?(v\d\w*)(?:/([a-z]+))?=(true|false)(?=$|[, ])")
-_REQUEST_PATH = re.compile(r"/apis/([^/]+/[^/?]+)(?:/namespaces/[^/]+)?(?:/([a-z]+))?")
 _KIND_KEYS = ("kind", "resource", "plural")
 _MOST_CHAINED_CALLS = 4
 # A use of something that is no resource, such as Scale. It keeps the version from being reported without a kind.
@@ -136,7 +131,7 @@ class _Finder:
         if not versions:
             return
         # A version ends a string, a part of a path, a line of YAML or a method's name.
-        ends = re.compile(rf"(?:{'|'.join(versions)})(?=[\"`'/=(?,\r\n\\])".encode())
+        ends = re.compile(rf"(?:{'|'.join(versions)})(?=[\"`'/=(?,.\r\n\\])".encode())
         for found in ends.finditer(self._file.source.lower()):
             node = self._file.node_at(*found.span())
             if node and node.type == "field_identifier":
@@ -162,8 +157,7 @@ class _Finder:
         if api_version is None or api_version not in self._suspects:
             return
         uses = list(self._along_chain(call, api_version, _MOST_CHAINED_CALLS))
-        # Another project's group may have the same short name.
-        yield from uses or [Use(api_version, None, _line(method), "mention")]
+        yield from uses or [Use(api_version, None, _line(method))]
 
     def _along_chain(self, value: Node, api_version: str, calls_left: int) -> Iterator[Use]:
         for node in self._file.references(value):
@@ -175,6 +169,17 @@ class _Finder:
                     yield from self._along_chain(called[1], api_version, calls_left - 1)
                 elif name != "RESTClient":
                     yield _HARMLESS
+                elif kind := self._kind_in_statement(called[1], api_version):
+                    yield Use(api_version, kind, _line(called[0]))
+
+    def _kind_in_statement(self, node: Node, api_version: str) -> str | None:
+        """A REST client's resource is a string further along its chain, or in the call that it is passed to."""
+        while node.parent and node.parent.type in ("selector_expression", "call_expression", "argument_list"):
+            node = node.parent
+            for argument in go.parts(go.field(node, "arguments")):
+                if kind := self._names.kind(api_version, self._file.string(argument) or ""):
+                    return kind
+        return None
 
     def _of_string(self, literal: Node) -> Iterator[Use]:
         if literal in self._read:
@@ -182,7 +187,9 @@ class _Finder:
         self._read.add(literal)
         value = self._file.string(literal) or ""
         uses = [use for node in self._file.references(literal) for use in self._in_context(node)]
-        yield from uses or self._in_text(value, literal)
+        yield from uses or uses_in_string(
+            value, _line(literal), self._names, spans_lines=literal.type == "raw_string_literal"
+        )
 
     def _in_context(self, node: Node) -> Iterator[Use]:
         parent = node.parent
@@ -216,6 +223,9 @@ class _Finder:
         )
         joined = join(before, own) if before is not None and own else None
         api_version = joined if joined in self._suspects else own
+        if own and (use := self._with_group_kind(row, own, node)):
+            yield use
+            return
         if api_version is None or api_version not in self._suspects:
             return
         if kind := self._names.kind(api_version, after or self._kind_set_nearby(row) or ""):
@@ -223,7 +233,29 @@ class _Finder:
         elif ApiKind(api_version, after or "") in self._names.target.catalog.non_resources:
             yield _HARMLESS
         elif api_version == joined:
-            yield Use(api_version, None, _line(node))
+            whole = row.parent if row.parent and row.type == "literal_value" else row
+            yield from list(self._of_group_version(whole, api_version)) or [Use(api_version, None, _line(node))]
+
+    def _with_group_kind(self, arguments: Node, version: str, node: Node) -> Use | None:
+        """A version that joins a GroupKind or GroupResource: `gk.WithVersion(v)`, or `RESTMapping(gk, v)`."""
+        receiver = go.field(go.field(arguments.parent, "function"), "operand")
+        for other in filter(None, (receiver, *go.parts(arguments))):
+            value = (self._file.definition(other) if other.type == "identifier" else None) or other
+            if body := go.field(value, "body") if value.type == "composite_literal" else None:
+                fields = self._file.keyed(body)
+                group, name = (
+                    self._file.string(fields.get("group")),
+                    self._file.string(fields.get("kind") or fields.get("resource")),
+                )
+            else:
+                package = self._file.packages.get(go.text(go.field(go.field(value, "function"), "operand")))
+                group, name = (
+                    package and group_of(package),
+                    self._file.string(next(iter(go.parts(go.field(value, "arguments"))), None)),
+                )
+            if group is not None and (kind := self._names.kind(join(group, version), name or "")):
+                return Use(join(group, version), kind, _line(node))
+        return None
 
     def _kind_set_nearby(self, arguments: Node) -> str | None:
         """The kind of `u.SetKind(...)` beside `u.SetAPIVersion(...)`."""
@@ -235,23 +267,6 @@ class _Finder:
             if method.parent and go.text(go.field(method.parent, "operand")) == go.text(go.field(function, "operand")):
                 return self._file.string(next(iter(go.parts(go.field(method.parent.parent, "arguments"))), None))
         return None
-
-    def _in_text(self, value: str, literal: Node) -> Iterator[Use]:
-        """A string on its own. Prose that only mentions a version is no use."""
-        line = _line(literal)
-        if value in self._suspects and "/" in value:
-            yield Use(value, None, line)
-        elif path := _REQUEST_PATH.match(value):
-            yield Use(path[1], self._names.kind(path[1], path[2] or ""), line)
-        elif "apiVersion" in value:
-            with suppress(BadYamlError):
-                for mention in mentions(value.replace("\t", " "), self._names):
-                    below = value.count("\n", 0, mention.start) if literal.type == "raw_string_literal" else 0
-                    yield Use(mention.api_version, mention.kind, line + below)
-        elif " " not in value or value.startswith("--"):
-            for group, version, resource, enabled in _RUNTIME_CONFIG.findall(value):
-                use = Use(api_version := join(group, version), self._names.kind(api_version, resource), line)
-                yield use if enabled == "true" else replace(use, kind=None, form="disabled")
 
 
 def _literal_around(node: Node) -> Node | None:

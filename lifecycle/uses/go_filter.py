@@ -22,7 +22,9 @@ class _Signs(NamedTuple):
         holds = lower.__contains__
         if not any(map(holds, self.words)):
             return False
-        return any(map(holds, self.spellings)) or (any(map(holds, self.imports)) and holds(b".group"))
+        return any(map(holds, self.spellings)) or (
+            any(map(holds, self.imports)) and any(map(holds, (b".group", b".withversion(")))
+        )
 
 
 class GoFilter:
@@ -52,7 +54,9 @@ def _signs(api_version: str, words: set[str]) -> _Signs:
     group, version, package = group_of(api_version), version_of(api_version), go_package(api_version)
     accessor = group.partition(".")[0] or "core"
     in_strings = (
-        (f'"{group}"', f"`{group}`", f"{group}/{version}") if group else (f'"{version}"', f": {version}", f"{version}/")
+        (f'"{group}"', f"`{group}`", f"{group}/{version}", f"{version}.{group}")
+        if group
+        else (f'"{version}"', f": {version}", f"{version}/")
     )
     chains = (f"{accessor}{version}(", *(f"{accessor}().{then}" for then in ("v", "\n", "\r", " ")))
     spellings = (*in_strings, *chains, f"/{package}/{version}")

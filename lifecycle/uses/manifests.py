@@ -1,11 +1,13 @@
 """Uses in YAML and JSON."""
 
+import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import NamedTuple
 
 from yaml import Node
 
-from ...core.yamltext import documents, entries, items, scalar, span
+from ...core.yamltext import BadYamlError, documents, entries, items, scalar, span
 from ..release import join
 from .use import Names
 
@@ -36,6 +38,7 @@ def mentions(text: str, names: Names) -> list[Mention]:
         seen.add(id(node))
         fields = entries(node)
         found += _of_mapping(fields, text, names)
+        found += _of_inline_patch(fields.get("patch"), names)
         if scalar(fields.get("kind")) in _MIRRORS and "spec" in fields:
             found += _of_mirror(fields, names)
         else:
@@ -44,13 +47,22 @@ def mentions(text: str, names: Names) -> list[Mention]:
     return sorted(found, key=lambda mention: mention.start)
 
 
+def mentions_of_types(text: str, names: Names) -> list[Mention]:
+    """For YAML that blanks have broken: each object's own type can still be read."""
+    indent = re.search(r"^([ \t]*)apiVersion:", text, re.MULTILINE)
+    others = re.compile(rf"^(?!{indent[1] if indent else ''}(?:apiVersion:|kind:)|---).+", re.MULTILINE)
+    return mentions(others.sub(lambda line: "#" * len(line[0]), text).replace("\t", " "), names)
+
+
 def _of_mapping(fields: dict[str, Node], text: str, names: Names) -> Iterator[Mention]:
     """An object, a reference to one, or a kustomize target."""
     kind = scalar(fields.get("kind"))
     if not kind:
         return
-    if api_version := scalar(fields.get("apiVersion")):
-        start, end = span(fields["apiVersion"])
+    # Ansible's modules spell it the second way.
+    node = fields.get("apiVersion") or fields.get("api_version")
+    if node and (api_version := scalar(node)):
+        start, end = span(node)
         written = text[start:end]
         inner = start + written.rfind(api_version)
         obstacle = (
@@ -62,6 +74,14 @@ def _of_mapping(fields: dict[str, Node], text: str, names: Names) -> Iterator[Me
         )
     elif names.kind(selected := join(scalar(fields.get("group")) or "?", scalar(fields.get("version")) or "?"), kind):
         yield Mention(selected, kind, *span(fields["version"]), "it must change with what it selects")
+
+
+def _of_inline_patch(node: Node | None, names: Names) -> Iterator[Mention]:
+    """Kustomize keeps patches as YAML in a string."""
+    if node and "apiVersion" in (patch := scalar(node) or ""):
+        with suppress(BadYamlError):
+            for mention in mentions(patch, names):
+                yield Mention(mention.api_version, mention.kind, *span(node), "it is inside a string")
 
 
 def _of_mirror(fields: dict[str, Node], names: Names) -> Iterator[Mention]:

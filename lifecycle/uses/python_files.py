@@ -13,7 +13,8 @@ import libcst as cst
 from ..model import ApiKind
 from ..release import group_of, join, version_of
 from .python_values import PythonFile
-from .use import Names, Spelling, Use, python_class
+from .strings import uses_in_string
+from .use import UNTRACED, Names, Spelling, Use, python_class
 
 _METHOD = re.compile(
     r"(?:create|delete|list|patch|read|replace|watch|connect_[a-z]+)_(?:collection_)?(?:namespaced_)?(\w+)"
@@ -26,13 +27,18 @@ _Reference = cst.Name | cst.Attribute
 
 def python_uses(text: str, names: Names) -> list[Use]:
     finder = _Finder(PythonFile(text), names)
-    return [finder.with_model_obstacle(use) for use in (*finder.classes(), *finder.models(), *finder.strings())]
+    return [
+        finder.with_model_obstacle(use)
+        for use in (*finder.classes(), *finder.models(), *finder.strings(), *finder.lone_strings())
+    ]
 
 
 class _Finder:
     def __init__(self, file: PythonFile, names: Names) -> None:
         self._file = file
         self._names = names
+        # The strings that were understood as part of a call or a dictionary.
+        self._read: set[cst.SimpleString] = set()
         self._references: dict[str, list[_Reference]] = defaultdict(list)
         for node in file.parents:
             if isinstance(node, cst.Name | cst.Attribute) and (name := file.client_name(node)):
@@ -42,7 +48,8 @@ class _Finder:
         """What must change along with a reference. An imported name changes everywhere or nowhere; an alias stays."""
         imported = [other for other in self._references[name] if isinstance(other, cst.Name)]
         words = [node.attr] if isinstance(node, cst.Attribute) else imported
-        return tuple(Spelling(*self._file.span(word), style) for word in words if word.value == name)
+        offsets = [self._file.offset(word) for word in words if word.value == name]
+        return () if None in offsets else tuple(Spelling(at, at + len(name), style) for at in offsets if at is not None)
 
     def _obstacle(self, name: str) -> str | None:
         versioned = any(re.search(r"[._]v\d", module) for module in self._file.modules_of(name))
@@ -62,7 +69,10 @@ class _Finder:
         judged: set[str] = set()
         for node in self._file.parents if self._classes else ():
             if isinstance(node, cst.Attribute) and (method := _METHOD.fullmatch(node.attr.value)):
-                for origin in self._origins(node.value):
+                origins = self._origins(node.value)
+                if not origins:
+                    yield from self._untraced(node, method[1])
+                for origin in origins:
                     judged.add(name := self._classes[origin])
                     api_version = self._names.by_python_class[name]
                     yield Use(
@@ -76,6 +86,14 @@ class _Finder:
             yield from (
                 Use(self._names.by_python_class[name], None, self._file.line(node)) for node in self._uses_of(name)
             )
+
+    def _untraced(self, call: cst.Attribute, rest: str) -> Iterator[Use]:
+        """A client's method on a value of unknown origin is taken for that of a class in this file that has it."""
+        versions = (self._names.by_python_class[name] for name in dict.fromkeys(self._classes.values()))
+        options = [(name, kind) for name in versions if (kind := self._kind_of_method(name, rest))]
+        for api_version, kind in options:
+            form = "mention" if options[1:] else "use"
+            yield Use(api_version, kind, self._file.line(call.attr), form, obstacle=UNTRACED)
 
     def _uses_of(self, name: str) -> list[_Reference]:
         """The references to a name, less its import unless that is all there is."""
@@ -143,6 +161,18 @@ class _Finder:
             else:
                 yield replace(use, obstacle="its version is a constant that is also used elsewhere")
 
+    def lone_strings(self) -> Iterator[Use]:
+        for node, parent in self._file.parents.items():
+            if isinstance(node, cst.SimpleString | cst.FormattedString) and node not in self._read:
+                parts = node.parts if isinstance(node, cst.FormattedString) else ()
+                value = "".join(part.value if isinstance(part, cst.FormattedStringText) else "{}" for part in parts)
+                value = node.evaluated_value if isinstance(node, cst.SimpleString) else value
+                # A string that stands alone is documentation.
+                if isinstance(value, str) and not isinstance(parent, cst.Expr):
+                    yield from uses_in_string(
+                        value, self._file.line(node), self._names, spans_lines=len(node.quote) == 3
+                    )
+
     def _positional(self, call: cst.Call) -> dict[str, cst.BaseExpression]:
         """The arguments of a CustomObjectsApi method, be it called or passed to `Watch().stream` ahead of them."""
         values = [call.func, *(argument.value for argument in call.args if not argument.keyword)]
@@ -167,10 +197,11 @@ class _Finder:
                 api_version = version if "/" in version else join(group, version)
                 if api_version not in self._names.known or ("version" in arguments and "group" not in arguments):
                     continue
-                start, _ = self._file.span(literal)
-                at = start + literal.value.find(version)
+                start = self._file.offset(literal)
+                at = (start or 0) + literal.value.find(version)
+                self._read.add(literal)
                 spelling = Spelling(at, at + len(version), "apiVersion" if api_version == version else "version")
-                spellings = (spelling,) if at >= start else ()
+                spellings = (spelling,) if start is not None and at >= start else ()
                 kinds = [self._names.kind(api_version, text) for text, _ in named]
                 # A kind that is named and is no resource, such as Scale, is no finding.
                 for kind in filter(None, kinds) if any(kinds) or strings("kind", "plural") else [None]:

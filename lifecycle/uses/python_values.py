@@ -1,5 +1,6 @@
 """What the names of one Python module stand for. libcst resolves imports; assignments are followed here."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -7,7 +8,6 @@ from typing import Any
 import libcst as cst
 from libcst.metadata import (
     Assignment,
-    ByteSpanPositionProvider,
     MetadataWrapper,
     ParentNodeProvider,
     PositionProvider,
@@ -18,7 +18,6 @@ from libcst.metadata import (
 from .use import UnreadableError
 
 _PACKAGES = ("kubernetes", "kubernetes_asyncio")
-_MOST_HOPS = 8
 
 
 class PythonFile:
@@ -27,18 +26,19 @@ class PythonFile:
             wrapper = MetadataWrapper(cst.parse_module(text), unsafe_skip_copy=True)
         except cst.ParserSyntaxError as error:
             raise UnreadableError("not valid Python", error.editor_line) from error
-        self._encoded = text.encode()
+        self._text = text
+        self._line_starts = [0, *(found.end() for found in re.finditer(r"\r\n?|\n", text))]
         self.parents = wrapper.resolve(ParentNodeProvider)
         self._scopes = wrapper.resolve(ScopeProvider)
         self._qualified = wrapper.resolve(QualifiedNameProvider)
         self._positions = wrapper.resolve(PositionProvider)
-        self._spans = wrapper.resolve(ByteSpanPositionProvider)
         self._star = any(
             isinstance(node, cst.ImportFrom)
             and isinstance(node.names, cst.ImportStar)
             and _is_clients(_dotted(node.module))
             for node in self.parents
         )
+        self._classes = {node.name.value: node for node in self.parents if isinstance(node, cst.ClassDef)}
         # `self.api = ...` is set in one method and used in another, so attributes are known by class and spelling.
         self._attributes: dict[tuple[cst.CSTNode | None, str], list[cst.BaseExpression]] = defaultdict(list)
         for node in self.parents:
@@ -48,11 +48,11 @@ class PythonFile:
     def line(self, node: cst.CSTNode) -> int:
         return self._positions[node].start.line
 
-    def span(self, node: cst.CSTNode) -> tuple[int, int]:
-        """In characters."""
-        span = self._spans[node]
-        start = len(self._encoded[: span.start].decode())
-        return start, start + len(self._encoded[span.start : span.start + span.length].decode())
+    def offset(self, node: cst.Name | cst.SimpleString) -> int | None:
+        """libcst's positions are in the code that it would print, which odd white space can set off from the file."""
+        start = self._positions[node].start
+        at = self._line_starts[min(start.line, len(self._line_starts)) - 1] + start.column
+        return at if self._text.startswith(node.value, at) else None
 
     def client_name(self, node: cst.CSTNode) -> str | None:
         """The name in the `kubernetes` package that a node refers to, through any import alias."""
@@ -89,25 +89,42 @@ class PythonFile:
         )
         return {module for module, _, last in (dotted.rpartition(".") for dotted in full) if last == name}
 
-    def values(self, node: cst.BaseExpression, hops: int = 0) -> Iterator[cst.BaseExpression]:
+    def values(self, node: cst.BaseExpression) -> list[cst.BaseExpression]:
         """The expressions that a node may stand for: itself, and what was assigned or annotated to it."""
-        yield node
-        sources: Sequence[cst.BaseExpression] = ()
+        found, seen = [node], {node}
+        for value in found:
+            found += [source for source in dict.fromkeys(self._sources(value)) if source not in seen]
+            seen.update(found)
+        return found
+
+    def _sources(self, node: cst.BaseExpression) -> Sequence[cst.BaseExpression]:
         if isinstance(node, cst.Name):
-            sources = self._assigned(node)
-        elif isinstance(node, cst.Attribute):
-            sources = self._attributes.get((self._class_of(node), _dotted(node)), ())
-        elif isinstance(node, cst.Call):
+            return self._assigned(node)
+        if isinstance(node, cst.Attribute):
+            return [*self._attributes.get((self._class_of(node), _dotted(node)), ()), *self._class_member(node)]
+        if isinstance(node, cst.Call):
             # An instance stands for its class, and a function's result for what that returns.
-            sources = [node.func]
-        elif isinstance(node, cst.IfExp):
-            sources = [node.body, node.orelse]
-        elif isinstance(node, cst.BooleanOperation | cst.BinaryOperation):
-            sources = [node.left, node.right] if not isinstance(node.operator, cst.Add) else []
-        elif isinstance(node, cst.Await):
-            sources = [node.expression]
-        for source in sources if hops < _MOST_HOPS else ():
-            yield from self.values(source, hops + 1)
+            return [node.func]
+        if isinstance(node, cst.IfExp):
+            return [node.body, node.orelse]
+        if isinstance(node, cst.BooleanOperation | cst.BinaryOperation) and not isinstance(node.operator, cst.Add):
+            return [node.left, node.right]
+        if isinstance(node, cst.Subscript):
+            # Such as Optional[Api].
+            return (
+                [element.slice.value for element in node.slice if isinstance(element.slice, cst.Index)][:1]
+                if _dotted(node.value).endswith("Optional")
+                else []
+            )
+        return [node.expression] if isinstance(node, cst.Await) else []
+
+    def _class_member(self, node: cst.Attribute) -> list[cst.BaseExpression]:
+        """What `self.name` or `Class.name` is in the class's own body: a constant, a method or a property."""
+        owner = _dotted(node.value)
+        body = self._class_of(node) if owner in ("self", "cls") else self._classes.get(owner)
+        scope = self._scopes.get(body.body.body[0]) if isinstance(body, cst.ClassDef) else None
+        bindings = scope.assignments[node.attr.value] if scope else ()
+        return [value for found in bindings if isinstance(found, Assignment) for value in self._bound_to(found.node)]
 
     def strings(self, node: cst.BaseExpression | None) -> list[tuple[str, cst.SimpleString]]:
         found = [value for value in self.values(node) if isinstance(value, cst.SimpleString)] if node else []
@@ -154,6 +171,10 @@ class PythonFile:
                 node for node in self.parents if isinstance(node, cst.Return) and target in self._ancestors(node)
             )
             return [node.value for node in returns if node.value]
+        if isinstance(parent, cst.Element) and isinstance(owner, cst.Tuple):
+            place = owner.elements.index(parent)
+            wholes = (value for value in self._bound_to(owner) if isinstance(value, cst.Tuple))
+            return [whole.elements[place].value for whole in wholes if len(whole.elements) == len(owner.elements)]
         if isinstance(parent, cst.AssignTarget) and isinstance(owner, cst.Assign):
             return [owner.value]
         if isinstance(parent, cst.AnnAssign) and parent.target is target:

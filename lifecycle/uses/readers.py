@@ -15,8 +15,10 @@ from .go_filter import GoFilter
 from .use import Names, UnreadableError, Use
 
 MOST_BYTES = 64 * 2**20
-_SUFFIXES = (".go", ".py", ".yaml", ".yml", ".json")
-_PYTHON_SIGNS = re.compile(rb"kubernetes|apiVersion|api_version|_custom_object")
+_SUFFIXES = (".go", ".py", ".yaml", ".yml", ".json", ".tpl")
+_PYTHON_SIGNS = re.compile(rb"kubernetes|apiVersion|api_version|_custom_object|apis/")
+# The last two are a kustomize target, and a template whose helper writes the apiVersion.
+_YAML_SIGNS = re.compile(rb"apiVersion|api_version|\0|\bversion: *[\"']?v\d+(?:alpha|beta)|\}\}\s*kind:")
 _FILES_PER_TASK = 64
 _MOST_PROCESSES = 8
 
@@ -90,11 +92,14 @@ class Readers:
         return python_uses(decode_saved(data, file.path).text, self._names)
 
     def _yaml(self, file: File, data: bytes) -> list[Use]:
-        if not (file.asked or b"\0" in data or b"apiVersion" in data):
+        if not (file.asked or _YAML_SIGNS.search(data)):
             return []
         from .yaml_files import yaml_uses
 
         path = Path(file.path)
+        if path.suffix == ".tpl" and not path.name.startswith("_") and not file.asked:
+            # Only Helm's helpers are known to be YAML.
+            return []
         return yaml_uses(decode_saved(data, file.path).text, path if path.is_absolute() else None, self._names)
 
 

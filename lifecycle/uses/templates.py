@@ -56,6 +56,7 @@ class Template:
     def __init__(self, text: str, helpers: Mapping[str, Body] | None = None) -> None:
         self.definitions: dict[str, Body] = dict(helpers or {})
         self._variables: dict[str, Body] = {}
+        self._own_definitions: list[Body] = []
         self.body = self._parse(text)
 
     def _parse(self, text: str) -> Body:
@@ -84,7 +85,11 @@ class Template:
     def _close(self, block: Choice, parent: Body) -> None:
         if name := re.match(rf"define {_STRING}", block.key):
             self.definitions[name[1]] = block.branches[0]
+            self._own_definitions.append(block.branches[0])
         else:
+            if len(block.branches) == 1 and _says("apiVersion:", block.branches[0]):
+                # Two such blocks may stand for an if and its else.
+                block.branches.append([])
             parent.append(block)
 
     def _output(self, expression: str, text: str, offset: int, nested: bool) -> Body:
@@ -98,6 +103,9 @@ class Template:
         ahead = text[text.rfind("\n", 0, offset) + 1 : offset]
         if re.search(r"\b(?:apiVersion|kind)[\"']?:", ahead) or _PRINTS.fullmatch(expression):
             return self._value(expression, offset)
+        helper = self.definitions.get(included[1], []) if (included := _INCLUDE.match(expression)) else []
+        if not ahead.strip() and _says("apiVersion:", helper) and not _says("kind:", helper):
+            return [Text("\n" + ahead, offset, False), *_placed(helper, offset)]
         # Whole blocks of YAML are left out, which keeps the text around them valid.
         return [] if not ahead.strip() or re.search(r"indent\b", expression) else [Text(UNKNOWN, offset, False)]
 
@@ -108,12 +116,22 @@ class Template:
             return _placed(self._variables[name], offset)
         found = _PRINTS.fullmatch(expression) or _TERNARY.search(expression) or _DEFAULT.search(expression)
         options: list[Body] = [[Text(value, offset, False)] for value in (found.groups() if found else (UNKNOWN,))]
+        if found and found.re is _DEFAULT:
+            options.append([Text(UNKNOWN, offset, False)])
         return options[0] if len(options) == 1 else [Choice(expression, options)]
 
     def renderings(self) -> Iterator[Rendering]:
-        """One that takes every first branch, and one more for each other branch."""
-        for taken in dict.fromkeys([(), *_paths(self.body, ())]):
-            yield Rendering(list(_render(self.body, dict(taken), False)))
+        """One that takes every first branch, and one more for each other branch. So too for each object defined."""
+        for body in (self.body, *(body for body in self._own_definitions if _says("kind:", body))):
+            for taken in dict.fromkeys([(), *_paths(body, ())]):
+                yield Rendering(list(_render(body, dict(taken), False)))
+
+
+def _says(word: str, body: Body) -> bool:
+    return any(
+        word in node.text if isinstance(node, Text) else any(_says(word, branch) for branch in node.branches)
+        for node in body
+    )
 
 
 def _between(text: str, start: int, end: int, trim_start: bool, trim_end: bool) -> Text:

@@ -10,6 +10,8 @@ from ..target import Target
 # Groups whose Go package and client accessor are not named after their first label.
 _GO_PACKAGES = {"": "core", "internal.apiserver.k8s.io": "apiserverinternal"}
 
+UNTRACED = "its client can't be traced"
+
 
 class UnreadableError(Exception):
     def __init__(self, problem: str, line: int = 1) -> None:

@@ -88,6 +88,9 @@ def test_each_branch_of_a_template_is_reported(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
+        "{{ if .a }}apiVersion: batch/v1beta1{{ end }}\n{{ if .b }}apiVersion: batch/v1{{ end }}\nkind: CronJob\n",
+        '{{ define "job" }}apiVersion: batch/v1beta1\nkind: CronJob\n{{ end }}\n{{ include "job" . }}\n',
+        '{{ include "cron.line" . }}\nkind: CronJob\n',
         "apiVersion: {{ if .new }}batch/v1{{ else }}batch/v1beta1{{ end }}\nkind: CronJob\n",
         'apiVersion: {{ ternary "batch/v1" "batch/v1beta1" .new }}\nkind: CronJob\n',
         'apiVersion: "{{ include "cron.apiVersion" . }}"\nkind: CronJob\n',
@@ -104,6 +107,7 @@ def test_other_ways_in_which_charts_choose(tmp_path, text):
         '{{- define "cron.apiVersion" -}}\n{{- if .new -}}\n{{- print "batch/v1" -}}\n'
         "{{- else -}}\nbatch/v1beta1\n{{- end -}}\n{{- end -}}\n"
     )
+    helpers += '{{ define "cron.line" }}\napiVersion: batch/v1beta1\n{{ end }}'
     chart = {"Chart.yaml": "apiVersion: v2\nname: a\n", "templates/_helpers.tpl": helpers, "templates/a.yaml": text}
     assert brief(scan(tmp_path, chart)) == [(1, *CRON_JOB)]
 
@@ -161,3 +165,25 @@ def test_fix_keeps_all_other_bytes(tmp_path, encoding, newline):
 )
 def test_unseen_characters_are_named(tmp_path, text, named):
     assert f"look for the {named}" in scan(tmp_path, {"a.yaml": text})[0].message
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("kustomization.yaml", "patches:\n- target: {group: batch, version: v1beta1, kind: CronJob}\n"),
+        ("kustomization.yaml", "patches:\n- patch: |-\n    apiVersion: batch/v1beta1\n    kind: CronJob\n"),
+        ("play.yml", "- k8s:\n    api_version: batch/v1beta1\n    kind: CronJob\n"),
+        ("stream.json", '{"a": "//"}\n{"apiVersion": "batch/v1beta1", "kind": "CronJob"}\n'),
+        ("commented.json", '// why\n{"apiVersion": "batch/v1beta1", /* and */ "kind": "CronJob"}\n'),
+        ("templates/_job.tpl", '{{ define "job" }}\napiVersion: batch/v1beta1\nkind: CronJob\n{{ end }}'),
+    ],
+)
+def test_other_tools_files(tmp_path, name, text):
+    assert brief(scan(tmp_path, {name: text})) == [(2, *CRON_JOB)]
+
+
+@pytest.mark.parametrize("value", ["${BATCH}", '{{ .Values.api | default "batch/v1" }}'])
+def test_version_that_is_filled_in_later(tmp_path, value):
+    assert [found.rule for found in scan(tmp_path, {"a.yaml": f"apiVersion: {value}\nkind: CronJob\n"})] == [
+        "api-unresolved"
+    ]

@@ -29,6 +29,11 @@ def python(tmp_path, text, **options):
         ),
         "api = client.BatchV1beta1Api()\ndef f():\n    watch.Watch().stream(api.list_namespaced_cron_job, 'a')",
         "api = client.BatchV1Api()\nif old:\n    api = client.BatchV1beta1Api()\napi.list_namespaced_cron_job()",
+        "def f(api: Optional[client.BatchV1beta1Api]):\n    api.list_namespaced_cron_job()",
+        "class A:\n    V = 'v1beta1'\n    def f(self): a.list_cluster_custom_object('batch', self.V, 'cronjobs')",
+        "G, V = 'batch', 'v1beta1'\napi.list_cluster_custom_object(G, V, 'cronjobs')",
+        "api.call_api(f'/apis/batch/v1beta1/namespaces/{name}/cronjobs', 'GET')",
+        "body = load('apiVersion: batch/v1beta1\\nkind: CronJob')",
         "client.V1beta1CronJob()",
         "from kubernetes.client.models import V1beta1CronJobList as Jobs\nJobs()",
         "api.list_namespaced_custom_object('batch', 'v1beta1', namespace, 'cronjobs')",
@@ -128,3 +133,31 @@ def test_fix_leaves_what_needs_a_person_and_says_why(tmp_path, text, why):
     found = python(tmp_path, text, fix=True)
     assert (found[0].severity, (tmp_path / "a.py").read_text()) == ("error", HEAD + text + "\n")
     assert why in found[0].message
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "body.api_version = 'batch/v1beta1'",
+        "body = load('apiVersion: batch/v1beta1\\nkind: CronJob')",
+        "def elsewhere(given): given.read_namespaced_cron_job()",
+    ],
+)
+def test_fix_never_converts_half_of_a_file(tmp_path, rest):
+    text = f"client.BatchV1beta1Api().list_namespaced_cron_job()\n{rest}"
+    assert [finding.severity for finding in python(tmp_path, text, fix=True)] == ["error", "error"]
+    assert (tmp_path / "a.py").read_text() == HEAD + text + "\n"
+
+
+@pytest.mark.parametrize("odd", ["try: pass\nexcept Exception :\n    pass\n", "if a:\n\f    pass\n", "é = 'é'; "])
+def test_fix_finds_its_place_after_odd_white_space_and_in_a_declared_encoding(tmp_path, odd):
+    text = f"# coding: latin-1\n{HEAD}{odd}x = client.V1beta1CronJob(api_version='batch/v1beta1', kind='CronJob')\n"
+    scan(tmp_path, {"a.py": text.encode("latin-1")}, fix=True)
+    assert (tmp_path / "a.py").read_bytes() == text.replace("1beta1", "1").encode("latin-1")
+
+
+def test_values_that_refer_to_each_other(tmp_path):
+    method = (
+        "    def f(self):\n        self.api = self.api or client.BatchV1beta1Api()\n        self.api.list_cron_job()\n"
+    )
+    assert len(python(tmp_path, "class A:\n" + method * 30)) == 30
