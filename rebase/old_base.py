@@ -28,9 +28,9 @@ def infer_old_base(repo: Repository, branch: Ref, onto: Ref, merge_bases: list[s
     releases = [tag for tag in tags if _could_precede(tag.name, onto.name)]
     # Patch releases are tagged on a release branch, which the next minor release does not contain.
     for tag in sorted(releases, key=lambda tag: distance(tag.commit)):
-        beyond = repo.history.log(tag.commit, f"^{onto.commit}")
-        if not beyond:
+        if tag.commit == shared:
             break
+        beyond = repo.history.log(tag.commit, f"^{onto.commit}")
         # A fork's own v0.1.0 can sit above upstream's v1.32.0.
         older = [name for name in repo.history.tags(merged_into=shared) if _could_precede(name, onto.name)]
         in_order = all(_could_precede(name, tag.name) for name in older)

@@ -58,7 +58,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: lis
         evidence = f"no patch holds these changes to {listing(list(repo.diffs.of(extra.id)))}"
         patches.append(Patch(extra.id, extra.subject, evidence=evidence))
 
-    oldest = repo.history.common_ancestor([start, *series.roots]) or start
+    oldest = repo.history.common_ancestor({start, *series.roots}) or start
     upstream_range = (onto.commit, f"^{oldest}")
     upstream = Upstream(repo, upstream_range)
     overrides, unused = match_overrides(settings.override, patches)
@@ -72,7 +72,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: lis
     patches = fold_fixups(repo, [by_commit.get(patch.commit, patch) for patch in patches], tags)
 
     notes = [*notes, *merge_changes.notes, *unused]
-    if inferred and (skipped := repo.history.log(start, f"^{onto.commit}", "--no-merges")):
+    if inferred and start not in shared and (skipped := repo.history.log(start, f"^{onto.commit}", "--no-merges")):
         subjects = listing([f"{short(entry.id)} ({entry.subject})" for entry in skipped])
         notes.append(
             f"Taken for upstream's release branch and not replayed: {subjects}. If any is the fork's, pass --from."

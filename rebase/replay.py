@@ -26,7 +26,7 @@ class Replayer:
         self._plan = plan
         self._upstream = Upstream(repo, plan.upstream_range)
         self._guard = Guard(repo, plan.fork_point, plan.onto.commit)
-        repo.merges.take_attributes(plan.branch.commit, plan.onto.commit)
+        repo.merges.take_attributes(plan.onto.commit, repo.diffs.between(plan.fork_point, plan.branch.commit))
         self._own = set(repo.history.commits(plan.branch.commit, f"^{plan.onto.commit}", f"^{plan.old_base.commit}"))
         repo.diffs.load(p.commit for p in plan.patches if p.commit in self._own and p.reason != "superseded")
 

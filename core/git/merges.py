@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from .commits import Commit
+from .diffs import Changes
 from .objects import Entry, Objects
 from .process import Conversation, Git
 
@@ -51,18 +52,20 @@ class Merges:
         self._merger = Conversation(git, *_MERGE_TREE)
         self._padded = False
 
-    def take_attributes(self, *trees: str) -> None:
-        """Obey these trees' .gitattributes, the last winning, and not those of whatever is checked out."""
+    def take_attributes(self, base: str, fork: Changes) -> None:
+        """Obey the .gitattributes of `base` with the fork's changes to them, not those of whatever is checked out."""
         self._merger.close()
+        listing = b"\0" + self._git.run("ls-tree", "-r", "-z", "--name-only", "--full-tree", base)
+        ends = (found.end() for found in re.finditer(rb"\.gitattributes(?=\0)", listing))
+        paths = (os.fsdecode(listing[listing.rfind(b"\0", 0, end) + 1 : end]) for end in ends)
+        files = {path: self._objects.entry(base, path) for path in paths}
+        files |= {path: change.new for path, change in fork.items() if path.endswith(".gitattributes")}
         # Git 2.39 reads attributes from files alone, so it is given a work tree that holds nothing else.
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
-        for tree in trees:
-            listing = self._git.run("ls-tree", "-r", "-z", "--name-only", "--full-tree", tree).split(b"\0")
-            for path in (os.fsdecode(name) for name in listing if name.endswith(b".gitattributes")):
-                entry = self._objects.entry(tree, path)
-                if entry and entry.is_file and ".." not in path.split("/"):
-                    (folder / path).parent.mkdir(parents=True, exist_ok=True)
-                    (folder / path).write_bytes(self._objects.read(entry.id))
+        for path, entry in files.items():
+            if entry and entry.is_file and not {"", ".."} & set(path.split("/")):
+                (folder / path).parent.mkdir(parents=True, exist_ok=True)
+                (folder / path).write_bytes(self._objects.read(entry.id))
         location = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(self._scratch / "no-index")}
         self._merger = Conversation(self._git.elsewhere(folder, location), *_MERGE_TREE)
         self._padded = False
