@@ -8,6 +8,7 @@ from pathlib import Path
 
 from .. import rebase
 from ..core.errors import KforkError
+from ..core.files import is_occupied
 from ..core.git import LOCATION_VARIABLES
 from ..core.git.process import Git
 from . import output, rebase_text
@@ -53,7 +54,7 @@ def _empty_folder(folder: Path | None) -> Path:
     if folder is None:
         names = (Path("kfork-demo" if number == 1 else f"kfork-demo-{number}") for number in count(1))
         folder = next(name for name in names if not name.exists())
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
+    if is_occupied(folder):
         raise KforkError(f"{folder} exists and is not an empty folder", "Name a new folder, or leave DIR out.")
     folder.mkdir(parents=True, exist_ok=True)
     return folder.resolve()

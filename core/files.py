@@ -60,6 +60,11 @@ def decode_text(data: bytes, name: str) -> str:
     return decode_saved(data, name).text.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def is_occupied(path: Path) -> bool:
+    """Whether anything but an empty folder is there."""
+    return path.exists() and (not path.is_dir() or any(path.iterdir()))
+
+
 def write_atomically(path: Path, data: bytes) -> None:
     """Leave either the old content or the new, whenever the process or the machine stops."""
     path = path.resolve()

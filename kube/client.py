@@ -56,8 +56,7 @@ class _Status(Struct):
     message: str = ""
 
 
-class ListMeta(Struct, rename="camel"):
-    resource_version: str = ""
+class ListMeta(Struct):
     next_page: str = field(default="", name="continue")
 
 

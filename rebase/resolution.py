@@ -32,7 +32,7 @@ def head_on(repo: Repository, worktree: Worktree, tip: str) -> str:
 def resolved_tree(repo: Repository, worktree: Worktree, patch: Patch, tip: str) -> str:
     """The staged tree, if it is a whole resolution."""
     theirs = repo.objects.commit(patch.commit).tree
-    files = worktree.snapshot(leave_out=worktree.untracked())
+    files = worktree.tracked_snapshot()
     if marked := _files_with_markers(repo, files, tip, theirs):
         raise Refusal(
             f"conflict markers are left in {listing(marked)}",

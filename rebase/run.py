@@ -133,7 +133,7 @@ class Run:
             to_pick = objects.write_commit(replace_fields(commit, parents=(objects.scaffold(attempt.base),)))
         worktree = self._workspace.check_out(state.tip, by_way_of=attempt.merge.tree)
         worktree.start_pick(to_pick)
-        state.accounted_tree = worktree.snapshot(leave_out=worktree.untracked())
+        state.accounted_tree = worktree.tracked_snapshot()
         state.phase, state.ahead, state.culprits = "conflict", ahead, culprits
         self._store.save(state)
 

@@ -5,13 +5,14 @@ from os import W_OK, access
 from pathlib import Path
 
 from ..core.errors import KforkError
+from ..core.files import is_occupied
 from ..core.git import Repository, Worktree
 from .model import listing, short
 from .state import State, Store
 
 
 def require_free(path: Path) -> None:
-    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+    if is_occupied(path):
         raise KforkError(f"--worktree: {path} exists and is not an empty folder", "Name a new or empty folder.")
 
 

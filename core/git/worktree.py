@@ -67,6 +67,12 @@ class Worktree:
 
     def snapshot(self, leave_out: Collection[str] = ()) -> str:
         """A tree of the files on disk, with the untracked ones not in `leave_out`. The index stays as it is."""
+        return self._tree_on_disk(set(self.untracked()) - set(leave_out))
+
+    def tracked_snapshot(self) -> str:
+        return self._tree_on_disk(())
+
+    def _tree_on_disk(self, added: Collection[str]) -> str:
         index = self._repo.scratch / "index"
         index.unlink(missing_ok=True)
         if (self._git_dir / "index").exists():
@@ -76,7 +82,6 @@ class Worktree:
         # A submodule that is not checked out can't be staged from disk, so one in conflict gets a side of its own.
         rows = (row.partition("\t") for row in self._git.records("ls-files", "-z", "--unmerged"))
         submodules = [f"{info[:-1]}0\t{path}" for info, _, path in rows if info.startswith("160000")]
-        added = set(self.untracked()) - set(leave_out)
         for options, records in ((("--index-info",), submodules), (("--add", "--replace", "--stdin"), added)):
             if stdin := b"".join(os.fsencode(record) + b"\0" for record in records if not record.endswith("/")):
                 self._git.run("-c", "core.safecrlf=false", "update-index", "-z", *options, stdin=stdin, env=env)
