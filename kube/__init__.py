@@ -1,3 +1,3 @@
-"""Talking to Kubernetes and kcp: credentials, requests, paging, discovery and logical-cluster paths."""
+"""Talking to Kubernetes and kcp: credentials, requests, paging, watches, discovery and logical-cluster paths."""
 
 __all__: list[str] = []

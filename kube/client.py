@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator, AsyncIterator, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
@@ -16,19 +16,21 @@ from yarl import URL
 
 from ..core.errors import KforkError
 from . import paths
-from .credentials import Credential, Credentials
-from .errors import ApiError, UnreachableError
+from .credentials import Credentials
+from .errors import ApiError, Status, UnreachableError
 from .kubeconfig import Access, Cluster
+from .throttle import Throttle
 
 T = TypeVar("T")
 
 JSON = "application/json"
+METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
+MERGE_PATCH = "application/merge-patch+json"
 METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 PAGE_SIZE = 500
 MOST_TRIES = 10
 _LONGEST_WAIT_SECONDS = 60
-# The server gives up on a request after a minute, and says why.
-_TIMEOUT = aiohttp.ClientTimeout(total=None, sock_connect=10, sock_read=70)
+_CONNECT_SECONDS = 10
 
 
 class Response(NamedTuple):
@@ -37,13 +39,16 @@ class Response(NamedTuple):
     body: bytes
     warnings: list[str]
 
+    def check(self) -> None:
+        if not 200 <= self.status < 300:
+            status = Status(message=self.body[:200].decode(errors="replace").strip())
+            with suppress(msgspec.DecodeError):
+                status = msgspec.json.decode(self.body, type=Status)
+            raise ApiError(self.request, self.status, status)
+
     def decode(self, shape: type[T]) -> T:
         """The body of a success. An error is raised."""
-        if not 200 <= self.status < 300:
-            status = _Status(message=self.body[:200].decode(errors="replace").strip())
-            with suppress(msgspec.DecodeError):
-                status = msgspec.json.decode(self.body, type=_Status)
-            raise ApiError(self.request, self.status, status.reason, status.message)
+        self.check()
         try:
             return msgspec.json.decode(self.body, type=shape)
         except msgspec.DecodeError as error:
@@ -51,13 +56,9 @@ class Response(NamedTuple):
             raise KforkError(cause, "Check the server's URL in the kubeconfig.") from error
 
 
-class _Status(Struct):
-    reason: str = ""
-    message: str = ""
-
-
 class ListMeta(Struct):
     next_page: str = field(default="", name="continue")
+    resource_version: str = field(default="", name="resourceVersion")
 
 
 class Page(Struct, Generic[T]):
@@ -72,6 +73,11 @@ class Client:
     _cluster: Cluster
     _credentials: Credentials
     _session: aiohttp.ClientSession
+    # How long the server may stay silent. It gives up on a request after a minute, and says why.
+    patience: float = 70
+    throttle: Throttle | None = None
+    # Told the method and status of each request; the status is 0 if no answer came.
+    observer: Callable[[str, int], None] | None = None
 
     def cluster(self, name: str) -> "Client":
         """The same connection, aimed at one of kcp's logical clusters, or with `*` at all of a shard's."""
@@ -87,47 +93,60 @@ class Client:
         accept: str = JSON,
         content_type: str = JSON,
     ) -> Response:
-        """Waits as long as a 429 asks, and refreshes the credentials once after a 401. Any other status is returned."""
-        url = URL(self.server + path + (f"?{urlencode(query)}" if query else ""), encoded=True)
-        headers = [("Accept", accept), ("User-Agent", "kfork"), ("Content-Type", content_type)]
+        """Waits as long as a 429 asks. Any other status is returned."""
+        headers = [("Accept", accept), ("Content-Type", content_type)]
         data = None if body is None else msgspec.json.encode(body)
-        refreshed, tries = False, 0
+        tries = 0
         while True:
             tries += 1
-            credential = await self._credentials.get()
-            response, retry_after = await self._exchange(method, url, headers, data, credential)
-            if response.status == 401 and not refreshed:
-                refreshed = True
-                self._credentials.reject(credential)
-            elif response.status == 429 and tries < MOST_TRIES:
-                await asyncio.sleep(seconds_to_wait(retry_after))
-            else:
+            if self.throttle:
+                await self.throttle.turn()
+            async with self.exchange(method, path, query, headers, data) as answer:
+                response = await read_whole(answer)
+            if response.status != 429 or tries == MOST_TRIES:
                 return response
+            await asyncio.sleep(seconds_to_wait(answer.headers.get("Retry-After")))
 
-    async def _exchange(
-        self, method: str, url: URL, headers: list[tuple[str, str]], data: bytes | None, credential: Credential
-    ) -> tuple[Response, str | None]:
-        try:
-            async with self._session.request(
-                method,
-                url,
-                headers=[*headers, *credential.headers],
-                data=data,
-                ssl=credential.tls,
-                server_hostname=self._cluster.tls_server_name or None,
-                proxy=self._cluster.proxy_url or None,
-                # A redirect could take the credentials to another host.
-                allow_redirects=False,
-            ) as answer:
-                warnings = answer.headers.getall("Warning", list[str]())
-                response = Response(f"{method} {url.path}", answer.status, await answer.read(), warnings)
-                return response, answer.headers.get("Retry-After")
-        except (aiohttp.ClientError, TimeoutError) as error:
-            why = getattr(error, "certificate_error", None) or getattr(error, "os_error", None) or error
-            raise UnreachableError(
-                f"cannot reach {self.server}: {str(why) or 'no answer in time'}",
-                "Check that the server is up, and the kubeconfig's URL and certificate authority.",
-            ) from error
+    @asynccontextmanager
+    async def exchange(
+        self,
+        method: str,
+        path: str,
+        query: Mapping[str, str] | None,
+        headers: list[tuple[str, str]],
+        data: bytes | None = None,
+    ) -> AsyncGenerator[aiohttp.ClientResponse]:
+        """An answer whose body is yet to be read. The credentials are refreshed once after a 401."""
+        url = URL(self.server + path + (f"?{urlencode(query)}" if query else ""), encoded=True)
+        for last_try in (False, True):
+            credential, status = await self._credentials.get(), 0
+            try:
+                async with self._session.request(
+                    method,
+                    url,
+                    headers=[*headers, ("User-Agent", "kfork"), *credential.headers],
+                    data=data,
+                    ssl=credential.tls,
+                    server_hostname=self._cluster.tls_server_name or None,
+                    proxy=self._cluster.proxy_url or None,
+                    timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS, sock_read=self.patience),
+                    # A redirect could take the credentials to another host.
+                    allow_redirects=False,
+                ) as answer:
+                    status = answer.status
+                    if status != 401 or last_try:
+                        yield answer
+                        return
+            except (aiohttp.ClientError, TimeoutError) as error:
+                why = getattr(error, "certificate_error", None) or getattr(error, "os_error", None) or error
+                raise UnreachableError(
+                    f"cannot reach {self.server}: {str(why) or 'no answer in time'}",
+                    "Check that the server is up, and the kubeconfig's URL and certificate authority.",
+                ) from error
+            finally:
+                if self.observer:
+                    self.observer(method, status)
+            self._credentials.reject(credential)
 
     async def get(self, path: str, shape: type[T], *, accept: str = JSON) -> T:
         return (await self.send("GET", path, accept=accept)).decode(shape)
@@ -146,6 +165,11 @@ class Client:
             query["continue"] = page.metadata.next_page
 
 
+async def read_whole(answer: aiohttp.ClientResponse) -> Response:
+    warnings = answer.headers.getall("Warning", list[str]())
+    return Response(f"{answer.method} {answer.url.path}", answer.status, await answer.read(), warnings)
+
+
 def seconds_to_wait(retry_after: str | None) -> float:
     """Retry-After holds seconds or a date."""
     seconds = 1.0
@@ -158,5 +182,8 @@ def seconds_to_wait(retry_after: str | None) -> float:
 @asynccontextmanager
 async def connect(access: Access) -> AsyncGenerator[Client]:
     server = access.cluster.server.strip().rstrip("/")
-    async with aiohttp.ClientSession(timeout=_TIMEOUT, cookie_jar=aiohttp.DummyCookieJar()) as session:
+    # Each watch keeps a connection, so a limit on them would starve other requests. Callers bound their own.
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
+    ) as session:
         yield Client(server if "://" in server else f"https://{server}", access.cluster, Credentials(access), session)

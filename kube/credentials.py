@@ -32,7 +32,7 @@ class Credential(NamedTuple):
 
 class Credentials:
     def __init__(self, access: Access) -> None:
-        self._cluster, self._user = access
+        self._cluster, self._user = access.cluster, access.user
         self._current: Credential | None = None
         self._lock = asyncio.Lock()
         # Connections are pooled by TLS context, so one is kept for as long as its certificate lasts.

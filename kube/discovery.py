@@ -21,10 +21,16 @@ class Resource:
     plural: str
     namespaced: bool
     verbs: frozenset[str]
+    short_names: tuple[str, ...] = field(default=(), compare=False)
 
     @property
     def group(self) -> str:
         return self.api_version.rpartition("/")[0]
+
+    @property
+    def name(self) -> str:
+        """The same in every version, and the name of its CRD if it has one."""
+        return f"{self.plural}.{self.group}" if self.group else self.plural
 
 
 @dataclass
@@ -51,6 +57,7 @@ class _AggregatedResource(Struct, rename="camel"):
     resource: str
     response_kind: _Name | None = None
     scope: str = ""
+    short_names: tuple[str, ...] | None = None
     verbs: list[str] | None = None
 
 
@@ -76,9 +83,10 @@ class _Root(Struct):
     versions: list[str] | None = None
 
 
-class _LegacyResource(Struct):
+class _LegacyResource(Struct, rename="camel"):
     name: str
     kind: str
+    short_names: tuple[str, ...] | None = None
     namespaced: bool = False
     verbs: list[str] | None = None
 
@@ -94,7 +102,7 @@ async def discover(client: Client, *, aggregated: bool = True) -> Discovery:
         for group in root.items or ():
             _add_aggregated(found, group)
         legacy = [*(root.versions or ()), *(name for group in root.groups or () for name in _api_versions(group))]
-        for part in await asyncio.gather(*(_read_legacy(client, api_version) for api_version in legacy)):
+        for part in await asyncio.gather(*(discover_version(client, api_version) for api_version in legacy)):
             found.resources += part.resources
             found.failures |= part.failures
     if not found.resources and not found.failures:
@@ -111,9 +119,11 @@ def _add_aggregated(found: Discovery, group: _Group) -> None:
         for row in version.resources or ():
             # A row without a kind only carries subresources.
             if row.response_kind and row.response_kind.kind:
-                verbs = frozenset(row.verbs or ())
+                namespaced, verbs = row.scope == "Namespaced", frozenset(row.verbs or ())
                 found.resources.append(
-                    Resource(api_version, row.response_kind.kind, row.resource, row.scope == "Namespaced", verbs)
+                    Resource(
+                        api_version, row.response_kind.kind, row.resource, namespaced, verbs, row.short_names or ()
+                    )
                 )
 
 
@@ -122,14 +132,14 @@ def _api_versions(group: _Group) -> list[str]:
     return list(dict.fromkeys(f"{group.name}/{version.version}" for version in versions))
 
 
-async def _read_legacy(client: Client, api_version: str) -> Discovery:
+async def discover_version(client: Client, api_version: str) -> Discovery:
     try:
         rows = (await client.get(api_path(api_version), _LegacyList)).resources or ()
     except KforkError as error:
         return Discovery(failures={api_version: error.cause})
     return Discovery(
         [
-            Resource(api_version, r.kind, r.name, r.namespaced, frozenset(r.verbs or ()))
+            Resource(api_version, r.kind, r.name, r.namespaced, frozenset(r.verbs or ()), r.short_names or ())
             for r in rows
             if "/" not in r.name
         ]

@@ -1,5 +1,7 @@
 """How a request can fail."""
 
+from msgspec import Struct
+
 from ..core.errors import KforkError
 
 _HINTS = {
@@ -9,6 +11,17 @@ _HINTS = {
 }
 
 
+class _Details(Struct):
+    name: str = ""
+
+
+class Status(Struct):
+    code: int = 0
+    reason: str = ""
+    message: str = ""
+    details: _Details | None = None
+
+
 class UnreachableError(KforkError):
     """No answer came. Nothing is known about what the server holds."""
 
@@ -16,10 +29,15 @@ class UnreachableError(KforkError):
 class ApiError(KforkError):
     """The server answered with an error. `reason` is that of its Status, if it sent one."""
 
-    def __init__(self, request: str, status: int, reason: str, message: str) -> None:
+    def __init__(self, request: str, status: int, said: Status) -> None:
         super().__init__(
-            f"{request}: {status} {message.removeprefix(f'{status} ')}",
+            f"{request}: {status} {said.message.removeprefix(f'{status} ')}",
             _HINTS.get(status, "Check the server, and try again."),
         )
         self.status = status
-        self.reason = reason
+        self.reason = said.reason
+        self._subject = said.details.name if said.details else None
+
+    def proves_absent(self, name: str) -> bool:
+        """A 404 also answers for a version that is not served, or from a proxy. Only an object's own names it."""
+        return self.status == 404 and self._subject == name

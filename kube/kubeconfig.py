@@ -53,6 +53,7 @@ class User(Struct, frozen=True, rename="kebab"):
 class _Context(Struct):
     cluster: str = ""
     user: str = ""
+    namespace: str | None = None
 
 
 class _Named(Struct):
@@ -74,6 +75,7 @@ class Access(NamedTuple):
 
     cluster: Cluster
     user: User
+    namespace: str = "default"
 
 
 def find_access(kubeconfig: Path | None = None, context: str | None = None) -> Access:
@@ -87,7 +89,12 @@ def find_access(kubeconfig: Path | None = None, context: str | None = None) -> A
     # Whoever names a file or a context does not mean the cluster that the pod happens to run in.
     if host and port and not listed and not context:
         server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
-        return Access(Cluster(server, str(SERVICE_ACCOUNT / "ca.crt")), User(token_file=str(SERVICE_ACCOUNT / "token")))
+        namespace = SERVICE_ACCOUNT / "namespace"
+        return Access(
+            Cluster(server, str(SERVICE_ACCOUNT / "ca.crt")),
+            User(token_file=str(SERVICE_ACCOUNT / "token")),
+            namespace.read_text().strip() if namespace.exists() else "default",
+        )
     raise KforkError(
         f"there is no kubeconfig at {', '.join(map(str, listed)) or '~/.kube/config'}",
         "Name one with --kubeconfig or KUBECONFIG.",
@@ -115,12 +122,12 @@ def _merge(paths: Sequence[Path], context: str | None) -> Access:
     if not cluster.server:
         raise KforkError(f"{names}: the cluster `{chosen.cluster}` has no server", "Add its `server` URL.")
     if not chosen.user:
-        return Access(cluster, User())
+        return Access(cluster, User(), chosen.namespace or "default")
     row, home = find("users", chosen.user)
     user = _rooted(row.user, home, "token_file", "client_certificate", "client_key")
     if user.exec and "/" in str(user.exec.get("command")):
         user = replace(user, exec=user.exec | {"command": str(home / user.exec["command"])})
-    return Access(cluster, user)
+    return Access(cluster, user, chosen.namespace or "default")
 
 
 _Entry = TypeVar("_Entry", Cluster, User)

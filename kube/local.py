@@ -7,8 +7,8 @@ import socket
 import subprocess
 import tempfile
 import time
-from collections.abc import Generator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Generator, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -27,6 +27,8 @@ class ControlPlane:
     token: str
     certificate_authority: Path
     etcd: str
+    # Kills the API server, and starts it again on the way out.
+    outage: Callable[[], AbstractContextManager[None]]
 
 
 def free_ports(count: int) -> list[int]:
@@ -43,12 +45,28 @@ def control_plane(programs: Path, flags: Sequence[str] = ()) -> Generator[Contro
     with ExitStack() as stack:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kfork-control-plane-")))
         client_port, peer_port, port = free_ports(3)
+        server = ExitStack()
+
+        def start_server() -> None:
+            arguments = (*_server_flags(plane, home, port), *flags)
+            process = server.enter_context(_running(programs / "kube-apiserver", arguments, home))
+            asyncio.run(_wait_until_ready(plane, {"etcd": etcd, "kube-apiserver": process}, home))
+
+        @contextmanager
+        def outage() -> Generator[None]:
+            server.close()
+            try:
+                yield
+            finally:
+                start_server()
+
         plane = ControlPlane(
             f"https://127.0.0.1:{port}",
             home / "kubeconfig",
             secrets.token_hex(16),
             home / "apiserver.crt",
             f"http://127.0.0.1:{client_port}",
+            outage,
         )
         _write_credentials(plane, home)
         peer = f"http://127.0.0.1:{peer_port}"
@@ -60,14 +78,9 @@ def control_plane(programs: Path, flags: Sequence[str] = ()) -> Generator[Contro
             f"--initial-advertise-peer-urls={peer}",
             f"--initial-cluster=default={peer}",
         )
-        processes = {
-            name: stack.enter_context(_running(programs / name, arguments, home))
-            for name, arguments in (
-                ("etcd", etcd_flags),
-                ("kube-apiserver", (*_server_flags(plane, home, port), *flags)),
-            )
-        }
-        asyncio.run(_wait_until_ready(plane, processes, home))
+        etcd = stack.enter_context(_running(programs / "etcd", etcd_flags, home))
+        stack.enter_context(server)
+        start_server()
         yield plane
 
 

@@ -3,10 +3,15 @@
 from msgspec import Struct
 
 
-class OwnerReference(Struct, frozen=True, rename="camel"):
+class OwnerReference(Struct, frozen=True, rename="camel", omit_defaults=True, gc=False):
+    """Every field is here, because references are written back."""
+
     api_version: str = ""
     kind: str = ""
     name: str = ""
+    uid: str = ""
+    controller: bool | None = None
+    block_owner_deletion: bool | None = None
 
 
 class ManagedFields(Struct, frozen=True, rename="camel"):

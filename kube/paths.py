@@ -1,11 +1,11 @@
 """URL paths. Every name is quoted, so that none can reach another endpoint."""
 
 import re
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from ..core.errors import KforkError
 
-_CLUSTER_SUFFIX = re.compile(r"/clusters/[^/]+/*$")
+_CLUSTER_SUFFIX = re.compile(r"/clusters/([^/]+)/*$")
 
 
 def segment(name: str) -> str:
@@ -17,6 +17,11 @@ def segment(name: str) -> str:
 def cluster_url(server: str, cluster: str) -> str:
     """The URL of a logical cluster, given that of its shard or of a sibling."""
     return f"{_CLUSTER_SUFFIX.sub('', server).rstrip('/')}/clusters/{segment(cluster)}"
+
+
+def cluster_of(server: str) -> str:
+    """The logical cluster that a URL points at. Empty for plain Kubernetes."""
+    return unquote(found[1]) if (found := _CLUSTER_SUFFIX.search(server)) else ""
 
 
 def api_path(api_version: str) -> str:

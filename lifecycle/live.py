@@ -49,12 +49,12 @@ async def _check_resource(client: Client, resource: Resource, target: Target, tr
     except KforkError as error:
         if isinstance(error, ApiError) and error.status == 410 and tries > 1:
             return await _check_resource(client, resource, target, tries - 1)
-        findings.append(_unread(_name(resource), resource.api_version, resource.kind, error.cause))
+        findings.append(_unread(resource.name, resource.api_version, resource.kind, error.cause))
     return findings
 
 
 def check_object(resource: Resource, metadata: ObjectMeta, target: Target) -> Iterator[Finding]:
-    path = "/".join(filter(None, (_name(resource), metadata.namespace, metadata.name)))
+    path = "/".join(filter(None, (resource.name, metadata.namespace, metadata.name)))
     managers: dict[ApiKind, dict[str, None]] = {}
     for entry in metadata.managed_fields or ():
         managers.setdefault(ApiKind(entry.api_version, resource.kind), {})[entry.manager or "a client"] = None
@@ -83,10 +83,6 @@ def check_object(resource: Resource, metadata: ObjectMeta, target: Target) -> It
                 f"{said} {verdict.message}",
                 {"apiVersion": key.api_version, "kind": key.kind},
             )
-
-
-def _name(resource: Resource) -> str:
-    return f"{resource.plural}.{resource.group}" if resource.group else resource.plural
 
 
 def _unread(path: str, api_version: str, kind: str | None, cause: str) -> Finding:
