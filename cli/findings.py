@@ -13,7 +13,7 @@ from ..core.findings import Finding
 from . import output
 from .output import Line, Styled
 
-_STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
+STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
 
 
 class CheckFormat(StrEnum):
@@ -34,6 +34,16 @@ def report(findings: Sequence[Finding], style: CheckFormat, scope: str, fields: 
         output.result_json(_sarif(findings))
     else:
         output.result(_text(findings, scope) if style is CheckFormat.TEXT else map(_annotation, findings))
+    _exit_on_errors(findings)
+
+
+def warn(findings: Sequence[Finding]) -> None:
+    """Write the findings to stderr, beside another result, and exit 1 if any is an error."""
+    output.messages(map(_line, findings))
+    _exit_on_errors(findings)
+
+
+def _exit_on_errors(findings: Sequence[Finding]) -> None:
     if any(finding.severity == "error" for finding in findings):
         raise typer.Exit(output.PERSON_MUST_ACT)
 
@@ -43,11 +53,15 @@ def _row(finding: Finding) -> dict[str, object]:
     return {name: getattr(finding, name) for name in names} | dict(finding.details)
 
 
+def _line(finding: Finding) -> Line:
+    cluster = finding.details.get("cluster")
+    place = (f"[{cluster}] " if cluster else "") + finding.path + (f":{finding.line}" if finding.line else "")
+    severity = Styled(finding.severity, STYLES[finding.severity])
+    return [Styled(place, "bold"), ": ", severity, f": {finding.message} ", Styled(f"[{finding.rule}]", "dim")]
+
+
 def _text(findings: Sequence[Finding], scope: str) -> Iterator[Line]:
-    for finding in findings:
-        place = finding.path + (f":{finding.line}" if finding.line else "")
-        severity = Styled(finding.severity, _STYLES[finding.severity])
-        yield [Styled(place, "bold"), ": ", severity, f": {finding.message} ", Styled(f"[{finding.rule}]", "dim")]
+    yield from map(_line, findings)
     counts = Counter(finding.severity for finding in findings)
     totals = ", ".join(
         output.count(counts[severity], severity) for severity in ("error", "warning", "note") if counts[severity]

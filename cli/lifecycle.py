@@ -8,6 +8,7 @@ import typer
 
 from ..core.errors import KforkError
 from . import findings, output
+from .connection import Context, Kubeconfig, OneCluster
 from .findings import CheckFormat, CheckFormatOption
 from .output import Format, FormatOption
 
@@ -17,12 +18,6 @@ TargetOption = Annotated[
     str, typer.Option("--target", metavar="VERSION", help="The release to judge by, such as 1.32.")
 ]
 Source = Annotated[Path | None, typer.Option(metavar="API_CHECKOUT", help="Predict the release from this k8s.io/api.")]
-Kubeconfig = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Default: KUBECONFIG, ~/.kube/config, the pod's.")
-]
-Context = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The kubeconfig's context. Default: the current one.")
-]
 
 
 @app.command()
@@ -78,9 +73,7 @@ def cluster(
     source: Source = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
-    name: Annotated[
-        str | None, typer.Option("--cluster", metavar="NAME", help="A logical cluster of kcp, such as root:org.")
-    ] = None,
+    name: OneCluster = None,
     style: CheckFormatOption = CheckFormat.TEXT,
 ) -> None:
     """Find live objects that are written through, or owned through, an API that the target does not serve."""

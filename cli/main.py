@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import KforkError, Refusal
-from . import lifecycle, output, rebase
+from . import gc, lifecycle, output, rebase
 
 app = typer.Typer(
     help="Carry a fork of Kubernetes from one upstream release to the next.",
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 app.add_typer(rebase.app, name="rebase")
 app.add_typer(lifecycle.app, name="lifecycle")
+app.add_typer(gc.app, name="gc")
 
 
 def _show_version(asked: bool) -> None:

@@ -47,6 +47,10 @@ def result_json(document: object) -> None:
     sys.stdout.flush()
 
 
+def messages(lines: Iterable[Line]) -> None:
+    _write(sys.stderr, lines)
+
+
 def progress(message: str) -> None:
     _write(sys.stderr, [[Styled(message, "dim")]])
 

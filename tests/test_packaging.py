@@ -44,4 +44,15 @@ def test_help_imports_nothing_heavy(tmp_path):
     imports = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True).stderr
     loaded = {line.split("|")[-1].strip().split(".")[0] for line in imports.splitlines()}
     assert "typer" in loaded
-    assert not loaded & {"aiohttp", "git", "kubernetes", "libcst", "msgspec", "rich", "tree_sitter", "yaml"}
+    assert not loaded & {
+        "aiohttp",
+        "git",
+        "jinja2",
+        "kubernetes",
+        "libcst",
+        "msgspec",
+        "networkx",
+        "rich",
+        "tree_sitter",
+        "yaml",
+    }

@@ -1,0 +1,75 @@
+"""What one logical cluster serves, arranged for resolving owner references and choosing watches."""
+
+from collections.abc import Collection as Names
+from dataclasses import replace
+
+from ..core.errors import KforkError
+from ..kube.client import Client
+from ..kube.discovery import Discovery, Resource, discover
+from ..kube.metadata import OwnerReference
+from .model import Answer, Node, Owner, Standing, group_of
+
+CRDS = "customresourcedefinitions.apiextensions.k8s.io"
+_NEEDED_VERBS = frozenset(("list", "watch", "delete"))
+# Events expire by themselves. Metrics store nothing, and their servers are often down.
+_ALWAYS_IGNORED = ("events", "events.k8s.io", "metrics.k8s.io", "custom.metrics.k8s.io", "external.metrics.k8s.io")
+_DISCOVERY_PATIENCE_SECONDS = 10
+
+
+class Kinds:
+    """`ignored` holds the names of resources and groups that are never listed. They can still be owners."""
+
+    def __init__(self, found: Discovery, ignored: Names[str] = (), earlier: "Kinds | None" = None) -> None:
+        self.ignored = frozenset((*ignored, *_ALWAYS_IGNORED))
+        self._failed = found.failures
+        # A version whose discovery fails keeps what it had, and its group keeps its order of preference.
+        troubled = set(map(_group, found.failures))
+        kept = [
+            resource
+            for resource in (earlier.resources if earlier else ())
+            if resource.group in troubled and (resource.api_version in found.failures or resource in found.resources)
+        ]
+        self.resources: list[Resource] = list(dict.fromkeys([*kept, *found.resources]))
+        self.failures = {
+            version: cause for version, cause in found.failures.items() if _group(version) not in self.ignored
+        }
+        # Each in every version, the preferred one first.
+        self._by_kind: dict[tuple[str, str], list[Resource]] = {}
+        self.collected: dict[str, list[Resource]] = {}
+        for resource in self.resources:
+            self._by_kind.setdefault((resource.group, resource.kind), []).append(resource)
+            if resource.verbs >= _NEEDED_VERBS and self.ignored.isdisjoint((resource.name, resource.group)):
+                self.collected.setdefault(resource.name, []).append(resource)
+
+    def differs_from(self, other: "Kinds | None") -> bool:
+        return other is None or (set(self.resources), self._failed.keys()) != (
+            set(other.resources),
+            other._failed.keys(),
+        )
+
+    def resource_of(self, node: Node) -> Resource:
+        if node.collection.name not in self.collected:
+            raise KforkError(f"this cluster does not serve {node.collection.name}", "Check its CRD or APIBinding.")
+        return self.collected[node.collection.name][0]
+
+    def locate(self, reference: OwnerReference, dependent: Node) -> Owner | Answer:
+        """Where to read an owner, or why that can't be done."""
+        group = group_of(reference)
+        versions = self._by_kind.get((group, reference.kind), [])
+        failed = [version for version in self._failed if _group(version) == group]
+        if reference.api_version in failed or (failed and not versions):
+            return Answer(Standing.UNREADABLE, f"can't be read: the discovery of {', '.join(failed)} fails")
+        if not versions:
+            return Answer(Standing.UNKNOWN, f"can't be looked up: no version of {reference.api_version} has that kind")
+        resource = next((r for r in versions if r.api_version == reference.api_version), versions[0])
+        if resource.namespaced and not dependent.namespace:
+            return Answer(Standing.INVALID, "is namespaced, and can't own a cluster-scoped object")
+        return Owner(resource, dependent.namespace if resource.namespaced else "", reference.name, reference.uid)
+
+
+async def read_kinds(client: Client, ignored: Names[str] = (), earlier: Kinds | None = None) -> Kinds:
+    return Kinds(await discover(replace(client, patience=_DISCOVERY_PATIENCE_SECONDS)), ignored, earlier)
+
+
+def _group(api_version: str) -> str:
+    return api_version.rpartition("/")[0]

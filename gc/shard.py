@@ -1,0 +1,127 @@
+"""All logical clusters of a kcp shard, behind one wildcard watch for each resource.
+
+A wildcard request for metadata serves every tenant's objects of a group and plural, whatever their kind, scope or
+version. What those are in one cluster is discovered when there is work in it, and forgotten when it is idle.
+"""
+
+import asyncio
+
+from ..kube.client import Client
+from ..kube.discovery import Resource
+from .cluster import Cluster, Services
+from .jobs import Resync
+from .kinds import CRDS, Kinds
+from .model import Item, Node
+from .source import LOGICAL_CLUSTERS, POLL_SECONDS, Source
+from .watch import Watch
+from .watchset import STALLED_SECONDS
+
+# The cluster that every shard has, and that no tenant can change.
+HOME = "system:admin"
+# Watched before anything is discovered, to learn which clusters there are.
+NAMESPACES = Resource("v1", "Namespace", "namespaces", False, frozenset())
+
+
+class ShardSource(Source):
+    def __init__(self, name: str, shard: Client, services: Services) -> None:
+        super().__init__(name, shard.cluster("*"), services)
+        # One bound method for all clusters.
+        self._resync = self.resync
+        self._sample: Cluster | None = None
+
+    async def _first_sync(self) -> None:
+        self.watches.start(NAMESPACES)
+        await self.watches.settle([NAMESPACES.name])
+        tried: set[Cluster] = set()
+        while (untried := [c for c in self._to_discover() if c not in tried]) or self._is_blank():
+            tried.update(untried)
+            for cluster in untried:
+                cluster.add(Resync())
+            deadline = self._loop.time() + STALLED_SECONDS
+            await asyncio.sleep(POLL_SECONDS)
+            while any(c.lock.held or (self._loop.time() < deadline and self._is_resyncing(c)) for c in untried):
+                await asyncio.sleep(POLL_SECONDS)
+
+    def _is_blank(self) -> bool:
+        """Whether no discovery has come to an end yet."""
+        return len(self.watches.by_name) == 1 or bool(self._sample and self._sample.lock.held)
+
+    def _is_resyncing(self, cluster: Cluster) -> bool:
+        return self.services.queue.is_due(cluster, Resync())
+
+    def _to_discover(self) -> list[Cluster]:
+        """A few clusters whose discoveries together show all that should be watched."""
+        sound = [cluster for cluster in self.clusters.values() if not cluster.is_undiscoverable]
+        home = self.clusters.get(HOME)
+        self._sample = home if home and not home.is_undiscoverable else next(iter(sound), None)
+        by_crd: dict[str, Cluster] = {}
+        for cluster in sound:
+            for crd in cluster.graph.of(CRDS):
+                if not self._is_watched(crd):
+                    by_crd.setdefault(crd.name, cluster)
+        return list(dict.fromkeys(filter(None, (self._sample, *by_crd.values()))))
+
+    def _is_watched(self, crd: Node) -> bool:
+        """Never true of the CRD of a bound API, which is named after its schema's UID."""
+        watch = self.watches.by_name.get(crd.name)
+        return watch is not None and watch.status != 404
+
+    def _resync_all(self) -> None:
+        for cluster in self._to_discover():
+            cluster.add(Resync())
+        for cluster in list(self.clusters.values()):
+            if cluster.used:
+                cluster.add(Resync())
+            else:
+                cluster.kinds = None
+            cluster.used = False
+            self._close_if_empty(cluster)
+
+    def name_of(self, item: Item) -> str:
+        return item.cluster
+
+    def _cluster_named(self, name: str) -> Cluster | None:
+        # With no cluster to its name, nothing can safely be done with an object.
+        if name in ("", "*"):
+            return None
+        if (cluster := self.clusters.get(name)) is None:
+            cluster = self.clusters[name] = Cluster(name, self.client.cluster(name), self.services, self._resync)
+            cluster.active = self.started
+        return cluster
+
+    def _must_move(self, watch: Watch) -> bool:
+        return watch.status == 404
+
+    def _adopt(self, cluster: Cluster, kinds: Kinds) -> None:
+        if cluster.kinds is not None or cluster.parked:
+            cluster.kinds = kinds
+        if cluster is self._sample:
+            for name, watch in list(self.watches.by_name.items()):
+                if watch.status == 404 and name not in kinds.collected:
+                    self._drop(name)
+
+    def _deleted(self, cluster: Cluster, node: Node) -> None:
+        super()._deleted(cluster, node)
+        if node.collection.name == LOGICAL_CLUSTERS and not cluster.graph.of(LOGICAL_CLUSTERS):
+            self._close(cluster)
+        else:
+            self._close_if_empty(cluster)
+
+    def _close_if_empty(self, cluster: Cluster) -> None:
+        if next(iter(cluster.graph), None) is None:
+            self._close(cluster)
+
+    def _close(self, cluster: Cluster) -> None:
+        cluster.close()
+        self.clusters.pop(cluster.name, None)
+        if cluster is self._sample:
+            self._sample = None
+
+    def _apis_changed(self, cluster: Cluster, by: Node) -> None:
+        """A cluster without kinds discovers them before it acts, so it needs a resync only to start a watch."""
+        name = by.collection.name
+        may_add_watch = not self._is_watched(by) if name == CRDS else name != LOGICAL_CLUSTERS
+        if cluster.kinds is not None or self._is_resyncing(cluster) or (self.started and may_add_watch):
+            super()._apis_changed(cluster, by)
+        else:
+            self.services.queue.hurry(cluster)
