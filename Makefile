@@ -10,7 +10,7 @@ demo: .venv/runtime
 
 test: .venv/dev
 	$(BIN)/python tests/support/conda.py
-	$(BIN)/pytest --numprocesses auto $(ARGS)
+	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

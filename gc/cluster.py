@@ -1,8 +1,7 @@
 """One logical cluster's state, and which jobs each event calls for. Nothing in here waits."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from ..core.findings import Finding, Severity
 from ..kube.client import Client
@@ -29,8 +28,15 @@ class Services(NamedTuple):
     journal: Journal
 
 
+class Resyncer(Protocol):
+    async def discover(self, cluster: "Cluster") -> Kinds: ...
+
+    async def resync(self, cluster: "Cluster") -> bool: ...
+
+
 class Cluster:
     __slots__ = (
+        "__weakref__",
         "active",
         "answers",
         "api",
@@ -45,19 +51,17 @@ class Cluster:
         "name",
         "orphaning",
         "parked",
-        "resync",
         "services",
+        "source",
         "synced",
         "troubles",
         "used",
     )
 
-    def __init__(
-        self, name: str, client: Client, services: Services, resync: Callable[["Cluster"], Awaitable[bool]]
-    ) -> None:
+    def __init__(self, name: str, client: Client, services: Services, source: Resyncer) -> None:
         self.name = name
         self.services = services
-        self.resync = resync
+        self.source = source
         self.api = DryRunApi(client, self._pretend) if services.settings.dry_run else Api(client)
         self.graph = Graph()
         self.lock = ReadWriteLock()

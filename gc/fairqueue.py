@@ -101,10 +101,11 @@ class FairQueue(Generic[T, J]):
     def retrying(self) -> int:
         return sum(len(jobs.failures) for jobs in self._tenants.values())
 
-    def is_idle(self, tries: int) -> bool:
-        """Whether all that is left has been tried that often."""
+    def is_idle(self, tries: int, routine: J) -> bool:
+        """Whether all that is left has been tried that often, or is a `routine` job that is not due yet."""
         return not self._tasks and not any(
-            jobs.ready or any(count < tries for count in jobs.failures.values()) for jobs in self._tenants.values()
+            jobs.ready or any(jobs.failures.get(job, tries if job == routine else 0) < tries for job in jobs.delayed)
+            for jobs in self._tenants.values()
         )
 
     async def run(self) -> None:

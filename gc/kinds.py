@@ -9,7 +9,10 @@ from ..kube.discovery import Discovery, Resource, discover
 from ..kube.metadata import OwnerReference
 from .model import Answer, Node, Owner, Standing, group_of
 
-CRDS = "customresourcedefinitions.apiextensions.k8s.io"
+CRD_RESOURCE = Resource(
+    "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False, frozenset()
+)
+CRDS = CRD_RESOURCE.name
 _NEEDED_VERBS = frozenset(("list", "watch", "delete"))
 # Events expire by themselves. Metrics store nothing, and their servers are often down.
 _ALWAYS_IGNORED = ("events", "events.k8s.io", "metrics.k8s.io", "custom.metrics.k8s.io", "external.metrics.k8s.io")

@@ -10,7 +10,7 @@ from ..kube.discovery import Resource
 from ..kube.metadata import OwnerReference
 from . import rules
 from .cluster import Cluster
-from .kinds import Kinds, read_kinds
+from .kinds import Kinds
 from .model import ORPHAN, Answer, Node, Owner, Standing, describe
 from .owners import read_owner
 from .rules import Action, RemoveFinalizer
@@ -37,32 +37,29 @@ class _Batch:
         self.held: dict[str, str] = {}
 
     async def cut_dependents_loose(self, namespace: str) -> None:
-        cluster = self._cluster
+        cluster, earlier = self._cluster, self._kinds
         try:
-            self._kinds = await read_kinds(cluster.api.client, self._kinds.ignored, self._kinds)
+            self._kinds = await cluster.source.discover(cluster)
         except KforkError as error:
             self.held = dict.fromkeys(self._leaving, error.cause)
             return
-        live = await survey(cluster.api, self._kinds, namespace, self._is_dependent)
+        live = await survey(cluster.api, self._kinds, namespace, self._is_dependent, earlier)
         if live.gaps:
             said = "; ".join(f"{name}: {cause}" for name, cause in sorted(live.gaps.items()))
             why = f"dependents may be among what can't be listed. Mend that, or rule it out with --ignore. {said}"
             self.held = dict.fromkeys(self._leaving, why)
-        await for_each(live.found, self._cut_loose)
+        await for_each(live.found, lambda found: self._cut_loose(found[1], found[0]))
         # The graph adds those made during the lists, and those of other namespaces.
         done = {node.uid for _, node in live.found}
         known = {node.uid: node for uid in self._leaving for node in cluster.graph.dependents(uid)}
-        served = self._kinds.collected
-        rest = [node for node in known.values() if node.uid not in done and node.collection.name in served]
-        await for_each(((self._kinds.resource_of(node), node) for node in rest), self._cut_loose)
+        await for_each((node for node in known.values() if node.uid not in done), self._cut_loose)
 
     def _is_dependent(self, node: Node) -> bool:
         return any(reference.uid in self._leaving for reference in node.owners)
 
-    async def _cut_loose(self, found: tuple[Resource, Node]) -> None:
-        resource, node = found
+    async def _cut_loose(self, node: Node, resource: Resource | None = None) -> None:
         try:
-            await carry_out(self._cluster, resource, node, self._decide)
+            await carry_out(self._cluster, resource or self._kinds.resource_of(node), node, self._decide)
         except KforkError as error:
             for uid in self._leaving.intersection(reference.uid for reference in node.owners):
                 self.held[uid] = f"{node}: {error.cause}"

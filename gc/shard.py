@@ -25,8 +25,6 @@ NAMESPACES = Resource("v1", "Namespace", "namespaces", False, frozenset())
 class ShardSource(Source):
     def __init__(self, name: str, shard: Client, services: Services) -> None:
         super().__init__(name, shard.cluster("*"), services)
-        # One bound method for all clusters.
-        self._resync = self.resync
         self._sample: Cluster | None = None
 
     async def _first_sync(self) -> None:
@@ -85,7 +83,7 @@ class ShardSource(Source):
         if name in ("", "*"):
             return None
         if (cluster := self.clusters.get(name)) is None:
-            cluster = self.clusters[name] = Cluster(name, self.client.cluster(name), self.services, self._resync)
+            cluster = self.clusters[name] = Cluster(name, self.client.cluster(name), self.services, self)
             cluster.active = self.started
         return cluster
 

@@ -14,7 +14,7 @@ from .watch import Watch
 class SingleSource(Source):
     def __init__(self, name: str, client: Client, services: Services) -> None:
         super().__init__(name, client, services)
-        self._cluster = self.clusters[name] = Cluster(name, client, services, self.resync)
+        self._cluster = self.clusters[name] = Cluster(name, client, services, self)
 
     async def _first_sync(self) -> None:
         cluster = self._cluster

@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from ..core.errors import KforkError
 from ..core.findings import Finding
@@ -62,20 +62,22 @@ class Source(ABC):
             try:
                 await self._first_sync()
                 self.started = True
-                for cluster in self.clusters.values():
-                    cluster.activate()
+                self._for_each_cluster(Cluster.activate)
                 said = f"Watching {len(self.watches.by_name)} kinds, with {self.object_count()} objects."
                 self.services.journal.note("started", self.name, self.client.server, said)
                 while True:
                     await asyncio.sleep(self.services.settings.resync_period)
-                    for cluster in self.clusters.values():
-                        cluster.forget_old_deletions()
+                    self._for_each_cluster(Cluster.forget_old_deletions)
                     self._resync_and_retry()
             finally:
-                for cluster in self.clusters.values():
-                    cluster.close()
+                self._for_each_cluster(Cluster.close)
                 for watch in self.watches.by_name.values():
                     watch.stop()
+
+    def _for_each_cluster(self, action: Callable[[Cluster], None]) -> None:
+        """A loop in `run` would keep its last cluster in memory for good."""
+        for cluster in self.clusters.values():
+            action(cluster)
 
     def object_count(self) -> int:
         return sum(len(cluster.graph) for cluster in self.clusters.values())
@@ -91,15 +93,22 @@ class Source(ABC):
         self._resync_all()
 
     def _watches_changed(self) -> None:
-        for cluster in self.clusters.values():
-            self.services.queue.hurry(cluster)
+        self._for_each_cluster(self.services.queue.hurry)
         self._resync_all()
+
+    async def discover(self, cluster: Cluster) -> Kinds:
+        kinds = await read_kinds(cluster.api.client, self.services.settings.ignore, cluster.kinds)
+        shown = {"/" in version for version in (*(r.api_version for r in kinds.resources), *kinds.failures)}
+        for watch in self.watches.by_name.values():
+            if watch.lists and bool(watch.resource.group) not in shown:
+                raise KforkError(f"{'/apis' if watch.resource.group else '/api'} shows no API", "Check the server.")
+        return kinds
 
     async def resync(self, cluster: Cluster) -> bool:
         """Returns whether all of discovery could be read."""
         changes, metrics = cluster.changes, self.services.journal.metrics
         try:
-            kinds = await read_kinds(cluster.api.client, self.services.settings.ignore, cluster.kinds)
+            kinds = await self.discover(cluster)
         except KforkError as error:
             metrics.resyncs.labels("failed").inc()
             cluster.discovery_failed(error.cause)

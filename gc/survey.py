@@ -12,7 +12,7 @@ from ..kube.discovery import Resource
 from ..kube.errors import ApiError
 from ..kube.paths import resource_path
 from .api import Api
-from .kinds import CRDS, Kinds
+from .kinds import CRD_RESOURCE, CRDS, Kinds
 from .model import Node
 
 T = TypeVar("T")
@@ -41,27 +41,38 @@ class Survey:
     gaps: dict[str, str] = field(default_factory=dict[str, str])
 
 
-async def survey(api: Api, kinds: Kinds, namespace: str, wanted: Callable[[Node], bool]) -> Survey:
-    """The `wanted` objects of one namespace, or of the whole cluster."""
+async def survey(
+    api: Api, kinds: Kinds, namespace: str, wanted: Callable[[Node], bool], earlier: Kinds | None = None
+) -> Survey:
+    """The `wanted` objects of one namespace, or of the whole cluster.
+
+    Discovery can be partial without saying so. So what only `earlier` has is listed too, and may be gone.
+    """
     known = {resource.api_version for resource in kinds.resources}
     result = Survey(gaps={version: cause for version, cause in kinds.failures.items() if version not in known})
 
     async def read(versions: list[Resource]) -> None:
-        causes: list[str] = []
+        errors: list[KforkError] = []
         # A broken conversion webhook leaves the stored version readable.
         for resource in versions:
             try:
                 found = [(resource, node) async for node in api.list(resource, namespace) if wanted(node)]
             except KforkError as error:
-                causes.append(error.cause)
+                errors.append(error)
             else:
                 result.found += found
                 return
-        result.gaps[versions[0].name] = causes[0]
+        if versions[0].name in kinds.collected or not _has_status(errors[0], 404):
+            result.gaps[versions[0].name] = errors[0].cause
 
-    await for_each((v for v in kinds.collected.values() if v[0].namespaced or not namespace), read)
+    collected = (earlier.collected if earlier else {}) | kinds.collected
+    await for_each((versions for versions in collected.values() if versions[0].namespaced or not namespace), read)
     result.gaps |= await _undiscovered(api, kinds, namespace)
     return result
+
+
+def _has_status(error: KforkError, status: int) -> bool:
+    return isinstance(error, ApiError) and error.status == status
 
 
 class _Version(Struct):
@@ -90,9 +101,9 @@ class _Definition(Struct):
 
 async def _undiscovered(api: Api, kinds: Kinds, namespace: str) -> dict[str, str]:
     """Discovery follows a new CRD a moment after its objects can be made."""
-    if CRDS not in kinds.collected:
+    crds, known = CRD_RESOURCE, {resource.name for resource in kinds.resources} | kinds.ignored
+    if CRDS in kinds.ignored:
         return {}
-    crds, known = kinds.collected[CRDS][0], {resource.name for resource in kinds.resources} | kinds.ignored
     gaps: dict[str, str] = {}
     try:
         for name in [node.name async for node in api.list(crds, "") if "." in node.name and node.name not in known]:
@@ -103,6 +114,6 @@ async def _undiscovered(api: Api, kinds: Kinds, namespace: str) -> dict[str, str
                 gaps[name] = "its CRD is established, but discovery does not show it yet"
     except KforkError as error:
         # Whoever may not read CRDs has only discovery to go by.
-        if not isinstance(error, ApiError) or error.status != 403:
+        if not _has_status(error, 403) and (CRDS in known or not _has_status(error, 404)):
             gaps[CRDS] = error.cause
     return gaps

@@ -4,6 +4,7 @@ import asyncio
 
 from ..core.findings import Finding
 from .collector import Collector
+from .jobs import Resync
 from .journal import finding
 from .model import Standing
 from .rules import blocks
@@ -30,7 +31,7 @@ async def until_swept(collector: Collector) -> None:
 
 
 def _is_busy(collector: Collector) -> bool:
-    if not collector.has_begun or not collector.services.queue.is_idle(_TRIES):
+    if not collector.has_begun or not collector.services.queue.is_idle(_TRIES, routine=Resync()):
         return True
     for source in collector.sources:
         if not source.started and not _cannot_start(source):

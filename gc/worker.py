@@ -10,7 +10,7 @@ from .owners import confirm
 async def work(cluster: Cluster, job: Job) -> bool:
     """Returns whether the job is done, rather than to be tried again."""
     if isinstance(job, Resync):
-        return await cluster.resync(cluster)
+        return await cluster.source.resync(cluster)
     kinds, cluster.used = cluster.kinds, True
     if kinds is None or not cluster.lock.try_read():
         cluster.park(job)

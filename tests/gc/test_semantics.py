@@ -7,6 +7,7 @@ import pytest
 from support.collector import collecting
 from support.objects import HOLD, ROLE, SECRET, eventually, nobody, ref, version_of
 
+pytestmark = pytest.mark.xdist_group("gc")
 DEPLOYMENT = "apps/v1", "Deployment"
 POD_SPEC = {"containers": [{"name": "c", "image": "i"}]}
 TEMPLATE = {"selector": {"matchLabels": {"a": "b"}}, "template": {"metadata": {"labels": {"a": "b"}}, "spec": POD_SPEC}}

@@ -1,0 +1,192 @@
+"""`gc once`, `explain`, `graph` and `manifests`, and bad input."""
+
+import json
+import socket
+
+import pytest
+import yaml
+
+from kfork import gc
+from kfork.kube.local import free_ports
+from support.collector import collecting
+from support.command import kfork
+from support.objects import HOLD, ROLE, SECRET, nobody, ref
+from support.servers import write_kubeconfig
+
+pytestmark = pytest.mark.xdist_group("gc")
+
+
+@pytest.fixture
+def run(gc_plane, tmp_path):
+    return lambda *args: kfork(tmp_path, "gc", *args, f"--kubeconfig={gc_plane.kubeconfig}")
+
+
+def test_once_follows_cascades_and_its_dry_run_says_the_same_and_writes_nothing(gc_plane, kube, run):
+    top, leaving = kube.make(name="top"), kube.make(name="leaving")
+    middle = kube.make(ref(top, block=True), name="middle")
+    kube.make(kube.make(middle, name="low", kind=SECRET), name="lowest")
+    kube.make(leaving, name="orphan")
+    kube.delete(top, "Foreground")
+    kube.delete(leaving, "Orphan")
+
+    def contents():
+        return [
+            kube.call("GET", kube.collection(("v1", kind), kube.namespace))["items"] for kind in ("ConfigMap", "Secret")
+        ]
+
+    before = contents()
+    planned = run("once", "--dry-run", "--format=json")
+    assert contents() == before
+    swept = gc.once(gc.Settings(kubeconfig=gc_plane.kubeconfig))
+    done = sorted((change.name, change.event) for change in swept.changes if change.namespace == kube.namespace)
+    assert done == [
+        ("leaving", "finalized"),
+        ("low", "deleted"),
+        ("low", "finalized"),
+        ("lowest", "deleted"),
+        ("middle", "deleted"),
+        ("middle", "finalized"),
+        ("orphan", "orphaned"),
+        ("top", "finalized"),
+    ]
+    rows = [row for row in planned.json["changes"] if row["namespace"] == kube.namespace]
+    assert (planned.code, sorted((row["name"], row["event"]) for row in rows)) == (0, done)
+    assert all(row["dryRun"] and row in map(json.loads, planned.err.splitlines()) for row in rows)
+    assert [[item["metadata"]["name"] for item in items] for items in contents()] == [["orphan"], []]
+
+
+def test_once_says_what_it_did_and_what_it_left(kube, run):
+    owner = kube.make(name="stuck")
+    held = kube.make(ref(owner, block=True), name="held", finalizers=[HOLD])
+    unknown = kube.make(nobody(apiVersion="no.test/v1", name="\x1b[31m"), name="doubt")
+    kube.delete(owner, "Foreground")
+    ran = run("once")
+    assert ran.code == 0
+    assert f"deleted ConfigMap {kube.namespace}/held: its owner ConfigMap stuck is being deleted in the" in ran.out
+    assert f"stuck: warning: Its foreground deletion waits for configmaps/{kube.namespace}/held." in ran.out
+    assert "doubt: warning: Kept: its owner ConfigMap \\x1b[31m can't be looked up" in ran.out
+    kube.patch(held, finalizers=None)
+    kube.delete(unknown)
+
+
+def test_once_that_runs_out_of_time_fails(run):
+    ran = run("once", "--qps=1", "--timeout=1s", "--format=json")
+    assert (ran.code, ran.json["findings"][-1]["rule"]) == (1, "unfinished")
+
+
+def test_explain_gives_each_verdict(kube, run):
+    def explain(name):
+        ran = run("explain", name, "-n", kube.namespace, "--format=json")
+        assert ran.code == 0
+        return ran.json
+
+    top = kube.make(name="top")
+    middle = kube.make(ref(top, block=True), name="middle")
+    held = kube.make(ref(middle, block=True), name="held", kind=SECRET, finalizers=[HOLD])
+    ring = kube.make(name="ring")
+    kube.patch(ring, ownerReferences=[ref(kube.make(ring))])
+    doubt = kube.make(nobody(), nobody(kind="Unheard"), name="doubt")
+    kube.make(nobody(), name="garbage")
+    verdicts = [explain(name)["verdict"] for name in ("cm/top", "ConfigMap/middle", "configmaps/doubt", "cm/garbage")]
+    assert verdicts == ["unowned", "owned", "in-doubt", "garbage"]
+    assert "cycle" in explain("cm/ring")["summary"]
+    for item, policy in ((top, "Foreground"), (middle, "Foreground"), (held, "Background")):
+        kube.delete(item, policy)
+    stuck = explain("cm/top")
+    assert [(row["name"], row["verdict"]) for row in stuck["blockers"]] == [("middle", "waiting"), ("held", "held")]
+    text = run("explain", "cm/top", "-n", kube.namespace).out
+    assert (
+        f"Secret {kube.namespace}/held: held. It is terminating, and only the controller behind its finalizer {HOLD}"
+        in text
+    )
+    kube.patch(held, finalizers=None)
+    kube.delete(doubt)
+
+
+def test_graph_as_a_tree_as_dot_and_as_json(kube, run):
+    role = kube.make(kind=ROLE, namespace="")
+    top = kube.make(role, name="top")
+    left, right = kube.make(ref(top, block=True), name="left"), kube.make(top, name="right")
+    kube.make(left, right, name="shared", kind=SECRET)
+    kube.make(nobody(name='say "hi"\\'), name="garbage")
+    kube.make(name="unrelated")
+    here = kube.namespace
+    assert run("graph", "-n", here).out.splitlines() == [
+        f"ClusterRole {role['metadata']['name']}",
+        f"└── ConfigMap {here}/top",
+        f"    ├── ConfigMap {here}/left",
+        f"    │   └── Secret {here}/shared",
+        f"    └── ConfigMap {here}/right",
+        f"        └── Secret {here}/shared (see above)",
+        'ConfigMap say "hi"\\ (absent)',
+        f"└── ConfigMap {here}/garbage",
+    ]
+    dot = run("graph", "-n", here, "--format=dot").out
+    assert '[label="ConfigMap say \\"hi\\"\\\\ (absent)", style=dashed];' in dot
+    assert (dot.count("->"), dot.count("bold")) == (6, 1)
+    objects = run("graph", "cm/left", "-n", here, "--format=json").json["objects"]
+    assert [row["name"] for row in objects] == [role["metadata"]["name"], "left", "top", "shared"]
+    assert [(owner["name"], owner["standing"], owner["blocking"]) for owner in objects[1]["owners"]] == [
+        ("top", "alive", True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("args", "cause"),
+    [
+        (["run", "--cluster=a", "--all-clusters"], "exclude each other"),
+        (["run", "--resync-period=soon"], "`soon` is not a time"),
+        (["run", "--qps=-1"], "--qps is -1"),
+        (["run", "--listen=everywhere"], "is not an address"),
+        (["run", "--dry-run", "--leader-elect"], "dry run"),
+        (["run", "--cluster=*"], "--all-clusters"),
+        (["once", "--all-clusters"], "kcp shard"),
+        (["once", "--cluster=typo"], "404"),
+        (["explain", "web"], "KIND/NAME"),
+        (["explain", "gizmo/web"], "serves no `gizmo`"),
+        (["explain", "deployments.v1.apps/web"], "there is no Deployment web in the namespace default"),
+    ],
+)
+def test_bad_input_names_its_cause(run, args, cause):
+    ran = run(*args)
+    assert (ran.code, ran.out) == (2, "")
+    assert cause in ran.err
+    assert "hint: " in ran.err
+
+
+@pytest.mark.parametrize("command", ["run", "once", "graph"])
+def test_unreachable_server_is_not_clean(tmp_path, command):
+    kubeconfig = write_kubeconfig(tmp_path / "kubeconfig", {"server": f"http://127.0.0.1:{free_ports(1)[0]}"}, {})
+    ran = kfork(tmp_path, "gc", command, f"--kubeconfig={kubeconfig}")
+    assert ran.code == 2
+    assert "cannot reach" in ran.err
+
+
+def test_port_in_use_is_an_error(run):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        ran = run("run", f"--listen=:{taken.getsockname()[1]}")
+    assert ran.code == 2
+    assert "cannot listen" in ran.err
+
+
+def test_running_dry_run_records_no_event_either(gc_plane, kube):
+    invalid = kube.make(nobody(), kind=ROLE, namespace="")
+    with collecting(gc_plane.kubeconfig, "--dry-run") as collector:
+        collector.wait_for("owner-invalid", invalid["metadata"]["name"])
+        assert collector.metric("requests_total") == collector.metric("requests_total", method="GET")
+    kube.delete(invalid)
+
+
+def test_manifests_for_kcp_grant_nothing_here_and_keep_text_as_text(tmp_path):
+    odd = 'a: "b"\n- $(HOME)'
+    ran = kfork(tmp_path, "gc", "manifests", "--kubeconfig-secret=kcp", f"--cluster={odd}", f"--image={odd}")
+    _, account, deployment = yaml.safe_load_all(ran.out)
+    [container] = deployment["spec"]["template"]["spec"]["containers"]
+    assert (account["automountServiceAccountToken"], container["image"]) == (False, odd)
+    assert f"--cluster={odd.replace('$', '$$')}" in container["args"]
+    assert kfork(tmp_path, "gc", "manifests", "--all-clusters").code == 2
+
+
+def test_manifests_for_a_dry_run_only_read(tmp_path):
+    documents = yaml.safe_load_all(kfork(tmp_path, "gc", "manifests", "--dry-run").out)
+    assert [rule["verbs"] for document in documents for rule in document.get("rules", ())] == [["get", "list", "watch"]]

@@ -1,0 +1,370 @@
+"""Resyncs, transport faults and scale, against a simulated shard on a virtual clock."""
+
+import asyncio
+import gc
+import weakref
+
+import aiohttp
+import pytest
+
+from kfork.gc.journal import Change, Notice
+from support.simulation import collector_of, now, simulate
+from support.world import BINDINGS, CONFIG_MAPS, CRDS, ROLES, SECRETS, Kind, World
+
+WIDGETS = Kind("x.test", "Widget", "widgets")
+NOBODY = {"apiVersion": "v1", "kind": "ConfigMap", "name": "nobody", "uid": "none"}
+NEVER = 3600
+both_ways = pytest.mark.parametrize("scope", [{"clusters": ("a", "b")}, {"all_clusters": True}], ids=["named", "all"])
+
+
+class Scripted(World):
+    """`script` sees each request first, and may answer it."""
+
+    def __init__(self, clusters=("a", "b")):
+        super().__init__()
+        self.script = None
+        self.stalled = set()
+        for cluster in clusters:
+            self.add_cluster(cluster)
+
+    async def respond(self, request, query, body):
+        await asyncio.sleep(0.01)
+        return (self.script and await self.script(request)) or await super().respond(request, query, body)
+
+    async def lag(self, request):
+        while request.resource in self.stalled:
+            await asyncio.sleep(0.1)
+
+    def fail(self, applies, answer):
+        async def script(request):
+            if applies(request) and answer == "hang":
+                await asyncio.sleep(NEVER)
+            return answer if applies(request) else None
+
+        self.script = script
+
+    async def seconds_until_gone(self, *things):
+        began = now()
+        while any(map(self.has, things)):
+            assert now() < began + 300, things
+            await asyncio.sleep(0.01)
+        return now() - began
+
+
+def simulated(test):
+    def run(scope):
+        async def main():
+            world = Scripted()
+            async with collector_of(world, resync_period=NEVER, **scope) as collector:
+                await asyncio.sleep(5)
+                await test(world, collector)
+
+        simulate(main)
+
+    run.__name__ = test.__name__
+    return both_ways(run)
+
+
+def said(collector, event):
+    return [entry for entry in collector.log if isinstance(entry, Notice) and entry.event == event]
+
+
+def sample(collector, name, **labels):
+    collector.measure()
+    return collector.services.journal.metrics.registry.get_sample_value(f"kfork_gc_{name}", labels) or 0
+
+
+@simulated
+async def test_failed_resync_is_retried_without_another_event(world, collector):
+    world.fail(lambda request: request.verb == "discover", (503, {}))
+    world.define("a", WIDGETS)
+    garbage = world.make("a", WIDGETS, [NOBODY])
+    await asyncio.sleep(10)
+    assert 4 < sample(collector, "resyncs_total", result="failed") < 12
+    assert len(said(collector, "resync-failed")) == 1
+    world.script = None
+    assert await world.seconds_until_gone(garbage) < 10
+    assert collector.problems() == []
+
+
+@simulated
+async def test_no_finalizer_goes_while_the_resync_after_an_event_fails(world, collector):
+    await world.seconds_until_gone(world.make("a", SECRETS, [NOBODY]))
+    world.fail(lambda request: request.verb == "discover", (503, {}))
+    world.define("a", WIDGETS)
+    owner = world.make("a", CONFIG_MAPS)
+    dependent = world.make("a", WIDGETS, [owner.ref(block=True)], finalizers=["example.com/hold"])
+    world.delete(owner, "Foreground")
+    assert await world.seconds_until_gone(world.make("a", SECRETS, [NOBODY])) < 1
+    await asyncio.sleep(10)
+    world.script = None
+    await asyncio.sleep(60)
+    assert world.has(owner)
+    assert dependent.terminating
+
+
+@both_ways
+def test_periodic_resync_finds_a_kind_that_no_event_announced(scope):
+    async def main():
+        world = Scripted()
+        async with collector_of(world, resync_period=20, **scope):
+            await asyncio.sleep(5)
+            for cluster in world.kinds:
+                world.kinds[cluster] = world.kinds[cluster] | {WIDGETS.name: WIDGETS}
+            return await world.seconds_until_gone(world.make("b", WIDGETS, [NOBODY]))
+
+    assert 10 < simulate(main) < 20
+
+
+@pytest.mark.parametrize("announcer", ["apibindings.apis.kcp.io", "logicalclusters.core.kcp.io", "apiservices"])
+def test_each_kind_of_event_starts_a_resync(announcer):
+    async def main():
+        world, services = Scripted(), Kind("apiregistration.k8s.io", "APIService", "apiservices", False)
+        world.kinds["a"] = world.kinds["a"] | {services.name: services}
+        async with collector_of(world, resync_period=NEVER, clusters=("a",)):
+            await asyncio.sleep(5)
+            world.kinds["a"] = world.kinds["a"] | {WIDGETS.name: WIDGETS}
+            world.make("a", world.kinds["a"].get(announcer, services))
+            return await world.seconds_until_gone(world.make("a", WIDGETS, [NOBODY]))
+
+    assert simulate(main) < 0.5
+
+
+@simulated
+async def test_burst_coalesces_and_a_resync_that_changes_nothing_takes_no_lock(world, collector):
+    before = sample(collector, "resyncs_total", result="complete"), sample(collector, "lock_hold_seconds_count")
+    for _ in range(200):
+        world.make("a", BINDINGS)
+        await asyncio.sleep(0.001)
+    await asyncio.sleep(10)
+    assert 1 <= sample(collector, "resyncs_total", result="complete") - before[0] <= 5
+    assert sample(collector, "lock_hold_seconds_count") == before[1]
+
+
+@simulated
+async def test_kind_that_hangs_holds_its_own_cluster_briefly_and_no_other(world, collector):
+    world.fail(lambda request: request.resource == WIDGETS.name, "hang")
+    world.define("a", WIDGETS)
+    widget = world.make("a", WIDGETS, [NOBODY])
+    await asyncio.sleep(0.5)
+    here, elsewhere = (world.make(cluster, SECRETS, [NOBODY]) for cluster in "ab")
+    assert await world.seconds_until_gone(elsewhere) < 0.2
+    assert 1 < await world.seconds_until_gone(here) < 3
+    assert [entry.subject for entry in said(collector, "kind-set-aside")] == [WIDGETS.name]
+    world.script = None
+    await world.seconds_until_gone(widget)
+
+
+@simulated
+async def test_kind_that_vanishes_during_its_resync_does_not_deadlock(world, collector):
+    async def vanish(request):
+        if request.resource == WIDGETS.name and WIDGETS.name in world.kinds["a"]:
+            world.undefine("a", WIDGETS.name)
+
+    world.script = vanish
+    world.define("a", WIDGETS)
+    await asyncio.sleep(0.2)
+    assert await world.seconds_until_gone(world.make("a", SECRETS, [NOBODY])) < 0.5
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"items": []},
+        {"items": [{"metadata": {"name": "x.test"}, "versions": [{"version": "v1", "freshness": "Stale"}]}]},
+    ],
+    ids=["empty", "partial"],
+)
+def test_watches_outlast_bad_discovery(answer):
+    async def main():
+        world = Scripted()
+        world.define("a", WIDGETS)
+        async with collector_of(world, resync_period=5, clusters=("a",)) as collector:
+            await asyncio.sleep(2)
+            watches = sample(collector, "watches")
+            world.fail(lambda request: (request.verb, request.resource) == ("discover", "apis"), (200, answer))
+            await asyncio.sleep(60)
+            assert sample(collector, "watches") == world.open_watches == watches
+            assert collector.problems()
+            assert await world.seconds_until_gone(world.make("a", WIDGETS, [NOBODY])) < 0.5
+
+    simulate(main)
+
+
+@simulated
+async def test_relist_after_a_410_sees_the_deletions_in_the_gap(world, collector):
+    owner, other = world.make("a", CONFIG_MAPS), world.make("a", SECRETS)
+    dependent = world.make("a", SECRETS, [owner.ref()])
+    blocker = world.make("a", CONFIG_MAPS, [other.ref(block=True)], finalizers=["example.com/hold"])
+    world.delete(other, "Foreground")
+    await asyncio.sleep(5)
+    world.stalled.add(CONFIG_MAPS.name)
+    world.delete(owner)
+    world.update(blocker, finalizers=[])
+    world.compact()
+    world.stalled.clear()
+    assert await world.seconds_until_gone(dependent, other) < 1
+    assert collector.problems() == []
+
+
+@simulated
+async def test_owner_that_comes_and_goes_unseen_is_noticed(world, collector):
+    world.stalled.add(CONFIG_MAPS.name)
+    owner = world.make("a", CONFIG_MAPS)
+    dependent = world.make("a", SECRETS, [owner.ref()])
+    await asyncio.sleep(100)
+    assert world.has(dependent)
+    world.delete(owner)
+    assert await world.seconds_until_gone(dependent) <= 31
+
+
+@simulated
+async def test_deletion_event_alone_does_not_condemn_dependents(world, collector):
+    """When kcp moves a cluster to another shard, the old one reports its objects as deleted."""
+    owner = world.make("a", CONFIG_MAPS)
+    dependent = world.make("a", SECRETS, [owner.ref()])
+    await world.seconds_until_gone(world.make("a", SECRETS, [NOBODY]))
+    for answer in ((503, {}), (404, {"message": "no such route"}), (403, {}), (200, {"metadata": {}})):
+        world.fail(lambda request: request.verb == "get", answer)
+        if world.has(owner):
+            world.remove(owner)
+        await asyncio.sleep(60)
+        assert world.has(dependent)
+
+
+@simulated
+async def test_deletion_whose_answer_is_lost_is_still_in_the_log(world, collector):
+    garbage = world.make("a", SECRETS, [NOBODY])
+
+    async def lose_answer(request):
+        if request.verb == "delete":
+            world.remove(garbage)
+            raise aiohttp.ServerDisconnectedError
+
+    world.script = lose_answer
+    await asyncio.sleep(5)
+    [entry] = said(collector, "write-failed")
+    assert garbage.name in entry.subject
+    assert "was to be deleted because its owner ConfigMap nobody does not exist" in entry.message
+
+
+@simulated
+async def test_orphan_deletion_waits_for_a_kind_that_cannot_be_listed(world, collector):
+    world.fail(lambda request: request.resource == SECRETS.name, (500, {"message": "broken"}))
+    world.stalled.add(SECRETS.name)
+    owner, foreground = world.make("a", CONFIG_MAPS), world.make("a", CONFIG_MAPS)
+    unseen, seen = world.make("a", SECRETS, [owner.ref()]), world.make("a", CONFIG_MAPS, [owner.ref()])
+    world.delete(owner, "Orphan")
+    world.delete(foreground, "Foreground")
+    await asyncio.sleep(100)
+    assert (world.has(owner), world.has(foreground), seen.owners) == (True, False, [])
+    assert "secrets: " in said(collector, "orphaning-held")[0].message
+    world.script = None
+    await world.seconds_until_gone(owner)
+    assert unseen.owners == []
+
+
+@simulated
+async def test_orphan_deletion_waits_for_a_crd_that_discovery_does_not_show_yet(world, collector):
+    world.stalled.add(CRDS.name)
+    world.make("a", CRDS, name=WIDGETS.name)
+    owner = world.make("a", ROLES)
+    dependent = world.make("a", WIDGETS, [owner.ref()])
+    world.delete(owner, "Orphan")
+    await asyncio.sleep(2)
+    world.kinds["a"] = world.kinds["a"] | {WIDGETS.name: WIDGETS}
+    await world.seconds_until_gone(owner)
+    assert dependent.owners == []
+
+
+@simulated
+async def test_kind_that_moved_to_another_plural_unseen_keeps_its_dependents(world, collector):
+    world.define("a", WIDGETS)
+    await world.seconds_until_gone(world.make("a", WIDGETS, [NOBODY]))
+    await asyncio.sleep(5)
+    moved = WIDGETS._replace(plural="gizmos")
+    world.kinds["a"] = world.kinds["a"] | {WIDGETS.name: WIDGETS._replace(kind="Other"), moved.name: moved}
+    dependent = world.make("a", SECRETS, [world.make("a", moved).ref()])
+    await asyncio.sleep(100)
+    assert world.has(dependent)
+
+
+@simulated
+async def test_hanging_deletes_of_one_kind_stall_no_other(world, collector):
+    world.fail(lambda request: request.verb == "delete" and request.resource == SECRETS.name, "hang")
+    for _ in range(500):
+        world.make("a", SECRETS, [NOBODY])
+    await asyncio.sleep(0.2)
+    assert await world.seconds_until_gone(*(world.make(cluster, CONFIG_MAPS, [NOBODY]) for cluster in "ab")) < 1
+
+
+@pytest.mark.parametrize("qps", [0, 200])
+def test_quiet_tenant_is_served_while_another_deletes_thousands(qps):
+    async def main():
+        world = Scripted()
+        owner = world.make("a", CONFIG_MAPS)
+        crowd = [world.make("a", SECRETS, [owner.ref()]) for _ in range(4000)]
+        async with collector_of(world, all_clusters=True, qps=qps, workers=16):
+            await asyncio.sleep(5)
+            world.delete(owner)
+            await asyncio.sleep(1)
+            assert await world.seconds_until_gone(world.make("b", SECRETS, [NOBODY])) < 1
+            assert sum(map(world.has, crowd)) > 1000
+            seconds = await world.seconds_until_gone(*crowd)
+            assert world.requests["delete"] + world.requests["get"] <= 4000 + 5
+            assert not qps or seconds > 14
+
+    simulate(main)
+
+
+def test_watches_and_requests_do_not_grow_with_clusters():
+    async def cost(count):
+        world = Scripted([f"tenant-{number}" for number in range(count)])
+        for cluster in world.kinds:
+            world.define(cluster, WIDGETS)
+            world.make(cluster, SECRETS, [world.make(cluster, WIDGETS).ref()])
+        async with collector_of(world, all_clusters=True):
+            await asyncio.sleep(100)
+            return world.open_watches, world.requests["discover"], world.requests["get"]
+
+    assert simulate(lambda: cost(3)) == simulate(lambda: cost(400))
+
+
+def test_deleted_cluster_leaves_nothing_in_memory():
+    async def main():
+        world = Scripted()
+        world.define("b", WIDGETS)
+        world.make("b", WIDGETS, [NOBODY | {"kind": "Unknown"}])
+        world.delete(world.make("b", ROLES), "Orphan")
+        async with collector_of(world, all_clusters=True) as collector:
+            await asyncio.sleep(5)
+            [source] = collector.sources
+            cluster = weakref.ref(source.clusters["b"])
+            world.undefine("b", WIDGETS.name)
+            world.remove_cluster("b")
+            await asyncio.sleep(5)
+            gc.collect()
+            assert cluster() is None
+            assert (list(source.clusters), WIDGETS.name in source.watches.by_name) == (["a"], False)
+
+    simulate(main)
+
+
+def test_dry_run_logs_what_a_real_run_does():
+    async def changes(dry_run):
+        world = Scripted()
+        top, leaving, living = (world.make("a", CONFIG_MAPS) for _ in range(3))
+        middle = world.make("a", SECRETS, [top.ref(block=True)])
+        world.make("a", CONFIG_MAPS, [world.make("a", SECRETS, [middle.ref(block=True)]).ref()])
+        world.make("a", SECRETS, [leaving.ref()])
+        world.make("a", SECRETS, [living.ref(), NOBODY])
+        world.delete(top, "Foreground")
+        world.delete(leaving, "Orphan")
+        async with collector_of(world, clusters=("a",), dry_run=dry_run) as collector:
+            await asyncio.sleep(100)
+        assert (world.requests["delete"] + world.requests["patch"] == 0) == dry_run
+        return sorted((e.event, e.uid, e.policy) for e in collector.log if isinstance(e, Change))
+
+    real = simulate(lambda: changes(False))
+    assert len(real) == 9
+    assert simulate(lambda: changes(True)) == real

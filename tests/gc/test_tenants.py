@@ -1,0 +1,285 @@
+"""Several logical clusters: real API servers behind a router, and with KCP_BIN set, a real kcp."""
+
+import json
+import os
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+
+from kfork.kube.local import control_plane
+from support.collector import collecting
+from support.command import kfork
+from support.conda import programs_for_tests
+from support.kcp import running_kcp
+from support.objects import HOLD, ROLE, SECRET, Kube, eventually, nobody, ref, unique, version_of
+from support.router import ADMIN, TENANT, routing
+from support.servers import write_kubeconfig
+
+RBAC = "rbac.authorization.k8s.io"
+pytestmark = pytest.mark.xdist_group("tenants")
+
+
+class Shard:
+    def __init__(self, url, authority, admin_token, tenant_token, folder):
+        self.url, self.authority, self.admin_token, self.tenant_token = url, authority, admin_token, tenant_token
+        self.folder = folder
+
+    def kube(self, name):
+        return Kube(f"{self.url}/clusters/{name}", self.admin_token, self.authority)
+
+    def kubeconfig(self, token=None, cluster=None):
+        server = {"server": self.url + (f"/clusters/{cluster}" if cluster else "")}
+        server |= {"certificate-authority": str(self.authority)} if self.authority else {}
+        return write_kubeconfig(self.folder / unique("kubeconfig"), server, {"token": token or self.admin_token})
+
+    def store(self, name, config_map):
+        """Writes to etcd, because a server would choose the UID."""
+        flags, prefix = self.storage(name)
+        key = f"{prefix}/{config_map['metadata']['namespace']}/{config_map['metadata']['name']}"
+        command = [programs_for_tests() / "etcdctl", *flags, "put", key, json.dumps(config_map)]
+        subprocess.run(command, check=True, capture_output=True, env={})
+
+
+class RoutedShard(Shard):
+    def __init__(self, router, folder):
+        super().__init__(router.url, None, ADMIN, TENANT, folder)
+        self.router, self.names = router, list(router.planes)
+
+    def storage(self, name):
+        return [f"--endpoints={self.router.planes[name].etcd}"], "/registry/configmaps"
+
+    def disposable_cluster(self):
+        kube = self.kube(self.names[1])
+        _, kind = kube.define("LogicalCluster", group="core.kcp.io", scope="Cluster", versions=["v1alpha1"])
+        marker = kube.make(kind=kind, name="cluster", namespace="")
+        return self.names[1], lambda: kube.delete(marker)
+
+
+class KcpShard(Shard):
+    def __init__(self, kcp, folder):
+        super().__init__(kcp.url, kcp.authority, kcp.admin_token, kcp.tenant_token, folder)
+        self._etcd_flags = kcp.etcd_flags
+        self._root = Kube(f"{kcp.url}/clusters/root", kcp.creator_token, kcp.authority)
+        self.names = [self.disposable_cluster()[0] for _ in range(2)]
+
+    def storage(self, name):
+        return self._etcd_flags, f"/registry/core/configmaps/{name}"
+
+    def disposable_cluster(self):
+        root, body = self._root, {"metadata": {"name": unique("tenant")}}
+        body |= {"apiVersion": "tenancy.kcp.io/v1alpha1", "kind": "Workspace"}
+        eventually(lambda: root.request("POST", "/apis/tenancy.kcp.io/v1alpha1/workspaces", body)[0] == 201)
+        eventually(lambda: root.call("GET", root.path(body)).get("status", {}).get("phase") == "Ready", 60)
+        return root.call("GET", root.path(body))["spec"]["cluster"], lambda: root.delete(body)
+
+
+@pytest.fixture(scope="module", params=["router", "kcp"])
+def shard(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    with ExitStack() as stack:
+        if request.param == "router":
+            planes = {name: stack.enter_context(control_plane(programs_for_tests())) for name in ("one", "two")}
+            yield RoutedShard(stack.enter_context(routing(planes)), folder)
+        elif program := os.environ.get("KCP_BIN"):
+            yield KcpShard(stack.enter_context(running_kcp(os.path.realpath(program), folder)), folder)
+        else:
+            pytest.skip("KCP_BIN does not name a kcp binary")
+
+
+@pytest.fixture
+def tenants(shard):
+    """A namespace of the same name in each of two clusters."""
+    namespace, kubes = unique("shared"), [shard.kube(name) for name in shard.names]
+    for kube in kubes:
+        kube.make(kind=("v1", "Namespace"), name=namespace, namespace="")
+        kube.namespace = namespace
+    return kubes
+
+
+@pytest.fixture(params=["--cluster", "--all-clusters"])
+def collector(request, shard):
+    flags = [f"--cluster={name}" for name in shard.names] if request.param == "--cluster" else [request.param]
+    with collecting(shard.kubeconfig(), *flags) as running:
+        eventually(lambda: running.get("/readyz")[0] == 200)
+        yield running
+
+
+def test_ownership_never_crosses_clusters_even_with_equal_names_and_uids(shard, tenants, collector):
+    one, two = tenants
+    metadata = {"name": "owner", "namespace": one.namespace, "uid": unique("uid")}
+    owner = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}
+    for name in shard.names:
+        shard.store(name, owner)
+    here, there = (kube.make(owner, kind=SECRET, name="dependent") for kube in tenants)
+    foreign = two.make(one.make())
+    two.wait_gone(foreign)
+    one.delete(owner)
+    one.wait_gone(here)
+    two.settle()
+    assert two.owners(there) == ["owner"]
+    assert [entry["cluster"] for entry in collector.changes_to(here)] == [shard.names[0]]
+
+
+def test_two_tenants_define_one_plural_with_another_kind_scope_and_version(tenants, collector):
+    (one, two), group = tenants, f"{unique('group')}.test"
+    _, widgets = one.define("Widget", group=group, plural="things")
+    _, gadgets = two.define("Gadget", group=group, plural="things", scope="Cluster", versions=["v2"])
+    widget, gadget = one.make(kind=widgets), two.make(kind=gadgets, namespace="")
+    of_widget = [one.make(widget), one.make(widget, kind=widgets)]
+    of_gadget = [two.make(gadget), two.make(gadget, kind=gadgets, namespace="")]
+    unknown_there = two.make(widget)
+    collector.wait_for("owner-unknown", unknown_there["metadata"]["name"])
+    one.delete(widget, "Foreground")
+    one.wait_gone(widget, *of_widget)
+    two.settle()
+    assert all(map(two.get, (*of_gadget, unknown_there)))
+    two.delete(gadget)
+    two.wait_gone(*of_gadget)
+    two.delete(unknown_there)
+
+
+def test_foreground_and_orphan_deletion_in_each_cluster(tenants, collector):
+    one, two = tenants
+    waiting, leaving = one.make(name="owner"), two.make(name="owner")
+    held = one.make(ref(waiting, block=True), finalizers=[HOLD])
+    one.settle()
+    one.delete(waiting, "Foreground")
+    with collector.paused():
+        kept = two.make(leaving, kind=SECRET)
+        two.delete(leaving, "Orphan")
+    two.wait_gone(leaving)
+    one.wait_terminating(held)
+    assert one.get(waiting)
+    assert two.owners(kept) == []
+    one.patch(held, finalizers=None)
+    one.wait_gone(waiting)
+
+
+def test_bound_api_is_collected_in_each_consumer(shard, tenants, collector):
+    if not isinstance(shard, KcpShard):
+        pytest.skip("only kcp has bound APIs")
+    group, provider = f"{unique('bound')}.test", shard.kube("root")
+    version = version_of("v1") | {"schema": version_of("v1")["schema"]["openAPIV3Schema"]}
+    spec = {"group": group, "names": {"kind": "Cog", "listKind": "CogList", "plural": "cogs", "singular": "cog"}}
+    spec |= {"scope": "Namespaced", "versions": [version]}
+    provider.make(kind=("apis.kcp.io/v1alpha1", "APIResourceSchema"), name=f"v1.cogs.{group}", namespace="", spec=spec)
+    resources = [{"name": "cogs", "group": group, "schema": f"v1.cogs.{group}", "storage": {"crd": {}}}]
+    provider.make(kind=("apis.kcp.io/v1alpha2", "APIExport"), name=group, namespace="", spec={"resources": resources})
+    cogs, bindings = (f"{group}/v1", "Cog"), []
+    for kube in tenants:
+        spec = {"reference": {"export": {"path": "root", "name": group}}}
+        bindings.append(kube.make(kind=("apis.kcp.io/v1alpha2", "APIBinding"), namespace="", spec=spec))
+        eventually(lambda kube=kube: kube.request("GET", kube.collection(cogs, None))[0] == 200)
+    one, two = tenants
+    owners = [kube.make(kind=cogs, name="owner") for kube in tenants]
+    here, there = ([k.make(o, kind=cogs), k.make(o)] for k, o in zip(tenants, owners, strict=True))
+    one.delete(owners[0])
+    one.wait_gone(*here)
+    leaving = two.make()
+    orphaned = two.make(leaving, kind=cogs, spec={"size": 3})
+    two.delete(leaving, "Orphan")
+    two.wait_gone(leaving)
+    assert all(map(two.get, there))
+    assert (two.owners(orphaned), two.get(orphaned)["spec"]) == ([], {"size": 3})
+    two.delete(bindings[1])
+    two.wait_gone(there[1])
+
+
+def test_once_finds_kinds_that_were_there_before_it(shard, tenants, tmp_path):
+    one, two = tenants
+    _, widgets = two.define()
+    garbage = [one.make(nobody()), two.make(nobody(), kind=widgets)]
+    follows = two.make(garbage[1])
+    ran = kfork(tmp_path, "gc", "once", "--all-clusters", "--format=json", f"--kubeconfig={shard.kubeconfig()}")
+    assert (ran.code, ran.json["findings"]) == (0, [])
+    deleted = {(change["cluster"], change["uid"]) for change in ran.json["changes"]}
+    expected = zip([*shard.names, shard.names[1]], [*garbage, follows], strict=True)
+    assert deleted >= {(name, item["metadata"]["uid"]) for name, item in expected}
+
+
+def grant(kube, rules):
+    role = kube.make(kind=ROLE, namespace="", rules=[*rules, {"nonResourceURLs": ["/"], "verbs": ["access"]}])
+    role_ref = {"apiGroup": RBAC, "kind": "ClusterRole", "name": role["metadata"]["name"]}
+    subjects = [{"apiGroup": RBAC, "kind": "User", "name": "tenant"}]
+    return kube.make(kind=(ROLE[0], "ClusterRoleBinding"), namespace="", roleRef=role_ref, subjects=subjects)
+
+
+def test_tenant_on_their_own_credentials_with_a_forbidden_kind_and_a_forbidden_cluster(shard, tenants):
+    one, two = tenants
+    binding = grant(one, [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["*"]}])
+    tenant = Kube(one.server, shard.tenant_token, shard.authority)
+    eventually(lambda: tenant.request("GET", "/api/v1/configmaps")[0] == 200)
+    of_forbidden, elsewhere = one.make(nobody(kind="Secret")), two.make(nobody())
+    with collecting(shard.kubeconfig(shard.tenant_token), *(f"--cluster={name}" for name in shard.names)) as collector:
+        one.wait_gone(one.make(nobody()))
+        assert "403" in collector.wait_for("owner-unreadable", of_forbidden["metadata"]["name"])["message"]
+        assert collector.wait_for("kind-forbidden", "secrets")["severity"] == "error"
+        assert any(e["cluster"] == shard.names[1] and e["severity"] == "error" for e in collector.notices())
+    assert one.get(of_forbidden)
+    assert two.get(elsewhere)
+    one.delete(binding)
+
+
+def test_tenant_who_administers_the_workspace_of_their_kubeconfig(shard, tenants, tmp_path):
+    kube = tenants[0]
+    binding = grant(kube, [{"apiGroups": ["*"], "resources": ["*"], "verbs": ["*"]}])
+    leaving = kube.make()
+    garbage, kept = kube.make(nobody()), kube.make(leaving)
+    kube.delete(leaving, "Orphan")
+    kubeconfig = shard.kubeconfig(shard.tenant_token, shard.names[0])
+    ran = kfork(tmp_path, "gc", "once", "--format=json", f"--kubeconfig={kubeconfig}")
+    assert (ran.code, ran.json["findings"]) == (0, [])
+    assert (kube.get(garbage), kube.get(leaving), kube.owners(kept)) == (None, None, [])
+    ran = kfork(tmp_path, "gc", "once", "--all-clusters", f"--kubeconfig={kubeconfig}")
+    assert ran.code == 2
+    assert "system:masters" in ran.err
+    kube.delete(binding)
+
+
+def test_one_leader_for_a_shard(shard, tenants):
+    flags = "--all-clusters", "--leader-elect", "--lease-duration=4s"
+    with ExitStack() as standby:
+        with collecting(shard.kubeconfig(), *flags):
+            second = standby.enter_context(collecting(shard.kubeconfig(), *flags, until="listening"))
+            eventually(lambda: second.get("/readyz")[0] == 200)
+            tenants[1].settle()
+            assert (second.changes(), second.metric("watches")) == ([], 0)
+        tenants[1].settle()
+        assert second.wait_for("leading")["cluster"] == "root"
+
+
+def test_shards_are_discovered_and_a_hanging_tenant_stalls_no_other(shard, tenants):
+    if not isinstance(shard, RoutedShard):
+        pytest.skip("only the router can add shards and hang")
+    (one, two), router = tenants, shard.router
+    router.shards = {"root": ["one"]}
+    try:
+        with collecting(shard.kubeconfig(), "--all-clusters", "--resync-period=1s") as collector:
+            garbage = two.make(nobody())
+            one.settle()
+            assert two.get(garbage)
+            router.shards = {"root": ["one"], "second": ["two"]}
+            two.wait_gone(garbage)
+            stuck = Kube.of(router.planes["one"])
+            router.hanging.add("one")
+            waiting = [stuck.make(nobody()) for _ in range(100)]
+            two.settle()
+            assert all(map(stuck.get, waiting))
+            router.hanging.clear()
+            stuck.wait_gone(*waiting)
+            del router.shards["second"]
+            collector.wait_for("shard-left")
+    finally:
+        router.hanging.clear()
+        router.shards = {"root": ["one", "two"]}
+
+
+def test_deleted_cluster_is_forgotten(shard):
+    name, delete = shard.disposable_cluster()
+    with collecting(shard.kubeconfig(), "--all-clusters") as collector:
+        shard.kube(name).settle()
+        clusters, objects = collector.metric("clusters"), collector.metric("objects")
+        delete()
+        eventually(lambda: collector.metric("clusters") == clusters - 1, 120)
+        assert collector.metric("objects") < objects

@@ -1,0 +1,166 @@
+"""Several real API servers behind kcp's URLs: /clusters/NAME for each, and /clusters/* for lists and watches of all."""
+
+import asyncio
+import json
+import ssl
+import threading
+from contextlib import contextmanager, suppress
+
+import aiohttp
+from aiohttp import web
+from yarl import URL
+
+ADMIN, TENANT = "admin-token", "tenant-token"
+
+
+class Router:
+    def __init__(self, planes):
+        """The first of `planes`, which are by name, also stands in for root and system:admin."""
+        self.planes = dict(planes)
+        # By name, the clusters on each.
+        self.shards = {"root": list(planes)}
+        # Clusters whose own requests never get an answer.
+        self.hanging = set()
+        self.url = None
+        self._tls = {
+            plane.server: ssl.create_default_context(cafile=plane.certificate_authority) for plane in planes.values()
+        }
+        for context in self._tls.values():
+            context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+
+    def _send(self, plane, method, path, query, headers, data=None):
+        url = URL(plane.server + path, encoded=True).with_query(query)
+        headers = {**headers, "Authorization": f"Bearer {plane.token}"}
+        return self._session.request(method, url, headers=headers, data=data, ssl=self._tls[plane.server])
+
+    async def handle(self, request):
+        prefix, _, rest = request.rel_url.raw_path.partition("/clusters/")
+        name, _, path = rest.partition("/")
+        members = self.shards[prefix.removeprefix("/shards/") or "root"]
+        token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        if token not in (ADMIN, TENANT):
+            raise web.HTTPUnauthorized
+        if name == "*" or path == "apis/core.kcp.io/v1alpha1/shards":
+            if token != ADMIN:
+                raise web.HTTPForbidden
+            return await self._wildcard(request, members, f"/{path}") if name == "*" else self._shard_list()
+        while name in self.hanging:
+            await asyncio.sleep(0.05)
+        plane = self.planes.get(members[0] if name in ("root", "system:admin") else name)
+        if plane is None:
+            raise web.HTTPForbidden
+        headers = {key: request.headers[key] for key in ("Accept", "Content-Type") if key in request.headers}
+        headers |= {"Impersonate-User": "tenant"} if token == TENANT else {}
+        async with self._send(
+            plane, request.method, f"/{path}", request.query, headers, await request.read()
+        ) as answer:
+            response = web.StreamResponse(status=answer.status)
+            await response.prepare(request)
+            with suppress(ConnectionError, aiohttp.ClientError):
+                async for chunk in answer.content.iter_any():
+                    await response.write(chunk)
+            return response
+
+    def _shard_list(self):
+        items = [{"metadata": {"name": name}, "spec": {"baseURL": f"{self.url}/shards/{name}"}} for name in self.shards]
+        return web.json_response({"items": items})
+
+    async def _local_path(self, plane, path):
+        """As in kcp, the version of a wildcard request does not matter. None if the resource is not served there."""
+        if path.startswith("/api/"):
+            return path
+        _, _, group, _, plural = path.split("/")
+        async with self._send(plane, "GET", f"/apis/{group}", {}, {}) as answer:
+            versions = (await answer.json())["versions"] if answer.status == 200 else ()
+        for version in (f"/apis/{row['groupVersion']}" for row in versions):
+            async with self._send(plane, "GET", version, {}, {}) as answer:
+                if answer.status == 200 and any(row["name"] == plural for row in (await answer.json())["resources"]):
+                    return f"{version}/{plural}"
+        return None
+
+    async def _wildcard(self, request, members, path):
+        paths = {name: local for name in members if (local := await self._local_path(self.planes[name], path))}
+        if not paths:
+            raise web.HTTPNotFound
+        headers = {"Accept": request.headers["Accept"]}
+        if "watch" in request.query:
+            return await self._watch_all(request, members, path, headers)
+        items, versions = [], {}
+        for name, local in paths.items():
+            async with self._send(self.planes[name], "GET", local, {"limit": "100000"}, headers) as answer:
+                if answer.status != 200:
+                    return web.Response(status=answer.status, body=await answer.read())
+                page = await answer.json()
+            items += [_placed(item, name) for item in page["items"] or ()]
+            versions[name] = page["metadata"]["resourceVersion"]
+        return web.json_response({"items": items, "metadata": {"resourceVersion": json.dumps(versions)}})
+
+    async def _watch_all(self, request, members, path, headers):
+        versions = json.loads(request.query["resourceVersion"])
+        # One server's version says nothing about the others.
+        if not isinstance(versions, dict):
+            raise web.HTTPGone
+        response = web.StreamResponse()
+        await response.prepare(request)
+
+        async def relay(name):
+            plane = self.planes[name]
+            query = {"watch": "true", "resourceVersion": versions.get(name, "0")}
+            while True:
+                if local := await self._local_path(plane, path):
+                    async with self._send(plane, "GET", local, query, headers) as answer:
+                        if answer.status == 200:
+                            async for line in answer.content:
+                                event = json.loads(line)
+                                _placed(event["object"], name)
+                                await response.write(json.dumps(event).encode() + b"\n")
+                            return
+                await asyncio.sleep(0.3)
+
+        relays = [asyncio.create_task(relay(name)) for name in members]
+        try:
+            await asyncio.wait(relays, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in relays:
+                task.cancel()
+            await asyncio.gather(*relays, return_exceptions=True)
+        return response
+
+    async def lifetime(self, _):
+        connector, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout()
+        async with aiohttp.ClientSession(connector=connector, timeout=timeout) as self._session:
+            yield
+
+
+def _placed(item, cluster):
+    item["metadata"].setdefault("annotations", {})["kcp.io/cluster"] = cluster
+    return item
+
+
+@contextmanager
+def serving(handle, *lifetimes):
+    """Yields the URL of a loopback server that runs in a thread of its own."""
+    app = web.Application()
+    app.router.add_route("*", "/{path:.*}", handle)
+    app.cleanup_ctx.extend(lifetimes)
+    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
+    with asyncio.Runner() as event_loop:
+        event_loop.run(runner.setup())
+        event_loop.run(web.TCPSite(runner, "127.0.0.1", 0).start())
+        loop = event_loop.get_loop()
+        thread = threading.Thread(target=loop.run_forever)
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+        finally:
+            loop.call_soon_threadsafe(loop.stop)
+            thread.join()
+            event_loop.run(runner.cleanup())
+            event_loop.run(asyncio.sleep(0.1))
+
+
+@contextmanager
+def routing(planes):
+    router = Router(planes)
+    with serving(router.handle, router.lifetime) as router.url:
+        yield router

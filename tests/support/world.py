@@ -1,0 +1,291 @@
+"""A kcp shard in memory, for faults and scale. It keeps metadata only, and answers as the real server does."""
+
+import asyncio
+import bisect
+import itertools
+import json
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+CLUSTER = "kcp.io/cluster"
+POLICIES = {"Orphan": "orphan", "Foreground": "foregroundDeletion"}
+
+
+class Kind(NamedTuple):
+    group: str
+    kind: str
+    plural: str
+    namespaced: bool = True
+    version: str = "v1"
+
+    @property
+    def api_version(self):
+        return f"{self.group}/{self.version}".removeprefix("/")
+
+    @property
+    def name(self):
+        return f"{self.plural}.{self.group}".removesuffix(".")
+
+
+CONFIG_MAPS = Kind("", "ConfigMap", "configmaps")
+SECRETS = Kind("", "Secret", "secrets")
+NAMESPACES = Kind("", "Namespace", "namespaces", False)
+ROLES = Kind("rbac.authorization.k8s.io", "ClusterRole", "clusterroles", False)
+CRDS = Kind("apiextensions.k8s.io", "CustomResourceDefinition", "customresourcedefinitions", False)
+BINDINGS = Kind("apis.kcp.io", "APIBinding", "apibindings", False, "v1alpha2")
+LOGICAL_CLUSTERS = Kind("core.kcp.io", "LogicalCluster", "logicalclusters", False, "v1alpha1")
+BUILT_IN = {kind.name: kind for kind in (CONFIG_MAPS, SECRETS, NAMESPACES, ROLES, CRDS, BINDINGS, LOGICAL_CLUSTERS)}
+
+
+class Thing:
+    def __init__(self, cluster, kind, metadata):
+        self.cluster, self.kind, self.metadata = cluster, kind, metadata
+        self.uid, self.name, self.namespace = metadata["uid"], metadata["name"], metadata["namespace"]
+
+    @property
+    def owners(self):
+        return self.metadata["ownerReferences"] or []
+
+    @property
+    def finalizers(self):
+        return self.metadata["finalizers"] or []
+
+    @property
+    def terminating(self):
+        return "deletionTimestamp" in self.metadata
+
+    def ref(self, block=False):
+        named = {"apiVersion": self.kind.api_version, "kind": self.kind.kind, "name": self.name, "uid": self.uid}
+        return named | {"blockOwnerDeletion": block}
+
+    def __repr__(self):
+        return f"{self.cluster} {self.kind.name} {self.metadata}"
+
+
+class Request(NamedTuple):
+    # get, list, watch, discover, delete, patch or post
+    verb: str
+    cluster: str
+    # The resource's name, or for discovery the path.
+    resource: str
+    api_version: str = ""
+    namespace: str = ""
+    name: str = ""
+
+
+def parse(method, path, query):
+    _, _, cluster, root, *rest = path.split("/")
+    group, rest = ("", rest) if root == "api" else ("".join(rest[:1]), rest[1:])
+    if len(rest) < 2:
+        return Request("discover", cluster, root, "/".join(filter(None, (group, *rest))))
+    version, *rest = rest
+    namespace, rest = (rest[1], rest[2:]) if len(rest) > 2 else ("", rest)
+    verb = method.lower() if method != "GET" or rest[1:] else "watch" if "watch" in query else "list"
+    resource, api_version = f"{rest[0]}.{group}".removesuffix("."), f"{group}/{version}".removeprefix("/")
+    return Request(verb, cluster, resource, api_version, namespace, "".join(rest[1:]))
+
+
+class World:
+    def __init__(self):
+        # By cluster, then by name.
+        self.kinds = {}
+        # By resource, then cluster, then namespace and name.
+        self.things = defaultdict(lambda: defaultdict(dict))
+        self.requests = Counter()
+        self.open_watches = 0
+        self._version = 0
+        self._uids = defaultdict(itertools.count)
+        self._log = defaultdict(list)
+        self._compacted = 0
+        self._pages = {}
+        self._wake = defaultdict(set)
+        self._generation = Counter()
+
+    def add_cluster(self, cluster):
+        self.kinds[cluster] = BUILT_IN
+        self.make(cluster, LOGICAL_CLUSTERS, name="cluster")
+        self.make(cluster, NAMESPACES, name="default")
+
+    def remove_cluster(self, cluster):
+        for thing in sorted(self.all(cluster), key=lambda thing: thing.kind == LOGICAL_CLUSTERS):
+            self.remove(thing)
+        del self.kinds[cluster]
+
+    def define(self, cluster, kind):
+        """Makes a CRD, or changes its one served version."""
+        self.kinds[cluster] = self.kinds[cluster] | {kind.name: kind}
+        if crd := self.find(cluster, CRDS.name, "", kind.name):
+            self.update(crd)
+            self.disconnect(kind.name)
+        else:
+            self.make(cluster, CRDS, name=kind.name)
+
+    def undefine(self, cluster, name):
+        for thing in list(self.things[name][cluster].values()):
+            self.remove(thing)
+        self.kinds[cluster] = {key: kind for key, kind in self.kinds[cluster].items() if key != name}
+        self.remove(self.find(cluster, CRDS.name, "", name))
+        self.disconnect(name)
+
+    def all(self, cluster):
+        return [thing for clusters in self.things.values() for thing in clusters.get(cluster, {}).values()]
+
+    def find(self, cluster, resource, namespace, name):
+        return self.things[resource].get(cluster, {}).get((namespace, name))
+
+    def has(self, thing):
+        return self.find(thing.cluster, thing.kind.name, thing.namespace, thing.name) is thing
+
+    def make(self, cluster, kind, owners=(), *, name=None, namespace="default", finalizers=()):
+        """UIDs count up in each cluster, so the same ones turn up in all."""
+        uid = f"{next(self._uids[cluster]):08}-0000-4000-8000-000000000000"
+        metadata = {"uid": uid, "name": name or f"thing-{uid[:8]}", "namespace": namespace if kind.namespaced else ""}
+        thing = Thing(cluster, kind, metadata | {"annotations": {CLUSTER: cluster}})
+        self.things[kind.name][cluster][thing.namespace, thing.name] = thing
+        self._record("ADDED", thing, ownerReferences=list(owners), finalizers=list(finalizers))
+        return thing
+
+    def update(self, thing, **metadata):
+        self._record("MODIFIED", thing, **metadata)
+        if thing.terminating and not thing.finalizers:
+            self.remove(thing)
+
+    def delete(self, thing, policy="Background"):
+        finalizers = [name for name in thing.finalizers if name not in POLICIES.values()]
+        finalizers += [POLICIES[policy]] if policy in POLICIES else []
+        if finalizers:
+            self.update(thing, finalizers=finalizers, deletionTimestamp="2026-01-01T00:00:00Z")
+        else:
+            self.remove(thing)
+
+    def remove(self, thing):
+        del self.things[thing.kind.name][thing.cluster][thing.namespace, thing.name]
+        self._record("DELETED", thing)
+
+    def _record(self, change, thing, **metadata):
+        self._version += 1
+        thing.metadata = thing.metadata | metadata | {"resourceVersion": str(self._version)}
+        self._log[thing.kind.name].append((self._version, change, thing.cluster, thing.metadata))
+        for event in self._wake[thing.kind.name]:
+            event.set()
+
+    def compact(self):
+        """A watch that is behind, or that starts from before now, gets a 410."""
+        self._compacted = self._version
+
+    def disconnect(self, resource):
+        self._generation[resource] += 1
+        for event in self._wake[resource]:
+            event.set()
+
+    async def answer(self, method, path, query, body):
+        """A status, and a document or a stream of bytes."""
+        request = parse(method, path, query)
+        self.requests[request.verb] += 1
+        return await self.respond(request, query, body)
+
+    async def respond(self, request, query, body):
+        if request.cluster != "*" and request.cluster not in self.kinds:
+            return 403, {"message": "no such workspace"}
+        if request.verb == "discover":
+            return 200, self._discovery(request)
+        if request.verb == "post":
+            return 201, body
+        if not self._serves(request):
+            return 404, {"message": "the server could not find the requested resource", "details": {}}
+        if request.verb == "watch":
+            return 200, self._watch(request, int(query["resourceVersion"]))
+        if request.verb == "list":
+            return 200, self._list(request, query)
+        thing = self.find(request.cluster, request.resource, request.namespace, request.name)
+        if thing is None:
+            return 404, {"reason": "NotFound", "details": {"name": request.name}}
+        if request.verb != "get":
+            sent = body["preconditions" if request.verb == "delete" else "metadata"]
+            if any(sent[key] != thing.metadata[key] for key in ("uid", "resourceVersion") if key in sent):
+                return 409, {"reason": "Conflict"}
+            self.written(thing, request.verb, body)
+        established = {"conditions": [{"type": "Established", "status": "True"}]}
+        as_crd = {"spec": {"scope": "Namespaced", "versions": [{"served": True}]}, "status": established}
+        return 200, {"metadata": thing.metadata} | (as_crd if thing.kind == CRDS else {})
+
+    def written(self, thing, verb, body):
+        if verb == "delete":
+            self.delete(thing, body["propagationPolicy"])
+        else:
+            self.update(thing, **body["metadata"])
+
+    def _serves(self, request):
+        if request.cluster == "*":
+            return any(request.resource in kinds for kinds in self.kinds.values())
+        kind = self.kinds[request.cluster].get(request.resource)
+        fits = kind and (bool(request.namespace) == kind.namespaced or not (request.name or request.namespace))
+        return fits and kind.api_version == request.api_version
+
+    def _discovery(self, request):
+        kinds, verbs = self.kinds[request.cluster].values(), ["get", "list", "watch", "patch", "delete"]
+        if request.api_version:
+            rows = [kind for kind in kinds if kind.api_version == request.api_version]
+            return {
+                "resources": [
+                    {"name": k.plural, "kind": k.kind, "namespaced": k.namespaced, "verbs": verbs} for k in rows
+                ]
+            }
+        groups = defaultdict(lambda: defaultdict(list))
+        for kind in kinds:
+            if bool(kind.group) == (request.resource == "apis"):
+                scope = "Namespaced" if kind.namespaced else "Cluster"
+                row = {"resource": kind.plural, "responseKind": {"kind": kind.kind}, "scope": scope, "verbs": verbs}
+                groups[kind.group][kind.version].append(row)
+        return {
+            "items": [
+                {
+                    "metadata": {"name": group},
+                    "versions": [{"version": v, "resources": rows} for v, rows in versions.items()],
+                }
+                for group, versions in groups.items()
+            ]
+        }
+
+    def _list(self, request, query):
+        if token := query.get("continue"):
+            version, rest = self._pages.pop(token)
+        else:
+            clusters = self.things[request.resource]
+            places = clusters.values() if request.cluster == "*" else [clusters.get(request.cluster, {})]
+            found = [t.metadata for place in places for t in place.values() if request.namespace in ("", t.namespace)]
+            version, rest = self._version, found
+        size = int(query["limit"])
+        token = f"page-{self.requests['list']}-{len(self._pages)}" if rest[size:] else ""
+        if token:
+            self._pages[token] = version, rest[size:]
+        items = [{"metadata": metadata} for metadata in rest[:size]]
+        return {"items": items, "metadata": {"resourceVersion": str(version), "continue": token}}
+
+    async def lag(self, request):
+        """Runs before each batch of a watch's events."""
+
+    async def _watch(self, request, since):
+        log, generation, event = self._log[request.resource], self._generation[request.resource], asyncio.Event()
+        self._wake[request.resource].add(event)
+        self.open_watches += 1
+        try:
+            while True:
+                event.clear()
+                await self.lag(request)
+                if news := log[bisect.bisect_right(log, since, key=lambda entry: entry[0]) :]:
+                    if news[0][0] <= self._compacted:
+                        yield b'{"type": "ERROR", "object": {"code": 410, "reason": "Expired"}}\n'
+                        return
+                    since = news[-1][0]
+                    yield "".join(
+                        json.dumps({"type": change, "object": {"metadata": metadata}}) + "\n"
+                        for _, change, cluster, metadata in news
+                        if request.cluster in ("*", cluster)
+                    ).encode()
+                if generation != self._generation[request.resource] and not (log and log[-1][0] > since):
+                    return
+                await event.wait()
+        finally:
+            self.open_watches -= 1
+            self._wake[request.resource].discard(event)
