@@ -22,9 +22,11 @@ format: .venv/dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-bench: .venv/runtime
+bench: .venv/dev
 	$(BIN)/python tests/benchmarks/rebase_speed.py
 	$(BIN)/python tests/benchmarks/scan_speed.py
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/gc_speed.py
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/gc_scale.py
 
 catalog: .venv/dev
 	PYTHONPATH=tests $(BIN)/python -m support.catalog $(RELEASES)

@@ -1,7 +1,7 @@
 """One logical cluster's state, and which jobs each event calls for. Nothing in here waits."""
 
 import asyncio
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.findings import Finding, Severity
 from ..kube.client import Client
@@ -16,6 +16,9 @@ from .model import Answer, Key, Node, Owner, Standing, is_custom
 from .rules import LIVING
 from .settings import Settings
 
+if TYPE_CHECKING:
+    from .source import Source
+
 _REMEMBER_DELETIONS_SECONDS = 60
 _DISCOVERY = "discovery"
 
@@ -26,12 +29,8 @@ class Services(NamedTuple):
     settings: Settings
     queue: "FairQueue[Cluster, Job]"
     journal: Journal
-
-
-class Resyncer(Protocol):
-    async def discover(self, cluster: "Cluster") -> Kinds: ...
-
-    async def resync(self, cluster: "Cluster") -> bool: ...
+    # Those that are running.
+    sources: "set[Source]"
 
 
 class Cluster:
@@ -58,7 +57,7 @@ class Cluster:
         "used",
     )
 
-    def __init__(self, name: str, client: Client, services: Services, source: Resyncer) -> None:
+    def __init__(self, name: str, client: Client, services: Services, source: "Source") -> None:
         self.name = name
         self.services = services
         self.source = source
@@ -108,6 +107,8 @@ class Cluster:
     def close(self) -> None:
         self.closed = True
         self.services.queue.forget(self)
+        for table in (self.parked, self.awaited, self.troubles):
+            table.clear()
 
     def report(self, about: Node | str, rule: str, severity: Severity, message: str) -> None:
         key = about if isinstance(about, str) else about.key

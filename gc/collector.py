@@ -30,12 +30,12 @@ class Collector:
             client, patience=_PATIENCE_SECONDS, throttle=throttle, observer=journal.metrics.count_request
         )
         self._election, self._identity = election, new_identity()
-        self.services = Services(settings, FairQueue(work, settings.workers), journal)
+        self.sources: set[Source] = set()
+        self.services = Services(settings, FairQueue(work, settings.workers), journal, self.sources)
         # By name and URL.
         self._serving: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._candidates: set[Candidate] = set()
         self._shards_problem: Finding | None = None
-        self.sources: set[Source] = set()
 
     async def run(self) -> None:
         """Runs until cancelled. It fails if nothing at all can be reached at the start."""
@@ -68,28 +68,24 @@ class Collector:
 
     def _serve_only(self, targets: list[Target], group: asyncio.TaskGroup) -> None:
         wanted = {(target.name, target.client.server): target for target in targets}
-        for name, server in self._serving.keys() - wanted.keys():
+        for name, server in sorted(self._serving.keys() - wanted.keys()):
             self._serving.pop((name, server)).cancel()
             self.services.journal.note("shard-left", name, server, "kcp no longer lists a shard there.")
-        for key in wanted.keys() - self._serving.keys():
+        for key in sorted(wanted.keys() - self._serving.keys()):
             self._serving[key] = group.create_task(self._serve(wanted[key]))
 
     async def _serve(self, target: Target) -> None:
         if self._election is None:
-            return await self._lead(target)
+            return await target.source(self.services).run()
         candidate = Candidate(target.name, target.home, self._election, self._identity, self.services.journal)
         self._candidates.add(candidate)
         try:
-            await candidate.run(lambda: self._lead(target), lambda: len(self.sources))
+            await candidate.run(lambda: target.source(self.services).run(), lambda: len(self._leading()))
         finally:
             self._candidates.remove(candidate)
 
-    async def _lead(self, target: Target) -> None:
-        self.sources.add(source := target.source(self.services))
-        try:
-            await source.run()
-        finally:
-            self.sources.remove(source)
+    def _leading(self) -> list[Source]:
+        return [source for source in self.sources if source.is_target]
 
     def problems(self) -> list[Finding]:
         others = (self._shards_problem, *(candidate.problem for candidate in self._candidates))
@@ -103,18 +99,18 @@ class Collector:
         """A standby is ready once it has seen its leases. A broken kind or tenant does not count."""
         if not self.has_begun:
             return ["starting"]
-        reasons = [f"{source.client.server}: not listed yet" for source in self.sources if not source.started]
+        reasons = [f"{source.client.server}: not listed yet" for source in self._leading() if not source.started]
         reasons += ["a lease has not been read yet" for candidate in self._candidates if not candidate.has_looked]
-        down = [found for source in self.sources for found in source.watches.problems.values()]
+        down = [found for source in self._leading() for found in source.watches.problems.values()]
         return reasons + [found.message for found in down if found.rule == "unreachable"]
 
     def measure(self) -> None:
         """Brings the gauges up to date."""
         metrics, queue = self.services.journal.metrics, self.services.queue
-        metrics.clusters.set(sum(len(source.clusters) for source in self.sources))
+        metrics.clusters.set(sum(len(source.clusters) for source in self._leading()))
         metrics.objects.set(sum(source.object_count() for source in self.sources))
         metrics.watches.set(sum(len(source.watches.by_name) for source in self.sources))
-        metrics.leading.set(len(self.sources))
+        metrics.leading.set(len(self._leading()))
         metrics.queue_depth.set(queue.depth)
         metrics.retrying.set(queue.retrying)
         metrics.problems.clear()

@@ -1,10 +1,11 @@
 """The collector's commands as functions."""
 
 import asyncio
+import resource
 import signal
 import threading
 from collections.abc import AsyncGenerator, Coroutine
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -36,6 +37,7 @@ def run(settings: Settings, log: Sink, election: Election | None = None, listen:
     if election and settings.dry_run:
         raise KforkError("a dry run would keep the lease from a real collector", "Leave out --leader-elect.")
     access = find_access(settings.kubeconfig, settings.context)
+    _allow_many_connections()
     election = election and replace(election, namespace=election.namespace or access.namespace)
 
     async def main() -> None:
@@ -51,6 +53,7 @@ def run(settings: Settings, log: Sink, election: Election | None = None, listen:
 def once(settings: Settings, *, log: Sink | None = None, timeout: float = 600) -> Sweep:
     """Collects until nothing more can be done, cascades included. `log` gets each entry as it happens."""
     access = find_access(settings.kubeconfig, settings.context)
+    _allow_many_connections()
     sweep = Sweep([], [])
 
     def sink(entry: Change | Notice) -> None:
@@ -94,6 +97,13 @@ def look(
             return ownership, node
 
     return asyncio.run(main())
+
+
+def _allow_many_connections() -> None:
+    """Each watch is one, and the usual soft limit is a thousand files."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
 
 
 async def _first_of(*coroutines: Coroutine[Any, Any, object]) -> int:

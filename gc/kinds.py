@@ -1,18 +1,18 @@
 """What one logical cluster serves, arranged for resolving owner references and choosing watches."""
 
 from collections.abc import Collection as Names
+from collections.abc import Iterable
 from dataclasses import replace
 
 from ..core.errors import KforkError
 from ..kube.client import Client
 from ..kube.discovery import Discovery, Resource, discover
 from ..kube.metadata import OwnerReference
+from .definitions import CRDS, crd_names, resources_of
 from .model import Answer, Node, Owner, Standing, group_of
 
-CRD_RESOURCE = Resource(
-    "apiextensions.k8s.io/v1", "CustomResourceDefinition", "customresourcedefinitions", False, frozenset()
-)
-CRDS = CRD_RESOURCE.name
+API_BINDINGS = "apibindings.apis.kcp.io"
+LOGICAL_CLUSTERS = "logicalclusters.core.kcp.io"
 _NEEDED_VERBS = frozenset(("list", "watch", "delete"))
 # Events expire by themselves. Metrics store nothing, and their servers are often down.
 _ALWAYS_IGNORED = ("events", "events.k8s.io", "metrics.k8s.io", "custom.metrics.k8s.io", "external.metrics.k8s.io")
@@ -70,8 +70,32 @@ class Kinds:
         return Owner(resource, dependent.namespace if resource.namespaced else "", reference.name, reference.uid)
 
 
-async def read_kinds(client: Client, ignored: Names[str] = (), earlier: Kinds | None = None) -> Kinds:
-    return Kinds(await discover(replace(client, patience=_DISCOVERY_PATIENCE_SECONDS)), ignored, earlier)
+async def read_kinds(
+    client: Client,
+    ignored: Names[str] = (),
+    earlier: Kinds | None = None,
+    crds: Names[str] | None = None,
+    groups: Iterable[str] = (),
+) -> Kinds:
+    """Discovery, and what it lacks of the CRDs named in `crds`. With None, those are listed live.
+
+    `groups` are known to exist, so an answer that has nothing beside one of them is empty rather than true.
+    """
+    client = replace(client, patience=_DISCOVERY_PATIENCE_SECONDS)
+    found = await discover(client)
+    versions = (*(resource.api_version for resource in found.resources), *found.failures)
+    if empty := set(map(_root, groups)) - {_root(_group(version)) for version in versions}:
+        raise KforkError(f"{client.server}{min(empty)} shows no API", "Check the server.")
+    shown = {resource.name for resource in found.resources}
+    if crds is None:
+        crds = await crd_names(client, served=CRDS in shown)
+    # The CRD of a bound API is named after a UID.
+    found.resources += await resources_of(client, [name for name in crds if "." in name and name not in shown])
+    return Kinds(found, ignored, earlier)
+
+
+def _root(group: str) -> str:
+    return "/apis" if group else "/api"
 
 
 def _group(api_version: str) -> str:

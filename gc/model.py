@@ -69,6 +69,9 @@ class Node(Struct, frozen=True, gc=False):
     owners: tuple[OwnerReference, ...] = ()
     finalizers: tuple[str, ...] = ()
     terminating: bool = False
+    # On a shard only: a CRD's resource and kind, and the names of the CRDs behind an APIBinding.
+    defines: tuple[str, str] | None = None
+    binds: tuple[str, ...] = ()
 
     @property
     def key(self) -> Key:

@@ -39,7 +39,7 @@ class _Batch:
     async def cut_dependents_loose(self, namespace: str) -> None:
         cluster, earlier = self._cluster, self._kinds
         try:
-            self._kinds = await cluster.source.discover(cluster)
+            self._kinds = await cluster.source.discover(cluster, trust_watches=False)
         except KforkError as error:
             self.held = dict.fromkeys(self._leaving, error.cause)
             return
@@ -51,7 +51,7 @@ class _Batch:
         await for_each(live.found, lambda found: self._cut_loose(found[1], found[0]))
         # The graph adds those made during the lists, and those of other namespaces.
         done = {node.uid for _, node in live.found}
-        known = {node.uid: node for uid in self._leaving for node in cluster.graph.dependents(uid)}
+        known = {node.uid: node for uid in sorted(self._leaving) for node in cluster.graph.dependents(uid)}
         await for_each((node for node in known.values() if node.uid not in done), self._cut_loose)
 
     def _is_dependent(self, node: Node) -> bool:
@@ -62,7 +62,7 @@ class _Batch:
             await carry_out(self._cluster, resource or self._kinds.resource_of(node), node, self._decide)
         except KforkError as error:
             for uid in self._leaving.intersection(reference.uid for reference in node.owners):
-                self.held[uid] = f"{node}: {error.cause}"
+                self.held.setdefault(uid, f"{node}: {error.cause}")
 
     async def _decide(self, node: Node) -> Action | None:
         if not self._is_dependent(node):

@@ -1,31 +1,75 @@
 """All logical clusters of a kcp shard, behind one wildcard watch for each resource.
 
-A wildcard request for metadata serves every tenant's objects of a group and plural, whatever their kind, scope or
-version. What those are in one cluster is discovered when there is work in it, and forgotten when it is idle.
+A wildcard request for metadata serves every tenant's objects of a group and plural, whatever their scope or version.
+What those are in one cluster is discovered when there is work in it, and forgotten when it is idle. A cluster that
+the wildcard leaves out is served apart, with watches of its own.
 """
 
 import asyncio
+from collections.abc import Iterable
 
 from ..kube.client import Client
 from ..kube.discovery import Resource
 from .cluster import Cluster, Services
+from .definitions import CRDS
 from .jobs import Resync
-from .kinds import CRDS, Kinds
-from .model import Item, Node
-from .source import LOGICAL_CLUSTERS, POLL_SECONDS, Source
+from .kinds import API_BINDINGS, LOGICAL_CLUSTERS, Kinds
+from .model import Item, Node, is_custom
+from .single import SingleSource
+from .source import POLL_SECONDS, Source
 from .watch import Watch
 from .watchset import STALLED_SECONDS
+from .wildcard import BOUND_CRDS, WHOLE_OBJECTS, left_out, served_kind
 
 # The cluster that every shard has, and that no tenant can change.
 HOME = "system:admin"
 # Watched before anything is discovered, to learn which clusters there are.
 NAMESPACES = Resource("v1", "Namespace", "namespaces", False, frozenset())
+# Each keeps some forty connections open.
+_MOST_APART = 100
 
 
 class ShardSource(Source):
     def __init__(self, name: str, shard: Client, services: Services) -> None:
         super().__init__(name, shard.cluster("*"), services)
         self._sample: Cluster | None = None
+        # By resource, the kind that its wildcard serves.
+        self._served: dict[str, str] = {}
+        self._apart: dict[str, asyncio.Task[None]] = {}
+
+    async def prepare(self, resource: Resource) -> type[Item]:
+        if resource.name in WHOLE_OBJECTS:
+            return WHOLE_OBJECTS[resource.name]
+        kind = await served_kind(self.client, resource) if is_custom(resource.group) else None
+        if kind and kind != self._served.get(resource.name):
+            self._served[resource.name] = kind
+            self._serve_apart_if_left_out(self.clusters.values())
+        return Item
+
+    def _serve_apart_if_left_out(self, clusters: Iterable[Cluster]) -> None:
+        bound = (
+            {crd.name: crd for crd in self.clusters[BOUND_CRDS].graph.of(CRDS)} if BOUND_CRDS in self.clusters else {}
+        )
+        for cluster in clusters:
+            if cluster.closed or not (name := next(left_out(cluster.graph, bound, self._served), None)):
+                continue
+            why = (
+                f"kcp's wildcard watch serves another tenant's kind, {self._served[name]}, and drops this one's events."
+            )
+            if len(self._apart) >= _MOST_APART:
+                cluster.report(name, "kind-unwatched", "error", f"{why} Serve this cluster with --cluster.")
+                continue
+            # It stays in `clusters`, where its deletion will be seen.
+            cluster.close()
+            apart = SingleSource(cluster.name, cluster.api.client, self.services, is_target=False)
+            self._apart[cluster.name] = self.watches.tasks.create_task(apart.run())
+            self.services.journal.note(
+                "served-apart", cluster.name, name, f"{why} The cluster gets watches of its own."
+            )
+
+    def _drop(self, name: str) -> None:
+        super()._drop(name)
+        self._served.pop(name, None)
 
     async def _first_sync(self) -> None:
         self.watches.start(NAMESPACES)
@@ -40,6 +84,8 @@ class ShardSource(Source):
             while any(c.lock.held or (self._loop.time() < deadline and self._is_resyncing(c)) for c in untried):
                 await asyncio.sleep(POLL_SECONDS)
 
+        self._serve_apart_if_left_out(self.clusters.values())
+
     def _is_blank(self) -> bool:
         """Whether no discovery has come to an end yet."""
         return len(self.watches.by_name) == 1 or bool(self._sample and self._sample.lock.held)
@@ -49,9 +95,9 @@ class ShardSource(Source):
 
     def _to_discover(self) -> list[Cluster]:
         """A few clusters whose discoveries together show all that should be watched."""
-        sound = [cluster for cluster in self.clusters.values() if not cluster.is_undiscoverable]
+        sound = [cluster for cluster in self.clusters.values() if not cluster.is_undiscoverable and not cluster.closed]
         home = self.clusters.get(HOME)
-        self._sample = home if home and not home.is_undiscoverable else next(iter(sound), None)
+        self._sample = home if home in sound else next(iter(sound), None)
         by_crd: dict[str, Cluster] = {}
         for cluster in sound:
             for crd in cluster.graph.of(CRDS):
@@ -60,8 +106,7 @@ class ShardSource(Source):
         return list(dict.fromkeys(filter(None, (self._sample, *by_crd.values()))))
 
     def _is_watched(self, crd: Node) -> bool:
-        """Never true of the CRD of a bound API, which is named after its schema's UID."""
-        watch = self.watches.by_name.get(crd.name)
+        watch = self.watches.by_name.get(crd.defines[0] if crd.defines else crd.name)
         return watch is not None and watch.status != 404
 
     def _resync_all(self) -> None:
@@ -112,12 +157,18 @@ class ShardSource(Source):
     def _close(self, cluster: Cluster) -> None:
         cluster.close()
         self.clusters.pop(cluster.name, None)
+        if apart := self._apart.pop(cluster.name, None):
+            apart.cancel()
         if cluster is self._sample:
             self._sample = None
 
     def _apis_changed(self, cluster: Cluster, by: Node) -> None:
         """A cluster without kinds discovers them before it acts, so it needs a resync only to start a watch."""
         name = by.collection.name
+        if name in (CRDS, API_BINDINGS):
+            self._serve_apart_if_left_out(
+                self.clusters.values() if self.started and cluster.name == BOUND_CRDS else [cluster]
+            )
         may_add_watch = not self._is_watched(by) if name == CRDS else name != LOGICAL_CLUSTERS
         if cluster.kinds is not None or self._is_resyncing(cluster) or (self.started and may_add_watch):
             super()._apis_changed(cluster, by)

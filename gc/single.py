@@ -5,15 +5,15 @@ import asyncio
 from ..kube.client import Client
 from .cluster import Cluster, Services
 from .jobs import Resync
-from .kinds import Kinds
+from .kinds import API_BINDINGS, Kinds
 from .model import Item, Node, is_custom
-from .source import API_BINDINGS, POLL_SECONDS, Source
+from .source import POLL_SECONDS, Source
 from .watch import Watch
 
 
 class SingleSource(Source):
-    def __init__(self, name: str, client: Client, services: Services) -> None:
-        super().__init__(name, client, services)
+    def __init__(self, name: str, client: Client, services: Services, *, is_target: bool = True) -> None:
+        super().__init__(name, client, services, is_target=is_target)
         self._cluster = self.clusters[name] = Cluster(name, client, services, self)
 
     async def _first_sync(self) -> None:
@@ -42,7 +42,7 @@ class SingleSource(Source):
     def _adopt(self, cluster: Cluster, kinds: Kinds) -> None:
         cluster.kinds = kinds
         # Discovery can be partial without saying so. A watch ends only once the server refuses it too.
-        for name in self.watches.by_name.keys() - kinds.collected.keys():
+        for name in sorted(self.watches.by_name.keys() - kinds.collected.keys()):
             if self.watches.by_name[name].status in (403, 404, 405):
                 self._drop(name)
             else:

@@ -9,14 +9,13 @@ from ..core.findings import Finding
 from ..kube.client import Client
 from ..kube.discovery import Resource
 from .cluster import Cluster, Services
+from .definitions import CRDS
 from .jobs import Resync
-from .kinds import CRDS, Kinds, read_kinds
+from .kinds import API_BINDINGS, LOGICAL_CLUSTERS, Kinds, read_kinds
 from .model import Collection, Item, Node
 from .watch import Watch
 from .watchset import WatchSet
 
-API_BINDINGS = "apibindings.apis.kcp.io"
-LOGICAL_CLUSTERS = "logicalclusters.core.kcp.io"
 POLL_SECONDS = 0.05
 _DEFINE_APIS = (CRDS, API_BINDINGS, LOGICAL_CLUSTERS, "apiservices.apiregistration.k8s.io")
 _COALESCE_SECONDS = 0.1
@@ -25,8 +24,9 @@ _SECOND_LOOKS_SECONDS = (0.5, 2)
 
 
 class Source(ABC):
-    def __init__(self, name: str, client: Client, services: Services) -> None:
-        """`client` is what the watches go through."""
+    def __init__(self, name: str, client: Client, services: Services, *, is_target: bool = True) -> None:
+        """`client` is what the watches go through. One that is no target was started by a shard, for one tenant."""
+        self.is_target = is_target
         self.name, self.client, self.services = name, client, services
         self.clusters: dict[str, Cluster] = {}
         self.watches = WatchSet(name, client, self, services.journal, self._watches_changed)
@@ -57,9 +57,13 @@ class Source(ABC):
     def _adopt(self, cluster: Cluster, kinds: Kinds) -> None:
         """Takes note of a cluster's fresh discovery, and stops the watches that it shows to be over."""
 
+    async def prepare(self, resource: Resource) -> type[Item]:
+        return Item
+
     async def run(self) -> None:
         async with self.watches.tasks:
             try:
+                self.services.sources.add(self)
                 await self._first_sync()
                 self.started = True
                 self._for_each_cluster(Cluster.activate)
@@ -70,6 +74,7 @@ class Source(ABC):
                     self._for_each_cluster(Cluster.forget_old_deletions)
                     self._resync_and_retry()
             finally:
+                self.services.sources.remove(self)
                 self._for_each_cluster(Cluster.close)
                 for watch in self.watches.by_name.values():
                     watch.stop()
@@ -96,13 +101,10 @@ class Source(ABC):
         self._for_each_cluster(self.services.queue.hurry)
         self._resync_all()
 
-    async def discover(self, cluster: Cluster) -> Kinds:
-        kinds = await read_kinds(cluster.api.client, self.services.settings.ignore, cluster.kinds)
-        shown = {"/" in version for version in (*(r.api_version for r in kinds.resources), *kinds.failures)}
-        for watch in self.watches.by_name.values():
-            if watch.lists and bool(watch.resource.group) not in shown:
-                raise KforkError(f"{'/apis' if watch.resource.group else '/api'} shows no API", "Check the server.")
-        return kinds
+    async def discover(self, cluster: Cluster, *, trust_watches: bool = True) -> Kinds:
+        crds = [crd.name for crd in cluster.graph.of(CRDS)] if trust_watches else None
+        groups = [watch.resource.group for watch in self.watches.by_name.values() if watch.lists]
+        return await read_kinds(cluster.api.client, self.services.settings.ignore, cluster.kinds, crds, groups)
 
     async def resync(self, cluster: Cluster) -> bool:
         """Returns whether all of discovery could be read."""

@@ -3,6 +3,7 @@
 import asyncio
 
 from ..core.findings import Finding
+from .cluster import Cluster
 from .collector import Collector
 from .jobs import Resync
 from .journal import finding
@@ -38,9 +39,14 @@ def _is_busy(collector: Collector) -> bool:
             return True
         if not all(watch.tried for watch in source.watches.by_name.values()):
             return True
-        if any(cluster.parked and not cluster.is_undiscoverable for cluster in source.clusters.values()):
+        if any(_awaits_resync(cluster) for cluster in source.clusters.values()):
             return True
     return False
+
+
+def _awaits_resync(cluster: Cluster) -> bool:
+    behind = bool(cluster.parked) or cluster.synced < cluster.changes
+    return behind and not cluster.closed and not cluster.is_undiscoverable
 
 
 def _cannot_start(source: Source) -> bool:

@@ -104,7 +104,7 @@ async def _probe(target: Target) -> KforkError | None:
             path, wildcard = resource_path(NAMESPACES.api_version, NAMESPACES.plural), target.client.cluster("*")
             (await wildcard.send("GET", path, query={"limit": "1"}, accept=METADATA_LIST)).decode(Page[Item])
         else:
-            await read_kinds(target.client)
+            await read_kinds(target.client, crds=())
     except KforkError as error:
         if target.is_shard and isinstance(error, ApiError):
             hint = "--all-clusters needs a kcp shard's own URL and a user in system:masters, such as `shard-base` has."

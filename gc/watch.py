@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Protocol
 
 from ..core.errors import KforkError
-from ..kube.client import METADATA, METADATA_LIST, Client
+from ..kube.client import JSON, METADATA, METADATA_LIST, PAGE_SIZE, Client
 from ..kube.discovery import Resource
 from ..kube.errors import ApiError, UnreachableError
 from ..kube.paths import resource_path
@@ -21,9 +21,15 @@ _LAST_EVENTS_SECONDS = 1
 _STEADY_SECONDS = 2
 _LONGEST_RECONNECT_SECONDS = 2
 _ROUTINE_FAILURES = 5
+# One CRD can be a megabyte.
+_WHOLE_PAGE_SIZE = 100
 
 
 class Store(Protocol):
+    async def prepare(self, resource: Resource) -> type[Item]:
+        """Runs before each list and stream. Any answer but `Item` itself asks for whole objects, decoded as that."""
+        ...
+
     def name_of(self, item: Item) -> str: ...
 
     def put(self, collection: Collection, item: Item) -> None: ...
@@ -115,7 +121,9 @@ class Watch:
     async def _list(self) -> str:
         listed: set[tuple[str, str]] = set()
         version = ""
-        async for page in self._client.pages(self._path, Item, accept=METADATA_LIST):
+        shape = await self._store.prepare(self.resource)
+        accept, size = (METADATA_LIST, PAGE_SIZE) if shape is Item else (JSON, _WHOLE_PAGE_SIZE)
+        async for page in self._client.pages(self._path, shape, accept=accept, size=size):
             self.progressed_at, version = self._loop.time(), page.metadata.resource_version
             for item in page.items or ():
                 listed.add((self._store.name_of(item), item.metadata.uid))
@@ -126,14 +134,14 @@ class Watch:
 
     async def _stream(self, since: str) -> None:
         timers: list[asyncio.TimerHandle] = []
+        shape = await self._store.prepare(self.resource)
+        accept = METADATA if shape is Item else JSON
 
         def opened() -> None:
             timers.append(self._loop.call_later(_CATCH_UP_SECONDS, self._set_state, None))
 
         try:
-            await watch(
-                self._client, self._path, Item, since=since, accept=METADATA, opened=opened, handle=self._handle
-            )
+            await watch(self._client, self._path, shape, since=since, accept=accept, opened=opened, handle=self._handle)
         finally:
             for timer in timers:
                 timer.cancel()

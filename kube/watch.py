@@ -1,7 +1,9 @@
 """One watch request, as a stream of events. Listing first and starting again are the caller's."""
 
+import asyncio
 import random
 from collections.abc import Callable
+from contextlib import AsyncExitStack
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
@@ -11,7 +13,7 @@ from msgspec import Raw, Struct
 
 from ..core.errors import KforkError
 from .client import Client, read_whole
-from .errors import ApiError, Status
+from .errors import ApiError, Status, UnreachableError
 
 T = TypeVar("T")
 
@@ -51,7 +53,14 @@ async def watch(
         "timeoutSeconds": str(random.randint(300, 600)),
     }
     events, objects, request = _decoder(_Event), _decoder(shape), f"watching {path}"
-    async with replace(client, patience=_SILENCE_SECONDS).exchange("GET", path, query, [("Accept", accept)]) as answer:
+    async with AsyncExitStack() as stack:
+        try:
+            # Only an open stream may be silent for long.
+            async with asyncio.timeout(client.patience):
+                exchange = replace(client, patience=_SILENCE_SECONDS).exchange("GET", path, query, [("Accept", accept)])
+                answer = await stack.enter_async_context(exchange)
+        except TimeoutError as error:
+            raise UnreachableError(f"{request}: no answer in time", "Check the server.") from error
         if answer.status != 200:
             (await read_whole(answer)).check()
         opened()

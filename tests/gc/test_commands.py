@@ -173,7 +173,8 @@ def test_running_dry_run_records_no_event_either(gc_plane, kube):
     invalid = kube.make(nobody(), kind=ROLE, namespace="")
     with collecting(gc_plane.kubeconfig, "--dry-run") as collector:
         collector.wait_for("owner-invalid", invalid["metadata"]["name"])
-        assert collector.metric("requests_total") == collector.metric("requests_total", method="GET")
+        methods = ("POST", "PUT", "PATCH", "DELETE")
+        assert [collector.metric("requests_total", method=method) for method in methods] == [0] * 4
     kube.delete(invalid)
 
 

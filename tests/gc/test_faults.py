@@ -9,7 +9,7 @@ import pytest
 
 from kfork.gc.journal import Change, Notice
 from support.simulation import collector_of, now, simulate
-from support.world import BINDINGS, CONFIG_MAPS, CRDS, ROLES, SECRETS, Kind, World
+from support.world import BINDINGS, CONFIG_MAPS, CRDS, ROLES, SECRETS, Kind, Request, World
 
 WIDGETS = Kind("x.test", "Widget", "widgets")
 NOBODY = {"apiVersion": "v1", "kind": "ConfigMap", "name": "nobody", "uid": "none"}
@@ -185,7 +185,7 @@ def test_watches_outlast_bad_discovery(answer):
             world.fail(lambda request: (request.verb, request.resource) == ("discover", "apis"), (200, answer))
             await asyncio.sleep(60)
             assert sample(collector, "watches") == world.open_watches == watches
-            assert collector.problems()
+            assert {found.rule for found in collector.problems()} & {"resync-failed", "group-undiscovered"}
             assert await world.seconds_until_gone(world.make("a", WIDGETS, [NOBODY])) < 0.5
 
     simulate(main)
@@ -265,16 +265,22 @@ async def test_orphan_deletion_waits_for_a_kind_that_cannot_be_listed(world, col
 
 
 @simulated
-async def test_orphan_deletion_waits_for_a_crd_that_discovery_does_not_show_yet(world, collector):
+async def test_crd_that_is_served_before_discovery_shows_it(world, collector):
+    shown = {root: await World.respond(world, Request("discover", "a", root), {}, None) for root in ("api", "apis")}
+
+    async def stale_discovery(request):
+        return shown[request.resource] if request.verb == "discover" else None
+
+    world.script = stale_discovery
     world.stalled.add(CRDS.name)
-    world.make("a", CRDS, name=WIDGETS.name)
+    world.define("a", WIDGETS)
     owner = world.make("a", ROLES)
-    dependent = world.make("a", WIDGETS, [owner.ref()])
+    dependent, garbage = world.make("a", WIDGETS, [owner.ref()]), world.make("a", WIDGETS, [NOBODY])
     world.delete(owner, "Orphan")
-    await asyncio.sleep(2)
-    world.kinds["a"] = world.kinds["a"] | {WIDGETS.name: WIDGETS}
     await world.seconds_until_gone(owner)
     assert dependent.owners == []
+    world.stalled.clear()
+    assert await world.seconds_until_gone(garbage) < 1
 
 
 @simulated
@@ -328,6 +334,25 @@ def test_watches_and_requests_do_not_grow_with_clusters():
             return world.open_watches, world.requests["discover"], world.requests["get"]
 
     assert simulate(lambda: cost(3)) == simulate(lambda: cost(400))
+
+
+def test_cluster_that_the_wildcard_leaves_out_is_served_apart_until_it_is_deleted():
+    async def main():
+        world, gadgets = Scripted(), WIDGETS._replace(kind="Gadget")
+        world.wildcard_kinds = {}
+        world.define("a", WIDGETS)
+        world.define("b", gadgets)
+        # Its kind stays the wildcard's for as long as any tenant has the plural.
+        world.undefine("a", WIDGETS.name)
+        async with collector_of(world, all_clusters=True) as collector:
+            await asyncio.sleep(5)
+            assert await world.seconds_until_gone(world.make("b", gadgets, [NOBODY])) < 1
+            assert [entry.cluster for entry in said(collector, "served-apart")] == ["b"]
+            world.remove_cluster("b")
+            await asyncio.sleep(5)
+            assert len(collector.sources) == 1
+
+    simulate(main)
 
 
 def test_deleted_cluster_leaves_nothing_in_memory():

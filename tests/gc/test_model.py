@@ -36,6 +36,7 @@ class Model(World):
         self.in_foreground = set()
         self.orphaning = {cluster: set() for cluster in CUSTOM}
         self.seen = {"delete": 0, "orphaned": 0, "ordered": 0}
+        self.wildcard_kinds = {} if seed % 4 == 3 else None
         for cluster in CUSTOM:
             self.add_cluster(cluster)
 

@@ -124,7 +124,7 @@ def test_ownership_never_crosses_clusters_even_with_equal_names_and_uids(shard, 
 def test_two_tenants_define_one_plural_with_another_kind_scope_and_version(tenants, collector):
     (one, two), group = tenants, f"{unique('group')}.test"
     _, widgets = one.define("Widget", group=group, plural="things")
-    _, gadgets = two.define("Gadget", group=group, plural="things", scope="Cluster", versions=["v2"])
+    crd, gadgets = two.define("Gadget", group=group, plural="things", scope="Cluster", versions=["v2"])
     widget, gadget = one.make(kind=widgets), two.make(kind=gadgets, namespace="")
     of_widget = [one.make(widget), one.make(widget, kind=widgets)]
     of_gadget = [two.make(gadget), two.make(gadget, kind=gadgets, namespace="")]
@@ -137,6 +137,9 @@ def test_two_tenants_define_one_plural_with_another_kind_scope_and_version(tenan
     two.delete(gadget)
     two.wait_gone(*of_gadget)
     two.delete(unknown_there)
+    # Left in place, it would have the later tests serve this cluster apart.
+    two.delete(crd)
+    two.wait_gone(crd)
 
 
 def test_foreground_and_orphan_deletion_in_each_cluster(tenants, collector):
@@ -156,21 +159,41 @@ def test_foreground_and_orphan_deletion_in_each_cluster(tenants, collector):
     one.wait_gone(waiting)
 
 
-def test_bound_api_is_collected_in_each_consumer(shard, tenants, collector):
+def export(shard, group):
     if not isinstance(shard, KcpShard):
         pytest.skip("only kcp has bound APIs")
-    group, provider = f"{unique('bound')}.test", shard.kube("root")
+    provider = shard.kube("root")
     version = version_of("v1") | {"schema": version_of("v1")["schema"]["openAPIV3Schema"]}
     spec = {"group": group, "names": {"kind": "Cog", "listKind": "CogList", "plural": "cogs", "singular": "cog"}}
     spec |= {"scope": "Namespaced", "versions": [version]}
     provider.make(kind=("apis.kcp.io/v1alpha1", "APIResourceSchema"), name=f"v1.cogs.{group}", namespace="", spec=spec)
     resources = [{"name": "cogs", "group": group, "schema": f"v1.cogs.{group}", "storage": {"crd": {}}}]
     provider.make(kind=("apis.kcp.io/v1alpha2", "APIExport"), name=group, namespace="", spec={"resources": resources})
-    cogs, bindings = (f"{group}/v1", "Cog"), []
-    for kube in tenants:
-        spec = {"reference": {"export": {"path": "root", "name": group}}}
-        bindings.append(kube.make(kind=("apis.kcp.io/v1alpha2", "APIBinding"), namespace="", spec=spec))
-        eventually(lambda kube=kube: kube.request("GET", kube.collection(cogs, None))[0] == 200)
+    return f"{group}/v1", "Cog"
+
+
+def bind(kube, kind):
+    spec = {"reference": {"export": {"path": "root", "name": kind[0].partition("/")[0]}}}
+    binding = kube.make(kind=("apis.kcp.io/v1alpha2", "APIBinding"), namespace="", spec=spec)
+    eventually(lambda: kube.request("GET", kube.collection(kind, None))[0] == 200)
+    return binding
+
+
+def test_bound_api_whose_plural_another_tenant_took_first(shard, tenants, collector):
+    (one, two), group = tenants, f"{unique('bound')}.test"
+    _, other = one.define("Other", group=group, plural="cogs")
+    one.wait_gone(one.make(nobody(), kind=other))
+    cogs = export(shard, group)
+    binding = bind(two, cogs)
+    for _ in range(2):
+        two.wait_gone(two.make(nobody(), kind=cogs))
+    two.delete(binding)
+    two.wait_gone(binding)
+
+
+def test_bound_api_is_collected_in_each_consumer(shard, tenants, collector):
+    cogs = export(shard, f"{unique('bound')}.test")
+    bindings = [bind(kube, cogs) for kube in tenants]
     one, two = tenants
     owners = [kube.make(kind=cogs, name="owner") for kube in tenants]
     here, there = ([k.make(o, kind=cogs), k.make(o)] for k, o in zip(tenants, owners, strict=True))

@@ -26,6 +26,14 @@ class Kind(NamedTuple):
     def name(self):
         return f"{self.plural}.{self.group}".removesuffix(".")
 
+    @property
+    def spec(self):
+        spec = {"group": self.group, "names": {"kind": self.kind, "plural": self.plural}}
+        return spec | {
+            "scope": "Namespaced" if self.namespaced else "Cluster",
+            "versions": [{"name": self.version, "served": True}],
+        }
+
 
 CONFIG_MAPS = Kind("", "ConfigMap", "configmaps")
 SECRETS = Kind("", "Secret", "secrets")
@@ -38,8 +46,8 @@ BUILT_IN = {kind.name: kind for kind in (CONFIG_MAPS, SECRETS, NAMESPACES, ROLES
 
 
 class Thing:
-    def __init__(self, cluster, kind, metadata):
-        self.cluster, self.kind, self.metadata = cluster, kind, metadata
+    def __init__(self, cluster, kind, metadata, spec):
+        self.cluster, self.kind, self.metadata, self.spec = cluster, kind, metadata, spec
         self.uid, self.name, self.namespace = metadata["uid"], metadata["name"], metadata["namespace"]
 
     @property
@@ -53,6 +61,10 @@ class Thing:
     @property
     def terminating(self):
         return "deletionTimestamp" in self.metadata
+
+    @property
+    def document(self):
+        return {"metadata": self.metadata} | ({"spec": self.spec} if self.spec else {})
 
     def ref(self, block=False):
         named = {"apiVersion": self.kind.api_version, "kind": self.kind.kind, "name": self.name, "uid": self.uid}
@@ -98,8 +110,10 @@ class World:
         self._log = defaultdict(list)
         self._compacted = 0
         self._pages = {}
-        self._wake = defaultdict(set)
+        self._wake = defaultdict(list)
         self._generation = Counter()
+        # As in kcp, by resource, the one kind that a wildcard serves. None has it serve all.
+        self.wildcard_kinds = None
 
     def add_cluster(self, cluster):
         self.kinds[cluster] = BUILT_IN
@@ -115,10 +129,13 @@ class World:
         """Makes a CRD, or changes its one served version."""
         self.kinds[cluster] = self.kinds[cluster] | {kind.name: kind}
         if crd := self.find(cluster, CRDS.name, "", kind.name):
+            crd.spec = kind.spec
             self.update(crd)
             self.disconnect(kind.name)
         else:
-            self.make(cluster, CRDS, name=kind.name)
+            if self.wildcard_kinds is not None and sum(kind.name in kinds for kinds in self.kinds.values()) == 1:
+                self.wildcard_kinds[kind.name] = kind.kind
+            self.make(cluster, CRDS, name=kind.name, spec=kind.spec)
 
     def undefine(self, cluster, name):
         for thing in list(self.things[name][cluster].values()):
@@ -136,11 +153,11 @@ class World:
     def has(self, thing):
         return self.find(thing.cluster, thing.kind.name, thing.namespace, thing.name) is thing
 
-    def make(self, cluster, kind, owners=(), *, name=None, namespace="default", finalizers=()):
+    def make(self, cluster, kind, owners=(), *, name=None, namespace="default", finalizers=(), spec=None):
         """UIDs count up in each cluster, so the same ones turn up in all."""
         uid = f"{next(self._uids[cluster]):08}-0000-4000-8000-000000000000"
         metadata = {"uid": uid, "name": name or f"thing-{uid[:8]}", "namespace": namespace if kind.namespaced else ""}
-        thing = Thing(cluster, kind, metadata | {"annotations": {CLUSTER: cluster}})
+        thing = Thing(cluster, kind, metadata | {"annotations": {CLUSTER: cluster}}, spec)
         self.things[kind.name][cluster][thing.namespace, thing.name] = thing
         self._record("ADDED", thing, ownerReferences=list(owners), finalizers=list(finalizers))
         return thing
@@ -165,7 +182,7 @@ class World:
     def _record(self, change, thing, **metadata):
         self._version += 1
         thing.metadata = thing.metadata | metadata | {"resourceVersion": str(self._version)}
-        self._log[thing.kind.name].append((self._version, change, thing.cluster, thing.metadata))
+        self._log[thing.kind.name].append((self._version, change, thing, thing.document))
         for event in self._wake[thing.kind.name]:
             event.set()
 
@@ -205,9 +222,8 @@ class World:
             if any(sent[key] != thing.metadata[key] for key in ("uid", "resourceVersion") if key in sent):
                 return 409, {"reason": "Conflict"}
             self.written(thing, request.verb, body)
-        established = {"conditions": [{"type": "Established", "status": "True"}]}
-        as_crd = {"spec": {"scope": "Namespaced", "versions": [{"served": True}]}, "status": established}
-        return 200, {"metadata": thing.metadata} | (as_crd if thing.kind == CRDS else {})
+        accepted = {"conditions": [{"type": "NamesAccepted", "status": "True"}]}
+        return 200, thing.document | ({"status": accepted} if thing.kind == CRDS else {})
 
     def written(self, thing, verb, body):
         if verb == "delete":
@@ -253,21 +269,30 @@ class World:
         else:
             clusters = self.things[request.resource]
             places = clusters.values() if request.cluster == "*" else [clusters.get(request.cluster, {})]
-            found = [t.metadata for place in places for t in place.values() if request.namespace in ("", t.namespace)]
+            found = [t.document for place in places for t in place.values() if self._shows(request, t)]
             version, rest = self._version, found
         size = int(query["limit"])
         token = f"page-{self.requests['list']}-{len(self._pages)}" if rest[size:] else ""
         if token:
             self._pages[token] = version, rest[size:]
-        items = [{"metadata": metadata} for metadata in rest[:size]]
-        return {"items": items, "metadata": {"resourceVersion": str(version), "continue": token}}
+        kind = (self.wildcard_kinds or {}).get(request.resource, "") if request.cluster == "*" else ""
+        return {
+            "kind": f"{kind}List",
+            "items": rest[:size],
+            "metadata": {"resourceVersion": str(version), "continue": token},
+        }
+
+    def _shows(self, request, thing):
+        if request.cluster != "*":
+            return request.cluster == thing.cluster and request.namespace in ("", thing.namespace)
+        return (self.wildcard_kinds or {}).get(request.resource, thing.kind.kind) == thing.kind.kind
 
     async def lag(self, request):
         """Runs before each batch of a watch's events."""
 
     async def _watch(self, request, since):
         log, generation, event = self._log[request.resource], self._generation[request.resource], asyncio.Event()
-        self._wake[request.resource].add(event)
+        self._wake[request.resource].append(event)
         self.open_watches += 1
         try:
             while True:
@@ -279,13 +304,13 @@ class World:
                         return
                     since = news[-1][0]
                     yield "".join(
-                        json.dumps({"type": change, "object": {"metadata": metadata}}) + "\n"
-                        for _, change, cluster, metadata in news
-                        if request.cluster in ("*", cluster)
+                        json.dumps({"type": change, "object": document}) + "\n"
+                        for _, change, thing, document in news
+                        if self._shows(request, thing)
                     ).encode()
                 if generation != self._generation[request.resource] and not (log and log[-1][0] > since):
                     return
                 await event.wait()
         finally:
             self.open_watches -= 1
-            self._wake[request.resource].discard(event)
+            self._wake[request.resource].remove(event)

@@ -1,0 +1,171 @@
+"""`kfork gc run` beside a tuned kube-controller-manager, on real control planes. Exits 1 if a target is missed.
+
+Arguments choose among: cascade, memory, crd, orphans.
+"""
+
+import json
+import re
+import signal
+import statistics
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from pathlib import Path
+
+from kfork.kube.local import control_plane
+from support.conda import programs_for_tests
+from support.objects import SECRET, Kube, eventually, nobody
+
+OWNERS, DEPENDENTS, ROUNDS = 30, 3000, 9
+KCM_FLAGS = (
+    "--controllers=garbage-collector-controller",
+    "--leader-elect=false",
+    "--secure-port=0",
+    "--kube-api-qps=5000",
+    "--kube-api-burst=5000",
+    "--concurrent-gc-syncs=50",
+)
+CONTENDERS = {
+    "kfork": lambda: [Path(sys.executable).with_name("kfork"), "gc", "run", "--qps=0", "--listen=:0"],
+    "KCM": lambda: [programs_for_tests() / "kube-controller-manager", *KCM_FLAGS],
+}
+
+
+@contextmanager
+def running(contender, plane):
+    """Yields the process once it has collected something. Its log goes to a file, as it would in a pod."""
+    kube = Kube.of(plane)
+    with plane.kubeconfig.with_name(f"{contender}.out").open("w") as log:
+        process = subprocess.Popen(
+            [*CONTENDERS[contender](), f"--kubeconfig={plane.kubeconfig}"], stdout=log, stderr=log, env={}
+        )
+    try:
+        canary = kube.make(nobody())
+        eventually(lambda: not kube.get(canary), 120)
+        yield process
+    finally:
+        process.kill()
+        process.wait()
+
+
+def in_parallel(kube, action, items):
+    connections = []
+
+    def connect():
+        connections.append(kube.connection())
+        kube.keep_connection(connections[-1])
+
+    with ThreadPoolExecutor(8, initializer=connect) as pool:
+        results = list(pool.map(action, items))
+    for connection in connections:
+        connection.close()
+    return results
+
+
+def populate(kube, dependents):
+    owners = [kube.make() for _ in range(OWNERS)]
+    in_parallel(kube, lambda number: kube.make(owners[number % OWNERS]), range(dependents))
+    return owners
+
+
+def config_map_requests(kube):
+    """As the server counts them. The benchmark's own lists are left out."""
+    rows = re.findall(
+        r'^apiserver_request_total\{(.*resource="configmaps".*)\} (\S+)$', kube.call("GET", "/metrics"), re.M
+    )
+    return sum(float(count) for labels, count in rows if not re.search('verb="(LIST|WATCH)"', labels))
+
+
+def cascade_once(contender):
+    with control_plane(programs_for_tests()) as plane:
+        kube = Kube.of(plane).in_new_namespace()
+        owners = populate(kube, DEPENDENTS)
+        with running(contender, plane):
+            time.sleep(3)
+            before = config_map_requests(kube)
+            kube.keep_connection(connection := kube.connection())
+            start = time.perf_counter()
+            for owner in owners:
+                kube.delete(owner)
+            while kube.call("GET", f"/api/v1/namespaces/{kube.namespace}/configmaps?limit=1")["items"]:
+                time.sleep(0.1)
+            seconds = time.perf_counter() - start
+            time.sleep(1)
+            requests = config_map_requests(kube) - before - OWNERS
+            connection.close()
+            return seconds, requests / DEPENDENTS
+
+
+def cascade():
+    runs = {name: [] for name in CONTENDERS}
+    for number in range(ROUNDS):
+        for name in sorted(CONTENDERS, reverse=bool(number % 2)):
+            runs[name].append(cascade_once(name))
+    ours, theirs = (statistics.median(seconds for seconds, _ in runs[name]) for name in CONTENDERS)
+    our_requests, their_requests = (max(requests for _, requests in runs[name]) for name in CONTENDERS)
+    print(f"cascade: {ours / theirs:.2f} of KCM's time ({ours:.2f} s, {theirs:.2f} s; median of {ROUNDS})")
+    print("  seconds:", json.dumps({name: [round(seconds, 2) for seconds, _ in runs[name]] for name in runs}))
+    print(f"requests a dependent: {our_requests:.3f} (KCM {their_requests:.3f}; worst of {ROUNDS})")
+    return ours <= 0.85 * theirs and our_requests <= 1.05
+
+
+def memory():
+    with control_plane(programs_for_tests()) as plane:
+        populate(Kube.of(plane).in_new_namespace(), 20_000 - OWNERS)
+        peaks = []
+        for name in CONTENDERS:
+            with running(name, plane) as process:
+                time.sleep(10)
+                peaks.append(
+                    int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text())[1]) / 1024
+                )
+    print(f"memory at 20,000 objects: {peaks[0] / peaks[1]:.2f} of KCM's ({peaks[0]:.0f} MiB, {peaks[1]:.0f} MiB)")
+    return peaks[0] < peaks[1]
+
+
+def crd():
+    """From the request that makes the CRD until its garbage is gone."""
+    times = []
+    for name in CONTENDERS:
+        with control_plane(programs_for_tests()) as plane, running(name, plane):
+            kube = Kube.of(plane)
+            start = time.perf_counter()
+            garbage = kube.make(nobody(), kind=kube.define()[1])
+            eventually(lambda kube=kube, garbage=garbage: not kube.get(garbage), 120)
+            times.append(time.perf_counter() - start)
+    print(f"a new CRD's garbage: gone in {times[0]:.2f} s (KCM {times[1]:.1f} s)")
+    return times[0] <= 3
+
+
+def orphans_lost(contender):
+    with control_plane(programs_for_tests()) as plane, running(contender, plane) as process:
+        kube = Kube.of(plane).in_new_namespace()
+
+        def race(_):
+            owner = kube.make()
+            kube.make(owner, kind=SECRET)
+            kube.delete(owner, "Orphan")
+
+        def left(plural):
+            return kube.call("GET", f"/api/v1/namespaces/{kube.namespace}/{plural}")["items"]
+
+        for _ in range(5):
+            process.send_signal(signal.SIGSTOP)
+            in_parallel(kube, race, range(200))
+            process.send_signal(signal.SIGCONT)
+            eventually(lambda: time.sleep(0.3) or not left("configmaps"), 120)
+        time.sleep(3)
+        return 1000 - sum(not secret["metadata"].get("ownerReferences") for secret in left("secrets"))
+
+
+def orphans():
+    ours, theirs = map(orphans_lost, CONTENDERS)
+    print(f"lost in 1,000 orphan races while paused: {ours} (KCM {theirs})")
+    return ours == 0
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (cascade, memory, crd, orphans)}
+    sys.exit(not all([parts[name]() for name in sys.argv[1:] or parts]))  # noqa: C419 - every part runs
