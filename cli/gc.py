@@ -34,7 +34,7 @@ Ignore = Annotated[
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Log what would be done, and write nothing.")]
 ResyncPeriod = Annotated[str, typer.Option(metavar="TIME", help="How often to discover the APIs again.")]
 Qps = Annotated[float, typer.Option(metavar="N", help="The most requests a second; 0 is no limit.")]
-Workers = Annotated[int, typer.Option(metavar="N", help="How many objects to work on at once.")]
+Workers = Annotated[int, typer.Option(metavar="N", help="The most objects to work on at once.")]
 
 
 @app.command()
@@ -46,7 +46,7 @@ def run(
     dry_run: DryRun = False,
     resync_period: ResyncPeriod = "30s",
     qps: Qps = 200,
-    workers: Workers = 32,
+    workers: Workers = 64,
     listen: Annotated[
         str | None, typer.Option(metavar="HOST:PORT", help="For /metrics, /healthz, /readyz. Default: 127.0.0.1:9380.")
     ] = None,
@@ -96,7 +96,7 @@ def once(
     ignore: Ignore = None,
     dry_run: DryRun = False,
     qps: Qps = 200,
-    workers: Workers = 32,
+    workers: Workers = 64,
     timeout: Annotated[str, typer.Option(metavar="TIME", help="Stop after this long, and exit 1.")] = "10m",
     kubeconfig: Kubeconfig = None,
     context: Context = None,
@@ -197,7 +197,7 @@ def manifests(
     dry_run: DryRun = False,
     resync_period: ResyncPeriod = "30s",
     qps: Qps = 200,
-    workers: Workers = 32,
+    workers: Workers = 64,
 ) -> None:
     """Write a Deployment that runs the collector, and the RBAC that it needs."""
     from ..gc import Settings

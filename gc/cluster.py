@@ -212,8 +212,11 @@ class Cluster:
     def needs_work(self, node: Node) -> bool:
         if node.terminating:
             return node.standing is not Standing.ALIVE
-        owners = (self.graph.owner(reference, node.namespace) for reference in node.owners)
-        return not all(owner and owner.standing in LIVING for owner in owners)
+        for reference in node.owners:
+            owner = self.graph.owner(reference, node.namespace)
+            if owner is None or owner.standing not in LIVING:
+                return True
+        return False
 
     def forget_old_deletions(self) -> None:
         oldest = asyncio.get_running_loop().time() - _REMEMBER_DELETIONS_SECONDS

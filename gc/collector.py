@@ -20,6 +20,7 @@ from .worker import work
 # An admission or conversion webhook may take 30 seconds.
 _PATIENCE_SECONDS = 35
 _SHUTDOWN_SECONDS = 5
+_FEWEST_WORKERS = 4
 
 
 class Collector:
@@ -31,7 +32,9 @@ class Collector:
         )
         self._election, self._identity = election, new_identity()
         self.sources: set[Source] = set()
-        self.services = Services(settings, FairQueue(work, settings.workers), journal, self.sources)
+        # The throttle is first come, first served. A long line at it would undo the queue's fairness.
+        workers = min(settings.workers, max(_FEWEST_WORKERS, int(settings.qps / 10))) if throttle else settings.workers
+        self.services = Services(settings, FairQueue(work, workers), journal, self.sources)
         # By name and URL.
         self._serving: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._candidates: set[Candidate] = set()

@@ -1,6 +1,7 @@
-"""The collector's commands as functions."""
+"""The collector's commands as functions. They run on uvloop, whose TLS costs a fraction of asyncio's own."""
 
 import asyncio
+import gc as python_gc
 import resource
 import signal
 import threading
@@ -8,6 +9,8 @@ from collections.abc import AsyncGenerator, Coroutine
 from contextlib import asynccontextmanager, suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import uvloop
 
 from ..core.errors import KforkError
 from ..core.findings import Finding
@@ -38,6 +41,9 @@ def run(settings: Settings, log: Sink, election: Election | None = None, listen:
         raise KforkError("a dry run would keep the lease from a real collector", "Leave out --leader-elect.")
     access = find_access(settings.kubeconfig, settings.context)
     _allow_many_connections()
+    # Python's own collector would otherwise walk every module again for each few requests.
+    python_gc.freeze()
+    python_gc.set_threshold(20_000)
     election = election and replace(election, namespace=election.namespace or access.namespace)
 
     async def main() -> None:
@@ -47,7 +53,7 @@ def run(settings: Settings, log: Sink, election: Election | None = None, listen:
                 await _first_of(collector.run(), signalled.wait())
             collector.services.journal.note("stopped", "", "", "Stopped on a signal.")
 
-    asyncio.run(main())
+    uvloop.run(main())
 
 
 def once(settings: Settings, *, log: Sink | None = None, timeout: float = 600) -> Sweep:
@@ -74,7 +80,7 @@ def once(settings: Settings, *, log: Sink | None = None, timeout: float = 600) -
             collector = Collector(client, settings, sink)
             await _first_of(collector.run(), finish(collector, signalled))
 
-    asyncio.run(main())
+    uvloop.run(main())
     return sweep
 
 
@@ -96,7 +102,7 @@ def look(
             await ownership.follow_owners()
             return ownership, node
 
-    return asyncio.run(main())
+    return uvloop.run(main())
 
 
 def _allow_many_connections() -> None:

@@ -37,7 +37,10 @@ class Graph:
 
     def owner(self, reference: OwnerReference, namespace: str) -> Node | None:
         """What a reference held in `namespace` means. None proves nothing: the owner's event may be late."""
-        return next((node for node in self.with_uid(reference.uid) if node.is_named_by(reference, namespace)), None)
+        for nodes in self._objects.values():
+            if (node := nodes.get(reference.uid)) and node.is_named_by(reference, namespace):
+                return node
+        return None
 
     def dependents(self, uid: str) -> Iterable[Node]:
         return self._dependents.get(uid, {}).values()

@@ -22,14 +22,14 @@ class Settings:
     resync_period: float = 30
     # For the whole process. 0 is no limit.
     qps: float = 200
-    workers: int = 32
+    workers: int = 64
 
     def __post_init__(self) -> None:
         if self.clusters and self.all_clusters:
             raise KforkError("--cluster and --all-clusters exclude each other", "Give one of them.")
         if self.shards and not self.all_clusters:
             raise KforkError("--shard goes with --all-clusters", "Add --all-clusters.")
-        if not self.qps >= 0:
+        if not 0 <= self.qps < float("inf"):
             raise KforkError(f"--qps is {self.qps}", "Give a number of requests a second, or 0 for no limit.")
         if self.workers < 1:
             raise KforkError(f"--workers is {self.workers}", "Give at least 1.")

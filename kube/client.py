@@ -6,6 +6,7 @@ from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
+from functools import cache
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
@@ -129,7 +130,7 @@ class Client:
                     ssl=credential.tls,
                     server_hostname=self._cluster.tls_server_name or None,
                     proxy=self._cluster.proxy_url or None,
-                    timeout=aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS, sock_read=self.patience),
+                    timeout=_timeout(self.patience),
                     # A redirect could take the credentials to another host.
                     allow_redirects=False,
                 ) as answer:
@@ -163,6 +164,11 @@ class Client:
             if not page.metadata.next_page:
                 return
             query["continue"] = page.metadata.next_page
+
+
+@cache
+def _timeout(patience: float) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS, sock_read=patience)
 
 
 async def read_whole(answer: aiohttp.ClientResponse) -> Response:

@@ -39,6 +39,8 @@ class Credentials:
         self._tls: tuple[bytes, ssl.SSLContext] | None = None
 
     async def get(self) -> Credential:
+        if self._current and self._current.expires > time.time():
+            return self._current
         async with self._lock:
             if self._current is None or self._current.expires <= time.time():
                 self._current = await asyncio.to_thread(self._load)

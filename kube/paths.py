@@ -1,6 +1,7 @@
 """URL paths. Every name is quoted, so that none can reach another endpoint."""
 
 import re
+from functools import lru_cache
 from urllib.parse import quote, unquote
 
 from ..core.errors import KforkError
@@ -30,5 +31,11 @@ def api_path(api_version: str) -> str:
 
 
 def resource_path(api_version: str, plural: str, namespace: str | None = None, name: str | None = None) -> str:
-    names = [*(("namespaces", namespace) if namespace else ()), plural, *(() if name is None else (name,))]
+    collection = _collection_path(api_version, plural, namespace)
+    return collection if name is None else f"{collection}/{segment(name)}"
+
+
+@lru_cache(maxsize=256)
+def _collection_path(api_version: str, plural: str, namespace: str | None) -> str:
+    names = [*(("namespaces", namespace) if namespace else ()), plural]
     return "/".join([api_path(api_version), *map(segment, names)])

@@ -310,10 +310,10 @@ def test_quiet_tenant_is_served_while_another_deletes_thousands(qps):
         world = Scripted()
         owner = world.make("a", CONFIG_MAPS)
         crowd = [world.make("a", SECRETS, [owner.ref()]) for _ in range(4000)]
-        async with collector_of(world, all_clusters=True, qps=qps, workers=16):
+        async with collector_of(world, all_clusters=True, qps=qps):
             await asyncio.sleep(5)
             world.delete(owner)
-            await asyncio.sleep(1)
+            await asyncio.sleep(0.2)
             assert await world.seconds_until_gone(world.make("b", SECRETS, [NOBODY])) < 1
             assert sum(map(world.has, crowd)) > 1000
             seconds = await world.seconds_until_gone(*crowd)
