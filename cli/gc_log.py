@@ -25,7 +25,15 @@ class Log:
         self._style = style
 
     def running(self, entry: Change | Notice) -> None:
-        (output.result if isinstance(entry, Change) else output.messages)([self._line(entry)])
+        line = self._line(entry)
+        if isinstance(entry, Notice):
+            return output.messages([line])
+        try:
+            return output.result([line])
+        except OSError:
+            # The error stops the collector, but this change has been made.
+            output.messages([line])
+            raise
 
     def sweeping(self, entry: Change | Notice) -> None:
         """Problems that last are in the result. With JSON that is one document, so a kill leaves only this log."""

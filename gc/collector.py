@@ -24,7 +24,9 @@ _FEWEST_WORKERS = 4
 
 
 class Collector:
-    def __init__(self, client: Client, settings: Settings, sink: Sink, election: Election | None = None) -> None:
+    def __init__(
+        self, client: Client, settings: Settings, sink: Sink, election: Election | None = None, *, sweep: bool = False
+    ) -> None:
         journal = Journal(sink, settings.dry_run)
         throttle = Throttle(settings.qps) if settings.qps else None
         self._client = replace(
@@ -34,7 +36,7 @@ class Collector:
         self.sources: set[Source] = set()
         # The throttle is first come, first served. A long line at it would undo the queue's fairness.
         workers = min(settings.workers, max(_FEWEST_WORKERS, int(settings.qps / 10))) if throttle else settings.workers
-        self.services = Services(settings, FairQueue(work, workers), journal, self.sources)
+        self.services = Services(settings, FairQueue(work, workers, give_up=sweep), journal, self.sources)
         # By name and URL.
         self._serving: dict[tuple[str, str], asyncio.Task[None]] = {}
         self._candidates: set[Candidate] = set()

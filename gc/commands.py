@@ -77,7 +77,7 @@ def once(settings: Settings, *, log: Sink | None = None, timeout: float = 600) -
 
     async def main() -> None:
         async with connect(access) as client, _until_signal() as signalled:
-            collector = Collector(client, settings, sink)
+            collector = Collector(client, settings, sink, sweep=True)
             await _first_of(collector.run(), finish(collector, signalled))
 
     uvloop.run(main())

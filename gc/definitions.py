@@ -28,7 +28,8 @@ class Spec(Struct, frozen=True):
     group: str = ""
     names: Names = Names()
     scope: str = ""
-    versions: tuple[_Version, ...] = ()
+    # Null in a bookmark.
+    versions: tuple[_Version, ...] | None = None
 
 
 class _Condition(Struct):
@@ -60,9 +61,10 @@ async def crd_names(client: Client, *, served: bool) -> list[str]:
         raise
 
 
-async def resources_of(client: Client, names: Iterable[str]) -> list[Resource]:
-    """What these CRDs serve now."""
-    resources: list[Resource] = []
+async def resources_of(client: Client, names: Iterable[str]) -> tuple[list[Resource], list[Resource]]:
+    """The versions that these CRDs serve now, and those of the CRDs that serve none."""
+    served: list[Resource] = []
+    unserved: list[Resource] = []
     for name in names:
         try:
             crd = await client.get(_path(name), _Definition)
@@ -71,12 +73,10 @@ async def resources_of(client: Client, names: Iterable[str]) -> list[Resource]:
                 continue
             raise
         if _Condition("NamesAccepted", "True") in (crd.status.conditions or ()):
-            spec = crd.spec
-            resources += (
-                Resource(
-                    f"{spec.group}/{v.name}", spec.names.kind, spec.names.plural, spec.scope == "Namespaced", _VERBS
-                )
-                for v in spec.versions
-                if v.served
+            spec, versions = crd.spec, crd.spec.versions or ()
+            rest = (spec.names.kind, spec.names.plural, spec.scope == "Namespaced", _VERBS)
+            offered = [version for version in versions if version.served]
+            (served if offered else unserved).extend(
+                Resource(f"{spec.group}/{v.name}", *rest) for v in offered or versions
             )
-    return resources
+    return served, unserved

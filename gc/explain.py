@@ -50,6 +50,8 @@ def _explain_one(ownership: Ownership, node: Node) -> Explanation:
 def _terminating(ownership: Ownership, node: Node) -> tuple[Verdict, str]:
     others = ", ".join(name for name in node.finalizers if name not in (ORPHAN, FOREGROUND))
     then = f" It also has the finalizer {others}." if others else ""
+    if node.standing is not Standing.ALIVE and node.collection.name not in ownership.kinds.collected:
+        return "ignored", f"Its deletion needs a collector, but {node.collection.name} are not collected.{then}"
     if node.standing is Standing.ORPHANING:
         if ownership.gaps:
             said = f"Dependents may be among {', '.join(sorted(ownership.gaps))}, which can't be listed."

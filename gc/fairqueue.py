@@ -11,12 +11,19 @@ LONGEST_RETRY_SECONDS = 30
 # A job that takes longer stops counting as a worker, so that a hanging tenant or kind can't use them all up.
 _SLOW_SECONDS = 0.5
 _MOST_JOBS_A_WORKER = 16
+_TRIES = 5
+_HUNG_SECONDS = 5
 
 
 class Job(Hashable, Protocol):
     @property
     def lane(self) -> str:
         """Jobs that would hang together share a lane. A tenant's lanes take turns too."""
+        ...
+
+    @property
+    def weight(self) -> int:
+        """How many requests it makes at once."""
         ...
 
 
@@ -43,7 +50,9 @@ class _Jobs(Generic[J]):
 class FairQueue(Generic[T, J]):
     """`work` returns whether the job is done. If not, it is run again later. A job never runs twice at once."""
 
-    def __init__(self, work: Callable[[T, J], Awaitable[bool]], workers: int) -> None:
+    def __init__(self, work: Callable[[T, J], Awaitable[bool]], workers: int, *, give_up: bool = False) -> None:
+        """With `give_up`, a job is dropped after a few failures, or after one that took long."""
+        self._give_up = give_up
         self._work = work
         self._workers = workers
         self._loop = asyncio.get_running_loop()
@@ -101,11 +110,10 @@ class FairQueue(Generic[T, J]):
     def retrying(self) -> int:
         return sum(len(jobs.failures) for jobs in self._tenants.values())
 
-    def is_idle(self, tries: int, routine: J) -> bool:
-        """Whether all that is left has been tried that often, or is a `routine` job that is not due yet."""
+    def is_idle(self, is_routine: Callable[[J], bool]) -> bool:
+        """Whether all that is left are routine jobs, which have not failed and are not due yet."""
         return not self._tasks and not any(
-            jobs.ready or any(jobs.failures.get(job, tries if job == routine else 0) < tries for job in jobs.delayed)
-            for jobs in self._tenants.values()
+            jobs.ready or jobs.failures or not all(map(is_routine, jobs.delayed)) for jobs in self._tenants.values()
         )
 
     async def run(self) -> None:
@@ -138,7 +146,9 @@ class FairQueue(Generic[T, J]):
         while self._open and self._turns and len(self._young) < self._workers and len(self._tasks) < most:
             tenant, _ = self._turns.popitem(last=False)
             jobs = self._tenants[tenant]
-            lane = next((lane for lane in jobs.ready if jobs.busy_lanes[lane] < self._workers), None)
+            # A tenant with many jobs hanging gets workers only for its lanes that have none.
+            width = self._workers if len(jobs.running) < 2 * self._workers else 1
+            lane = next((lane for lane in jobs.ready if jobs.busy_lanes[lane] < width), None)
             if lane is None:
                 continue
             job, _ = jobs.ready[lane].popitem(last=False)
@@ -148,20 +158,22 @@ class FairQueue(Generic[T, J]):
             if jobs.ready:
                 self._turns[tenant] = None
             jobs.running[job] = None
-            jobs.busy_lanes[lane] += 1
+            jobs.busy_lanes[lane] += job.weight
             task = self._loop.create_task(self._perform(tenant, jobs, job))
             self._tasks.add(task)
             self._young[task] = now
             task.add_done_callback(self._ended)
 
     async def _perform(self, tenant: T, jobs: _Jobs[J], job: J) -> None:
+        began = self._loop.time()
         done = await self._work(tenant, job)
         if self._tenants.get(tenant) is not jobs:
             return
-        jobs.busy_lanes[job.lane] -= 1
+        jobs.busy_lanes[job.lane] -= job.weight
         if (again := jobs.running.pop(job)) is not None:
             self.add(tenant, job, again)
-        if done:
+        hopeless = jobs.failures.get(job, 0) + 1 >= _TRIES or self._loop.time() > began + _HUNG_SECONDS
+        if done or (self._give_up and hopeless):
             jobs.failures.pop(job, None)
         else:
             jobs.failures[job] = jobs.failures.get(job, 0) + 1

@@ -3,9 +3,16 @@
 from msgspec import Struct
 
 from .model import Key, Owner
+from .survey import AT_ONCE
 
 
-class Examine(Struct, frozen=True, gc=False):
+class _Job(Struct, frozen=True, gc=False):
+    @property
+    def weight(self) -> int:
+        return 1
+
+
+class Examine(_Job, frozen=True, gc=False):
     """Judge one object by its owners, or take its foreground deletion further."""
 
     key: Key
@@ -17,7 +24,7 @@ class Examine(Struct, frozen=True, gc=False):
         return self.key[0]
 
 
-class Confirm(Struct, frozen=True):
+class Confirm(_Job, frozen=True):
     """Read an owner live, once for all its dependents."""
 
     owner: Owner
@@ -27,7 +34,7 @@ class Confirm(Struct, frozen=True):
         return f"owners of {self.owner.resource.name}"
 
 
-class Orphan(Struct, frozen=True):
+class Orphan(_Job, frozen=True):
     """Finish the orphan deletions of one namespace, or of cluster-scoped owners, together."""
 
     namespace: str
@@ -36,8 +43,12 @@ class Orphan(Struct, frozen=True):
     def lane(self) -> str:
         return "orphan deletions"
 
+    @property
+    def weight(self) -> int:
+        return AT_ONCE
 
-class Resync(Struct, frozen=True):
+
+class Resync(_Job, frozen=True):
     """Discover the cluster's APIs, and bring the watches in line."""
 
     @property

@@ -9,7 +9,7 @@ from ..kube.client import Client
 from ..kube.discovery import Discovery, Resource, discover
 from ..kube.metadata import OwnerReference
 from .definitions import CRDS, crd_names, resources_of
-from .model import Answer, Node, Owner, Standing, group_of
+from .model import Answer, Node, Owner, Standing, group_of, spellings
 
 API_BINDINGS = "apibindings.apis.kcp.io"
 LOGICAL_CLUSTERS = "logicalclusters.core.kcp.io"
@@ -22,7 +22,13 @@ _DISCOVERY_PATIENCE_SECONDS = 10
 class Kinds:
     """`ignored` holds the names of resources and groups that are never listed. They can still be owners."""
 
-    def __init__(self, found: Discovery, ignored: Names[str] = (), earlier: "Kinds | None" = None) -> None:
+    def __init__(
+        self,
+        found: Discovery,
+        ignored: Names[str] = (),
+        earlier: "Kinds | None" = None,
+        unserved: Iterable[Resource] = (),
+    ) -> None:
         self.ignored = frozenset((*ignored, *_ALWAYS_IGNORED))
         self._failed = found.failures
         # A version whose discovery fails keeps what it had, and its group keeps its order of preference.
@@ -36,19 +42,27 @@ class Kinds:
         self.failures = {
             version: cause for version, cause in found.failures.items() if _group(version) not in self.ignored
         }
+        skipped = {resource.name for resource in self.resources if _is_among(resource, self.ignored)}
         # Each in every version, the preferred one first.
         self._by_kind: dict[tuple[str, str], list[Resource]] = {}
         self.collected: dict[str, list[Resource]] = {}
         for resource in self.resources:
-            self._by_kind.setdefault((resource.group, resource.kind), []).append(resource)
-            if resource.verbs >= _NEEDED_VERBS and self.ignored.isdisjoint((resource.name, resource.group)):
+            for spelling in spellings(resource):
+                self._by_kind.setdefault((resource.group, spelling), []).append(resource)
+            if resource.verbs >= _NEEDED_VERBS and resource.name not in skipped:
                 self.collected.setdefault(resource.name, []).append(resource)
+        # CRDs that serve no version now. Their objects are still stored.
+        self.unserved = [resource for resource in unserved if not _is_among(resource, self.ignored)]
 
     def differs_from(self, other: "Kinds | None") -> bool:
         return other is None or (set(self.resources), self._failed.keys()) != (
             set(other.resources),
             other._failed.keys(),
         )
+
+    def knows(self, name: str) -> bool:
+        """Whether this resource or group is served, or may be."""
+        return bool(self._failed) or any(_is_among(resource, (name,)) for resource in self.resources)
 
     def resource_of(self, node: Node) -> Resource:
         if node.collection.name not in self.collected:
@@ -90,8 +104,13 @@ async def read_kinds(
     if crds is None:
         crds = await crd_names(client, served=CRDS in shown)
     # The CRD of a bound API is named after a UID.
-    found.resources += await resources_of(client, [name for name in crds if "." in name and name not in shown])
-    return Kinds(found, ignored, earlier)
+    served, unserved = await resources_of(client, [name for name in crds if "." in name and name not in shown])
+    found.resources += served
+    return Kinds(found, ignored, earlier, unserved)
+
+
+def _is_among(resource: Resource, names: Iterable[str]) -> bool:
+    return any(name == resource.group or resource.is_called(name) for name in names)
 
 
 def _root(group: str) -> str:

@@ -42,6 +42,8 @@ class Standing(StrEnum):
 class Answer(NamedTuple):
     standing: Standing
     why: str = ""
+    # Whether asking again soon may give another answer.
+    passing: bool = False
 
 
 class Collection(Struct):
@@ -53,7 +55,7 @@ class Collection(Struct):
 
     @staticmethod
     def of(resource: Resource) -> "Collection":
-        return Collection(resource.name, resource.group, {resource.kind})
+        return Collection(resource.name, resource.group, spellings(resource))
 
 
 # The name of a collection, and a UID. One object can be served under two names.
@@ -69,8 +71,8 @@ class Node(Struct, frozen=True, gc=False):
     owners: tuple[OwnerReference, ...] = ()
     finalizers: tuple[str, ...] = ()
     terminating: bool = False
-    # On a shard only: a CRD's resource and kind, and the names of the CRDs behind an APIBinding.
-    defines: tuple[str, str] | None = None
+    # On a shard only: a CRD's resource, kind and scope, and the names of the CRDs behind an APIBinding.
+    defines: tuple[str, str, str] | None = None
     binds: tuple[str, ...] = ()
 
     @property
@@ -105,6 +107,11 @@ class Owner(NamedTuple):
     namespace: str
     name: str
     uid: str
+
+
+def spellings(resource: Resource) -> set[str]:
+    """The kinds by which a reference may name it. Upstream's mapper knows the lower-case one too."""
+    return {resource.kind, resource.kind.lower()}
 
 
 def group_of(reference: OwnerReference) -> str:

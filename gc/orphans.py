@@ -12,7 +12,7 @@ from . import rules
 from .cluster import Cluster
 from .kinds import Kinds
 from .model import ORPHAN, Answer, Node, Owner, Standing, describe
-from .owners import read_owner
+from .owners import live_answer
 from .rules import Action, RemoveFinalizer
 from .survey import for_each, survey
 from .writes import carry_out
@@ -73,7 +73,7 @@ class _Batch:
     async def _is_dead(self, reference: OwnerReference, dependent: Node) -> bool:
         place = self._kinds.locate(reference, dependent)
         if isinstance(place, Owner) and place not in self._other_owners:
-            self._other_owners[place], _ = await read_owner(self._cluster.api, place)
+            self._other_owners[place] = await live_answer(self._cluster, place)
         answer = self._other_owners[place] if isinstance(place, Owner) else place
         if answer.standing is Standing.UNREADABLE:
             raise KforkError(f"its other owner {describe(reference)} {answer.why}", "Check the server.")

@@ -2,6 +2,7 @@
 
 from ..core.errors import KforkError
 from ..kube.discovery import discover_version
+from ..kube.errors import ApiError
 from ..kube.metadata import OwnerReference
 from .api import Api
 from .cluster import Cluster
@@ -10,6 +11,8 @@ from .kinds import Kinds
 from .model import Answer, Collection, Node, Owner, Standing, is_custom
 from .rules import LIVING
 
+_POLL_SECONDS = 30
+_POLLS_A_SECOND = 10
 _SAID = {
     Standing.ALIVE: "exists",
     Standing.ORPHANING: "is being deleted with the orphan policy",
@@ -25,7 +28,8 @@ async def read_owner(api: Api, owner: Owner) -> tuple[Answer, Node | None]:
     try:
         found = await api.read(owner.resource, owner.namespace, owner.name, Collection.of(owner.resource))
     except KforkError as error:
-        return Answer(Standing.UNREADABLE, f"can't be read: {error.cause}"), None
+        forbidden = isinstance(error, ApiError) and error.status == 403
+        return Answer(Standing.UNREADABLE, f"can't be read: {error.cause}", passing=not forbidden), None
     if found is None:
         return Answer(Standing.ABSENT, f"does not exist{f' in {owner.namespace}' if owner.namespace else ''}"), None
     if found.uid != owner.uid:
@@ -51,26 +55,34 @@ def known_answer(cluster: Cluster, kinds: Kinds, dependent: Node, reference: Own
 
 
 async def confirm(cluster: Cluster, kinds: Kinds, owner: Owner) -> bool:
-    """Returns whether the answer will last. An owner that the graph does not show is read again and again."""
     if not cluster.graph.has_dependents(owner.uid):
         return True
-    if owner.resource not in kinds.resources or _cached_standing(cluster, owner) in LIVING:
+    before = _cached_standing(cluster, owner)
+    if owner.resource not in kinds.resources or before in LIVING:
         cluster.consider_dependents(owner.uid)
         return True
-    answer, _ = await read_owner(cluster.api, owner)
-    if answer.standing is Standing.ABSENT and not await _is_where_its_kind_lives(cluster, owner):
-        answer = Answer(Standing.UNREADABLE, "can't be read: discovery does not confirm its API")
+    answer = await live_answer(cluster, owner)
     if cluster.graph.has_dependents(owner.uid) and cluster.answers.get(owner.uid, {}).get(owner) != answer:
         cluster.answers.setdefault(owner.uid, {})[owner] = answer
         cluster.consider_dependents(owner.uid)
-    return answer.standing in (Standing.ABSENT, _cached_standing(cluster, owner))
-
-
-async def _is_where_its_kind_lives(cluster: Cluster, owner: Owner) -> bool:
-    """A CRD can be made again under another plural. A 404 from the old one then says nothing of the kind."""
-    if not is_custom(owner.resource.group) or owner.uid in cluster.deletions:
+    after = _cached_standing(cluster, owner)
+    if answer.standing in (Standing.ABSENT, after):
         return True
-    return owner.resource in (await discover_version(cluster.api.client, owner.resource.api_version)).resources
+    if answer.passing or before or after:
+        return False
+    # No event may ever tell of an owner that the graph does not show.
+    cluster.add(Confirm(owner), max(_POLL_SECONDS, len(cluster.answers) / _POLLS_A_SECOND))
+    return True
+
+
+async def live_answer(cluster: Cluster, owner: Owner) -> Answer:
+    answer, _ = await read_owner(cluster.api, owner)
+    if answer.standing is not Standing.ABSENT or not is_custom(owner.resource.group) or owner.uid in cluster.deletions:
+        return answer
+    # A CRD can be made again under another plural. A 404 from the old one then says nothing of the kind.
+    if owner.resource in (await discover_version(cluster.api.client, owner.resource.api_version)).resources:
+        return answer
+    return Answer(Standing.UNREADABLE, "can't be read: discovery does not confirm its API", passing=True)
 
 
 def _cached_standing(cluster: Cluster, owner: Owner) -> Standing | None:

@@ -49,11 +49,9 @@ class Ownership:
         return node
 
     def _resource_called(self, text: str) -> Resource:
-        word, _, group = text.lower().partition(".")
         matches: dict[str, Resource] = {}
         for resource in self.kinds.resources:
-            qualifiers = ("", resource.group, ".".join(reversed(resource.api_version.split("/"))))
-            if word in (resource.kind.lower(), resource.plural, *resource.short_names) and group in qualifiers:
+            if resource.is_called(text):
                 matches.setdefault(resource.name, resource)
         if not matches:
             failed = f"; the discovery of {', '.join(self.kinds.failures)} fails" if self.kinds.failures else ""
@@ -69,6 +67,8 @@ class Ownership:
 
     async def list_all(self, namespace: str) -> None:
         live = await survey(self._api, self.kinds, namespace, lambda _: True)
+        if namespace and not live.found and not live.gaps:
+            await self.find(f"namespace/{namespace}", "")
         self.gaps = live.gaps
         for resource, node in live.found:
             self._add(resource, node)

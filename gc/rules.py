@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from ..kube.metadata import OwnerReference
+from .definitions import CRDS
 from .graph import Graph
 from .model import FOREGROUND, ORPHAN, Answer, Node, Standing, describe
 
@@ -13,6 +14,7 @@ Policy = Literal["Background", "Foreground", "Orphan"]
 
 LIVING = (Standing.ALIVE, Standing.ORPHANING)
 DEAD = (Standing.ABSENT, Standing.WAITING)
+_CONTAINERS = ("namespaces", CRDS)
 
 
 class Delete(NamedTuple):
@@ -42,6 +44,7 @@ def judge(node: Node, answers: Sequence[Answer], has_dependents: bool) -> Action
         return None
     reason = "; ".join(f"its owner {describe(reference)} {answer.why}" for reference, answer in dead)
     if len(dead) == len(answers):
+        reason += "; the server deletes all that it holds" if node.collection.name in _CONTAINERS else ""
         return Delete(_policy(node, has_dependents and Standing.WAITING in standings), reason)
     if any(standing in LIVING for standing in standings):
         return SetOwners("released", _without(node, [reference for reference, _ in dead]), f"{reason}; another lives")

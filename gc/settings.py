@@ -1,5 +1,6 @@
 """What to collect, and how."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -31,6 +32,8 @@ class Settings:
             raise KforkError("--shard goes with --all-clusters", "Add --all-clusters.")
         if not 0 <= self.qps < float("inf"):
             raise KforkError(f"--qps is {self.qps}", "Give a number of requests a second, or 0 for no limit.")
+        if odd := [name for name in self.ignore if not re.fullmatch(r"[-\w]+(?:\.[-\w]+)*", name)]:
+            raise KforkError(f"--ignore: `{odd[0]}` is not one resource or group", "Repeat the flag for each.")
         if self.workers < 1:
             raise KforkError(f"--workers is {self.workers}", "Give at least 1.")
         if not self.resync_period > 0:

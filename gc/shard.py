@@ -1,6 +1,6 @@
 """All logical clusters of a kcp shard, behind one wildcard watch for each resource.
 
-A wildcard request for metadata serves every tenant's objects of a group and plural, whatever their scope or version.
+A wildcard request for metadata serves every tenant's objects of a group and plural, whatever their version.
 What those are in one cluster is discovered when there is work in it, and forgotten when it is idle. A cluster that
 the wildcard leaves out is served apart, with watches of its own.
 """
@@ -14,12 +14,12 @@ from .cluster import Cluster, Services
 from .definitions import CRDS
 from .jobs import Resync
 from .kinds import API_BINDINGS, LOGICAL_CLUSTERS, Kinds
-from .model import Item, Node, is_custom
+from .model import Collection, Item, Node, is_custom
 from .single import SingleSource
 from .source import POLL_SECONDS, Source
 from .watch import Watch
 from .watchset import STALLED_SECONDS
-from .wildcard import BOUND_CRDS, WHOLE_OBJECTS, left_out, served_kind
+from .wildcard import BOUND_CRDS, WHOLE_OBJECTS, Coverage, served_kind
 
 # The cluster that every shard has, and that no tenant can change.
 HOME = "system:admin"
@@ -33,29 +33,31 @@ class ShardSource(Source):
     def __init__(self, name: str, shard: Client, services: Services) -> None:
         super().__init__(name, shard.cluster("*"), services)
         self._sample: Cluster | None = None
-        # By resource, the kind that its wildcard serves.
-        self._served: dict[str, str] = {}
+        self._coverage = Coverage()
         self._apart: dict[str, asyncio.Task[None]] = {}
 
     async def prepare(self, resource: Resource) -> type[Item]:
         if resource.name in WHOLE_OBJECTS:
             return WHOLE_OBJECTS[resource.name]
         kind = await served_kind(self.client, resource) if is_custom(resource.group) else None
-        if kind and kind != self._served.get(resource.name):
-            self._served[resource.name] = kind
+        if self._coverage.learn_kind(resource.name, kind):
             self._serve_apart_if_left_out(self.clusters.values())
         return Item
+
+    def keep_only(self, collection: Collection, listed: set[tuple[str, str]]) -> None:
+        super().keep_only(collection, listed)
+        crds = self.watches.by_name.get(CRDS)
+        if self._coverage.learn_listed(collection.name, knows_all_crds=bool(crds and crds.lists)):
+            self._serve_apart_if_left_out(self.clusters.values())
 
     def _serve_apart_if_left_out(self, clusters: Iterable[Cluster]) -> None:
         bound = (
             {crd.name: crd for crd in self.clusters[BOUND_CRDS].graph.of(CRDS)} if BOUND_CRDS in self.clusters else {}
         )
         for cluster in clusters:
-            if cluster.closed or not (name := next(left_out(cluster.graph, bound, self._served), None)):
+            if cluster.closed or not (name := next(self._coverage.left_out(cluster.graph, bound), None)):
                 continue
-            why = (
-                f"kcp's wildcard watch serves another tenant's kind, {self._served[name]}, and drops this one's events."
-            )
+            why = "Another tenant gave it another kind or scope, so kcp's wildcard watch may miss this one's events."
             if len(self._apart) >= _MOST_APART:
                 cluster.report(name, "kind-unwatched", "error", f"{why} Serve this cluster with --cluster.")
                 continue
@@ -69,7 +71,7 @@ class ShardSource(Source):
 
     def _drop(self, name: str) -> None:
         super()._drop(name)
-        self._served.pop(name, None)
+        self._coverage.forget(name)
 
     async def _first_sync(self) -> None:
         self.watches.start(NAMESPACES)
@@ -166,9 +168,8 @@ class ShardSource(Source):
         """A cluster without kinds discovers them before it acts, so it needs a resync only to start a watch."""
         name = by.collection.name
         if name in (CRDS, API_BINDINGS):
-            self._serve_apart_if_left_out(
-                self.clusters.values() if self.started and cluster.name == BOUND_CRDS else [cluster]
-            )
+            affects_all = self._coverage.learn_crd(by) or (self.started and cluster.name == BOUND_CRDS)
+            self._serve_apart_if_left_out(self.clusters.values() if affects_all else [cluster])
         may_add_watch = not self._is_watched(by) if name == CRDS else name != LOGICAL_CLUSTERS
         if cluster.kinds is not None or self._is_resyncing(cluster) or (self.started and may_add_watch):
             super()._apis_changed(cluster, by)

@@ -12,7 +12,7 @@ from .cluster import Cluster, Services
 from .definitions import CRDS
 from .jobs import Resync
 from .kinds import API_BINDINGS, LOGICAL_CLUSTERS, Kinds, read_kinds
-from .model import Collection, Item, Node
+from .model import Collection, Item, Node, spellings
 from .watch import Watch
 from .watchset import WatchSet
 
@@ -31,6 +31,7 @@ class Source(ABC):
         self.clusters: dict[str, Cluster] = {}
         self.watches = WatchSet(name, client, self, services.journal, self._watches_changed)
         self.started = False
+        self._unchecked = services.settings.ignore if is_target else ()
         self._loop = asyncio.get_running_loop()
 
     @abstractmethod
@@ -117,6 +118,7 @@ class Source(ABC):
             return False
         metrics.resyncs.labels("partial" if kinds.failures else "complete").inc()
         cluster.discovery_read(kinds.failures)
+        self._check_ignored(kinds)
         differs = kinds.differs_from(cluster.kinds)
         if self.watches.unsettled(kinds.collected) or self._to_start(cluster, kinds):
             with metrics.lock_holds.time():
@@ -133,6 +135,18 @@ class Source(ABC):
             cluster.add(Resync(), looks[0])
         return not kinds.failures
 
+    def _check_ignored(self, kinds: Kinds) -> None:
+        """A typo must not cost the objects that it was to spare. A name with a group may be one that comes later."""
+        unchecked, self._unchecked = self._unchecked, ()
+        for name in (name for name in unchecked if not kinds.knows(name)):
+            if "." not in name:
+                raise KforkError(
+                    f"--ignore: no resource or group is called `{name}`", "Give a custom one as PLURAL.GROUP."
+                )
+            self.services.journal.note(
+                "ignore-unmatched", self.name, name, "--ignore names nothing that is served now."
+            )
+
     def _follow(self, cluster: Cluster, kinds: Kinds, changes: int) -> None:
         if cluster.closed:
             return
@@ -141,7 +155,7 @@ class Source(ABC):
             if self.started:
                 self.services.journal.note("watching", self.name, resource.name, f"Through {resource.api_version}.")
         for name, versions in kinds.collected.items():
-            self.watches.by_name[name].collection.kinds.update(resource.kind for resource in versions)
+            self.watches.by_name[name].collection.kinds.update(*map(spellings, versions))
         cluster.synced = changes
         self._adopt(cluster, kinds)
 

@@ -14,7 +14,7 @@ from .model import Node
 
 T = TypeVar("T")
 
-_AT_ONCE = 16
+AT_ONCE = 8
 
 
 async def for_each(items: Iterable[T], action: Callable[[T], Awaitable[None]]) -> None:
@@ -26,7 +26,7 @@ async def for_each(items: Iterable[T], action: Callable[[T], Awaitable[None]]) -
             await action(item)
 
     async with asyncio.TaskGroup() as group:
-        for _ in range(_AT_ONCE):
+        for _ in range(AT_ONCE):
             group.create_task(work())
 
 
@@ -47,6 +47,7 @@ async def survey(
     """
     known = {resource.api_version for resource in kinds.resources}
     result = Survey(gaps={version: cause for version, cause in kinds.failures.items() if version not in known})
+    result.gaps |= {r.name: "its CRD serves no version" for r in kinds.unserved if r.namespaced or not namespace}
 
     async def read(versions: list[Resource]) -> None:
         errors: list[KforkError] = []

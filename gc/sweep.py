@@ -5,14 +5,12 @@ import asyncio
 from ..core.findings import Finding
 from .cluster import Cluster
 from .collector import Collector
-from .jobs import Resync
+from .jobs import Confirm, Resync
 from .journal import finding
 from .model import Standing
 from .rules import blocks
 from .source import POLL_SECONDS, Source
 
-# With back-off, about a second and a half.
-_TRIES = 5
 # How long the event of a write may take before the sweep gives up on it.
 _EVENT_SECONDS = 15
 
@@ -32,7 +30,7 @@ async def until_swept(collector: Collector) -> None:
 
 
 def _is_busy(collector: Collector) -> bool:
-    if not collector.has_begun or not collector.services.queue.is_idle(_TRIES, routine=Resync()):
+    if not collector.has_begun or not collector.services.queue.is_idle(lambda job: isinstance(job, Resync | Confirm)):
         return True
     for source in collector.sources:
         if not source.started and not _cannot_start(source):

@@ -21,6 +21,7 @@ _LAST_EVENTS_SECONDS = 1
 _STEADY_SECONDS = 2
 _LONGEST_RECONNECT_SECONDS = 2
 _ROUTINE_FAILURES = 5
+_FAILURES_A_LIST = 3
 # One CRD can be a megabyte.
 _WHOLE_PAGE_SIZE = 100
 
@@ -157,11 +158,13 @@ class Watch:
         status = error.status if isinstance(error, ApiError) else None
         unreachable = isinstance(error, UnreachableError)
         # Where only the watch is broken or forbidden, lists still bring news.
-        if status in (404, 410) or (not unreachable and self._failures % 3 == 0):
+        is_due_a_list = not unreachable and self._failures % _FAILURES_A_LIST == 0
+        if status in (404, 410) or is_due_a_list:
             self._since = None
-        # A new kind's cache answers 429 until it is filled, and connections break now and then.
-        routine = status in (410, 429) and self._failures <= _ROUTINE_FAILURES
-        if not routine and not (unreachable and self.tried and self._failures == 1):
+        # A new kind's cache answers 429 until it is filled.
+        is_catching_up = status in (410, 429) and self._failures <= _ROUTINE_FAILURES
+        is_first_break = unreachable and self.tried and self._failures == 1
+        if not is_catching_up and not is_first_break:
             self._set_state(error)
 
     def _set_state(self, error: KforkError | None) -> None:

@@ -32,6 +32,12 @@ class Resource:
         """The same in every version, and the name of its CRD if it has one."""
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
+    def is_called(self, text: str) -> bool:
+        """As for kubectl: a kind, plural or short name, with or without `.GROUP` or `.VERSION.GROUP`."""
+        word, _, qualifier = text.lower().partition(".")
+        qualifiers = ("", self.group, ".".join(reversed(self.api_version.split("/"))))
+        return word in (self.kind.lower(), self.plural, *self.short_names) and qualifier in qualifiers
+
 
 @dataclass
 class Discovery:

@@ -2,6 +2,8 @@
 
 import json
 import socket
+import subprocess
+from pathlib import Path
 
 import pytest
 import yaml
@@ -9,7 +11,7 @@ import yaml
 from kfork import gc
 from kfork.kube.local import free_ports
 from support.collector import collecting
-from support.command import kfork
+from support.command import KFORK, kfork
 from support.objects import HOLD, ROLE, SECRET, nobody, ref
 from support.servers import write_kubeconfig
 
@@ -67,6 +69,23 @@ def test_once_says_what_it_did_and_what_it_left(kube, run):
     assert "doubt: warning: Kept: its owner ConfigMap \\x1b[31m can't be looked up" in ran.out
     kube.patch(held, finalizers=None)
     kube.delete(unknown)
+
+
+def test_ignore_takes_names_as_kubectl_does(kube, run):
+    spared = [kube.make(nobody(), kind=SECRET), kube.make(nobody(), kind=(ROLE[0], "Role")), kube.make(nobody())]
+    assert run("once", "--ignore=Secret", "--ignore=roles", "--ignore=cm").code == 0
+    assert all(map(kube.get, spared))
+
+
+def test_no_change_goes_unlogged_when_stdout_is_full(gc_plane, kube):
+    garbage = [kube.make(nobody()) for _ in range(30)]
+    with Path("/dev/full").open("w") as full:
+        command = [*KFORK, "gc", "once", "--workers=4", f"--kubeconfig={gc_plane.kubeconfig}"]
+        ran = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert ran.returncode != 0
+    assert " deleted " in ran.stderr
+    assert all(kube.get(item) or item["metadata"]["uid"] in ran.stderr for item in garbage)
+    assert any(map(kube.get, garbage))
 
 
 def test_once_that_runs_out_of_time_fails(run):
@@ -142,6 +161,9 @@ def test_graph_as_a_tree_as_dot_and_as_json(kube, run):
         (["run", "--cluster=*"], "--all-clusters"),
         (["once", "--all-clusters"], "kcp shard"),
         (["once", "--cluster=typo"], "404"),
+        (["once", "--ignore=secrts"], "no resource or group is called `secrts`"),
+        (["once", "--ignore=secrets,roles"], "Repeat the flag"),
+        (["graph", "-n", "nope"], "there is no Namespace nope"),
         (["explain", "web"], "KIND/NAME"),
         (["explain", "gizmo/web"], "serves no `gizmo`"),
         (["explain", "deployments.v1.apps/web"], "there is no Deployment web in the namespace default"),

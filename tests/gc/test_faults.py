@@ -5,9 +5,12 @@ import gc
 import weakref
 
 import aiohttp
+import msgspec
 import pytest
 
 from kfork.gc.journal import Change, Notice
+from kfork.gc.sweep import leftovers, until_swept
+from kfork.gc.wildcard import CrdItem
 from support.simulation import collector_of, now, simulate
 from support.world import BINDINGS, CONFIG_MAPS, CRDS, ROLES, SECRETS, Kind, Request, World
 
@@ -321,6 +324,46 @@ def test_quiet_tenant_is_served_while_another_deletes_thousands(qps):
             assert not qps or seconds > 14
 
     simulate(main)
+
+
+def test_tenant_that_hangs_on_many_kinds_stalls_neither_others_nor_its_own_sound_kinds():
+    async def main():
+        world, kinds = Scripted(), [Kind("x.test", f"K{number}", f"k{number}s") for number in range(20)]
+        world.fail(lambda request: request.verb == "delete" and request.resource.endswith(".test"), "hang")
+        for kind in kinds:
+            world.define("a", kind)
+            for _ in range(40):
+                world.make("a", kind, [NOBODY])
+        async with collector_of(world, all_clusters=True, qps=200):
+            await asyncio.sleep(10)
+            return [await world.seconds_until_gone(world.make(cluster, SECRETS, [NOBODY])) for cluster in "ab"]
+
+    assert max(simulate(main)) < 0.5
+
+
+def test_sweep_reads_each_unwatched_owner_once_and_gives_up_on_what_hangs():
+    async def main():
+        world = Scripted()
+        world.fail(lambda request: request.verb == "delete", "hang")
+        for _ in range(100):
+            world.make("a", CONFIG_MAPS, [world.make("a", SECRETS).ref()])
+        hanging = world.make("a", CONFIG_MAPS, [NOBODY])
+        async with collector_of(world, sweep=True, clusters=("a",), ignore=("secrets",)) as collector:
+            await until_swept(collector)
+            assert [(found.rule, hanging.name in found.path) for found in leftovers(collector)] == [
+                ("write-failed", True)
+            ]
+            return now(), world.requests["get"]
+
+    seconds, reads = simulate(main)
+    # The hang outlasts one round of reading the owners again.
+    assert seconds < 40
+    assert reads <= 201
+
+
+def test_bookmark_of_a_crd_watch_can_be_read():
+    bookmark = b'{"metadata": {"resourceVersion": "7"}, "spec": {"names": {"kind": ""}, "versions": null}}'
+    assert msgspec.json.decode(bookmark, type=CrdItem).metadata.resource_version == "7"
 
 
 def test_watches_and_requests_do_not_grow_with_clusters():

@@ -323,6 +323,29 @@ def test_owner_named_through_a_version_that_is_long_gone(kube, retired):
     kube.wait_gone(dependent)
 
 
+def test_reference_may_spell_its_kind_in_lower_case(kube):
+    owner = kube.make()
+    dependent = kube.make(ref(owner, block=True, kind="configmap"))
+    kube.settle()
+    assert kube.get(dependent)
+    kube.delete(owner, "Foreground")
+    kube.wait_gone(owner, dependent)
+
+
+def test_orphan_deletion_waits_while_a_crd_serves_no_version(kube, collector):
+    crd, widgets = kube.define()
+    owner = kube.make()
+    with collector.paused():
+        dependent = kube.make(owner, kind=widgets)
+        kube.call("PATCH", kube.path(crd), {"spec": {"versions": [version_of("v1", served=False)]}})
+        eventually(lambda: crd["spec"]["group"] not in str(kube.call("GET", "/apis")))
+        kube.delete(owner, "Orphan")
+    assert "serves no version" in collector.wait_for("orphaning-held", owner["metadata"]["name"])["message"]
+    kube.call("PATCH", kube.path(crd), {"spec": {"versions": [version_of("v1")]}})
+    kube.wait_gone(owner)
+    assert kube.owners(dependent) == []
+
+
 def test_health_and_metrics(kube, collector):
     kube.settle()
     assert collector.get("/healthz") == collector.get("/readyz") == (200, "ok\n")

@@ -142,6 +142,27 @@ def test_two_tenants_define_one_plural_with_another_kind_scope_and_version(tenan
     two.wait_gone(crd)
 
 
+@pytest.mark.parametrize("scopes", [("Namespaced", "Cluster"), ("Cluster", "Namespaced")], ids="-".join)
+def test_two_tenants_define_one_kind_in_another_scope(shard, tenants, scopes):
+    group, dead, crds = f"{unique('group')}.test", nobody(apiVersion=ROLE[0], kind=ROLE[1]), []
+
+    def collects_in(kube, scope):
+        namespaces = [kube.namespace, "default"] if scope == "Namespaced" else [""]
+        kube.wait_gone(*[kube.make(dead, kind=(f"{group}/v1", "Widget"), name="same", namespace=n) for n in namespaces])
+
+    with collecting(shard.kubeconfig(), "--all-clusters"):
+        for kube, scope in zip(tenants, scopes, strict=True):
+            crds.append(kube.define(group=group, scope=scope)[0])
+            collects_in(kube, scope)
+        collects_in(tenants[0], scopes[0])
+    with collecting(shard.kubeconfig(), "--all-clusters"):
+        for kube, scope in zip(tenants, scopes, strict=True):
+            collects_in(kube, scope)
+    for kube, crd in zip(tenants, crds, strict=True):
+        kube.delete(crd)
+        kube.wait_gone(crd)
+
+
 def test_foreground_and_orphan_deletion_in_each_cluster(tenants, collector):
     one, two = tenants
     waiting, leaving = one.make(name="owner"), two.make(name="owner")

@@ -83,11 +83,11 @@ class _NoCredentials:
 
 
 @asynccontextmanager
-async def collector_of(world, election=None, **settings):
+async def collector_of(world, sweep=False, **settings):
     """Yields the collector, whose log is in its `log`."""
     log = []
     client = Client("http://world", Cluster(), _NoCredentials(), _Session(world))
-    collector = Collector(client, Settings(**{"qps": 0} | settings), log.append, election)
+    collector = Collector(client, Settings(**{"qps": 0} | settings), log.append, sweep=sweep)
     collector.log = log
     task = asyncio.create_task(collector.run())
     try:
