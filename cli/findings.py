@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 import typer
 
-from ..core.findings import Finding
+from ..core.findings import Checked, Finding
 from . import output
 from .output import Line, Styled
 
@@ -35,6 +35,12 @@ def report(findings: Sequence[Finding], style: CheckFormat, scope: str, fields: 
     else:
         output.result(_text(findings, scope) if style is CheckFormat.TEXT else map(_annotation, findings))
     _exit_on_errors(findings)
+
+
+def report_files(result: Checked, style: CheckFormat, scope: str, *, show_diffs: bool) -> None:
+    if show_diffs and style is CheckFormat.TEXT:
+        output.result(line for changes in result.diffs.values() for line in changes.split("\n"))
+    report(result.findings, style, scope, {"files": result.files, "diffs": result.diffs})
 
 
 def warn(findings: Sequence[Finding]) -> None:

@@ -61,10 +61,7 @@ def scan(
     if stdin is not None and not stdin.strip():
         raise KforkError("standard input is empty", "Check that the command before the pipe succeeded.")
     result = lifecycle.scan(Path.cwd(), paths, version=target, source=source, fix=fix, dry_run=dry_run, stdin=stdin)
-    if dry_run and style is CheckFormat.TEXT:
-        output.result(line for changes in result.diffs.values() for line in changes.split("\n"))
-    fields = {"files": result.files, "diffs": result.diffs}
-    findings.report(result.findings, style, f"{output.count(result.files, 'file')} against {target}", fields)
+    findings.report_files(result, style, f"{output.count(result.files, 'file')} against {target}", show_diffs=dry_run)
 
 
 @app.command()

@@ -1,9 +1,11 @@
 """Reading the files that people save, and writing files that survive a kill."""
 
 import codecs
+import difflib
 import os
 import re
 import shutil
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -58,6 +60,32 @@ def decode_saved(data: bytes, name: str) -> SavedText:
 def decode_text(data: bytes, name: str) -> str:
     """A file's text, with lines that end in LF."""
     return decode_saved(data, name).text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    new: bytes
+
+
+def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
+    """The edits must not overlap."""
+    parts: list[bytes] = []
+    done = 0
+    for start, end, new in sorted(edits):
+        parts += (data[done:start], new)
+        done = end
+    return b"".join((*parts, data[done:]))
+
+
+def unified_diff(name: str, old: bytes | None, new: bytes | None) -> str:
+    """For people to read. None is a file that is not there."""
+    try:
+        sides = [decode_saved(side or b"", name).text.splitlines() for side in (old, new)]
+    except NotTextError:
+        return f"Binary file {name} differs"
+    labels = (os.devnull if side is None else name for side in (old, new))
+    return "\n".join(difflib.unified_diff(sides[0], sides[1], next(labels), next(labels), lineterm=""))
 
 
 def is_occupied(path: Path) -> bool:

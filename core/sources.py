@@ -1,14 +1,19 @@
 """Listing a project's own files: not vendored, not ignored."""
 
+import errno
 import os
 import re
-from collections.abc import Callable, Iterator
+import stat
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from .config import project_root
+from .errors import KforkError
 from .git.process import Git, GitError
 
+MOST_BYTES = 64 * 2**20
 _NOT_OURS = frozenset({".git", "vendor", "node_modules", "site-packages", "__pycache__"})
 
 
@@ -49,9 +54,48 @@ def _known_to_git(folder: Path, unreadable: Callable[[OSError], None]) -> Iterat
             yield from _known_to_git(Path(path), unreadable)
 
 
-def fits_glob(path: str, glob: str) -> bool:
-    """Whether a path from the project's root, or a folder above it, fits. `*` stays in a folder and `**` does not."""
-    return _compile(glob).match(path) is not None
+class Chosen(NamedTuple):
+    path: str
+    # From the root of its project.
+    inside: str
+    # Whether it was named itself, rather than found in a folder.
+    asked: bool
+    excluded: bool
+
+
+def chosen_files(
+    here: Path, name: str, wanted: Callable[[str], bool], exclude: Sequence[str], unreadable: Callable[[OSError], None]
+) -> Iterator[Chosen]:
+    """The file that an argument names, or the `wanted` files of that folder that are not excluded."""
+    path, root = Path(os.path.normpath(here / name)), project_root(here)
+    if not path.exists():
+        raise KforkError(f"{name} does not exist", "Name files or folders.")
+    asked = not path.is_dir()
+    top = root if path.is_relative_to(root) else project_root(path.parent if asked else path)
+    for file in [str(path)] if asked else filter(wanted, own_files(path, unreadable)):
+        inside = file.removeprefix(f"{top}/")
+        excluded = any(fits_glob(inside, glob) for glob in exclude)
+        if asked or not excluded:
+            yield Chosen(file, inside, asked, excluded)
+
+
+def read_source(path: str) -> bytes:
+    """Nothing for a pipe or a device that merely has a source file's name."""
+    found = os.stat(path)  # noqa: PTH116 - as above
+    if found.st_size > MOST_BYTES:
+        raise OSError(errno.EFBIG, f"it is larger than {MOST_BYTES // 2**20} MiB", path)
+    if not stat.S_ISREG(found.st_mode):
+        return b""
+    with open(path, "rb", buffering=0) as file:  # noqa: PTH123
+        return file.read()
+
+
+def fits_glob(path: str, glob: str, *, whole: bool = False) -> bool:
+    """Whether a path from the project's root, or a folder above it, fits. `*` stays in a folder and `**` does not.
+
+    With `whole`, only the path itself counts.
+    """
+    return (_compile(glob).fullmatch if whole else _compile(glob).match)(path) is not None
 
 
 @cache

@@ -57,6 +57,22 @@ def _check_nesting(text: str) -> None:
             raise BadYamlError(f"it nests more than {MOST_NESTING} levels deep", event.start_mark.line + 1)
 
 
+def expands_beyond(node: Node | None, most: int) -> bool:
+    """Whether following its aliases would visit more than `most` nodes, or go too deep."""
+    sizes: dict[int, float] = {}
+
+    def size(node: Node | None, depth: int) -> float:
+        if id(node) not in sizes:
+            # This is what a node that holds itself then finds.
+            sizes[id(node)] = float("inf")
+            if depth <= MOST_NESTING:
+                children = [pair[1] for pair in node.value] if isinstance(node, MappingNode) else items(node)
+                sizes[id(node)] = 1 + sum(size(child, depth + 1) for child in children)
+        return sizes[id(node)]
+
+    return size(node, 0) > most
+
+
 def entries(node: Node | None) -> dict[str, Node]:
     """A mapping's values by key, with `<<` merged in. Empty for any other node."""
     found: dict[str, Node] = {}

@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.errors import KforkError
-from ..core.findings import Finding
+from ..core.findings import Checked, Finding
 from .catalog import catalog_for, shipped
 from .model import Kind, Release
-from .scanner import STANDARD_INPUT, Scan, Scanner
+from .scanner import STANDARD_INPUT, Scanner
 from .target import Target
 
 
@@ -55,7 +55,7 @@ def scan(
     fix: bool = False,
     dry_run: bool = False,
     stdin: bytes | None = None,
-) -> Scan:
+) -> Checked:
     """`paths` and the findings' paths are relative to `folder`. `stdin` is scanned as YAML or JSON named `-`."""
     if fix and STANDARD_INPUT in paths:
         raise KforkError("--fix can't rewrite standard input", "Save it to a file, and scan that.")

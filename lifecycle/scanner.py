@@ -1,17 +1,15 @@
 """Scanning files for APIs that the target does not serve, deprecates or keeps off."""
 
-import difflib
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ..core.config import project_root, project_settings
-from ..core.errors import KforkError
-from ..core.files import SavedText, decode_saved, write_atomically
-from ..core.findings import Finding
-from ..core.sources import fits_glob, own_files
+from ..core.files import SavedText, decode_saved, unified_diff, write_atomically
+from ..core.findings import Checked, Finding
+from ..core.sources import chosen_files
 from . import waivers
 from .fixes import Fix, plan_fixes, rewrite
 from .model import ApiKind
@@ -23,14 +21,6 @@ STANDARD_INPUT = "-"
 _TEST_CODE = re.compile(r"(?:^|/)(?:tests?|testdata|e2e)/|_test\.(?:go|py)$|(?:^|/)(?:test_[^/]*|conftest)\.py$")
 
 
-@dataclass
-class Scan:
-    findings: list[Finding] = field(default_factory=list[Finding])
-    files: int = 0
-    # By path, a unified diff of what was rewritten, or in a dry run would be.
-    diffs: dict[str, str] = field(default_factory=dict[str, str])
-
-
 class Scanner:
     def __init__(self, here: Path, target: Target, *, fix: bool, dry_run: bool) -> None:
         self._here = here
@@ -40,9 +30,9 @@ class Scanner:
         self._readers = Readers(Names(target))
         self._fix = fix
         self._dry_run = dry_run
-        self._result = Scan()
+        self._result = Checked()
 
-    def scan(self, paths: Sequence[str], stdin: bytes | None) -> Scan:
+    def scan(self, paths: Sequence[str], stdin: bytes | None) -> Checked:
         # Each file, with its path within its project.
         files: dict[str, tuple[File, str]] = {}
         for name in paths:
@@ -57,20 +47,13 @@ class Scanner:
         return self._result
 
     def _files_of(self, name: str) -> Iterator[tuple[File, str]]:
-        path = Path(os.path.normpath(self._here / name))
-        if not path.exists():
-            raise KforkError(f"{name} does not exist", "Name files or folders, or - for standard input.")
-        asked = not path.is_dir()
-        top = self._root if path.is_relative_to(self._root) else project_root(path.parent if asked else path)
-
         def unreadable(error: OSError) -> None:
-            self._unreadable(error.filename, error.filename.removeprefix(f"{top}/"), error.strerror or "", 1)
+            self._unreadable(error.filename, error.filename.removeprefix(f"{self._root}/"), error.strerror or "", 1)
 
-        for file in [str(path)] if asked else filter(is_scanned, own_files(path, unreadable)):
-            inside = file.removeprefix(f"{top}/")
-            if not any(fits_glob(inside, glob) for glob in self._settings.exclude):
-                yield File(file, asked), inside
-            elif asked:
+        for file in chosen_files(self._here, name, is_scanned, self._settings.exclude, unreadable):
+            if not file.excluded:
+                yield File(file.path, file.asked), file.inside
+            else:
                 details = {"apiVersion": None, "kind": None}
                 self._result.findings.append(
                     Finding("excluded", "note", name, 1, "kfork.toml excludes this file.", details)
@@ -150,10 +133,7 @@ class Scanner:
 
     def _write(self, file: str, saved: SavedText, text: str) -> None:
         shown = self._shown(file)
-        diff: Iterator[str] = difflib.unified_diff(
-            saved.text.splitlines(), text.splitlines(), shown, shown, lineterm=""
-        )
-        self._result.diffs[shown] = "\n".join(diff)
+        self._result.diffs[shown] = unified_diff(shown, saved.encode(saved.text), saved.encode(text))
         if not self._dry_run:
             write_atomically(Path(file), saved.encode(text))
 

@@ -1,23 +1,17 @@
 """The regeneration phase: running the steps of kfork.toml and committing what each one makes."""
 
-import os
 import shlex
-import subprocess
-from collections.abc import Callable, Generator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
-from ..core.git import LOCATION_VARIABLES, Repository, Worktree
+from ..core.git import Repository, Worktree
 from ..core.settings import RegenerationStep
+from ..core.steps import run_step
 from .committer import Committer
 from .model import Plan, listing
 from .resolution import head_on
 from .state import State, StepResult, Store
 from .workspace import Workspace
-
-_STDERR = 2
 
 
 @dataclass(frozen=True)
@@ -76,7 +70,7 @@ class Regeneration:
     def _run(self, step: RegenerationStep, worktree: Worktree) -> bool:
         state = self.state
         self.progress(f"Regenerating: {step.name}")
-        failure = _execute(step, worktree.path, state.plan)
+        failure = run_step(step, worktree.path, _variables(state.plan))
         tree = state.accounted_tree = self._output(worktree)
         if failure:
             state.phase, state.failed_step, state.failure = "step-failed", step.name, failure
@@ -94,33 +88,12 @@ class Regeneration:
         return failure is None
 
 
-def _execute(step: RegenerationStep, worktree: Path, plan: Plan) -> str | None:
-    """Returns how the step failed, or None."""
-    env = {name: value for name, value in os.environ.items() if name not in LOCATION_VARIABLES}
-    # Names reach the step as variables and are never pasted into its command.
-    for role, ref in (("FROM", plan.old_base), ("ONTO", plan.onto)):
-        env |= {f"KFORK_{role}": ref.name, f"KFORK_{role}_COMMIT": ref.commit}
-    folder = worktree / step.dir
-    env["PWD"] = str(folder)
-    command = ("sh", "-ec", step.run) if isinstance(step.run, str) else step.run
-    try:
-        with _process_group() as group:
-            # Standard output is reserved for kfork's result.
-            options: dict[str, Any] = {"stdin": subprocess.DEVNULL, "stdout": _STDERR, "process_group": group}
-            code = subprocess.call(command, cwd=folder, env=env, **options)
-    except OSError as error:
-        return f"could not start: {error.strerror}: {error.filename}"
-    if code == 0:
-        return None
-    return f"was killed by signal {-code}" if code < 0 else f"exited with status {code}"
-
-
-@contextmanager
-def _process_group() -> Generator[int]:
-    """A process group that dies with kfork, however kfork dies, so that no step writes on into the next run."""
-    with subprocess.Popen(("sh", "-c", "read _ || kill -9 0"), stdin=subprocess.PIPE, process_group=0) as watcher:
-        yield watcher.pid
-        watcher.communicate(b"done\n")
+def _variables(plan: Plan) -> dict[str, str]:
+    """Names reach a step as variables and are never pasted into its command."""
+    ends = (("FROM", plan.old_base), ("ONTO", plan.onto))
+    return {
+        f"KFORK_{role}{part}": value for role, ref in ends for part, value in (("", ref.name), ("_COMMIT", ref.commit))
+    }
 
 
 def _message(step: RegenerationStep, tag_prefix: str) -> str:

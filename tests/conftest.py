@@ -1,11 +1,16 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from kfork.kube.local import control_plane
 from support.conda import programs_for_tests
+from support.kcp import running_kcp
+from support.objects import unique
 from support.repos import Repo
+from support.router import routing
+from support.shards import KcpShard, RoutedShard
 
 settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck)
@@ -51,3 +56,26 @@ def plane():
     """A real etcd and kube-apiserver with every API switched on, shared by the tests of one process."""
     with control_plane(programs_for_tests(), ["--runtime-config=api/all=true"]) as running:
         yield running
+
+
+@pytest.fixture(scope="session", params=["router", "kcp"])
+def shard(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp(request.param)
+    with ExitStack() as stack:
+        if request.param == "router":
+            planes = {name: stack.enter_context(control_plane(programs_for_tests())) for name in ("one", "two")}
+            yield RoutedShard(stack.enter_context(routing(planes)), folder)
+        elif program := os.environ.get("KCP_BIN"):
+            yield KcpShard(stack.enter_context(running_kcp(os.path.realpath(program), folder)), folder)
+        else:
+            pytest.skip("KCP_BIN does not name a kcp binary")
+
+
+@pytest.fixture
+def tenants(shard):
+    """A namespace of the same name in each of two clusters."""
+    namespace, kubes = unique("shared"), [shard.kube(name) for name in shard.names]
+    for kube in kubes:
+        kube.make(kind=("v1", "Namespace"), name=namespace, namespace="")
+        kube.namespace = namespace
+    return kubes

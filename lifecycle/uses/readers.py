@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.files import NotTextError, decode_saved
+from ...core.sources import MOST_BYTES
 from .go_filter import GoFilter
 from .use import Names, UnreadableError, Use
 
-MOST_BYTES = 64 * 2**20
 _SUFFIXES = (".go", ".py", ".yaml", ".yml", ".json", ".tpl")
 _PYTHON_SIGNS = re.compile(rb"kubernetes|apiVersion|api_version|_custom_object|apis/")
 # The last two are a kustomize target, and a template whose helper writes the apiVersion.

@@ -1,100 +1,16 @@
 """Several logical clusters: real API servers behind a router, and with KCP_BIN set, a real kcp."""
 
-import json
-import os
-import subprocess
 from contextlib import ExitStack
 
 import pytest
 
-from kfork.kube.local import control_plane
 from support.collector import collecting
 from support.command import kfork
-from support.conda import programs_for_tests
-from support.kcp import running_kcp
-from support.objects import HOLD, ROLE, SECRET, Kube, eventually, nobody, ref, unique, version_of
-from support.router import ADMIN, TENANT, routing
-from support.servers import write_kubeconfig
+from support.objects import HOLD, ROLE, SECRET, Kube, eventually, nobody, ref, unique
+from support.shards import RoutedShard, bind, export
 
 RBAC = "rbac.authorization.k8s.io"
 pytestmark = pytest.mark.xdist_group("tenants")
-
-
-class Shard:
-    def __init__(self, url, authority, admin_token, tenant_token, folder):
-        self.url, self.authority, self.admin_token, self.tenant_token = url, authority, admin_token, tenant_token
-        self.folder = folder
-
-    def kube(self, name):
-        return Kube(f"{self.url}/clusters/{name}", self.admin_token, self.authority)
-
-    def kubeconfig(self, token=None, cluster=None):
-        server = {"server": self.url + (f"/clusters/{cluster}" if cluster else "")}
-        server |= {"certificate-authority": str(self.authority)} if self.authority else {}
-        return write_kubeconfig(self.folder / unique("kubeconfig"), server, {"token": token or self.admin_token})
-
-    def store(self, name, config_map):
-        """Writes to etcd, because a server would choose the UID."""
-        flags, prefix = self.storage(name)
-        key = f"{prefix}/{config_map['metadata']['namespace']}/{config_map['metadata']['name']}"
-        command = [programs_for_tests() / "etcdctl", *flags, "put", key, json.dumps(config_map)]
-        subprocess.run(command, check=True, capture_output=True, env={})
-
-
-class RoutedShard(Shard):
-    def __init__(self, router, folder):
-        super().__init__(router.url, None, ADMIN, TENANT, folder)
-        self.router, self.names = router, list(router.planes)
-
-    def storage(self, name):
-        return [f"--endpoints={self.router.planes[name].etcd}"], "/registry/configmaps"
-
-    def disposable_cluster(self):
-        kube = self.kube(self.names[1])
-        _, kind = kube.define("LogicalCluster", group="core.kcp.io", scope="Cluster", versions=["v1alpha1"])
-        marker = kube.make(kind=kind, name="cluster", namespace="")
-        return self.names[1], lambda: kube.delete(marker)
-
-
-class KcpShard(Shard):
-    def __init__(self, kcp, folder):
-        super().__init__(kcp.url, kcp.authority, kcp.admin_token, kcp.tenant_token, folder)
-        self._etcd_flags = kcp.etcd_flags
-        self._root = Kube(f"{kcp.url}/clusters/root", kcp.creator_token, kcp.authority)
-        self.names = [self.disposable_cluster()[0] for _ in range(2)]
-
-    def storage(self, name):
-        return self._etcd_flags, f"/registry/core/configmaps/{name}"
-
-    def disposable_cluster(self):
-        root, body = self._root, {"metadata": {"name": unique("tenant")}}
-        body |= {"apiVersion": "tenancy.kcp.io/v1alpha1", "kind": "Workspace"}
-        eventually(lambda: root.request("POST", "/apis/tenancy.kcp.io/v1alpha1/workspaces", body)[0] == 201)
-        eventually(lambda: root.call("GET", root.path(body)).get("status", {}).get("phase") == "Ready", 60)
-        return root.call("GET", root.path(body))["spec"]["cluster"], lambda: root.delete(body)
-
-
-@pytest.fixture(scope="module", params=["router", "kcp"])
-def shard(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    with ExitStack() as stack:
-        if request.param == "router":
-            planes = {name: stack.enter_context(control_plane(programs_for_tests())) for name in ("one", "two")}
-            yield RoutedShard(stack.enter_context(routing(planes)), folder)
-        elif program := os.environ.get("KCP_BIN"):
-            yield KcpShard(stack.enter_context(running_kcp(os.path.realpath(program), folder)), folder)
-        else:
-            pytest.skip("KCP_BIN does not name a kcp binary")
-
-
-@pytest.fixture
-def tenants(shard):
-    """A namespace of the same name in each of two clusters."""
-    namespace, kubes = unique("shared"), [shard.kube(name) for name in shard.names]
-    for kube in kubes:
-        kube.make(kind=("v1", "Namespace"), name=namespace, namespace="")
-        kube.namespace = namespace
-    return kubes
 
 
 @pytest.fixture(params=["--cluster", "--all-clusters"])
@@ -178,26 +94,6 @@ def test_foreground_and_orphan_deletion_in_each_cluster(tenants, collector):
     assert two.owners(kept) == []
     one.patch(held, finalizers=None)
     one.wait_gone(waiting)
-
-
-def export(shard, group):
-    if not isinstance(shard, KcpShard):
-        pytest.skip("only kcp has bound APIs")
-    provider = shard.kube("root")
-    version = version_of("v1") | {"schema": version_of("v1")["schema"]["openAPIV3Schema"]}
-    spec = {"group": group, "names": {"kind": "Cog", "listKind": "CogList", "plural": "cogs", "singular": "cog"}}
-    spec |= {"scope": "Namespaced", "versions": [version]}
-    provider.make(kind=("apis.kcp.io/v1alpha1", "APIResourceSchema"), name=f"v1.cogs.{group}", namespace="", spec=spec)
-    resources = [{"name": "cogs", "group": group, "schema": f"v1.cogs.{group}", "storage": {"crd": {}}}]
-    provider.make(kind=("apis.kcp.io/v1alpha2", "APIExport"), name=group, namespace="", spec={"resources": resources})
-    return f"{group}/v1", "Cog"
-
-
-def bind(kube, kind):
-    spec = {"reference": {"export": {"path": "root", "name": kind[0].partition("/")[0]}}}
-    binding = kube.make(kind=("apis.kcp.io/v1alpha2", "APIBinding"), namespace="", spec=spec)
-    eventually(lambda: kube.request("GET", kube.collection(kind, None))[0] == 200)
-    return binding
 
 
 def test_bound_api_whose_plural_another_tenant_took_first(shard, tenants, collector):

@@ -1,8 +1,9 @@
-"""Installing conda-forge's etcd and kube-apiserver into the checkout's cache, with only Python at hand."""
+"""Installing conda-forge's etcd, kube-apiserver and Go into the checkout's cache, with only Python at hand."""
 
 import asyncio
 import fcntl
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -12,12 +13,25 @@ TESTED_RELEASE = "1.34"
 
 def control_plane_programs(release=TESTED_RELEASE):
     """The folder that holds `etcd` and the newest `kube-apiserver` of a minor release."""
-    prefix = CACHE / f"kubernetes-{release}"
+    return _installed(f"kubernetes-{release}", [f"kubernetes-server {release}.*", "etcd"])
+
+
+def go_environment():
+    """The variables under which `go` and `gofmt` run, with their caches in the checkout's rather than a test's home."""
+    path = os.environ["PATH"]
+    if not (shutil.which("go") and shutil.which("gofmt")):
+        path = f"{_installed('go', ['go-nocgo'])}{os.pathsep}{path}"
+    caches = {name: str(CACHE / name.lower()) for name in ("GOCACHE", "GOMODCACHE")}
+    return caches | {"PATH": path, "GOFLAGS": "-modcacherw -buildvcs=false", "GOWORK": "off", "CGO_ENABLED": "0"}
+
+
+def _installed(name, specs):
+    prefix = CACHE / name
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not (prefix / "installed").exists():
-            asyncio.run(_install([f"kubernetes-server {release}.*", "etcd"], prefix))
+            asyncio.run(_install(specs, prefix))
             (prefix / "installed").touch()
     return prefix / "bin"
 
@@ -35,5 +49,6 @@ async def _install(specs, prefix):
 
 
 if __name__ == "__main__":
+    go_environment()
     for asked in sys.argv[1:] or [None]:
         print(control_plane_programs(asked) if asked else programs_for_tests())

@@ -1,0 +1,1 @@
+"""Generating a typed, cluster-aware Python client from CRDs or APIResourceSchemas."""

@@ -1,0 +1,98 @@
+"""Reading CRDs and APIResourceSchemas. Scalars are taken as written, so a field named `on` or `1` keeps its name."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from yaml import Node
+
+from ...core import yamltext
+from ...core.errors import KforkError
+from ...core.files import decode_text
+from ...core.sources import chosen_files, read_source
+from ...core.yamltext import entries, items, scalar
+
+_KINDS = ("CustomResourceDefinition", "APIResourceSchema")
+_MOST_NODES = 2_000_000
+_HINT = "Give apiextensions.k8s.io/v1 CustomResourceDefinitions, or kcp's APIResourceSchemas."
+
+
+class Served(NamedTuple):
+    """One version of one resource."""
+
+    group: str
+    version: str
+    plural: str
+    kind: str
+    namespaced: bool
+    schema: Node | None
+    file: str
+
+    @property
+    def api_version(self) -> str:
+        return f"{self.group}/{self.version}".removeprefix("/")
+
+
+def is_true(node: Node | None) -> bool:
+    return (scalar(node) or "").lower() in ("true", "yes", "on")
+
+
+def read_schemas(here: Path, paths: Sequence[str]) -> list[Served]:
+    """Sorted, so that the order of files does not matter."""
+
+    def unreadable(error: OSError) -> None:
+        raise error
+
+    found: dict[tuple[str, str, str], Served] = {}
+    files = (file for name in paths for file in chosen_files(here, name, _is_manifest, (), unreadable))
+    for file in {file.path: file for file in files}.values():
+        rows = list(_read_file(file.path, file.inside))
+        if file.asked and not rows:
+            raise KforkError(f"{file.inside} serves no version of a CRD or APIResourceSchema", _HINT)
+        for row in rows:
+            if (other := found.setdefault(row[:3], row)) is not row:
+                cause = f"{row.api_version} {row.plural} is defined in both {other.file} and {row.file}"
+                raise KforkError(cause, "Name only one of them.")
+    if not found:
+        raise KforkError(f"there is no CRD or APIResourceSchema in {', '.join(paths)}", _HINT)
+    return [found[key] for key in sorted(found)]
+
+
+def _is_manifest(path: str) -> bool:
+    return path.lower().endswith((".yaml", ".yml", ".json"))
+
+
+def _read_file(path: str, shown: str) -> Iterator[Served]:
+    try:
+        documents = yamltext.documents(decode_text(read_source(path), shown))
+    except yamltext.BadYamlError as error:
+        raise KforkError(f"{shown}:{error.line}: {error}", "Correct the file.") from error
+    for document in documents:
+        for node in items(entries(document).get("items")) or [document]:
+            if scalar(entries(node).get("kind")) in _KINDS:
+                yield from _served(entries(node), f"{shown}:{node.start_mark.line + 1}")
+
+
+def _served(document: dict[str, Node], place: str) -> Iterator[Served]:
+    def name(table: dict[str, Node], key: str, pattern: str) -> str:
+        if not re.fullmatch(pattern, value := scalar(table.get(key)) or ""):
+            raise KforkError(f"{place}: `{key}` is {f'`{value}`, which is not valid' if value else 'missing'}", _HINT)
+        return value
+
+    if scalar(document.get("apiVersion")) == "apiextensions.k8s.io/v1beta1":
+        raise KforkError(f"{place}: this CRD is v1beta1", _HINT)
+    spec = entries(document.get("spec"))
+    names, label = entries(spec.get("names")), "[a-z][-a-z0-9]*"
+    group, plural = name(spec, "group", "[-.a-z0-9]*"), name(names, "plural", label)
+    kind, scope = name(names, "kind", "[A-Za-z][-A-Za-z0-9]*"), name(spec, "scope", "Namespaced|Cluster")
+    if not items(spec.get("versions")):
+        raise KforkError(f"{place}: `versions` is missing", _HINT)
+    for version in map(entries, items(spec.get("versions"))):
+        if is_true(version.get("served")):
+            # An APIResourceSchema has the schema itself where a CRD has one more level.
+            schema = entries(version.get("schema")).get("openAPIV3Schema") or version.get("schema")
+            if yamltext.expands_beyond(schema, _MOST_NODES):
+                limits = f"{_MOST_NODES} values or {yamltext.MOST_NESTING} levels"
+                raise KforkError(f"{place}: the schema has more than {limits}", "Look for YAML aliases that repeat.")
+            yield Served(group, name(version, "name", label), plural, kind, scope == "Namespaced", schema, place)

@@ -1,0 +1,1 @@
+"""Copies of upstream code: telling drift from local edits, and merging upstream's changes in."""
