@@ -1,7 +1,7 @@
 """The arguments of `kfork gc`."""
 
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -35,6 +35,10 @@ DryRun = Annotated[bool, typer.Option("--dry-run", help="Log what would be done,
 ResyncPeriod = Annotated[str, typer.Option(metavar="TIME", help="How often to discover the APIs again.")]
 Qps = Annotated[float, typer.Option(metavar="N", help="The most requests a second; 0 is no limit.")]
 Workers = Annotated[int, typer.Option(metavar="N", help="The most objects to work on at once.")]
+
+
+def _lists(**options: list[str] | None) -> dict[str, Any]:
+    return {name: tuple(given or ()) for name, given in options.items()}
 
 
 @app.command()
@@ -72,10 +76,8 @@ def run(
     settings = Settings(
         kubeconfig=kubeconfig,
         context=context,
-        clusters=tuple(clusters or ()),
         all_clusters=all_clusters,
-        shards=tuple(shards or ()),
-        ignore=tuple(ignore or ()),
+        **_lists(clusters=clusters, shards=shards, ignore=ignore),
         dry_run=dry_run,
         resync_period=values.seconds("--resync-period", resync_period),
         qps=qps,
@@ -109,10 +111,8 @@ def once(
     settings = gc.Settings(
         kubeconfig=kubeconfig,
         context=context,
-        clusters=tuple(clusters or ()),
         all_clusters=all_clusters,
-        shards=tuple(shards or ()),
-        ignore=tuple(ignore or ()),
+        **_lists(clusters=clusters, shards=shards, ignore=ignore),
         dry_run=dry_run,
         qps=qps,
         workers=workers,
@@ -205,10 +205,8 @@ def manifests(
 
     settings = Settings(
         context=context,
-        clusters=tuple(clusters or ()),
         all_clusters=all_clusters,
-        shards=tuple(shards or ()),
-        ignore=tuple(ignore or ()),
+        **_lists(clusters=clusters, shards=shards, ignore=ignore),
         dry_run=dry_run,
         resync_period=values.seconds("--resync-period", resync_period),
         qps=qps,

@@ -75,6 +75,8 @@ def main() -> None:
 def _explained(error: Exception) -> KforkError:
     if isinstance(error, KforkError):
         return error
+    if isinstance(error, UnicodeEncodeError) and sys.getfilesystemencoding() != "utf-8":
+        return KforkError(f"this locale can't spell {error.object!a}", "Use a UTF-8 locale, or set PYTHONUTF8=1.")
     if isinstance(error, OSError):
         return KforkError(str(error), "Check the path, its permissions and the free space, then run the command again.")
     return KforkError(

@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -135,3 +136,10 @@ def test_write_refuses_a_file_that_was_edited_meanwhile(project):
 def test_no_generator_is_not_clean(repo):
     ran = kfork(repo.path, "codegen", "verify")
     assert (ran.code, "declares no generator" in ran.err) == (2, True)
+
+
+def test_locale_that_cannot_spell_the_command_is_named(project):
+    configure(project, "echo é")
+    env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ran = kfork(project.path, "codegen", "verify", env=env)
+    assert (ran.code, "UTF-8 locale" in ran.err) == (2, True)
