@@ -58,8 +58,6 @@ def scan(
         raise KforkError("--dry-run goes with --fix", "Add --fix. Without it, a scan changes nothing anyway.")
     paths = paths or ["."]
     stdin = sys.stdin.buffer.read() if "-" in paths else None
-    if stdin is not None and not stdin.strip():
-        raise KforkError("standard input is empty", "Check that the command before the pipe succeeded.")
     result = lifecycle.scan(Path.cwd(), paths, version=target, source=source, fix=fix, dry_run=dry_run, stdin=stdin)
     findings.report_files(result, style, f"{output.count(result.files, 'file')} against {target}", show_diffs=dry_run)
 

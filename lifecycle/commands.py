@@ -59,6 +59,8 @@ def scan(
     """`paths` and the findings' paths are relative to `folder`. `stdin` is scanned as YAML or JSON named `-`."""
     if fix and STANDARD_INPUT in paths:
         raise KforkError("--fix can't rewrite standard input", "Save it to a file, and scan that.")
+    if STANDARD_INPUT in paths and not (stdin or b"").strip():
+        raise KforkError("standard input is empty", "Check that the command before the pipe succeeded.")
     return Scanner(folder.absolute(), target(version, source), fix=fix, dry_run=dry_run).scan(paths, stdin)
 
 

@@ -49,6 +49,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: lis
     start = _merge_bases(repo, branch, old_base, "--from")[0]
     fork_point = next((commit for commit in shared if repo.history.is_ancestor(start, commit)), start)
 
+    repo.merges.take_attributes(onto.commit, repo.diffs.between(fork_point, branch.commit))
     series = find_series(repo, start, branch.commit, onto.commit, reader)
     above = set(repo.history.commits(branch.commit, f"^{fork_point}"))
     own = [commit for commit in series.live if commit.id in above]

@@ -51,15 +51,19 @@ class Merges:
         # Starting git costs several times as much as a merge.
         self._merger = Conversation(git, *_MERGE_TREE)
         self._padded = False
+        self._attributes_of: object = None
 
     def take_attributes(self, base: str, fork: Changes) -> None:
         """Obey the .gitattributes of `base` with the fork's changes to them, not those of whatever is checked out."""
+        changed = {path: change.new for path, change in fork.items() if path.endswith(".gitattributes")}
+        if self._attributes_of == (base, changed):
+            return
+        self._attributes_of = base, changed
         self._merger.close()
         listing = b"\0" + self._git.run("ls-tree", "-r", "-z", "--name-only", "--full-tree", base)
         ends = (found.end() for found in re.finditer(rb"\.gitattributes(?=\0)", listing))
         paths = (os.fsdecode(listing[listing.rfind(b"\0", 0, end) + 1 : end]) for end in ends)
-        files = {path: self._objects.entry(base, path) for path in paths}
-        files |= {path: change.new for path, change in fork.items() if path.endswith(".gitattributes")}
+        files = {path: self._objects.entry(base, path) for path in paths} | changed
         # Git 2.39 reads attributes from files alone, so it is given a work tree that holds nothing else.
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
         for path, entry in files.items():

@@ -82,3 +82,8 @@ def test_unreadable_files_are_named_and_the_rest_is_scanned(tmp_path):
 def test_missing_path_is_an_error(tmp_path):
     with pytest.raises(KforkError, match="typo does not exist"):
         lifecycle.scan(tmp_path, ["typo"], version="1.32")
+
+
+def test_standard_input_that_was_not_given_is_an_error(tmp_path):
+    with pytest.raises(KforkError, match="standard input is empty"):
+        lifecycle.scan(tmp_path, ["-"], version="1.32")

@@ -30,6 +30,15 @@ def test_named_fixup_folds_past_other_patches(repo, subject):
     assert patch_of(report, target).new_commit == patch_of(report, fixup).new_commit == repo.id("new^")
 
 
+def test_folding_does_not_depend_on_the_attributes_of_the_checkout(repo):
+    repo.edit(TARGET, "a.txt", {2: "clusters"})
+    repo.edit("other", "a.txt", {20: "other"})
+    fixup = repo.edit(f"fixup! {TARGET}", "a.txt", {2: "more clusters"})
+    repo.release()
+    repo.write({".gitattributes": "a.txt -merge\n"})
+    assert fates(repo.plan())[fixup] == "squash"
+
+
 def test_folding_keeps_the_fixups_words_trailers_and_author(repo):
     repo.edit(f"{TARGET}\n\nWhy.\n\nSigned-off-by: {AUTHOR}", "a.txt", {2: "clusters"})
     other = "Other <other@example.com>"
