@@ -17,7 +17,9 @@ app.add_typer(copies, name="copies")
 CopyPaths = Annotated[list[str] | None, typer.Argument(metavar="[PATH...]", help="Only the copies there.")]
 Base = Annotated[
     str | None,
-    typer.Option(metavar="REVISION", help="The version or ref that copies with no base in the lock were made from."),
+    typer.Option(
+        metavar="REVISION", help="The version or ref that unlocked copies, or the named ones, were made from."
+    ),
 ]
 
 

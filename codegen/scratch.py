@@ -5,13 +5,14 @@ import re
 import shutil
 import stat
 import tempfile
+import time
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from ..core.git import LOCATION_VARIABLES
 from ..core.git.process import Git
-from ..core.sources import fits_glob
+from ..core.sources import fits_glob, walk
 
 # Changes whenever a file is written, even with the same content.
 Stamp = tuple[int, int, int, int]
@@ -25,24 +26,21 @@ def stamp(path: Path) -> Stamp | None:
     return found.st_ino, found.st_mtime_ns, found.st_size, found.st_mode
 
 
-def walk(root: Path) -> Iterator[str]:
-    """Files and symlinks, from `root`."""
-    for parent, folders, names in os.walk(root, onerror=_raise):
-        links = [name for name in folders if Path(parent, name).is_symlink()]
-        folders[:] = [name for name in folders if name != ".git"]
-        yield from (os.path.relpath(f"{parent}/{name}", root) for name in (*names, *links) if name != ".git")
-
-
-def _raise(error: OSError) -> None:
-    raise error
-
-
 class Scratch:
     def __init__(self, original: Path, root: Path) -> None:
         self.original, self.root = original, root
         self.is_checkout = (original / ".git").exists()
         # Each copied file, as it was in the original.
         self.copied: dict[str, Stamp | None] = {}
+        self._began = time.time_ns()
+
+    def has_changed_since(self, name: str) -> bool:
+        """Whether the user's file was touched after the copy was made."""
+        found = stamp(self.original / name)
+        return found != self.copied[name] if name in self.copied else bool(found and found[1] > self._began)
+
+    def is_tracked(self, name: str) -> bool:
+        return self.is_checkout and bool(Git(self.original).run("ls-files", "--", name))
 
     def stamps(self) -> dict[str, Stamp | None]:
         return {name: stamp(self.root / name) for name in walk(self.root)}

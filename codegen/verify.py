@@ -4,6 +4,7 @@ import os
 import re
 import stat
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from ..core.settings import Generator
 from ..core.sources import fits_glob
 from ..core.steps import run_step
 from .constraints.header import read_header
-from .scratch import Scratch, scratch_copy, stamp
+from .scratch import Scratch, scratch_copy
 
 _HEADER_LINES = 30
 _YEARS = re.compile(rb"\s*\b(?:19|20)\d\d(?:\s*[-,]\s*(?:19|20)\d\d)*\b,?")
@@ -48,17 +49,19 @@ def verify(here: Path, names: Sequence[str], *, write: bool, progress: Callable[
     root = project_root(here)
     settings = project_settings(root).codegen
     generators = _chosen(settings.generator, names)
+    others = [glob for generator in settings.generator if generator not in generators for glob in generator.outputs]
     with scratch_copy(root, settings.include_ignored) as scratch:
         # By path, the last generator that wrote or removed it.
         touched: dict[str, str] = {}
         for generator in generators:
             progress(f"Generating: {generator.name}")
-            if failure := _generate(generator, scratch, touched):
+            if failure := _generate(generator, scratch, touched, others):
                 rule, said = failure
                 path = os.path.relpath(root / "kfork.toml", here)
                 return Checked([Finding(rule, "error", path, 1, said, {"generator": generator.name})])
-        ignored = scratch.ignored([name for name in touched if name not in scratch.copied])
-        compared = [n for n in sorted(touched) if n not in ignored and not _fits(n, settings.include_ignored)]
+        outputs, ignored = [glob for g in generators for glob in g.outputs], scratch.ignored(sorted(touched))
+        # An ignored output is compared where the user has it. A clean checkout does not.
+        compared = [n for n in sorted(touched) if n not in ignored or (_fits(n, outputs) and (root / n).exists())]
         differences = [found for name in compared if (found := _compare(name, touched[name], scratch))]
         return _conclude(differences, scratch, here, write, len(compared))
 
@@ -76,38 +79,46 @@ def _fits(name: str, globs: Sequence[str]) -> bool:
     return any(fits_glob(name, glob) for glob in globs)
 
 
-def _generate(generator: Generator, scratch: Scratch, touched: dict[str, str]) -> tuple[str, str] | None:
-    """Its old outputs are removed first, so that those it no longer writes show. A failure is a rule and message."""
+def _generate(
+    generator: Generator, scratch: Scratch, touched: dict[str, str], others: Sequence[str]
+) -> tuple[str, str] | None:
+    """`others` are the outputs of generators that are not run. A failure is a rule and message."""
     before = scratch.stamps()
-    for name in before:
-        is_fresh = name in touched
-        if not is_fresh and _fits(name, generator.outputs) and not _is_hand_written(name, generator, scratch):
-            (scratch.root / name).unlink()
-            before[name] = None
-            touched[name] = generator.name
+    old = [
+        name for name in before if name not in touched and not _fits(name, others) and _owns(generator, name, scratch)
+    ]
+    # Those that it no longer writes then show.
+    for name in () if generator.reads_outputs else old:
+        (scratch.root / name).unlink()
+        before[name] = None
     env: dict[str, str] = {}
     if (workspace := Path(os.environ.get("GOWORK", ""))).is_relative_to(scratch.original):
         env["GOWORK"] = str(scratch.root / workspace.relative_to(scratch.original))
     if failure := run_step(generator, scratch.root, env):
-        return "generator-failed", f"The generator `{generator.name}` {failure}. Nothing was compared or changed."
+        advice = "" if generator.reads_outputs or not old else " If it needs its old outputs, set `reads-outputs`."
+        return "generator-failed", f"The generator `{generator.name}` {failure}. Nothing was compared.{advice}"
     after = scratch.stamps()
-    changed = [name for name in before.keys() | after.keys() if before.get(name) != after.get(name)]
-    touched |= dict.fromkeys(changed, generator.name)
-    if not any(name in after and _fits(name, generator.outputs) for name in changed):
-        said = (
-            f"The generator `{generator.name}` succeeded, but wrote nothing that fits {', '.join(generator.outputs)}."
-        )
+    changed = {name for name in before.keys() | after.keys() if before.get(name) != after.get(name)}
+    for name in (after.keys() & old) - changed:
+        (scratch.root / name).unlink()
+    touched |= dict.fromkeys((*old, *changed), generator.name)
+    if silent := [glob for glob in generator.outputs if not any(fits_glob(n, glob) for n in changed & after.keys())]:
+        said = f"The generator `{generator.name}` succeeded, but wrote nothing that fits {', '.join(silent)}."
         return "generator-silent", f"{said} Check where it writes."
     return None
 
 
-def _is_hand_written(name: str, generator: Generator, scratch: Scratch) -> bool:
-    path = scratch.root / name
-    if _fits(name, generator.hand_written):
-        return True
-    if not name.endswith(".go") or path.is_symlink():
+def _owns(generator: Generator, name: str, scratch: Scratch) -> bool:
+    """Whether this is an output that the generator must write again."""
+    is_vendored = "vendor" in name.split("/")
+    globs = [glob for glob in generator.outputs if not is_vendored or "vendor" in glob.split("/")]
+    # client-gen and lister-gen write expansion files once, for people to fill in.
+    if not _fits(name, globs) or _fits(name, generator.hand_written) or name.endswith("_expansion.go"):
         return False
-    return not any("DO NOT EDIT" in line.text or line.producer for line in read_header(path.read_bytes()).lines)
+    path = scratch.root / name
+    if not name.endswith(".go") or path.is_symlink():
+        return True
+    return any("DO NOT EDIT" in line.text or line.producer for line in read_header(path.read_bytes()).lines)
 
 
 def _content(path: Path) -> _Content | None:
@@ -149,14 +160,21 @@ def _conclude(differences: list[_Difference], scratch: Scratch, here: Path, writ
         if found.ours and found.generated and found.ours.kind != found.generated.kind:
             said += f" It should be a{'n' * (found.generated.kind == 'executable')} {found.generated.kind}."
         rule, details = found.rule, {"generator": found.generator}
-        if write:
-            result.findings.append(
-                Finding("generated-written", "note", shown, 1, f"{said} {_take(found, scratch)}", details)
-            )
-        else:
-            result.findings.append(Finding(rule, "error", shown, _first_changed_line(old, new), said, details))
+        if write and _may_be_precious(found, scratch):
+            said += " Git does not track it and it has no marker, so it stays. Delete it, or list it in `hand-written`."
+        elif write:
+            said = f"{said} {_take(found, scratch)}"
+            result.findings.append(Finding("generated-written", "note", shown, 1, said, details))
+            continue
+        result.findings.append(Finding(rule, "error", shown, _first_changed_line(old, new), said, details))
     result.findings.sort(key=lambda finding: finding.path)
     return result
+
+
+def _may_be_precious(found: _Difference, scratch: Scratch) -> bool:
+    if found.generated or not found.ours:
+        return False
+    return not re.search(rb"DO NOT EDIT|Code generated", found.ours.data[:4000]) and not scratch.is_tracked(found.name)
 
 
 def _first_changed_line(old: bytes | None, new: bytes | None) -> int:
@@ -168,7 +186,7 @@ def _require_writable(name: str, scratch: Scratch) -> None:
     path = scratch.original / name
     if not path.parent.resolve().is_relative_to(scratch.original):
         raise Refusal(f"{name} is behind a link that leaves the project", "Nothing was written. Remove the link.")
-    if stamp(path) != scratch.copied.get(name):
+    if scratch.has_changed_since(name):
         raise Refusal(f"{name} changed while the generators ran", "Nothing was written. Run the command again.")
 
 
@@ -181,6 +199,9 @@ def _take(found: _Difference, scratch: Scratch) -> str:
     if found.ours and (not found.generated or "symlink" in (found.ours.kind, found.generated.kind)):
         path.unlink()
     if not found.generated:
+        for folder in path.parents[: found.name.count("/")]:
+            with suppress(OSError):
+                folder.rmdir()
         return f"Removed it.{kept}"
     path.parent.mkdir(parents=True, exist_ok=True)
     if found.generated.kind == "symlink":

@@ -85,6 +85,8 @@ def unified_diff(name: str, old: bytes | None, new: bytes | None) -> str:
     except NotTextError:
         return f"Binary file {name} differs"
     labels = (os.devnull if side is None else name for side in (old, new))
+    if sides[0] == sides[1] and old is not None and new is not None:
+        return f"{name} differs only in line ends or mode"
     return "\n".join(difflib.unified_diff(sides[0], sides[1], next(labels), next(labels), lineterm=""))
 
 

@@ -109,6 +109,7 @@ class ConstraintSettings(Table, frozen=True):
 class Generator(Step, frozen=True, kw_only=True):
     outputs: Annotated[tuple[Text, ...], Meta(min_length=1)]
     hand_written: tuple[Text, ...] = ()
+    reads_outputs: bool = False
 
 
 class Transform(Table, frozen=True):

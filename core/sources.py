@@ -54,6 +54,18 @@ def _known_to_git(folder: Path, unreadable: Callable[[OSError], None]) -> Iterat
             yield from _known_to_git(Path(path), unreadable)
 
 
+def walk(root: Path) -> Iterator[str]:
+    """Files and symlinks, from `root`."""
+    for parent, folders, names in os.walk(root, onerror=_raise):
+        links = [name for name in folders if Path(parent, name).is_symlink()]
+        folders[:] = [name for name in folders if name != ".git"]
+        yield from (os.path.relpath(f"{parent}/{name}", root) for name in (*names, *links) if name != ".git")
+
+
+def _raise(error: OSError) -> None:
+    raise error
+
+
 class Chosen(NamedTuple):
     path: str
     # From the root of its project.

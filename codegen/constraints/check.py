@@ -16,7 +16,7 @@ from .judge import judge
 from .producers import TAG, Producers, may_need_tag
 from .templates import SIGNS, Unit, UnparsedError, go_units, python_units, template
 
-_TEMPLATES = (".tmpl", ".tpl", ".gotmpl", ".gotpl", ".template", ".j2", ".jinja", ".jinja2")
+_TEMPLATES = (".tmpl", ".tpl", ".gotmpl", ".gotpl", ".template", ".j2", ".jinja", ".jinja2", ".go.txt", ".go.in")
 
 
 class _Fixable(NamedTuple):
@@ -30,8 +30,7 @@ class _Fixable(NamedTuple):
 
 
 def _is_read(path: str) -> bool:
-    # Such as boilerplate.go.txt.
-    return path.endswith((".go", ".py", *_TEMPLATES)) or ".go." in path.rpartition("/")[2].removesuffix(".orig")
+    return path.endswith((".go", ".py", *_TEMPLATES))
 
 
 class Checker:

@@ -114,6 +114,10 @@ def _oddities(group: Sequence[Line], header: Header | None) -> Iterator[Problem]
         yield Problem("constraints-disagree", "warning", legacy[0].start, said)
 
 
+def _is_blank(line: Line) -> bool:
+    return line.whole and not line.text
+
+
 def _edits(unit: Unit, data: bytes, changes: dict[Line, list[str]]) -> Iterator[Edit]:
     if not changes:
         return
@@ -123,7 +127,7 @@ def _edits(unit: Unit, data: bytes, changes: dict[Line, list[str]]) -> Iterator[
     for line in unit.lines:
         texts = changes.get(line)
         # gofmt allows no blank line at the top, nor two in a row.
-        if texts == [] or (after_gap and not line.text and (kept is None or not kept.text)):
+        if texts == [] or (after_gap and _is_blank(line) and (kept is None or _is_blank(kept))):
             yield Edit(line.start, line.next, b"")
             after_gap = True
             continue

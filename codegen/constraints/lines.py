@@ -1,7 +1,7 @@
 """The lines of Go source or of a template for it, each with its place in the file that holds it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 _PLAIN = re.compile(rb"\r?\n")
@@ -21,6 +21,8 @@ class Line(NamedTuple):
     text_end: int
     end: int
     next: int
+    # False if it is only part of a line, whose rest is joined on from elsewhere.
+    whole: bool = True
 
     @property
     def constraint(self) -> tuple[bool, str] | None:
@@ -44,6 +46,17 @@ def split(data: bytes, start: int, end: int, *, escapes: bool = False) -> Iterat
         start = terminator.end()
     if start < end:
         yield _line(data, start, end, end, escapes)
+
+
+def joined(parts: Sequence[Line | None]) -> list[Line]:
+    """The lines of strings that are joined together. None stands for an operand that is no literal."""
+    found: list[Line] = []
+    for number, line in enumerate(parts):
+        if line:
+            before = parts[number - 1] if number else None
+            begins = not number or bool(before and before.next > before.end)
+            found.append(line._replace(whole=begins and (line.next > line.end or number + 1 == len(parts))))
+    return found
 
 
 def _line(data: bytes, start: int, end: int, following: int, escapes: bool) -> Line:

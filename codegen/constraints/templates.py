@@ -36,7 +36,7 @@ def template(parts: list[Line]) -> Unit:
     groups: list[list[Line]] = [[]]
     in_block = False
     for line in parts:
-        if not in_block and line.constraint:
+        if not in_block and line.constraint and line.whole:
             groups[-1].append(line)
         elif line.text and not line.text.startswith("//"):
             # Code, or a template action that may choose between two constraints.
@@ -72,10 +72,10 @@ def go_units(data: bytes, header: Header) -> list[Unit]:
             node = node.parent
         strings[node.start_byte] = node
     own = Unit(everything, [*groups, *([strays] if strays else [])], producers, header)
-    return [own, *(template(list(_go_string_lines(data, node))) for node in strings.values())]
+    return [own, *(template(lines.joined(list(_go_string_lines(data, node)))) for node in strings.values())]
 
 
-def _go_string_lines(data: bytes, expression: "Node") -> Iterator[Line]:
+def _go_string_lines(data: bytes, expression: "Node") -> Iterator[Line | None]:
     pending = [expression]
     while pending:
         node = pending.pop()
@@ -83,6 +83,8 @@ def _go_string_lines(data: bytes, expression: "Node") -> Iterator[Line]:
             pending += reversed(node.named_children)
         elif node.type.endswith("_string_literal"):
             yield from lines.split(data, node.start_byte + 1, node.end_byte - 1, escapes=node.type[0] == "i")
+        elif node.type != "comment":
+            yield None
 
 
 def python_units(data: bytes) -> list[Unit]:
@@ -93,7 +95,7 @@ def python_units(data: bytes) -> list[Unit]:
         module = cst.parse_module(data.decode())
     except cst.ParserSyntaxError as error:
         raise UnparsedError("it is not valid Python", error.raw_line) from error
-    chains: list[list[Line]] = []
+    chains: list[list[Line | None]] = []
 
     class Strings(cst.CSTVisitor):
         # Literals and comments are met in the order of the file, so each is found by its text after the last.
@@ -112,10 +114,17 @@ def python_units(data: bytes) -> list[Unit]:
                 inside = start + len(node.prefix) + quote, self.offset - quote
                 chains[-1] += lines.split(data, *inside, escapes="r" not in node.prefix)
                 return False
+            self.mark_other_operand(node)
             return True
 
         def on_leave(self, original_node: cst.CSTNode) -> None:
             self.depth -= _is_concatenation(original_node)
+            self.mark_other_operand(original_node)
+
+        def mark_other_operand(self, node: cst.CSTNode) -> None:
+            is_text = _is_concatenation(node) or isinstance(node, cst.SimpleString | cst.FormattedString)
+            if self.depth and isinstance(node, cst.BaseExpression) and not is_text:
+                chains[-1].append(None)
 
         def skip(self, code: str) -> int:
             start = data.find(code.encode(), self.offset)
@@ -129,4 +138,4 @@ def python_units(data: bytes) -> list[Unit]:
         return added or isinstance(node, cst.ConcatenatedString)
 
     module.visit(Strings())
-    return [template(chain) for chain in chains if any("build" in line.text for line in chain)]
+    return [template(lines.joined(chain)) for chain in chains if any(line and "build" in line.text for line in chain)]

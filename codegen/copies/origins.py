@@ -15,7 +15,7 @@ from ...core.errors import KforkError
 from ...core.git import Repository
 from ...core.git.process import Git
 from ...core.settings import Copy
-from ..scratch import walk
+from ...core.sources import walk
 
 T = TypeVar("T")
 

@@ -224,6 +224,9 @@ def test_verbs_on_a_real_server(plane, tmp_path, monkeypatch):
     widget.spec.size = 2
     widget = widgets.update(widget)
     assert (widget.spec.size, widget.spec.class_, widget.spec.unknown_fields) == (2, "c", {"later": "kept"})
+    widget.spec.class_ = odd = "🙂 \x7f \x85 \u2028"
+    widget = widgets.apply(widget, field_manager="test", force=True)
+    assert widget.spec.class_ == odd
     widget.status = models.WidgetStatus(ready=True)
     assert widgets.update_status(widget).status.ready
     for refused in (lambda: widgets.update(stale), lambda: widgets.delete("w", namespace="default", uid="another")):
@@ -233,8 +236,8 @@ def test_verbs_on_a_real_server(plane, tmp_path, monkeypatch):
     with pytest.raises(ValueError, match="not a name"):
         widgets.delete("", namespace="default")
     widgets.delete("w", namespace="default", uid=widget.metadata.uid)
-    seen = [(event.type, event.object.spec.size) for _, event in zip(range(5), events, strict=False)]
-    assert seen == [("ADDED", 1), ("MODIFIED", 1), ("MODIFIED", 2), ("MODIFIED", 2), ("DELETED", 2)]
+    seen = [(event.type, event.object.spec.size) for _, event in zip(range(6), events, strict=False)]
+    assert seen == [("ADDED", 1), ("MODIFIED", 1), *[("MODIFIED", 2)] * 3, ("DELETED", 2)]
     events.close()
     client.close()
     kube.delete(newer)

@@ -125,6 +125,33 @@ def test_glob_brings_new_files_and_reports_those_that_are_gone_on_either_side(re
     assert rules(codegen.check_copies(repo.path)) == []
 
 
+def test_adopted_glob_accounts_for_every_file_of_its_base_and_paths_narrow_it(repo):
+    change_upstream(repo, {f"pkg/{name}": name for name in "abcd"})
+    repo.git("tag", "old", "upstream")
+    change_upstream(repo, {"pkg/c": None})
+    declare(repo, 'from = "pkg/*"\nto = "copy"')
+    repo.write({"copy/a": "a", "copy/c": "c"})
+    expected = [("copy/b", "copy-deleted"), ("copy/d", "copy-deleted"), ("copy/c", "source-gone")]
+    assert rules(codegen.sync_copies(repo.path, base="old")) == rules(codegen.check_copies(repo.path)) == expected
+    assert rules(codegen.sync_copies(repo.path, ["copy/b"], restore=True)) == [("copy/b", "copy-synced")]
+    assert not (repo.path / "copy/d").exists()
+
+
+def test_wrong_base_can_be_replaced_and_a_moved_copy_keeps_its_own(repo):
+    declare(repo, 'from = "a.txt"\nto = "mine.txt"')
+    repo.write({"mine.txt": with_lines(A, n3="ours")})
+    change_upstream(repo, {"a.txt": with_lines(A, n20="theirs")})
+    codegen.sync_copies(repo.path, base="upstream")
+    with pytest.raises(KforkError, match="has a base already"):
+        codegen.sync_copies(repo.path, base="v1.0.0")
+    codegen.sync_copies(repo.path, ["mine.txt"], base="v1.0.0")
+    change_upstream(repo, {"a.txt": with_lines(A, n20="theirs", n28="later")})
+    repo.git("mv", "mine.txt", "moved.txt")
+    declare(repo, 'from = "a.txt"\nto = "moved.txt"')
+    assert rules(codegen.sync_copies(repo.path)) == [("moved.txt", "copy-synced")]
+    assert (repo.path / "moved.txt").read_text() == with_lines(A, n3="ours", n20="theirs", n28="later")
+
+
 FUNCTION = """from = "gc.go"
 to = "resync.go"
 function = "Collector.Sync"

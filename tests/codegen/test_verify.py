@@ -14,9 +14,9 @@ for name in $(git ls-files -co --exclude-standard 'api/*'); do
 done; true"""
 
 
-def configure(repo, run=SCRIPT, extra=""):
+def configure(repo, run=SCRIPT, extra="", outputs='["gen"]'):
     repo.write(
-        {"kfork.toml": f'[[codegen.generator]]\nname = "types"\nrun = {json.dumps(run)}\noutputs = ["gen"]\n{extra}'}
+        {"kfork.toml": f'[[codegen.generator]]\nname = "types"\nrun = {json.dumps(run)}\noutputs = {outputs}\n{extra}'}
     )
 
 
@@ -143,3 +143,42 @@ def test_locale_that_cannot_spell_the_command_is_named(project):
     env = os.environ | {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
     ran = kfork(project.path, "codegen", "verify", env=env)
     assert (ran.code, "UTF-8 locale" in ran.err) == (2, True)
+
+
+def test_write_leaves_what_the_generator_does_not_own(project):
+    kept = dict.fromkeys(("vendor/x/gen/zz.go", "gen/a_expansion.go"), HEADER) | {"gen/other.yaml": "a: b\n"}
+    project.commit("more", kept)
+    project.write({"gen/NOTES.md": "mine"})
+    other = '[[codegen.generator]]\nname = "other"\nrun = "false"\noutputs = ["gen/other.yaml"]\n'
+    configure(project, extra=other, outputs='["**/gen/*"]')
+    assert verdicts(project, generators=["types"], write=True) == [("gen/NOTES.md", "generated-orphan")]
+    assert all((project.path / name).exists() for name in (*kept, "gen/NOTES.md"))
+
+
+@pytest.mark.parametrize("listing", [".gitignore", ".git/info/exclude"])
+def test_ignored_output_is_compared_where_it_exists(project, listing):
+    project.git("rm", "--cached", "gen/a.go")
+    project.write({listing: "gen/a.go\n", "api/a.txt": "package changed\n", "api/b.txt": "package changed\n"})
+    configure(project, extra='[codegen]\ninclude-ignored = ["gen/b.go"]\n')
+    assert verdicts(project) == [("gen/a.go", "generated-stale"), ("gen/b.go", "generated-stale")]
+    verdicts(project, write=True)
+    assert verdicts(project) == []
+
+
+def test_each_declared_output_must_be_written(project):
+    configure(project, outputs='["gen", "typo.go"]')
+    assert verdicts(project) == [("kfork.toml", "generator-silent")]
+
+
+def test_generator_that_reads_its_old_outputs_still_has_orphans_found(project):
+    project.write({"api/b.txt": None})
+    configure(project, f"test -e gen/a.go; {SCRIPT}")
+    assert "reads-outputs" in codegen.verify_generated(project.path).findings[0].message
+    configure(project, f"test -e gen/a.go; {SCRIPT}", "reads-outputs = true\n")
+    assert verdicts(project) == [("gen/b.go", "generated-orphan")]
+
+
+def test_folder_can_become_a_file(project):
+    configure(project, "rm -rf gen; echo x > gen")
+    verdicts(project, write=True)
+    assert (project.path / "gen").read_text() == "x\n"

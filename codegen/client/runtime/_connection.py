@@ -34,6 +34,12 @@ class ApiError(Exception):
         self.reason = str(said.get("reason", ""))
 
 
+def _encoded(body: object) -> bytes:
+    """JSON that is YAML too, as an apply needs. YAML has no surrogate pairs, and no raw control characters."""
+    text = json.dumps(body, ensure_ascii=False)
+    return re.sub(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda found: f"\\u{ord(found[0]):04x}", text).encode()
+
+
 def segment(name: str) -> str:
     if name in ("", ".", ".."):
         raise ValueError(f"{name!r} is not a name")
@@ -92,7 +98,7 @@ class Connection:
             method,
             f"{self.server.rstrip('/')}{path}{'?' if given else ''}{given}",
             redirect=False,
-            body=None if body is None else json.dumps(body).encode(),
+            body=None if body is None else _encoded(body),
             headers={"Accept": "application/json", "Content-Type": content_type, **self.headers()},
             timeout=_WATCH_TIMEOUT if is_watch else _TIMEOUT,
             retries=_RETRIES,

@@ -123,13 +123,12 @@ class Resource(Reader[T]):
             self._connection.call("PATCH", path, None, changes, "application/merge-patch+json")
         )
 
-    def apply(self, item: T, *, field_manager: str, force: bool = False) -> T:
+    def apply(self, item: T, *, field_manager: str, namespace: str | None = None, force: bool = False) -> T:
         """Server-side apply."""
+        path, body = self._place(item.metadata.name or "", namespace or item.metadata.namespace), item.to_dict()
+        body["metadata"].pop("managedFields", None)
         query: dict[str, str | None] = {"fieldManager": field_manager, "force": str(force).lower()}
-        answer = self._connection.call(
-            "PATCH", self._path_of(item), query, item.to_dict(), "application/apply-patch+yaml"
-        )
-        return self._model.from_dict(answer)
+        return self._model.from_dict(self._connection.call("PATCH", path, query, body, "application/apply-patch+yaml"))
 
     def delete(
         self,
