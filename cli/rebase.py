@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from . import output
+from . import findings, output
+from .findings import CheckFormat, CheckFormatOption
 from .output import Format, FormatOption
 
 if TYPE_CHECKING:
@@ -115,6 +116,56 @@ def abort(style: FormatOption = Format.TEXT) -> None:
 
     here = Path.cwd()
     _finish(rebase.abort(here), here, style)
+
+
+@app.command()
+def forecast(
+    tags: Annotated[list[str], typer.Argument(metavar="TAG...", help="Upstream tags or commits.")],
+    old_base: OldBase = None,
+    branch: Branch = "HEAD",
+    style: FormatOption = Format.TEXT,
+) -> None:
+    """Show each patch against several upstream tags. Changes nothing."""
+    from .. import rebase
+    from . import rebase_json, rebase_review
+
+    here = Path.cwd()
+    reports = rebase.forecast(here, tags, old_base=old_base, branch=branch)
+    if style is Format.JSON:
+        plans = [{"tag": report.plan.onto.name} | rebase_json.document(report, here) for report in reports]
+        output.result_json({"plans": plans})
+    else:
+        output.result(rebase_review.forecast_lines(reports, here))
+    if any(report.needs_a_person for report in reports):
+        raise typer.Exit(output.PERSON_MUST_ACT)
+
+
+@app.command()
+def audit(
+    old: Annotated[str, typer.Argument(metavar="OLD_BASE..OLD_TIP")],
+    new: Annotated[str, typer.Argument(metavar="NEW_BASE..NEW_TIP")],
+    style: CheckFormatOption = CheckFormat.TEXT,
+) -> None:
+    """Check that nothing of an old series is lost in a new one, whoever made it."""
+    from .. import rebase
+    from . import rebase_review
+
+    rebase_review.audit(rebase.audit(Path.cwd(), old, new), Path.cwd(), style)
+
+
+@app.command()
+def lint(
+    revisions: Annotated[str, typer.Argument(metavar="RANGE", help="BASE..TIP, such as origin/main..HEAD.")],
+    upstream: Annotated[
+        list[str] | None, typer.Option(metavar="REF", help="Leave out the commits that this contains; repeatable.")
+    ] = None,
+    style: CheckFormatOption = CheckFormat.TEXT,
+) -> None:
+    """Check that each commit's subject has a tag. An empty range fails."""
+    from .. import rebase
+
+    linted = rebase.lint(Path.cwd(), revisions, upstream=upstream or ())
+    findings.report(linted.findings, style, output.count(linted.commits, "commit"), {"commits": linted.commits})
 
 
 def _finish(report: "Report", here: Path, style: Format, *, show_all: bool = False) -> None:

@@ -74,8 +74,12 @@ class Diffs:
         self.load([commit])
         return self._by_commit[commit]
 
-    def renames(self, old: str, new: str) -> dict[str, str]:
-        fields = self._git.records(*_RAW, "-M", "-l32767", "--diff-filter=R", old, new)
+    def renames(self, old: str, new: str, *, skipped_folder: str | None = None) -> dict[str, str]:
+        """Folders of that name, at any depth, are not looked at."""
+        paths = ("--", f":(exclude,glob)**/{skipped_folder}/**") if skipped_folder else ()
+        fields = self._git.records(
+            "--no-literal-pathspecs", *_RAW, "-M", "-l32767", "--diff-filter=R", old, new, *paths
+        )
         return dict(zip(fields[1::3], fields[2::3], strict=True))
 
     def hunks(self, old: str, new: str, changes: Changes) -> dict[str, list[Hunk]]:
