@@ -12,7 +12,7 @@ from pathlib import Path
 
 from ..core.git import LOCATION_VARIABLES
 from ..core.git.process import Git
-from ..core.sources import fits_glob, walk
+from ..core.sources import LIST_UNIGNORED, fits_glob, walk
 
 # Changes whenever a file is written, even with the same content.
 Stamp = tuple[int, int, int, int]
@@ -114,8 +114,7 @@ class Scratch:
 
 
 def _unignored(root: Path) -> Iterator[str]:
-    options = ("-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
-    for name in Git(root).records("-c", f"core.excludesFile={os.devnull}", "ls-files", *options):
+    for name in Git(root).records(*LIST_UNIGNORED):
         path = root / name
         if path.is_symlink() or not path.is_dir():
             yield name

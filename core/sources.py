@@ -14,6 +14,11 @@ from .errors import KforkError
 from .git.process import Git, GitError
 
 MOST_BYTES = 64 * 2**20
+# The arguments of git. A personal ignore list must not decide what is checked.
+LIST_UNIGNORED = (
+    *("-c", f"core.excludesFile={os.devnull}"),
+    *("ls-files", "-z", "--cached", "--others", "--exclude-standard", "--deduplicate"),
+)
 _NOT_OURS = frozenset({".git", "vendor", "node_modules", "site-packages", "__pycache__"})
 
 
@@ -37,8 +42,7 @@ def _is_ignored(folder: Path) -> bool:
 
 
 def _known_to_git(folder: Path, unreadable: Callable[[OSError], None]) -> Iterator[str]:
-    options = ("-z", "--cached", "--others", "--exclude-standard", "--deduplicate")
-    listed = Git(folder).attempt("-c", f"core.excludesFile={os.devnull}", "ls-files", *options)
+    listed = Git(folder).attempt(*LIST_UNIGNORED)
     if listed.code:
         raise GitError("ls-files", listed.stderr)
     # Git only warns about a folder that it can't open.
@@ -91,12 +95,12 @@ def chosen_files(
             yield Chosen(file, inside, asked, excluded)
 
 
-def read_source(path: str) -> bytes:
-    """Nothing for a pipe or a device that merely has a source file's name."""
+def read_source(path: str, *, any_kind: bool = False) -> bytes:
+    """Unless `any_kind`, nothing for a pipe or a device, which may merely have a source file's name."""
     found = os.stat(path)  # noqa: PTH116 - as above
     if found.st_size > MOST_BYTES:
         raise OSError(errno.EFBIG, f"it is larger than {MOST_BYTES // 2**20} MiB", path)
-    if not stat.S_ISREG(found.st_mode):
+    if not any_kind and not stat.S_ISREG(found.st_mode):
         return b""
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123
         return file.read()

@@ -8,8 +8,9 @@ from ..core.errors import KforkError
 from ..kube.client import Client
 from ..kube.discovery import Discovery, Resource, discover
 from ..kube.metadata import OwnerReference
+from ..kube.paths import group_of
 from .definitions import CRDS, crd_names, resources_of
-from .model import Answer, Node, Owner, Standing, group_of, spellings
+from .model import Answer, Node, Owner, Standing, owner_group, spellings
 
 API_BINDINGS = "apibindings.apis.kcp.io"
 LOGICAL_CLUSTERS = "logicalclusters.core.kcp.io"
@@ -32,7 +33,7 @@ class Kinds:
         self.ignored = frozenset((*ignored, *_ALWAYS_IGNORED))
         self._failed = found.failures
         # A version whose discovery fails keeps what it had, and its group keeps its order of preference.
-        troubled = set(map(_group, found.failures))
+        troubled = set(map(group_of, found.failures))
         kept = [
             resource
             for resource in (earlier.resources if earlier else ())
@@ -40,7 +41,7 @@ class Kinds:
         ]
         self.resources: list[Resource] = list(dict.fromkeys([*kept, *found.resources]))
         self.failures = {
-            version: cause for version, cause in found.failures.items() if _group(version) not in self.ignored
+            version: cause for version, cause in found.failures.items() if group_of(version) not in self.ignored
         }
         skipped = {resource.name for resource in self.resources if _is_among(resource, self.ignored)}
         # Each in every version, the preferred one first.
@@ -71,9 +72,9 @@ class Kinds:
 
     def locate(self, reference: OwnerReference, dependent: Node) -> Owner | Answer:
         """Where to read an owner, or why that can't be done."""
-        group = group_of(reference)
+        group = owner_group(reference)
         versions = self._by_kind.get((group, reference.kind), [])
-        failed = [version for version in self._failed if _group(version) == group]
+        failed = [version for version in self._failed if group_of(version) == group]
         if reference.api_version in failed or (failed and not versions):
             return Answer(Standing.UNREADABLE, f"can't be read: the discovery of {', '.join(failed)} fails")
         if not versions:
@@ -98,7 +99,7 @@ async def read_kinds(
     client = replace(client, patience=_DISCOVERY_PATIENCE_SECONDS)
     found = await discover(client)
     versions = (*(resource.api_version for resource in found.resources), *found.failures)
-    if empty := set(map(_root, groups)) - {_root(_group(version)) for version in versions}:
+    if empty := set(map(_root, groups)) - {_root(group_of(version)) for version in versions}:
         raise KforkError(f"{client.server}{min(empty)} shows no API", "Check the server.")
     shown = {resource.name for resource in found.resources}
     if crds is None:
@@ -115,7 +116,3 @@ def _is_among(resource: Resource, names: Iterable[str]) -> bool:
 
 def _root(group: str) -> str:
     return "/apis" if group else "/api"
-
-
-def _group(api_version: str) -> str:
-    return api_version.rpartition("/")[0]

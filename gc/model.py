@@ -8,6 +8,7 @@ from msgspec import Struct, field
 
 from ..kube.discovery import Resource
 from ..kube.metadata import OwnerReference
+from ..kube.paths import group_of
 
 ORPHAN = "orphan"
 FOREGROUND = "foregroundDeletion"
@@ -93,7 +94,7 @@ class Node(Struct, frozen=True, gc=False):
             and self.name == reference.name
             and self.namespace in ("", namespace)
             and reference.kind in self.collection.kinds
-            and self.collection.group == group_of(reference)
+            and self.collection.group == owner_group(reference)
         )
 
     def __str__(self) -> str:
@@ -114,8 +115,8 @@ def spellings(resource: Resource) -> set[str]:
     return {resource.kind, resource.kind.lower()}
 
 
-def group_of(reference: OwnerReference) -> str:
-    group = reference.api_version.rpartition("/")[0]
+def owner_group(reference: OwnerReference) -> str:
+    group = group_of(reference.api_version)
     return _FROM_EXTENSIONS.get(reference.kind, group) if group == "extensions" else group
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ..core.errors import KforkError
 from .client import JSON, Client
-from .paths import api_path
+from .paths import api_path, group_of
 
 _AGGREGATED = ",".join(
     [*(f"{JSON};g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList" for version in ("v2", "v2beta1")), JSON]
@@ -25,7 +25,7 @@ class Resource:
 
     @property
     def group(self) -> str:
-        return self.api_version.rpartition("/")[0]
+        return group_of(self.api_version)
 
     @property
     def name(self) -> str:

@@ -25,6 +25,10 @@ def cluster_of(server: str) -> str:
     return unquote(found[1]) if (found := _CLUSTER_SUFFIX.search(server)) else ""
 
 
+def group_of(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
+
+
 def api_path(api_version: str) -> str:
     group, _, version = api_version.rpartition("/")
     return f"/apis/{segment(group)}/{segment(version)}" if group else f"/api/{segment(version)}"

@@ -10,8 +10,9 @@ from tree_sitter import Node
 
 from ..core import gosyntax as go
 from ..core.errors import KforkError
+from ..kube.paths import group_of
 from .model import ApiKind
-from .release import group_of, join, maturity, version_of
+from .release import join, maturity, version_of
 
 _LIFECYCLE = "k8s:prerelease-lifecycle-gen:"
 # Unless a marker says otherwise, each stage of a prerelease API lasts this many releases.

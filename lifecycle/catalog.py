@@ -8,8 +8,9 @@ from pathlib import Path
 import msgspec
 
 from ..core.errors import KforkError
+from ..kube.paths import group_of
 from .model import ApiKind, Kind, Release
-from .release import group_of, minor_of, release_name
+from .release import minor_of, release_name
 
 DATA = Path(__file__).parent / "data"
 

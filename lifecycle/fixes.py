@@ -5,8 +5,9 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from ..kube.paths import group_of
 from .model import ApiKind, Kind
-from .release import group_of, version_of
+from .release import version_of
 from .target import Target
 from .uses.use import UNTRACED, Spelling, Use, python_class
 

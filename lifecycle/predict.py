@@ -3,9 +3,10 @@
 from collections import defaultdict
 from pathlib import Path
 
+from ..kube.paths import group_of
 from .api_source import GoType, Lifecycle, Package, read_packages
 from .model import ApiKind, Kind, Release, Serving
-from .release import ALPHA, BETA, GA, group_of, maturity
+from .release import ALPHA, BETA, GA, maturity
 
 # From this release on, a new beta API is off by default (KEP-3136).
 _BETA_OFF_BY_DEFAULT = 24

@@ -37,10 +37,6 @@ def maturity(api_version: str) -> Maturity | None:
     return None
 
 
-def group_of(api_version: str) -> str:
-    return api_version.rpartition("/")[0]
-
-
 def version_of(api_version: str) -> str:
     return api_version.rpartition("/")[2]
 

@@ -4,9 +4,10 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from ..core.findings import Severity
+from ..kube.paths import group_of
 from .catalog import Catalog
 from .model import ApiKind, Kind, Release
-from .release import group_of, maturity, release_name
+from .release import maturity, release_name
 
 _NEEDS = {"runtime-config": "--runtime-config", "gate": "--runtime-config and a feature gate"}
 _GONE_BEFORE_THE_CATALOG = ("settings.k8s.io", "auditregistration.k8s.io")

@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from tree_sitter import Node
 
 from ...core import gosyntax as go
+from ...kube.paths import group_of
 from ..model import ApiKind
-from ..release import group_of, join, version_of
+from ..release import join, version_of
 from .go_values import GoFile
 from .strings import uses_in_string
 from .use import Names, UnreadableError, Use

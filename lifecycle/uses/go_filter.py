@@ -5,7 +5,8 @@ Every form that go_files reads spells the API's version and, in one of a few way
 
 from typing import NamedTuple
 
-from ..release import GA, group_of, maturity, version_of
+from ...kube.paths import group_of
+from ..release import GA, maturity, version_of
 from .use import Names, go_package
 
 

@@ -6,7 +6,8 @@ from functools import cached_property
 from tree_sitter import Node
 
 from ...core import gosyntax as go
-from ..release import group_of, join, version_of
+from ...kube.paths import group_of
+from ..release import join, version_of
 from .use import Names
 
 _TYPE_MODULES = (

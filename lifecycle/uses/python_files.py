@@ -10,8 +10,9 @@ from typing import Literal
 
 import libcst as cst
 
+from ...kube.paths import group_of
 from ..model import ApiKind
-from ..release import group_of, join, version_of
+from ..release import join, version_of
 from .python_values import PythonFile
 from .strings import uses_in_string
 from .use import UNTRACED, Names, Spelling, Use, python_class

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.files import NotTextError, decode_saved
-from ...core.sources import MOST_BYTES
+from ...core.sources import MOST_BYTES, read_source
 from .go_filter import GoFilter
 from .use import Names, UnreadableError, Use
 
@@ -58,7 +58,7 @@ class Readers:
 
     def read(self, file: File, data: bytes | None = None) -> Reading:
         try:
-            data = _load(file) if data is None else data
+            data = read_source(file.path, any_kind=file.asked) if data is None else data
             if len(data) > MOST_BYTES:
                 raise UnreadableError(f"it is larger than {MOST_BYTES // 2**20} MiB")
             reader = {".go": self._go, ".py": self._python}.get(file.path[-3:].lower(), self._yaml)
@@ -101,15 +101,6 @@ class Readers:
             # Only Helm's helpers are known to be YAML.
             return []
         return yaml_uses(decode_saved(data, file.path).text, path if path.is_absolute() else None, self._names)
-
-
-def _load(file: File) -> bytes:
-    path = Path(file.path)
-    if not file.asked and not path.is_file() and path.exists():
-        # A pipe or a device that merely has a source file's name.
-        return b""
-    with path.open("rb") as opened:
-        return opened.read(MOST_BYTES + 1) if os.fstat(opened.fileno()).st_size > MOST_BYTES else opened.read()
 
 
 # In a worker, the Readers of the process that forked it.

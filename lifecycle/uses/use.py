@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, NamedTuple
 
-from ..release import group_of, version_of
+from ...kube.paths import group_of
+from ..release import version_of
 from ..target import Target
 
 # Groups whose Go package and client accessor are not named after their first label.
