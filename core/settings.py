@@ -38,9 +38,8 @@ class Override(Table, frozen=True):
             raise ValueError("`commit` takes a commit id of at least 7 hexadecimal digits")
 
 
-def _require_inside(key: str, path: str) -> None:
-    parts = PurePosixPath(path).parts
-    if path.startswith("/") or ".." in parts or ".git" in parts:
+def _require_inside(key: str, path: str, *forbidden: str) -> None:
+    if path.startswith("/") or {"..", *forbidden} & set(PurePosixPath(path).parts):
         raise ValueError(f"`{key}` must be a relative path inside the repository")
 
 
@@ -148,7 +147,7 @@ class Copy(Table, frozen=True):
         if self.function and self.is_glob:
             raise ValueError("`function` needs `from` to be one file")
         for key, name in (("from", "source"), ("to", "to")):
-            _require_inside(key, getattr(self, name))
+            _require_inside(key, getattr(self, name), ".git")
             force_setattr(self, name, str(PurePosixPath(getattr(self, name))))
         if self.to == ".":
             raise ValueError("`to` must name a file, or a folder below the root")

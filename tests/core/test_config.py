@@ -83,3 +83,8 @@ def test_mistakes_are_pointed_at(old, new, said):
 def test_undeclared_encoding_is_named(encoding, cause):
     with pytest.raises(KforkError, match=cause):
         parse_settings(FORMAT_1.encode(encoding), "kfork.toml")
+
+
+def test_step_may_run_in_a_folder_called_dot_git():
+    text = b'[[rebase.regenerate]]\nname = "a"\nrun = "true"\ndir = "testdata/.git"\n'
+    assert parse_settings(text, "kfork.toml").rebase.regenerate[0].dir == "testdata/.git"
