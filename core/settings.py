@@ -58,6 +58,8 @@ class Step(Table, frozen=True):
 
 
 class RegenerationStep(Step, frozen=True):
+    outputs: tuple[Text, ...] = ()
+
     def __post_init__(self) -> None:
         super().__post_init__()
         if "\n" in self.name:
@@ -73,6 +75,10 @@ class RebaseSettings(Table, frozen=True):
 
     def __post_init__(self) -> None:
         _require_unique("regeneration steps", [step.name for step in self.regenerate])
+
+    @property
+    def outputs(self) -> list[str]:
+        return [glob for step in self.regenerate for glob in step.outputs]
 
 
 class Waiver(Table, frozen=True):
@@ -167,8 +173,22 @@ class CodegenSettings(Table, frozen=True):
         _require_unique("generators", [generator.name for generator in self.generator])
 
 
+class PatchSettings(Table, frozen=True):
+    dir: Text | None = None
+
+
+class Sibling(Table, frozen=True):
+    """One of several repositories that are rebased together."""
+
+    path: Text
+    name: Text | None = None
+    branch: Text = "HEAD"
+
+
 class Settings(Table, frozen=True):
     version: Annotated[int, Meta(ge=1)] = FORMAT_VERSION
     rebase: RebaseSettings = field(default_factory=RebaseSettings)
     lifecycle: LifecycleSettings = field(default_factory=LifecycleSettings)
     codegen: CodegenSettings = field(default_factory=CodegenSettings)
+    patches: PatchSettings = field(default_factory=PatchSettings)
+    repository: tuple[Sibling, ...] = ()

@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -12,7 +13,7 @@ from typing import Literal, NamedTuple
 from .commits import Commit
 from .diffs import Changes
 from .objects import Entry, Objects
-from .process import Conversation, Git
+from .process import Conversation, Finished, Git
 
 # Each name is 1,000 bytes long and is reported five times, which makes more than 64 KiB.
 _PADDING_FILES = 14
@@ -36,8 +37,10 @@ class Merge:
     conflicts: dict[str, Stages] = field(default_factory=dict[str, Stages])
     # Git's words on the conflicts that markers do not show.
     remarks: tuple[str, ...] = field(default=(), compare=False)
+    # The files that both sides changed, and that were merged line by line.
+    interleaved: tuple[str, ...] = field(default=(), compare=False)
 
-    @property
+    @cached_property
     def paths(self) -> tuple[str, ...]:
         """The conflicted paths. A file that clashes with a folder has its own name here, not git's stand-in."""
         return tuple(dict.fromkeys(_STAND_IN.sub("", path) for path in self.conflicts))
@@ -129,9 +132,11 @@ class Merges:
             conflicts[path] = conflicts.get(path, Stages())._replace(**{side: Entry(mode, blob)})
         reported: list[str] = []
         remarks: list[str] = []
+        interleaved: list[str] = []
         # Git 2.39 ends with advice about submodules in place of the empty field.
         while (count := next(fields)).isdigit():
             *paths, kind, text = islice(fields, int(count) + 2)
+            interleaved += paths if kind == "Auto-merging" else []
             reported += paths if kind.startswith("CONFLICT") else []
             if kind.startswith("CONFLICT") and kind != "CONFLICT (contents)":
                 remarks.append(text.strip().removeprefix("warning: "))
@@ -140,7 +145,7 @@ class Merges:
             conflicts = dict.fromkeys(reported or ["."], Stages())
         ours, theirs = sides.split()
         named = (remark.replace(ours, "HEAD").replace(theirs, "the patch") for remark in remarks)
-        return Merge(tree, conflicts, tuple(dict.fromkeys(named)))
+        return Merge(tree, conflicts, tuple(dict.fromkeys(named)), tuple(interleaved))
 
     def settle(self, merge: Merge, side: Literal["ours", "theirs"]) -> str:
         """The merge's tree with each conflicting hunk taken from one side. For looking ahead, never for a result."""
@@ -151,11 +156,30 @@ class Merges:
         chosen = stages.ours if side == "ours" else stages.theirs
         if chosen is None or not all(entry and entry.is_file for entry in stages):
             return chosen
-        files = [self._scratch / name for name in Stages._fields]
-        for file, entry in zip(files, stages, strict=True):
-            assert entry is not None
-            file.write_bytes(self._objects.read(entry.id))
-        base, ours, theirs = map(str, files)
-        merged = self._git.attempt("merge-file", "-p", f"--{side}", ours, base, theirs)
+        merged = self._merge_file([self._objects.read(entry.id) for entry in stages if entry], f"--{side}")
         # merge-file refuses binary files.
         return chosen if merged.code else Entry(chosen.mode, self._objects.write("blob", merged.stdout))
+
+    def resolved(self, merge: Merge, edits: Mapping[str, Entry | None]) -> Merge:
+        """The merge with these files put in, and no longer in conflict."""
+        if not edits:
+            return merge
+        left = {path: stages for path, stages in merge.conflicts.items() if path not in edits}
+        remarks = tuple(remark for remark in merge.remarks if any(path in remark for path in Merge("", left).paths))
+        return Merge(self._objects.edit_tree(merge.tree, edits), left, remarks)
+
+    def merge_cleanly(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
+        """Three texts merged, or None if they conflict."""
+        merged = self._merge_file((base, ours, theirs))
+        return None if merged.code else merged.stdout
+
+    def with_markers(self, base: bytes, ours: bytes, theirs: bytes) -> bytes:
+        """Three texts merged, with all three sides of each conflict. Empty for binary files."""
+        return self._merge_file((base, ours, theirs), "--diff3", "-L", "HEAD", "-L", "base", "-L", "patch").stdout
+
+    def _merge_file(self, texts: Sequence[bytes], *options: str) -> Finished:
+        files = [self._scratch / name for name in Stages._fields]
+        for file, text in zip(files, texts, strict=True):
+            file.write_bytes(text)
+        base, ours, theirs = map(str, files)
+        return self._git.attempt("-c", "merge.conflictStyle=merge", "merge-file", "-p", *options, ours, base, theirs)

@@ -96,6 +96,20 @@ class Objects:
             found = self._list(found.id).get(name)
         return found
 
+    def file(self, treeish: str, path: str) -> Entry | None:
+        """Like `entry`, but a folder counts as nothing."""
+        found = self.entry(treeish, path)
+        return None if found is None or found.mode == _FOLDER else found
+
+    def read_file(self, treeish: str, path: str) -> bytes:
+        """Empty if there is no such file."""
+        found = self.entry(treeish, path)
+        return self.read(found.id) if found and found.is_file else b""
+
+    def paths(self, treeish: str, *folders: str) -> list[str]:
+        """Every path that is not a folder, or those below `folders`."""
+        return self._git.records("ls-tree", "-r", "-z", "--name-only", "--full-tree", treeish, "--", *folders)
+
     def edit_tree(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
         """A copy of `tree` in which each path of `edits` is set, or removed for None."""
         entries = self._list(tree)

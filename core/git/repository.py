@@ -11,6 +11,7 @@ from .diffs import Diffs
 from .history import History
 from .merges import Merges
 from .objects import Objects
+from .patching import Patching
 from .process import Git
 
 
@@ -42,6 +43,7 @@ class Repository:
         self.diffs = Diffs(self.git)
         self.history = History(self.git)
         self.merges = Merges(self.git, self.objects, self.scratch)
+        self.patching = Patching(self.git, self.scratch)
 
     def __enter__(self) -> Self:
         return self
@@ -95,6 +97,11 @@ class Repository:
 
     def create_branch(self, name: str, commit: str, why: str) -> None:
         self.git.run("update-ref", "-m", why, f"refs/heads/{name}", commit, "")
+
+    def refs(self, prefix: str) -> dict[str, str]:
+        """The refs below a prefix, by the rest of their names."""
+        rows = self.git.text("for-each-ref", "--format=%(objectname) %(refname)", prefix).splitlines()
+        return {name.removeprefix(f"{prefix}/"): target for target, _, name in (row.partition(" ") for row in rows)}
 
     def set_refs(self, refs: Mapping[str, str | None]) -> None:
         """Set, or for None delete, refs that belong to kfork."""

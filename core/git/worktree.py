@@ -2,9 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
+from .objects import Entry
 from .process import Git, GitError
 from .repository import Repository
 
@@ -107,6 +108,15 @@ class Worktree:
         """Leave a cherry-pick in progress, as git does on a conflict, so that git's own tools work on it."""
         self._git.run("cherry-pick", "--no-commit", commit, ok=(0, 1))
         self._git.run("update-ref", "--no-deref", "CHERRY_PICK_HEAD", commit)
+
+    def stage(self, files: Mapping[str, Entry | None]) -> None:
+        """Put these in the index and on disk, in place of whatever is there, conflicts included."""
+        gone = "0" * len(self._repo.objects.empty_tree)
+        rows = (f"0 {gone}\t{path}\0" + (f"{e.mode} {e.id}\t{path}\0" if e else "") for path, e in files.items())
+        self._git.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
+        self.delete(path for path, entry in files.items() if entry is None and not (self.path / path).is_dir())
+        present = "".join(f"{path}\0" for path, entry in files.items() if entry)
+        self._git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=os.fsencode(present))
 
     def is_picking(self) -> bool:
         return not self._git.attempt("rev-parse", "--verify", "--quiet", "CHERRY_PICK_HEAD").code

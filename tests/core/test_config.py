@@ -59,7 +59,7 @@ def test_format_1_as_editors_save_it(encoding, newline):
     [
         ("signoff", "sign-off", "kfork.toml:4: unknown key `sign-off` in rebase Did you mean `signoff`?"),
         ("[rebase.tags]", "[rebase.tag]", "kfork.toml:7: unknown key `tag` in rebase Did you mean `tags`?"),
-        ("dir =", "where =", "The keys here are: name, run, dir."),
+        ("dir =", "where =", "The keys here are: name, run, dir, outputs."),
         ("version = 1", "version = 2", "Upgrade kfork."),
         ("version = 1", "version = ", "line 1"),
         ('reason = "needed"', "", "rebase.override[1]: Missing required field `reason`"),
