@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import KforkError, Refusal
-from . import codegen, gc, lifecycle, output, rebase
+from . import codegen, gc, lifecycle, output, patches, rebase
 
 app = typer.Typer(
     help="Carry a fork of Kubernetes from one upstream release to the next.",
@@ -19,6 +19,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 app.add_typer(rebase.app, name="rebase")
+app.add_typer(patches.app, name="patches")
 app.add_typer(codegen.app, name="codegen")
 app.add_typer(lifecycle.app, name="lifecycle")
 app.add_typer(gc.app, name="gc")

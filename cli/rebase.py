@@ -1,10 +1,12 @@
 """The arguments of `kfork rebase`."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from ..core.errors import KforkError
 from . import findings, output
 from .findings import CheckFormat, CheckFormatOption
 from .output import Format, FormatOption
@@ -20,7 +22,26 @@ OldBase = Annotated[
     typer.Option("--from", metavar="OLD", help="The upstream commit that the fork rests on. Default: inferred."),
 ]
 Branch = Annotated[str, typer.Option("--branch", metavar="REF", help="The fork's branch.")]
-ShowAll = Annotated[bool, typer.Option("--all", help="List superseded copies even when there are many.")]
+ShowAll = Annotated[
+    bool, typer.Option("--all", help="List superseded copies and resolved files even when there are many.")
+]
+To = Annotated[str, typer.Option("--to", metavar="NEW_BRANCH", help="The branch to make.")]
+Regenerate = Annotated[bool, typer.Option(help="Tidy Go modules, and run the regeneration steps of kfork.toml.")]
+Recorded = Annotated[bool, typer.Option(help="Use recorded resolutions.")]
+Command = Annotated[
+    str | None,
+    typer.Option("--exec", metavar="CMD", help="Run this on the result. If it fails, find the patch that breaks it."),
+]
+WorkTree = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Where to check out, if need be. Default: beside the repository.")
+]
+
+
+class ReportFormat(StrEnum):
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    HTML = "html"
+    JSON = "json"
 
 
 @app.command()
@@ -28,6 +49,7 @@ def plan(
     onto: Onto,
     old_base: OldBase = None,
     branch: Branch = "HEAD",
+    recorded: Recorded = True,
     show_all: ShowAll = False,
     style: FormatOption = Format.TEXT,
 ) -> None:
@@ -35,16 +57,23 @@ def plan(
     from .. import rebase
 
     here = Path.cwd()
-    _finish(rebase.plan(here, onto=onto, old_base=old_base, branch=branch), here, style, show_all=show_all)
+    finish(
+        rebase.plan(here, onto=onto, old_base=old_base, branch=branch, recorded=recorded),
+        here,
+        style,
+        show_all=show_all,
+    )
 
 
 @app.command()
 def apply(
     onto: Onto,
-    to: Annotated[str, typer.Option("--to", metavar="NEW_BRANCH", help="The branch to make.")],
+    to: To,
     old_base: OldBase = None,
     branch: Branch = "HEAD",
-    regenerate: Annotated[bool, typer.Option(help="Run the regeneration steps of kfork.toml.")] = True,
+    regenerate: Regenerate = True,
+    recorded: Recorded = True,
+    command: Command = None,
     signoff: Annotated[
         bool | None,
         typer.Option("--signoff/--no-signoff", help="Add Signed-off-by. Default: kfork.toml, then format.signOff."),
@@ -52,9 +81,7 @@ def apply(
     sign: Annotated[
         bool | None, typer.Option("--gpg-sign/--no-gpg-sign", help="Sign the commits. Default: commit.gpgSign.")
     ] = None,
-    worktree: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Where to check out, if need be. Default: beside the repository.")
-    ] = None,
+    worktree: WorkTree = None,
     show_all: ShowAll = False,
     style: FormatOption = Format.TEXT,
 ) -> None:
@@ -73,22 +100,48 @@ def apply(
         sign=sign,
         worktree=worktree,
         progress=output.progress,
+        recorded=recorded,
+        command=command,
     )
-    _finish(report, here, style, show_all=show_all)
+    finish(report, here, style, show_all=show_all)
 
 
 @app.command()
-def status(show_all: ShowAll = False, style: FormatOption = Format.TEXT) -> None:
-    """Show the rebase in progress. Exits 1 while there is one."""
+def status(
+    target: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VERSION", help="The Kubernetes that several repositories move to. Default: their newest."
+        ),
+    ] = None,
+    show_all: ShowAll = False,
+    style: FormatOption = Format.TEXT,
+) -> None:
+    """Show the rebase in progress, and the repositories of kfork.toml. Exits 1 while there is a rebase."""
     from .. import rebase
+    from ..rebase.repositories import repositories
+    from . import rebase_json, rebase_repositories, rebase_text
 
     here = Path.cwd()
-    if report := rebase.status(here):
-        _finish(report, here, style, show_all=show_all)
-    elif style is Format.JSON:
-        output.result_json({"status": "none", "patches": []})
+    report = rebase.status(here)
+    try:
+        standings = repositories(here, target=target)
+    except KforkError as error:
+        # A kfork.toml that is itself in conflict must not hide the rebase.
+        if report is None:
+            raise
+        output.error(error)
+        standings = []
+    if style is Format.JSON:
+        document = rebase_json.document(report, here) if report else {"status": "none", "patches": ()}
+        output.result_json(document | ({"repositories": rebase_repositories.rows(standings)} if standings else {}))
     else:
-        output.result(["No rebase is in progress."])
+        output.result(rebase_text.lines(report, here, show_all=show_all) if report else ["No rebase is in progress."])
+        output.result(rebase_repositories.lines(standings))
+    if report:
+        raise typer.Exit(output.PERSON_MUST_ACT)
+    if any(row.problem for row in standings):
+        raise typer.Exit(output.COULD_NOT_RUN)
 
 
 @app.command("continue")
@@ -97,7 +150,7 @@ def resume(style: FormatOption = Format.TEXT) -> None:
     from .. import rebase
 
     here = Path.cwd()
-    _finish(rebase.resume(here, progress=output.progress), here, style)
+    finish(rebase.resume(here, progress=output.progress), here, style)
 
 
 @app.command()
@@ -106,7 +159,7 @@ def skip(style: FormatOption = Format.TEXT) -> None:
     from .. import rebase
 
     here = Path.cwd()
-    _finish(rebase.skip(here, progress=output.progress), here, style)
+    finish(rebase.skip(here, progress=output.progress), here, style)
 
 
 @app.command()
@@ -115,7 +168,36 @@ def abort(style: FormatOption = Format.TEXT) -> None:
     from .. import rebase
 
     here = Path.cwd()
-    _finish(rebase.abort(here), here, style)
+    finish(rebase.abort(here), here, style)
+
+
+@app.command()
+def resolutions(
+    forget: Annotated[list[str] | None, typer.Option(metavar="ID", help="Delete this one; repeatable.")] = None,
+    style: FormatOption = Format.TEXT,
+) -> None:
+    """List the recorded resolutions."""
+    from ..rebase.commands import resolutions as recorded
+    from . import rebase_review
+
+    rebase_review.resolutions(recorded(Path.cwd(), forget=forget or ()), style)
+
+
+@app.command()
+def report(
+    series: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[OLD_BASE..OLD_TIP NEW_BASE..NEW_TIP]", help="Default: the last rebase made here."),
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write rebase-report.md and .html there.")] = None,
+    style: Annotated[ReportFormat, typer.Option("--format", help="Text is Markdown.")] = ReportFormat.TEXT,
+) -> None:
+    """Describe a rebase for its reviewers, as Markdown or as a page."""
+    from .rebase_dossier import write_report
+
+    if series and len(series) != 2:
+        raise KforkError("a report compares two series", "Give OLD_BASE..OLD_TIP and NEW_BASE..NEW_TIP, or neither.")
+    write_report(Path.cwd(), (series[0], series[1]) if series else None, style, out)
 
 
 @app.command()
@@ -168,7 +250,7 @@ def lint(
     findings.report(linted.findings, style, output.count(linted.commits, "commit"), {"commits": linted.commits})
 
 
-def _finish(report: "Report", here: Path, style: Format, *, show_all: bool = False) -> None:
+def finish(report: "Report", here: Path, style: Format, *, show_all: bool = False) -> None:
     from . import rebase_json, rebase_text
 
     if style is Format.JSON:

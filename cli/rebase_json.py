@@ -23,6 +23,10 @@ def document(report: Report, here: Path) -> dict[str, object]:
             "notes": patch.notes,
             "replayed": index < report.replayed,
             "new_commit": patch.new_commit,
+            "automatic": [
+                {"path": from_here(done.path, report.root, here), "rule": done.rule, "detail": done.detail}
+                for done in patch.automatic
+            ],
         }
 
     rows = {patch.commit: row(index, patch) for index, patch in enumerate(report.patches)}
@@ -48,5 +52,7 @@ def document(report: Report, here: Path) -> dict[str, object]:
             *({"name": name, "outcome": "pending", "commit": None} for name in report.pending_steps),
         ],
         "failure": report.failure,
+        "put_off": [from_here(path, report.root, here) for path in report.put_off],
+        "broken_by": report.broken_by,
         "notes": report.notes,
     }

@@ -1,4 +1,4 @@
-"""Writing forecasts and audits."""
+"""Writing forecasts, audits and recorded resolutions."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..rebase import Patch, Report
+from ..rebase.automatic.recorded import Record
 from ..rebase.model import listing, short
 from ..rebase.review import AuditReport
 from . import findings, output
 from .findings import CheckFormat
-from .output import Line, Styled
+from .output import Format, Line, Styled
 from .paths import from_here
 
 _STYLES = {"conflict": "bold red", "lost": "bold red", "changed": "yellow", "clean": "green", "kept": "green"}
@@ -58,3 +59,19 @@ def audit(report: AuditReport, here: Path, style: CheckFormat) -> None:
     scope = ", ".join(f"{count} {fate}" for fate, count in Counter(row.fate for row in shown).items())
     placed = [replace(found, path=from_here(found.path, report.root, here)) for found in report.findings]
     findings.report(placed, style, f"Patches ({scope})", {"patches": rows})
+
+
+def resolutions(records: Sequence[Record], style: Format) -> None:
+    if style is Format.JSON:
+        rows = [
+            {"id": r.id, "subject": r.commit.subject, "by": r.by, "skipped": r.content.skipped}
+            | {"conflicts": list(r.content.conflicts), "others": r.content.others}
+            for r in records
+        ]
+        output.result_json({"resolutions": rows})
+        return
+    for record in records:
+        did = "skipped it at" if record.content.skipped else "resolved"
+        files = listing([*record.content.conflicts, *record.content.others])
+        output.result([[Styled(record.id, "bold"), f" {record.commit.subject}"], f"  {record.by} {did} {files}"])
+    output.result([f"{output.count(len(records), 'recorded resolution')}."])

@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ..rebase import Patch, Report
@@ -28,6 +28,8 @@ def lines(report: Report, here: Path, *, show_all: bool = False) -> Iterator[Lin
         yield _summary(report)
     for note in report.notes:
         yield [Styled("note: ", "yellow"), note]
+    if report.put_off and report.status not in ("needs-regeneration", "aborted"):
+        yield f"It is not finished until regeneration has run for {listing(report.put_off)}."
     yield from _next_step(report, here)
 
 
@@ -38,7 +40,7 @@ def _table(report: Report, here: Path, show_all: bool) -> Iterator[Line]:
         if index == report.replayed and report.status != "planned":
             yield [Styled("  -- not replayed yet --", "dim")]
         if not (hide and patch.reason == "superseded"):
-            yield from _row(patch, [from_here(path, report.root, here) for path in patch.conflicts])
+            yield from _row(patch, lambda path: from_here(path, report.root, here), show_all)
     if hide:
         yield _cells("drop", "superseded", f"{superseded} old copies that merges replaced (--all lists them)")
     for step in report.steps:
@@ -51,7 +53,8 @@ def _cells(action: str, word: str, rest: str) -> Line:
     return [f"  {action:<6}", " ", Styled(f"{word:<12}", _STYLES.get(word, "dim")), rest]
 
 
-def _row(patch: Patch, conflicts: list[str]) -> Iterator[Line]:
+def _row(patch: Patch, shown: Callable[[str], str], show_all: bool) -> Iterator[Line]:
+    conflicts = list(map(shown, patch.conflicts))
     word = patch.reason if patch.action == "drop" else "follows" if patch.follows else patch.outcome or "pending"
     yield _cells(patch.action, word, f"{short(patch.commit)} {patch.subject.strip()}")
     if patch.evidence:
@@ -59,6 +62,9 @@ def _row(patch: Patch, conflicts: list[str]) -> Iterator[Line]:
     if conflicts:
         cause = f", only because of {listing([short(commit) for commit in patch.follows])}" if patch.follows else ""
         yield [_INDENT, f"conflict in {listing(conflicts)}{cause}"]
+    for how in dict.fromkeys(done.how for done in patch.automatic):
+        paths = [shown(done.path) for done in patch.automatic if done.how == how]
+        yield [_INDENT, Styled(f"{how}: {listing(paths, len(paths) if show_all else 5)}", "cyan")]
     for note in patch.notes:
         yield [_INDENT, Styled(note, "yellow")]
 
@@ -91,6 +97,19 @@ def _next_step(report: Report, here: Path) -> Iterator[Line]:
         steps = f" or in {shlex.quote(report.settings_file)}" if report.settings_file else ""
         yield f"Fix the cause, in the work tree {place}{steps}, then:"
         yield from _choices("run the step again", "leave the step out")
+    elif report.status == "needs-regeneration":
+        yield ""
+        yield [Styled(f"Not finished: {listing(report.put_off)} must still be regenerated.", "bold red")]
+        if not report.pending_steps:
+            where = f" in the work tree {place}" if report.worktree else ""
+            yield f"Add a step that does so to kfork.toml, or regenerate and commit{where}, then:"
+        yield from _choices("regenerate, and go on", "make the branch as it is")
+    elif report.status == "exec-failed":
+        yield ""
+        yield [Styled(f"The command {report.failure}.", "bold red")]
+        yield _blame(report)
+        yield f"Commit a fix in the work tree {place}, then:"
+        yield from _choices("run the command again", "make the branch as it is")
     elif report.status == "interrupted":
         yield "The rebase was interrupted. Run `kfork rebase continue` or `kfork rebase abort`."
     elif report.status == "running":
@@ -102,6 +121,16 @@ def _next_step(report: Report, here: Path) -> Iterator[Line]:
         ]
     elif report.status == "aborted":
         yield f"Aborted the rebase onto {report.plan.onto.name}. {report.plan.branch.name} is untouched."
+
+
+def _blame(report: Report) -> str:
+    if report.broken_by == report.plan.onto.commit:
+        return f"It fails on {report.plan.onto.name} too, so no patch can be named."
+    now = short(report.broken_by or "")
+    for patch in report.patches:
+        if patch.new_commit == report.broken_by:
+            return f"It first fails at {short(patch.commit)} {patch.subject.strip()} (now {now})."
+    return f"It first fails at {now}, which was committed by hand."
 
 
 def _conflicts(report: Report, patch: Patch, here: Path) -> Iterator[Line]:

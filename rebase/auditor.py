@@ -11,8 +11,9 @@ from typing import Literal, NamedTuple
 
 from ..core.git import Repository
 from ..core.git.diffs import touch
+from .automatic.derived import is_derived
 from .model import Patch, Plan
-from .pieces import WHOLE_FILE, Authors, Piece, Pool, is_derived, pieces_of
+from .pieces import WHOLE_FILE, Authors, Piece, Pool, pieces_of
 
 Fate = Literal["kept", "folded", "upstream", "changed", "lost", "dropped", "unchecked"]
 

@@ -1,6 +1,6 @@
 """Plans and results, as data. These are stored while a rebase is in progress, so fields are only ever added."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -9,6 +9,33 @@ from msgspec.structs import replace
 Action = Literal["pick", "squash", "drop"]
 Reason = Literal["carry", "tagged", "upstream", "empty", "superseded", "reverted", "regenerated", "requested"]
 Outcome = Literal["clean", "resolved", "conflict"]
+Rule = Literal["go-mod", "go-sum", "vendor", "generated", "imports", "deleted", "recorded"]
+
+RULES: dict[Rule, str] = {
+    "go-mod": "merged by directive, to be tidied",
+    "go-sum": "put off to regeneration",
+    "vendor": "put off to regeneration",
+    "generated": "put off to regeneration",
+    "imports": "imports merged as a set",
+    "deleted": "kept deleted, though upstream changed it",
+    "recorded": "resolved as recorded",
+}
+
+
+class Automatic(Struct, frozen=True):
+    """A conflicted file that kfork resolved."""
+
+    path: str
+    rule: Rule
+    detail: str | None = None
+
+    @property
+    def is_put_off(self) -> bool:
+        return self.rule in ("go-mod", "go-sum", "vendor", "generated")
+
+    @property
+    def how(self) -> str:
+        return RULES[self.rule] + (f" ({self.detail})" if self.detail else "")
 
 
 class Patch(Struct, frozen=True):
@@ -30,6 +57,9 @@ class Patch(Struct, frozen=True):
     forced: bool = False
     notes: tuple[str, ...] = ()
     new_commit: str | None = None
+    automatic: tuple[Automatic, ...] = ()
+    # The conflicted files that a person resolved.
+    by_hand: tuple[str, ...] = ()
 
     def dropped(self, reason: Reason, evidence: str | None = None) -> "Patch":
         return replace(self, action="drop", reason=reason, evidence=evidence, outcome=None, conflicts=(), into=None)
@@ -60,6 +90,11 @@ class Plan(Struct, frozen=True):
     # A commit made up to hold what merge commits changed by hand.
     merge_changes: str | None = None
     notes: tuple[str, ...] = ()
+
+
+def put_off(patches: Iterable[Patch]) -> list[str]:
+    """The files that are not right until regeneration has run."""
+    return sorted({done.path for patch in patches for done in patch.automatic if done.is_put_off})
 
 
 def short(commit: str) -> str:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..core.git import Repository
 from ..core.git.diffs import Changes, Hunk
+from .automatic.derived import is_derived
 from .model import Patch
 
 _NO_HUNK = Hunk(range(0), range(0), (), ())
@@ -31,11 +32,6 @@ class Piece(NamedTuple):
     def telling(self) -> list[bytes]:
         """Less lone braces, which diffs trade between hunks at will, unless it has nothing else."""
         return [line for line in self.lines if line[1:].translate(None, b" {}()[],;")] or self.lines
-
-
-def is_derived(path: str) -> bool:
-    *folders, name = path.split("/")
-    return "vendor" in folders or name in ("go.sum", "go.work.sum")
 
 
 def pieces_of(repo: Repository, old: str, new: str, changes: Changes) -> list[Piece]:

@@ -15,6 +15,7 @@ from .overrides import match_overrides
 from .reverts import cancel_reverts
 from .series import find_series
 from .tags import Tag, TagReader
+from .tidy import is_tidying
 from .upstream import Upstream
 
 
@@ -31,10 +32,14 @@ def resolve_ends(repo: Repository, onto: str, old_base: str | None, branch: str)
     repo.require_full_history()
     branch_name = (repo.current_branch() or branch) if branch == "HEAD" else branch
     return Ends(
-        None if old_base is None else _ref(old_base, repo.resolve(old_base, "--from")),
+        None if old_base is None else named(repo, old_base, "--from"),
         _ref(branch_name, repo.resolve(branch, "--branch")),
-        _ref(onto, repo.resolve(onto, "--onto")),
+        named(repo, onto, "--onto"),
     )
+
+
+def named(repo: Repository, name: str, role: str) -> Ref:
+    return _ref(name, repo.resolve(name, role))
 
 
 def _ref(name: str, commit: str) -> Ref:
@@ -115,7 +120,7 @@ def _decide(
             return replace(patch, forced=True).dropped("requested", evidence)
         return replace(patch, action="pick", reason="carry", evidence=evidence, forced=True)
     if tag.kind == "drop":
-        if any(step.name.strip() == tag.title for step in settings.regenerate):
+        if is_tidying(tag.title) or any(step.name.strip() == tag.title for step in settings.regenerate):
             return patch.dropped("regenerated")
         return patch.dropped("tagged")
     # `git commit --fixup=reword` makes an empty commit.

@@ -8,9 +8,10 @@ from ..core.git import Repository, Worktree
 from ..core.settings import RegenerationStep
 from ..core.steps import run_step
 from .committer import Committer
-from .model import Plan, listing
+from .model import Plan, listing, put_off
 from .resolution import head_on
 from .state import State, StepResult, Store
+from .tidy import has_change, is_tidying, overwritten_edits, tidy_steps, untidy_files
 from .workspace import Workspace
 
 
@@ -28,23 +29,54 @@ class Regeneration:
         self.store.save(self.state)
 
     def run_steps(self) -> bool:
-        """Run each pending step on a clean checkout. False if one failed."""
+        """Run each pending step on a clean checkout. False if a person must act."""
         state = self.state
+        if not state.steps:
+            state.tidy = tuple(tidy_steps(self.repo, state.tip, untidy_files(self.repo, state.done, state.settings)))
+        if not state.regenerate and not state.steps and (files := put_off(state.done)):
+            return self._wait_for(files)
         for step in state.pending_steps:
             if not state.regenerate:
                 state.steps.append(StepResult(step.name, "skipped"))
-                continue
-            worktree = self.workspace.check_out(state.tip)
-            if state.bystanders is None:
-                state.bystanders = tuple(worktree.untracked())
-                self.store.save(state)
-            if not self._run(step, worktree):
+            elif not self._run(step, self.workspace.check_out_for_commands(state.tip)):
                 return False
-        return True
+        return not (files := self._not_regenerated()) or self._wait_for(files)
+
+    def _not_regenerated(self) -> list[str]:
+        """Generated files that nothing has changed since the replay, and that lack a change which was put off."""
+        state, entry = self.state, self.repo.objects.entry
+        replayed = next((p.new_commit for p in reversed(state.done) if p.new_commit), state.plan.onto.commit)
+        has_generated = any(step.commit and not is_tidying(step.name) for step in state.steps)
+        stale = {
+            done.path
+            for patch in state.done
+            for done in patch.automatic
+            if done.rule == "generated"
+            and entry(state.tip, done.path) == entry(replayed, done.path)
+            and (entry(state.tip, done.path) or not has_generated)
+            and not has_change(self.repo, patch, done.path, state.tip)
+        }
+        return sorted(stale)
+
+    def _wait_for(self, files: list[str]) -> bool:
+        if self.state.regenerate or self.workspace.existing():
+            self.workspace.check_out(self.state.tip)
+        self.state.phase, self.state.stale = "needs-regeneration", tuple(files)
+        self.store.save(self.state)
+        return False
 
     def skip(self) -> None:
-        self.state.steps.append(StepResult(self.state.failed_step or "", "skipped"))
+        state = self.state
+        state.steps.append(StepResult(state.failed_step or "", "skipped"))
+        if is_tidying(state.failed_step or ""):
+            state.notes.append(f"`{state.failed_step}` was left out, so go.mod, go.sum and vendor may not agree there.")
         self.enter()
+
+    def waive(self) -> None:
+        """Finish without the regeneration that is due."""
+        state = self.state
+        state.steps += (StepResult(step.name, "skipped") for step in state.pending_steps)
+        state.notes.append(f"Not regenerated, and so without some of the fork's changes: {listing(state.stale)}.")
 
     def retry(self, worktree: Worktree | None) -> None:
         """What the failed step left is cleared away, unless a person has edited files since."""
@@ -70,13 +102,18 @@ class Regeneration:
     def _run(self, step: RegenerationStep, worktree: Worktree) -> bool:
         state = self.state
         self.progress(f"Regenerating: {step.name}")
-        failure = run_step(step, worktree.path, _variables(state.plan))
+        failure = run_step(step, worktree.path, variables(state.plan))
         tree = state.accounted_tree = self._output(worktree)
         if failure:
             state.phase, state.failed_step, state.failure = "step-failed", step.name, failure
         else:
             # A step may commit by itself.
             tip = head_on(self.repo, worktree, state.tip)
+            if step in state.tidy and (kept := overwritten_edits(self.repo, state.done, tip, tree)):
+                tree = self.repo.objects.edit_tree(tree, kept)
+                state.notes.append(
+                    f"Patches edit {listing(sorted(kept))} by hand, so vendoring left those as they were."
+                )
             if tree != self.repo.objects.commit(tip).tree:
                 tip = self.committer.commit_generated(_message(step, state.settings.tag_prefix), tree, tip)
             changed = tip != state.tip
@@ -88,7 +125,7 @@ class Regeneration:
         return failure is None
 
 
-def _variables(plan: Plan) -> dict[str, str]:
+def variables(plan: Plan) -> dict[str, str]:
     """Names reach a step as variables and are never pasted into its command."""
     ends = (("FROM", plan.old_base), ("ONTO", plan.onto))
     return {

@@ -5,7 +5,10 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..core.git import Merge, Repository
+from ..core.git import Entry, Merge, Repository
+from ..core.settings import RebaseSettings
+from .automatic.recorded import Records, Reuse
+from .automatic.rules import Rules
 from .guard import Guard
 from .model import Patch, Plan, listing, short
 from .upstream import Upstream
@@ -17,11 +20,16 @@ class Attempt(NamedTuple):
     patch: Patch
     # The tree used as the merge base.
     base: str
+    # With the conflicts that are left for a person.
     merge: Merge
+    # Conflicted files that a recorded resolution answers in part.
+    drafts: tuple[tuple[str, Entry], ...] = ()
 
 
 class Replayer:
-    def __init__(self, repo: Repository, plan: Plan) -> None:
+    def __init__(self, repo: Repository, plan: Plan, settings: RebaseSettings, *, recorded: bool = True) -> None:
+        self._rules = Rules(repo, settings.outputs)
+        self._records = Records(repo) if recorded else None
         self._repo = repo
         self._plan = plan
         self._upstream = Upstream(repo, plan.upstream_range)
@@ -43,15 +51,38 @@ class Replayer:
         merge = self._repo.merges.pick(commit, tree)
         patch = replace(patch, outcome="clean")
         if not patch.forced:
-            patch, base, merge = self._protect(Attempt(patch, base, merge), done, tree)
+            patch, base, merge, _ = self._protect(Attempt(patch, base, merge), done, tree)
         rewords = patch.action == "squash" and not self._repo.diffs.of(commit.id)
         if patch.action != "drop" and not patch.forced and not rewords and (merge.conflicts or merge.tree == tree):
             patch = self._judge_misfit(patch, merge)
         if patch.action == "drop":
             return Attempt(patch, base, Merge(tree))
+        return self._resolve(Attempt(patch, base, merge), tree)
+
+    def _resolve(self, merged: Attempt, tree: str) -> Attempt:
+        """Settle what needs no judgement, or was judged before."""
+        patch, base, merge, _ = merged
+        commit = self._repo.objects.commit(patch.commit)
+        merge, automatic, notes = self._rules.settle(merge, tree, commit)
+        if not (automatic or merge.conflicts):
+            return merged
+        reuse = Reuse(merge)
+        if merge.conflicts and self._records:
+            reuse = self._records.reuse(commit, merge)
+        if (record := reuse.skipped_by) and not patch.forced:
+            evidence = f"{record.by} skipped it at the same conflict (recorded resolution {record.id})"
+            return Attempt(patch.dropped("requested", evidence), base, Merge(tree))
+        merge = merge if reuse.skipped_by else reuse.merge
+        patch = replace(patch, outcome="resolved", automatic=(*automatic, *reuse.automatic)).noted(*notes)
         if merge.conflicts:
-            patch = replace(patch, outcome="conflict", conflicts=merge.paths).noted(*merge.remarks[:_MOST_REMARKS])
-        return Attempt(patch, base, merge)
+            patch = replace(patch, outcome="conflict", conflicts=merge.paths)
+            patch = patch.noted(*reuse.notes, *merge.remarks[:_MOST_REMARKS])
+        elif merge.tree == tree and not patch.forced:
+            if any(done.rule == "generated" for done in automatic):
+                patch = patch.dropped("regenerated", "all that is left of it is put off to regeneration")
+            else:
+                patch = patch.dropped("empty", "the resolution of its conflict left nothing of it")
+        return Attempt(patch, base, merge, reuse.drafts)
 
     def _is_open(self, target: str, done: Sequence[Patch], tree: str) -> bool:
         """Whether the newest commit is the target's, so that a fixup can still join it."""
@@ -103,10 +134,12 @@ class Replayer:
         tried = list(done)
         patch_wins = upstream_wins = tree
         while len(tried) < len(self._plan.patches):
-            patch, base, merge = self.attempt(tried, patch_wins)
+            patch, base, merge, _ = self.attempt(tried, patch_wins)
             if patch.action != "drop":
                 commit = self._repo.objects.commit(patch.commit)
                 other = merge if patch_wins == upstream_wins else self._repo.merges.pick(commit, upstream_wins, base)
+                if other.conflicts and other is not merge:
+                    other = self._resolve(Attempt(patch, base, other), upstream_wins).merge
                 if other.conflicts and not merge.conflicts:
                     earlier = [p for p in tried[len(done) :] if p.conflicts]
                     causes = [p for p in earlier if set(other.paths) & set(p.conflicts)] or earlier

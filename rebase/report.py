@@ -6,10 +6,10 @@ from typing import Literal
 from msgspec import Struct
 
 from .culprits import Culprit
-from .model import Patch, Plan
-from .state import State, StepResult
+from .model import Patch, Plan, put_off
+from .state import State, StepResult, Stop
 
-Status = Literal["planned", "running", "interrupted", "conflict", "step-failed", "finished", "aborted"]
+Status = Literal["planned", "running", "interrupted", "finished", "aborted"] | Stop
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -30,6 +30,10 @@ class Report(Struct, frozen=True, kw_only=True):
     # Where the steps are read from when the rebase goes on.
     settings_file: str | None = None
     notes: tuple[str, ...] = ()
+    # The files that are not right until regeneration has run.
+    put_off: tuple[str, ...] = ()
+    # The first new commit on which the --exec command fails, or the new base.
+    broken_by: str | None = None
 
     @property
     def stopped_at(self) -> Patch | None:
@@ -58,4 +62,8 @@ def report_of(state: State, status: Status, root: Path | None) -> Report:
         failure=state.failure and f"`{state.failed_step}` {state.failure}",
         settings_file=state.settings_file,
         notes=(*state.plan.notes, *state.notes),
+        put_off=()
+        if state.phase in ("testing", "exec-failed", "finishing")
+        else state.stale or tuple(put_off(state.done)),
+        broken_by=state.broken_by,
     )

@@ -11,8 +11,8 @@ from ..core.findings import Finding
 from ..core.git import Repository
 from .auditor import Audit, Audited, Auditor, Gap
 from .commands import plan
-from .model import Plan, listing, short
-from .planner import make_plan, resolve_ends
+from .model import Plan, Ref, listing, short
+from .planner import make_plan, named, resolve_ends
 from .report import Report
 from .subjects import lint_commits, split_range
 
@@ -47,19 +47,25 @@ def forecast(folder: Path, tags: Sequence[str], *, old_base: str | None = None, 
 
 def audit(folder: Path, old: str, new: str) -> AuditReport:
     """Compares the series OLD_BASE..OLD_TIP with NEW_BASE..NEW_TIP."""
-    (old_base, old_tip), (new_base, new_tip) = split_range(old, "the old series"), split_range(new, "the new series")
     with Repository(folder) as repo:
-        ends, tip = resolve_ends(repo, new_base, old_base, old_tip), repo.resolve(new_tip, "the new series")
-        if not repo.history.is_ancestor(ends.onto.commit, tip):
-            raise KforkError(f"{new_tip} does not contain {new_base}", "Name the commit that the new series rests on.")
-        made = make_plan(repo, ends, load_settings(repo, ends.branch.commit).rebase, [])
-        if not made.patches:
-            raise KforkError(f"{old} holds no patches", "Check that its ends are the right way round.")
-        result = Auditor(repo, made, tip).audit()
-        return AuditReport(result.patches, list(_findings(repo, made, tip, result)), repo.root)
+        made, tip = plan_between(repo, old, new)
+        result = Auditor(repo, made, tip.commit).audit()
+        return AuditReport(result.patches, list(audit_findings(repo, made, tip.commit, result)), repo.root)
 
 
-def _findings(repo: Repository, made: Plan, new_tip: str, result: Audit) -> Iterator[Finding]:
+def plan_between(repo: Repository, old: str, new: str) -> tuple[Plan, Ref]:
+    """The plan of the old series onto the new one's base, and the new one's tip."""
+    (old_base, old_tip), (new_base, new_tip) = split_range(old, "the old series"), split_range(new, "the new series")
+    ends, tip = resolve_ends(repo, new_base, old_base, old_tip), named(repo, new_tip, "the new series")
+    if not repo.history.is_ancestor(ends.onto.commit, tip.commit):
+        raise KforkError(f"{new_tip} does not contain {new_base}", "Name the commit that the new series rests on.")
+    made = make_plan(repo, ends, load_settings(repo, ends.branch.commit).rebase, [])
+    if not made.patches:
+        raise KforkError(f"{old} holds no patches", "Check that its ends are the right way round.")
+    return made, tip
+
+
+def audit_findings(repo: Repository, made: Plan, new_tip: str, result: Audit) -> Iterator[Finding]:
     def vanished(gap: Gap) -> str | None:
         """The highest folder or file of a lost piece that the new tip lacks altogether."""
         places = (*reversed(PurePosixPath(gap.path).parents[:-1]), PurePosixPath(gap.path))

@@ -12,15 +12,17 @@ from msgspec.structs import replace
 
 from ..core.errors import KforkError, Refusal
 from ..core.git import Repository, Worktree
+from .automatic.recorded import Records
 from .committer import Committer
 from .culprits import find_culprits
-from .model import Patch, listing, short
+from .model import Patch, listing, put_off, short
 from .regenerate import Regeneration
 from .replay import Attempt, Replayer
 from .report import Report, report_of
 from .resolution import head_on, omissions, resolved_tree
 from .state import State, Store
 from .tags import TagReader
+from .trial import Trial
 from .workspace import Workspace
 
 Progress = Callable[[str], None]
@@ -54,16 +56,21 @@ class Run:
         if state.phase == "replaying":
             self._replay()
         if state.phase == "regenerating" and self._regeneration.run_steps():
+            self._enter_trial()
+        if state.phase == "testing" and Trial(self._repo, self._store, state, self._workspace, self._progress).passes():
             self._wrap_up()
-        if state.phase == "conflict" or state.phase == "step-failed":
-            return report_of(state, state.phase, self._repo.root)
+        if state.stop:
+            return report_of(state, state.stop, self._repo.root)
         if state.phase == "finishing" and self._repo.find(f"refs/heads/{state.to}") != state.tip:
             self._create_branch()
         self._store.unpin()
         # Git can't run in the caller's folder once that is gone, so this comes last.
         self._workspace.remove()
+        if state.phase == "finishing":
+            self._store.archive()
+            return report_of(state, "finished", self._repo.root)
         self._store.forget()
-        return report_of(state, "finished" if state.phase == "finishing" else "aborted", self._repo.root)
+        return report_of(state, "aborted", self._repo.root)
 
     def resume(self) -> Report:
         state = self._state
@@ -72,22 +79,41 @@ class Run:
             self._take_resolution(worktree)
         elif state.phase == "step-failed":
             self._regeneration.retry(worktree)
+        elif state.phase == "needs-regeneration":
+            self._take_commits(worktree)
+            state.regenerate, state.stale = True, ()
+            self._regeneration.enter()
+        elif state.phase == "exec-failed":
+            self._take_commits(worktree)
+            self._enter_trial()
         return self.advance()
 
     def skip(self) -> Report:
         state = self._state
-        if state.phase not in ("conflict", "step-failed"):
+        if not state.stop:
             raise Refusal("the rebase is not stopped at a patch or a step", "Run `kfork rebase continue`.")
-        if (worktree := self._workspace.existing()) and worktree.head() != state.tip:
+        worktree = self._workspace.existing()
+        if state.phase in ("needs-regeneration", "exec-failed"):
+            self._take_commits(worktree)
+        elif worktree and worktree.head() != state.tip:
             raise Refusal(
                 f"{worktree.path} has commits made by hand, which skipping would leave behind",
                 f"Keep them with `kfork rebase continue`, or first run `git reset --soft {short(state.tip)}` there.",
             )
         if state.phase == "conflict":
-            self._record(state.ahead[0].dropped("requested", "it was skipped at its conflict"), state.tip)
+            self._remember(None)
+            skipped = replace(state.ahead[0], automatic=())
+            self._record(skipped.dropped("requested", "it was skipped at its conflict"), state.tip)
             self._enter_replay()
-        else:
+        elif state.phase == "step-failed":
             self._regeneration.skip()
+        elif state.phase == "needs-regeneration":
+            self._regeneration.waive()
+            self._enter_trial()
+        else:
+            state.notes.append(f"`{state.command}` fails on the result.")
+            state.command = None
+            self._enter_trial()
         return self.advance()
 
     def abort(self) -> Report:
@@ -103,7 +129,7 @@ class Run:
 
     def _replay(self) -> None:
         state = self._state
-        replayer = Replayer(self._repo, state.plan)
+        replayer = Replayer(self._repo, state.plan, state.settings, recorded=state.recorded)
         while len(state.done) < len(state.plan.patches):
             attempt = replayer.attempt(state.done, self._tree(state.tip))
             if attempt.patch.outcome == "conflict":
@@ -133,6 +159,11 @@ class Run:
             to_pick = objects.write_commit(replace_fields(commit, parents=(objects.scaffold(attempt.base),)))
         worktree = self._workspace.check_out(state.tip, by_way_of=attempt.merge.tree)
         worktree.start_pick(to_pick)
+        drafts = dict(attempt.drafts)
+        if paths := [done.path for done in attempt.patch.automatic if done.path not in drafts]:
+            worktree.stage({path: objects.file(attempt.merge.tree, path) for path in paths})
+        for path, draft in drafts.items():
+            (worktree.path / path).write_bytes(objects.read(draft.id))
         state.accounted_tree = worktree.tracked_snapshot()
         state.phase, state.ahead, state.culprits = "conflict", ahead, culprits
         self._store.save(state)
@@ -155,21 +186,56 @@ class Run:
         # The patch's files: those that it changed at the stop, and those in conflict.
         expected = {*self._repo.diffs.between(state.tip, state.accounted_tree or state.tip), *patch.conflicts}
         changed = self._repo.diffs.between(state.tip, tree).keys()
-        resolved = replace(patch, outcome="resolved", conflicts=()).noted(*omissions(worktree, expected, changed))
+        resolved = replace(patch, outcome="resolved", conflicts=(), by_hand=patch.conflicts)
+        resolved = resolved.noted(*omissions(worktree, expected, changed))
         if head != state.tip and (own := self._first_to_change(expected, head)):
             resolved = replace(resolved, action="pick", into=None).noted("It was resolved and committed by hand.")
+            # A record can't make several commits again.
+            if self._repo.objects.commit(head).parents == (state.tip,):
+                self._remember(tree)
             self._record(resolved, own)
             state.tip = head
         elif head == state.tip and changed:
             resolved = resolved.noted(f"It was resolved by hand in {listing(patch.conflicts)}.")
+            self._remember(tree)
             self._record(resolved, self._committer.commit_patch(resolved, tree, head))
         elif head == state.tip and worktree.is_picking():
+            self._remember(tree)
             self._record(patch.dropped("empty", "the resolution of its conflict left nothing of it"), head)
         else:
             state.notes.append("The pick was undone, so it is tried again. `kfork rebase skip` drops a patch.")
             state.tip = head
         state.accounted_tree = tree
         self._enter_replay()
+
+    def _remember(self, answer: str | None) -> None:
+        """Record a person's answer to the present conflict: a tree, or None for a skip."""
+        state = self._state
+        asked = Replayer(self._repo, state.plan, state.settings, recorded=False).attempt(
+            state.done, self._tree(state.tip)
+        )
+        if asked.merge.conflicts:
+            commit = self._repo.objects.commit(asked.patch.commit)
+            Records(self._repo).add(commit, asked.merge, answer, regenerates=bool(put_off([asked.patch])))
+
+    def _take_commits(self, worktree: Worktree | None) -> None:
+        """At a stop after the replay, a fix must be a commit: only a person can say what it is to be called."""
+        state = self._state
+        if worktree is None:
+            return
+        head = head_on(self._repo, worktree, state.tip)
+        if changed := sorted(self._repo.diffs.between(head, worktree.tracked_snapshot())):
+            raise Refusal(
+                f"changed but not committed: {listing(changed)}",
+                f"Commit or undo that in {worktree.path}, then run the command again.",
+            )
+        state.tip, state.accounted_tree, state.bystanders = head, self._tree(head), None
+
+    def _enter_trial(self) -> None:
+        state = self._state
+        state.phase, state.failed_step, state.failure, state.broken_by, state.stale = "testing", None, None, None, ()
+        if state.command:
+            self._store.save(state)
 
     def _first_to_change(self, paths: set[str], head: str) -> str | None:
         """Of the commits made by hand, the one that holds the patch."""

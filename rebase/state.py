@@ -9,7 +9,7 @@ import time
 from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 import msgspec
 from msgspec import Struct
@@ -26,7 +26,9 @@ _PINS = "refs/kfork/rebase"
 _PINNED = (f"{_PINS}/tip", f"{_PINS}/branch", f"{_PINS}/merge-changes", f"{_PINS}/files")
 _LOCK_TRIES = 10
 
-Phase = Literal["replaying", "conflict", "regenerating", "step-failed", "finishing", "aborting"]
+# The phases in which a person must act.
+Stop = Literal["conflict", "step-failed", "needs-regeneration", "exec-failed"]
+Phase = Literal["replaying", "regenerating", "testing", "finishing", "aborting"] | Stop
 
 
 class StepResult(Struct, frozen=True):
@@ -63,11 +65,26 @@ class State(Struct, kw_only=True):
     # Untracked files from before regeneration, which must stay out of its commits.
     bystanders: tuple[str, ...] | None = None
     notes: list[str] = []
+    # Notes of earlier stops, kept for the report.
+    shown_notes: list[str] = []
+    recorded: bool = True
+    # Kfork's own steps, once the replay has shown which are needed.
+    tidy: tuple[RegenerationStep, ...] = ()
+    # The files that wait for regeneration, at a stop for that.
+    stale: tuple[str, ...] = ()
+    # Of --exec: the command, and the first commit on which it fails.
+    command: str | None = None
+    broken_by: str | None = None
+
+    @property
+    def stop(self) -> Stop | None:
+        return next((stop for stop in get_args(Stop) if stop == self.phase), None)
 
     @property
     def pending_steps(self) -> list[RegenerationStep]:
         finished = {step.name for step in self.steps}
-        return [step for step in self.settings.regenerate if step.name not in finished]
+        steps = {step.name: step for step in (*self.tidy, *self.settings.regenerate)}
+        return [step for name, step in steps.items() if name not in finished]
 
 
 class Store:
@@ -75,6 +92,7 @@ class Store:
         self._repo = repo
         self.folder = repo.common_dir / "kfork"
         self._file = self.folder / "rebase.json"
+        self._last = self.folder / "last-rebase.json"
 
     @contextmanager
     def locked(self) -> Generator[None]:
@@ -113,6 +131,13 @@ class Store:
 
     def forget(self) -> None:
         self._file.unlink()
+
+    def archive(self) -> None:
+        """Keep the record of a finished rebase for its report."""
+        self._file.replace(self._last)
+
+    def load_last(self) -> State | None:
+        return _read(self._last)
 
 
 def _try_lock(descriptor: int, mode: int) -> bool:

@@ -48,6 +48,14 @@ class Workspace:
         self._state.accounted_tree = self._repo.objects.commit(commit).tree
         return worktree
 
+    def check_out_for_commands(self, commit: str) -> Worktree:
+        """From here on, untracked files that appear are a command's, and are cleared away at each checkout."""
+        worktree = self.check_out(commit)
+        if self._state.bystanders is None:
+            self._state.bystanders = tuple(worktree.untracked())
+            self._store.save(self._state)
+        return worktree
+
     def _create(self, commit: str) -> Worktree:
         state = self._state
         path = Path(state.worktree) if state.worktree else None

@@ -1,11 +1,12 @@
 import os
+import subprocess
 from contextlib import ExitStack
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from kfork.kube.local import control_plane
-from support.conda import programs_for_tests
+from support.conda import go_environment, programs_for_tests
 from support.kcp import running_kcp
 from support.objects import unique
 from support.repos import Repo
@@ -79,3 +80,17 @@ def tenants(shard):
         kube.make(kind=("v1", "Namespace"), name=namespace, namespace="")
         kube.namespace = namespace
     return kubes
+
+
+@pytest.fixture
+def go(monkeypatch):
+    """Runs `go` or `gofmt`, and lets kfork find them too."""
+    for name, value in go_environment().items():
+        monkeypatch.setenv(name, value)
+
+    def run(folder, *command, check=True):
+        ran = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+        assert ran.returncode == 0 or not check, ran.stderr
+        return ran
+
+    return run

@@ -40,6 +40,7 @@ def test_stop_resolve_continue(conflicted):
     assert conflicted.git(*kept, "new^") == conflicted.git(*kept, "fork^")
     assert not stopped.worktree.exists()
     conflicted.git("branch", "-D", "new")
+    conflicted.git("update-ref", "-d", conflicted.git("for-each-ref", "--format=%(refname)", "refs/kfork/resolutions"))
     assert conflicted.observable() == before
 
 
@@ -227,7 +228,7 @@ def test_personal_git_configuration_changes_nothing(conflicted, sealed_environme
     resolve(stopped, text="resolved\r\n")
     rebase.resume(conflicted.path)
     assert conflicted.show("new", "a.txt") == "resolved\n"
-    assert (conflicted.apply(to="again").worktree / "a.txt").read_text() == "resolved\n"
+    assert (conflicted.apply(to="again", recorded=False).worktree / "a.txt").read_text() == "resolved\n"
 
 
 @pytest.mark.parametrize("command", [rebase.resume, rebase.skip, rebase.abort])

@@ -90,6 +90,19 @@ class Repo:
         with self.upstream(tag):
             self.commit(f"release {tag}", {"VERSION": tag})
 
+    def diverge(self, base, ours, theirs, subject="UPSTREAM: <carry>: patch"):
+        """Both branches get the files of `base`; then v1.1.0 gets `ours`, and the fork a patch with `theirs`."""
+        self.share(base)
+        with self.upstream():
+            self.commit("upstream's change", ours)
+        return self.commit(subject, theirs)
+
+    def share(self, files):
+        """Add files to v1.0.0. The fork must have no patches yet."""
+        self.commit("more of the base", files)
+        self.git("branch", "--force", "upstream")
+        self.git("tag", "--force", "v1.0.0")
+
     def configure(self, text):
         self.write({"kfork.toml": text, ".git/info/exclude": "/kfork.toml\n"})
 
@@ -135,6 +148,11 @@ def fates(report):
 
 def patch_of(report, commit):
     return next(patch for patch in report.patches if patch.commit == commit)
+
+
+def rules(report):
+    """How each automatically resolved file was resolved."""
+    return {done.path: done.rule for patch in report.patches for done in patch.automatic}
 
 
 def resolve(report, name="a.txt", text="resolved\n"):

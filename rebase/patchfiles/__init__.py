@@ -1,0 +1,1 @@
+"""A series as a folder of `git format-patch` files, with a manifest."""

@@ -1,0 +1,93 @@
+"""Reading a folder of patch files, and making commits of them."""
+
+import codecs
+import hashlib
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ...core.errors import KforkError
+from ...core.files import decode_saved
+from ...core.git import Repository
+from ...core.git.patching import MisfitError
+from . import mail, manifest
+from .mail import Mail
+from .manifest import Manifest
+
+_COVER_LETTER = re.compile(r"(?:v\d+-)?0000-cover-letter\.patch")
+
+
+class Stored(NamedTuple):
+    file: str
+    mail: Mail
+    data: bytes
+
+    @property
+    def digest(self) -> str:
+        return hashlib.sha256(b"\0".join((self.mail.author, self.mail.message, self.mail.diff))).hexdigest()[:16]
+
+
+class Folder(NamedTuple):
+    path: Path
+    manifest: Manifest | None
+    # In the order in which they apply. Those that the manifest does not list are last.
+    patches: list[Stored]
+    unlisted: list[str]
+    missing: list[str]
+    # By file, why it can't be read.
+    unreadable: dict[str, str]
+
+
+class Misfit(NamedTuple):
+    file: str
+    why: str
+
+
+class Imported(NamedTuple):
+    # One for each patch up to the first that does not apply.
+    commits: list[str]
+    misfit: Misfit | None
+
+
+def read_folder(path: Path) -> Folder:
+    listed = manifest.load(path)
+    present = sorted((c.name for c in path.iterdir() if c.suffix == ".patch"), key=_natural) if path.is_dir() else []
+    present = [name for name in present if not _COVER_LETTER.fullmatch(name) and not name.startswith("._")]
+    order = [patch.file or "" for patch in listed.patches] if listed else present
+    unlisted = [name for name in present if name not in order]
+    folder = Folder(path, listed, [], unlisted, [name for name in order if name not in present], {})
+    for name in (name for name in (*order, *unlisted) if name in present):
+        try:
+            data = (path / name).read_bytes()
+            folder.patches.extend([Stored(name, one, data) for one in mail.read(_as_bytes(data, name))])
+        except OSError as error:
+            folder.unreadable[name] = error.strerror or "it can't be read"
+        except (mail.NotAPatchError, KforkError) as error:
+            folder.unreadable[name] = str(error)
+    return folder
+
+
+def _natural(name: str) -> list[tuple[int, str]]:
+    """10-x.patch comes after 9-x.patch."""
+    return [(int(number or 0), text) for number, text in re.findall(r"([0-9]{0,18})([^0-9]*)", name)]
+
+
+def _as_bytes(data: bytes, name: str) -> bytes:
+    """A diff may be in any encoding, so only a file with a byte order mark is decoded."""
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)):
+        return decode_saved(data, name).text.encode()
+    return data.removeprefix(codecs.BOM_UTF8)
+
+
+def import_patches(repo: Repository, patches: Sequence[Stored], base: str) -> Imported:
+    commits: list[str] = []
+    tip, tree = base, repo.objects.commit(base).tree
+    for patch in patches:
+        try:
+            tree = repo.patching.applied(patch.mail.diff, tree)
+        except MisfitError as error:
+            return Imported(commits, Misfit(patch.file, str(error)))
+        tip = repo.objects.write_commit(patch.mail.draft(tree, tip))
+        commits.append(tip)
+    return Imported(commits, None)

@@ -1,0 +1,239 @@
+"""patches export, apply, check and log."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from kfork import rebase
+from kfork.rebase.patchfiles import mail
+from support.command import kfork
+from support.repos import Repo, resolve
+
+DATA = Path(__file__).parent / "data"
+KEPT = ("log", "--format=%T|%an|%ae|%ad|%e|%B", "--date=raw")
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "the patches"
+
+
+def export(repo, out, *more, base="v1.0.0"):
+    return kfork(repo.path, "patches", "export", out, "--from", base, *more)
+
+
+def apply(repo, out, onto, *more):
+    return kfork(repo.path, "patches", "apply", out, "--onto", onto, "--to=new", *more)
+
+
+def check(repo, out, *more):
+    ran = kfork(repo.path, "patches", "check", out, "--format=json", *more)
+    assert ran.code == bool(ran.json["findings"])
+    return [finding["rule"] for finding in ran.json["findings"]]
+
+
+def contents(out):
+    return {path.name: path.read_bytes() for path in out.iterdir()}
+
+
+@pytest.fixture
+def awkward(repo):
+    repo.commit("UPSTREAM: <carry>: dashes\n\nAbove\n---\nBelow\n\nSigned-off-by: A <a@b>", {"one": "1\n"})
+    repo.commit("quotes a diff\n\ndiff --git a/q b/q\n--- a/q\n+++ b/q\n@@ -1 +1 @@\n-a\n+b\nFrom: x", {"two": "-- \n"})
+    repo.commit("[branch] CRLF\r\n\r\nbody \r", {"crlf": "a=1 \r\nb\r\n", "latin": b"\xe9\n"})
+    repo.commit("binary, and\ntwo lines", {"ü b": bytes(range(256)), "empty": ""}, author="Zoë Z. O <z@example.com>")
+    repo.git("-c", "i18n.commitEncoding=latin1", "commit", "--allow-empty", "--file=-", stdin=b"empty, caf\xe9\n")
+    (repo.path / "link").symlink_to("one")
+    (repo.path / "b.txt").chmod(0o755)
+    repo.git("mv", "a.txt", "moved.txt")
+    repo.commit("UPSTREAM: <drop>: generated", {"c.txt": None, "crlf": "a=1 \r\nc\r\nno end"})
+    repo.commit("fixup! UPSTREAM: <carry>: dashes", {"one": "2\n"})
+    return repo
+
+
+def test_on_its_own_base_a_series_comes_back_whole(awkward, out):
+    for setting in ("diff.noprefix", "format.signOff", "diff.suppressBlankEmpty"):
+        awkward.git("config", setting, "true")
+    awkward.git("config", "apply.whitespace", "fix")
+    assert export(awkward, out).code == apply(awkward, out, "v1.0.0").code == 0
+    assert awkward.raw(*KEPT, "new") == awkward.raw(*KEPT, "fork")
+    assert check(awkward, out, "--branch=fork") == []
+
+
+def test_git_am_takes_the_files_and_keeps_each_word(awkward, out):
+    export(awkward, out)
+    awkward.git("switch", "--create", "am", "v1.0.0")
+    awkward.git("am", "--empty=keep", *sorted(out.glob("*.patch")))
+    kept = ("log", "--format=%T|%an|%ae|%ad")
+    assert awkward.git(*kept, "am") == awkward.git(*kept, "fork")
+    assert awkward.message("am~6").split() == awkward.message("fork~6").split()
+
+
+lines = st.sampled_from(
+    [
+        "---",
+        "-- ",
+        "",
+        " ",
+        "From x",
+        "diff --git a/x b/x",
+        "index 0..1",
+        "é",
+        "=41",
+        "a\r",
+        "[x] y",
+        "+++ b/x\n@@ -1 +1 @@",
+        "-- \n2.39",
+    ]
+)
+
+
+@given(st.lists(lines, max_size=6), st.booleans())
+def test_any_message_comes_back(message, is_empty):
+    diff = b"" if is_empty else b"diff --git a/x b/x\nnew file mode 100644\n"
+    one = mail.Mail(b"A. B <a@b> 17 -0230", "\n".join(message).encode(), None, diff)
+    assert list(mail.read(mail.write(one))) == [one]
+
+
+def test_a_message_that_was_edited_in_the_file_wins(awkward, out):
+    export(awkward, out)
+    first = min(out.glob("*.patch"))
+    first.write_bytes(first.read_bytes().replace(b"Above", b"Edited"))
+    assert check(awkward, out) == ["patch-edited"]
+    assert (export(awkward, out).code, b"Edited" in first.read_bytes()) == (1, True)
+    assert "Edited since the export" in apply(awkward, out, "v1.0.0").out
+    assert "Edited" in awkward.message("new~6")
+    assert export(awkward, out, "--branch=new").code == 0
+    assert check(awkward, out) == []
+
+
+def test_exporting_again_touches_only_what_changed(repo, out):
+    repo.edit("shifted", "a.txt", {20: "fork"})
+    repo.edit("new context", "b.txt", {20: "fork"})
+    export(repo, out)
+    before = contents(out)
+    export(repo, out)
+    assert contents(out) == before
+    with repo.upstream():
+        repo.edit("insert", "a.txt", {1: "one\nmore"})
+        repo.edit("nearby", "b.txt", {18: "upstream"})
+    repo.apply()
+    assert "1 unchanged, 1 changed" in export(repo, out, "--branch=new", "--dry-run", base="v1.1.0").out
+    assert contents(out) == before
+    export(repo, out, "--branch=new", base="v1.1.0")
+    assert {name for name, data in contents(out).items() if data == before[name]} == {"0001-shifted.patch"}
+    assert check(repo, out, "--branch=new") == []
+    assert check(repo, out, "--branch=fork") == ["export-stale"]
+
+
+def test_a_branch_with_merges_gives_its_own_tree(repo, out):
+    repo.edit("one", "a.txt", {5: "one"})
+    with repo.on("side", "v1.0.0"):
+        repo.edit("two", "a.txt", {5: "two"})
+    repo.git("merge", "side", check=False)
+    repo.commit("Merge side", {"a.txt": "by hand\n"})
+    export(repo, out)
+    apply(repo, out, "v1.0.0")
+    assert repo.id("new^{tree}") == repo.id("fork^{tree}")
+
+
+def test_on_a_new_base_it_is_a_rebase_with_stops(conflicted, out):
+    conflicted.commit("UPSTREAM: <drop>: generated", {"gen": "x"})
+    export(conflicted, out)
+    assert (apply(conflicted, out, "v1.1.0", "--dry-run").code, rebase.status(conflicted.path)) == (1, None)
+    ran = apply(conflicted, out, "v1.1.0", "--format=json")
+    assert [row["outcome"] for row in ran.json["patches"]] == ["clean", "conflict", "clean", None]
+    conflicted.git("gc", "--prune=now")
+    resolve(rebase.status(conflicted.path))
+    assert rebase.resume(conflicted.path).status == "finished"
+    assert len(conflicted.subjects()) == 3
+
+
+@pytest.mark.parametrize("options", [[], ["--no-stat", "--no-signature"], ["--cover-letter", "--base=v1.0.0"]])
+def test_a_plain_folder_without_ids_merges_three_ways(repo, out, options):
+    repo.edit("a long subject " * 8 + "é\n\nAbove\n---\nBelow", "a.txt", {5: "fork"}, author="Zoë, Z. <z@example.com>")
+    with repo.upstream():
+        repo.edit("context", "a.txt", {7: "upstream"})
+    repo.git("format-patch", "--zero-commit", *options, "-o", out, "v1.0.0")
+    for path in out.iterdir():
+        path.write_bytes(re.sub(rb"\nindex .*", b"", path.read_bytes()))
+    refused = apply(repo, out, "v1.1.0")
+    assert (refused.code, "--from" in refused.err) == (1, True)
+    assert apply(repo, out, "v1.1.0", "--from=v1.0.0").code == 0
+    assert [repo.line("new", "a.txt", number) for number in (5, 7)] == ["fork", "upstream"]
+    kept = ("log", "-1", "--format=%an %ad %B")
+    assert repo.git(*kept, "new") == repo.git(*kept, "fork")
+
+
+@pytest.mark.parametrize(("encoding", "end"), [("utf-8-sig", "\n"), ("utf-16", "\r\n"), ("utf-8", "\r\n")])
+def test_files_as_people_save_them(conflicted, out, encoding, end):
+    export(conflicted, out)
+    for path in out.iterdir():
+        path.write_bytes(path.read_text().replace("\n", end).encode(encoding))
+    assert check(conflicted, out, "--branch=fork") == []
+
+
+@pytest.mark.parametrize(
+    ("harm", "found"),
+    [
+        (lambda path: path.unlink(), ["patch-missing"]),
+        (lambda path: shutil.copy(path, path.with_name("0009-x.patch")), ["patch-unlisted"]),
+        (lambda path: path.write_text("words\n"), ["patch-unreadable"]),
+        (lambda path: path.write_text(path.read_text().replace("line 4", "other")), ["patch-edited", "patch-fails"]),
+        (lambda path: path.write_text(path.read_text()[:-40]), ["patch-edited", "patch-fails"]),
+    ],
+)
+def test_a_damaged_folder_is_never_applied_in_part(conflicted, out, harm, found):
+    export(conflicted, out)
+    harm(min(out.glob("*.patch")))
+    assert check(conflicted, out) == found
+    assert (apply(conflicted, out, "v1.0.0").code, conflicted.git("branch", "--list", "new")) == (2, "")
+
+
+@pytest.mark.parametrize("path", ["../outside", ".git/hooks/pre-commit"])
+def test_a_patch_cannot_write_outside_the_repository(repo, out, path):
+    repo.commit("patch", {"harmless": "x\n"})
+    repo.git("format-patch", "-o", out, "v1.0.0")
+    (file,) = out.iterdir()
+    file.write_text(file.read_text().replace("harmless", path))
+    assert apply(repo, out, "v1.0.0").code == 1
+    assert not (repo.path / path).exists()
+
+
+def test_log_follows_each_patch_through_releases(repo, out):
+    repo.edit("adapts", "a.txt", {5: "fork"})
+    repo.edit("stays", "b.txt", {5: "stays"})
+    repo.edit("fixup! stays", "b.txt", {15: "folded"})
+    repo.edit("UPSTREAM: 7: backport", "c.txt", {5: "fix"})
+    repo.edit("forgotten", "c.txt", {25: "forgotten"})
+    with repo.upstream():
+        repo.edit("clash", "a.txt", {5: "upstream"})
+        repo.edit("backport (#7)", "c.txt", {5: "fix"})
+    export(repo, out)
+    resolve(repo.apply(), text=repo.show("v1.1.0", "a.txt").replace("upstream", "upstream, fork"))
+    rebase.resume(repo.path)
+    assert "(lost: " in export(repo, out, "--branch=new^", base="v1.1.0").out
+
+    def log(patch):
+        return kfork(repo.path, "patches", "log", patch, "--dir", out, "--format=json").json
+
+    stays = log("0002")
+    assert stays == kfork(repo.path, "patches", "log", out / "0002-stays.patch", "--format=json").json
+    events = {name: log(name)["history"] for name in ("adapts", "fixup!", "backport", "forgotten")}
+    assert {name: [(row["release"], row["event"]) for row in rows] for name, rows in events.items()} == {
+        name: [("v1.0.0", "added"), ("v1.1.0", event)]
+        for name, event in zip(events, ("adapted", "folded", "upstream", "lost"), strict=True)
+    }
+    assert events["fixup!"][1]["detail"] == f"into {stays['id']}"
+    assert sorted(contents(out)) == ["0001-adapts.patch", "0002-stays.patch", "kfork-patches.json"]
+
+
+def test_format_1_still_opens(tmp_path):
+    repo = Repo.with_base(tmp_path / "repo")
+    assert check(repo, DATA / "patches-format-1") == []
+    assert apply(repo, DATA / "patches-format-1", "v1.0.0").code == 0
+    assert repo.message("new") == "patch\n\nAbove\n---\nBelow\n"

@@ -1,0 +1,131 @@
+"""Each question is asked once."""
+
+import json
+
+import pytest
+
+from kfork import rebase
+from support.command import kfork
+from support.repos import Repo, resolve, rules
+
+REFS = "refs/kfork/resolutions/*"
+
+
+def answer(repo, others=None, line="both"):
+    stopped = repo.apply(to="rc", recorded=False)
+    work = Repo(stopped.worktree)
+    work.write({"a.txt": repo.show("v1.1.0", "a.txt").replace("upstream", line), **(others or {})})
+    work.git("add", "--all")
+    assert rebase.resume(repo.path).status == "finished"
+    repo.git("branch", "-D", "rc")
+
+
+def test_from_the_candidate_to_the_final_tag_in_a_colleagues_clone(conflicted, tmp_path):
+    conflicted.git("config", "merge.conflictStyle", "zdiff3")
+    answer(conflicted, {"c.txt": conflicted.edited("c.txt", {5: "c.txt line 5", 25: "adapted"})})
+    with conflicted.upstream("final"):
+        conflicted.edit("shift the lines", "a.txt", {1: "one\nmore"})
+        conflicted.edit("elsewhere", "c.txt", {15: "final"})
+    conflicted.git("clone", ".", tmp_path / "other")
+    other = Repo(tmp_path / "other")
+    assert other.plan("final").needs_a_person
+    other.git("fetch", "origin", f"{REFS}:{REFS}")
+
+    report = other.apply("final")
+
+    assert (report.status, rules(report)) == ("finished", {"a.txt": "recorded", "c.txt": "recorded"})
+    assert "Maintainer" in report.patches[1].automatic[0].detail
+    assert other.show("new", "a.txt") == other.show("final", "a.txt").replace("upstream", "both")
+    assert [other.line("new", "c.txt", number) for number in (5, 15, 25)] == ["after", "final", "adapted"]
+
+
+def test_another_conflict_at_the_same_place_is_asked(conflicted):
+    answer(conflicted)
+    with conflicted.upstream("final"):
+        conflicted.edit("again", "a.txt", {5: "upstream, again"})
+    assert conflicted.apply("final").status == "conflict"
+
+
+def test_only_the_new_conflict_in_a_file_is_asked(repo):
+    repo.edit("patch", "a.txt", {5: "fork", 25: "fork too"})
+    with repo.upstream():
+        repo.edit("clash", "a.txt", {5: "upstream"})
+    resolve(repo.apply(to="rc"), text=repo.edited("a.txt", {5: "both"}))
+    rebase.resume(repo.path)
+    with repo.upstream("final"):
+        repo.edit("clash", "a.txt", {25: "final"})
+    text = (repo.apply("final").worktree / "a.txt").read_text()
+    assert (text.count("<<<<<<<"), "both" in text, "final" in text) == (1, True, True)
+
+
+def test_a_resolution_whose_other_edits_no_longer_fit_is_not_half_used(conflicted):
+    answer(conflicted, {"c.txt": conflicted.edited("c.txt", {5: "c.txt line 5", 25: "adapted"})})
+    with conflicted.upstream("final"):
+        conflicted.edit("there", "c.txt", {25: "final"})
+    stopped = conflicted.apply("final").stopped_at
+    assert (stopped.conflicts, stopped.automatic) == (("a.txt",), ())
+    assert "also changes c.txt, and no longer fits" in stopped.notes[0]
+
+
+def test_a_change_that_was_ported_to_another_file(repo):
+    repo.diverge({"x": "1\n"}, {"x": None}, {"x": "2\n"})
+    work = Repo(repo.apply(to="rc").worktree)
+    work.write({"x": None, "y": "ported\n"})
+    work.git("add", "--all")
+    rebase.resume(repo.path)
+    repo.release("final")
+    repo.apply("final")
+    assert ("x" in repo.files("new"), repo.show("new", "y")) == (False, "ported\n")
+
+
+def test_a_skip_is_recorded(conflicted):
+    conflicted.apply(to="rc")
+    rebase.skip(conflicted.path)
+    patch = conflicted.plan().patches[1]
+    assert (patch.reason, "skipped it at the same conflict" in patch.evidence) == ("requested", True)
+
+
+def test_a_wrong_answer_is_replaced_or_forgotten(conflicted):
+    answer(conflicted, line="wrong")
+    answer(conflicted, line="right")
+    conflicted.apply()
+    assert conflicted.line("new", "a.txt", 5) == "right"
+    (record,) = kfork(conflicted.path, "rebase", "resolutions", "--format=json").json["resolutions"]
+    assert kfork(conflicted.path, "rebase", "resolutions", "--forget=nothing").code == 2
+    assert "0 recorded" in kfork(conflicted.path, "rebase", "resolutions", "--forget", record["id"]).out
+    assert conflicted.plan().needs_a_person
+
+
+def store(repo, index, files):
+    with repo.on("record", "v1.0.0"):
+        repo.git(
+            "update-ref", "refs/kfork/resolutions/stored", repo.commit("record", {"resolution.json": index, **files})
+        )
+
+
+def test_format_1_still_opens(repo):
+    repo.diverge({"x": "base\n"}, {"x": "up\n"}, {"x": "fork\n"})
+    index = {
+        "version": 1,
+        "patch": "",
+        "conflicts": {"x": ["4c67a579585383d9ff577bf3e89cbc73"]},
+        "others": [],
+        "skipped": False,
+    }
+    before = "<<<<<<< HEAD\nup\n||||||| base\nbase\n=======\nfork\n>>>>>>> patch\n"
+    store(repo, json.dumps(index), {"before/x": before, "after/x": "both\n"})
+    repo.apply()
+    assert repo.show("new", "x") == "both\n"
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        "{",
+        '{"version": 2, "patch": "", "conflicts": {}, "others": []}',
+        '{"version": 1, "patch": "", "conflicts": {}, "others": ["../x"]}',
+    ],
+)
+def test_a_record_that_cannot_be_used_is_named(conflicted, index):
+    store(conflicted, index, {})
+    assert "stored is damaged" in conflicted.plan().patches[1].notes[0]

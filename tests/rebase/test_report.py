@@ -1,0 +1,92 @@
+"""rebase report."""
+
+from html.parser import HTMLParser
+
+import pytest
+from markdown_it import MarkdownIt
+
+from kfork import rebase
+from kfork.core import markdown
+from support.command import kfork
+from support.repos import resolve
+
+NASTY = "<script>x</script> | *b* [l](http://e) `c` @all #1 &amp;"
+CODE = (
+    "package p\n\nfunc (s *Store[T]) Get() {\n" + "".join(f"\tstep{n}()\n" for n in range(9)) + "}\n\nfunc Put() {}\n"
+)
+NAMES = "cmd/kube-controller-manager/names/controller_names.go"
+
+
+class Page(HTMLParser):
+    def __init__(self, html):
+        super().__init__()
+        self.tags, self.links, self.text = set(), [], ""
+        self.feed(html)
+
+    def handle_starttag(self, tag, attrs):
+        self.tags.add(tag)
+        self.links += [value for name, value in attrs if name in ("href", "src")]
+
+    def handle_data(self, data):
+        self.text += data.replace("\u200b", "")
+
+
+@pytest.fixture
+def rebased(repo):
+    def kubernetes(minor, *controllers):
+        constants = "".join(f'\t{name.title()}Controller = "{name}-controller"\n' for name in controllers)
+        go_mod = f"module m\n\nrequire k8s.io/api v0.{minor}.0\n"
+        return {"go.mod": go_mod, NAMES: f"package names\n\nconst (\n{constants})\n"}
+
+    repo.share({"p.go": CODE, "gone": "1\n", **kubernetes(31, "job")})
+    with repo.upstream():
+        plugin = {"plugin/pkg/admission/x/x.go": 'package x\n\nconst PluginName = "Fresh"\n'}
+        staged = {"staging/src/k8s.io/fresh/go.mod": "module k8s.io/fresh\n"}
+        changed = {"p.go": CODE.replace("step8", "upstream"), "gone": "2\n"}
+        repo.commit("release", kubernetes(32, "job", "fresh") | plugin | staged | changed)
+        repo.edit("clash", "a.txt", {5: "upstream"})
+    repo.commit("same function", {"p.go": CODE.replace("step0", "fork").replace("Put()", "Put(int)")})
+    repo.commit("builds on it", {"p.go": CODE.replace("step0", "more").replace("Put()", "Put(int)"), "gone": None})
+    repo.edit(NASTY, "a.txt", {5: "``` fork </pre>", 25: "lost in the resolution"})
+    resolve(repo.apply(), text=repo.show("v1.1.0", "a.txt").replace("upstream", "``` fork </pre> and upstream"))
+    rebase.resume(repo.path)
+    return repo
+
+
+def test_what_the_report_says(rebased):
+    report = kfork(rebased.path, "rebase", "report", "--format=json").json
+    concerns = [item["concern"] for item in report["attention"]]
+    assert (concerns[0], {"by-hand", "automatic"} < set(concerns)) == ("lost", True)
+    shared = next(item for item in report["attention"] if item["concern"] == "same-function")
+    assert ("Store.Get" in shared["message"], "Put" in shared["message"]) == (True, False)
+    first, second, third = report["patches"]
+    assert (first["needs"], second["needs"], third["needs"]) == ([], [first["commit"]], [])
+    assert "-+lost in the resolution" in third["range_diff"]
+    news = report["upstream"]
+    assert (news["controllers"], news["admission_plugins"]) == (["fresh-controller"], ["Fresh"])
+    assert news["staging_modules"] == ["k8s.io/fresh"]
+    assert "flowcontrol.apiserver.k8s.io/v1beta3 FlowSchema" in news["removed_apis"]
+
+
+@pytest.mark.parametrize("series", [[], ["v1.0.0..fork", "v1.1.0..new"]])
+def test_both_files_stand_alone_and_keep_text_as_text(rebased, tmp_path, series):
+    assert kfork(rebased.path, "rebase", "report", *series, "--out", tmp_path).code == 0
+    rendered = MarkdownIt().enable("table").render((tmp_path / "rebase-report.md").read_text())
+    for page in map(Page, (rendered, (tmp_path / "rebase-report.html").read_text())):
+        assert page.text.count(NASTY) >= 3
+        assert "``` fork </pre>" in page.text
+        assert not page.tags & {"script", "link", "img", "em"}
+        assert all(link.startswith("#") for link in page.links)
+
+
+@pytest.mark.parametrize("text", [NASTY, "# h", "1. one", "12) x", "- item", "a_b_c ~~d~~ $e$ \\", "![i](x) <!--"])
+def test_markdown_text(text):
+    page = Page(MarkdownIt().enable("strikethrough").render(markdown.text(text)))
+    assert (page.tags, page.text.strip()) == ({"p"}, text)
+
+
+def test_a_rebase_in_progress_and_an_unknown_release_are_said(conflicted):
+    assert kfork(conflicted.path, "rebase", "report").code == 2
+    conflicted.apply()
+    text = kfork(conflicted.path, "rebase", "report").out
+    assert ("Not finished" in text, "Lost" in text, "served: not known" in text) == (True, False, True)
