@@ -13,6 +13,7 @@ from .output import Format, FormatOption
 
 if TYPE_CHECKING:
     from ..rebase import Report
+    from ..release.backports.commands import Step
 
 app = typer.Typer(help="Move the patch series onto a new upstream tag.", no_args_is_help=True)
 
@@ -31,6 +32,10 @@ Recorded = Annotated[bool, typer.Option(help="Use recorded resolutions.")]
 Command = Annotated[
     str | None,
     typer.Option("--exec", metavar="CMD", help="Run this on the result. If it fails, find the patch that breaks it."),
+]
+Signoff = Annotated[
+    bool | None,
+    typer.Option("--signoff/--no-signoff", help="Add Signed-off-by. Default: kfork.toml, then format.signOff."),
 ]
 WorkTree = Annotated[
     Path | None, typer.Option(metavar="DIR", help="Where to check out, if need be. Default: beside the repository.")
@@ -74,10 +79,7 @@ def apply(
     regenerate: Regenerate = True,
     recorded: Recorded = True,
     command: Command = None,
-    signoff: Annotated[
-        bool | None,
-        typer.Option("--signoff/--no-signoff", help="Add Signed-off-by. Default: kfork.toml, then format.signOff."),
-    ] = None,
+    signoff: Signoff = None,
     sign: Annotated[
         bool | None, typer.Option("--gpg-sign/--no-gpg-sign", help="Sign the commits. Default: commit.gpgSign.")
     ] = None,
@@ -150,7 +152,8 @@ def resume(style: FormatOption = Format.TEXT) -> None:
     from .. import rebase
 
     here = Path.cwd()
-    finish(rebase.resume(here, progress=output.progress), here, style)
+    if not _is_a_backports(here, "continue", style):
+        finish(rebase.resume(here, progress=output.progress), here, style)
 
 
 @app.command()
@@ -159,7 +162,8 @@ def skip(style: FormatOption = Format.TEXT) -> None:
     from .. import rebase
 
     here = Path.cwd()
-    finish(rebase.skip(here, progress=output.progress), here, style)
+    if not _is_a_backports(here, "skip", style):
+        finish(rebase.skip(here, progress=output.progress), here, style)
 
 
 @app.command()
@@ -168,7 +172,8 @@ def abort(style: FormatOption = Format.TEXT) -> None:
     from .. import rebase
 
     here = Path.cwd()
-    finish(rebase.abort(here), here, style)
+    if not _is_a_backports(here, "abort", style):
+        finish(rebase.abort(here), here, style)
 
 
 @app.command()
@@ -248,6 +253,16 @@ def lint(
 
     linted = rebase.lint(Path.cwd(), revisions, upstream=upstream or ())
     findings.report(linted.findings, style, output.count(linted.commits, "commit"), {"commits": linted.commits})
+
+
+def _is_a_backports(here: Path, step: "Step", style: Format) -> bool:
+    """Habit types the rebase's commands at a backport's stop too. If that is all they can mean, this does it."""
+    from ..release.backports.commands import is_meant, resume_backports
+    from . import release_reports
+
+    if meant := is_meant(here):
+        release_reports.backports(resume_backports(here, step, progress=output.progress), here, style)
+    return meant
 
 
 def finish(report: "Report", here: Path, style: Format, *, show_all: bool = False) -> None:

@@ -6,30 +6,32 @@ from ..rebase import Patch, Report
 from .paths import from_here
 
 
+def patch_row(patch: Patch, root: Path | None, here: Path) -> dict[str, object]:
+    return {
+        "commit": patch.commit,
+        "subject": patch.subject,
+        "action": patch.action,
+        "reason": patch.reason,
+        "outcome": patch.outcome,
+        "conflicts": [from_here(path, root, here) for path in patch.conflicts],
+        "follows": patch.follows,
+        "evidence": patch.evidence,
+        "into": patch.into,
+        "notes": patch.notes,
+        "new_commit": patch.new_commit,
+        "automatic": [
+            {"path": from_here(done.path, root, here), "rule": done.rule, "detail": done.detail}
+            for done in patch.automatic
+        ],
+    }
+
+
 def document(report: Report, here: Path) -> dict[str, object]:
     plan = report.plan
-
-    def row(index: int, patch: Patch) -> dict[str, object]:
-        return {
-            "commit": patch.commit,
-            "subject": patch.subject,
-            "action": patch.action,
-            "reason": patch.reason,
-            "outcome": patch.outcome,
-            "conflicts": [from_here(path, report.root, here) for path in patch.conflicts],
-            "follows": patch.follows,
-            "evidence": patch.evidence,
-            "into": patch.into,
-            "notes": patch.notes,
-            "replayed": index < report.replayed,
-            "new_commit": patch.new_commit,
-            "automatic": [
-                {"path": from_here(done.path, report.root, here), "rule": done.rule, "detail": done.detail}
-                for done in patch.automatic
-            ],
-        }
-
-    rows = {patch.commit: row(index, patch) for index, patch in enumerate(report.patches)}
+    rows = {
+        patch.commit: patch_row(patch, report.root, here) | {"replayed": index < report.replayed}
+        for index, patch in enumerate(report.patches)
+    }
     merge_changes = rows.pop(plan.merge_changes) if plan.merge_changes else None
     return {
         "status": report.status,

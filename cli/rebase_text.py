@@ -2,7 +2,7 @@
 
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from ..rebase import Patch, Report
@@ -30,7 +30,7 @@ def lines(report: Report, here: Path, *, show_all: bool = False) -> Iterator[Lin
         yield [Styled("note: ", "yellow"), note]
     if report.put_off and report.status not in ("needs-regeneration", "aborted"):
         yield f"It is not finished until regeneration has run for {listing(report.put_off)}."
-    yield from _next_step(report, here)
+    yield from next_step(report, here, "kfork rebase ", report.patches)
 
 
 def _table(report: Report, here: Path, show_all: bool) -> Iterator[Line]:
@@ -40,7 +40,7 @@ def _table(report: Report, here: Path, show_all: bool) -> Iterator[Line]:
         if index == report.replayed and report.status != "planned":
             yield [Styled("  -- not replayed yet --", "dim")]
         if not (hide and patch.reason == "superseded"):
-            yield from _row(patch, lambda path: from_here(path, report.root, here), show_all)
+            yield from patch_lines(patch, lambda path: from_here(path, report.root, here), show_all=show_all)
     if hide:
         yield _cells("drop", "superseded", f"{superseded} old copies that merges replaced (--all lists them)")
     for step in report.steps:
@@ -53,10 +53,12 @@ def _cells(action: str, word: str, rest: str) -> Line:
     return [f"  {action:<6}", " ", Styled(f"{word:<12}", _STYLES.get(word, "dim")), rest]
 
 
-def _row(patch: Patch, shown: Callable[[str], str], show_all: bool) -> Iterator[Line]:
+def patch_lines(
+    patch: Patch, shown: Callable[[str], str], *, show_all: bool = False, word: str | None = None
+) -> Iterator[Line]:
     conflicts = list(map(shown, patch.conflicts))
-    word = patch.reason if patch.action == "drop" else "follows" if patch.follows else patch.outcome or "pending"
-    yield _cells(patch.action, word, f"{short(patch.commit)} {patch.subject.strip()}")
+    fate = patch.reason if patch.action == "drop" else "follows" if patch.follows else patch.outcome or "pending"
+    yield _cells(patch.action, word or fate, f"{short(patch.commit)} {patch.subject.strip()}")
     if patch.evidence:
         yield [_INDENT, Styled(patch.evidence, "dim")]
     if conflicts:
@@ -83,37 +85,40 @@ def _summary(report: Report) -> str:
     return f"{summary} {count(len(conflicts), 'conflict')}." if conflicts else summary
 
 
-def _next_step(report: Report, here: Path) -> Iterator[Line]:
+def next_step(report: Report, here: Path, command: str, patches: Sequence[Patch]) -> Iterator[Line]:
+    """`command` goes before continue, skip or abort. `patches` are the report's, as the user knows them."""
     place = shlex.quote(str(report.worktree))
-    if patch := report.stopped_at:
+    if report.stopped_at:
+        patch = patches[report.replayed]
         yield ""
         yield [Styled(f"Stopped at {short(patch.commit)} {patch.subject.strip()}", "bold red")]
         yield from _conflicts(report, patch, here)
         yield f"Resolve the conflict in the work tree {place}, `git add` the files, then:"
-        yield from _choices("go on", "drop this patch")
+        yield from _choices(command, "go on", "drop this patch")
     elif report.status == "step-failed":
         yield ""
         yield [Styled(f"The regeneration step {report.failure}.", "bold red")]
         steps = f" or in {shlex.quote(report.settings_file)}" if report.settings_file else ""
         yield f"Fix the cause, in the work tree {place}{steps}, then:"
-        yield from _choices("run the step again", "leave the step out")
+        yield from _choices(command, "run the step again", "leave the step out")
     elif report.status == "needs-regeneration":
         yield ""
         yield [Styled(f"Not finished: {listing(report.put_off)} must still be regenerated.", "bold red")]
         if not report.pending_steps:
             where = f" in the work tree {place}" if report.worktree else ""
-            yield f"Add a step that does so to kfork.toml, or regenerate and commit{where}, then:"
-        yield from _choices("regenerate, and go on", "make the branch as it is")
+            how = "Regenerate" if report.plan.backport_to else "Add a step that does so to kfork.toml, or regenerate"
+            yield f"{how} and commit{where}, then:"
+        yield from _choices(command, "regenerate, and go on", "make the branch as it is")
     elif report.status == "exec-failed":
         yield ""
         yield [Styled(f"The command {report.failure}.", "bold red")]
-        yield _blame(report)
+        yield _blame(report, patches)
         yield f"Commit a fix in the work tree {place}, then:"
-        yield from _choices("run the command again", "make the branch as it is")
+        yield from _choices(command, "run the command again", "make the branch as it is")
     elif report.status == "interrupted":
-        yield "The rebase was interrupted. Run `kfork rebase continue` or `kfork rebase abort`."
+        yield f"It was interrupted. Run `{command}continue` or `{command}abort`."
     elif report.status == "running":
-        yield "The rebase is running in another process."
+        yield "It is running in another process."
     elif report.status == "finished":
         yield [
             Styled(f"Made {report.to} at {short(report.tip or '')}.", "bold green"),
@@ -123,11 +128,11 @@ def _next_step(report: Report, here: Path) -> Iterator[Line]:
         yield f"Aborted the rebase onto {report.plan.onto.name}. {report.plan.branch.name} is untouched."
 
 
-def _blame(report: Report) -> str:
+def _blame(report: Report, patches: Sequence[Patch]) -> str:
     if report.broken_by == report.plan.onto.commit:
         return f"It fails on {report.plan.onto.name} too, so no patch can be named."
     now = short(report.broken_by or "")
-    for patch in report.patches:
+    for patch in patches:
         if patch.new_commit == report.broken_by:
             return f"It first fails at {short(patch.commit)} {patch.subject.strip()} (now {now})."
     return f"It first fails at {now}, which was committed by hand."
@@ -136,13 +141,14 @@ def _blame(report: Report) -> str:
 def _conflicts(report: Report, patch: Patch, here: Path) -> Iterator[Line]:
     for path in patch.conflicts:
         culprits = [culprit for culprit in report.culprits if culprit.path == path]
-        yield f"  {from_here(path, report.root, here)}" + (", changed upstream by:" if culprits else "")
+        where = f"on {report.plan.backport_to}" if report.plan.backport_to else "upstream"
+        yield f"  {from_here(path, report.root, here)}" + (f", changed {where} by:" if culprits else "")
         for culprit in culprits[:_MOST_CULPRITS]:
             yield f"    {short(culprit.commit)} {culprit.subject}"
         if len(culprits) > _MOST_CULPRITS:
             yield f"    and {len(culprits) - _MOST_CULPRITS} earlier (--format json lists them)"
 
 
-def _choices(on_continue: str, on_skip: str) -> Iterator[Line]:
-    for command, effect in (("continue", on_continue), ("skip", on_skip), ("abort", "give up")):
-        yield [Styled(f"  kfork rebase {command:<10}", "cyan"), effect]
+def _choices(command: str, on_continue: str, on_skip: str) -> Iterator[Line]:
+    for verb, effect in (("continue", on_continue), ("skip", on_skip), ("abort", "give up")):
+        yield [Styled(f"  {command}{verb:<10}", "cyan"), effect]

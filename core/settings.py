@@ -185,6 +185,53 @@ class Sibling(Table, frozen=True):
     branch: Text = "HEAD"
 
 
+class Tracked(Table, frozen=True, kw_only=True):
+    """An entry of [release]. `branch` is a glob of the branches that it holds for."""
+
+    branch: Text = "**"
+    issue: Annotated[int, Meta(ge=1)] | None = None
+    pr: Annotated[int, Meta(ge=1)] | None = None
+    commit: Text | None = None
+    title: Text | None = None
+
+    def __post_init__(self) -> None:
+        if sum(map(bool, (self.issue, self.pr, self.commit))) > 1 or not self.name:
+            raise ValueError("Give one of `issue`, `pr` and `commit`, or a `title`")
+
+    @property
+    def number(self) -> int | None:
+        return self.issue or self.pr
+
+    @property
+    def name(self) -> str:
+        return f"#{self.number}" if self.number else self.commit or self.title or ""
+
+
+class WantedBackport(Tracked, frozen=True, kw_only=True):
+    def __post_init__(self) -> None:
+        if self.issue or bool(self.pr) == bool(self.commit):
+            raise ValueError("A backport needs either `pr` or `commit`")
+
+
+class ReleaseWaiver(Tracked, frozen=True, kw_only=True):
+    reason: Text
+
+
+class ReleaseSettings(Table, frozen=True):
+    repository: Text | None = None
+    template: Text | None = None
+    milestone: Text | None = None
+    # None for the defaults, which apply only where GitHub can be asked.
+    blocker_labels: tuple[Text, ...] | None = None
+    backport_labels: tuple[Text, ...] | None = None
+    blocker: tuple[Tracked, ...] = ()
+    backport: tuple[WantedBackport, ...] = ()
+    waive: tuple[ReleaseWaiver, ...] = ()
+
+    def __post_init__(self) -> None:
+        _require_inside("template", self.template or "")
+
+
 class Settings(Table, frozen=True):
     version: Annotated[int, Meta(ge=1)] = FORMAT_VERSION
     rebase: RebaseSettings = field(default_factory=RebaseSettings)
@@ -192,3 +239,4 @@ class Settings(Table, frozen=True):
     codegen: CodegenSettings = field(default_factory=CodegenSettings)
     patches: PatchSettings = field(default_factory=PatchSettings)
     repository: tuple[Sibling, ...] = ()
+    release: ReleaseSettings = field(default_factory=ReleaseSettings)

@@ -4,7 +4,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from ..core.git import Merge, Repository
+from ..core.git import Entry, Hunk, Merge, Repository
 from ..core.git.diffs import touch
 from ..core.git.merges import Stages
 from .model import Plan
@@ -23,7 +23,7 @@ def find_culprits(repo: Repository, plan: Plan, tip: str, merge: Merge) -> tuple
     """Per conflicted file, the upstream commits that changed the contested lines, newest first."""
     upstream = set(repo.history.commits(*plan.upstream_range))
     found: list[Culprit] = []
-    for path, stages in islice(merge.conflicts.items(), MOST_FILES):
+    for path, stages in islice(merge.conflicts.items(), MOST_FILES if upstream else 0):
         if lines := _contested_lines(repo, tip, path, stages):
             commits = repo.history.changing_lines(path, lines, tip, *plan.upstream_range[1:])
         else:
@@ -36,13 +36,22 @@ def find_culprits(repo: Repository, plan: Plan, tip: str, merge: Merge) -> tuple
 
 def _contested_lines(repo: Repository, tip: str, path: str, stages: Stages) -> list[range]:
     """The lines of our side where both sides changed a text file. Empty for any other kind of conflict."""
+    if not stages.ours or repo.objects.entry(tip, path) != stages.ours:
+        return []
+    return traceable(repo, stages.ours, [hunk.new for hunk in contested_hunks(repo, stages)])
+
+
+def contested_hunks(repo: Repository, stages: Stages) -> list[Hunk]:
+    """Our side's changes to the base that meet the patch's."""
     base, ours, theirs = stages
     if not (base and ours and theirs and base.is_file and ours.is_file and theirs.is_file):
         return []
-    size = len(repo.objects.read(ours.id).removesuffix(b"\n").split(b"\n"))
-    if repo.objects.entry(tip, path) != ours or not repo.objects.read(ours.id):
-        return []
     patched = repo.diffs.blob_hunks(base.id, theirs.id)
-    contested = [h.new for h in repo.diffs.blob_hunks(base.id, ours.id) if any(touch(h.old, p.old) for p in patched)]
-    # Deleted lines can be traced only through the lines on either side.
-    return [lines or range(max(lines.start - 1, 0), min(lines.start + 1, size)) for lines in contested]
+    return [hunk for hunk in repo.diffs.blob_hunks(base.id, ours.id) if any(touch(hunk.old, p.old) for p in patched)]
+
+
+def traceable(repo: Repository, file: Entry, spans: list[range]) -> list[range]:
+    """Deleted lines can be traced only through the lines on either side."""
+    content = repo.objects.read(file.id) if spans else b""
+    size = len(content.removesuffix(b"\n").split(b"\n"))
+    return [lines or range(max(lines.start - 1, 0), min(lines.start + 1, size)) for lines in spans if content]

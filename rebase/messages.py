@@ -18,7 +18,10 @@ def split_trailers(message: str) -> tuple[str, list[str]]:
 
 def sign_off(message: bytes, person: bytes) -> bytes:
     """Add a sign-off, as git does unless the same one is last. The message's own bytes stay."""
-    line = b"Signed-off-by: " + person
+    return with_trailer(message, b"Signed-off-by: " + person)
+
+
+def with_trailer(message: bytes, line: bytes) -> bytes:
     _, trailers = split_trailers(message.decode("latin-1"))
     if trailers[-1:] == [line.decode("latin-1")]:
         return message

@@ -90,6 +90,9 @@ class Plan(Struct, frozen=True):
     # A commit made up to hold what merge commits changed by hand.
     merge_changes: str | None = None
     notes: tuple[str, ...] = ()
+    # For a backport: its target's name, and the commit that each patch was copied from.
+    backport_to: str | None = None
+    origins: tuple[str, ...] = ()
 
 
 def put_off(patches: Iterable[Patch]) -> list[str]:

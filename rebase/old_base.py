@@ -9,7 +9,7 @@ from .model import Ref, short
 from .tags import TagReader
 
 # A fork's own tags add a suffix, as in v1.4.4-k3s1.
-_RELEASE = re.compile(r"(?P<prefix>\D*)(?P<version>\d+(?:\.\d+){1,2})(?:-(?:alpha|beta|rc)\.?\d+)?")
+RELEASE = re.compile(r"(?P<prefix>\D*)(?P<version>\d+(?:\.\d+){1,2})(?:-(?:alpha|beta|rc)\.?\d+)?")
 _BOT = re.compile(rb"\b(?:bot|robot|publisher)\b", re.IGNORECASE)
 
 
@@ -34,7 +34,7 @@ def infer_old_base(repo: Repository, branch: Ref, onto: Ref, merge_bases: list[s
         # A fork's own v0.1.0 can sit above upstream's v1.32.0.
         older = [name for name in repo.history.tags(merged_into=shared) if _could_precede(name, onto.name)]
         in_order = all(_could_precede(name, tag.name) for name in older)
-        if in_order and tag.commit != branch.commit and not any(_is_forks(entry.subject, reader) for entry in beyond):
+        if in_order and tag.commit != branch.commit and not any(is_forks(entry.subject, reader) for entry in beyond):
             return Inference(tag, f"the newest release tag in {branch.name}")
     if found := _release_branch_end(repo, shared, branch, onto, reader):
         return found
@@ -62,7 +62,7 @@ def _release_branch_end(repo: Repository, shared: str, branch: Ref, onto: Ref, r
     upstream_bots = {bot for commit in first_parents(onto.commit) for bot in bots(commit)}
     end = shared
     for commit in line:
-        if any(_is_forks(entry.subject, reader) for entry in repo.history.log(commit.id, f"^{end}", f"^{shared}")):
+        if any(is_forks(entry.subject, reader) for entry in repo.history.log(commit.id, f"^{end}", f"^{shared}")):
             break
         if not bots(commit) & upstream_bots:
             return None
@@ -72,14 +72,14 @@ def _release_branch_end(repo: Repository, shared: str, branch: Ref, onto: Ref, r
     return Inference(Ref(short(end), end), "the last commit of upstream's bot before the first tagged patch")
 
 
-def _is_forks(subject: str, reader: TagReader) -> bool:
+def is_forks(subject: str, reader: TagReader) -> bool:
     # Upstreams merge stray fixups too.
     return reader.read(subject).kind not in ("untagged", "fixup")
 
 
 def _could_precede(tag: str, onto: str) -> bool:
     """Whether `tag` is spelt like an upstream release that came before `onto`."""
-    old, new = _RELEASE.fullmatch(tag), _RELEASE.fullmatch(onto.removeprefix("refs/tags/"))
+    old, new = RELEASE.fullmatch(tag), RELEASE.fullmatch(onto.removeprefix("refs/tags/"))
     if old is None:
         return False
     if new is None or "/" in new["prefix"] or new["prefix"].startswith("release"):

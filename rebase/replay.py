@@ -11,7 +11,7 @@ from .automatic.recorded import Records, Reuse
 from .automatic.rules import Rules
 from .guard import Guard
 from .model import Patch, Plan, listing, short
-from .upstream import Upstream
+from .upstream import Upstream, Verdict
 
 _MOST_REMARKS = 3
 
@@ -118,7 +118,9 @@ class Replayer:
 
     def _judge_misfit(self, patch: Patch, merge: Merge) -> Patch:
         """A patch that conflicts or comes out empty may do so because upstream has it."""
-        verdict = self._upstream.by_content(self._repo.objects.commit(patch.commit))
+        commit = self._repo.objects.commit(patch.commit)
+        # A backport to the wrong place has the right patch id, so there only the replay counts.
+        verdict = Verdict() if self._plan.backport_to else self._upstream.by_content(commit)
         if verdict.evidence:
             return replace(patch, notes=()).dropped("upstream", verdict.evidence)
         if not merge.conflicts:

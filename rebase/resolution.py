@@ -7,6 +7,7 @@ from collections.abc import Iterator, Set
 from ..core.errors import Refusal
 from ..core.git import Repository, Worktree
 from .model import Patch, listing, short
+from .state import State
 
 _MARKER = re.compile(rb"^(?:<{7,}|>{7,}|\|{7,})(?: .*)?\r?$|^={7}\r?$", re.MULTILINE)
 _STAND_IN = re.compile(r"~(?:HEAD|[0-9a-f]{7,} \(.*\))$")
@@ -18,25 +19,25 @@ def has_new_markers(content: bytes, sides: list[bytes]) -> bool:
     return bool(Counter(_MARKER.findall(content)) - known)
 
 
-def head_on(repo: Repository, worktree: Worktree, tip: str) -> str:
+def head_on(repo: Repository, worktree: Worktree, state: State) -> str:
     """The work tree's HEAD, which may be ahead of the rebase by commits made by hand."""
-    head = worktree.head()
+    head, tip = worktree.head(), state.tip
     if not repo.history.is_ancestor(tip, head):
         raise Refusal(
             f"HEAD in {worktree.path} no longer builds on the patches replayed so far",
-            f"Run `git reset --soft {short(tip)}` there, then `kfork rebase continue`.",
+            f"Run `git reset --soft {short(tip)}` there, then {state.how_to()}.",
         )
     return head
 
 
-def resolved_tree(repo: Repository, worktree: Worktree, patch: Patch, tip: str) -> str:
+def resolved_tree(repo: Repository, worktree: Worktree, patch: Patch, state: State) -> str:
     """The staged tree, if it is a whole resolution."""
-    theirs = repo.objects.commit(patch.commit).tree
+    tip, theirs = state.tip, repo.objects.commit(patch.commit).tree
     files = worktree.tracked_snapshot()
     if marked := _files_with_markers(repo, files, tip, theirs):
         raise Refusal(
             f"conflict markers are left in {listing(marked)}",
-            f"Edit and `git add` those files in {worktree.path}, then run `kfork rebase continue`.",
+            f"Edit and `git add` those files in {worktree.path}, then run {state.how_to()}.",
         )
     for paths, problem in (
         (worktree.unmerged(), "not marked as resolved"),
@@ -45,12 +46,12 @@ def resolved_tree(repo: Repository, worktree: Worktree, patch: Patch, tip: str) 
         if paths:
             raise Refusal(
                 f"{problem}: {listing(paths)}",
-                f"Run `git add` or `git rm` on each in {worktree.path}, then `kfork rebase continue`.",
+                f"Run `git add` or `git rm` on each in {worktree.path}, then {state.how_to()}.",
             )
     if forgotten := sorted(set(worktree.untracked()) & repo.diffs.of(patch.commit).keys()):
         raise Refusal(
             f"files of the patch are not staged: {listing(forgotten)}",
-            f"Run `git add` on each in {worktree.path}, or delete it, then `kfork rebase continue`.",
+            f"Run `git add` on each in {worktree.path}, or delete it, then {state.how_to()}.",
         )
     tree = worktree.staged_tree()
     if stand_ins := [
@@ -58,7 +59,7 @@ def resolved_tree(repo: Repository, worktree: Worktree, patch: Patch, tip: str) 
     ]:
         raise Refusal(
             f"git's stand-in for a file that clashed with a folder is staged: {listing(stand_ins)}",
-            f"Run `git mv` or `git rm` on it in {worktree.path}, then `kfork rebase continue`.",
+            f"Run `git mv` or `git rm` on it in {worktree.path}, then {state.how_to()}.",
         )
     return tree
 

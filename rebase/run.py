@@ -61,7 +61,8 @@ class Run:
             self._wrap_up()
         if state.stop:
             return report_of(state, state.stop, self._repo.root)
-        if state.phase == "finishing" and self._repo.find(f"refs/heads/{state.to}") != state.tip:
+        is_wanted = not state.plan.backport_to or state.tip != state.plan.onto.commit
+        if state.phase == "finishing" and is_wanted and self._repo.find(f"refs/heads/{state.to}") != state.tip:
             self._create_branch()
         self._store.unpin()
         # Git can't run in the caller's folder once that is gone, so this comes last.
@@ -91,14 +92,14 @@ class Run:
     def skip(self) -> Report:
         state = self._state
         if not state.stop:
-            raise Refusal("the rebase is not stopped at a patch or a step", "Run `kfork rebase continue`.")
+            raise Refusal("the rebase is not stopped at a patch or a step", f"Run {state.how_to()}.")
         worktree = self._workspace.existing()
         if state.phase in ("needs-regeneration", "exec-failed"):
             self._take_commits(worktree)
         elif worktree and worktree.head() != state.tip:
             raise Refusal(
                 f"{worktree.path} has commits made by hand, which skipping would leave behind",
-                f"Keep them with `kfork rebase continue`, or first run `git reset --soft {short(state.tip)}` there.",
+                f"Keep them with {state.how_to()}, or first run `git reset --soft {short(state.tip)}` there.",
             )
         if state.phase == "conflict":
             self._remember(None)
@@ -175,13 +176,13 @@ class Run:
             state.notes.append("The work tree was gone, so the conflict is checked out again.")
             self._enter_replay()
             return
-        head = head_on(self._repo, worktree, state.tip)
-        tree = resolved_tree(self._repo, worktree, patch, state.tip)
+        head = head_on(self._repo, worktree, state)
+        tree = resolved_tree(self._repo, worktree, patch, state)
         worktree.record_resolution()
         if head != state.tip and tree != self._tree(head):
             raise Refusal(
                 "there are staged changes on top of the commit that you made",
-                f"Commit them in {worktree.path}, or amend that commit, then run `kfork rebase continue`.",
+                f"Commit them in {worktree.path}, or amend that commit, then run {state.how_to()}.",
             )
         # The patch's files: those that it changed at the stop, and those in conflict.
         expected = {*self._repo.diffs.between(state.tip, state.accounted_tree or state.tip), *patch.conflicts}
@@ -203,7 +204,7 @@ class Run:
             self._remember(tree)
             self._record(patch.dropped("empty", "the resolution of its conflict left nothing of it"), head)
         else:
-            state.notes.append("The pick was undone, so it is tried again. `kfork rebase skip` drops a patch.")
+            state.notes.append(f"The pick was undone, so it is tried again. {state.how_to('skip')} drops a patch.")
             state.tip = head
         state.accounted_tree = tree
         self._enter_replay()
@@ -223,7 +224,7 @@ class Run:
         state = self._state
         if worktree is None:
             return
-        head = head_on(self._repo, worktree, state.tip)
+        head = head_on(self._repo, worktree, state)
         if changed := sorted(self._repo.diffs.between(head, worktree.tracked_snapshot())):
             raise Refusal(
                 f"changed but not committed: {listing(changed)}",
@@ -260,8 +261,8 @@ class Run:
         try:
             self._repo.require_free_branch(state.to, "--to")
         except KforkError as error:
-            hint = f"Rename that branch, then run `kfork rebase continue`. The result is {state.tip}."
+            hint = f"Rename that branch, then run {state.how_to()}. The result is {state.tip}."
             raise Refusal(error.cause, hint) from error
-        self._repo.create_branch(
-            state.to, state.tip, f"kfork: rebase {state.plan.branch.name} onto {state.plan.onto.name}"
-        )
+        plan = state.plan
+        job = "backport" if plan.backport_to else "rebase"
+        self._repo.create_branch(state.to, state.tip, f"kfork: {job} {plan.branch.name} onto {plan.onto.name}")

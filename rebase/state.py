@@ -4,7 +4,9 @@ The record is written before each step that can't simply be run again, so any la
 """
 
 import fcntl
+import hashlib
 import json
+import shlex
 import time
 from collections.abc import Generator
 from contextlib import contextmanager
@@ -22,8 +24,7 @@ from .culprits import Culprit
 from .model import Patch, Plan
 
 FORMAT_VERSION = 1
-_PINS = "refs/kfork/rebase"
-_PINNED = (f"{_PINS}/tip", f"{_PINS}/branch", f"{_PINS}/merge-changes", f"{_PINS}/files")
+_PINNED = ("tip", "branch", "merge-changes", "files")
 _LOCK_TRIES = 10
 
 # The phases in which a person must act.
@@ -80,6 +81,11 @@ class State(Struct, kw_only=True):
     def stop(self) -> Stop | None:
         return next((stop for stop in get_args(Stop) if stop == self.phase), None)
 
+    def how_to(self, verb: str = "continue") -> str:
+        """The command for a hint."""
+        target = self.plan.backport_to
+        return f"`kfork backport --{verb} --to {shlex.quote(target)}`" if target else f"`kfork rebase {verb}`"
+
     @property
     def pending_steps(self) -> list[RegenerationStep]:
         finished = {step.name for step in self.steps}
@@ -88,32 +94,38 @@ class State(Struct, kw_only=True):
 
 
 class Store:
-    def __init__(self, repo: Repository) -> None:
+    """Of the one rebase, or of the backport that makes the branch `backport`. Each has its own lock."""
+
+    def __init__(self, repo: Repository, backport: str | None = None) -> None:
         self._repo = repo
         self.folder = repo.common_dir / "kfork"
-        self._file = self.folder / "rebase.json"
-        self._last = self.folder / "last-rebase.json"
+        slot = backport and hashlib.sha256(backport.encode(errors="surrogateescape")).hexdigest()[:16]
+        self._job = "backport" if slot else "rebase"
+        self._home = self.folder / "backports" / slot if slot else self.folder
+        self._pins = f"refs/kfork/backports/{slot}" if slot else "refs/kfork/rebase"
+        self._file = self._home / "rebase.json"
+        self._last = self._home / "last-rebase.json"
 
     @contextmanager
     def locked(self) -> Generator[None]:
         """The kernel releases this lock when the process dies, so there is never a stale one to remove."""
-        self.folder.mkdir(exist_ok=True)
-        with (self.folder / "lock").open("w") as file:
+        self._home.mkdir(parents=True, exist_ok=True)
+        with (self._home / "lock").open("w") as file:
             # `status` holds the lock for an instant.
             for _ in range(_LOCK_TRIES):
                 if _try_lock(file.fileno(), fcntl.LOCK_EX):
                     break
                 time.sleep(0.02)
             else:
-                raise Refusal("another kfork rebase is running in this repository", "Wait for it to end.")
-            for stale in (self._repo.common_dir / _PINS).glob("*.lock"):
+                raise Refusal(f"another kfork {self._job} is running in this repository", "Wait for it to end.")
+            for stale in (self._repo.common_dir / self._pins).glob("*.lock"):
                 stale.unlink()
             yield
 
     def is_running(self) -> bool:
-        if not (self.folder / "lock").exists():
+        if not (self._home / "lock").exists():
             return False
-        with (self.folder / "lock").open() as file:
+        with (self._home / "lock").open() as file:
             return not _try_lock(file.fileno(), fcntl.LOCK_SH)
 
     def load(self) -> State | None:
@@ -124,10 +136,10 @@ class Store:
         write_atomically(self._file, json.dumps(msgspec.to_builtins(state)).encode())
         # These refs keep `git gc` away from what the rebase needs.
         commits = (state.tip, state.plan.branch.commit, state.plan.merge_changes, state.accounted_tree)
-        self._repo.set_refs({ref: commit for ref, commit in zip(_PINNED, commits, strict=True) if commit})
+        self._repo.set_refs({f"{self._pins}/{ref}": at for ref, at in zip(_PINNED, commits, strict=True) if at})
 
     def unpin(self) -> None:
-        self._repo.set_refs(dict.fromkeys(_PINNED))
+        self._repo.set_refs({f"{self._pins}/{ref}": None for ref in _PINNED})
 
     def forget(self) -> None:
         self._file.unlink()
@@ -138,6 +150,11 @@ class Store:
 
     def load_last(self) -> State | None:
         return _read(self._last)
+
+
+def backports_in_progress(repo: Repository) -> list[State]:
+    states = map(_read, (repo.common_dir / "kfork/backports").glob("*/rebase.json"))
+    return sorted(filter(None, states), key=lambda state: state.to)
 
 
 def _try_lock(descriptor: int, mode: int) -> bool:
@@ -159,5 +176,5 @@ def _read(path: Path) -> State | None:
     except (ValueError, KeyError, TypeError) as error:
         raise KforkError(
             f"the record of the rebase, {path}, is damaged: {error}",
-            f"Move that file away and start again. The commits made so far are at {_PINS}/tip.",
+            "Move that file away and start again. The commits made so far are at a `tip` under refs/kfork.",
         ) from error

@@ -10,15 +10,9 @@ from ..core.git import Commit, Repository
 from ..core.git.diffs import signed_lines
 from ..core.git.history import LogEntry
 from .model import listing, short
+from .pulls import PICKED_FROM, PULL_MERGE, SQUASHED, pull_requests
 from .tags import Tag
 
-_MERGE = re.compile(r"Merge pull request #(\d+) from (\S+)")
-_SQUASHED = re.compile(r"(?:\s*\(#\d+\))+$")
-_PICK_BRANCH = re.compile(r"automated-cherry-pick-of-((?:#\d+-)+)|\bcherry-pick-(\d+)-to-")
-_PICK_TITLE = re.compile(
-    r"^(?:\[[^\]\n]*\] *)?Automated cherry[ -]pick of ((?:#\d+[ ,]*)+)", re.IGNORECASE | re.MULTILINE
-)
-_PICKED_FROM = re.compile(r"^\(cherry picked from commit ([0-9a-f]{40,64})\)", re.MULTILINE)
 _REVERTS_COMMIT = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
 _REVERT_BRANCH = re.compile(r"\brevert-(\d+)-")
 _REVERTS_PR = re.compile(
@@ -26,23 +20,9 @@ _REVERTS_PR = re.compile(
 )
 
 
-def pull_requests(entry: LogEntry) -> set[int]:
-    """The pull requests that an upstream commit merges, itself or as upstream's own cherry-pick of them."""
-    numbers: list[str] = _PICK_TITLE.findall(entry.message) if "pick of" in entry.message else []
-    if merge := _MERGE.match(entry.subject):
-        numbers.append(merge[1])
-        if pick := _PICK_BRANCH.search(merge[2]):
-            numbers.append(pick[1] or pick[2])
-    elif squashed := _SQUASHED.search(entry.subject):
-        # In "Revert X (#1) (#2)", only the last number is what this commit merges.
-        reverts = entry.subject.lower().startswith("revert")
-        numbers.append(squashed[0].rpartition("#")[2] if reverts else squashed[0])
-    return {int(number) for text in numbers for number in re.findall(r"\d+", text)}
-
-
 def reverted_pull_requests(entry: LogEntry) -> set[int]:
     numbers = [quoted or named for quoted, named in _REVERTS_PR.findall(entry.message)]
-    if merge := _MERGE.match(entry.subject):
+    if merge := PULL_MERGE.match(entry.subject):
         numbers += _REVERT_BRANCH.findall(merge[2])
     return {int(number) for number in numbers}
 
@@ -64,10 +44,10 @@ class _Index:
         self.reverts_of: dict[str | int, list[LogEntry]] = defaultdict(list)
         for entry in entries:
             self.by_id[entry.id] = entry
-            self.by_title[_SQUASHED.sub("", entry.subject)] = entry
+            self.by_title[SQUASHED.sub("", entry.subject)] = entry
             for number in pull_requests(entry):
                 self.by_pr[number].append(entry)
-            for origin in _PICKED_FROM.findall(entry.message):
+            for origin in PICKED_FROM.findall(entry.message):
                 self.picks_of[origin].append(entry)
             for target in (*_REVERTS_COMMIT.findall(entry.message), *reverted_pull_requests(entry)):
                 self.reverts_of[target].append(entry)
@@ -88,7 +68,7 @@ class Upstream:
         cited = {
             f"#{number}": [(f"#{number} is merged in", e) for e in index.by_pr.get(number, [])] for number in tag.prs
         }
-        for origin in _PICKED_FROM.findall(commit.text):
+        for origin in PICKED_FROM.findall(commit.text):
             cited[short(origin)] = [("it was picked from", index.by_id[origin])] if origin in index.by_id else []
             cited[short(origin)] += [("upstream picked it as", entry) for entry in index.picks_of.get(origin, [])]
         if picks := index.picks_of.get(commit.id):
@@ -147,7 +127,7 @@ class Upstream:
         return Verdict()
 
     def namesake(self, title: str) -> str | None:
-        entry = self._index.by_title.get(_SQUASHED.sub("", title))
+        entry = self._index.by_title.get(SQUASHED.sub("", title))
         return entry.id if entry else None
 
     def _lines(self, commit_id: str) -> dict[str, list[tuple[tuple[bytes, ...], tuple[bytes, ...]]]]:

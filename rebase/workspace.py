@@ -72,7 +72,8 @@ class Workspace:
             return Path(choice)
         # Beside the repository, so that go.mod replacements such as ../client-go still resolve.
         home = self._repo.root or self._repo.common_dir
-        first = home.with_name(home.name.removesuffix(".git") + "-rebase")
+        job = (self._state.plan.backport_to or "rebase").replace("/", "-")
+        first = home.with_name(f"{home.name.removesuffix('.git')}-{job}")
         if not access(home.parent, W_OK):
             first = self._store.folder / "worktree"
         places = (first.with_name(first.name + (f"-{number}" if number > 1 else "")) for number in count(1))

@@ -24,7 +24,10 @@ def sealed_environment(tmp_path_factory, monkeypatch):
     """No test sees the developer's git configuration, identity or kubeconfig."""
     home = tmp_path_factory.mktemp("home")
     for name in list(os.environ):
-        if name.startswith(("GIT_", "KFORK_", "KUBE", "XDG_")) and name not in ("GIT_EXEC_PATH", "KUBEBUILDER_ASSETS"):
+        if name.startswith(("GH_", "GITHUB_", "GIT_", "KFORK_", "KUBE", "XDG_")) and name not in (
+            "GIT_EXEC_PATH",
+            "KUBEBUILDER_ASSETS",
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

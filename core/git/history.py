@@ -50,6 +50,10 @@ class History:
         """The non-merge commits that changed a path, newest first."""
         return self._git.text("rev-list", "--no-merges", "--full-history", *revisions, "--", path).split()
 
+    def line_changing(self, paths: Iterable[str], tip: str, most: int) -> list[str]:
+        """The commits of the first-parent line at which any of the paths changed, newest first."""
+        return self._git.text("rev-list", "--first-parent", f"--max-count={most}", tip, "--", *paths).split()
+
     def changing_lines(self, path: str, lines: Iterable[range], *revisions: str) -> list[str]:
         """The non-merge commits that changed these lines of the one included revision, newest first."""
         ranges = [f"-L{span.start + 1},{span.stop}:{path}" for span in lines]

@@ -108,6 +108,18 @@ class Repository:
         orders = [f"update {ref} {commit}\n" if commit else f"delete {ref}\n" for ref, commit in refs.items()]
         self.git.run("update-ref", "--stdin", stdin="".join(orders).encode())
 
+    def remotes(self) -> list[str]:
+        return self.git.text("remote").split()
+
+    def remote_url(self, remote: str) -> str:
+        """As configured, before any `insteadOf`. Empty if there is no such remote."""
+        return self.git.text("config", "--get", f"remote.{remote}.url", ok=(0, 1))
+
+    def push(self, remote: str, branch: str) -> None:
+        """Never by force."""
+        options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
+        self.git.run("push", *options, "--", remote, f"refs/heads/{branch}:refs/heads/{branch}")
+
     def flag(self, key: str) -> bool:
         return self.git.text("config", "--type=bool", "--get", key, ok=(0, 1)) == "true"
 

@@ -1,0 +1,96 @@
+"""Writing backports and a branch's readiness."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import typer
+
+from ..core.errors import KforkError
+from ..rebase.model import short
+from ..release.backports.results import Backport
+from ..release.readiness import Readiness
+from . import output, rebase_json, rebase_text
+from .output import Format, Line, Styled
+from .paths import from_here
+
+_MOST_MISSING = 8
+_STYLES = dict.fromkeys(("conflict", "failed", "open", "missing", "unknown"), "bold red") | {"waived": "yellow"}
+
+
+def backports(results: Sequence[Backport], here: Path, style: Format) -> None:
+    if style is Format.JSON:
+        output.result_json({"backports": [_row(made, here) for made in results]})
+    else:
+        output.result([line for made in results for line in _lines(made, here)] or ["No backport is in progress."])
+    for made in (made for made in results if made.problem):
+        cause, hint = made.problem or ("", "")
+        output.error(KforkError(f"{made.target}: {cause}", hint))
+    if any(made.problem and not made.is_refusal for made in results):
+        raise typer.Exit(output.COULD_NOT_RUN)
+    if any(made.problem or made.outcome == "conflict" for made in results):
+        raise typer.Exit(output.PERSON_MUST_ACT)
+
+
+def _row(made: Backport, here: Path) -> dict[str, object]:
+    report = made.report
+    root = report.root if report else None
+    return {
+        "target": made.target,
+        "branch": made.branch,
+        "commit": made.commit,
+        "outcome": made.outcome,
+        "conflicts": [from_here(path, root, here) for path in made.conflicts],
+        "missing": [{**earlier._asdict(), "path": from_here(earlier.path, root, here)} for earlier in made.missing],
+        "picks": [rebase_json.patch_row(pick, root, here) for pick in made.picks],
+        "status": report and report.status,
+        "worktree": str(report.worktree) if report and report.worktree else None,
+        "notes": report.notes if report else (),
+        "pushed_to": made.pushed_to,
+        "pull_request": made.pull_request,
+        "problem": made.problem and made.problem[0],
+    }
+
+
+def _lines(made: Backport, here: Path) -> Iterator[Line]:
+    report = made.report
+    where = f", {made.branch} at {short(made.commit)}" if made.commit else ""
+    yield [Styled(f"{made.target}: ", "bold"), Styled(made.outcome, _STYLES.get(made.outcome, "green")), where]
+    if report is None:
+        return
+    for pick in made.picks if made.outcome != "aborted" else ():
+        word = "present" if pick.reason == "upstream" else None
+        yield from rebase_text.patch_lines(pick, lambda path: from_here(path, report.root, here), word=word)
+    yield from ([Styled("  note: ", "yellow"), note] for note in report.notes)
+    for path in dict.fromkeys(earlier.path for earlier in made.missing):
+        yield f"  For {from_here(path, report.root, here)}, {made.target} lacks these earlier commits:"
+        commits = [earlier for earlier in made.missing if earlier.path == path]
+        yield from (f"    {short(earlier.commit)} {earlier.subject}" for earlier in commits[-_MOST_MISSING:])
+        if len(commits) > _MOST_MISSING:
+            yield f"    and {len(commits) - _MOST_MISSING} before those (--format json lists them)"
+    if report.status == "planned":
+        yield from [f"  A real run makes {made.branch}."] if made.branch else ()
+    elif made.outcome == "conflict":
+        command = f"kfork backport --to {shlex.quote(made.target)} --"
+        yield from rebase_text.next_step(report, here, command, made.picks)
+    if made.pushed_to:
+        yield f"  Pushed to {made.pushed_to}." + (f" Pull request: {made.pull_request}" if made.pull_request else "")
+
+
+def readiness(found: Readiness, style: Format) -> None:
+    name = found.branch.name
+    if style is Format.JSON:
+        items = [item._asdict() for item in found.items]
+        fields = {"branch": name, "commit": found.branch.commit, "ready": found.ready}
+        output.result_json({**fields, "items": items, "notes": found.notes})
+    else:
+        for item in sorted(found.items, key=lambda item: item.blocks):
+            title = item.id if item.title in ("", item.id) else f"{item.id} {item.title}"
+            why = f"{item.waiver} ({item.detail})" if item.waiver else item.detail
+            state = Styled(f"  {item.state:<8}", _STYLES.get(item.state, "green"))
+            output.result([[state, f"{item.kind:<9}{title}"], [Styled(f"{'':19}{item.source}: {why}", "dim")]])
+        output.result([Styled("note: ", "yellow"), note] for note in found.notes)
+        blocking = output.count(sum(item.blocks for item in found.items), "item")
+        output.result([f"{name} is ready to tag." if found.ready else f"{name} is not ready: {blocking} to settle."])
+    if not found.ready:
+        raise typer.Exit(output.PERSON_MUST_ACT)

@@ -1,0 +1,1 @@
+"""Picking changes onto release branches, on the rebase engine."""

@@ -1,0 +1,147 @@
+"""`release status`: what stands between a branch and its tag."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ..core.errors import KforkError
+from ..core.git import Repository
+from ..core.settings import ReleaseSettings, Tracked
+from ..core.sources import fits_glob
+from ..rebase.launch import quiet
+from ..rebase.model import Ref, short
+from ..rebase.run import Progress
+from .github.access import GitHubOptions
+from .github.api import GitHub, Issue
+from .landing import State, Verdict, judge_change
+from .project import find_branch, lag_notes, open_project
+
+Kind = Literal["blocker", "backport"]
+
+_BLOCKER_LABELS = ("release-blocker",)
+_BACKPORT_LABELS = ("cherrypick/{branch}",)
+
+
+class Item(NamedTuple):
+    kind: Kind
+    # `#NUMBER`, a commit, or a title.
+    id: str
+    title: str
+    # What asks for it.
+    source: str
+    state: State
+    detail: str
+    # The waiver's reason.
+    waiver: str | None = None
+
+    @property
+    def blocks(self) -> bool:
+        return self.state not in ("done", "waived")
+
+
+class Readiness(NamedTuple):
+    branch: Ref
+    items: list[Item]
+    notes: list[str]
+
+    @property
+    def ready(self) -> bool:
+        return not any(item.blocks for item in self.items)
+
+
+def status(
+    folder: Path,
+    *,
+    branch: str = "HEAD",
+    milestone: str | None = None,
+    labels: Sequence[str] = (),
+    github: GitHubOptions | None = None,
+    progress: Progress = quiet,
+) -> Readiness:
+    with open_project(folder, github, progress) as (repo, settings, site):
+        ref, config = find_branch(repo, branch, "--branch"), settings.release
+        milestone, notes = milestone or config.milestone, lag_notes(repo, ref)
+        if milestone or labels or config.blocker_labels or config.backport_labels:
+            site.require("looking up labels or a milestone")
+        survey = _Survey(repo, site.api, ref)
+        items = list(survey.configured(config))
+        if site.api:
+            items += survey.on_github(site.api, config, labels, milestone)
+        else:
+            notes.append(f"Only kfork.toml was read, and no label or pull request: {site.why_offline}.")
+        unique = list({item.id: item for item in reversed(items)}.values())[::-1]
+        waivers = {survey.name_of(waiver): waiver.reason for waiver in config.waive if survey.concerns(waiver)}
+        notes += (f"The waiver of {name} fits nothing." for name in waivers.keys() - {item.id for item in unique})
+        waived = [
+            i._replace(state="waived", waiver=waivers[i.id]) if i.blocks and i.id in waivers else i for i in unique
+        ]
+        return Readiness(ref, waived, notes)
+
+
+class _Survey(NamedTuple):
+    repo: Repository
+    github: GitHub | None
+    branch: Ref
+
+    def concerns(self, entry: Tracked) -> bool:
+        if entry.branch != "**" and not self._is_a_branch():
+            raise KforkError(
+                f"kfork.toml has entries for certain branches, and {self.branch.name} is no branch",
+                "Name the release branch with --branch.",
+            )
+        return fits_glob(self.branch.name, entry.branch, whole=True)
+
+    def _is_a_branch(self) -> bool:
+        places = ("heads", *(f"remotes/{remote}" for remote in self.repo.remotes()))
+        return self.branch.name != "HEAD" and any(self.repo.find(f"refs/{p}/{self.branch.name}") for p in places)
+
+    def name_of(self, entry: Tracked) -> str:
+        return short(self.repo.find(entry.commit) or entry.commit) if entry.commit else entry.name
+
+    def configured(self, config: ReleaseSettings) -> Iterator[Item]:
+        kinds: dict[Kind, Sequence[Tracked]] = {"blocker": config.blocker, "backport": config.backport}
+        for kind, entries in kinds.items():
+            for entry in filter(self.concerns, entries):
+                title, verdict = entry.title or "", Verdict("open", "it stays open until it is removed or waived")
+                if self.github and entry.number:
+                    issue = self.github.issue(entry.number)
+                    title, verdict = title or issue.title, self._judge(self.github, issue, is_wanted=kind == "backport")
+                elif change := entry.pr or entry.commit:
+                    verdict = judge_change(self.repo, None, change, self.branch)
+                elif entry.issue:
+                    verdict = Verdict("unknown", "only GitHub can tell whether it is closed")
+                yield Item(kind, self.name_of(entry), title, "kfork.toml", *verdict)
+
+    def on_github(
+        self, github: GitHub, config: ReleaseSettings, labels: Sequence[str], milestone: str | None
+    ) -> Iterator[Item]:
+        def item(kind: Kind, issue: Issue, source: str) -> Item:
+            return Item(kind, f"#{issue.number}", issue.title, source, *self._judge(github, issue))
+
+        def spelt(names: Sequence[str] | None, default: Sequence[str]) -> list[str]:
+            return [name.replace("{branch}", self.branch.name) for name in (default if names is None else names)]
+
+        if not self._is_a_branch():
+            raise KforkError(f"{self.branch.name} is no branch", "Name the release branch with --branch.")
+        for label in spelt(labels or config.blocker_labels, _BLOCKER_LABELS):
+            for issue in github.issues(state="open", labels=label):
+                if not (milestone and issue.milestone and issue.milestone.title != milestone):
+                    yield item("blocker", issue, f"label {label}")
+        for issue in github.issues(state="all", milestone=str(github.milestone(milestone).number)) if milestone else ():
+            if issue.state == "open" or issue.pull_request:
+                yield item("blocker" if issue.state == "open" else "backport", issue, f"milestone {milestone}")
+        for label in spelt(config.backport_labels, _BACKPORT_LABELS):
+            for issue in github.issues(state="all", labels=label):
+                yield item("backport", issue, f"label {label}")
+        for pull in github.open_pulls(base=self.branch.name):
+            if pull.origins or pull.title.startswith(f"[{self.branch.name}]"):
+                yield item("backport", pull, "a pull request to the branch")
+
+    def _judge(self, github: GitHub, issue: Issue, *, is_wanted: bool = False) -> Verdict:
+        if issue.state == "open":
+            return Verdict("open", "it is open")
+        if issue.pull_request and github.pull(issue.number).merged_as:
+            return judge_change(self.repo, github, issue.number, self.branch)
+        if issue.pull_request or is_wanted:
+            return Verdict("missing" if is_wanted else "done", "it was closed without being merged")
+        return Verdict("done", "it is closed")

@@ -1,0 +1,251 @@
+from itertools import count
+from pathlib import Path
+
+import pytest
+
+from kfork import rebase, release
+from kfork.core import KforkError
+from support.command import kfork
+from support.killing import killed_at
+from support.repos import AUTHOR, Repo, resolve
+from support.servers import Reply
+
+
+def pick(repo, *commits, to="release-1", **options):
+    (made,) = release.backport(repo.path, commits, to=[to], **options)
+    assert made.problem is None
+    return made
+
+
+def changed(repo, made):
+    return repo.git("diff", "--name-only", made.target, made.branch).split()
+
+
+def pull_request(repo, style, number=7):
+    """Two commits, of which the second reworks the first's line, merged into main. Returns them and the new tip."""
+    with repo.on("topic", "main"):
+        commits = [repo.edit("first", "a.txt", {5: "draft"})]
+        commits.append(repo.commit("second", {"a.txt": repo.edited("a.txt", {5: "fix"}), "new.txt": "x"}))
+    repo.commit("meanwhile", {"other.txt": "x"})
+    if style == "merge":
+        return commits, repo.merge("topic", f"Merge pull request #{number} from someone/topic\n\nThe fix")
+    if style == "squash":
+        repo.git("merge", "--squash", "topic")
+        return commits, repo.commit(f"The fix (#{number})")
+    repo.git("cherry-pick", *commits)
+    return [repo.id("HEAD^"), repo.id()], repo.id()
+
+
+def test_the_whole_message_is_kept_and_only_new_branches_are_made(repo):
+    """kubernetes-sigs/prow#380"""
+    message = "fix it\n\nWhy.\n---\n# more\ndiff --git a b\n\nSigned-off-by: Author <author@example.com>"
+    fix = repo.edit(message, "a.txt", {5: "fixed"})
+    repo.write({"b.txt": "uncommitted"})
+    before, options = repo.observable(), ("backport", fix, "--to=release-1", "--to=release-2", "--format=json")
+    planned = kfork(repo.path, *options, "--dry-run").json["backports"]
+    assert ([row["outcome"] for row in planned], repo.observable()) == (["clean", "clean"], before)
+    rows = kfork(repo.path, *options).json["backports"]
+    for row, target in zip(rows, ("release-1", "release-2"), strict=True):
+        assert (row["target"], row["commit"], row["conflicts"]) == (target, repo.id(row["branch"]), [])
+        assert repo.message(row["branch"]) == f"[{target}] {message}\n(cherry picked from commit {fix})\n"
+        assert repo.git("log", "-1", "--format=%an <%ae> %P", row["branch"]) == f"{AUTHOR} {repo.id('v1.0.0')}"
+        assert repo.id(target) == repo.id("v1.0.0")
+    assert repo.observable()[1:] == before[1:]
+    assert [row["commit"] for row in kfork(repo.path, *options).json["backports"]] == [row["commit"] for row in rows]
+
+
+@pytest.mark.parametrize("style", ["merge", "squash", "rebase"])
+@pytest.mark.parametrize("online", [True, False])
+def test_a_pull_request_of_any_style(repo, github, style, online):
+    commits, merged = pull_request(repo, style)
+    github.pull(7, merged=merged, commits=commits)
+    options = {"github": release.GitHubOptions(offline=not online)}
+    if style == "rebase" and not online:
+        with pytest.raises(KforkError, match="merges #7"):
+            pick(repo, "#7", **options)
+        return
+    made = pick(repo, "#7", **options)
+    assert (made.branch, changed(repo, made)) == ("cherry-pick-7-to-release-1", ["a.txt", "new.txt"])
+    assert len(repo.subjects(f"release-1..{made.branch}")) == (1 if style == "squash" else 2)
+    repo.git("branch", "--force", "release-1", made.branch)
+    again = pick(repo, "#7", **options)
+    assert (again.outcome, again.branch, again.commit) == ("present", None, None)
+
+
+def test_a_merge_with_changes_of_its_own_is_picked_whole(repo):
+    pull_request(repo, "merge")
+    repo.write({"evil.txt": "x"})
+    repo.git("add", ".")
+    repo.git("commit", "--amend", "--no-edit")
+    assert changed(repo, pick(repo, "HEAD")) == ["a.txt", "evil.txt", "new.txt"]
+
+
+def test_a_range_and_parts_of_it(repo):
+    (first, _), merged = pull_request(repo, "merge")
+    assert changed(repo, pick(repo, "v1.0.0..main")) == ["a.txt", "new.txt", "other.txt"]
+    some = pick(repo, merged, only=[first])
+    assert (repo.line(some.branch, "a.txt", 5), changed(repo, some)) == ("draft", ["a.txt"])
+    part = pick(repo, merged, paths=["new.txt"])
+    assert (changed(repo, part), [p.reason for p in part.picks]) == (["new.txt"], ["requested", "carry"])
+    assert "Picked-paths: new.txt" in repo.message(part.branch)
+    assert "cherry-pick-7" not in some.branch + part.branch
+
+
+def test_a_path_takes_both_ends_of_a_move(repo):
+    repo.git("mv", "a.txt", "moved.txt")
+    made = pick(repo, repo.commit("move", {"more": "x"}), paths=["a.txt"])
+    assert repo.files(made.branch) == ["b.txt", "c.txt", "moved.txt"]
+
+
+def test_the_right_block_is_patched_where_git_am_patches_another(repo):
+    """kubernetes-sigs/kubespray#12515. The wrong copy has the same title and patch id, and is not the change."""
+    block = "".join(f"  key{n}: value\n" for n in range(9))
+    filler = "".join(f"line {n}\n" for n in range(30))
+    repo.commit("blocks", {"v.yml": f"one:\n{block}two:\n{block}"})
+    repo.git("branch", "--force", "release-1")
+    repo.commit("longer", {"v.yml": f"{filler}one:\n{block}two:\n{block}"})
+    fix = repo.edit("fix one", "v.yml", {36: "  key4: fixed"})
+    made = pick(repo, fix)
+    assert repo.show(made.branch, "v.yml").splitlines().index("  key4: fixed") == 5
+    with repo.on("release-1"):
+        repo.git("am", "-3", stdin=repo.raw("format-patch", "-1", "--stdout", fix))
+    assert repo.line("release-1", "v.yml", 16) == "  key4: fixed"
+    assert repo.git("cherry", "release-1", fix, f"{fix}^").startswith("-")
+    assert pick(repo, fix, name="again").outcome == "clean"
+
+
+def test_no_false_conflict_for_crlf_or_a_moved_file(repo):
+    """kubernetes-sigs/prow#745"""
+    text = "".join(f"line {n}\r\n" for n in range(20))
+    repo.commit("add", {"dos.txt": text})
+    repo.git("branch", "--force", "release-1")
+    repo.commit("move", {"dos.txt": None, "sub/dos.txt": text.replace("line 7", "seven")})
+    made = pick(repo, repo.commit("fix", {"sub/dos.txt": text.replace("line 7", "seven").replace("line 9", "nine")}))
+    assert (made.outcome, repo.show(made.branch, "dos.txt")) == ("clean", text.replace("line 9", "nine"))
+
+
+@pytest.mark.parametrize(
+    ("later", "outcome"),
+    [([], "present"), (["built on"], "present"), (["a.txt line 5"], "clean"), (["a.txt line 5", "other"], "conflict")],
+)
+def test_presence_is_judged_by_replaying(repo, later, outcome):
+    fix = repo.edit("fix", "a.txt", {5: "fixed"})
+    with repo.on("release-1"):
+        repo.edit("under another title, with more", "a.txt", {5: "fixed", 20: "more"})
+        for text in later:
+            repo.edit("later", "a.txt", {5: text})
+    assert pick(repo, fix, dry_run=True).outcome == outcome
+
+
+def test_a_later_commit_that_undoes_a_present_one_is_still_picked(repo):
+    fix = repo.edit("fix", "a.txt", {5: "fixed"})
+    repo.git("branch", "--force", "release-1")
+    repo.commit("between", {"x": "x"})
+    made = pick(repo, fix, repo.edit("undo", "a.txt", {5: "a.txt line 5"}))
+    assert repo.line(made.branch, "a.txt", 5) == "a.txt line 5"
+
+
+@pytest.fixture
+def stuck(repo):
+    """A fix that needs `groundwork`, which only release-2 has. Returns both."""
+    repo.edit("elsewhere", "a.txt", {25: "unrelated"})
+    groundwork = repo.edit("groundwork", "a.txt", {5: "prepared"})
+    repo.git("branch", "--force", "release-2")
+    return groundwork, repo.edit("fix", "a.txt", {5: "fixed"})
+
+
+@pytest.mark.parametrize("command", [("backport", "--continue"), ("rebase", "continue")])
+def test_a_conflict_stops_no_other_target_names_what_is_missing_and_goes_on(repo, stuck, command):
+    groundwork, fix = stuck
+    ran = kfork(repo.path, "backport", fix, "--to=release-1", "--to=release-2", "--format=json")
+    one, two = ran.json["backports"]
+    assert (ran.code, one["outcome"], one["commit"], one["conflicts"]) == (1, "conflict", None, ["a.txt"])
+    assert ([row["commit"] for row in one["missing"]], two["outcome"]) == ([groundwork], "clean")
+    assert "groundwork" in kfork(repo.path, "backport", "--status").out
+    refused = kfork(repo.path, *command)
+    assert (refused.code, "`kfork backport --continue --to release-1`" in refused.err) == (1, True)
+    work = Repo(Path(one["worktree"]))
+    work.write({"a.txt": "resolved\n"})
+    work.git("add", "a.txt")
+    (done,) = kfork(repo.path, *command, "--format=json").json["backports"]
+    assert (done["outcome"], repo.show(done["branch"], "a.txt")) == ("resolved", "resolved\n")
+    assert repo.message(done["branch"]) == f"[release-1] fix\n\n(cherry picked from commit {fix})\n"
+    assert (work.path.exists(), repo.git("for-each-ref", "refs/kfork/backports")) == (False, "")
+
+
+def test_several_stops_and_a_rebase_keep_apart(repo, stuck):
+    repo.git("branch", "release-0", "v1.0.0")
+    with repo.on("upstream"):
+        repo.edit("clash", "a.txt", {5: "upstream"})
+    assert repo.apply("upstream").status == "conflict"
+    old, newer = release.backport(repo.path, [stuck[1]], to=["release-0", "release-1"])
+    with pytest.raises(KforkError, match="several"):
+        release.resume_backports(repo.path, "skip")
+    resolve(newer.report)
+    assert [made.outcome for made in release.resume_backports(repo.path)] == ["conflict", "resolved"]
+    (skipped,) = release.resume_backports(old.report.worktree, "skip")
+    assert (skipped.outcome, repo.git("branch", "--list", "*release-0")) == ("skipped", "release-0")
+    assert rebase.status(repo.path).status == "conflict"
+
+
+def test_abort(repo, stuck):
+    before = repo.observable()
+    pick(repo, stuck[1])
+    assert [made.outcome for made in release.resume_backports(repo.path, "abort")] == ["aborted"]
+    assert repo.observable() == before
+
+
+def test_killed_at_any_step_the_same_command_finishes(repo, tmp_path):
+    fix = repo.edit("fix", "a.txt", {5: "fixed"})
+    for step in count(0, 3):
+        was_killed = killed_at(step, lambda: pick(repo, fix, name=f"new-{step}"), tmp_path / "..")  # noqa: B023
+        assert repo.subjects(f"release-1..{pick(repo, fix, name=f'new-{step}').branch}") == ["[release-1] fix"]
+        if not was_killed:
+            break
+
+
+def test_a_branch_of_that_name_is_never_moved_and_stops_no_other(repo):
+    fix = repo.edit("fix", "a.txt", {5: "fixed"})
+    repo.git("branch", "mine-release-1")
+    ran = kfork(repo.path, "backport", fix, "--to=release-1", "--to=release-2", "--name=mine-{target}", "--format=json")
+    assert (ran.code, [row["outcome"] for row in ran.json["backports"]]) == (2, ["failed", "clean"])
+    assert repo.id("mine-release-1") == fix
+
+
+def test_pushing_and_opening_happen_only_when_asked(repo, github, tmp_path, waits):
+    _, merged = pull_request(repo, "merge")
+    github.pull(7, "The fix", merged=merged, body="```release-note\nFixed.\n```")
+    repo.git("clone", "--bare", ".", tmp_path / "remote.git")
+    repo.git("remote", "add", "origin", tmp_path / "remote.git")
+    repo.git("fetch", "origin")
+    repo.git("branch", "--delete", "release-1")
+    assert (pick(repo, "#7").pushed_to, repo.git("ls-remote", "origin", "cherry-*")) == (None, "")
+    github.faults["pulls"] = [Reply(200, []), Reply(403, {"message": "Resource not accessible"})]
+    (failed,) = release.backport(repo.path, ["#7"], to=["release-1"], open_pr=True)
+    assert (failed.outcome, failed.pushed_to, "403" in failed.problem[0]) == ("clean", "origin", True)
+    for _ in range(2):
+        made = pick(repo, "#7", to="origin/release-1", open_pr=True)
+    assert repo.git("ls-remote", "origin", made.branch).split()[0] == made.commit
+    opened = github.pulls[8]
+    assert (list(github.pulls), made.pull_request) == ([7, 8], opened["html_url"])
+    assert (opened["title"], opened["base"]["ref"]) == ("[release-1] The fix", "release-1")
+    assert "```release-note\nFixed.\n```" in opened["body"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["nope", "--to=release-1"], "names no commit"),
+        (["HEAD", "--to=release-1", "--to=nope"], "names no commit"),
+        (["HEAD"], "needs a commit and a target"),
+        (["HEAD..HEAD^", "--to=release-1"], "holds no commits"),
+        (["HEAD", "--to=release-1", "--path=b.txt"], "change nothing at b.txt"),
+        (["HEAD", "--to=release-1", "--only=HEAD^"], "not among"),
+        (["HEAD", "--to=release-1", "--push"], "no remote"),
+        (["--continue"], "no backport is in progress"),
+    ],
+)
+def test_bad_input_changes_nothing(repo, arguments, cause):
+    repo.edit("fix", "a.txt", {5: "fixed"})
+    before, ran = repo.observable(), kfork(repo.path, "backport", *arguments)
+    assert (ran.code, cause in ran.err, repo.observable()) == (2, True, before)

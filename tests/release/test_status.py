@@ -1,0 +1,71 @@
+import pytest
+
+from kfork import release
+from support.command import kfork
+from support.repos import resolve
+
+
+def states(repo, **options):
+    return {item.id: item.state for item in release.status(repo.path, branch="release-1", **options).items}
+
+
+def land(repo, commit):
+    (made,) = release.backport(repo.path, [commit], to=["release-1"])
+    if made.outcome == "conflict":
+        resolve(made.report, text=repo.edited("a.txt", {5: "adapted"}))
+        (made,) = release.resume_backports(repo.path)
+    repo.git("branch", "--force", "release-1", made.branch)
+
+
+def test_from_the_settings_alone_until_it_is_ready(repo):
+    fix = repo.edit("fix (#7)", "b.txt", {5: "fixed"})
+    settings = (
+        '[[release.backport]]\npr = 7\nbranch = "release-*"\n'
+        '[[release.blocker]]\nissue = 12061\n[[release.blocker]]\ntitle = "sign-off"\n'
+        '[[release.blocker]]\ntitle = "not ours"\nbranch = "release-2"\n'
+    )
+    repo.configure(settings)
+    assert states(repo) == {"#12061": "unknown", "sign-off": "open", "#7": "missing"}
+    assert kfork(repo.path, "release", "status", "--branch=release-1").code == 1
+    land(repo, fix)
+    waivers = ("issue = 12061", 'title = "sign-off"', "issue = 5")
+    repo.configure(settings + "".join(f'[[release.waive]]\n{name}\nreason = "Declined"\n' for name in waivers))
+    ran = kfork(repo.path, "release", "status", "--branch=release-1")
+    assert (ran.code, ran.out.count("Declined"), "#5 fits nothing" in ran.out) == (0, 2, True)
+
+
+@pytest.mark.parametrize("is_adapted", [True, False])
+def test_a_reverted_backport_has_not_landed(repo, is_adapted):
+    repo.edit("groundwork", "a.txt", {5 if is_adapted else 20: "prepared"})
+    fix = repo.edit("fix", "a.txt", {5: "fixed"})
+    repo.configure(f'[[release.backport]]\ncommit = "{fix}"\n')
+    assert states(repo) == {fix[:10]: "missing"}
+    land(repo, fix)
+    assert states(repo) == {fix[:10]: "done"}
+    with repo.on("release-1"):
+        repo.git("revert", "HEAD")
+    assert states(repo) == {fix[:10]: "missing"}
+
+
+def test_labels_milestone_and_requested_backports(repo, github):
+    github.issue(1, labels=["release-blocker"])
+    github.issue(2, labels=["release-blocker"], milestone="v1.0.2")
+    github.issue(3, labels=["release-blocker"], state="closed")
+    github.issue(4, milestone="v1.0.1")
+    for number in (5, 6):
+        github.pull(number, merged=repo.commit("fix", {f"{number}": "x"}), labels=["cherrypick/release-1"])
+    land(repo, "HEAD")
+    github.pull(7, base="release-1", head="cherry-pick-5-to-release-1")
+    github.pull(8, base="release-1")
+    github.pull(9, merged=repo.commit("fix", {"9": "x"}), milestone="v1.0.1")
+    github.pull(10, merged="a" * 40, labels=["cherrypick/release-1"])
+    github.issue(11, state="closed")
+    repo.configure("[[release.blocker]]\nissue = 11\n")
+    expected = {1: "open", 4: "open", 5: "missing", 6: "done", 7: "open", 9: "missing", 10: "unknown", 11: "done"}
+    assert states(repo, milestone="v1.0.1") == {f"#{number}": state for number, state in expected.items()}
+
+
+@pytest.mark.parametrize(("options", "cause"), [(["--offline"], "needs GitHub"), ([], "no milestone")])
+def test_what_cannot_be_looked_up_is_never_ready(repo, github, options, cause):
+    ran = kfork(repo.path, "release", "status", "--milestone=v9", *options)
+    assert (ran.code, cause in ran.err) == (2, True)

@@ -1,0 +1,1 @@
+"""Rolling a release out to running control planes."""

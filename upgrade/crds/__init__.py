@@ -1,0 +1,1 @@
+"""Migrating what is stored under CRDs, so that new CRDs can drop old versions."""

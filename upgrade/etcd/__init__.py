@@ -1,0 +1,1 @@
+"""Growing an etcd cluster through its JSON gateway."""
