@@ -11,6 +11,7 @@ from . import findings, output
 from .findings import CheckFormat, CheckFormatOption
 from .output import Format, FormatOption, Styled
 from .rebase import Branch, Command, Onto, Recorded, Regenerate, To, WorkTree, finish
+from .values import one_command
 
 app = typer.Typer(help="Keep the series as a folder of patch files.", no_args_is_help=True)
 
@@ -83,7 +84,7 @@ def apply(
         regenerate=regenerate,
         worktree=worktree,
         recorded=recorded,
-        command=command,
+        command=one_command(command),
         progress=output.progress,
     )
     finish(report, here, style)

@@ -10,6 +10,7 @@ from ..core.errors import KforkError
 from . import findings, output
 from .findings import CheckFormat, CheckFormatOption
 from .output import Format, FormatOption
+from .values import one_command
 
 if TYPE_CHECKING:
     from ..rebase import Report
@@ -30,8 +31,10 @@ To = Annotated[str, typer.Option("--to", metavar="NEW_BRANCH", help="The branch 
 Regenerate = Annotated[bool, typer.Option(help="Tidy Go modules, and run the regeneration steps of kfork.toml.")]
 Recorded = Annotated[bool, typer.Option(help="Use recorded resolutions.")]
 Command = Annotated[
-    str | None,
-    typer.Option("--exec", metavar="CMD", help="Run this on the result. If it fails, find the patch that breaks it."),
+    list[str] | None,
+    typer.Option(
+        "--exec", metavar="CMD", help="Run this on the result, and find the patch that breaks it; repeatable."
+    ),
 ]
 Signoff = Annotated[
     bool | None,
@@ -103,7 +106,7 @@ def apply(
         worktree=worktree,
         progress=output.progress,
         recorded=recorded,
-        command=command,
+        command=one_command(command),
     )
     finish(report, here, style, show_all=show_all)
 

@@ -104,7 +104,11 @@ def next_step(report: Report, here: Path, command: str, patches: Sequence[Patch]
     elif report.status == "needs-regeneration":
         yield ""
         yield [Styled(f"Not finished: {listing(report.put_off)} must still be regenerated.", "bold red")]
+        owners = [short(p.commit) for p in patches if {done.path for done in p.automatic} & {*report.put_off}]
+        yield f"The changes of {listing(owners)} are not there yet."
         if not report.pending_steps:
+            if report.steps:
+                yield "The steps have run, and do not make those changes. Any that were made by hand need that again."
             where = f" in the work tree {place}" if report.worktree else ""
             how = "Regenerate" if report.plan.backport_to else "Add a step that does so to kfork.toml, or regenerate"
             yield f"{how} and commit{where}, then:"

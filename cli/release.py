@@ -10,7 +10,7 @@ from ..core.errors import KforkError
 from . import output
 from .output import Format, FormatOption
 from .rebase import Command, Recorded, Signoff
-from .values import seconds
+from .values import one_command, seconds
 
 if TYPE_CHECKING:
     from ..release import GitHubOptions
@@ -105,7 +105,7 @@ def backport(
             dry_run=dry_run,
             signoff=signoff,
             recorded=recorded,
-            command=command,
+            command=one_command(command),
             push=push,
             open_pr=open_pr,
             remote=remote,

@@ -1,6 +1,7 @@
 """Reading times and addresses from the command line."""
 
 import re
+import shlex
 
 from ..core.errors import KforkError
 
@@ -14,6 +15,13 @@ def seconds(flag: str, text: str) -> float:
     if not re.fullmatch(f"(?:{_PART})+", spelled):
         raise KforkError(f"{flag}: `{text}` is not a time", "Give one such as 500ms, 30s or 1m30s.")
     return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, spelled))
+
+
+def one_command(commands: list[str] | None) -> str | None:
+    """Shell commands as one, which fails if any does."""
+    if commands and commands[1:]:
+        return " && ".join(shlex.join(("sh", "-ec", command)) for command in commands)
+    return commands[0] if commands else None
 
 
 def address(flag: str, text: str) -> tuple[str, int]:

@@ -1,14 +1,14 @@
 """The regeneration phase: running the steps of kfork.toml and committing what each one makes."""
 
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from ..core.git import Repository, Worktree
 from ..core.settings import RegenerationStep
 from ..core.steps import run_step
 from .committer import Committer
-from .model import Plan, listing, put_off
+from .model import Patch, Plan, listing, put_off, short
 from .resolution import head_on
 from .state import State, StepResult, Store
 from .tidy import has_change, is_tidying, overwritten_edits, tidy_steps, untidy_files
@@ -40,7 +40,17 @@ class Regeneration:
                 state.steps.append(StepResult(step.name, "skipped"))
             elif not self._run(step, self.workspace.check_out_for_commands(state.tip)):
                 return False
-        return not (files := self._not_regenerated()) or self._wait_for(files)
+        if files := self._not_regenerated():
+            return self._wait_for(files)
+        for patch, path in self._not_brought_back():
+            said = f"Regeneration did not bring back all that {short(patch.commit)} changed in {path}."
+            state.notes.append(f"{said} If that was a fix by hand, make it again.")
+        return True
+
+    def _not_brought_back(self) -> Iterator[tuple[Patch, str]]:
+        for patch in self.state.done:
+            paths = (done.path for done in patch.automatic if done.rule == "generated")
+            yield from ((patch, path) for path in paths if not has_change(self.repo, patch, path, self.state.tip))
 
     def _not_regenerated(self) -> list[str]:
         """Generated files that nothing has changed since the replay, and that lack a change which was put off."""
@@ -48,13 +58,9 @@ class Regeneration:
         replayed = next((p.new_commit for p in reversed(state.done) if p.new_commit), state.plan.onto.commit)
         has_generated = any(step.commit and not is_tidying(step.name) for step in state.steps)
         stale = {
-            done.path
-            for patch in state.done
-            for done in patch.automatic
-            if done.rule == "generated"
-            and entry(state.tip, done.path) == entry(replayed, done.path)
-            and (entry(state.tip, done.path) or not has_generated)
-            and not has_change(self.repo, patch, done.path, state.tip)
+            path
+            for _, path in self._not_brought_back()
+            if entry(state.tip, path) == entry(replayed, path) and (entry(state.tip, path) or not has_generated)
         }
         return sorted(stale)
 

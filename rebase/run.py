@@ -113,8 +113,7 @@ class Run:
             self._enter_trial()
         else:
             state.notes.append(f"`{state.command}` fails on the result.")
-            state.command = None
-            self._enter_trial()
+            self._wrap_up()
         return self.advance()
 
     def abort(self) -> Report:
@@ -253,7 +252,7 @@ class Run:
         branch = state.plan.branch
         if self._repo.find(f"refs/heads/{branch.name}") not in (None, branch.commit):
             state.notes.append(f"{branch.name} has moved meanwhile; commits after {short(branch.commit)} are left out.")
-        state.phase = "finishing"
+        state.phase, state.failed_step, state.failure = "finishing", None, None
         self._store.save(state)
 
     def _create_branch(self) -> None:

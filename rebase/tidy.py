@@ -87,7 +87,7 @@ def overwritten_edits(repo: Repository, patches: Sequence[Patch], before: str, a
         changes = repo.diffs.of(patch.commit)
         for path in changes.keys() & changed.keys():
             folder = derived.vendoring_folder(path)
-            is_by_hand = folder is not None and derived.edits_vendor_by_hand(changes, folder)
+            is_by_hand = folder is not None and derived.is_hand_edit(repo, changes, path)
             if is_by_hand and has_change(repo, patch, path, before) and not has_change(repo, patch, path, after):
                 kept[path] = changed[path].old
     return kept

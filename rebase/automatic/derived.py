@@ -39,9 +39,25 @@ def is_go_vendor(repo: Repository, tree: str, folder: str) -> bool:
     return bool(has(tree, join(folder, VENDOR_LIST))) and any(has(tree, join(folder, name)) for name in MODULE_FILES)
 
 
-def edits_vendor_by_hand(changes: Changes, folder: str) -> bool:
-    """Vendoring changes a module's version or its list of packages too."""
-    return not any(join(folder, name) in changes for name in (VENDOR_LIST, *MODULE_FILES))
+def is_hand_edit(repo: Repository, changes: Changes, path: str) -> bool:
+    """Of a vendored file. Vendoring rewrites one only along with its module's version."""
+    folder = vendoring_folder(path) or ""
+    listed = join(folder, VENDOR_LIST)
+    if not any(join(folder, name) in changes for name in (VENDOR_LIST, *MODULE_FILES)):
+        return True
+    if path == listed or path not in changes or not all(changes[path]):
+        return False
+    if listed not in changes:
+        return True
+    inside = path.removeprefix(join(folder, "vendor/"))
+    old, new = (_module_line(repo.objects.read(side.id) if side else b"", inside) for side in changes[listed])
+    # A module from a folder changes without a new version.
+    return old == new and old is not None and "=> ." not in old
+
+
+def _module_line(vendor_list: bytes, path: str) -> str | None:
+    lines = re.findall(r"^# ((\S+) .*)", vendor_list.decode(errors="replace"), re.MULTILINE)
+    return max(((module, line) for line, module in lines if path.startswith(f"{module}/")), default=("", None))[1]
 
 
 def says_generated(path: str, content: bytes) -> bool:

@@ -1,5 +1,7 @@
 """Merging a Go file's imports as a set. The rest of the file must merge by itself."""
 
+import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -24,7 +26,18 @@ class _Import(NamedTuple):
 
     @property
     def local_name(self) -> str:
-        return self.name or self.path.rpartition("/")[2]
+        """Guessed as goimports does: rand for math/rand/v2, yaml for yaml.v3, and cmp for go-cmp."""
+        last = re.sub(r"/v\d+$" if self._is_major else "$", "", self.path).rpartition("/")[2]
+        return self.name or re.split(r"\W", last.removeprefix("go-"))[0]
+
+    @property
+    def names(self) -> set[str]:
+        """A last part such as v2 may be a module's major version, or the name of an API's package."""
+        return {self.local_name, self.name or self.path.rpartition("/")[2].partition(".")[0]}
+
+    @property
+    def _is_major(self) -> bool:
+        return not self.path.endswith(("/v0", "/v1"))
 
 
 class _File(NamedTuple):
@@ -84,9 +97,13 @@ def _wanted(base: _File, ours: _File, theirs: _File, rest: bytes) -> dict[object
         else:
             removed.append(either)
     # One side took an import out with its last use, and the other added a use.
-    used = set(_qualifiers(gosyntax.parse(rest))) if removed else set[str]()
-    missing = used - {entry.local_name for entry in wanted.values()}
-    wanted |= {entry.key: entry for entry in removed if entry.local_name in missing}
+    if removed:
+        before, now = (Counter(_qualifiers(gosyntax.parse(text))) for text in (base.rest, rest))
+        provided = {name for entry in wanted.values() for name in entry.names}
+        for entry in removed:
+            uses = Counter(_qualifiers(gosyntax.parse((ours if entry.key in upstream else theirs).rest)))
+            if any(now[name] and uses[name] > before[name] for name in entry.names - provided):
+                wanted[entry.key] = entry
     only_ours = [entry for key, entry in wanted.items() if key not in patch and entry.path]
     only_theirs = [entry for key, entry in wanted.items() if key not in upstream and entry.path]
     clash = any(

@@ -81,8 +81,11 @@ def _higher(key: Key, base: Directive | None, ours: Directive | None, theirs: Di
     old, upstream, patch = (side and gomod.order(side.words[-1]) for side in (base, ours, theirs))
     if (ours and not upstream) or (theirs and not patch):
         raise UndecidedError(f"the versions of `{' '.join(key)}` can't be compared")
-    if theirs and old and patch and patch < old and not theirs.is_indirect:
+    # A lowered version is a pin, not a minimum.
+    if old and patch and patch < old:
         raise UndecidedError(f"the patch lowers `{' '.join(key)}`, which upstream changed too")
+    if old and upstream and upstream < old:
+        raise UndecidedError(f"upstream lowers `{' '.join(key)}`, which the patch changed too")
     if upstream and patch:
         return ours if upstream >= patch else theirs
     # One side dropped a requirement that the other may need. Tidying takes it out if nothing does.

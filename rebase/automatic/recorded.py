@@ -28,7 +28,7 @@ _CONFLICT = re.compile(rb"^<{7} HEAD\r?\n.*?^>{7} patch\r?$", re.MULTILINE | re.
 
 class _Index(Struct, frozen=True):
     version: int
-    # The patch's author line and subject, which outlast a rebase.
+    # The patch's author line, subject and changed lines, which outlast a rebase.
     patch: str
     # By path, a digest of each conflict in it.
     conflicts: dict[str, list[str]]
@@ -96,7 +96,7 @@ class Records:
             for path, question in questions.items():
                 files[f"before/{path}"], files[f"after/{path}"] = question.text, objects.file(answer, path)
         conflicts = {path: question.digests for path, question in questions.items()}
-        index = _Index(FORMAT_VERSION, _identity(patch), conflicts, others, skipped=answer is None)
+        index = _Index(FORMAT_VERSION, self._identity(patch), conflicts, others, skipped=answer is None)
         files[_INDEX] = Entry("100644", objects.write("blob", json.dumps(msgspec.to_builtins(index)).encode()))
         tree = objects.edit_tree(objects.empty_tree, files)
         me = self._repo.identity()
@@ -117,12 +117,19 @@ class Records:
             if not record.content.skipped:
                 results.append(self._apply(record, merge, questions))
             elif (record.content.patch, record.content.conflicts) == (
-                _identity(patch),
+                self._identity(patch),
                 {path: question.digests for path, question in questions.items()},
             ):
                 results.append(Reuse(Merge(merge.tree), skipped_by=record))
         best = min(results, key=lambda r: (len(r.merge.conflicts), -len(r.drafts), not r.notes), default=Reuse(merge))
         return best._replace(notes=(*notes, *best.notes)) if best.merge.conflicts else best
+
+    def _identity(self, patch: Commit) -> str:
+        """With its changes, so that a skip does not cover what was added to the patch later."""
+        changes = self._repo.diffs.of(patch.id)
+        hunks = self._repo.diffs.hunks(self._repo.objects.parent_tree(patch), patch.tree, changes)
+        content = [(path, [hunk[2:] for hunk in some] or changes[path].new) for path, some in sorted(hunks.items())]
+        return f"{patch.decode(patch.author)} {patch.subject} {_digest(ascii(content).encode())}"
 
     def _apply(self, record: Record, merge: Merge, questions: dict[str, _Question]) -> Reuse:
         edits: dict[str, Entry | None] = {}
@@ -179,10 +186,6 @@ class Records:
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
-
-
-def _identity(patch: Commit) -> str:
-    return f"{patch.decode(patch.author)} {patch.subject}"
 
 
 def _is_plain(path: str) -> bool:

@@ -12,6 +12,10 @@ from ..model import Automatic, Rule, listing
 from . import derived
 from .go_modules import UndecidedError, merge_module_file
 
+# A line this long is unlikely to be written twice by chance.
+_RARE_LENGTH = 20
+_BOILERPLATE = (b"//", b"#", b"package ", b"import ", b'"')
+
 
 class Settled(NamedTuple):
     # With only the conflicts that are left.
@@ -66,11 +70,11 @@ class Rules:
             try:
                 if any(stages) and all(side is None or side.is_file for side in stages) and path in merge.paths:
                     is_deleted = _deletes(changes, path) or path.startswith(removed)
-                    answer = (
-                        _Answer("deleted", None)
-                        if is_deleted and stages.base and stages.ours and not stages.theirs
-                        else None
-                    )
+                    is_deleted = is_deleted and stages.base and stages.ours and not stages.theirs
+                    if is_deleted and (home := self._moved_into(path, stages, changes)):
+                        notes.append(f"It moves lines of {path}, which upstream changed, into {home}.")
+                        continue
+                    answer = _Answer("deleted", None) if is_deleted else None
                     answer = answer or self._vendored(path, stages, ours, changes)
                     if answer is None and path not in tangled:
                         answer = self._own(path, stages)
@@ -91,6 +95,23 @@ class Rules:
         automatic = tuple(Automatic(path, answer.rule) for path, answer in answers.items())
         return Settled(self._repo.merges.resolved(settled, unneeded), automatic, tuple(notes))
 
+    def _moved_into(self, path: str, stages: Stages, changes: Changes) -> str | None:
+        """The file to which a patch adds a deleted file's code, where upstream's change to that may be needed."""
+        if derived.is_derived(path) or basename(path) in derived.MODULE_FILES:
+            return None
+        base, ours = self._telling_lines(stages.base), self._telling_lines(stages.ours)
+        reworked = {line for line in base - ours if len(line) >= _RARE_LENGTH}
+        for other, (old, new) in changes.items():
+            if new and not derived.is_derived(other):
+                added = self._telling_lines(new) - self._telling_lines(old)
+                if added & reworked or len(added & base) * 2 >= max(len(base), 1):
+                    return other
+        return None
+
+    def _telling_lines(self, file: Entry | None) -> set[bytes]:
+        lines = self._repo.objects.read(file.id).split(b"\n") if file and file.is_file else []
+        return {line for line in map(bytes.strip, lines) if len(line) > 3 and not line.startswith(_BOILERPLATE)}
+
     def _removed_folders(self, patch: Commit, changes: Changes) -> tuple[str, ...]:
         """The highest folders that a patch removes altogether, each with a closing slash."""
         gone = {path for path, change in changes.items() if change.new is None}
@@ -108,7 +129,7 @@ class Rules:
         folder = derived.vendoring_folder(path)
         if folder is None or not derived.is_go_vendor(self._repo, ours, folder):
             return None
-        if _deletes(changes, path) or derived.edits_vendor_by_hand(changes, folder):
+        if _deletes(changes, path) or derived.is_hand_edit(self._repo, changes, path):
             return None
         return _Answer("vendor", stages.ours)
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...core.errors import KforkError
 from ...core.git import Repository
 from ..auditor import Audit, Auditor
-from ..model import Patch, Plan, Ref, listing
+from ..model import Patch, Plan, Ref, listing, short
 from ..report import report_of
 from ..review import audit_findings, plan_between
 from ..state import State, Store
@@ -37,7 +37,9 @@ def gather(folder: Path, series: tuple[str, str] | None = None, *, removed_apis:
             state = _last_rebase(repo)
             plan = replace(state.plan, patches=report_of(state, "running", None).patches)
             result = Ref(state.to, state.tip)
-        audit = Auditor(repo, plan, result.commit).audit()
+        # That a rule left nothing of a patch does not show that nothing of it is lost.
+        judged = [replace(p, action="pick", reason="carry") if p.automatic else p for p in plan.patches]
+        audit = Auditor(repo, replace(plan, patches=tuple(judged)), result.commit).audit()
         patches = list(plan.patches) if state else [_as_audited(*row) for row in audit.patches]
         fates = {row.patch.commit: row.fate for row in audit.patches}
         items = [*_audit_items(repo, plan, result, audit, state), *_patch_items(repo, plan, patches)]
@@ -127,6 +129,9 @@ def _patch_items(repo: Repository, plan: Plan, patches: list[Patch]) -> Iterator
 
 
 def _state_items(state: State) -> Iterator[Item]:
+    if state.broken_by and state.command:
+        guilty = next((patch.commit for patch in state.done if patch.new_commit == state.broken_by), None)
+        yield Item("unfinished", f"`{state.command}` fails on the result, first at {short(state.broken_by)}.", guilty)
     if state.phase != "finishing":
         yield Item("unfinished", f"The rebase is not finished ({state.phase}). This is what it has done so far.")
     if skipped := [step.name for step in state.steps if step.outcome == "skipped"]:

@@ -1,7 +1,7 @@
 """The patches commands as functions. `folder` is any folder of the repository, and `patches` is relative to it."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from ..run import Progress
 from ..state import Store
 from .export import Export, Exported
 from .folder import Folder, import_patches, read_folder
-from .linear import straighten
+from .linear import straighten, without
 from .manifest import FILE_NAME, Tracked, load
 
 
@@ -38,6 +38,7 @@ def export_patches(
             raise KforkError(f"{patches} is not a folder", "Name a folder for the patch files.")
         settings, notes = load_settings(repo, tip.commit).rebase, list[str]()
         series = straighten(repo, base.commit, tip.commit, settings, notes)
+        series = without(repo, series, base.commit, _own_files(repo, folder / patches))
         if not series:
             raise KforkError(f"{base.name}..{tip.name} holds no patches", "Check that --branch is the fork's branch.")
         export = Export(repo, read_folder(folder / patches), base, series, settings)
@@ -146,7 +147,8 @@ def check_patches(folder: Path, patches: Path, *, old_base: str | None = None, b
                 add("patch-fails", misfit.file, f"It does not apply on {base.name}: {misfit.why}.")
             elif listed and listed.tree != tree and not findings:
                 add("tree-differs", FILE_NAME, "The patches do not give the tree that was exported.")
-            if tip and not misfit and (differing := list(repo.diffs.between(tree, tip))):
+            is_own = _own_files(repo, folder / patches)
+            if tip and not misfit and (differing := [p for p in repo.diffs.between(tree, tip) if not is_own(p)]):
                 add(
                     "export-stale",
                     stored.patches[-1].file,
@@ -175,6 +177,12 @@ def patch_log(folder: Path, patch: str, *, patches: Path | None = None) -> Story
             names = listing([f"{story.patch.id} ({story.patch.subject})" for story in fits])
             raise KforkError(f"`{patch}` fits several patches: {names}", "Give one of those ids, or --dir.")
     raise KforkError(f"`{patch}` fits no patch", "Give a patch's file, number or id, or words of its subject.")
+
+
+def _own_files(repo: Repository, place: Path) -> Callable[[str], bool]:
+    """Tells the paths of the repository that are the folder's patches or manifest."""
+    inside = Path(os.path.relpath(place.resolve(), repo.root)) if repo.root else None
+    return lambda path: path.endswith((".patch", FILE_NAME)) and Path(path).parent == inside
 
 
 def _manifest_folders(folder: Path) -> list[Path]:

@@ -52,7 +52,10 @@ class Imported(NamedTuple):
 
 def read_folder(path: Path) -> Folder:
     listed = manifest.load(path)
-    present = sorted((c.name for c in path.iterdir() if c.suffix == ".patch"), key=_natural) if path.is_dir() else []
+    # In a plain folder, all that looks like part of the series is.
+    endings = (".patch",) if listed else (".patch", ".diff", ".mbox", ".eml")
+    names = [child.name for child in path.iterdir() if child.suffix.lower() in endings] if path.is_dir() else []
+    present = sorted(names, key=_natural)
     present = [name for name in present if not _COVER_LETTER.fullmatch(name) and not name.startswith("._")]
     order = [patch.file or "" for patch in listed.patches] if listed else present
     unlisted = [name for name in present if name not in order]

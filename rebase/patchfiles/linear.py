@@ -1,5 +1,6 @@
 """A branch as a straight line of commits on its base, which ends in the branch's own tree."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from ...core.git import Commit, Repository
@@ -27,3 +28,15 @@ def straighten(repo: Repository, base: str, branch: str, settings: RebaseSetting
         message = f"{settings.tag_prefix}: <carry>: changes made in merge commits\n".encode()
         line.append(objects.commit(objects.write_commit(replace(tip, parents=(line[-1].id,), message=message))))
     return line[1:]
+
+
+def without(repo: Repository, series: list[Commit], base: str, is_own: Callable[[str], bool]) -> list[Commit]:
+    """Less the changes to the export's own files, for a fork that commits them on its branch."""
+    objects, line = repo.objects, [repo.objects.commit(base)]
+    paths = {path for commit in series for path in repo.diffs.of(commit.id) if is_own(path)}
+    undo = {path: objects.file(base, path) for path in paths}
+    for commit in series if undo else ():
+        tree = objects.edit_tree(commit.tree, undo)
+        if tree != line[-1].tree or not repo.diffs.of(commit.id):
+            line.append(objects.commit(objects.write_commit(replace(commit, tree=tree, parents=(line[-1].id,)))))
+    return line[1:] if undo else series

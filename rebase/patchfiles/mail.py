@@ -29,6 +29,8 @@ _SPECIAL = re.compile(r"^(?=---|-- $|\+\+\+ |diff -|Index: |From |From:|Date:|Su
 _DIFF_START = re.compile(rb"^diff --git .*\n(?:old|new|deleted|index|similarity|dissimilarity|rename|copy|---) ", re.M)
 _STAT = re.compile(rb"^---\n(?:(?: .*|Notes.*:|)\n)*\Z", re.MULTILINE)
 _STAT_TOTAL = re.compile(rb"^ \d+ files? changed.*\n(?: .*\n)*\n(?=diff --git )", re.MULTILINE)
+_HUNK = re.compile(rb"@@ -\d+(?:,(\d{1,9}))? \+\d+(?:,(\d{1,9}))? @@")
+_PLAIN_HUNK = re.compile(rb"^\+\+\+ .*\n@@ -\d", re.MULTILINE)
 _SIGNATURE = re.compile(rb"^-- \n\d[^\n]*\n*\Z", re.MULTILINE)
 _PREFIX = re.compile(r"^\[[^\]]*\bPATCH\b[^\]]*\] ?")
 
@@ -152,7 +154,26 @@ def _split(body: bytes) -> tuple[bytes, bytes]:
     text = body[: start.start()] if start else _SIGNATURE.sub(b"", body)
     if start is None and re.search(rb"^---\n(?: .*\n)* \d+ files? changed", text, re.MULTILINE):
         raise NotAPatchError("it lists changed files, but has no diff")
+    if start and _PLAIN_HUNK.search(text, totals[-1].end() if totals else 0):
+        raise NotAPatchError("it has a hunk with no `diff --git` line")
+    if start:
+        _require_counted(body[start.start() :])
     return _STAT.sub(b"", text), body[start.start() :] if start else b""
+
+
+def _require_counted(diff: bytes) -> None:
+    """Git ignores the lines that a hunk has beyond its count."""
+    old = new = 0
+    is_after_hunk = False
+    for line in diff.split(b"\n"):
+        if old > 0 or new > 0:
+            old, new = old - (line[:1] in b" -"), new - (line[:1] in b" +")
+        elif header := _HUNK.match(line):
+            old, new, is_after_hunk = int(header[1] or 1), int(header[2] or 1), True
+        elif line.rstrip() == b"--" or line.startswith((b"diff --git ", b"--- ")):
+            is_after_hunk = False
+        elif is_after_hunk and line.startswith((b"+", b"-")):
+            raise NotAPatchError(f"a hunk has more lines than its @@ line says, from `{_decoded(line[:60], None)}`")
 
 
 def _header(headers: Message, name: str) -> str:

@@ -130,3 +130,41 @@ def test_generated_code_that_no_step_makes_is_never_lost(generating, steps):
 def test_a_generators_own_source_is_not_generated(repo, name, text):
     patch = repo.diverge(*({name: text + end} for end in ("", "// up\n", "// fork\n")))
     assert fates(repo.plan()) == {patch: "conflict"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "use"), [('"math/rand"', ['"math/rand/v2"'], "rand.Int()"), ('"net/url"', [], "url.String()")]
+)
+def test_an_import_is_not_brought_back_for_a_use_that_the_patch_did_not_add(repo, old, new, use):
+    sides = ((['"io"', old], ""), (['"io"', *new], ""), (['"io"', old], "\tfork()\n"))
+    repo.diverge(*({"p.go": source(*imports, first=f"\t{use}\n", last=last)} for imports, last in sides))
+    assert rules(repo.apply()) == {}
+
+
+def test_imports_are_known_by_their_packages_name(repo):
+    moved = source('"k8s.io/klog"'), source('"k8s.io/klog/v2"'), source('"example.com/fork/klog"')
+    assert outcome(repo, *moved) == "conflict"
+
+
+@pytest.mark.parametrize("path", ["k8s.io/klog/v2", "gopkg.in/klog.v3", "example.com/go-klog"])
+def test_a_versioned_import_stays_for_the_patchs_new_use(repo, path):
+    use, line = "\tklog.Info()\n", f'"{path}"'
+    sides = source(line, first=use), source('"a"'), source(line, '"os"', first=use, last=use)
+    assert line in outcome(repo, *sides)
+
+
+def test_code_that_a_patch_moves_out_of_a_deleted_file_needs_a_person(repo):
+    server, auth = "".join(f"var server{n} int\n" for n in range(40)), "func Auth() bool {\n\treturn true\n}\n"
+    patch = repo.diverge(
+        {"server.go": server, "auth.go": auth},
+        {"auth.go": auth.replace("true", "check()")},
+        {"server.go": server + auth, "auth.go": None},
+    )
+    assert (fates(repo.plan()), "into server.go" in repo.plan().patches[0].notes[0]) == ({patch: "conflict"}, True)
+
+
+def test_a_fix_by_hand_that_regeneration_does_not_bring_back_is_named(generating):
+    generating.commit("UPSTREAM: <carry>: by hand", {"zz.go": HEADER + "fork, fixed in quite another way by hand\n"})
+    generating.configure(f'[[rebase.regenerate]]\nname = \'generate\'\nrun = """{GENERATE}"""\n')
+    assert f"all that {generating.id()[:10]} changed in zz.go" in " ".join(generating.apply().notes)
+    assert "Lost changes" in kfork(generating.path, "rebase", "report").out

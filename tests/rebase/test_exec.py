@@ -37,3 +37,12 @@ def test_a_command_that_fails_on_the_base_blames_no_patch_and_can_be_skipped(rep
     assert "fails on v1.1.0 too" in kfork(repo.path, "rebase", "apply", "--onto=v1.1.0", "--to=new", "--exec=false").out
     assert "`false` fails on the result." in rebase.skip(repo.path).notes
     assert repo.subjects() == ["patch"]
+
+
+def test_each_of_several_commands_counts_and_the_report_leads_with_the_failure(repo):
+    guilty = repo.commit("patch", {"bug": "x"})
+    repo.release()
+    kfork(repo.path, "rebase", "apply", "--onto=v1.1.0", "--to=new", "--exec=test ! -e bug && true", "--exec=true")
+    assert rebase.skip(repo.path).status == "finished"
+    first = kfork(repo.path, "rebase", "report", "--format=json").json["attention"][0]
+    assert (first["commit"], "fails on the result" in first["message"]) == (guilty, True)

@@ -66,6 +66,8 @@ def test_workspace():
         ("replace a => a v1.0.0", "", "replace a => ../a", "both sides changed"),
         ("", "replace a => a v1.1.0", "replace a => ../a", "both sides changed"),
         ("require a v1.2.0", "require a v1.3.0", "require a v1.1.0", "lowers `require a`"),
+        ("require a v1.2.0", "require a v1.3.0", "require a v1.1.0 // indirect", "patch lowers"),
+        ("require a v1.2.0", "require a v1.1.0", "require a v1.2.1", "upstream lowers"),
         ("go 1.24.0", "go 1.25.0", "go 1.22", "lowers `go`"),
         ("require a v1.0.0", "require a v1.1.0", "require a master", "can't be compared"),
         ("module a", "module b", "module c", "both sides changed"),
@@ -191,3 +193,11 @@ def test_a_bump_that_upstream_has_overtaken_is_dropped(repo):
     sides = ({"go.mod": mod(f"a v1.{n}.0"), "go.sum": f"a v1.{n}.0 h1:x\n"} for n in (0, 2, 1))
     patch = repo.diverge(*sides)
     assert fates(repo.plan()) == {patch: "empty"}
+
+
+def test_a_hand_edit_of_vendor_is_kept_beside_a_bump_of_another_module(project, go):
+    project.write({"go.mod": mod("example.com/a v1.2.0", "example.com/b v1.1.0")})
+    go(project.path, "sh", "-ec", "go mod tidy; go mod vendor")
+    project.commit("bump a, fix b", {"vendor/example.com/b/y.go": "package b\n\n// fixed\n"})
+    assert project.apply().status == "finished"
+    assert "// fixed" in project.show("new", "vendor/example.com/b/y.go")

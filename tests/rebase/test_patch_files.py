@@ -237,3 +237,27 @@ def test_format_1_still_opens(tmp_path):
     assert check(repo, DATA / "patches-format-1") == []
     assert apply(repo, DATA / "patches-format-1", "v1.0.0").code == 0
     assert repo.message("new") == "patch\n\nAbove\n---\nBelow\n"
+
+
+@pytest.mark.parametrize("harm", ["plain hunk", "extra line", "other ending"])
+def test_no_part_of_a_folder_made_by_hand_is_ignored(repo, tmp_path, harm):
+    repo.edit("one", "a.txt", {30: "one"})
+    text = repo.raw("format-patch", "-1", "--stdout", "--no-signature").decode()
+    hunk = "--- a/b.txt\n+++ b/b.txt\n@@ -1 +1 @@\n-b.txt line 1\n+x\n"
+    files = {
+        "plain hunk": {"1.patch": text.replace("diff --git", hunk + "diff --git")},
+        "extra line": {"1.patch": text + "+two\n"},
+        "other ending": {"1.patch": text, "2.diff": hunk},
+    }
+    Repo(tmp_path / "plain").write(files[harm])
+    assert kfork(repo.path, "patches", "apply", tmp_path / "plain", "--onto=v1.0.0", "--to=new").code == 2
+
+
+def test_the_folder_may_be_committed_on_the_branch(repo):
+    repo.edit("one", "a.txt", {5: "one"})
+    for _ in range(2):
+        assert kfork(repo.path, "patches", "export", "patches", "--from=v1.0.0").code == 0
+        repo.commit("two, with the export", {"two": "x"})
+    kfork(repo.path, "patches", "export", "patches", "--from=v1.0.0")
+    assert len(list((repo.path / "patches").glob("*.patch"))) == 2
+    assert kfork(repo.path, "patches", "check", "patches", "--branch=fork").code == 0

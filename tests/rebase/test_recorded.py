@@ -129,3 +129,13 @@ def test_format_1_still_opens(repo):
 def test_a_record_that_cannot_be_used_is_named(conflicted, index):
     store(conflicted, index, {})
     assert "stored is damaged" in conflicted.plan().patches[1].notes[0]
+
+
+def test_a_skip_does_not_cover_what_was_added_to_the_patch(repo):
+    repo.diverge({"x": "base\n"}, {"x": "up\n"}, {"x": "fork\n"})
+    repo.apply(to="rc")
+    rebase.skip(repo.path)
+    repo.write({"more": "work"})
+    repo.git("add", "more")
+    repo.git("commit", "--amend", "--no-edit")
+    assert repo.plan().patches[0].outcome == "conflict"
