@@ -150,7 +150,7 @@ class Run:
 
     def _stop(self, attempt: Attempt, replayer: Replayer) -> None:
         state, objects = self._state, self._repo.objects
-        self._progress(f"Checking out the conflict in {short(attempt.patch.commit)}")
+        self._progress(f"Checking out the conflict in {attempt.patch.subject.strip()}")
         ahead = list(replayer.look_ahead(state.done, self._tree(state.tip)))
         culprits = find_culprits(self._repo, state.plan, state.tip, attempt.merge)
         commit = objects.commit(attempt.patch.commit)

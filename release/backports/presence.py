@@ -58,8 +58,10 @@ def _evidence(repo: Repository, change: Commit, tip: str) -> str | None:
     objects = repo.objects
     if change.tree == objects.parent_tree(change):
         return None
-    change, tree = as_written(repo, change), objects.commit(tip).tree
+    origin, change, tree = change.id, as_written(repo, change), objects.commit(tip).tree
     merge = repo.merges.pick(change, tree)
+    if merge.conflicts and repo.history.is_ancestor(origin, tip) and not _is_reverted(repo, change, origin, tip):
+        return "it is in the branch's history, and the branch has edited those lines since"
     if repo.merges.settle(merge, "ours") != tree:
         return None
     if not merge.conflicts:
@@ -73,6 +75,19 @@ def _evidence(repo: Repository, change: Commit, tip: str) -> str | None:
         if not merge.conflicts:
             return f"replaying it on {short(earlier.id)} changes nothing, and the branch has edited those lines since"
     return None
+
+
+def _is_reverted(repo: Repository, change: Commit, origin: str, tip: str) -> bool:
+    """Whether a later commit says that it is a revert, and takes out some of the change."""
+    paths = repo.diffs.of(change.id).keys()
+    reverts = repo.history.log(tip, f"^{origin}", "--no-merges", "--regexp-ignore-case", "--grep=revert")
+    repo.diffs.load(revert.id for revert in reverts)
+    for revert in (repo.objects.commit(r.id) for r in reverts if paths & repo.diffs.of(r.id).keys()):
+        before = repo.objects.parent_tree(revert)
+        had, has = (repo.merges.settle(repo.merges.pick(change, t), "ours") == t for t in (before, revert.tree))
+        if origin in revert.text or (had and not has):
+            return True
+    return False
 
 
 def claimed_copies(repo: Repository, origin: str, tip: str) -> list[str]:

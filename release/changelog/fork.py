@@ -12,6 +12,7 @@ from ...rebase.auditor import Auditor
 from ...rebase.model import Ref, short
 from ...rebase.old_base import RELEASE, is_forks
 from ...rebase.planner import Ends, make_plan
+from ...rebase.pulls import own_pull_request
 from ...rebase.series import find_series
 from ...rebase.tags import TagReader
 from .model import Fork, SeriesChange
@@ -66,15 +67,18 @@ def _base(repo: Repository, tip: Ref, other: Ref, reader: TagReader) -> Ref | No
     for name in releases:
         if re.fullmatch(rf"{re.escape(name)}[-+].+", tip.name) and not RELEASE.fullmatch(tip.name):
             return Ref(name, repo.resolve(f"refs/tags/{name}", "the base"))
-    for tag in _upstreams(repo, releases, reader):
-        above = repo.history.log(tip.commit, f"^{tag.commit}")
-        return tag if any(is_forks(entry.subject, reader) for entry in above) else None
-    # With no tag at hand, a rebased series starts at its oldest tagged patch.
-    line = repo.history.log("--first-parent", tip.commit, f"^{other.commit}")
-    tagged = [repo.objects.commit(entry.id) for entry in line if is_forks(entry.subject, reader)]
-    if tagged and tagged[-1].parents and repo.history.merge_bases(tip.commit, other.commit) != [other.commit]:
-        return Ref(short(tagged[-1].parents[0]), tagged[-1].parents[0])
-    return None
+    tag = next(_upstreams(repo, releases, reader), None)
+    have_parted = not any(repo.history.is_ancestor(a.commit, b.commit) for a, b in ((tip, other), (other, tip)))
+    if have_parted and (tag is None or repo.history.is_ancestor(tag.commit, other.commit)):
+        # Upstream's tag may not be here. The series then starts above the last pull request before its first tag.
+        line = repo.history.log("--first-parent", tip.commit, f"^{other.commit}")
+        first = max((n for n, entry in enumerate(line) if is_forks(entry.subject, reader)), default=len(line))
+        if merged := next((entry.id for entry in line[first + 1 :] if own_pull_request(entry.subject)), None):
+            return Ref(short(merged), merged)
+        if first < len(line) and (parents := repo.objects.commit(line[-1].id).parents):
+            return tag if tag and tag.commit == parents[0] else Ref(short(parents[0]), parents[0])
+    above = repo.history.log(tip.commit, f"^{tag.commit}") if tag else []
+    return tag if any(is_forks(entry.subject, reader) for entry in above) else None
 
 
 def _upstreams(repo: Repository, releases: list[str], reader: TagReader) -> Iterator[Ref]:

@@ -137,6 +137,14 @@ def test_presence_is_judged_by_replaying(repo, later, outcome):
     assert pick(repo, fix, dry_run=True).outcome == outcome
 
 
+@pytest.mark.parametrize("is_reverted", [True, False])
+def test_an_ancestor_is_present_unless_it_was_reverted(repo, is_reverted):
+    fix = repo.commit("fix", {"a.txt": repo.edited("a.txt", {5: "fixed"}), "helper": "x"})
+    repo.git("revert", fix) if is_reverted else repo.commit("inline the helper", {"helper": None})
+    repo.edit("rework", "a.txt", {5: "reworked"})
+    assert pick(repo, fix, to="main", dry_run=True).outcome == ("conflict" if is_reverted else "present")
+
+
 def test_a_later_commit_that_undoes_a_present_one_is_still_picked(repo):
     fix = repo.edit("fix", "a.txt", {5: "fixed"})
     repo.git("branch", "--force", "release-1")

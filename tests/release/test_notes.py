@@ -160,3 +160,13 @@ def test_a_fork_has_its_bump_and_series_but_not_upstreams_pull_requests(repo, ta
     assert [patch.change for patch in found.fork.series] == ["added", "upstream", "lost"]
     assert ([note.pr for note in found.notes], found.commits) == ([2], ())
     assert "Rebased from v1.0.0 onto v1.1.0" in MarkdownIt().render(as_markdown(found))
+
+
+def test_a_forks_bases_are_found_without_upstreams_tags(repo):
+    repo.commit("untagged, yet the fork's", {"one": "1"})
+    repo.commit("UPSTREAM: <carry>: two", {"two": "2"})
+    with repo.on("upstream"):
+        base = repo.commit("upstream's (#900)", {"up": "x"})
+    repo.apply("upstream")
+    found = notes(repo, "main..new")
+    assert (found.fork.new_base.commit, found.fork.series, found.notes, found.commits) == (base, (), (), ())
