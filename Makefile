@@ -26,6 +26,7 @@ bench: .venv/dev
 	$(BIN)/python tests/benchmarks/rebase_speed.py
 	$(BIN)/python tests/benchmarks/scan_speed.py
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/constraints_speed.py
+	PYTHONPATH=tests $(BIN)/python tests/benchmarks/migration_speed.py
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/gc_speed.py
 	PYTHONPATH=tests $(BIN)/python tests/benchmarks/gc_scale.py
 

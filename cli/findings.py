@@ -43,6 +43,11 @@ def report_files(result: Checked, style: CheckFormat, scope: str, *, show_diffs:
     report(result.findings, style, scope, {"files": result.files, "diffs": result.diffs})
 
 
+def show(finding: Finding) -> None:
+    """On stderr, at once."""
+    output.messages([_line(finding)])
+
+
 def warn(findings: Sequence[Finding]) -> None:
     """Write the findings to stderr, beside another result, and exit 1 if any is an error."""
     output.messages(map(_line, findings))

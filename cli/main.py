@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import KforkError, Refusal
-from . import codegen, gc, lifecycle, output, patches, rebase, release
+from . import codegen, gc, lifecycle, output, patches, rebase, release, upgrade
 
 app = typer.Typer(
     help="Carry a fork of Kubernetes from one upstream release to the next.",
@@ -22,6 +22,7 @@ app.add_typer(rebase.app, name="rebase")
 app.add_typer(patches.app, name="patches")
 app.command()(release.backport)
 app.add_typer(release.app, name="release")
+app.add_typer(upgrade.app, name="upgrade")
 app.add_typer(codegen.app, name="codegen")
 app.add_typer(lifecycle.app, name="lifecycle")
 app.add_typer(gc.app, name="gc")

@@ -3,7 +3,9 @@
 import json
 import re
 import sys
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Generator, Iterable, Sequence
+from contextlib import contextmanager
 from enum import StrEnum
 from typing import Annotated, NamedTuple, TextIO
 
@@ -13,6 +15,7 @@ from ..core.errors import KforkError
 
 PERSON_MUST_ACT = 1
 COULD_NOT_RUN = 2
+_SECONDS_BETWEEN_LINES = 10
 
 # Control characters, and the ones that reorder text.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -53,6 +56,35 @@ def messages(lines: Iterable[Line]) -> None:
 
 def progress(message: str) -> None:
     _write(sys.stderr, [[Styled(message, "dim")]])
+
+
+@contextmanager
+def progress_bar() -> Generator[Callable[[str, int, int], None]]:
+    """Takes a task's name, and how much of its total is done. Away from a terminal, it writes a line now and then."""
+    if not sys.stderr.isatty():
+        last = time.monotonic()
+
+        def log(name: str, done: int, total: int) -> None:
+            nonlocal last
+            if time.monotonic() - last > _SECONDS_BETWEEN_LINES:
+                last = time.monotonic()
+                progress(f"{name}: {done} of {total}")
+
+        yield log
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
+
+    columns = (TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn())
+    tasks: dict[str, TaskID] = {}
+    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+
+        def show(name: str, done: int, total: int) -> None:
+            if name not in tasks:
+                tasks[name] = bar.add_task(_printable(name).text)
+            bar.update(tasks[name], completed=done, total=total, visible=done < total)
+
+        yield show
 
 
 def error(problem: KforkError) -> None:

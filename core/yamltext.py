@@ -1,5 +1,6 @@
 """Reading YAML and JSON as nodes with positions, within limits that no real file comes near."""
 
+import re
 from typing import Any
 
 import yaml
@@ -87,6 +88,21 @@ def entries(node: Node | None) -> dict[str, Node]:
             pending += reversed(items(merged) or [merged])
         found = own | found
     return found
+
+
+def as_json(node: Node) -> Any:
+    """The value that kubectl would send. Check `expands_beyond` first."""
+    if isinstance(node, MappingNode):
+        return {key: as_json(value) for key, value in entries(node).items()}
+    if isinstance(node, SequenceNode):
+        return [as_json(item) for item in items(node)]
+    if node.tag.endswith((":int", ":float", ":bool", ":null")) and ":" not in node.value:
+        return yaml.load(node.value, Loader=_LOADER)
+    # YAML 1.1 takes 1e3 for text, and JSON for a number.
+    is_plain = isinstance(node, ScalarNode) and not node.style
+    return (
+        float(node.value) if is_plain and re.fullmatch(r"-?\d+(?:\.\d+)?[eE][-+]?\d{1,2}", node.value) else node.value
+    )
 
 
 def items(node: Node | None) -> list[Node]:

@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
+from ..kube.concurrency import AT_ONCE
 from .model import Key, Owner
-from .survey import AT_ONCE
 
 
 class _Job(Struct, frozen=True, gc=False):

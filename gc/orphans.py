@@ -6,6 +6,7 @@ keeps its finalizer.
 """
 
 from ..core.errors import KforkError
+from ..kube.concurrency import for_each
 from ..kube.discovery import Resource
 from ..kube.metadata import OwnerReference
 from . import rules
@@ -14,7 +15,7 @@ from .kinds import Kinds
 from .model import ORPHAN, Answer, Node, Owner, Standing, describe
 from .owners import live_answer
 from .rules import Action, RemoveFinalizer
-from .survey import for_each, survey
+from .survey import survey
 from .writes import carry_out
 
 

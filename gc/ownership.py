@@ -7,6 +7,7 @@ import networkx
 
 from ..core.errors import KforkError
 from ..core.findings import Finding
+from ..kube.concurrency import for_each
 from ..kube.discovery import Resource
 from ..kube.metadata import OwnerReference
 from .api import Api
@@ -15,7 +16,7 @@ from .journal import finding
 from .kinds import Kinds
 from .model import Answer, Collection, Key, Node, Owner
 from .owners import answer_of, read_owner
-from .survey import for_each, survey
+from .survey import survey
 
 
 class Link(NamedTuple):

@@ -1,33 +1,15 @@
 """A live list of every kind, for when the watches are not proof enough."""
 
-import asyncio
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from ..core.errors import KforkError
+from ..kube.concurrency import for_each
 from ..kube.discovery import Resource
 from ..kube.errors import ApiError
 from .api import Api
 from .kinds import Kinds
 from .model import Node
-
-T = TypeVar("T")
-
-AT_ONCE = 8
-
-
-async def for_each(items: Iterable[T], action: Callable[[T], Awaitable[None]]) -> None:
-    """A bounded number at a time."""
-    remaining = iter(items)
-
-    async def work() -> None:
-        for item in remaining:
-            await action(item)
-
-    async with asyncio.TaskGroup() as group:
-        for _ in range(AT_ONCE):
-            group.create_task(work())
 
 
 @dataclass

@@ -2,15 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
-
-from msgspec import Struct, field
 
 from ..core.errors import KforkError
 from ..kube.client import METADATA_LIST, Client, Page
 from ..kube.errors import ApiError
 from ..kube.paths import cluster_of, resource_path
+from ..kube.shards import shard_clients
 from .cluster import Services
 from .kinds import read_kinds
 from .model import Item
@@ -45,24 +43,9 @@ def named_clusters(client: Client, settings: Settings) -> list[Target]:
     return [one_cluster(client, name) for name in dict.fromkeys(settings.clusters) or [None]]
 
 
-class _Spec(Struct):
-    base_url: str = field(name="baseURL")
-
-
-class _Shard(Item):
-    spec: _Spec
-
-
 async def find_shards(client: Client, settings: Settings) -> list[Target]:
-    path = resource_path("core.kcp.io/v1alpha1", "shards")
-    shards = [shard async for page in client.cluster("root").pages(path, _Shard) for shard in page.items or ()]
-    urls = {shard.metadata.name: shard.spec.base_url.rstrip("/") for shard in shards}
-    scheme = client.server.partition("://")[0]
-    for name, url in urls.items():
-        if not url.startswith(("https://", f"{scheme}://")):
-            raise KforkError(f"the shard {name} is at {url}, which is not HTTPS", "Correct its spec.baseURL.")
-    chosen = [name for name in urls if name in settings.shards or not settings.shards]
-    return [Target(name, replace(client, server=urls[name]), is_shard=True) for name in chosen]
+    chosen = (row for row in (await shard_clients(client)).items() if row[0] in settings.shards or not settings.shards)
+    return [Target(name, shard, is_shard=True) for name, shard in chosen]
 
 
 async def first_shards(client: Client, services: Services) -> tuple[list[Target], bool]:

@@ -59,6 +59,7 @@ class Response(NamedTuple):
 
 class ListMeta(Struct):
     next_page: str = field(default="", name="continue")
+    remaining: int | None = field(default=None, name="remainingItemCount")
     resource_version: str = field(default="", name="resourceVersion")
 
 

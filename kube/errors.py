@@ -1,6 +1,6 @@
 """How a request can fail."""
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 from ..core.errors import KforkError
 
@@ -11,15 +11,28 @@ _HINTS = {
 }
 
 
-class _Details(Struct):
+class Cause(Struct):
+    field: str = ""
+    message: str = ""
+
+
+class Details(Struct):
     name: str = ""
+    # A resource's plural, as in `namespaces`.
+    kind: str = ""
+    causes: list[Cause] | None = None
+
+
+class _Resume(Struct):
+    token: str = field(default="", name="continue")
 
 
 class Status(Struct):
     code: int = 0
     reason: str = ""
     message: str = ""
-    details: _Details | None = None
+    details: Details | None = None
+    metadata: _Resume | None = None
 
 
 class UnreachableError(KforkError):
@@ -36,8 +49,10 @@ class ApiError(KforkError):
         )
         self.status = status
         self.reason = said.reason
-        self._subject = said.details.name if said.details else None
+        self.details = said.details or Details()
+        # After a list expired: where to go on, though no longer from the same snapshot.
+        self.next_page = said.metadata.token if said.metadata else ""
 
     def proves_absent(self, name: str) -> bool:
         """A 404 also answers for a version that is not served, or from a proxy. Only an object's own names it."""
-        return self.status == 404 and self._subject == name
+        return self.status == 404 and self.details.name == name

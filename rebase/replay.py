@@ -124,7 +124,8 @@ class Replayer:
         if verdict.evidence:
             return replace(patch, notes=()).dropped("upstream", verdict.evidence)
         if not merge.conflicts:
-            return patch.dropped("empty", "the new branch already has all that it changes")
+            why = "the new branch already has all that it changes"
+            return patch.dropped("empty", why + ", or a merge driver discards it" * bool(merge.interleaved))
         return patch.noted(*(note for note in verdict.notes if note not in patch.notes))
 
     def look_ahead(self, done: Sequence[Patch], tree: str) -> Iterator[Patch]:

@@ -6,9 +6,7 @@ from ..core.errors import KforkError
 from ..core.git import Commit, Repository
 from ..rebase.model import Ref, listing, short
 from ..rebase.pulls import pull_requests
-from ..rebase.tags import Tag
-from ..rebase.upstream import Upstream
-from .backports.presence import as_written, present
+from .backports.presence import as_written, claimed_copies, present
 from .backports.sources import Source, pull_request, select
 from .github.api import GitHub
 from .github.transport import GitHubError
@@ -28,31 +26,47 @@ def judge_change(repo: Repository, github: GitHub | None, change: int | str, bra
         raise
     except KforkError as error:
         mentions = repo.history.log(branch.commit, "--fixed-strings", f"--grep={change}")
-        if copy := next((entry for entry in mentions if change in pull_requests(entry)), None):
+        copy = next((entry for entry in mentions if change in pull_requests(entry)), None)
+        if copy and _stands(repo, copy.id, branch):
             return Verdict("done", f"{short(copy.id)} says that it backports it; the original is not here to replay")
         return Verdict("unknown", f"{error.cause}. {error.hint.removesuffix('.')}")
     return _judge(repo, source, branch)
 
 
 def _judge(repo: Repository, source: Source, branch: Ref) -> Verdict:
-    repo.merges.take_attributes(branch.commit, {})
     there = present(repo, source.picks, branch.commit)
     rest = [pick for pick in source.picks if pick.id not in there and pick.tree != repo.objects.parent_tree(pick)]
     if not rest:
         return Verdict("done", next(iter(there.values()), "it changes nothing"))
     tree = repo.objects.commit(branch.commit).tree
-    first = repo.merges.pick(as_written(repo, rest[0]), tree)
-    if not first.conflicts:
-        return Verdict("missing", f"it would still change {listing(list(repo.diffs.between(tree, first.tree)))}")
-    # A backport that was adapted by hand can't be recognised by replaying, so here its word is taken.
-    if evidence := _adapted_copy(repo, source, rest, branch):
-        return Verdict("done", f"it conflicts, but the branch has an adapted copy: {evidence}")
-    return Verdict("missing", f"it conflicts in {listing(first.paths)}")
+    merges = [repo.merges.pick(as_written(repo, pick), tree) for pick in rest]
+    if not merges[0].conflicts:
+        return Verdict("missing", f"it would still change {listing(list(repo.diffs.between(tree, merges[0].tree)))}")
+    # One that was adapted by hand can't be recognised by replaying. Its word is taken for the files that it changes.
+    copies = _copies(repo, source, rest, branch)
+    touched = {path for copy in copies for path in repo.diffs.between(repo.objects.parent_tree(copy), copy.tree)}
+    owed = {path for merge in merges for path in (*merge.paths, *repo.diffs.between(tree, merge.tree))}
+    if not copies:
+        return Verdict("missing", f"it conflicts in {listing(merges[0].paths)}")
+    names = listing([short(copy.id) for copy in copies])
+    if left_out := sorted(owed - touched):
+        return Verdict("missing", f"its copy, {names}, leaves out {listing(left_out)}")
+    return Verdict("done", f"it conflicts, but the branch has an adapted copy: {names}")
 
 
-def _adapted_copy(repo: Repository, source: Source, picks: list[Commit], branch: Ref) -> str | None:
-    history = Upstream(repo, (branch.commit, *(f"^{parent}" for parent in source.picks[0].parents)))
-    verdicts = [history.by_reference(pick, Tag("backport", pick.subject, source.pulls)) for pick in picks]
-    if not all(verdict.evidence for verdict in verdicts):
-        return None
-    return (verdicts[0].evidence or "").replace("upstream picked it as", "picked as")
+def _copies(repo: Repository, source: Source, picks: list[Commit], branch: Ref) -> list[Commit]:
+    """The commits that say they are these, and whose own changes are still there."""
+    named = {pick.id: claimed_copies(repo, pick.id, branch.commit) for pick in source.picks}
+    if any(named.values()):
+        # Where commits were picked one by one, a pull request's number does not vouch for the rest.
+        groups = [named[pick.id] for pick in picks]
+    else:
+        entries = repo.history.log(branch.commit, f"^{source.picks[-1].id}")
+        groups = [[entry.id for entry in entries if number in pull_requests(entry)] for number in source.pulls]
+    standing = [[copy for copy in group if _stands(repo, copy, branch)] for group in groups]
+    return [repo.objects.commit(copy) for group in standing for copy in group] if all(standing) else []
+
+
+def _stands(repo: Repository, copy: str, branch: Ref) -> bool:
+    picks = select(repo, None, [copy]).picks
+    return len(present(repo, picks, branch.commit)) == len(picks)

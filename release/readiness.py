@@ -1,9 +1,13 @@
 """`release status`: what stands between a branch and its tag."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from msgspec.structs import replace
+
+from ..core.config import FILE_NAME, parse_settings
 from ..core.errors import KforkError
 from ..core.git import Repository
 from ..core.settings import ReleaseSettings, Tracked
@@ -59,23 +63,45 @@ def status(
     progress: Progress = quiet,
 ) -> Readiness:
     with open_project(folder, github, progress) as (repo, settings, site):
-        ref, config = find_branch(repo, branch, "--branch"), settings.release
-        milestone, notes = milestone or config.milestone, lag_notes(repo, ref)
+        ref = find_branch(repo, branch, "--branch")
+        config, notes = _with_branchs_own(repo, ref, settings.release), list[str]()
+        milestone = milestone or config.milestone
         if milestone or labels or config.blocker_labels or config.backport_labels:
             site.require("looking up labels or a milestone")
         survey = _Survey(repo, site.api, ref)
-        items = list(survey.configured(config))
+        items = [Item("blocker", ref.name, "", "git", "unknown", lag.rstrip(".")) for lag in lag_notes(repo, ref)]
+        items += survey.configured(config)
         if site.api:
-            items += survey.on_github(site.api, config, labels, milestone)
+            items += survey.on_github(site.api, config, labels, milestone, notes)
         else:
-            notes.append(f"Only kfork.toml was read, and no label or pull request: {site.why_offline}.")
-        unique = list({item.id: item for item in reversed(items)}.values())[::-1]
+            read = "Only kfork.toml was read" if items else "Nothing was checked: kfork.toml lists nothing for it"
+            notes.append(f"{read}, and GitHub was not asked, as {site.why_offline}.")
+        # Of several verdicts on one thing, the worst holds.
+        worst = {item.id: item for item in sorted(items, key=lambda item: item.blocks)}
+        unique = [worst[name] for name in dict.fromkeys(item.id for item in items)]
         waivers = {survey.name_of(waiver): waiver.reason for waiver in config.waive if survey.concerns(waiver)}
         notes += (f"The waiver of {name} fits nothing." for name in waivers.keys() - {item.id for item in unique})
         waived = [
             i._replace(state="waived", waiver=waivers[i.id]) if i.blocks and i.id in waivers else i for i in unique
         ]
         return Readiness(ref, waived, notes)
+
+
+def _with_branchs_own(repo: Repository, branch: Ref, here: ReleaseSettings) -> ReleaseSettings:
+    """A list that is kept on the release branch counts from any checkout."""
+    data = repo.objects.read_file(branch.commit, FILE_NAME)
+    if not data or repo.find("HEAD") == branch.commit:
+        return here
+    own = parse_settings(data, f"{branch.name}:{FILE_NAME}").release
+    return replace(
+        here,
+        milestone=own.milestone or here.milestone,
+        blocker_labels=own.blocker_labels or here.blocker_labels,
+        backport_labels=own.backport_labels or here.backport_labels,
+        blocker=here.blocker + own.blocker,
+        backport=here.backport + own.backport,
+        waive=here.waive + own.waive,
+    )
 
 
 class _Survey(NamedTuple):
@@ -113,7 +139,7 @@ class _Survey(NamedTuple):
                 yield Item(kind, self.name_of(entry), title, "kfork.toml", *verdict)
 
     def on_github(
-        self, github: GitHub, config: ReleaseSettings, labels: Sequence[str], milestone: str | None
+        self, github: GitHub, config: ReleaseSettings, labels: Sequence[str], milestone: str | None, notes: list[str]
     ) -> Iterator[Item]:
         def item(kind: Kind, issue: Issue, source: str) -> Item:
             return Item(kind, f"#{issue.number}", issue.title, source, *self._judge(github, issue))
@@ -134,8 +160,11 @@ class _Survey(NamedTuple):
             for issue in github.issues(state="all", labels=label):
                 yield item("backport", issue, f"label {label}")
         for pull in github.open_pulls(base=self.branch.name):
-            if pull.origins or pull.title.startswith(f"[{self.branch.name}]"):
+            says_so = re.search(r"(?i)back-?port|cherry.?pick", f"{pull.title} {pull.head.ref}")
+            if pull.origins or says_so or pull.title.startswith(f"[{self.branch.name}]"):
                 yield item("backport", pull, "a pull request to the branch")
+            else:
+                notes.append(f"#{pull.number} ({pull.title}) is open against the branch, and is taken for no backport.")
 
     def _judge(self, github: GitHub, issue: Issue, *, is_wanted: bool = False) -> Verdict:
         if issue.state == "open":
@@ -143,5 +172,5 @@ class _Survey(NamedTuple):
         if issue.pull_request and github.pull(issue.number).merged_as:
             return judge_change(self.repo, github, issue.number, self.branch)
         if issue.pull_request or is_wanted:
-            return Verdict("missing" if is_wanted else "done", "it was closed without being merged")
+            return Verdict("missing" if is_wanted else "done", "it was given up: closed without being merged")
         return Verdict("done", "it is closed")

@@ -9,12 +9,11 @@ from yaml import Node
 
 from ...core import yamltext
 from ...core.errors import KforkError
-from ...core.files import decode_text
-from ...core.sources import chosen_files, read_source
+from ...core.manifests import MOST_NODES, manifest_files, objects_in
+from ...core.sources import read_source
 from ...core.yamltext import entries, items, scalar
 
 _KINDS = ("CustomResourceDefinition", "APIResourceSchema")
-_MOST_NODES = 2_000_000
 _HINT = "Give apiextensions.k8s.io/v1 CustomResourceDefinitions, or kcp's APIResourceSchemas."
 
 
@@ -40,14 +39,10 @@ def is_true(node: Node | None) -> bool:
 
 def read_schemas(here: Path, paths: Sequence[str]) -> list[Served]:
     """Sorted, so that the order of files does not matter."""
-
-    def unreadable(error: OSError) -> None:
-        raise error
-
     found: dict[tuple[str, str, str], Served] = {}
-    files = (file for name in paths for file in chosen_files(here, name, _is_manifest, (), unreadable))
-    for file in {file.path: file for file in files}.values():
-        rows = list(_read_file(file.path, file.inside))
+    for file in manifest_files(here, paths):
+        definitions = objects_in(read_source(file.path), file.inside, _KINDS)
+        rows = [row for place, node in definitions for row in _served(entries(node), place)]
         if file.asked and not rows:
             raise KforkError(f"{file.inside} serves no version of a CRD or APIResourceSchema", _HINT)
         for row in rows:
@@ -57,21 +52,6 @@ def read_schemas(here: Path, paths: Sequence[str]) -> list[Served]:
     if not found:
         raise KforkError(f"there is no CRD or APIResourceSchema in {', '.join(paths)}", _HINT)
     return [found[key] for key in sorted(found)]
-
-
-def _is_manifest(path: str) -> bool:
-    return path.lower().endswith((".yaml", ".yml", ".json"))
-
-
-def _read_file(path: str, shown: str) -> Iterator[Served]:
-    try:
-        documents = yamltext.documents(decode_text(read_source(path), shown))
-    except yamltext.BadYamlError as error:
-        raise KforkError(f"{shown}:{error.line}: {error}", "Correct the file.") from error
-    for document in documents:
-        for node in items(entries(document).get("items")) or [document]:
-            if scalar(entries(node).get("kind")) in _KINDS:
-                yield from _served(entries(node), f"{shown}:{node.start_mark.line + 1}")
 
 
 def _served(document: dict[str, Node], place: str) -> Iterator[Served]:
@@ -92,7 +72,7 @@ def _served(document: dict[str, Node], place: str) -> Iterator[Served]:
         if is_true(version.get("served")):
             # An APIResourceSchema has the schema itself where a CRD has one more level.
             schema = entries(version.get("schema")).get("openAPIV3Schema") or version.get("schema")
-            if yamltext.expands_beyond(schema, _MOST_NODES):
-                limits = f"{_MOST_NODES} values or {yamltext.MOST_NESTING} levels"
+            if yamltext.expands_beyond(schema, MOST_NODES):
+                limits = f"{MOST_NODES} values or {yamltext.MOST_NESTING} levels"
                 raise KforkError(f"{place}: the schema has more than {limits}", "Look for YAML aliases that repeat.")
             yield Served(group, name(version, "name", label), plural, kind, scope == "Namespaced", schema, place)

@@ -88,7 +88,7 @@ def _earlier(repo: Repository, store: Store, plan: Plan, branch: str) -> Report 
     last, tip = store.load_last(), repo.find(f"refs/heads/{branch}")
     is_due = any(patch.action != "drop" for patch in plan.patches)
     if is_due and last and tip and is_same(last) and repo.history.is_ancestor(last.tip, tip):
-        last.tip, last.notes = tip, ["An earlier run made this branch."]
+        last.tip, last.notes = tip, ["An earlier run made this branch. Delete it to pick again with other options."]
         return report_of(last, "finished", repo.root)
     return None
 

@@ -25,7 +25,6 @@ def branch_name(source: Source, target: str, pattern: str | None) -> str:
 
 
 def plan_backport(repo: Repository, source: Source, target: Ref) -> Plan:
-    repo.merges.take_attributes(target.commit, {})
     there = present(repo, source.picks, target.commit)
     patches: list[Patch] = []
     for pick in source.picks:

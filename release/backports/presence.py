@@ -24,6 +24,8 @@ class Missing(NamedTuple):
 
 def present(repo: Repository, picks: Sequence[Commit], tip: str) -> dict[str, str]:
     """By the id of each pick that the branch has, the evidence."""
+    # A merge driver such as `ours` would make any change look present.
+    repo.merges.take_attributes(repo.objects.empty_tree, {})
     found: dict[str, str] = {}
     for chain in _chains(picks):
         # A later commit may rework an earlier one's lines, so they are tried together first.
@@ -58,36 +60,23 @@ def _evidence(repo: Repository, change: Commit, tip: str) -> str | None:
     objects = repo.objects
     if change.tree == objects.parent_tree(change):
         return None
-    origin, change, tree = change.id, as_written(repo, change), objects.commit(tip).tree
-    merge = repo.merges.pick(change, tree)
-    if merge.conflicts and repo.history.is_ancestor(origin, tip) and not _is_reverted(repo, change, origin, tip):
-        return "it is in the branch's history, and the branch has edited those lines since"
-    if repo.merges.settle(merge, "ours") != tree:
-        return None
-    if not merge.conflicts:
-        return "replaying it changes nothing"
+    is_ancestor, change = repo.history.is_ancestor(change.id, tip), as_written(repo, change)
     # The branch may have built on it since. The newest state in which it replays cleanly decides.
-    paths = islice({*merge.paths, *repo.diffs.of(change.id)}, _MOST_PATHS)
-    for earlier in map(objects.commit, repo.history.line_changing(paths, tip, _MOST_STEPS_BACK)):
-        merge = repo.merges.pick(change, earlier.tree)
-        if repo.merges.settle(merge, "ours") != earlier.tree or repo.history.is_ancestor(earlier.id, change.parents[0]):
-            return None
-        if not merge.conflicts:
-            return f"replaying it on {short(earlier.id)} changes nothing, and the branch has edited those lines since"
+    for state in map(objects.commit, _states(repo, change, tip)):
+        merge = repo.merges.pick(change, state.tree)
+        if not merge.conflicts and merge.tree == state.tree:
+            since = f" on {short(state.id)} changes nothing, and the branch has edited those lines since"
+            return "replaying it" + (" changes nothing" if state.id == tip else since)
+        # Only of an ancestor is it known that a part which is gone was once there.
+        lacks_a_part = not is_ancestor and repo.merges.settle(merge, "ours") != state.tree
+        if not merge.conflicts or lacks_a_part or repo.history.is_ancestor(state.id, (*change.parents, tip)[0]):
+            break
     return None
 
 
-def _is_reverted(repo: Repository, change: Commit, origin: str, tip: str) -> bool:
-    """Whether a later commit says that it is a revert, and takes out some of the change."""
-    paths = repo.diffs.of(change.id).keys()
-    reverts = repo.history.log(tip, f"^{origin}", "--no-merges", "--regexp-ignore-case", "--grep=revert")
-    repo.diffs.load(revert.id for revert in reverts)
-    for revert in (repo.objects.commit(r.id) for r in reverts if paths & repo.diffs.of(r.id).keys()):
-        before = repo.objects.parent_tree(revert)
-        had, has = (repo.merges.settle(repo.merges.pick(change, t), "ours") == t for t in (before, revert.tree))
-        if origin in revert.text or (had and not has):
-            return True
-    return False
+def _states(repo: Repository, change: Commit, tip: str) -> Iterator[str]:
+    yield tip
+    yield from repo.history.line_changing(islice(repo.diffs.of(change.id), _MOST_PATHS), tip, _MOST_STEPS_BACK)
 
 
 def claimed_copies(repo: Repository, origin: str, tip: str) -> list[str]:

@@ -47,9 +47,14 @@ def _open(project: Project, made: Backport, branch: str, remote: str) -> str:
     picks = [pick for pick in made.picks if pick.action != "drop"] or made.picks
     title = SQUASHED.sub("", picks[0].subject) + (f", and {len(picks) - 1} more" if picks[1:] else "")
     parts = ["\n".join(f"- {pick.commit} {markdown.text(pick.subject, link_numbers=True)}" for pick in picks)]
+    skipped = [pick for pick in made.picks if pick.reason == "requested"]
+    if skipped:
+        parts.append("Left out:\n" + "\n".join(f"- {pick.commit} {markdown.text(pick.subject)}" for pick in skipped))
     for origin in map(github.pull, picked_by_branch(branch)):
         title = origin.title
-        parts.insert(0, f"Backport of #{origin.number} to {markdown.code(made.target)}.")
+        parts.insert(
+            0, f"{'Partial backport' if skipped else 'Backport'} of #{origin.number} to {markdown.code(made.target)}."
+        )
         parts += (markdown.block(note, "release-note") for note in note_blocks(origin.body))
     if by_hand := [path for pick in picks for path in pick.by_hand]:
         parts.insert(1, f"Conflicts were resolved by hand in {', '.join(map(markdown.code, by_hand))}.")

@@ -47,6 +47,10 @@ def result_of(repo: Repository, report: Report, branch: str) -> Backport:
         return replace(made, outcome="conflict", conflicts=stop.conflicts, missing=missing)
     was_skipped = any(patch.reason == "requested" and "skipped" in (patch.evidence or "") for patch in picks)
     if all(patch.action == "drop" for patch in picks) and report.tip in (None, plan.onto.commit):
-        return replace(made, outcome="skipped" if was_skipped else "present", branch=None)
+        # Otherwise a person or a merge driver left nothing of it.
+        is_there = all(
+            planned.action == "drop" or done.automatic for planned, done in zip(plan.patches, picks, strict=True)
+        )
+        return replace(made, outcome="present" if is_there and not was_skipped else "skipped", branch=None)
     is_resolved = was_skipped or any(patch.outcome == "resolved" for patch in picks)
     return replace(made, outcome="resolved" if is_resolved else "clean", commit=report.tip)

@@ -8,7 +8,7 @@ from ...rebase.planner import named
 from ...rebase.run import Progress
 from ...rebase.subjects import split_range
 from ..github.access import GitHubOptions
-from ..project import open_project
+from ..project import find_branch, open_project
 from .dependencies import dependency_changes
 from .entries import Entries, landings
 from .fork import compare
@@ -26,7 +26,7 @@ def notes(
 ) -> Notes:
     """The notes of OLD..NEW. For a fork, the bases are the upstream commits under those; they default to inferred."""
     with open_project(folder, github, progress) as (repo, settings, site):
-        old, new = (named(repo, end, "OLD..NEW") for end in split_range(revisions, "OLD..NEW"))
+        old, new = (find_branch(repo, end, "OLD..NEW") for end in split_range(revisions, "OLD..NEW"))
         if repo.history.is_ancestor(new.commit, old.commit):
             raise KforkError(f"{revisions} holds no commits", "Check that its ends are the right way round.")
         bases = (

@@ -2,19 +2,23 @@
 
 import re
 from collections.abc import Iterator, Sequence, Set
+from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ...core.errors import KforkError
 from ...core.git import Commit, Repository
 from ...core.git.history import LogEntry
 from ...rebase.pulls import PICKED_FROM, PULL_MERGE, SQUASHED, origin_pull_requests, own_pull_request
 from ..backports.planning import branch_prefix
 from ..github.api import GitHub, Pull
+from ..github.transport import GitHubError
 from .blocks import note_blocks, says_none, without_action_prefix
 from .model import Direct, Note, Omitted
 
 _BOT = re.compile(r"(?:^|[\s_\[-])(?:ro)?bot\]?$", re.IGNORECASE)
+_GITHUB = b"<noreply@github.com>"
 _CO_AUTHOR = re.compile(r"^Co-authored-by: *(.+?) *<", re.IGNORECASE | re.MULTILINE)
 _RELEASE_PREFIX = re.compile(r"^\[release[^\]]*\]:? *", re.IGNORECASE)
 
@@ -26,19 +30,27 @@ class _Wording(NamedTuple):
 
 
 def landings(repo: Repository, new: str, excluded: Sequence[str]) -> list[Commit]:
-    """The first-parent line, oldest first. A merge of no pull request, as `git pull` makes, is walked into."""
+    """The first-parent line, oldest first. Merges are walked into, for the pull requests behind them."""
     order = {commit: n for n, commit in enumerate(repo.history.commits(new, *(f"^{other}" for other in excluded)))}
-    waiting, seen = [new], set[str]()
+    # Each with whether it is inside another pull request.
+    waiting, seen = [(new, False)], set[str]()
     found: list[Commit] = []
     while waiting:
-        if (name := waiting.pop()) in order and name not in seen:
+        name, is_inside = waiting.pop()
+        if name in order and name not in seen:
             seen.add(name)
             commit = repo.objects.commit(name)
-            is_landing = len(commit.parents) < 2 or own_pull_request(commit.subject)
-            found += [commit] if is_landing else []
+            number, is_merge = own_pull_request(commit.subject), len(commit.parents) > 1
+            # A feature branch collects pull requests of its own. A copy has the number too, but not GitHub's hand.
+            is_nested = number and (is_merge or _GITHUB in commit.committer)
+            found += [commit] if (is_nested if is_inside else number or not is_merge) else []
             # A side whose tree the merge does not use brought nothing in.
             whole = [parent for parent in commit.parents if repo.objects.commit(parent).tree == commit.tree]
-            waiting += commit.parents[:1] if is_landing else whole[:1] or commit.parents
+            if number:
+                waiting[:0] = ((parent, True) for parent in commit.parents[1:])
+            waiting += (
+                (parent, is_inside) for parent in (commit.parents[:1] if number else whole[:1] or commit.parents)
+            )
     return sorted(found, key=lambda commit: order[commit.id])
 
 
@@ -61,11 +73,27 @@ class Entries:
 
     def _number(self, commit: Commit, ids: Set[str]) -> int | None:
         number = own_pull_request(commit.subject)
+        if self._github is None:
+            return number
+        try:
+            if number and self._github.pull(number).merged_as == commit.id:
+                return number
+        except GitHubError as error:
+            if error.status != 404 or not self._is_an_issue(self._github, number):
+                raise KforkError(f"{commit.id[:10]} ({commit.subject}): {error.cause}", error.hint) from error
+            number = None
         # A copy that a rebase merge brought in still ends in its origin's number.
-        if self._github and (number is None or PICKED_FROM.search(commit.text)):
-            pulls = self._github.merged_by(commit.id)
-            return next((pull.number for pull in pulls if pull.merged_as in ids), number)
-        return number
+        try:
+            return next((pull.number for pull in self._github.merged_by(commit.id) if pull.merged_as in ids), number)
+        except GitHubError as error:
+            if error.status != 404 or number is None:
+                raise
+            return number
+
+    def _is_an_issue(self, github: GitHub, number: int | None) -> bool:
+        with suppress(GitHubError):
+            return number is not None and github.issue(number).pull_request is None
+        return False
 
     def _inside(self, group: Sequence[Commit]) -> list[Commit]:
         """The commits that people wrote."""
@@ -102,8 +130,15 @@ class Entries:
         if not origins:
             picked = self._picked_from(self._inside(group))
             origins = [merged.number for commit in picked for merged in github.merged_by(commit.id)[:1]]
-        chains = [_chain(github, origin, {note.pr}) for origin in dict.fromkeys(origins) if origin != note.pr]
-        own = _wording(pull)
+        own, chains = _wording(pull), list[list[Pull]]()
+        for origin in (origin for origin in dict.fromkeys(origins) if origin != note.pr):
+            try:
+                chains.append(_chain(github, origin, {note.pr}))
+            except GitHubError as error:
+                # In a fork, the number is often upstream's.
+                if error.status != 404 or own.text is None:
+                    hint = f"{error.hint} If that is another repository's number, give #{note.pr} a note of its own."
+                    raise KforkError(f"#{note.pr} is a backport of #{origin}: {error.cause}", hint) from error
         inherited = [next((w for w in map(_wording, chain) if w.text is not None), own) for chain in chains]
         wordings = [own] if own.text is not None or not chains else inherited
         text = "\n".join(dict.fromkeys(wording.text for wording in wordings if wording.text))

@@ -71,12 +71,12 @@ def _base(repo: Repository, tip: Ref, other: Ref, reader: TagReader) -> Ref | No
     have_parted = not any(repo.history.is_ancestor(a.commit, b.commit) for a, b in ((tip, other), (other, tip)))
     if have_parted and (tag is None or repo.history.is_ancestor(tag.commit, other.commit)):
         # Upstream's tag may not be here. The series then starts above the last pull request before its first tag.
-        line = repo.history.log("--first-parent", tip.commit, f"^{other.commit}")
-        first = max((n for n, entry in enumerate(line) if is_forks(entry.subject, reader)), default=len(line))
-        if merged := next((entry.id for entry in line[first + 1 :] if own_pull_request(entry.subject)), None):
-            return Ref(short(merged), merged)
-        if first < len(line) and (parents := repo.objects.commit(line[-1].id).parents):
-            return tag if tag and tag.commit == parents[0] else Ref(short(parents[0]), parents[0])
+        own = repo.history.log("--topo-order", tip.commit, f"^{other.commit}")
+        if first := next((entry.id for entry in reversed(own) if is_forks(entry.subject, reader)), None):
+            line = repo.history.log("--first-parent", first, f"^{other.commit}")
+            merged = [entry.id for entry in line[1:] if own_pull_request(entry.subject)]
+            if base := next(iter((*merged, *repo.objects.commit(line[-1].id).parents)), None):
+                return tag if tag and tag.commit == base else Ref(short(base), base)
     above = repo.history.log(tip.commit, f"^{tag.commit}") if tag else []
     return tag if any(is_forks(entry.subject, reader) for entry in above) else None
 

@@ -15,7 +15,7 @@ from .transport import Answer, GitHubError, Transport
 T = TypeVar("T")
 
 _ORIGINS = re.compile(
-    r"^\W*(?:this is an? )?(?:automated |manual |partial )?(?:cherry[ -]?pick|backport) of:? ((?:#\d+[ ,]*)+)",
+    r"^\W*(?:this is an? )?(?:automated |manual |partial )?(?:cherry[ -]?pick|backport)(?:s| of):? ((?:#\d+[ ,]*)+)",
     re.IGNORECASE | re.MULTILINE,
 )
 

@@ -137,12 +137,23 @@ def test_presence_is_judged_by_replaying(repo, later, outcome):
     assert pick(repo, fix, dry_run=True).outcome == outcome
 
 
-@pytest.mark.parametrize("is_reverted", [True, False])
-def test_an_ancestor_is_present_unless_it_was_reverted(repo, is_reverted):
+@pytest.mark.parametrize("is_undone", [True, False])
+def test_an_ancestor_is_present_unless_it_was_undone(repo, is_undone):
     fix = repo.commit("fix", {"a.txt": repo.edited("a.txt", {5: "fixed"}), "helper": "x"})
-    repo.git("revert", fix) if is_reverted else repo.commit("inline the helper", {"helper": None})
+    repo.commit(
+        "next", {"a.txt": repo.edited("a.txt", {5: "a.txt line 5" if is_undone else "inlined"}), "helper": None}
+    )
     repo.edit("rework", "a.txt", {5: "reworked"})
-    assert pick(repo, fix, to="main", dry_run=True).outcome == ("conflict" if is_reverted else "present")
+    assert pick(repo, fix, to="main", dry_run=True).outcome == ("conflict" if is_undone else "present")
+
+
+def test_what_a_merge_driver_discards_is_not_present(repo):
+    fix = repo.edit("fix", "a.txt", {5: "fixed"})
+    repo.git("config", "merge.ours.driver", "true")
+    with repo.on("release-1"):
+        repo.commit("own", {".gitattributes": "a.txt merge=ours\n", "a.txt": repo.edited("a.txt", {20: "own"})})
+    made = pick(repo, fix)
+    assert (made.outcome, "merge driver" in made.picks[0].evidence) == ("skipped", True)
 
 
 def test_a_later_commit_that_undoes_a_present_one_is_still_picked(repo):

@@ -170,3 +170,23 @@ def test_a_forks_bases_are_found_without_upstreams_tags(repo):
     repo.apply("upstream")
     found = notes(repo, "main..new")
     assert (found.fork.new_base.commit, found.fork.series, found.notes, found.commits) == (base, (), (), ())
+
+
+def test_pull_requests_behind_a_feature_branch_are_there(repo):
+    with repo.on("feature", "main"):
+        with repo.on("topic", "feature"):
+            repo.commit("work", {"1": "x"})
+        repo.merge("topic", "Merge pull request #1 from a/topic\n\nInner")
+    repo.merge("feature", "Merge pull request #3 from a/feature\n\nOuter")
+    found = notes(repo)
+    assert ([note.pr for note in found.notes], found.commits) == ([1, 3], ())
+
+
+def test_a_number_in_a_subject_is_checked_against_github(repo, github):
+    github.pull(1, merged="a" * 40, body=block("NONE"))
+    github.pull(2, merged=repo.commit("Fix (#1)"), body=block("Own."))
+    github.issue(3)
+    direct = repo.commit("Fix a crash (#3)")
+    github.pull(4, merged=repo.commit("x (#4)"), body="Cherry pick of #123456\n" + block("Upstream's."))
+    found = notes(repo)
+    assert ([note.pr for note in found.notes], [commit.commit for commit in found.commits]) == ([2, 4], [direct])

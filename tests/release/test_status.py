@@ -69,3 +69,34 @@ def test_labels_milestone_and_requested_backports(repo, github):
 def test_what_cannot_be_looked_up_is_never_ready(repo, github, options, cause):
     ran = kfork(repo.path, "release", "status", "--milestone=v9", *options)
     assert (ran.code, cause in ran.err) == (2, True)
+
+
+@pytest.mark.parametrize("how", ["paths", "skip"])
+def test_a_partial_backport_has_not_landed(repo, how):
+    repo.edit("groundwork", "b.txt", {5: "prepared"})
+    with repo.on("topic", "main"):
+        repo.edit("one", "a.txt", {5: "fixed"})
+        repo.edit("two", "b.txt", {5: "fixed"})
+    repo.merge("topic", "Merge pull request #1 from a/topic")
+    (made,) = release.backport(repo.path, ["#1"], to=["release-1"], paths=["a.txt"] * (how == "paths"))
+    release.resume_backports(repo.path, "skip") if how == "skip" else None
+    with repo.on("release-1"):
+        repo.merge(made.branch, f"Merge pull request #2 from a/{made.branch}")
+    repo.configure("[[release.backport]]\npr = 1\n")
+    assert states(repo) == {"#1": "missing"}
+
+
+def test_a_copy_whose_original_is_not_here_counts_until_it_is_undone(repo):
+    repo.configure("[[release.backport]]\npr = 7\n")
+    for text, state in (("fixed", "done"), ("a.txt line 5", "unknown")):
+        with repo.on("release-1"):
+            repo.edit("fix (#7) (#8)" if state == "done" else "roll back", "a.txt", {5: text})
+        assert states(repo) == {"#7": state}
+
+
+def test_the_branchs_own_list_the_worst_verdict_and_a_stale_branch_all_block(repo, github):
+    github.pull(1, state="closed")
+    with repo.on("release-1"):
+        repo.commit("list", {"kfork.toml": "[[release.blocker]]\npr = 1\n[[release.backport]]\npr = 1\n"})
+    repo.git("update-ref", "refs/remotes/origin/release-1", repo.commit("newer"))
+    assert states(repo) == {"release-1": "unknown", "#1": "missing"}

@@ -1,0 +1,39 @@
+"""Finding Kubernetes objects of some kinds in files."""
+
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+
+from yaml import Node
+
+from . import yamltext
+from .errors import KforkError
+from .files import decode_text
+from .sources import Chosen, chosen_files
+from .yamltext import entries, items, scalar
+
+MOST_NODES = 2_000_000
+
+
+def manifest_files(here: Path, paths: Sequence[str]) -> list[Chosen]:
+    """The files named, and the YAML and JSON in the folders named, each once."""
+
+    def unreadable(error: OSError) -> None:
+        raise error
+
+    def is_manifest(path: str) -> bool:
+        return path.lower().endswith((".yaml", ".yml", ".json"))
+
+    files = (file for name in paths for file in chosen_files(here, name, is_manifest, (), unreadable))
+    return list({file.path: file for file in files}.values())
+
+
+def objects_in(data: bytes, name: str, kinds: Collection[str]) -> Iterator[tuple[str, Node]]:
+    """Each with its file and line. Lists are looked into."""
+    try:
+        documents = yamltext.documents(decode_text(data, name))
+    except yamltext.BadYamlError as error:
+        raise KforkError(f"{name}:{error.line}: {error}", "Correct the file.") from error
+    for document in documents:
+        for node in items(entries(document).get("items")) or [document]:
+            if scalar(entries(node).get("kind")) in kinds:
+                yield f"{name}:{node.start_mark.line + 1}", node

@@ -1,0 +1,14 @@
+"""Certificates for loopback servers, made by openssl."""
+
+import subprocess
+
+
+def certificate(folder, name="loopback", usage="serverAuth,clientAuth"):
+    """A self-signed certificate, which is its own authority, and its key."""
+    files = folder / f"{name}.crt", folder / f"{name}.key"
+    request = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
+    extensions = ("-addext", "subjectAltName=IP:127.0.0.1", "-addext", f"extendedKeyUsage={usage}")
+    subprocess.run(
+        [*request.split(), *extensions, "-out", files[0], "-keyout", files[1]], check=True, capture_output=True
+    )
+    return files

@@ -1,0 +1,167 @@
+"""A CRD on its way from v1 to v2, on a real server, and webhooks for it."""
+
+import base64
+import json
+import ssl
+import subprocess
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import urlsplit
+
+from kfork import upgrade
+
+from .certificates import certificate
+from .conda import programs_for_tests
+from .objects import eventually, unique
+
+CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
+
+
+def version(name, *, storage=False, served=True, fields=("size", "colour")):
+    spec = {"type": "object", "properties": {field: {"type": "string"} for field in fields}}
+    schema = {"type": "object", "properties": {"spec": spec, "status": {"type": "object"}}}
+    rest = {"schema": {"openAPIV3Schema": schema}, "subresources": {"status": {}}}
+    return {"name": name, "served": served, "storage": storage, **rest}
+
+
+class Widgets:
+    """Starts with v1 stored, and v2 served too."""
+
+    def __init__(self, kube, folder, etcd=None, group=None, conversion=None):
+        self.kube, self.folder, self.etcd, self.conversion = kube, folder, etcd, conversion
+        self.group = group or f"{unique('group')}.test"
+        self.name = f"widgets.{self.group}"
+        self.install(version("v1", storage=True), version("v2"))
+        self.new = self.write(version("v2", storage=True))
+
+    def crd(self, *versions):
+        spec = {"group": self.group, "scope": "Namespaced", "names": {"kind": "Widget", "plural": "widgets"}}
+        spec |= {"versions": versions} | ({"conversion": self.conversion} if self.conversion and versions[1:] else {})
+        head = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
+        return head | {"metadata": {"name": self.name}, "spec": spec}
+
+    def write(self, *versions):
+        (self.folder / f"{self.name}.json").write_text(json.dumps(self.crd(*versions)))
+        return self.folder / f"{self.name}.json"
+
+    def apply(self, path, body, manager="test"):
+        headers = {"Authorization": f"Bearer {self.kube.token}", "Content-Type": "application/apply-patch+yaml"}
+        with closing(self.kube.connection()) as connection:
+            target = f"{urlsplit(self.kube.server).path}{path}?fieldManager={manager}"
+            connection.request("PATCH", target, json.dumps(body), headers)
+            answer = connection.getresponse()
+            return answer.status, json.loads(answer.read())
+
+    def try_install(self, *versions):
+        return self.apply(f"{CRDS}/{self.name}", self.crd(*versions))
+
+    def install(self, *versions):
+        status, answer = self.try_install(*versions)
+        assert status < 300, answer
+        served = {row["name"] for row in versions if row["served"]}
+
+        def is_current(name):
+            return (self.kube.request("GET", f"/apis/{self.group}/{name}/widgets?limit=1")[0] != 404) == (
+                name in served
+            )
+
+        eventually(lambda: all(map(is_current, ("v1", "v2", "v3"))))
+
+    def flip(self, **v2):
+        self.install(version("v1"), version("v2", storage=True, **v2))
+
+    def finish(self):
+        self.install(version("v2", storage=True))
+
+    def path(self, name="", api="v2", namespace=None):
+        return f"/apis/{self.group}/{api}/namespaces/{namespace or self.kube.namespace}/widgets/{name}".rstrip("/")
+
+    def put(self, name, api="v1", manager="owner", namespace=None, **spec):
+        body = {"apiVersion": f"{self.group}/{api}", "kind": "Widget", "metadata": {"name": name}, "spec": spec}
+        return self.apply(self.path(name, api, namespace), body, manager)
+
+    def fill(self, count):
+        with ThreadPoolExecutor(8) as pool:
+            made = pool.map(lambda n: self.put(f"w{n:05}", size=str(n), colour="red")[0], range(count))
+            assert set(made) == {201}
+
+    def get(self, name):
+        return self.kube.call("GET", self.path(name))
+
+    def stored_versions(self):
+        return self.kube.call("GET", f"{CRDS}/{self.name}")["status"]["storedVersions"]
+
+    def etcdctl(self, *arguments):
+        command = [programs_for_tests() / "etcdctl", f"--endpoints={self.etcd}", *arguments]
+        return subprocess.run(command, check=True, capture_output=True, text=True, env={}).stdout
+
+    def in_etcd(self):
+        values = self.etcdctl("get", "--prefix", "--print-value-only", f"/registry/{self.group}/")
+        return [json.loads(line) for line in values.splitlines() if line]
+
+    def versions_in_etcd(self):
+        return {item["apiVersion"].partition("/")[2] for item in self.in_etcd()}
+
+    def migrate(self, kubeconfig, on_progress=lambda *_: None, on_finding=lambda _: None, **settings):
+        migration = upgrade.Migration(kubeconfig=kubeconfig, **settings)
+        return upgrade.migrate_crds(
+            self.folder, [str(self.new)], migration, on_progress=on_progress, on_finding=on_finding
+        )
+
+
+def errors(outcomes):
+    return " ".join(finding.message for finding in outcomes.findings if finding.severity == "error")
+
+
+class Webhook:
+    """Converts by relabelling, and denies whatever it is asked to admit."""
+
+    def __init__(self):
+        self.is_up = lambda: True
+        self.client_config = None
+
+    @property
+    def conversion(self):
+        return {
+            "strategy": "Webhook",
+            "webhook": {"clientConfig": self.client_config, "conversionReviewVersions": ["v1"]},
+        }
+
+    def answer(self, review):
+        request = review["request"]
+        objects = [item | {"apiVersion": request["desiredAPIVersion"]} for item in request.get("objects", ())]
+        response = {"convertedObjects": objects, "result": {"status": "Success"}} if objects else {"allowed": False}
+        return {
+            "apiVersion": review["apiVersion"],
+            "kind": review["kind"],
+            "response": response | {"uid": request["uid"]},
+        }
+
+
+@contextmanager
+def running_webhook(folder):
+    webhook, (crt, key) = Webhook(), certificate(folder)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.dumps(webhook.answer(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))).encode()
+            self.send_response_only(200 if webhook.is_up() else 503)
+            self.send_header("Content-Type", "application/json")
+            self.end_headers()
+            self.wfile.write(body)
+
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(crt, key)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+        authority = base64.b64encode(crt.read_bytes()).decode()
+        webhook.client_config = {"url": f"https://127.0.0.1:{server.server_port}/", "caBundle": authority}
+        thread = threading.Thread(target=server.serve_forever, args=(0.01,))
+        thread.start()
+        try:
+            yield webhook
+        finally:
+            server.shutdown()
+            thread.join()

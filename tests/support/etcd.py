@@ -1,0 +1,78 @@
+"""Real etcd members on loopback."""
+
+import json
+import os
+import shlex
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+
+from kfork import upgrade
+from kfork.kube.local import free_ports
+
+from .conda import programs_for_tests
+from .objects import eventually
+
+
+class Members:
+    def __init__(self, folder, tls=None):
+        """`tls` is a certificate and its key, for servers and clients alike."""
+        self.folder, self.tls = folder, tls
+        ports = iter(free_ports(6))
+        self.client = {name: f"http{'s' * bool(tls)}://127.0.0.1:{next(ports)}" for name in "abc"}
+        self.peer = {name: f"http://127.0.0.1:{next(ports)}" for name in "abc"}
+        self._processes = []
+
+    def command(self, name):
+        """It takes the rest from ETCD_ variables."""
+        flags = [f"--data-dir={self.folder}/{name}", f"--listen-peer-urls={self.peer[name]}"]
+        flags += [f"--listen-client-urls={self.client[name]}", f"--advertise-client-urls={self.client[name]}"]
+        if self.tls:
+            flags += ["--client-cert-auth", f"--trusted-ca-file={self.tls[0]}"]
+            flags += [f"--cert-file={self.tls[0]}", f"--key-file={self.tls[1]}"]
+        program = shlex.join([str(programs_for_tests() / "etcd"), *flags])
+        return f"echo $$ >{shlex.quote(f'{self.folder}/{name}.pid')}; exec {program}"
+
+    def start(self, name, settings):
+        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+        self._processes.append(subprocess.Popen(["sh", "-c", self.command(name)], env=settings, **quiet))
+
+    def kill(self, name):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            os.kill(int((self.folder / f"{name}.pid").read_text()), signal.SIGKILL)
+            (self.folder / f"{name}.pid").unlink()
+
+    def ctl(self, name, *arguments):
+        """None if it fails."""
+        tls = [f"--cacert={self.tls[0]}", f"--cert={self.tls[0]}", f"--key={self.tls[1]}"] if self.tls else []
+        command = [programs_for_tests() / "etcdctl", f"--endpoints={self.client[name]}", "-w", "json", *tls, *arguments]
+        ran = subprocess.run(command, capture_output=True, env={})
+        return None if ran.returncode else json.loads(ran.stdout)
+
+    def roles(self):
+        rows = eventually(lambda: self.ctl("a", "member", "list"))["members"]
+        return {row.get("name", ""): "learner" if row.get("isLearner") else "voter" for row in rows}
+
+    def access(self, endpoint=None):
+        return upgrade.EtcdAccess([endpoint or self.client["a"]], *((self.tls[0], *self.tls) if self.tls else ()))
+
+    def join(self, name, endpoint=None, **options):
+        join = upgrade.Join(name=name, peer_url=self.peer[name], **{"start_command": self.command(name)} | options)
+        return upgrade.join_etcd(self.access(endpoint), join)
+
+
+@contextmanager
+def one_member(folder, tls=None):
+    members = Members(folder, tls)
+    peer = members.peer["a"]
+    members.start(
+        "a", {"ETCD_NAME": "a", "ETCD_INITIAL_CLUSTER": f"a={peer}", "ETCD_INITIAL_ADVERTISE_PEER_URLS": peer}
+    )
+    try:
+        eventually(lambda: members.ctl("a", "put", "first", "x"))
+        yield members
+    finally:
+        for name in members.client:
+            members.kill(name)
+        for process in members._processes:
+            process.wait()

@@ -1,0 +1,166 @@
+"""On real etcd. A proxy in front of it loses replies."""
+
+import base64
+import json
+import subprocess
+import threading
+from contextlib import contextmanager, suppress
+from itertools import count
+
+import aiohttp
+import pytest
+import urllib3
+from aiohttp import web
+
+from kfork import upgrade
+from kfork.core import KforkError, Refusal
+from support.certificates import certificate
+from support.command import KFORK, kfork
+from support.etcd import one_member
+from support.objects import eventually
+from support.router import serving
+
+
+@pytest.fixture
+def etcd(tmp_path):
+    with one_member(tmp_path) as members:
+        yield members
+
+
+def post(url, path, body):
+    with urllib3.PoolManager() as pool:
+        return pool.request("POST", f"{url}/v3/{path}", json=body, retries=False, timeout=10)
+
+
+@contextmanager
+def proxy(url, meddle):
+    """`meddle` gets each path and request, and returns the request to send and whether to lose the reply."""
+
+    async def handle(request):
+        body, is_lost = meddle(request.path, await request.read())
+        async with aiohttp.request("POST", url + request.path, data=body) as answer:
+            if is_lost and answer.status == 200:
+                request.transport.abort()
+            return web.Response(status=answer.status, body=await answer.read())
+
+    with serving(handle) as address:
+        yield address
+
+
+def test_from_one_member_to_three_no_acknowledged_write_is_lost(etcd):
+    acknowledged, stop = [], threading.Event()
+
+    def write():
+        for key in (base64.b64encode(b"key%d" % n).decode() for n in count()):
+            if stop.wait(0.01):
+                return
+            with suppress(urllib3.exceptions.HTTPError):
+                if post(etcd.client["a"], "kv/put", {"key": key, "value": key}).status == 200:
+                    acknowledged.append(key)
+
+    writer = threading.Thread(target=write)
+    writer.start()
+    try:
+        outcomes = [etcd.join(name).outcome for name in "bcc"]
+    finally:
+        stop.set()
+        writer.join()
+    assert (outcomes, etcd.roles()) == (["joined", "joined", "member"], dict.fromkeys("abc", "voter"))
+    etcd.kill("a")
+    for name in "bc":
+        kept = eventually(lambda: etcd.ctl(name, "get", "--prefix", "key"))["kvs"]  # noqa: B023
+        assert {row["key"] for row in kept} >= set(acknowledged) != set()
+
+
+def test_a_learner_that_died_after_catching_up_is_not_promoted(etcd):
+    for number in range(40):
+        etcd.ctl("a", "put", "key", str(number))
+    etcd.ctl("a", "member", "add", "b", "--learner", f"--peer-urls={etcd.peer['b']}")
+    etcd.start("b", etcd.join("b", dry_run=True).settings)
+    eventually(lambda: (etcd.ctl("b", "get", "key", "--consistency=s") or {}).get("kvs") and "b" in etcd.roles())
+    etcd.kill("b")
+    with pytest.raises(Refusal, match="the learner b to answer: it has started before"):
+        etcd.join("b", start_command=None, timeout=1)
+    assert (etcd.roles()["b"], bool(etcd.ctl("a", "put", "still", "writable"))) == ("learner", True)
+    # The hazard itself: etcd promotes it, and has no quorum.
+    (learner,) = (row for row in etcd.ctl("a", "member", "list")["members"] if row.get("isLearner"))
+    assert post(etcd.client["a"], "cluster/member/promote", {"ID": str(learner["ID"])}).status == 200
+    assert etcd.ctl("a", "--command-timeout=1s", "put", "no", "quorum") is None
+    with pytest.raises(Refusal, match="a healthy cluster"):
+        etcd.join("c", timeout=0.1)
+
+
+def test_lost_replies(etcd):
+    """kubernetes/kubeadm#3317"""
+    with proxy(etcd.client["a"], lambda path, body: (body, path.endswith(("add", "promote")))) as address:
+        assert etcd.join("b", address).outcome == "joined"
+    assert etcd.roles() == dict.fromkeys("ab", "voter")
+
+
+def test_a_voter_in_place_of_a_learner_is_said(etcd):
+    misspelling = proxy(etcd.client["a"], lambda _, body: (body.replace(b"isLearner", b"is_learner"), False))
+    with misspelling as address, pytest.raises(Refusal, match="added a voter") as refusal:
+        etcd.join("b", address)
+    assert "ETCD_INITIAL_CLUSTER=" in refusal.value.hint
+
+
+def test_an_abandoned_learner_is_named_and_removed_only_on_request(etcd):
+    """kubernetes/kubeadm#2997, k3s-io/k3s#2329"""
+    with pytest.raises(Refusal, match="c to start: it has never joined"):
+        etcd.join("c", start_command=None, timeout=1)
+    with pytest.raises(Refusal, match=etcd.peer["c"]) as blocked:
+        etcd.join("b")
+    with pytest.raises(Refusal, match="is a voter"):
+        etcd.join("b", remove_learner="a")
+    learner = blocked.value.hint.split()[-1].rstrip(".")
+    assert (len(etcd.join("b", remove_learner=learner, dry_run=True).steps), len(etcd.roles())) == (3, 2)
+    etcd.join("b", remove_learner=learner)
+    assert etcd.roles() == dict.fromkeys("ab", "voter")
+
+
+def test_the_printed_settings_start_the_member_and_a_second_run_goes_on(etcd):
+    command = ["upgrade", "etcd-join", "--endpoint", etcd.client["a"], "--name=b", "--peer-url", etcd.peer["b"]]
+    with subprocess.Popen([*KFORK, *command], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as first:
+        settings = dict(first.stdout.readline().strip().split("=", 1) for _ in range(4))
+        first.kill()
+    etcd.start("b", settings)
+    done = kfork(etcd.folder, *command, "--format=json").json
+    assert (done["outcome"], [member["learner"] for member in done["members"]]) == ("joined", [False, False])
+
+
+def test_mistakes_change_nothing_or_leave_only_a_learner(etcd):
+    for name, peer in (("a", etcd.peer["b"]), ("b", etcd.peer["a"]), ("b", "b:2380"), ("b,c", etcd.peer["b"])):
+        with pytest.raises(KforkError):
+            upgrade.join_etcd(etcd.access(), upgrade.Join(name=name, peer_url=peer))
+    assert etcd.roles() == {"a": "voter"}
+    with pytest.raises(Refusal, match="status 3:\nno such unit"):
+        etcd.join("b", start_command="echo no such unit; exit 3")
+    with pytest.raises(Refusal, match="another member answers there"):
+        etcd.join(
+            "b",
+            client_url=etcd.client["a"],
+            start_command=f"unset ETCD_ADVERTISE_CLIENT_URLS; {etcd.command('b')}",
+            timeout=8,
+        )
+    assert etcd.roles()["b"] == "learner"
+
+
+def test_mutual_tls(tmp_path):
+    with one_member(tmp_path, certificate(tmp_path)) as etcd:
+        join = ("upgrade", "etcd-join", "--endpoint", etcd.client["a"], "--name=b", "--peer-url", etcd.peer["b"])
+        anonymous = kfork(tmp_path, *join, "--cacert", etcd.tls[0])
+        assert (anonymous.code, "--cert" in anonymous.err) == (2, True)
+        ran = kfork(
+            tmp_path,
+            *join,
+            "--cacert",
+            etcd.tls[0],
+            "--cert",
+            etcd.tls[0],
+            "--key",
+            etcd.tls[1],
+            "--start-command",
+            etcd.command("b"),
+            "--format=json",
+        )
+        assert (json.loads(ran.out)["outcome"], etcd.roles()) == ("joined", dict.fromkeys("ab", "voter"))

@@ -1,0 +1,63 @@
+import json
+
+import pytest
+
+from kfork.core import KforkError
+from kfork.upgrade.crds.definitions import read_crds
+from kfork.upgrade.crds.pruning import narrowed, pruned_fields
+
+OPEN = {"x-kubernetes-preserve-unknown-fields": True}
+CRD = """apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: a.b.c, resourceVersion: "5"}
+spec:
+  group: b.c
+  names: {kind: A, plural: a}
+  versions:
+  - name: v1
+    storage: true
+    schema: {openAPIV3Schema: {enum: [=, 2020-01-01, "1", 1, 1e3, 12:30, ~]}}
+"""
+
+
+def having(**properties):
+    return {"properties": properties}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "value", "at_risk", "pruned"),
+    [
+        (having(a={}, b={}), having(a={}), {"a": 1, "b": 1, "kind": "K"}, [".b"], [".b"]),
+        (having(a={"items": having(x={})}), having(a={"items": {}}), {"a": [{"x": 1}]}, [".a[].x"], [".a[].x"]),
+        (OPEN, having(a={}), {"a": {"x": 1}, "b": 1}, [".a.*", ".*"], [".a.x", ".b"]),
+        (having(a=having(x={})), OPEN, {"a": {"x": 1}}, [], []),
+        (OPEN | {"description": "old"}, OPEN, {"a": 1}, [], []),
+        ({"additionalProperties": having(x={})}, {"additionalProperties": {}}, {"k": {"x": 1}}, [".*.x"], [".k.x"]),
+    ],
+)
+def test_pruning(old, new, value, at_risk, pruned):
+    assert (list(narrowed(old, new)), list(pruned_fields(value, new))) == (at_risk, pruned)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_crds_are_read_as_kubectl_would_send_them(tmp_path, encoding):
+    text = f"---\n---\nkind: Namespace\n---\n{CRD}---\n".replace("\n", "\r\n")
+    (new,) = read_crds(tmp_path, ["-"], text.encode(encoding))
+    assert json.dumps(new.crd.schema("v1")["enum"]) == '["=", "2020-01-01", "1", 1, 1000.0, "12:30", null]'
+    assert new.body["metadata"] == {"name": "a.b.c"}
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("kind: Namespace", "no CRD"),
+        (CRD.replace("k8s.io/v1", "k8s.io/v1beta1"), "v1beta1"),
+        (CRD.replace("storage: true", "served: true"), "exactly one storage"),
+        (CRD.replace("names", "nomes"), "names"),
+        (f"{CRD}---\n{CRD.replace('name: v1', 'name: v2')}", "defined in both"),
+        (CRD + "x: &x [*x]\n", "more than"),
+    ],
+)
+def test_bad_crds(tmp_path, text, cause):
+    with pytest.raises(KforkError, match=cause):
+        read_crds(tmp_path, ["-"], text.encode())
