@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ...core.errors import KforkError, Refusal
 from ...core.findings import Finding
-from ...kube.client import METADATA_LIST, Client, connect
+from ...kube.client import METADATA_LIST, Client, Page, connect
 from ...kube.concurrency import for_each
 from ...kube.kubeconfig import find_access
+from ...kube.metadata import PartialObject
 from ...kube.paths import cluster_of
 from . import tenants
 from .definitions import NewCrd, crd_path, read_crds
@@ -62,8 +63,10 @@ class Migrator:
     async def _named_cluster(self, client: Client) -> None:
         cluster = cluster_of(client.server)
         try:
-            await _reach(client)
+            has_crds = await _reach(client)
             bound = await tenants.bindings(client, self._new) if cluster else {}
+            if cluster and not (has_crds or bound):
+                await tenants.require_cluster(client)
         except KforkError as error:
             self._unread(Migrated(cluster, client.server), error)
             return
@@ -114,9 +117,10 @@ class Migrator:
                 return
 
 
-async def _reach(client: Client) -> None:
-    """A server that was never reached is a mistake in the settings, and no outage to wait for."""
-    (await client.send("GET", crd_path(), query={"limit": "1"}, accept=METADATA_LIST)).check()
+async def _reach(client: Client) -> bool:
+    """Whether it has any CRD. A server that was never reached is a mistake, and no outage to wait for."""
+    answer = await client.send("GET", crd_path(), query={"limit": "1"}, accept=METADATA_LIST)
+    return bool(answer.decode(Page[PartialObject]).items)
 
 
 async def _refuse_system(_: Job) -> None:

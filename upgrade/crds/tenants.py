@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from msgspec import Struct, field
 
+from ...core.errors import KforkError
 from ...kube.client import METADATA_LIST, Client
 from ...kube.errors import ApiError
 from ...kube.paths import resource_path
@@ -48,6 +49,15 @@ async def find_shards(client: Client) -> dict[str, Client]:
         if error.status != 404:
             raise
         return {"": client}
+
+
+async def require_cluster(client: Client) -> None:
+    """To an administrator, kcp shows a mistyped name as an empty cluster."""
+    try:
+        await client.get(resource_path("core.kcp.io/v1alpha1", "logicalclusters", name="cluster"), _Placed)
+    except ApiError as error:
+        if error.proves_absent("cluster"):
+            raise KforkError("there is no such logical cluster here", "Check its name, and its shard.") from error
 
 
 async def holders(shard: Client, names: Collection[str]) -> dict[str, set[str]]:
