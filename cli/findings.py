@@ -43,6 +43,10 @@ def report_files(result: Checked, style: CheckFormat, scope: str, *, show_diffs:
     report(result.findings, style, scope, {"files": result.files, "diffs": result.diffs})
 
 
+def write(findings: Sequence[Finding]) -> None:
+    output.result(map(_line, findings))
+
+
 def show(finding: Finding) -> None:
     """On stderr, at once."""
     output.messages([_line(finding)])

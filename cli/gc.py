@@ -6,8 +6,8 @@ from typing import Annotated, Any
 import typer
 
 from . import findings, output, values
-from .connection import Context, Kubeconfig, OneCluster
 from .findings import CheckFormat
+from .options import AllClusters, Clusters, Context, DryRun, Kubeconfig, OneCluster
 from .output import Format, FormatOption
 
 app = typer.Typer(help="Collect garbage in logical clusters, or in plain Kubernetes.", no_args_is_help=True)
@@ -19,11 +19,6 @@ class GraphFormat(StrEnum):
     DOT = "dot"
 
 
-Clusters = Annotated[
-    list[str] | None,
-    typer.Option("--cluster", metavar="NAME", help="A logical cluster; repeatable. Default: the kubeconfig's."),
-]
-AllClusters = Annotated[bool, typer.Option("--all-clusters", help="Every cluster of every shard. For operators.")]
 Shards = Annotated[
     list[str] | None, typer.Option("--shard", metavar="NAME", help="With --all-clusters, only this one; repeatable.")
 ]
@@ -31,7 +26,6 @@ Ignore = Annotated[
     list[str] | None,
     typer.Option(metavar="RESOURCE", help="Never list or collect this PLURAL.GROUP, or whole group; repeatable."),
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Log what would be done, and write nothing.")]
 ResyncPeriod = Annotated[str, typer.Option(metavar="TIME", help="How often to discover the APIs again.")]
 Qps = Annotated[float, typer.Option(metavar="N", help="The most requests a second; 0 is no limit.")]
 Workers = Annotated[int, typer.Option(metavar="N", help="The most objects to work on at once.")]

@@ -1,6 +1,5 @@
 """The arguments of `kfork lifecycle`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -8,9 +7,10 @@ import typer
 
 from ..core.errors import KforkError
 from . import findings, output
-from .connection import Context, Kubeconfig, OneCluster
 from .findings import CheckFormat, CheckFormatOption
+from .options import Context, DryRun, Kubeconfig, OneCluster
 from .output import Format, FormatOption
+from .values import standard_input
 
 app = typer.Typer(help="Know which APIs a release serves, and find uses of the others.", no_args_is_help=True)
 
@@ -48,7 +48,7 @@ def scan(
     fix: Annotated[
         bool, typer.Option("--fix", help="Rewrite Python and manifests where only the name changes.")
     ] = False,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="With --fix, show the changes and write nothing.")] = False,
+    dry_run: DryRun = False,
     style: CheckFormatOption = CheckFormat.TEXT,
 ) -> None:
     """Find uses, in Go, Python, YAML and JSON, of APIs that the target does not serve."""
@@ -57,7 +57,7 @@ def scan(
     if dry_run and not fix:
         raise KforkError("--dry-run goes with --fix", "Add --fix. Without it, a scan changes nothing anyway.")
     paths = paths or ["."]
-    stdin = sys.stdin.buffer.read() if "-" in paths else None
+    stdin = standard_input() if "-" in paths else None
     result = lifecycle.scan(Path.cwd(), paths, version=target, source=source, fix=fix, dry_run=dry_run, stdin=stdin)
     findings.report_files(result, style, f"{output.count(result.files, 'file')} against {target}", show_diffs=dry_run)
 

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import KforkError, Refusal
-from . import codegen, gc, lifecycle, output, patches, rebase, release, upgrade
+from . import codegen, gc, lifecycle, output, patches, project, rebase, release, upgrade
 
 app = typer.Typer(
     help="Carry a fork of Kubernetes from one upstream release to the next.",
@@ -18,6 +18,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+app.command()(project.init)
+app.command()(project.check)
 app.add_typer(rebase.app, name="rebase")
 app.add_typer(patches.app, name="patches")
 app.command()(release.backport)
@@ -56,10 +58,10 @@ def demo(
         Path | None, typer.Argument(metavar="[DIR]", help="Where to build it. Default: kfork-demo.")
     ] = None,
 ) -> None:
-    """Build a small Go project and its fork, and rebase the fork for real."""
+    """Take a small fork through a release for real: rebase, checks, report and collector."""
     from .demo import run_demo
 
-    run_demo(folder)
+    run_demo(app, folder)
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ import typer
 
 from . import findings, output
 from .findings import CheckFormat, CheckFormatOption
+from .options import DryRun
 from .output import Format, FormatOption, Styled
 from .rebase import Branch, Command, Onto, Recorded, Regenerate, To, WorkTree, finish
 from .values import one_command
@@ -20,7 +21,6 @@ OldBase = Annotated[
     str | None,
     typer.Option("--from", metavar="BASE", help="The commit that they were made on. Default: the manifest's."),
 ]
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
 
 
 @app.command()

@@ -8,6 +8,7 @@ import typer
 
 from ..core.errors import KforkError
 from . import output
+from .options import DryRun
 from .output import Format, FormatOption
 from .rebase import Command, Recorded, Signoff
 from .values import one_command, seconds
@@ -56,7 +57,7 @@ def backport(
     name: Annotated[
         str | None, typer.Option(metavar="PATTERN", help="The new branches' name, with {target} in it.")
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")] = False,
+    dry_run: DryRun = False,
     resume: Annotated[bool, typer.Option("--continue", help="Go on after a conflict or a kill.")] = False,
     skip: Annotated[bool, typer.Option("--skip", help="Drop the conflicting commit, and go on.")] = False,
     abort: Annotated[bool, typer.Option("--abort", help="Give up backports in progress.")] = False,

@@ -1,19 +1,19 @@
 """The arguments of `kfork upgrade`."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from . import findings, output
-from .connection import Context, Kubeconfig
+from .options import AllClusters, Clusters, Context, DryRun, Kubeconfig
 from .output import Format, FormatOption
-from .values import seconds
+from .values import seconds, standard_input
 
 app = typer.Typer(help="Roll a release out to running control planes.", no_args_is_help=True)
 
-DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]
+Backup = Annotated[Path | None, typer.Option(metavar="DIR", help="Save objects there before they are at risk.")]
+AllowPruning = Annotated[bool, typer.Option("--allow-pruning", help="Go on without a backup though fields are lost.")]
 Authority = Annotated[Path | None, typer.Option("--cacert", metavar="FILE", help="etcd's certificate authority.")]
 Certificate = Annotated[Path | None, typer.Option("--cert", metavar="FILE", help="A client certificate for etcd.")]
 Key = Annotated[Path | None, typer.Option("--key", metavar="FILE", help="Its key.")]
@@ -25,17 +25,13 @@ def crds(
         list[str], typer.Option("-f", "--filename", metavar="NEW_CRDS", help="A file, a folder or -; repeatable.")
     ],
     dry_run: DryRun = False,
-    backup: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the objects there first.")] = None,
-    allow_pruning: Annotated[
-        bool, typer.Option("--allow-pruning", help="Go on without a backup though fields would be lost.")
-    ] = False,
+    backup: Backup = None,
+    allow_pruning: AllowPruning = False,
     via_status: Annotated[
         bool, typer.Option("--via-status", help="Write through /status, which most admission webhooks do not see.")
     ] = False,
-    clusters: Annotated[
-        list[str] | None, typer.Option("--cluster", metavar="NAME", help="A logical cluster of kcp; repeatable.")
-    ] = None,
-    all_clusters: Annotated[bool, typer.Option("--all-clusters", help="Every logical cluster of every shard.")] = False,
+    clusters: Clusters = None,
+    all_clusters: AllClusters = False,
     workers: Annotated[int, typer.Option(metavar="N", help="Writes at a time, in each cluster.")] = 16,
     page_size: Annotated[int, typer.Option(metavar="N", help="Objects listed at a time.")] = 500,
     timeout: Annotated[str, typer.Option(metavar="TIME", help="How long a server or webhook may keep failing.")] = "3m",
@@ -60,7 +56,7 @@ def crds(
         page_size=page_size,
         timeout=seconds("--timeout", timeout),
     )
-    stdin = sys.stdin.buffer.read() if "-" in files else None
+    stdin = standard_input() if "-" in files else None
     with output.progress_bar() as bar:
         done = migrate_crds(Path.cwd(), files, settings, stdin=stdin, on_finding=findings.show, on_progress=bar)
     upgrade_reports.migration(done, style, dry_run=dry_run)
@@ -154,6 +150,8 @@ def plan(
     files: Annotated[
         list[str] | None, typer.Option("-f", "--filename", metavar="NEW_CRDS", help="The new CRDs; repeatable.")
     ] = None,
+    backup: Backup = None,
+    allow_pruning: AllowPruning = False,
     endpoints: Annotated[
         list[str] | None, typer.Option("--endpoint", metavar="URL", help="A client URL of etcd; repeatable.")
     ] = None,
@@ -171,8 +169,16 @@ def plan(
     from .. import upgrade
     from . import upgrade_reports
 
-    etcd = upgrade.EtcdAccess(endpoints, cacert, cert, key) if endpoints else None
+    etcd = upgrade.EtcdAccess(endpoints or (), cacert, cert, key) if endpoints or cacert or cert or key else None
     made = upgrade.plan(
-        Path.cwd(), target=target, crds=files or (), etcd=etcd, source=source, kubeconfig=kubeconfig, context=context
+        Path.cwd(),
+        target=target,
+        crds=files or (),
+        backup=backup,
+        allow_pruning=allow_pruning,
+        etcd=etcd,
+        source=source,
+        kubeconfig=kubeconfig,
+        context=context,
     )
     upgrade_reports.plan(made, style)

@@ -1,9 +1,12 @@
-"""Reading times and addresses from the command line."""
+"""Reading what the command line gives: times, addresses, commands and standard input."""
 
 import re
 import shlex
+import sys
 
 from ..core.errors import KforkError
+from ..core.files import read_up_to
+from ..core.limits import MOST_SOURCE_BYTES
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _PART = r"([0-9]+(?:\.[0-9]+)?)(ms|s|m|h)"
@@ -30,3 +33,7 @@ def address(flag: str, text: str) -> tuple[str, int]:
     if not re.fullmatch("[0-9]{1,5}", port) or int(port) > 65535:
         raise KforkError(f"{flag}: `{text}` is not an address", "Give HOST:PORT, such as 127.0.0.1:9380.")
     return host.strip("[]") or "127.0.0.1", int(port)
+
+
+def standard_input() -> bytes:
+    return read_up_to(sys.stdin.buffer, MOST_SOURCE_BYTES, "standard input")

@@ -3,17 +3,21 @@
 import difflib
 import re
 import tomllib
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec import inspect
 
 from .errors import KforkError
-from .files import decode_text
+from .files import decode_text, read_bounded
 from .git import Repository
+from .limits import MIB, MOST_NESTING, MOST_SETTINGS_BYTES
 from .settings import FORMAT_VERSION, Settings
 
 FILE_NAME = "kfork.toml"
+_MOST_RENAMINGS = 100
 
 
 def settings_file(repo: Repository) -> Path | None:
@@ -43,15 +47,19 @@ def project_settings(root: Path) -> Settings:
 
 def read_settings(path: Path) -> Settings:
     try:
-        return parse_settings(path.read_bytes(), path.name)
+        return parse_settings(read_bounded(path, MOST_SETTINGS_BYTES), path.name)
     except OSError as error:
         raise KforkError(f"cannot read {path}: {error.strerror}", "Make it a readable file, or remove it.") from error
 
 
 def parse_settings(data: bytes, name: str) -> Settings:
     text = decode_text(data, name)
+    # The parser's time grows with the square of a key's depth.
+    if len(data) > MOST_SETTINGS_BYTES or any(line.count(".") > 5 * MOST_NESTING for line in text.split("\n")):
+        limits = f"{MOST_SETTINGS_BYTES // MIB} MiB, or nests too deeply"
+        raise KforkError(f"{name} is larger than {limits}", "Check that it is the right file.")
     try:
-        document = tomllib.loads(text)
+        document = _parse(text)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise KforkError(f"{name} is not valid TOML: {error}", "Correct the file and run the command again.") from error
     version = document.get("version")
@@ -65,6 +73,11 @@ def parse_settings(data: bytes, name: str) -> Settings:
         raise _explain(str(error), text, name) from error
 
 
+def _parse(text: str) -> dict[str, Any]:
+    """No setting is a fraction, so a bare 1.30 is the release that it spells, and not 1.3."""
+    return tomllib.loads(text, parse_float=str)
+
+
 def _explain(problem: str, text: str, name: str) -> KforkError:
     what, _, place = problem.partition(" - at `$.")
     place = place.removesuffix("`")
@@ -73,16 +86,31 @@ def _explain(problem: str, text: str, name: str) -> KforkError:
         what = what.replace(r"`str` matching regex '\\S'", "text that is not blank").replace(
             "Object missing", "Missing"
         )
-        return KforkError(f"{name}: {place}{': ' if place else ''}{what}", "Correct it; see docs/configuration.md.")
+        hint = (
+            "Put it in quotes."
+            if re.match(r"Expected `[^`]*str[^`]*`, got `(int|date)", what)
+            else "Correct it; see docs/configuration.md."
+        )
+        return KforkError(f"{name}: {place}{': ' if place else ''}{what}", hint)
     key = unknown[1]
     valid = _keys_of(place)
-    nearest = difflib.get_close_matches(key, valid, n=1)
-    found = re.search(rf"^[ \t]*(\[+[\w. -]*?)?[\"']?{re.escape(key)}[\"']?[ \t]*[=.\]]", text, re.MULTILINE)
-    line = ":" + str(text.count("\n", 0, found.start()) + 1) if found else ""
+    nearest = difflib.get_close_matches(key.lower().replace("_", "-"), valid, n=1)
+    line = f":{number}" if (number := _line_of(key, problem, text)) else ""
     return KforkError(
         f"{name}{line}: unknown key `{key}`" + (f" in {place}" if place else ""),
         f"Did you mean `{nearest[0]}`?" if nearest else f"The keys here are: {', '.join(valid)}.",
     )
+
+
+def _line_of(key: str, problem: str, text: str) -> int | None:
+    """The parser keeps no positions, and the word may be valid elsewhere. So each is renamed, to see which is meant."""
+    for found in islice(re.finditer(rf"(?<![\w-]){re.escape(key)}(?=[\"']?[ \t]*[=.\]])", text), _MOST_RENAMINGS):
+        try:
+            msgspec.convert(_parse(f"{text[: found.end()]}-renamed{text[found.end() :]}"), Settings)
+        except (msgspec.ValidationError, tomllib.TOMLDecodeError) as error:
+            if str(error) == problem.replace(f"`{key}`", f"`{key}-renamed`", 1):
+                return text.count("\n", 0, found.start()) + 1
+    return None
 
 
 def _keys_of(place: str) -> list[str]:

@@ -8,9 +8,10 @@ import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from .errors import KforkError
+from .limits import MIB, MOST_SOURCE_BYTES
 
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -55,6 +56,31 @@ def decode_saved(data: bytes, name: str) -> SavedText:
     if "\0" in text:
         raise NotTextError(name, 1, "the text holds NUL bytes, as UTF-16 without a byte order mark does")
     return SavedText(text, mark, encoding)
+
+
+def read_bounded(path: Path, most: int) -> bytes:
+    """Also of a pipe or a device, which has no size to ask for."""
+    if path.stat().st_size > most:
+        raise _too_large(str(path), most)
+    with path.open("rb") as file:
+        return read_up_to(file, most, str(path))
+
+
+def read_up_to(stream: BinaryIO, most: int, name: str) -> bytes:
+    data = bytearray()
+    while chunk := stream.read(MIB):
+        data += chunk
+        if len(data) > most:
+            raise _too_large(name, most)
+    return bytes(data)
+
+
+def _too_large(name: str, most: int) -> KforkError:
+    return KforkError(f"{name} is larger than {most // MIB} MiB", "Check that it is the right file, or split it.")
+
+
+def read_text(path: Path, most: int = MOST_SOURCE_BYTES) -> str:
+    return decode_text(read_bounded(path, most), str(path))
 
 
 def decode_text(data: bytes, name: str) -> str:

@@ -87,7 +87,7 @@ def _target(replace: Directive) -> Module:
 
 
 def parse(data: bytes) -> GoMod:
-    lines = data.decode(errors="surrogateescape").split("\n")
+    lines = data.decode(errors="surrogateescape").removeprefix("\ufeff").split("\n")
     directives: list[Directive] = []
     blocks: dict[int, int] = {}
     above: list[str] = []

@@ -11,8 +11,6 @@ from .files import decode_text
 from .sources import Chosen, chosen_files
 from .yamltext import entries, items, scalar
 
-MOST_NODES = 2_000_000
-
 
 def manifest_files(here: Path, paths: Sequence[str]) -> list[Chosen]:
     """The files named, and the YAML and JSON in the folders named, each once."""
@@ -30,10 +28,10 @@ def manifest_files(here: Path, paths: Sequence[str]) -> list[Chosen]:
 def objects_in(data: bytes, name: str, kinds: Collection[str]) -> Iterator[tuple[str, Node]]:
     """Each with its file and line. Lists are looked into."""
     try:
-        documents = yamltext.documents(decode_text(data, name))
+        for document in yamltext.documents(decode_text(data, name)):
+            for node in items(entries(document).get("items")) or [document]:
+                if scalar(entries(node).get("kind")) in kinds:
+                    yamltext.require_modest(node)
+                    yield f"{name}:{node.start_mark.line + 1}", node
     except yamltext.BadYamlError as error:
         raise KforkError(f"{name}:{error.line}: {error}", "Correct the file.") from error
-    for document in documents:
-        for node in items(entries(document).get("items")) or [document]:
-            if scalar(entries(node).get("kind")) in kinds:
-                yield f"{name}:{node.start_mark.line + 1}", node

@@ -95,6 +95,7 @@ class Waiver(Table, frozen=True):
 
 
 class LifecycleSettings(Table, frozen=True):
+    target: Text | None = None
     exclude: tuple[Text, ...] = ()
     waive: tuple[Waiver, ...] = ()
 
@@ -232,6 +233,12 @@ class ReleaseSettings(Table, frozen=True):
         _require_inside("template", self.template or "")
 
 
+class CheckSettings(Table, frozen=True):
+    # The commit that the series rests on, or true for the newest upstream release below it.
+    series: Text | bool = False
+    constraints: bool = True
+
+
 class Settings(Table, frozen=True):
     version: Annotated[int, Meta(ge=1)] = FORMAT_VERSION
     rebase: RebaseSettings = field(default_factory=RebaseSettings)
@@ -240,3 +247,4 @@ class Settings(Table, frozen=True):
     patches: PatchSettings = field(default_factory=PatchSettings)
     repository: tuple[Sibling, ...] = ()
     release: ReleaseSettings = field(default_factory=ReleaseSettings)
+    check: CheckSettings = field(default_factory=CheckSettings)

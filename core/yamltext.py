@@ -1,12 +1,14 @@
 """Reading YAML and JSON as nodes with positions, within limits that no real file comes near."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-MOST_NESTING = 200
+from .limits import MOST_NESTING, MOST_NODES
+
 _UNSEEN = {"\t": "tab", "\xa0": "no-break space"}
 
 # Without libyaml, PyYAML has only its slower loader.
@@ -30,11 +32,9 @@ def documents(text: str) -> list[Node]:
 
 
 def load(text: str) -> Any:
-    try:
-        _check_nesting(text)
-        return yaml.load(text, Loader=_LOADER)
-    except yaml.YAMLError as error:
-        raise _explain(error, text) from error
+    """The value of the first document that has one."""
+    node = next((node for node in documents(text) if not node.tag.endswith(":null")), None)
+    return node and as_json(node)
 
 
 def _explain(error: yaml.YAMLError, text: str) -> BadYamlError:
@@ -90,14 +90,26 @@ def entries(node: Node | None) -> dict[str, Node]:
     return found
 
 
+def require_modest(node: Node | None) -> None:
+    if node and expands_beyond(node, MOST_NODES):
+        problem = f"it has more than {MOST_NODES} values or {MOST_NESTING} levels (look for aliases that repeat)"
+        raise BadYamlError(problem, node.start_mark.line + 1)
+
+
 def as_json(node: Node) -> Any:
-    """The value that kubectl would send. Check `expands_beyond` first."""
+    """The value that kubectl would send."""
+    require_modest(node)
+    return _as_json(node)
+
+
+def _as_json(node: Node) -> Any:
     if isinstance(node, MappingNode):
-        return {key: as_json(value) for key, value in entries(node).items()}
+        return {key: _as_json(value) for key, value in entries(node).items()}
     if isinstance(node, SequenceNode):
-        return [as_json(item) for item in items(node)]
+        return [_as_json(item) for item in items(node)]
     if node.tag.endswith((":int", ":float", ":bool", ":null")) and ":" not in node.value:
-        return yaml.load(node.value, Loader=_LOADER)
+        with suppress(yaml.YAMLError, ValueError):
+            return yaml.load(node.value, Loader=_LOADER) if len(node.value) < 100 else node.value
     # YAML 1.1 takes 1e3 for text, and JSON for a number.
     is_plain = isinstance(node, ScalarNode) and not node.style
     return (

@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
-import jinja2
-
 from ..core.errors import KforkError
+from ..core.templates import environment
 from .health import DEFAULT_ADDRESS
 from .settings import Settings
 
@@ -33,15 +32,16 @@ def render(deployment: Deployment, settings: Settings) -> str:
         raise KforkError(
             "a pod's own account can't reach kcp's logical clusters", "Name a Secret with --kubeconfig-secret."
         )
-    environment = jinja2.Environment(
-        undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, keep_trailing_newline=True
-    )
-    return environment.from_string(Path(__file__).with_name("manifests.yaml.j2").read_text()).render(
-        deployment=deployment,
-        image=deployment.image or f"kfork:{version('kfork')}",
-        arguments=_arguments(deployment, settings),
-        writes=not settings.dry_run,
-        port=DEFAULT_ADDRESS[1],
+    return (
+        environment(Path(__file__).parent)
+        .get_template("manifests.yaml.j2")
+        .render(
+            deployment=deployment,
+            image=deployment.image or f"kfork:{version('kfork')}",
+            arguments=_arguments(deployment, settings),
+            writes=not settings.dry_run,
+            port=DEFAULT_ADDRESS[1],
+        )
     )
 
 

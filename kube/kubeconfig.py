@@ -15,7 +15,7 @@ from msgspec.structs import replace
 
 from ..core import yamltext
 from ..core.errors import KforkError
-from ..core.files import decode_text
+from ..core.files import read_text
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 
@@ -141,7 +141,7 @@ def _rooted(entry: _Entry, home: Path, *names: str) -> _Entry:
 def _read(path: Path) -> _File:
     hint = "Correct the file, or name another with --kubeconfig."
     try:
-        return msgspec.convert(yamltext.load(decode_text(path.read_bytes(), str(path))) or {}, _File)
+        return msgspec.convert(yamltext.load(read_text(path)) or {}, _File)
     except OSError as error:
         raise KforkError(f"cannot read the kubeconfig {path}: {error.strerror}", hint) from error
     except yamltext.BadYamlError as error:

@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from ..core import gomod
 from ..core.git import Commit, Repository
 from ..core.git.commits import person
 from .model import Ref, short
@@ -45,6 +46,16 @@ def infer_old_base(repo: Repository, branch: Ref, onto: Ref, merge_bases: list[s
         Ref(short(shared), shared),
         f"{how}; if the fork rests on a release branch, fetch upstream's tags or pass --from",
     )
+
+
+def newest_release(repo: Repository, tip: str, reader: TagReader) -> Ref | None:
+    """Of the tags below a commit, less the fork's own, which sit on a patch or on the merge of one."""
+    releases = [name for name in repo.history.tags(merged_into=tip) if RELEASE.fullmatch(name)]
+    for name in sorted(releases, key=lambda name: gomod.order("v" + re.sub(r"^\D*", "", name)) or (), reverse=True):
+        commit = repo.objects.commit(repo.resolve(f"refs/tags/{name}", "the base"))
+        if not any(is_forks(repo.objects.commit(c).subject, reader) for c in (commit.id, *commit.parents)):
+            return Ref(name, commit.id)
+    return None
 
 
 def _release_branch_end(repo: Repository, shared: str, branch: Ref, onto: Ref, reader: TagReader) -> Inference | None:

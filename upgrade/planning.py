@@ -35,6 +35,8 @@ def plan(
     *,
     target: str,
     crds: Sequence[str] = (),
+    backup: Path | None = None,
+    allow_pruning: bool = False,
     etcd: EtcdAccess | None = None,
     source: Path | None = None,
     kubeconfig: Path | None = None,
@@ -43,6 +45,9 @@ def plan(
     """`crds` are the new release's. `source` is a checkout of k8s.io/api, for a release that the catalog lacks."""
     wanted = skew.parse_version(target)
     release = f"v{target.strip().removeprefix('v')}" + ".0" * (wanted.patch is None)
+    if "-" in crds:
+        raise KforkError("-f: the steps can't name standard input", "Save the CRDs to a file.")
+    pruning = [*(["--backup", str(backup)] if backup else []), *["--allow-pruning"] * allow_pruning]
     new_crds = read_crds(folder, crds) if crds else []
     connection = [
         *(["--kubeconfig", str(kubeconfig)] if kubeconfig else []),
@@ -65,13 +70,17 @@ def plan(
             findings += [*await survey.requested_apis(client, apis), *await check_cluster(client, apis)]
         migration = Outcomes()
         if new_crds:
-            await Migrator(new_crds, Migration(dry_run=True, timeout=10), migration).run(client)
+            await Migrator(
+                new_crds, Migration(dry_run=True, timeout=10, backup=backup, allow_pruning=allow_pruning), migration
+            ).run(client)
         findings += migration.findings if new_crds else await survey.old_stored_versions(client)
         members, troubles = await survey.etcd_state(client, etcd, wanted.minor)
         # With no patch release named, a cluster of that minor release is at its target.
         is_there = wanted.patch is None and skew.is_release(running.version, target)
         goal = running.version if is_there else release
-        steps = [] if obstacles else list(order(running, goal, Commands(connection, crds, _etcdctl_flags(etcd))))
+        steps = (
+            [] if obstacles else list(order(running, goal, Commands(connection, crds, _etcdctl_flags(etcd), pruning)))
+        )
         return Plan(running.version, goal, [*findings, *troubles], migration.crds, members, steps)
 
     async def run() -> Plan:

@@ -23,6 +23,8 @@ class Commands(NamedTuple):
     connection: Sequence[str]
     crds: Sequence[str]
     etcd: Sequence[str]
+    # The flags that accept pruning.
+    pruning: Sequence[str]
 
     def line(self, *words: str) -> str:
         return shlex.join((*words, *self.connection))
@@ -34,7 +36,7 @@ def order(running: Running, target: str, commands: Commands) -> Iterator[Step]:
     files = [word for path in commands.crds for word in ("-f", path)]
     if files:
         title = "Migrate the CRDs' objects before anything is scaled down, while the old conversion webhooks run"
-        yield Step(title, commands.line("kfork", "upgrade", "crds", *files))
+        yield Step(title, commands.line("kfork", "upgrade", "crds", *files, *commands.pruning))
     for shard in sorted(running.shards, key=lambda name: (name != "root", name)):
         yield Step(f"Restart the shard {shard} on the new release")
         yield Step(f"Wait for {shard}", commands.line("kfork", "upgrade", "wait", "--shard", shard))
@@ -42,7 +44,8 @@ def order(running: Running, target: str, commands: Commands) -> Iterator[Step]:
         yield from _nodes(running, target, commands)
     if files:
         yield Step(
-            "Apply the new CRDs, and then their controllers", commands.line("kubectl", "apply", "--server-side", *files)
+            "Apply the new CRDs, and then their controllers",
+            commands.line("kubectl", "apply", "--server-side", "--force-conflicts", "-R", *files),
         )
 
 

@@ -6,8 +6,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import jinja2
-
+from ...core import templates
 from ...core.errors import KforkError
 from ...core.files import write_atomically
 from . import shapes
@@ -33,13 +32,7 @@ def render(resources: list[Served]) -> dict[str, str]:
         shapes.Module(names.claim(shapes.snake(f"{group or 'core'}_{version}")), list(rows))
         for (group, version), rows in groupby(resources, lambda row: (row.group, row.version))
     ]
-    environment: Any = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(_HERE / "templates"),
-        undefined=jinja2.StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    environment: Any = templates.environment(_HERE / "templates")
     environment.filters |= {"literal": shapes.literal, "docstring": shapes.docstring, "nullable": shapes.nullable}
     files = {f"{module.name}.py": environment.get_template("models.py.j2").render(module=module) for module in modules}
     files["__init__.py"] = environment.get_template("__init__.py.j2").render(modules=modules)

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from yaml import Node
 
-from ...core import yamltext
 from ...core.errors import KforkError
-from ...core.manifests import MOST_NODES, manifest_files, objects_in
+from ...core.manifests import manifest_files, objects_in
 from ...core.sources import read_source
 from ...core.yamltext import entries, items, scalar
 
@@ -72,7 +71,4 @@ def _served(document: dict[str, Node], place: str) -> Iterator[Served]:
         if is_true(version.get("served")):
             # An APIResourceSchema has the schema itself where a CRD has one more level.
             schema = entries(version.get("schema")).get("openAPIV3Schema") or version.get("schema")
-            if yamltext.expands_beyond(schema, MOST_NODES):
-                limits = f"{MOST_NODES} values or {yamltext.MOST_NESTING} levels"
-                raise KforkError(f"{place}: the schema has more than {limits}", "Look for YAML aliases that repeat.")
             yield Served(group, name(version, "name", label), plural, kind, scope == "Namespaced", schema, place)

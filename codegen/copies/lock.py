@@ -11,7 +11,7 @@ import msgspec
 from msgspec import Struct
 
 from ...core.errors import KforkError
-from ...core.files import decode_text, write_atomically
+from ...core.files import read_text, write_atomically
 
 FILE_NAME = "kfork-copies.lock"
 FORMAT_VERSION = 1
@@ -49,7 +49,7 @@ def read_lock(root: Path) -> dict[str, Base]:
     if not (root / FILE_NAME).exists():
         return {}
     try:
-        document = json.loads(decode_text((root / FILE_NAME).read_bytes(), FILE_NAME))
+        document = json.loads(read_text(root / FILE_NAME))
         if (version := msgspec.convert(document, _Versioned).version) > FORMAT_VERSION:
             cause = f"{FILE_NAME} has format version {version}, and this kfork reads up to {FORMAT_VERSION}"
             raise KforkError(cause, "Upgrade kfork.")

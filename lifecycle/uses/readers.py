@@ -11,7 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.files import NotTextError, decode_saved
-from ...core.sources import MOST_BYTES, read_source
+from ...core.limits import MOST_SOURCE_BYTES
+from ...core.sources import read_source
 from .go_filter import GoFilter
 from .use import Names, UnreadableError, Use
 
@@ -59,8 +60,8 @@ class Readers:
     def read(self, file: File, data: bytes | None = None) -> Reading:
         try:
             data = read_source(file.path, any_kind=file.asked) if data is None else data
-            if len(data) > MOST_BYTES:
-                raise UnreadableError(f"it is larger than {MOST_BYTES // 2**20} MiB")
+            if len(data) > MOST_SOURCE_BYTES:
+                raise UnreadableError(f"it is larger than {MOST_SOURCE_BYTES // 2**20} MiB")
             reader = {".go": self._go, ".py": self._python}.get(file.path[-3:].lower(), self._yaml)
             uses = reader(file, data)
         except UnreadableError as error:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ...core.errors import KforkError
-from ...core.files import decode_text
+from ...core.files import read_text
 from ...core.yamltext import BadYamlError
 from .manifests import Mention, mentions, mentions_of_types
 from .templates import UNKNOWN, Body, Rendering, Template
@@ -89,7 +89,7 @@ def _chart_helpers(chart: Path) -> dict[str, Body]:
     definitions: dict[str, Body] = {}
     for file in sorted(chart.glob("**/templates/**/_*")):
         try:
-            definitions = Template(decode_text(file.read_bytes(), str(file)), definitions).definitions
+            definitions = Template(read_text(file), definitions).definitions
         except (OSError, KforkError, UnreadableError):
             # What it defines stays unknown, and each use of that is reported.
             continue

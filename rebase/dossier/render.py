@@ -3,9 +3,8 @@
 from collections import Counter
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-
 from ...core import markdown
+from ...core.templates import environment
 from ..model import short
 from .model import Concern, Dossier
 
@@ -38,18 +37,11 @@ def as_html(dossier: Dossier) -> str:
 
 
 def _render(template: str, dossier: Dossier, **more: object) -> str:
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent / "templates"),
-        autoescape=".html" in template,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
+    templates = environment(Path(__file__).parent / "templates", autoescape=".html" in template)
     groups = [
         (key, title, [item for item in dossier.attention if item.concern == key]) for key, title in _TITLES.items()
     ]
-    text = environment.get_template(template).render(
+    text = templates.get_template(template).render(
         report=dossier,
         groups=[group for group in groups if group[2]],
         subjects={row.commit: row.subject for row in dossier.patches},

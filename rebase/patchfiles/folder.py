@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.errors import KforkError
-from ...core.files import decode_saved
+from ...core.files import decode_saved, read_bounded
 from ...core.git import Repository
 from ...core.git.patching import MisfitError
+from ...core.limits import MOST_PATCH_BYTES
 from . import mail, manifest
 from .mail import Mail
 from .manifest import Manifest
@@ -62,7 +63,7 @@ def read_folder(path: Path) -> Folder:
     folder = Folder(path, listed, [], unlisted, [name for name in order if name not in present], {})
     for name in (name for name in (*order, *unlisted) if name in present):
         try:
-            data = (path / name).read_bytes()
+            data = read_bounded(path / name, MOST_PATCH_BYTES)
             folder.patches.extend([Stored(name, one, data) for one in mail.read(_as_bytes(data, name))])
         except OSError as error:
             folder.unreadable[name] = error.strerror or "it can't be read"

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from ...core.errors import KforkError
-from ...core.files import decode_text
+from ...core.files import read_text
 
 FILE_NAME = "kfork-patches.json"
 FORMAT_VERSION = 1
@@ -59,7 +59,7 @@ def load(folder: Path) -> Manifest | None:
     if not path.exists():
         return None
     try:
-        document: Any = json.loads(decode_text(path.read_bytes(), str(path)))
+        document: Any = json.loads(read_text(path))
         if document["version"] > FORMAT_VERSION:
             raise KforkError(f"{path} was written by a newer kfork", "Upgrade kfork.")
         manifest = msgspec.convert(document, Manifest)

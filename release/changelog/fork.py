@@ -1,23 +1,19 @@
 """For a fork: the upstream release under each end of the range, and what happened to the series."""
 
 import re
-from collections.abc import Iterator
 from typing import NamedTuple
 
-from ...core import gomod
 from ...core.errors import KforkError
 from ...core.git import Repository
 from ...core.settings import RebaseSettings
 from ...rebase.auditor import Auditor
 from ...rebase.model import Ref, short
-from ...rebase.old_base import RELEASE, is_forks
+from ...rebase.old_base import RELEASE, is_forks, newest_release
 from ...rebase.planner import Ends, make_plan
 from ...rebase.pulls import own_pull_request
 from ...rebase.series import find_series
 from ...rebase.tags import TagReader
 from .model import Fork, SeriesChange
-
-_MOST_TAGS_TRIED = 50
 
 
 class Comparison(NamedTuple):
@@ -67,7 +63,7 @@ def _base(repo: Repository, tip: Ref, other: Ref, reader: TagReader) -> Ref | No
     for name in releases:
         if re.fullmatch(rf"{re.escape(name)}[-+].+", tip.name) and not RELEASE.fullmatch(tip.name):
             return Ref(name, repo.resolve(f"refs/tags/{name}", "the base"))
-    tag = next(_upstreams(repo, releases, reader), None)
+    tag = newest_release(repo, tip.commit, reader)
     have_parted = not any(repo.history.is_ancestor(a.commit, b.commit) for a, b in ((tip, other), (other, tip)))
     if have_parted and (tag is None or repo.history.is_ancestor(tag.commit, other.commit)):
         # Upstream's tag may not be here. The series then starts above the last pull request before its first tag.
@@ -79,12 +75,3 @@ def _base(repo: Repository, tip: Ref, other: Ref, reader: TagReader) -> Ref | No
                 return tag if tag and tag.commit == base else Ref(short(base), base)
     above = repo.history.log(tip.commit, f"^{tag.commit}") if tag else []
     return tag if any(is_forks(entry.subject, reader) for entry in above) else None
-
-
-def _upstreams(repo: Repository, releases: list[str], reader: TagReader) -> Iterator[Ref]:
-    """Newest first, less the fork's own tags, which sit on a patch or on the merge of one."""
-    newest = sorted(releases, key=lambda name: gomod.order("v" + re.sub(r"^\D*", "", name)) or (), reverse=True)
-    for name in newest[:_MOST_TAGS_TRIED]:
-        commit = repo.objects.commit(repo.resolve(f"refs/tags/{name}", "the base"))
-        if not any(is_forks(repo.objects.commit(c).subject, reader) for c in (commit.id, *commit.parents)):
-            yield Ref(name, commit.id)

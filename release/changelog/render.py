@@ -5,13 +5,14 @@ from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
-from jinja2 import StrictUndefined, TemplateSyntaxError
-from jinja2.sandbox import SandboxedEnvironment
+from jinja2 import TemplateSyntaxError
 from markupsafe import Markup
 
 from ...core import markdown
 from ...core.errors import KforkError
-from ...core.files import decode_text
+from ...core.files import read_text
+from ...core.limits import MOST_SETTINGS_BYTES
+from ...core.templates import environment
 from .model import SECTIONS, Note, Notes
 
 BUILT_IN = Path(__file__).with_name("notes.md.j2")
@@ -21,14 +22,6 @@ _ACRONYMS = ("api", "cli", "aws", "gcp", "ui")
 
 def as_markdown(notes: Notes, template: Path | None = None) -> str:
     path = template or BUILT_IN
-    environment = SandboxedEnvironment(
-        autoescape=True,
-        finalize=_escaped,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        keep_trailing_newline=True,
-    )
     usual = [note for note in notes.notes if not note.action_required]
     sections = {title: _items(notes, (note for note in usual if note.section == title)) for title in SECTIONS}
     variables = msgspec.structs.asdict(notes) | {
@@ -36,11 +29,11 @@ def as_markdown(notes: Notes, template: Path | None = None) -> str:
         "sections": {Markup(title): items for title, items in sections.items() if items},
     }
     try:
-        source = decode_text(path.read_bytes(), str(path))
+        source = read_text(path, MOST_SETTINGS_BYTES)
     except OSError as error:
         raise KforkError(f"cannot read the template {path}: {error.strerror}", "Check its path.") from error
     try:
-        return environment.from_string(source).render(variables)
+        return environment(BUILT_IN.parent, autoescape=True, finalize=_escaped).from_string(source).render(variables)
     except Exception as error:
         line = f":{error.lineno}" if isinstance(error, TemplateSyntaxError) else ""
         raise KforkError(f"{path}{line}: {error}", "Correct the template; see docs/release.md.") from error

@@ -182,6 +182,40 @@ def test_pruning_needs_a_backup_that_holds_the_fields(plane, widgets, tmp_path):
     assert [item["spec"] for item in widgets.in_etcd()] == [{"size": str(n)} for n in range(3)]
 
 
+def test_pruning_behind_a_trim_by_hand_is_seen(plane, widgets):
+    widgets.fill(1)
+    widgets.flip(fields=["size"])
+    widgets.kube.call("PATCH", f"{CRDS}/{widgets.name}/status", {"status": {"storedVersions": ["v2"]}})
+    assert ".spec.colour (in 1)" in errors(widgets.migrate(plane.kubeconfig))
+
+
+@pytest.mark.parametrize("is_live", [True, False])
+def test_a_field_of_another_type_is_refused(plane, widgets, is_live):
+    widgets.fill(1)
+    before, retyped = widgets.in_etcd(), version("v2", storage=True)
+    retyped["schema"]["openAPIV3Schema"]["properties"]["spec"]["properties"]["size"]["type"] = "integer"
+    widgets.install(version("v1"), retyped if is_live else version("v2", storage=True))
+    widgets.new = widgets.write(retyped)
+    assert ("another type to .spec.size" in errors(widgets.migrate(plane.kubeconfig)), widgets.in_etcd()) == (
+        True,
+        before,
+    )
+
+
+def test_a_narrower_next_storage_version_is_warned_of_and_backed_up(plane, widgets, tmp_path):
+    widgets.fill(1)
+    widgets.new = widgets.write(version("v1"), version("v2", storage=True, fields=["size"]))
+    done = widgets.migrate(plane.kubeconfig, backup=tmp_path / "saved")
+    assert [found.rule for found in done.findings] == ["schema-narrows"]
+    assert "red" in Path(done.crds[0].backups[0]).read_text()
+
+
+def test_a_crd_may_give_up_its_webhook(plane, converted):
+    converted.conversion = {"strategy": "None"}
+    converted.new = converted.write(version("v2", storage=True), version("v3"))
+    assert errors(converted.migrate(plane.kubeconfig)) == ""
+
+
 def test_a_narrower_schema_that_prunes_no_object_stops_nothing(plane, widgets):
     widgets.put("a", size="1")
     widgets.flip(fields=["size"])

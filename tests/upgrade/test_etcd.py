@@ -139,7 +139,6 @@ def test_mistakes_change_nothing_or_leave_only_a_learner(etcd):
         etcd.join(
             "b",
             client_url=etcd.client["a"],
-            start_command=f"unset ETCD_ADVERTISE_CLIENT_URLS; {etcd.command('b')}",
             timeout=8,
         )
     assert etcd.roles()["b"] == "learner"

@@ -4,7 +4,7 @@ import pytest
 
 from kfork.core import KforkError
 from kfork.upgrade.crds.definitions import read_crds
-from kfork.upgrade.crds.pruning import narrowed, pruned_fields
+from kfork.upgrade.crds.pruning import misfits, narrowed
 
 OPEN = {"x-kubernetes-preserve-unknown-fields": True}
 CRD = """apiVersion: apiextensions.k8s.io/v1
@@ -31,12 +31,13 @@ def having(**properties):
         (having(a={"items": having(x={})}), having(a={"items": {}}), {"a": [{"x": 1}]}, [".a[].x"], [".a[].x"]),
         (OPEN, having(a={}), {"a": {"x": 1}, "b": 1}, [".a.*", ".*"], [".a.x", ".b"]),
         (having(a=having(x={})), OPEN, {"a": {"x": 1}}, [], []),
+        (having(a={"type": "string", "nullable": True}), having(a={"type": "string"}), {"a": None}, [".a"], [".a"]),
         (OPEN | {"description": "old"}, OPEN, {"a": 1}, [], []),
         ({"additionalProperties": having(x={})}, {"additionalProperties": {}}, {"k": {"x": 1}}, [".*.x"], [".k.x"]),
     ],
 )
 def test_pruning(old, new, value, at_risk, pruned):
-    assert (list(narrowed(old, new)), list(pruned_fields(value, new))) == (at_risk, pruned)
+    assert (list(narrowed(old, new)), [misfit.path for misfit in misfits(value, new)]) == (at_risk, pruned)
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

@@ -3,7 +3,8 @@
 import base64
 import hashlib
 from collections import Counter
-from typing import Any
+from collections.abc import Awaitable, Iterable
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
@@ -11,9 +12,9 @@ from ...core.errors import Refusal
 from ...kube.client import METADATA_LIST, Page
 from ...kube.errors import ApiError
 from ...kube.paths import api_path
-from .definitions import Crd, NewCrd, crd_path
+from .definitions import Crd, NewCrd, Schema, crd_path
 from .patience import OutageError, Patient
-from .pruning import narrowed, pruned_fields
+from .pruning import Misfit, misfits, narrowed
 from .rewriter import Item, Rewriter
 
 
@@ -30,17 +31,27 @@ async def rehearse_apply(server: Patient, new: NewCrd, *, is_migrated: bool) -> 
     """Has the server judge the new CRD. Until the migration, it may object to the stored versions alone."""
     query = {"dryRun": "All", "fieldManager": "kfork", "force": "true"}
     path, content_type = crd_path(new.crd.metadata.name), "application/apply-patch+yaml"
+    applying = server.ask("PATCH", path, Item, query=query, body=new.body, content_type=content_type)
+    objection = await _objection(applying, is_migrated)
+    # An apply by kfork keeps the fields that their owner's apply would remove. A replacement does not.
+    if objection and (live := await server.client.send("GET", path)).status == 200:
+        meta = new.body["metadata"] | {"resourceVersion": live.decode(Item).metadata.resource_version}
+        replacing = server.ask("PUT", path, Item, query={"dryRun": "All"}, body=new.body | {"metadata": meta})
+        objection = await _objection(replacing, is_migrated)
+    if objection:
+        raise Refusal(f"the server would refuse the CRD of {new.place}: {objection}", "Correct the CRD.")
+
+
+async def _objection(request: Awaitable[Item], is_migrated: bool) -> str | None:
     try:
-        await server.ask("PATCH", path, Item, query=query, body=new.body, content_type=content_type)
+        await request
     except ApiError as error:
+        if error.status not in (400, 422):
+            raise
         causes = error.details.causes or ()
         others = [f"{c.field}: {c.message}" for c in causes if not c.field.startswith("status.storedVersions")]
-        if error.status == 422 and causes and not others and not is_migrated:
-            return
-        if error.status in (400, 422):
-            cause = f"the server would refuse the CRD of {new.place}: {'; '.join(others) or error.cause}"
-            raise Refusal(cause, "Correct the CRD, and run the command again.") from error
-        raise
+        return None if causes and not others and not is_migrated else "; ".join(others) or error.cause
+    return None
 
 
 class _Resource(Struct, rename="camel"):
@@ -79,18 +90,25 @@ async def probe_conversion(server: Patient, live: Crd, rewriter: Rewriter) -> No
             await rewriter.rehearse(item.metadata)
 
 
-async def fields_to_be_pruned(server: Patient, live: Crd, through: str, page_size: int) -> list[str]:
-    """In words. A webhook's conversion can't be foreseen, so there this finds nothing."""
-    targets = [live.schema(name) for name in dict.fromkeys((live.storage, through))]
-    said: list[str] = []
-    for version in () if live.has_webhook else (name for name in live.versions if name in (*live.stored, live.storage)):
+class Harm(NamedTuple):
+    """Fields, in words."""
+
+    pruned: list[str]
+    mistyped: list[str]
+
+
+async def harm_to(server: Patient, live: Crd, versions: Iterable[str], targets: list[Schema], page_size: int) -> Harm:
+    """What the schemas would do to objects of these versions. Objects are read only where a schema is narrower."""
+    harm = Harm([], [])
+    for version in versions:
         at_risk = list(dict.fromkeys(path for target in targets for path in narrowed(live.schema(version), target)))
         if at_risk and version not in live.served:
-            said += (f"{path} (if any object has it: {version} is not served)" for path in at_risk)
+            harm.pruned.extend(f"{path} (if any object has it: {version} is not served)" for path in at_risk)
         elif at_risk:
-            counts = Counter[str]()
+            counts = Counter[Misfit]()
             async for page in server.pages(live.path(version), dict[str, Any], page_size):
                 for item in page.items or ():
-                    counts.update({path for target in targets for path in pruned_fields(item, target)})
-            said += (f"{path} (in {number})" for path, number in counts.most_common())
-    return said
+                    counts.update({misfit for target in targets for misfit in misfits(item, target)})
+            for (path, is_mistyped), number in counts.most_common():
+                (harm.mistyped if is_mistyped else harm.pruned).append(f"{path} (in {number})")
+    return harm

@@ -9,7 +9,7 @@ from msgspec import Struct, field
 
 from ...core import yamltext
 from ...core.errors import KforkError
-from ...core.manifests import MOST_NODES, manifest_files, objects_in
+from ...core.manifests import manifest_files, objects_in
 from ...core.sources import read_source
 from ...kube.paths import resource_path
 
@@ -120,9 +120,6 @@ def read_crds(here: Path, paths: Sequence[str], stdin: bytes | None = None) -> l
 
 def _read(data: bytes, name: str) -> Iterator[NewCrd]:
     for place, node in objects_in(data, name, (_KIND,)):
-        if yamltext.expands_beyond(node, MOST_NODES):
-            limits = f"{MOST_NODES} values or {yamltext.MOST_NESTING} levels"
-            raise KforkError(f"{place}: the CRD has more than {limits}", "Look for YAML aliases that repeat.")
         body: dict[str, Any] = yamltext.as_json(node)
         if body.get("apiVersion") != _API:
             raise KforkError(f"{place}: this CRD is {body.get('apiVersion')}", _HINT)

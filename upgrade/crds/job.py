@@ -11,7 +11,7 @@ from . import checks
 from .backup import save_pages
 from .definitions import Crd, NewCrd, crd_path
 from .patience import OutageError, Patient
-from .pruning import narrowed, unknown_to
+from .pruning import unknown_to
 from .rewriter import Item, Meta, Rewriter
 from .settings import Migrated, Migration, Outcomes
 
@@ -29,6 +29,7 @@ class Job:
         self._new, self._settings, self._outcomes = new, settings, outcomes
         self._server = Patient(client, settings.timeout, lambda why: self.say("waiting", "note", f"Waiting: {why}."))
         self._work: tuple[Crd, Rewriter] | None = None
+        self._narrows = False
         self._failures = 0
         self._outage: OutageError | None = None
         self._managers: set[str] = set()
@@ -61,17 +62,32 @@ class Job:
         await checks.await_storage_version(server, live, rewriter.version, result.cluster)
         if live.has_webhook:
             await checks.probe_conversion(server, live, rewriter)
-        if later := list(narrowed(live.schema(live.storage), new.schema(live.storage))):
-            self.say("schema-narrows", "warning", f"Once the new CRD is applied, writes will prune {_some(later)}.")
-        if result.dropped_versions:
-            await self._guard_fields(live, rewriter)
+        await self._guard_fields(live, rewriter)
+
+    def _holding(self, live: Crd) -> list[str]:
+        """The versions that objects may be stored in. storedVersions may have been trimmed by hand."""
+        doubtful = {*self.result.dropped_versions} & {*live.served}
+        return [name for name in live.versions if name in (*live.stored, live.storage, *doubtful)]
 
     async def _guard_fields(self, live: Crd, rewriter: Rewriter) -> None:
-        settings = self._settings
-        fields = await checks.fields_to_be_pruned(self._server, live, rewriter.version, settings.page_size)
-        if not fields:
+        settings, new = self._settings, self._new.crd
+        # What a webhook makes of an object can't be foreseen.
+        rewritten = self._holding(live) if self.result.dropped_versions and not live.has_webhook else ()
+        schemas = [live.schema(name) for name in dict.fromkeys((live.storage, rewriter.version))]
+        now = await checks.harm_to(self._server, live, rewritten, schemas, settings.page_size)
+        schemas = [new.schema(name) for name in (live.storage, *(() if new.has_webhook else (new.storage,)))]
+        later = await checks.harm_to(self._server, live, [live.storage], schemas, settings.page_size)
+        if mistyped := list(dict.fromkeys((*now.mistyped, *later.mistyped))):
+            raise Refusal(
+                f"the new schema gives another type to {_some(mistyped)}, so server-side apply would fail on them",
+                "Keep the type, or convert those fields with a webhook.",
+            )
+        if later.pruned:
+            self._narrows = True
+            self.say("schema-narrows", "warning", f"Under the new CRD, writes will prune {_some(later.pruned)}.")
+        if not now.pruned:
             return
-        said = f"storing the objects as {live.storage} prunes {_some(fields)}"
+        said = f"storing the objects as {live.storage} prunes {_some(now.pruned)}"
         is_saved = settings.backup is not None and {*live.stored} <= {*live.served}
         if not (is_saved or settings.allow_pruning):
             raise Refusal(
@@ -95,7 +111,7 @@ class Job:
 
         async for page in self._server.pages(live.path(rewriter.version), Item, settings.page_size, METADATA_LIST):
             items = [item.metadata for item in page.items or ()]
-            if not is_backed_up and (result.dropped_versions or any(map(rewriter.stale, items))):
+            if not is_backed_up and (result.dropped_versions or self._narrows or any(map(rewriter.stale, items))):
                 await self._back_up(live, rewriter)
                 is_backed_up = True
             total = result.objects + len(items) + (page.metadata.remaining or 0)
@@ -111,7 +127,7 @@ class Job:
     async def _back_up(self, live: Crd, rewriter: Rewriter) -> None:
         """In each stored version, since reading an object in another one prunes it."""
         result, settings = self.result, self._settings
-        for version in (name for name in live.served if name in (*live.stored, rewriter.version)):
+        for version in (name for name in live.served if name in (*self._holding(live), rewriter.version)):
             pages = self._server.pages(live.path(version), msgspec.Raw, settings.page_size)
             name = "_".join(filter(None, (result.cluster, result.name, version)))
             result.backups += [await save_pages(settings.backup, name, pages)] if settings.backup else []
@@ -124,7 +140,6 @@ class Job:
             self._disowned.update(unknown_to(entry.get("fieldsV1") or {}, new.schema(result.storage_version or "")))
         if self._settings.dry_run:
             result.repaired += bool(stale)
-        # storedVersions may have been trimmed by hand, so it does not show that a dropped version is unused.
         elif stale or result.dropped_versions:
             try:
                 written = await rewriter.rewrite(meta)

@@ -1,12 +1,20 @@
 """What a schema would take out of an object, or out of another schema. Pure functions."""
 
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from .definitions import Schema
 
 _ALWAYS_KEPT = ("apiVersion", "kind", "metadata")
 _KEEPS_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
+_TYPES: dict[str, type | tuple[type, ...]] = {
+    "object": dict,
+    "array": list,
+    "string": str,
+    "boolean": bool,
+    "integer": (int, float),
+    "number": (int, float),
+}
 
 
 def _child(schema: Schema, name: str) -> Schema | None:
@@ -28,29 +36,44 @@ def _is_kept(schema: Schema, name: str, path: str) -> bool:
     return name in _ALWAYS_KEPT and (not path or bool(schema.get("x-kubernetes-embedded-resource")))
 
 
-def pruned_fields(value: Any, schema: Schema, path: str = "") -> Iterator[str]:
-    if isinstance(value, list):
+class Misfit(NamedTuple):
+    path: str
+    # A value of another type stays, but server-side apply then fails on its object, and a write erases managedFields.
+    is_mistyped: bool = False
+
+
+def misfits(value: Any, schema: Schema, path: str = "") -> Iterator[Misfit]:
+    """What of a value the schema would prune, or can't read."""
+    if value is None:
+        yield from [Misfit(path)] if "type" in schema and not schema.get("nullable") else ()
+    elif not isinstance(value, _TYPES.get(str(schema.get("type")), object)):
+        yield Misfit(path, is_mistyped=True)
+    elif isinstance(value, list):
         for item in cast(list[Any], value):
-            yield from pruned_fields(item, _element(schema), f"{path}[]")
+            yield from misfits(item, _element(schema), f"{path}[]")
     elif isinstance(value, dict):
         for name, inner in cast(Schema, value).items():
             if not _is_kept(schema, name, path):
                 child = _child(schema, name)
-                yield from [f"{path}.{name}"] if child is None else pruned_fields(inner, child, f"{path}.{name}")
+                yield from [Misfit(f"{path}.{name}")] if child is None else misfits(inner, child, f"{path}.{name}")
 
 
 def narrowed(old: Schema, new: Schema, path: str = "") -> Iterator[str]:
     """The fields that `old` holds and `new` may not. `*` stands for those of any name."""
     if old == new:
         return
+    if "type" in new and (new["type"] != old.get("type") or (old.get("nullable") and not new.get("nullable"))):
+        yield path
+        return
     names: list[str] = [*(old.get("properties") or ()), *(new.get("properties") or ()), "*"]
     for name in dict.fromkeys(names):
         before, after = _child(old, name), _child(new, name)
-        if before is not None and not _is_kept(new, name, path):
-            is_endless = before == old and after == new
-            yield from (
-                [f"{path}.{name}"] if after is None else () if is_endless else narrowed(before, after, f"{path}.{name}")
-            )
+        if before is None or _is_kept(new, name, path):
+            continue
+        if after is None:
+            yield f"{path}.{name}"
+        elif (before, after) != (old, new):
+            yield from narrowed(before, after, f"{path}.{name}")
     if old.get("items") or new.get("items"):
         yield from narrowed(_element(old), _element(new), f"{path}[]")
 

@@ -107,7 +107,7 @@ class Rewriter:
             return await self._send(meta, patch)
 
         written = await self._server.retry(attempt)
-        if converts and not written.managed_fields and written.uid == meta.uid:
+        if entries and not written.managed_fields and written.uid == meta.uid:
             return await self._restore(written, entries)
         return written
 
@@ -116,21 +116,21 @@ class Rewriter:
             raise OutageError("the conversion webhook fails, so a write would erase managedFields", "")
 
     async def _restore(self, erased: Meta, entries: list[Entry]) -> Meta:
-        """The webhook failed between the rehearsal and the write. A file holds the entries until they are back."""
+        """As when the webhook failed just after the rehearsal. A file holds the entries until they are back."""
         patch = {"metadata": {"uid": erased.uid, "managedFields": entries}}
         folder = self._settings.backup or Path(tempfile.gettempdir())
         file = save_value(folder, f"managedFields-{erased.label}", patch)
 
         async def attempt() -> Meta:
             if not (written := await self._send(erased, patch)).managed_fields:
-                raise OutageError("the conversion webhook fails, and a write erased managedFields", "")
+                raise OutageError("the server erased managedFields, as it does when it can't convert the object", "")
             return written
 
         self._server.on_outage(f"the managedFields of {erased.label} were erased, and are being put back from {file}")
         try:
             restored = await self._server.retry(attempt)
         except OutageError as error:
-            hint = f"Once the webhook is back, run `kubectl patch --type=merge --patch-file={file}` on the object."
+            hint = f"Once it can, run `kubectl patch --type=merge --patch-file={file}` on the object."
             raise OutageError(error.cause, hint) from error
         Path(file).unlink()
         return restored

@@ -6,6 +6,7 @@ Each round reads the cluster anew and takes the one step that is due, so a run c
 import asyncio
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -21,7 +22,7 @@ _PAUSE = 0.5
 class Join:
     name: str
     peer_url: str
-    # Default: the one that the member advertises.
+    # Where to reach the member. Default: the URL that it advertises.
     client_url: str | None = None
     start_command: str | None = None
     # The name or id of another learner, to be removed.
@@ -91,8 +92,9 @@ class _Joiner:
                     return self._result
                 if clock() >= deadline or self._join.dry_run:
                     earlier = f"\nThe first error was: {first_error}" if first_error not in awaited else ""
-                    hint = "See that member's log. Running this again goes on from here."
-                    raise Refusal(f"gave up waiting for {awaited}{earlier}", hint)
+                    hint = "See the members' logs. Running this again goes on from here."
+                    verb = "it would wait" if self._join.dry_run else "gave up waiting"
+                    raise Refusal(f"{verb} for {awaited}{earlier}{await self._who_is_silent()}", hint)
                 if awaited.partition(":")[0] != last:
                     last = awaited.partition(":")[0]
                     self._progress(f"Waiting for {awaited}")
@@ -155,6 +157,8 @@ class _Joiner:
         unwanted = next(
             (m for m in view.members if join.remove_learner and join.remove_learner in (m.id, m.name)), None
         )
+        if join.remove_learner and not unwanted and not self._result.steps:
+            self._progress(f"--remove-learner: no member is called {join.remove_learner}")
         if unwanted and not unwanted.is_learner:
             raise Refusal(f"--remove-learner: {unwanted} is a voter", "kfork removes only learners.")
         if unwanted:
@@ -176,7 +180,7 @@ class _Joiner:
             if error.message.startswith(("too many learner", "member ID already exist", "Peer URLs already exist")):
                 return "the list of members to settle"
             if error.code and error.may_pass:
-                return f"etcd to take a new member: {error.message}{await self._silent_voters(view)}"
+                return f"etcd to take a new member: {error.message}"
             raise
         self._did(f"add {join.name} as a {'learner' if added.is_learner else 'voter'}, {added.id}")
         if not added.is_learner:
@@ -186,14 +190,17 @@ class _Joiner:
         self._result.id = added.id
         return "the new member to be listed"
 
-    async def _silent_voters(self, view: View) -> str:
+    async def _who_is_silent(self) -> str:
+        """Of the other voters. A member lists them even without a quorum."""
         silent: list[str] = []
-        for member in (member for member in view.members if not member.is_learner):
-            try:
-                await own_status(view.voter, member)
-            except EtcdError:
-                silent.append(str(member))
-        return f"; no answer from {', '.join(silent)}" if silent else ""
+        with suppress(EtcdError):
+            voters = [member for member in await self._gateways[0].members() if not member.is_learner]
+            for member in (member for member in voters if self._peer_url not in member.peer_urls):
+                try:
+                    await own_status(self._gateways[0], member)
+                except EtcdError:
+                    silent.append(str(member))
+        return f"\nNo answer comes from {', '.join(silent)}" if silent else ""
 
     def _plan(self, *steps: str) -> None:
         self._result.outcome = "planned"
@@ -210,7 +217,7 @@ class _Joiner:
             "ETCD_INITIAL_CLUSTER": ",".join((*others, *(f"{self._join.name}={url}" for url in peer_urls))),
             "ETCD_INITIAL_CLUSTER_STATE": "existing",
             "ETCD_INITIAL_ADVERTISE_PEER_URLS": ",".join(peer_urls),
-        } | dict.fromkeys(["ETCD_ADVERTISE_CLIENT_URLS"] * len(self._client_urls), "".join(self._client_urls))
+        }
 
     def _await_start(self, view: View, member: Member, silence: EtcdError) -> str | None:
         join, result = self._join, self._result

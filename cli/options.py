@@ -1,4 +1,4 @@
-"""The options of commands that reach a cluster."""
+"""The options that commands of several jobs share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -14,3 +14,9 @@ Context = Annotated[
 OneCluster = Annotated[
     str | None, typer.Option("--cluster", metavar="NAME", help="A logical cluster of kcp, such as root:org.")
 ]
+Clusters = Annotated[
+    list[str] | None,
+    typer.Option("--cluster", metavar="NAME", help="A logical cluster; repeatable. Default: the kubeconfig's."),
+]
+AllClusters = Annotated[bool, typer.Option("--all-clusters", help="Every cluster of every shard. For operators.")]
+DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]

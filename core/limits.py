@@ -1,0 +1,13 @@
+"""How large and how deep input may be. Each is well above real use; docs/limits.md lists them."""
+
+MIB = 2**20
+
+# kfork.toml, and templates.
+MOST_SETTINGS_BYTES = MIB
+# Code, manifests, kubeconfigs, lock files and the manifests of patches.
+MOST_SOURCE_BYTES = 64 * MIB
+# One patch may hold all of `vendor`.
+MOST_PATCH_BYTES = 1024 * MIB
+MOST_NESTING = 200
+# In one YAML document, with its aliases followed.
+MOST_NODES = 2_000_000
