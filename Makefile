@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+BENCHMARKS ?= rebase_speed scan_speed constraints_speed migration_speed gc_speed gc_scale
 
-.PHONY: demo test lint format bench catalog clean
+.PHONY: demo test lint format bench docs catalog clean
 
-demo: .venv/runtime
+# Without the servers, the demo still runs, and says which part it leaves out.
+demo: .venv/demo
 	@mkdir -p .demo
-	$(BIN)/kfork -C .demo demo
+	@echo "Fetching etcd and kube-apiserver from conda-forge, unless they are here"
+	KUBEBUILDER_ASSETS="$$($(BIN)/python tests/support/conda.py servers)" $(BIN)/kfork -C .demo demo
 
 test: .venv/dev
 	$(BIN)/python tests/support/conda.py
@@ -22,13 +25,14 @@ format: .venv/dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
+# One at a time, and all of them even if one misses its target.
 bench: .venv/dev
-	$(BIN)/python tests/benchmarks/rebase_speed.py
-	$(BIN)/python tests/benchmarks/scan_speed.py
-	PYTHONPATH=tests $(BIN)/python tests/benchmarks/constraints_speed.py
-	PYTHONPATH=tests $(BIN)/python tests/benchmarks/migration_speed.py
-	PYTHONPATH=tests $(BIN)/python tests/benchmarks/gc_speed.py
-	PYTHONPATH=tests $(BIN)/python tests/benchmarks/gc_scale.py
+	@failed=0; for name in $(BENCHMARKS); do \
+		echo "== $$name"; PYTHONPATH=tests $(BIN)/python tests/benchmarks/$$name.py || failed=1; \
+	done; exit $$failed
+
+docs: .venv/dev
+	PYTHONPATH=tests $(BIN)/python -m support.reference
 
 catalog: .venv/dev
 	PYTHONPATH=tests $(BIN)/python -m support.catalog $(RELEASES)
@@ -40,6 +44,10 @@ clean:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kfork needs Python 3.11 or newer: run make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 	$(INSTALL) --editable .
+	@touch $@
+
+.venv/demo: .venv/runtime
+	$(INSTALL) py-rattler
 	@touch $@
 
 .venv/dev: .venv/runtime

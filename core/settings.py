@@ -234,7 +234,7 @@ class ReleaseSettings(Table, frozen=True):
 
 
 class CheckSettings(Table, frozen=True):
-    # The commit that the series rests on, or true for the newest upstream release below it.
+    # The commit that the series rests on, or true to have that inferred.
     series: Text | bool = False
     constraints: bool = True
 

@@ -85,16 +85,18 @@ def _configured(
 
 def _series(here: Path, settings: Settings, base: str | None) -> Checked:
     from ..rebase import lint
-    from ..rebase.old_base import newest_release
+    from ..rebase.old_base import base_of_series, newest_release
     from ..rebase.tags import TagReader
 
     with Repository(here) as repo:
         repo.require_full_history()
-        release = newest_release(repo, repo.resolve("HEAD", "the series"), TagReader(settings.rebase))
+        tip, reader = repo.resolve("HEAD", "the series"), TagReader(settings.rebase)
+        tag = newest_release(repo, tip, reader)
+        release = base_of_series(repo, tip, tag, reader) or tag
     configured = settings.check.series if isinstance(settings.check.series, str) else release and release.name
     if not (base or configured):
         hint = "Fetch upstream's tags, give --base, or set check.series to the commit that the fork rests on."
-        raise KforkError("no upstream release is tagged below HEAD", hint)
+        raise KforkError("neither a tag of upstream nor a tagged patch shows where the series starts", hint)
     # The pull request of a rebase brings upstream's commits too.
     upstream = [configured] if configured and base else []
     return Checked(lint(here, f"{base or configured}..HEAD", upstream=upstream).findings)

@@ -17,7 +17,7 @@ from ..core.settings import RebaseSettings
 from ..core.templates import environment
 from ..lifecycle import served
 from ..rebase.automatic.derived import is_derived, says_generated
-from ..rebase.old_base import is_forks, newest_release
+from ..rebase.old_base import base_of_series, newest_release
 from ..rebase.patchfiles.manifest import FILE_NAME as MANIFEST
 from ..rebase.releases import kubernetes_of
 from ..rebase.tags import TagReader
@@ -41,12 +41,11 @@ def propose_settings(folder: Path) -> Proposal:
         paths = [path for path in repo.objects.paths(tip) if not is_derived(path)]
         generated = dict(_generated(repo, tip))
         reader = TagReader(RebaseSettings())
-        base = newest_release(repo, tip, reader)
-        subjects = [entry.subject for entry in repo.history.log("--no-merges", tip, f"^{base.commit}")] if base else []
+        base = base_of_series(repo, tip, newest_release(repo, tip, reader), reader)
         clients = {dirname(path) for path, top in generated.items() if _CLIENT_CODE.search(top)}
         templates = environment(Path(__file__).parent, finalize=lambda value: json.dumps(value, ensure_ascii=False))
         text = templates.get_template("kfork.toml.j2").render(
-            base=base.name if base and any(is_forks(subject, reader) for subject in subjects) else None,
+            base=base and base.name,
             target=_target(repo, tip),
             clients=_roots(clients, paths, generated),
             generator=_generator(repo, tip, paths),
@@ -97,7 +96,7 @@ def _roots(folders: set[str], paths: Iterable[str], generated: Iterable[str]) ->
     roots: set[str] = set()
     for folder in filter(None, folders):
         line = map(str, (*reversed(PurePosixPath(folder).parents[:-1]), folder))
-        roots.add(next((place for place in line if made[place] >= 0.95 * everything[place]), folder))
+        roots.add(next((place for place in line if made[place] >= 0.85 * everything[place]), folder))
     return sorted(roots)
 
 

@@ -7,6 +7,7 @@ from ..core import gomod
 from ..core.git import Commit, Repository
 from ..core.git.commits import person
 from .model import Ref, short
+from .pulls import own_pull_request
 from .tags import TagReader
 
 # A fork's own tags add a suffix, as in v1.4.4-k3s1.
@@ -56,6 +57,23 @@ def newest_release(repo: Repository, tip: str, reader: TagReader) -> Ref | None:
         if not any(is_forks(repo.objects.commit(c).subject, reader) for c in (commit.id, *commit.parents)):
             return Ref(name, commit.id)
     return None
+
+
+def base_of_series(repo: Repository, tip: str, floor: Ref | None, reader: TagReader) -> Ref | None:
+    """Where the tagged patches above `floor` start, if there are any. A fork's clone often lacks upstream's newer tags.
+
+    So this is the last pull request that was merged below the first tagged patch, if that comes after `floor`.
+    """
+    excluded = [f"^{floor.commit}"] if floor else []
+    above = repo.history.log("--topo-order", tip, *excluded)
+    first = next((entry.id for entry in reversed(above) if is_forks(entry.subject, reader)), None)
+    if first is None:
+        return None
+    line = repo.history.log("--first-parent", first, *excluded)
+    merged = [entry.id for entry in line[1:] if own_pull_request(entry.subject)]
+    parents = repo.objects.commit(line[-1].id if floor else first).parents
+    base = next(iter((*merged, *parents)), None)
+    return floor if base is None or (floor and floor.commit == base) else Ref(short(base), base)
 
 
 def _release_branch_end(repo: Repository, shared: str, branch: Ref, onto: Ref, reader: TagReader) -> Inference | None:

@@ -36,7 +36,7 @@ def test_wheel_holds_every_file_and_runs_the_demo_away_from_the_checkout(wheel, 
     ran = subprocess.run(
         [sys.executable, "-S", "-m", "kfork.cli", "demo"], cwd=tmp_path, env=env, capture_output=True, text=True
     )
-    assert "Made fork-1.1" in ran.stdout, ran.stderr
+    assert (ran.returncode, "Made fork-1.1" in ran.stdout) == (0, True), ran.stderr
 
 
 def test_help_imports_nothing_heavy(tmp_path):

@@ -17,8 +17,8 @@ _TEMPLATE_ENDINGS = (".tmpl", ".tpl", ".gotmpl", ".template", ".j2", ".txt", ".m
 
 
 def is_derived(path: str) -> bool:
-    """By its name alone: a checksum file, or anything vendored."""
-    return vendoring_folder(path) is not None or basename(path) in SUM_FILES
+    """By its name alone: a checksum or lock file, or anything vendored."""
+    return vendoring_folder(path) is not None or basename(path) in (*SUM_FILES, "kfork-copies.lock")
 
 
 def vendoring_folder(path: str) -> str | None:

@@ -20,6 +20,7 @@ from .model import Concern, Dossier, Item, Row
 from .news import RemovedApis, find_news
 
 _MOST_DIFF_LINES = 400
+_NAME_BOTH = "Name both series: `kfork rebase report OLD_BASE..OLD_TIP NEW_BASE..NEW_TIP`."
 _DERIVED = ("**/vendor/**", "**/go.sum", "**/go.work.sum")
 _CONCERNS: dict[str, Concern] = {
     "hunk-lost": "lost",
@@ -36,10 +37,15 @@ def gather(folder: Path, series: tuple[str, str] | None = None, *, removed_apis:
         else:
             state = _last_rebase(repo)
             plan = replace(state.plan, patches=report_of(state, "running", None).patches)
-            result = Ref(state.to, state.tip)
+            result = Ref(state.to, _tip_now(repo, state))
         # That a rule left nothing of a patch does not show that nothing of it is lost.
         judged = [replace(p, action="pick", reason="carry") if p.automatic else p for p in plan.patches]
-        audit = Auditor(repo, replace(plan, patches=tuple(judged)), result.commit).audit()
+        audited = replace(plan, patches=tuple(judged))
+        audit = Auditor(repo, audited, result.commit).audit()
+        if state and state.tip != result.commit:
+            # A commit on top may mend a loss. What it takes out itself is in plain sight, and no loss of the rebase.
+            own = {(gap.path, gap.line) for gap in Auditor(repo, audited, state.tip).audit().gaps}
+            audit.gaps = [gap for gap in audit.gaps if (gap.path, gap.line) in own]
         patches = list(plan.patches) if state else [_as_audited(*row) for row in audit.patches]
         fates = {row.patch.commit: row.fate for row in audit.patches}
         items = [*_audit_items(repo, plan, result, audit, state), *_patch_items(repo, plan, patches)]
@@ -77,16 +83,18 @@ def gather(folder: Path, series: tuple[str, str] | None = None, *, removed_apis:
 def _last_rebase(repo: Repository) -> State:
     store = Store(repo)
     state = store.load() or store.load_last()
-    hint = "Name both series: `kfork rebase report OLD_BASE..OLD_TIP NEW_BASE..NEW_TIP`."
     if state is None:
-        raise KforkError("kfork has made no rebase in this repository", hint)
+        raise KforkError("kfork has made no rebase in this repository", _NAME_BOTH)
     if not (repo.find(state.plan.branch.commit) and repo.find(state.tip)):
-        raise KforkError("the commits of the last rebase are gone", hint)
-    if state.phase == "finishing" and (now := repo.find(f"refs/heads/{state.to}")) and now != state.tip:
-        if not repo.history.is_ancestor(state.tip, now):
-            raise KforkError(f"{state.to} was rewritten after the rebase", hint)
-        state.tip = now
+        raise KforkError("the commits of the last rebase are gone", _NAME_BOTH)
     return state
+
+
+def _tip_now(repo: Repository, state: State) -> str:
+    now = repo.find(f"refs/heads/{state.to}") if state.phase == "finishing" else None
+    if now and not repo.history.is_ancestor(state.tip, now):
+        raise KforkError(f"{state.to} was rewritten after the rebase", _NAME_BOTH)
+    return now or state.tip
 
 
 def _as_audited(patch: Patch, fate: str, new_commit: str | None) -> Patch:

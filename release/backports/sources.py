@@ -96,6 +96,9 @@ def _merge_in_log(repo: Repository, number: int) -> Commit:
     found = [entry for entry in mentions if own_pull_request(entry.subject) == number]
     # A copy keeps its origin's subject.
     found = [entry for entry in found if not PICKED_FROM.search(entry.message)] or found
+    # So does each rebase of a fork's patch.
+    if found[1:] and (head := repo.find("HEAD")):
+        found = [entry for entry in found if repo.history.is_ancestor(entry.id, head)] or found
     if not found:
         raise KforkError(
             f"no commit's subject says that it merges #{number}",

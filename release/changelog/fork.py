@@ -7,10 +7,9 @@ from ...core.errors import KforkError
 from ...core.git import Repository
 from ...core.settings import RebaseSettings
 from ...rebase.auditor import Auditor
-from ...rebase.model import Ref, short
-from ...rebase.old_base import RELEASE, is_forks, newest_release
+from ...rebase.model import Ref
+from ...rebase.old_base import RELEASE, base_of_series, newest_release
 from ...rebase.planner import Ends, make_plan
-from ...rebase.pulls import own_pull_request
 from ...rebase.series import find_series
 from ...rebase.tags import TagReader
 from .model import Fork, SeriesChange
@@ -66,12 +65,7 @@ def _base(repo: Repository, tip: Ref, other: Ref, reader: TagReader) -> Ref | No
     tag = newest_release(repo, tip.commit, reader)
     have_parted = not any(repo.history.is_ancestor(a.commit, b.commit) for a, b in ((tip, other), (other, tip)))
     if have_parted and (tag is None or repo.history.is_ancestor(tag.commit, other.commit)):
-        # Upstream's tag may not be here. The series then starts above the last pull request before its first tag.
-        own = repo.history.log("--topo-order", tip.commit, f"^{other.commit}")
-        if first := next((entry.id for entry in reversed(own) if is_forks(entry.subject, reader)), None):
-            line = repo.history.log("--first-parent", first, f"^{other.commit}")
-            merged = [entry.id for entry in line[1:] if own_pull_request(entry.subject)]
-            if base := next(iter((*merged, *repo.objects.commit(line[-1].id).parents)), None):
-                return tag if tag and tag.commit == base else Ref(short(base), base)
-    above = repo.history.log(tip.commit, f"^{tag.commit}") if tag else []
-    return tag if any(is_forks(entry.subject, reader) for entry in above) else None
+        base = base_of_series(repo, tip.commit, other, reader)
+        if base:
+            return tag if tag and tag.commit == base.commit else base
+    return base_of_series(repo, tip.commit, tag, reader) if tag else None

@@ -60,6 +60,9 @@ def test_format_1_as_editors_save_it(encoding, newline):
         ("signoff", "sign-off", "kfork.toml:4: unknown key `sign-off` in rebase Did you mean `signoff`?"),
         ("[rebase.tags]", "[rebase.tag]", "kfork.toml:7: unknown key `tag` in rebase Did you mean `tags`?"),
         ("dir =", "where =", "The keys here are: name, run, dir, outputs."),
+        ('dir = "hack"', 'dir = "hack"\nreason = "x"', "kfork.toml:33: unknown key `reason`"),
+        ("[rebase.tags]", "x = { a = 1 }\n[rebase.tags]", "kfork.toml:7: unknown key `x`"),
+        ('"0123abc"', "1234567", "Put it in quotes"),
         ("version = 1", "version = 2", "Upgrade kfork."),
         ("version = 1", "version = ", "line 1"),
         ('reason = "needed"', "", "rebase.override[1]: Missing required field `reason`"),
@@ -88,3 +91,7 @@ def test_undeclared_encoding_is_named(encoding, cause):
 def test_step_may_run_in_a_folder_called_dot_git():
     text = b'[[rebase.regenerate]]\nname = "a"\nrun = "true"\ndir = "testdata/.git"\n'
     assert parse_settings(text, "kfork.toml").rebase.regenerate[0].dir == "testdata/.git"
+
+
+def test_a_release_typed_as_a_number_keeps_its_zero():
+    assert parse_settings(b"[lifecycle]\ntarget = 1.30\n", "kfork.toml").lifecycle.target == "1.30"

@@ -1,4 +1,4 @@
-"""Installing conda-forge's etcd, kube-apiserver and Go into the checkout's cache, with only Python at hand."""
+"""Installing conda-forge's etcd, kube-apiserver, Go and actionlint into the checkout's cache, with only Python."""
 
 import asyncio
 import fcntl
@@ -25,6 +25,10 @@ def go_environment():
     return caches | {"PATH": path, "GOFLAGS": "-modcacherw -buildvcs=false", "GOWORK": "off", "CGO_ENABLED": "0"}
 
 
+def actionlint():
+    return shutil.which("actionlint") or _installed("actionlint", ["actionlint"]) / "actionlint"
+
+
 def _installed(name, specs):
     prefix = CACHE / name
     CACHE.mkdir(parents=True, exist_ok=True)
@@ -49,6 +53,7 @@ async def _install(specs, prefix):
 
 
 if __name__ == "__main__":
-    go_environment()
-    for asked in sys.argv[1:] or [None]:
-        print(control_plane_programs(asked) if asked else programs_for_tests())
+    if sys.argv[1:] != ["servers"]:
+        go_environment()
+        actionlint()
+    print(programs_for_tests())

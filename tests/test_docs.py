@@ -1,0 +1,124 @@
+"""The docs' examples are run, on the demo's repository under the names that the docs use."""
+
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+from kfork import release
+from kfork.cli import demo
+from kfork.core.config import parse_settings
+from support.command import kfork
+from support.conda import actionlint
+from support.reference import PAGE, commands, reference
+from support.repos import Repo
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+NEEDS_A_SERVER = re.compile(
+    r"kfork (?:upgrade|gc (?!manifests)|lifecycle (?:cluster|record))|--open-pr|--milestone|--source"
+)
+CRD = {
+    "apiVersion": "apiextensions.k8s.io/v1",
+    "kind": "CustomResourceDefinition",
+    "spec": {
+        "group": "example.com",
+        "scope": "Namespaced",
+        "names": {"kind": "Widget", "plural": "widgets"},
+        "versions": [{"name": "v1", "served": True, "schema": {"openAPIV3Schema": {"type": "object"}}}],
+    },
+}
+
+
+def blocks(language):
+    found = ((page, re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)) for page in PAGES)
+    return [pytest.param(text, id=f"{page.stem}-{n}") for page, texts in found for n, text in enumerate(texts, 1)]
+
+
+@pytest.fixture
+def fork(tmp_path):
+    repo = Repo(tmp_path / "fork")
+    repo.path.mkdir()
+    demo._build(repo.path)
+    repo.git("branch", "--move", "kcp-1.31")
+    for name, commit in {
+        "v1.31.0": "v1.0.0",
+        "v1.32.0-rc.1": "v1.1.0~2",
+        "v1.32.0": "v1.1.0",
+        "v1.2.0": "v1.0.0",
+    }.items():
+        repo.git("tag", name, commit)
+    repo.git("tag", "--delete", "v1.0.0", "v1.1.0")
+    for name, commit in {"release-1.1": "v1.31.0", "release-1.2": "v1.32.0~2", "upstream/master": "upstream"}.items():
+        repo.git("update-ref", f"refs/{'remotes' if '/' in name else 'heads'}/{name}", commit)
+    repo.git("update-ref", "refs/remotes/origin/kcp-1.32", "HEAD~1")
+    repo.git("tag", "3d06f17", "v1.32.0~1")
+    repo.write({"config/crds/widget.yaml": yaml.dump(CRD)})
+    return repo
+
+
+def _settle(repo):
+    """What the text between the examples has the reader do."""
+    if (worktree := repo.path.with_name("fork-rebase")).exists():
+        demo._resolve(worktree, "store/key.go")
+
+
+@pytest.mark.parametrize("block", blocks("sh"))
+def test_each_command_is_valid_and_the_offline_ones_run(block, fork, go):
+    known, calls = dict(commands()), re.findall(r"(?:^|\| )(kfork .*)", block.replace("\\\n", " "), re.M)
+    if "kfork init" in block:
+        (fork.path / "kfork.toml").unlink()
+    if "rebase audit" in block:
+        fork.git("branch", "kcp-1.32", fork.apply("v1.32.0", "done").tip)
+    if "backport --continue" in block:
+        (stopped,) = release.backport(fork.path, ["v1.32.0~2"], to=["kcp-1.31"])
+        demo._resolve(stopped.report.worktree, "store/key.go")
+    for call in calls:
+        words = shlex.split(re.split(r" (?:&&|\||>)", call)[0], comments=True)
+        name = next(tuple(words[:size]) for size in (4, 3, 2) if tuple(words[:size]) in known)
+        known[name].make_context("kfork", words[len(name) :])
+        if not NEEDS_A_SERVER.search(call):
+            ran = kfork(fork.path, *words[1:], stdin="kind: List\n")
+            assert ran.code in (0, 1) and "error: " not in ran.err, f"{call}\n{ran.err}"  # noqa: PT018
+            _settle(fork) if "rebase apply" in call else None
+    assert calls or block.startswith(("make ", "git "))
+
+
+@pytest.mark.parametrize("block", blocks("toml"))
+def test_each_piece_of_settings_is_valid(block):
+    assert parse_settings(block.encode(), "kfork.toml") != parse_settings(b"", "kfork.toml")
+
+
+def test_the_python_example_runs(fork):
+    (code,) = (block.values[0] for block in blocks("python") if block.id.startswith("scripting"))
+    assert "drop upstream" in subprocess.check_output([sys.executable, "-c", code], cwd=fork.path, text=True)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\(([^)#:]*)(?:#([^)]*))?\)", page.read_text()):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        titles = re.findall(r"^#+ (.*)", file.read_text(), re.M) if anchor else ()
+        assert not anchor or anchor in {re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles}
+
+
+def test_the_command_reference_is_current():
+    assert PAGE.read_text() == reference(), "Run `make docs`."
+
+
+def test_actionlint_accepts_the_workflow(tmp_path):
+    shutil.copy(ROOT / "docs/examples/kfork.yml", tmp_path)
+    ran = subprocess.run([actionlint(), "kfork.yml"], cwd=tmp_path, capture_output=True, text=True)
+    assert (ran.returncode, ran.stdout) == (0, "")
+
+
+def test_the_pre_commit_hook_finds_what_check_does(fork):
+    (hook,) = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
+    ran = kfork(fork.path, *hook["entry"].split()[1:], *hook["args"])
+    assert (ran.code, "constraint-hides-code" in ran.out) == (1, True)
