@@ -67,7 +67,8 @@ def demo(
 def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            # An ASCII locale is nearly always one that nobody chose, and notes or reports must keep their letters.
+            stream.reconfigure(encoding="utf-8" if stream.encoding == "ascii" else None, errors="backslashreplace")
     try:
         app(prog_name="kfork")
     except Exception as error:

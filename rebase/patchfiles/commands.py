@@ -212,7 +212,7 @@ def _problems(stored: Folder) -> Iterator[tuple[str, str, str]]:
 
 def _edited(stored: Folder) -> list[str]:
     digests = {patch.file: patch.digest for patch in stored.manifest.patches} if stored.manifest else {}
-    return list(dict.fromkeys(p.file for p in stored.patches if digests.get(p.file) not in (None, p.digest)))
+    return list(dict.fromkeys(p.file for p in stored.patches if digests.get(p.file) and not p.fits(digests[p.file])))
 
 
 def _base(repo: Repository, stored: Folder, given: str | None) -> Ref | None:

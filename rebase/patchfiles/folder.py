@@ -26,7 +26,15 @@ class Stored(NamedTuple):
 
     @property
     def digest(self) -> str:
-        return hashlib.sha256(b"\0".join((self.mail.author, self.mail.message, self.mail.diff))).hexdigest()[:16]
+        return self._digest_with(self.mail.diff)
+
+    def fits(self, digest: str | None) -> bool:
+        """Editors add blank lines at the end. A binary diff ends in one of its own."""
+        bare = re.sub(rb"\n[ \t]*(?:\n[ \t]*){0,20}\Z", b"", self.mail.diff)
+        return digest in map(self._digest_with, (self.mail.diff, bare + b"\n", bare + b"\n\n"))
+
+    def _digest_with(self, diff: bytes) -> str:
+        return hashlib.sha256(b"\0".join((self.mail.author, self.mail.message, diff))).hexdigest()[:16]
 
 
 class Folder(NamedTuple):

@@ -261,3 +261,11 @@ def test_the_folder_may_be_committed_on_the_branch(repo):
     kfork(repo.path, "patches", "export", "patches", "--from=v1.0.0")
     assert len(list((repo.path / "patches").glob("*.patch"))) == 2
     assert kfork(repo.path, "patches", "check", "patches", "--branch=fork").code == 0
+
+
+def test_blank_lines_at_the_end_are_no_edit(repo):
+    repo.edit("one", "a.txt", {5: "one"})
+    kfork(repo.path, "patches", "export", "patches", "--from=v1.0.0")
+    (file,) = (repo.path / "patches").glob("*.patch")
+    file.write_text(file.read_text() + "\n \n")
+    assert kfork(repo.path, "patches", "check", "patches").code == 0
