@@ -3,6 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from enum import StrEnum
 from typing import Annotated
 from urllib.parse import quote
@@ -14,6 +15,7 @@ from . import output
 from .output import Line, Styled
 
 STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
+_MOST_REFUSALS = 5
 
 
 class CheckFormat(StrEnum):
@@ -54,7 +56,7 @@ def show(finding: Finding) -> None:
 
 def warn(findings: Sequence[Finding]) -> None:
     """Write the findings to stderr, beside another result, and exit 1 if any is an error."""
-    output.messages(map(_line, findings))
+    output.messages(_lines(findings))
     _exit_on_errors(findings)
 
 
@@ -75,13 +77,26 @@ def _line(finding: Finding) -> Line:
     return [Styled(place, "bold"), ": ", severity, f": {finding.message} ", Styled(f"[{finding.rule}]", "dim")]
 
 
-def _text(findings: Sequence[Finding], scope: str) -> Iterator[Line]:
-    yield from map(_line, findings)
+def _lines(findings: Sequence[Finding]) -> Iterator[Line]:
+    """A user with few rights is refused dozens of kinds, for one reason."""
+    refused = [
+        found for found in findings if found.rule in ("kind-forbidden", "unreadable") and " 403 " in found.message
+    ]
+    if len(refused) > _MOST_REFUSALS and len({found.details.get("cluster") for found in refused}) == 1:
+        others = ", ".join(found.path for found in refused[1:])
+        summary = replace(refused[0], message=f"{refused[0].message} The same goes for {others}.")
+        findings = [summary, *(found for found in findings if found not in refused)]
+    return map(_line, findings)
+
+
+def totals(findings: Sequence[Finding]) -> str:
     counts = Counter(finding.severity for finding in findings)
-    totals = ", ".join(
-        output.count(counts[severity], severity) for severity in ("error", "warning", "note") if counts[severity]
-    )
-    yield f"{scope}: {totals or 'no findings'}."
+    return ", ".join(output.count(counts[severity], severity) for severity in STYLES if counts[severity])
+
+
+def _text(findings: Sequence[Finding], scope: str) -> Iterator[Line]:
+    yield from _lines(findings)
+    yield f"{scope}: {totals(findings) or 'no findings'}."
 
 
 def _annotation(finding: Finding) -> str:

@@ -15,9 +15,18 @@ from .values import standard_input
 app = typer.Typer(help="Know which APIs a release serves, and find uses of the others.", no_args_is_help=True)
 
 TargetOption = Annotated[
-    str, typer.Option("--target", metavar="VERSION", help="The release to judge by, such as 1.32.")
+    str | None,
+    typer.Option("--target", metavar="VERSION", help="The release to judge by, such as 1.32. Default: kfork.toml's."),
 ]
 Source = Annotated[Path | None, typer.Option(metavar="API_CHECKOUT", help="Predict the release from this k8s.io/api.")]
+
+
+def _configured_target() -> str:
+    from ..core.config import project_root, project_settings
+
+    if target := project_settings(project_root(Path.cwd())).lifecycle.target:
+        return target
+    raise KforkError("there is no release to judge by", "Give --target, or set lifecycle.target in kfork.toml.")
 
 
 @app.command()
@@ -40,7 +49,7 @@ def diff(old: str, new: str, source: Source = None, style: FormatOption = Format
 
 @app.command()
 def scan(
-    target: TargetOption,
+    target: TargetOption = None,
     paths: Annotated[
         list[str] | None, typer.Argument(metavar="[PATH...]", help="Files or folders; - is standard input.")
     ] = None,
@@ -56,7 +65,7 @@ def scan(
 
     if dry_run and not fix:
         raise KforkError("--dry-run goes with --fix", "Add --fix. Without it, a scan changes nothing anyway.")
-    paths = paths or ["."]
+    paths, target = paths or ["."], target or _configured_target()
     stdin = standard_input() if "-" in paths else None
     result = lifecycle.scan(Path.cwd(), paths, version=target, source=source, fix=fix, dry_run=dry_run, stdin=stdin)
     findings.report_files(result, style, f"{output.count(result.files, 'file')} against {target}", show_diffs=dry_run)
@@ -64,7 +73,7 @@ def scan(
 
 @app.command()
 def cluster(
-    target: TargetOption,
+    target: TargetOption = None,
     source: Source = None,
     kubeconfig: Kubeconfig = None,
     context: Context = None,
@@ -74,6 +83,7 @@ def cluster(
     """Find live objects that are written through, or owned through, an API that the target does not serve."""
     from .. import lifecycle
 
+    target = target or _configured_target()
     found = lifecycle.cluster(target, source=source, kubeconfig=kubeconfig, context=context, logical_cluster=name)
     findings.report(found, style, f"The cluster against {target}", {})
 

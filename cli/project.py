@@ -48,7 +48,7 @@ def check(
     ] = None,
     skip: Annotated[list[str] | None, typer.Option(metavar="CHECK", help="Leave this one out; repeatable.")] = None,
     base: Annotated[
-        str | None, typer.Option(metavar="REF", help="Check only the commits above this, as for a pull request.")
+        str | None, typer.Option(metavar="REF", help="Check the tags of only the commits above this.")
     ] = None,
     style: CheckFormatOption = CheckFormat.TEXT,
 ) -> None:
@@ -64,11 +64,12 @@ def check(
             findings.report(found, style, "", fields)
             return
         output.result(line for diff in diffs.values() for line in diff.split("\n"))
-        findings.write(found)
+        # Errors last, where the eye lands.
+        findings.write(sorted(found, key=lambda finding: finding.severity == "error"))
         for run in runs:
-            output.result(
-                [[f"  {run.name:<13}", Styled(run.outcome.replace("-", " "), _STYLES.get(run.outcome, "dim"))]]
-            )
+            outcome = Styled(run.outcome.replace("-", " "), _STYLES.get(run.outcome, "dim"))
+            totals = findings.totals(run.result.findings)
+            output.result([[f"  {run.name:<13}", outcome, f": {totals}" if totals else ""]])
         if any(run.outcome == "failed" for run in runs):
             raise typer.Exit(output.PERSON_MUST_ACT)
     finally:

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..rebase import Patch, Report
 from ..rebase.model import listing, short
+from ..rebase.tidy import is_tidying
 from .output import Line, Styled, count
 from .paths import from_here
 
@@ -29,7 +30,7 @@ def lines(report: Report, here: Path, *, show_all: bool = False) -> Iterator[Lin
     for note in report.notes:
         yield [Styled("note: ", "yellow"), note]
     if report.put_off and report.status not in ("needs-regeneration", "aborted"):
-        yield f"It is not finished until regeneration has run for {listing(report.put_off)}."
+        yield f"It is not finished until regeneration, after the last patch, has run for {listing(report.put_off)}."
     yield from next_step(report, here, "kfork rebase ", report.patches)
 
 
@@ -105,9 +106,9 @@ def next_step(report: Report, here: Path, command: str, patches: Sequence[Patch]
         yield ""
         yield [Styled(f"Not finished: {listing(report.put_off)} must still be regenerated.", "bold red")]
         owners = [short(p.commit) for p in patches if {done.path for done in p.automatic} & {*report.put_off}]
-        yield f"The changes of {listing(owners)} are not there yet."
+        yield f"Those files lack changes of {listing(owners)}."
         if not report.pending_steps:
-            if report.steps:
+            if any(not is_tidying(step.name) for step in report.steps):
                 yield "The steps have run, and do not make those changes. Any that were made by hand need that again."
             where = f" in the work tree {place}" if report.worktree else ""
             how = "Regenerate" if report.plan.backport_to else "Add a step that does so to kfork.toml, or regenerate"

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -70,7 +71,10 @@ def _configured(
     def apis() -> Checked:
         from .. import lifecycle
 
-        return lifecycle.scan(here, [top], version=settings.lifecycle.target or "")
+        target = settings.lifecycle.target or ""
+        result = lifecycle.scan(here, [top], version=target)
+        result.findings += _lagging_target(root, target, os.path.relpath(root / FILE_NAME, here))
+        return result
 
     checks: dict[str, tuple[object, Callable[[], Checked]]] = {
         "series": (base or settings.check.series, lambda: _series(here, settings, base)),
@@ -100,6 +104,19 @@ def _series(here: Path, settings: Settings, base: str | None) -> Checked:
     # The pull request of a rebase brings upstream's commits too.
     upstream = [configured] if configured and base else []
     return Checked(lint(here, f"{base or configured}..HEAD", upstream=upstream).findings)
+
+
+def _lagging_target(root: Path, target: str, settings_file: str) -> list[Finding]:
+    """After a rebase, the old target would pass what the new release no longer serves."""
+    from ..lifecycle.release import minor_of
+    from ..rebase.releases import kubernetes_of
+
+    with suppress(KforkError), Repository(root) as repo:
+        built_on = kubernetes_of(repo, repo.resolve("HEAD", "the project"))
+        if built_on and minor_of(built_on) > minor_of(target):
+            said = f"lifecycle.target is {target}, but this is built on Kubernetes {built_on}. Raise it."
+            return [Finding("target-behind", "warning", settings_file, None, said)]
+    return []
 
 
 def _run(name: str, run: Callable[[], Checked], settings_file: str) -> Ran:

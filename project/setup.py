@@ -105,5 +105,12 @@ def _globs(generated: Iterable[str]) -> list[str]:
     named = {"**/zz_generated*" for path in generated if basename(path).startswith("zz_generated")}
     others = [PurePosixPath(path) for path in generated if not basename(path).startswith("zz_generated")]
     depths = range(max((len(path.parts) for path in others), default=1), 0, -1)
-    cuts = ({"/".join(path.parts[:depth]) for path in others} for depth in depths)
-    return [*named, *sorted(next((cut for cut in cuts if len(cut) <= _MOST_GLOBS), {"**/*.go"}))]
+
+    def cut(path: PurePosixPath, depth: int) -> str:
+        """With its ending, since `verify` removes a folder's other outputs, such as its Makefile."""
+        return (
+            "/".join((*path.parts[:depth], f"**/*{path.suffix}")) if path.suffix and path.parts[depth:] else str(path)
+        )
+
+    cuts = ({cut(path, depth) for path in others} for depth in depths)
+    return [*named, *sorted(next((globs for globs in cuts if len(globs) <= _MOST_GLOBS), {"**/*.go"}))]

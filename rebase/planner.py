@@ -81,7 +81,8 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: lis
     if inferred and start not in shared and (skipped := repo.history.log(start, f"^{onto.commit}", "--no-merges")):
         subjects = listing([f"{short(entry.id)} ({entry.subject})" for entry in skipped])
         notes.append(
-            f"Taken for upstream's release branch and not replayed: {subjects}. If any is the fork's, pass --from."
+            f"Taken for upstream's release branch and not replayed: {subjects}. "
+            f"`git log {short(onto.commit)}..{short(start)}` shows all. If any is the fork's, pass --from."
         )
     if start != old_base.commit:
         notes.append(

@@ -5,6 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .automatic.derived import module_folder
 from .culprits import Culprit
 from .model import Patch, Plan, put_off
 from .state import State, StepResult, Stop
@@ -46,6 +47,13 @@ class Report(Struct, frozen=True, kw_only=True):
         return self.status not in ("finished", "aborted")
 
 
+def _still_put_off(state: State) -> tuple[str, ...]:
+    ran = {step.name for step in state.steps if step.outcome != "skipped"}
+    tidied = {"" if step.dir == "." else step.dir for step in state.tidy if step.name in ran}
+    generated = {done.path for patch in state.done for done in patch.automatic if done.rule == "generated"}
+    return tuple(path for path in put_off(state.done) if path in generated or module_folder(path) not in tidied)
+
+
 def report_of(state: State, status: Status, root: Path | None) -> Report:
     return Report(
         status=status,
@@ -62,8 +70,6 @@ def report_of(state: State, status: Status, root: Path | None) -> Report:
         failure=state.failure and f"`{state.failed_step}` {state.failure}",
         settings_file=state.settings_file,
         notes=(*state.plan.notes, *state.notes),
-        put_off=()
-        if state.phase in ("testing", "exec-failed", "finishing")
-        else state.stale or tuple(put_off(state.done)),
+        put_off=() if state.phase in ("testing", "exec-failed", "finishing") else state.stale or _still_put_off(state),
         broken_by=state.broken_by,
     )

@@ -1,5 +1,8 @@
 import pytest
+import typer
 
+from kfork.cli import findings
+from kfork.core import Finding
 from support.command import kfork
 
 OLD = "apiVersion: batch/v1beta1\nkind: CronJob\n"
@@ -68,3 +71,11 @@ def test_many_files_are_shared_among_processes_and_none_is_missed(tmp_path):
 def test_bad_usage_exits_2(tmp_path, args, stdin):
     ran = kfork(tmp_path, *SCAN, *args, stdin=stdin)
     assert (ran.code, ran.out) == (2, "")
+
+
+def test_dozens_of_refusals_are_one_line_that_names_each(capsys):
+    refused = [Finding("unreadable", "error", f"kind{n}", None, "GET: 403 forbidden.") for n in range(9)]
+    with pytest.raises(typer.Exit):
+        findings.report(refused, findings.CheckFormat.TEXT, "All", {})
+    line, total = capsys.readouterr().out.splitlines()
+    assert (all(found.path in line for found in refused), total) == (True, "All: 9 errors.")

@@ -73,3 +73,14 @@ def test_a_base_narrows_the_series(fork):
     fork.commit("untagged")
     fork.commit("UPSTREAM: <carry>: fine")
     assert [kfork(fork.path, "check", "series", f"--base=HEAD~{n}").code for n in (1, 2)] == [0, 1]
+
+
+def test_the_target_is_the_scans_default_and_one_that_lags_is_named(fork):
+    fork.write({"kfork.toml": "[lifecycle]\ntarget = 1.29\n", "job.yaml": OLD_API})
+    assert "against 1.29" in kfork(fork.path, "lifecycle", "scan").out
+    assert "target-behind" in kfork(fork.path, "check").out
+
+
+def test_proposed_outputs_cover_no_makefile_beside_them(fork):
+    fork.commit("UPSTREAM: <carry>: more", {f"sdk/{n}/a.go": CLIENT for n in range(20)} | {"sdk/Makefile": "x"})
+    assert '"sdk/**/*.go"' in kfork(fork.path, "init", "--dry-run").out

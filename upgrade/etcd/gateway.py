@@ -73,7 +73,6 @@ class Status(Struct, frozen=True, rename="camel"):
     header: _Header
     version: str = ""
     leader: str = "0"
-    raft_index: str = "0"
     raft_applied_index: str = "0"
     errors: tuple[str, ...] = ()
 
