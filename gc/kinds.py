@@ -78,10 +78,8 @@ class Kinds:
         if reference.api_version in failed or (failed and not versions):
             return Answer(Standing.UNREADABLE, f"can't be read: the discovery of {', '.join(failed)} fails")
         if not versions:
-            return Answer(
-                Standing.UNKNOWN,
-                f"can't be looked up: no version of {group_of(reference.api_version) or 'the core group'} has that kind",
-            )
+            group = group_of(reference.api_version) or "the core group"
+            return Answer(Standing.UNKNOWN, f"can't be looked up: no version of {group} has that kind")
         resource = next((r for r in versions if r.api_version == reference.api_version), versions[0])
         if resource.namespaced and not dependent.namespace:
             return Answer(Standing.INVALID, "is namespaced, and can't own a cluster-scoped object")
