@@ -31,7 +31,7 @@ class Stored(NamedTuple):
     def fits(self, digest: str | None) -> bool:
         """Editors add blank lines at the end. A binary diff ends in one of its own."""
         bare = re.sub(rb"\n[ \t]*(?:\n[ \t]*){0,20}\Z", b"", self.mail.diff)
-        return digest in map(self._digest_with, (self.mail.diff, bare + b"\n", bare + b"\n\n"))
+        return digest in {self._digest_with(diff) for diff in (self.mail.diff, bare + b"\n", bare + b"\n\n")}
 
     def _digest_with(self, diff: bytes) -> str:
         return hashlib.sha256(b"\0".join((self.mail.author, self.mail.message, diff))).hexdigest()[:16]
