@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 BENCHMARKS ?= rebase_speed scan_speed constraints_speed migration_speed gc_speed gc_scale
 
-.PHONY: demo test lint format bench docs catalog clean
+.PHONY: demo compiled test lint format bench docs catalog clean
 
 # Without the servers, the demo still runs, and says which part it leaves out.
 demo: .venv/demo
@@ -11,7 +11,11 @@ demo: .venv/demo
 	@echo "Fetching etcd and kube-apiserver from conda-forge, unless they are here"
 	KUBEBUILDER_ASSETS="$$($(BIN)/python tests/support/conda.py servers)" $(BIN)/kfork -C .demo demo
 
-test: .venv/dev
+# pip compiles what it installs, but not an editable install. Under PYTHONDONTWRITEBYTECODE each command would, again.
+compiled: .venv/dev
+	@$(BIN)/python -m compileall -q $(dir $(wildcard */__init__.py))
+
+test: compiled
 	$(BIN)/python tests/support/conda.py
 	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
 
@@ -26,7 +30,7 @@ format: .venv/dev
 	$(BIN)/ruff check --fix .
 
 # One at a time, and all of them even if one misses its target.
-bench: .venv/dev
+bench: compiled
 	@failed=0; for name in $(BENCHMARKS); do \
 		echo "== $$name"; PYTHONPATH=tests $(BIN)/python tests/benchmarks/$$name.py || failed=1; \
 	done; exit $$failed

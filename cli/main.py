@@ -68,7 +68,8 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # An ASCII locale is nearly always one that nobody chose, and notes or reports must keep their letters.
-            stream.reconfigure(encoding="utf-8" if stream.encoding == "ascii" else None, errors="backslashreplace")
+            is_unchosen = stream.encoding == "ascii" and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if is_unchosen else None, errors="backslashreplace")
     try:
         app(prog_name="kfork")
     except Exception as error:

@@ -7,6 +7,8 @@ from ..core.git.history import LogEntry
 PULL_MERGE = re.compile(r"Merge pull request #(\d+) from (\S+)")
 SQUASHED = re.compile(r"(?:\s*\(#\d+\))+$")
 PICKED_FROM = re.compile(r"^\(cherry picked from commit ([0-9a-f]{40,64})\)", re.MULTILINE)
+_NUMBER = re.compile(r"\d+")
+_REVERT = re.compile(r"(?:\[.*?\] *)?revert", re.IGNORECASE)
 _PICK_BRANCH = re.compile(r"automated-cherry-pick-of-((?:#\d+-)+)|\bcherry-pick-(\d+)-to-")
 _PICK_TITLE = re.compile(
     r"^(?:\[[^\]\n]*\] *)?Automated cherry[ -]pick of ((?:#\d+[ ,]*)+)", re.IGNORECASE | re.MULTILINE
@@ -14,7 +16,7 @@ _PICK_TITLE = re.compile(
 
 
 def numbers_in(*texts: str) -> list[int]:
-    return list(dict.fromkeys(int(number) for text in texts for number in re.findall(r"\d+", text)))
+    return list(dict.fromkeys(int(number) for text in texts for number in _NUMBER.findall(text)))
 
 
 def own_pull_request(subject: str) -> int | None:
@@ -31,16 +33,16 @@ def picked_by_branch(name: str) -> list[int]:
     return numbers_in(pick[1] or pick[2]) if pick else []
 
 
-def origin_pull_requests(entry: LogEntry) -> list[int]:
+def pull_requests(entry: LogEntry) -> list[int]:
+    """The pull requests that a commit merges, itself or as a cherry-pick of them."""
     texts: list[str] = _PICK_TITLE.findall(entry.message) if "pick of" in entry.message else []
     if merge := PULL_MERGE.match(entry.subject):
-        texts += map(str, picked_by_branch(merge[2]))
-    # In "Revert X (#1) (#2)", only the last number is what this commit merges.
-    elif (squashed := SQUASHED.search(entry.subject)) and not re.match(r"(?i)(?:\[.*?\] *)?revert", entry.subject):
-        texts.append(squashed[0])
-    return [number for number in numbers_in(*texts) if number != own_pull_request(entry.subject)]
+        texts += (merge[1], *map(str, picked_by_branch(merge[2])))
+    elif squashed := SQUASHED.search(entry.subject):
+        # In "Revert X (#1) (#2)", only the last number is what this commit merges.
+        texts.append(squashed[0].rpartition("#")[2] if _REVERT.match(entry.subject) else squashed[0])
+    return numbers_in(*texts)
 
 
-def pull_requests(entry: LogEntry) -> set[int]:
-    """The pull requests that a commit merges, itself or as a cherry-pick of them."""
-    return {*origin_pull_requests(entry), *filter(None, [own_pull_request(entry.subject)])}
+def origin_pull_requests(entry: LogEntry) -> list[int]:
+    return [number for number in pull_requests(entry) if number != own_pull_request(entry.subject)]

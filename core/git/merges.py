@@ -3,7 +3,8 @@
 import os
 import re
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
@@ -55,6 +56,8 @@ class Merges:
         self._merger = Conversation(git, *_MERGE_TREE)
         self._padded = False
         self._attributes_of: object = None
+        self._lister = ThreadPoolExecutor(1)
+        self._before_merging: Callable[[], None] | None = None
 
     def take_attributes(self, base: str, fork: Changes) -> None:
         """Obey the .gitattributes of `base` with the fork's changes to them, not those of whatever is checked out."""
@@ -62,8 +65,13 @@ class Merges:
         if self._attributes_of == (base, changed):
             return
         self._attributes_of = base, changed
+        # Listing a large tree takes a while, in which the caller can plan.
+        listing = self._lister.submit(self._git.run, "ls-tree", "-r", "-z", "--name-only", "--full-tree", base)
+        self._before_merging = lambda: self._obey_attributes(base, b"\0" + listing.result(), changed)
+
+    def _obey_attributes(self, base: str, listing: bytes, changed: dict[str, Entry | None]) -> None:
+        self._before_merging = None
         self._merger.close()
-        listing = b"\0" + self._git.run("ls-tree", "-r", "-z", "--name-only", "--full-tree", base)
         ends = (found.end() for found in re.finditer(rb"\.gitattributes(?=\0)", listing))
         paths = (os.fsdecode(listing[listing.rfind(b"\0", 0, end) + 1 : end]) for end in ends)
         files = {path: self._objects.entry(base, path) for path in paths} | changed
@@ -85,6 +93,8 @@ class Merges:
             return Merge(commit.tree)
         if commit.tree in (base, ours):
             return Merge(ours)
+        if self._before_merging:
+            self._before_merging()
         if base == own_base and len(commit.parents) == 1:
             sides = f"{self._sibling(commit, ours)} {commit.id}"
         else:
@@ -97,6 +107,7 @@ class Merges:
         return self._answer(sides)
 
     def close(self) -> None:
+        self._lister.shutdown()
         self._merger.close()
 
     def _sibling(self, commit: Commit, tree: str) -> str:

@@ -106,6 +106,14 @@ class Objects:
         found = self.entry(treeish, path)
         return self.read(found.id) if found and found.is_file else b""
 
+    def peek(self, treeish: str, path: str) -> bytes:
+        """Like `read_file`, in one request rather than one for each folder. A symlink gives its target."""
+        if "\n" in path or path.endswith("\r"):
+            return self.read_file(treeish, path)
+        header = self._reader.ask(os.fsencode(f"{treeish}:{path}")).split()
+        data = self._reader.read(int(header[2]) + 1)[:-1] if header[-1].isdigit() else b""
+        return data if header[1] == b"blob" else b""
+
     def paths(self, treeish: str, *folders: str) -> list[str]:
         """Every path that is not a folder, or those below `folders`."""
         return self._git.records("ls-tree", "-r", "-z", "--name-only", "--full-tree", treeish, "--", *folders)

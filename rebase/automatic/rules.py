@@ -1,5 +1,7 @@
 """Trying the rules on each conflicted file of a merge."""
 
+import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 from posixpath import basename, dirname
@@ -50,7 +52,10 @@ class Rules:
             change = self._repo.diffs.of(patch.id).get(path)
             if not (change and change.old and change.new):
                 continue
-            base, mine, theirs = objects.read(change.old.id), objects.read_file(ours, path), objects.read(change.new.id)
+            base, theirs = objects.read(change.old.id), objects.read(change.new.id)
+            if _opening(base) == _opening(theirs) and not _package_uses(theirs) - _package_uses(base):
+                continue
+            mine = objects.peek(ours, path)
             if _opening(base) == _opening(mine) == _opening(theirs):
                 continue
             from .go_imports import mend_go_file
@@ -163,6 +168,12 @@ def _opening(source: bytes) -> bytes:
     """Roughly a Go file's imports. This only spares parsing the files in which nobody touched them."""
     start = source.find(b"\nimport ")
     return source[start : source.find(b"\n)", start)] if start >= 0 else b""
+
+
+def _package_uses(source: bytes) -> Counter[bytes]:
+    """Roughly, and for the same purpose: a patch that adds no use of a package can't lack its import."""
+    words = set(re.findall(rb"\w+", _opening(source)))
+    return Counter(name for name in re.findall(rb"\b(\w+)\.", source if words else b"") if name in words)
 
 
 def _deletes(changes: Changes, path: str) -> bool:
