@@ -26,7 +26,8 @@ def run(gc_plane, tmp_path):
 def test_once_follows_cascades_and_its_dry_run_says_the_same_and_writes_nothing(gc_plane, kube, run):
     top, leaving = kube.make(name="top"), kube.make(name="leaving")
     middle = kube.make(ref(top, block=True), name="middle")
-    kube.make(kube.make(middle, name="low", kind=SECRET), name="lowest")
+    # Were this reference not blocking, `middle` could be gone first, and `low` would go in the background.
+    kube.make(kube.make(ref(middle, block=True), name="low", kind=SECRET), name="lowest")
     kube.make(leaving, name="orphan")
     kube.delete(top, "Foreground")
     kube.delete(leaving, "Orphan")
