@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..core.errors import KforkError
 from ..kube.client import METADATA_LIST, Client, Page
 from ..kube.errors import ApiError
-from ..kube.paths import cluster_of, resource_path
+from ..kube.paths import one_cluster_of, resource_path
 from ..kube.shards import shard_clients
 from .cluster import Services
 from .kinds import read_kinds
@@ -34,9 +34,7 @@ class Target(NamedTuple):
 
 def one_cluster(client: Client, name: str | None) -> Target:
     client = client if name is None else client.cluster(name)
-    if (name := cluster_of(client.server)) == "*":
-        raise KforkError("`*` is not one logical cluster", "Name a cluster, or use --all-clusters.")
-    return Target(name, client)
+    return Target(one_cluster_of(client.server), client)
 
 
 def named_clusters(client: Client, settings: Settings) -> list[Target]:

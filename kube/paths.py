@@ -25,6 +25,13 @@ def cluster_of(server: str) -> str:
     return unquote(found[1]) if (found := _CLUSTER_SUFFIX.search(server)) else ""
 
 
+def one_cluster_of(server: str) -> str:
+    """The same, for work that a wildcard would not do for."""
+    if (name := cluster_of(server)) == "*":
+        raise KforkError("`*` is not one logical cluster", "Name a cluster, or use --all-clusters.")
+    return name
+
+
 def group_of(api_version: str) -> str:
     return api_version.rpartition("/")[0]
 

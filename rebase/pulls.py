@@ -27,6 +27,11 @@ def own_pull_request(subject: str) -> int | None:
     return int(re.findall(r"\d+", squashed[0])[-1]) if squashed else None
 
 
+def merged_title(message: str) -> str:
+    """GitHub puts a pull request's title below the subject of its merge commit."""
+    return message.partition("\n\n")[2].strip().partition("\n")[0]
+
+
 def picked_by_branch(name: str) -> list[int]:
     """The pull requests that a branch of Prow's bot or of Kubernetes' script backports."""
     pick = _PICK_BRANCH.search(name)

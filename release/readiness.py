@@ -118,8 +118,7 @@ class _Survey(NamedTuple):
         return fits_glob(self.branch.name, entry.branch, whole=True)
 
     def _is_a_branch(self) -> bool:
-        places = ("heads", *(f"remotes/{remote}" for remote in self.repo.remotes()))
-        return self.branch.name != "HEAD" and any(self.repo.find(f"refs/{p}/{self.branch.name}") for p in places)
+        return self.branch.name != "HEAD" and self.repo.has_branch(self.branch.name)
 
     def name_of(self, entry: Tracked) -> str:
         return short(self.repo.find(entry.commit) or entry.commit) if entry.commit else entry.name

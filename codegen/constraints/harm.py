@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core import gomod, gosyntax
+from ...core import gosyntax
 from .expression import BadConstraintError
 from .header import Build, Header
 from .producers import TAG
@@ -105,8 +105,9 @@ class Packages:
 
     def _find_import_path(self, folder: str) -> str:
         here = Path(folder)
-        with suppress(OSError, gomod.GoModError):
-            return gomod.parse((here / "go.mod").read_bytes()).module or here.name
+        with suppress(OSError):
+            found = re.search(r'^\W*module\s+"?([^\s"]+)', (here / "go.mod").read_text(errors="replace"), re.MULTILINE)
+            return found[1] if found else here.name
         return here.name if here.parent == here else f"{self._import_path(str(here.parent))}/{here.name}"
 
 

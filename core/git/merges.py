@@ -176,7 +176,8 @@ class Merges:
         if not edits:
             return merge
         left = {path: stages for path, stages in merge.conflicts.items() if path not in edits}
-        remarks = tuple(remark for remark in merge.remarks if any(path in remark for path in Merge("", left).paths))
+        paths = Merge("", left).paths
+        remarks = tuple(remark for remark in merge.remarks if any(path in remark for path in paths))
         return Merge(self._objects.edit_tree(merge.tree, edits), left, remarks)
 
     def merge_cleanly(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:

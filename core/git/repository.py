@@ -111,6 +111,11 @@ class Repository:
     def remotes(self) -> list[str]:
         return self.git.text("remote").split()
 
+    def has_branch(self, name: str) -> bool:
+        """Here, or on any remote."""
+        places = ("heads", *(f"remotes/{remote}" for remote in self.remotes()))
+        return any(self.find(f"refs/{place}/{name}") for place in places)
+
     def remote_url(self, remote: str) -> str:
         """As configured, before any `insteadOf`. Empty if there is no such remote."""
         return self.git.text("config", "--get", f"remote.{remote}.url", ok=(0, 1))

@@ -73,5 +73,4 @@ def _copy(repo: Repository, pick: Commit, source: Source, target: str) -> Commit
 def branch_prefix(repo: Repository, subject: str) -> str:
     """That of an earlier backport. Other words in brackets, such as a component, belong to the title."""
     found = re.match(r"\[([^\s\]]+)\] +", subject)
-    places = ("heads", *(f"remotes/{remote}" for remote in repo.remotes())) if found else ()
-    return found[0] if found and any(repo.find(f"refs/{place}/{found[1]}") for place in places) else ""
+    return found[0] if found and repo.has_branch(found[1]) else ""

@@ -9,7 +9,7 @@ from ...core.errors import KforkError
 from ...core.git import Commit, Repository
 from ...core.sources import fits_glob
 from ...rebase.model import listing, short
-from ...rebase.pulls import PICKED_FROM, PULL_MERGE, own_pull_request
+from ...rebase.pulls import PICKED_FROM, PULL_MERGE, merged_title, own_pull_request
 from ...rebase.subjects import split_range
 from ..github.api import GitHub
 
@@ -57,18 +57,18 @@ def _commit(repo: Repository, commit: Commit) -> Source:
     if len(commit.parents) < 2:
         return Source([commit], pulls, title)
     if PULL_MERGE.match(title):
-        title = commit.text.partition("\n\n")[2].strip().partition("\n")[0] or title
+        title = merged_title(commit.text) or title
     return Source(_merged(repo, commit), pulls, title)
 
 
 def _merged(repo: Repository, merge: Commit) -> list[Commit]:
     """Its own commits, for their authors and messages, if they make all of it. Otherwise the merge as one."""
     inner = [repo.objects.commit(c) for c in repo.history.commits(*merge.parents[1:], f"^{merge.parents[0]}")]
+    plain = [commit for commit in inner if len(commit.parents) < 2]
     tree: str | None = repo.objects.parent_tree(merge)
-    for commit in (commit for commit in inner if len(commit.parents) < 2):
+    for commit in plain:
         picked = repo.merges.pick(commit, tree) if tree else None
         tree = picked.tree if picked and not picked.conflicts else None
-    plain = [commit for commit in inner if len(commit.parents) < 2]
     return plain if plain and tree == merge.tree else [replace(merge, parents=merge.parents[:1])]
 
 

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...core.errors import KforkError
 from ...core.git import Commit, Repository
 from ...core.git.history import LogEntry
-from ...rebase.pulls import PICKED_FROM, PULL_MERGE, SQUASHED, origin_pull_requests, own_pull_request
+from ...rebase.pulls import PICKED_FROM, PULL_MERGE, SQUASHED, merged_title, origin_pull_requests, own_pull_request
 from ..backports.planning import branch_prefix
 from ..github.api import GitHub, Pull
 from ..github.transport import GitHubError
@@ -118,7 +118,7 @@ class Entries:
         last, inside = group[-1], self._inside(group)
         title = SQUASHED.sub("", last.subject)
         if PULL_MERGE.match(title):
-            title = last.text.partition("\n\n")[2].strip().partition("\n")[0] or inside[0].subject
+            title = merged_title(last.text) or inside[0].subject
         origins = origin_pull_requests(LogEntry(last.id, last.subject, last.text))
         origins += filter(None, (own_pull_request(origin.subject) for origin in self._picked_from(inside)))
         others = tuple(origin for origin in dict.fromkeys(origins) if origin != number)

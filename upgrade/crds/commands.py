@@ -10,7 +10,7 @@ from ...kube.client import METADATA_LIST, Client, Page, connect
 from ...kube.concurrency import for_each
 from ...kube.kubeconfig import find_access
 from ...kube.metadata import PartialObject
-from ...kube.paths import cluster_of
+from ...kube.paths import cluster_of, one_cluster_of
 from . import tenants
 from .definitions import NewCrd, crd_path, read_crds
 from .job import Job
@@ -53,8 +53,8 @@ class Migrator:
                 await self._shard(name, shard)
         else:
             clients = [client.cluster(name) for name in dict.fromkeys(self._settings.clusters)] or [client]
-            if any(cluster_of(one.server) == "*" for one in clients):
-                raise KforkError("`*` is not one logical cluster", "Name a cluster, or use --all-clusters.")
+            for one in clients:
+                one_cluster_of(one.server)
             if len(clients) == 1:
                 await _reach(clients[0])
             await for_each(clients, self._named_cluster, _CLUSTERS_AT_ONCE)
