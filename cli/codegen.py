@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import KforkError
+from ..core.text import count
 from . import findings, output
 from .findings import CheckFormat, CheckFormatOption
 from .options import DryRun
@@ -37,7 +38,7 @@ def constraints(
     if dry_run and not fix:
         raise KforkError("--dry-run goes with --fix", "Add --fix. Without it, nothing is changed anyway.")
     result = codegen.check_constraints(Path.cwd(), paths or ["."], fix=fix, dry_run=dry_run)
-    findings.report_files(result, style, output.count(result.files, "file"), show_diffs=dry_run)
+    findings.report_files(result, style, count(result.files, "file"), show_diffs=dry_run)
 
 
 @app.command()
@@ -52,7 +53,7 @@ def verify(
     result = codegen.verify_generated(Path.cwd(), generators or (), write=write, progress=output.progress)
     if result.diffs and not write:
         output.progress("`kfork codegen verify --write` takes these changes.")
-    findings.report_files(result, style, output.count(result.files, "generated file"), show_diffs=not write)
+    findings.report_files(result, style, count(result.files, "generated file"), show_diffs=not write)
 
 
 @copies.command()
@@ -66,7 +67,7 @@ def check(
     from .. import codegen
 
     result = codegen.check_copies(Path.cwd(), paths or (), base=base)
-    findings.report_files(result, style, output.count(result.files, "copied file"), show_diffs=diff)
+    findings.report_files(result, style, count(result.files, "copied file"), show_diffs=diff)
 
 
 @copies.command()
@@ -80,7 +81,7 @@ def sync(
     from .. import codegen
 
     result = codegen.sync_copies(Path.cwd(), paths or (), base=base, restore=restore)
-    findings.report_files(result, style, output.count(result.files, "copied file"), show_diffs=False)
+    findings.report_files(result, style, count(result.files, "copied file"), show_diffs=False)
 
 
 @app.command()

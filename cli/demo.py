@@ -14,8 +14,7 @@ import typer
 from .. import rebase
 from ..core.errors import KforkError
 from ..core.files import is_occupied
-from ..core.git import LOCATION_VARIABLES
-from ..core.git.process import Git
+from ..core.git import LOCATION_VARIABLES, Git
 from . import output
 from .output import Styled
 

@@ -11,11 +11,12 @@ from urllib.parse import quote
 import typer
 
 from ..core.findings import Checked, Finding
+from ..core.text import count
 from . import output
 from .output import Line, Styled
 
 STYLES = {"error": "bold red", "warning": "yellow", "note": "dim"}
-_MOST_REFUSALS = 5
+_MAX_REFUSALS = 5
 
 
 class CheckFormat(StrEnum):
@@ -82,7 +83,7 @@ def _lines(findings: Sequence[Finding]) -> Iterator[Line]:
     refused = [
         found for found in findings if found.rule in ("kind-forbidden", "unreadable") and " 403 " in found.message
     ]
-    if len(refused) > _MOST_REFUSALS and len({found.details.get("cluster") for found in refused}) == 1:
+    if len(refused) > _MAX_REFUSALS and len({found.details.get("cluster") for found in refused}) == 1:
         others = ", ".join(found.path for found in refused[1:])
         summary = replace(refused[0], message=f"{refused[0].message} The same goes for {others}.")
         findings = [summary, *(found for found in findings if found not in refused)]
@@ -91,7 +92,7 @@ def _lines(findings: Sequence[Finding]) -> Iterator[Line]:
 
 def totals(findings: Sequence[Finding]) -> str:
     counts = Counter(finding.severity for finding in findings)
-    return ", ".join(output.count(counts[severity], severity) for severity in STYLES if counts[severity])
+    return ", ".join(count(counts[severity], severity) for severity in STYLES if counts[severity])
 
 
 def _text(findings: Sequence[Finding], scope: str) -> Iterator[Line]:

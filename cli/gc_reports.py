@@ -10,7 +10,7 @@ from . import findings, output
 from .findings import CheckFormat
 from .output import Format, Line, Styled
 
-_MOST_BLOCKERS_SHOWN = 20
+_MAX_BLOCKERS_SHOWN = 20
 
 
 def explanation(ownership: Ownership, node: Node, style: Format) -> None:
@@ -33,9 +33,9 @@ def _explanation_lines(ownership: Ownership, explained: Explanation) -> Iterator
     if explained.blockers:
         yield "Waiting for:"
     # Those that merely wait for others are the least telling.
-    for blocker in sorted(explained.blockers, key=lambda blocker: blocker.verdict == "waiting")[:_MOST_BLOCKERS_SHOWN]:
+    for blocker in sorted(explained.blockers, key=lambda blocker: blocker.verdict == "waiting")[:_MAX_BLOCKERS_SHOWN]:
         yield ["  ", _label(ownership, blocker.node), ": ", Styled(blocker.verdict, "cyan"), f". {blocker.summary}"]
-    if more := len(explained.blockers[_MOST_BLOCKERS_SHOWN:]):
+    if more := len(explained.blockers[_MAX_BLOCKERS_SHOWN:]):
         yield f"  and {more} more; --format json has them all"
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import KforkError
+from ..core.text import count
 from . import findings, output
 from .findings import CheckFormat, CheckFormatOption
 from .options import Context, DryRun, Kubeconfig, OneCluster
@@ -68,7 +69,7 @@ def scan(
     paths, target = paths or ["."], target or _configured_target()
     stdin = standard_input() if "-" in paths else None
     result = lifecycle.scan(Path.cwd(), paths, version=target, source=source, fix=fix, dry_run=dry_run, stdin=stdin)
-    findings.report_files(result, style, f"{output.count(result.files, 'file')} against {target}", show_diffs=dry_run)
+    findings.report_files(result, style, f"{count(result.files, 'file')} against {target}", show_diffs=dry_run)
 
 
 @app.command()

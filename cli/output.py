@@ -37,10 +37,6 @@ class Styled(NamedTuple):
 Line = str | Sequence[str | Styled]
 
 
-def count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"
-
-
 def result(lines: Iterable[Line]) -> None:
     _write(sys.stdout, lines)
 

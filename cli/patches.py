@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from ..core.text import count
 from . import findings, output
 from .findings import CheckFormat, CheckFormatOption
 from .options import DryRun
@@ -101,7 +102,7 @@ def check(
     from ..rebase.patchfiles.commands import check_patches
 
     checked = check_patches(Path.cwd(), folder, old_base=old_base, branch=branch)
-    findings.report(checked.findings, style, output.count(checked.files, "patch file"), {"files": checked.files})
+    findings.report(checked.findings, style, count(checked.files, "patch file"), {"files": checked.files})
 
 
 @app.command()

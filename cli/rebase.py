@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..core.errors import KforkError
+from ..core.text import count
 from . import findings, output
 from .findings import CheckFormat, CheckFormatOption
 from .output import Format, FormatOption
@@ -124,7 +125,7 @@ def status(
 ) -> None:
     """Show the rebase in progress, and the repositories of kfork.toml. Exits 1 while there is a rebase."""
     from .. import rebase
-    from ..rebase.repositories import repositories
+    from ..project.repositories import repositories
     from . import rebase_json, rebase_repositories, rebase_text
 
     here = Path.cwd()
@@ -255,7 +256,7 @@ def lint(
     from .. import rebase
 
     linted = rebase.lint(Path.cwd(), revisions, upstream=upstream or ())
-    findings.report(linted.findings, style, output.count(linted.commits, "commit"), {"commits": linted.commits})
+    findings.report(linted.findings, style, count(linted.commits, "commit"), {"commits": linted.commits})
 
 
 def _is_a_backports(here: Path, step: "Step", style: Format) -> bool:

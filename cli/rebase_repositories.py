@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator, Sequence
 
-from ..rebase.repositories import Standing
+from ..project.repositories import Standing
 from .output import Line, Styled
 
 _STYLES = {"current": "green", "stale": "yellow", "unknown": "bold red"}

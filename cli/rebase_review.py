@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from ..core.text import count, listing, short
 from ..rebase import Patch, Report
 from ..rebase.automatic.recorded import Record
-from ..rebase.model import listing, short
 from ..rebase.review import AuditReport
 from . import findings, output
 from .findings import CheckFormat
@@ -38,7 +38,7 @@ def forecast_lines(reports: Sequence[Report], here: Path) -> Iterator[Line]:
             yield " " * sum(widths) + f"conflict in {listing(paths)}"
     for report in reports:
         conflicts = sum(patch.outcome == "conflict" for patch in report.patches)
-        yield f"{report.plan.onto.name}: {output.count(conflicts, 'conflict')}, from {report.plan.old_base.name}."
+        yield f"{report.plan.onto.name}: {count(conflicts, 'conflict')}, from {report.plan.old_base.name}."
 
 
 def audit(report: AuditReport, here: Path, style: CheckFormat) -> None:
@@ -74,4 +74,4 @@ def resolutions(records: Sequence[Record], style: Format) -> None:
         did = "skipped it at" if record.content.skipped else "resolved"
         files = listing([*record.content.conflicts, *record.content.others])
         output.result([[Styled(record.id, "bold"), f" {record.commit.subject}"], f"  {record.by} {did} {files}"])
-    output.result([f"{output.count(len(records), 'recorded resolution')}."])
+    output.result([f"{count(len(records), 'recorded resolution')}."])

@@ -5,14 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from ..core.text import count, listing, short
 from ..rebase import Patch, Report
-from ..rebase.model import listing, short
 from ..rebase.tidy import is_tidying
-from .output import Line, Styled, count
+from .output import Line, Styled
 from .paths import from_here
 
-_MOST_SUPERSEDED = 20
-_MOST_CULPRITS = 5
+_MAX_SUPERSEDED = 20
+_MAX_CULPRITS = 5
 _INDENT = " " * 21
 _STYLES = {"clean": "green", "resolved": "cyan", "conflict": "bold red", "follows": "yellow"}
 
@@ -36,7 +36,7 @@ def lines(report: Report, here: Path, *, show_all: bool = False) -> Iterator[Lin
 
 def _table(report: Report, here: Path, show_all: bool) -> Iterator[Line]:
     superseded = sum(patch.reason == "superseded" for patch in report.patches)
-    hide = superseded > _MOST_SUPERSEDED and not show_all
+    hide = superseded > _MAX_SUPERSEDED and not show_all
     for index, patch in enumerate(report.patches):
         if index == report.replayed and report.status != "planned":
             yield [Styled("  -- not replayed yet --", "dim")]
@@ -148,10 +148,10 @@ def _conflicts(report: Report, patch: Patch, here: Path) -> Iterator[Line]:
         culprits = [culprit for culprit in report.culprits if culprit.path == path]
         where = f"on {report.plan.backport_to}" if report.plan.backport_to else "upstream"
         yield f"  {from_here(path, report.root, here)}" + (f", changed {where} by:" if culprits else "")
-        for culprit in culprits[:_MOST_CULPRITS]:
+        for culprit in culprits[:_MAX_CULPRITS]:
             yield f"    {short(culprit.commit)} {culprit.subject}"
-        if len(culprits) > _MOST_CULPRITS:
-            yield f"    and {len(culprits) - _MOST_CULPRITS} earlier (--format json lists them)"
+        if len(culprits) > _MAX_CULPRITS:
+            yield f"    and {len(culprits) - _MAX_CULPRITS} earlier (--format json lists them)"
 
 
 def _choices(command: str, on_continue: str, on_skip: str) -> Iterator[Line]:

@@ -7,14 +7,14 @@ from pathlib import Path
 import typer
 
 from ..core.errors import KforkError
-from ..rebase.model import short
+from ..core.text import count, short
 from ..release.backports.results import Backport
 from ..release.readiness import Readiness
 from . import output, rebase_json, rebase_text
 from .output import Format, Line, Styled
 from .paths import from_here
 
-_MOST_MISSING = 8
+_MAX_MISSING = 8
 _STYLES = dict.fromkeys(("conflict", "failed", "open", "missing", "unknown"), "bold red") | {"waived": "yellow"}
 
 
@@ -65,9 +65,9 @@ def _lines(made: Backport, here: Path) -> Iterator[Line]:
     for path in dict.fromkeys(earlier.path for earlier in made.missing):
         yield f"  For {from_here(path, report.root, here)}, {made.target} lacks these earlier commits:"
         commits = [earlier for earlier in made.missing if earlier.path == path]
-        yield from (f"    {short(earlier.commit)} {earlier.subject}" for earlier in commits[-_MOST_MISSING:])
-        if len(commits) > _MOST_MISSING:
-            yield f"    and {len(commits) - _MOST_MISSING} before those (--format json lists them)"
+        yield from (f"    {short(earlier.commit)} {earlier.subject}" for earlier in commits[-_MAX_MISSING:])
+        if len(commits) > _MAX_MISSING:
+            yield f"    and {len(commits) - _MAX_MISSING} before those (--format json lists them)"
     if report.status == "planned":
         yield from [f"  A real run makes {made.branch}."] if made.branch else ()
     elif made.outcome == "conflict":
@@ -90,7 +90,7 @@ def readiness(found: Readiness, style: Format) -> None:
             state = Styled(f"  {item.state:<8}", _STYLES.get(item.state, "green"))
             output.result([[state, f"{item.kind:<9}{title}"], [Styled(f"{'':19}{item.source}: {why}", "dim")]])
         output.result([Styled("note: ", "yellow"), note] for note in found.notes)
-        blocking = output.count(sum(item.blocks for item in found.items), "item")
+        blocking = count(sum(item.blocks for item in found.items), "item")
         output.result([f"{name} is ready to tag." if found.ready else f"{name} is not ready: {blocking} to settle."])
     if not found.ready:
         raise typer.Exit(output.PERSON_MUST_ACT)

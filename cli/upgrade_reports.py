@@ -6,13 +6,14 @@ from dataclasses import asdict
 
 import typer
 
+from ..core.text import count
 from ..upgrade.crds.settings import Migrated, Outcomes
 from ..upgrade.etcd.join import Joined
 from ..upgrade.planning import Plan
 from ..upgrade.waiting import Waited
 from . import findings, output
 from .findings import CheckFormat
-from .output import Format, Line, Styled, count
+from .output import Format, Line, Styled
 
 _STYLES = {"migrated": "green", "planned": "cyan", "refused": "bold red", "failed": "bold red", "held-back": "yellow"}
 

@@ -6,7 +6,7 @@ import sys
 
 from ..core.errors import KforkError
 from ..core.files import read_up_to
-from ..core.limits import MOST_SOURCE_BYTES
+from ..core.limits import MAX_SOURCE_BYTES
 
 _UNITS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 _PART = r"([0-9]+(?:\.[0-9]+)?)(ms|s|m|h)"
@@ -36,4 +36,4 @@ def address(flag: str, text: str) -> tuple[str, int]:
 
 
 def standard_input() -> bytes:
-    return read_up_to(sys.stdin.buffer, MOST_SOURCE_BYTES, "standard input")
+    return read_up_to(sys.stdin.buffer, MAX_SOURCE_BYTES, "standard input")

@@ -10,8 +10,7 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..core.git import LOCATION_VARIABLES
-from ..core.git.process import Git
+from ..core.git import LOCATION_VARIABLES, Git
 from ..core.sources import LIST_UNIGNORED, fits_glob, walk
 
 # Changes whenever a file is written, even with the same content.

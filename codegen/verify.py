@@ -8,12 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from ..core.config import project_root, project_settings
+from ..core.config import Generator, project_root, project_settings
 from ..core.errors import KforkError, Refusal
 from ..core.files import unified_diff, write_atomically
 from ..core.findings import Checked, Finding
-from ..core.git.process import Git
-from ..core.settings import Generator
+from ..core.git import Git
 from ..core.sources import fits_glob
 from ..core.steps import run_step
 from .constraints.header import read_header
@@ -94,7 +93,7 @@ def _generate(
     env: dict[str, str] = {}
     if (workspace := Path(os.environ.get("GOWORK", ""))).is_relative_to(scratch.original):
         env["GOWORK"] = str(scratch.root / workspace.relative_to(scratch.original))
-    if failure := run_step(generator, scratch.root, env):
+    if failure := run_step(generator, scratch.root, env).failure:
         advice = "" if generator.reads_outputs or not old else " If it needs its old outputs, set `reads-outputs`."
         return "generator-failed", f"The generator `{generator.name}` {failure}. Nothing was compared.{advice}"
     after = scratch.stamps()

@@ -3,11 +3,11 @@
 MIB = 2**20
 
 # kfork.toml, and templates.
-MOST_SETTINGS_BYTES = MIB
+MAX_SETTINGS_BYTES = MIB
 # Code, manifests, kubeconfigs, lock files and the manifests of patches.
-MOST_SOURCE_BYTES = 64 * MIB
+MAX_SOURCE_BYTES = 64 * MIB
 # One patch may hold all of `vendor`.
-MOST_PATCH_BYTES = 1024 * MIB
-MOST_NESTING = 200
+MAX_PATCH_BYTES = 1024 * MIB
+MAX_NESTING = 200
 # In one YAML document, with its aliases followed.
-MOST_NODES = 2_000_000
+MAX_NODES = 2_000_000

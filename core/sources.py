@@ -12,8 +12,8 @@ from typing import NamedTuple
 from .config import project_root
 from .errors import KforkError
 from .files import read_up_to
-from .git.process import Git, GitError
-from .limits import MIB, MOST_SOURCE_BYTES
+from .git import Git, GitError
+from .limits import MAX_SOURCE_BYTES, MIB
 
 # The arguments of git. A personal ignore list must not decide what is checked.
 LIST_UNIGNORED = (
@@ -99,12 +99,12 @@ def chosen_files(
 def read_source(path: str, *, any_kind: bool = False) -> bytes:
     """Unless `any_kind`, nothing for a pipe or a device, which may merely have a source file's name."""
     found = os.stat(path)  # noqa: PTH116 - as above
-    if found.st_size > MOST_SOURCE_BYTES:
-        raise OSError(errno.EFBIG, f"it is larger than {MOST_SOURCE_BYTES // MIB} MiB", path)
+    if found.st_size > MAX_SOURCE_BYTES:
+        raise OSError(errno.EFBIG, f"it is larger than {MAX_SOURCE_BYTES // MIB} MiB", path)
     if not any_kind and not stat.S_ISREG(found.st_mode):
         return b""
     with open(path, "rb", buffering=0) as file:  # noqa: PTH123
-        return read_up_to(file, MOST_SOURCE_BYTES, path) if any_kind else file.read()
+        return read_up_to(file, MAX_SOURCE_BYTES, path) if any_kind else file.read()
 
 
 def fits_glob(path: str, glob: str, *, whole: bool = False) -> bool:

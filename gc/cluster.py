@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from ..core.findings import Finding, Severity
 from ..kube.client import Client
+from ..kube.workqueue import FairQueue
 from .api import Api, DryRunApi
-from .fairqueue import FairQueue
 from .graph import Graph
 from .jobs import Examine, Job, Resync
 from .journal import Journal, finding

@@ -8,8 +8,8 @@ from ..core.errors import KforkError
 from ..core.findings import Finding
 from ..kube.client import Client
 from ..kube.throttle import Throttle
+from ..kube.workqueue import FairQueue, backoff
 from .cluster import Services
-from .fairqueue import FairQueue, backoff
 from .journal import Journal, Sink, finding
 from .leader import Candidate, new_identity
 from .settings import Election, Settings

@@ -6,7 +6,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ..core.errors import KforkError
-from ..core.templates import environment
+from ..core.formats.templates import environment
 from .health import DEFAULT_ADDRESS
 from .settings import Settings
 

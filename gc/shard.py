@@ -26,7 +26,7 @@ HOME = "system:admin"
 # Watched before anything is discovered, to learn which clusters there are.
 NAMESPACES = Resource("v1", "Namespace", "namespaces", False, frozenset())
 # Each keeps some forty connections open.
-_MOST_APART = 100
+_MAX_APART = 100
 
 
 class ShardSource(Source):
@@ -58,7 +58,7 @@ class ShardSource(Source):
             if cluster.closed or not (name := next(self._coverage.left_out(cluster.graph, bound), None)):
                 continue
             why = "Another tenant gave it another kind or scope, so kcp's wildcard watch may miss this one's events."
-            if len(self._apart) >= _MOST_APART:
+            if len(self._apart) >= _MAX_APART:
                 cluster.report(name, "kind-unwatched", "error", f"{why} Serve this cluster with --cluster.")
                 continue
             # It stays in `clusters`, where its deletion will be seen.

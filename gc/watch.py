@@ -10,7 +10,7 @@ from ..kube.discovery import Resource
 from ..kube.errors import ApiError, UnreachableError
 from ..kube.paths import resource_path
 from ..kube.watch import watch
-from .fairqueue import backoff
+from ..kube.workqueue import backoff
 from .model import Collection, Item
 
 # Events that happened since the list come right behind the watch's headers.

@@ -29,7 +29,7 @@ METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 MERGE_PATCH = "application/merge-patch+json"
 METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 PAGE_SIZE = 500
-MOST_TRIES = 10
+MAX_TRIES = 10
 _LONGEST_WAIT_SECONDS = 60
 _CONNECT_SECONDS = 10
 
@@ -105,7 +105,7 @@ class Client:
                 await self.throttle.turn()
             async with self.exchange(method, path, query, headers, data) as answer:
                 response = await read_whole(answer)
-            if response.status != 429 or tries == MOST_TRIES:
+            if response.status != 429 or tries == MAX_TRIES:
                 return response
             await asyncio.sleep(seconds_to_wait(answer.headers.get("Retry-After")))
 

@@ -13,9 +13,9 @@ import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from ..core import yamltext
 from ..core.errors import KforkError
 from ..core.files import read_text
+from ..core.formats import yaml_nodes as yamltext
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 

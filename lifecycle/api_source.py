@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ..core import gosyntax as go
 from ..core.errors import KforkError
+from ..core.go import syntax as go
 from ..kube.paths import group_of
 from .model import ApiKind
 from .release import join, maturity, version_of

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from ..core.settings import Waiver
+from ..core.config import Waiver
 from ..core.sources import fits_glob
 
 MARK = "kfork:waive"

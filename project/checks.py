@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from .. import codegen
-from ..core.config import FILE_NAME, project_root, project_settings
+from ..core.config import FILE_NAME, Settings, project_root, project_settings
 from ..core.errors import KforkError
 from ..core.findings import Checked, Finding
 from ..core.git import Repository
-from ..core.settings import Settings
 
 # Each with what switches it on.
 CHECKS = {
@@ -108,12 +107,12 @@ def _series(here: Path, settings: Settings, base: str | None) -> Checked:
 
 def _lagging_target(root: Path, target: str, settings_file: str) -> list[Finding]:
     """After a rebase, the old target would pass what the new release no longer serves."""
-    from ..lifecycle.release import minor_of
-    from ..rebase.releases import kubernetes_of
+    from ..core.go.kubernetes_version import kubernetes_of
+    from ..core.versions import require_version
 
     with suppress(KforkError), Repository(root) as repo:
         built_on = kubernetes_of(repo, repo.resolve("HEAD", "the project"))
-        if built_on and minor_of(built_on) > minor_of(target):
+        if built_on and require_version(built_on).minor > require_version(target).minor:
             said = f"lifecycle.target is {target}, but this is built on Kubernetes {built_on}. Raise it."
             return [Finding("target-behind", "warning", settings_file, None, said)]
     return []

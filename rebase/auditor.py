@@ -9,9 +9,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from ..core.git import Repository
-from ..core.git.diffs import touch
-from .automatic.derived import is_derived
+from ..core.git import Repository, touch
+from ..core.go.derived import is_derived
 from .model import Patch, Plan
 from .pieces import WHOLE_FILE, Authors, Piece, Pool, pieces_of
 
@@ -22,7 +21,7 @@ _ALIKE = 0.75
 _NEAR = 5
 _INDIRECT = b"// indirect"
 # A long hunk is judged by a sample of its lines.
-_MOST_COMPARISONS = 5_000
+_MAX_COMPARISONS = 5_000
 
 
 class Gap(NamedTuple):
@@ -215,7 +214,7 @@ def _directive(line: bytes) -> bytes:
 
 def _resemble(lines: list[bytes], candidates: list[bytes]) -> bool:
     """Whether at least half of `lines` have a like one among `candidates`."""
-    sample = lines[: max(1, _MOST_COMPARISONS // max(1, len(candidates)))]
+    sample = lines[: max(1, _MAX_COMPARISONS // max(1, len(candidates)))]
     texts = [line[1:].decode(errors="replace") for line in candidates]
     alike = (difflib.get_close_matches(line[1:].decode(errors="replace"), texts, 1, _ALIKE) for line in sample)
     return sum(map(bool, alike)) * 2 >= len(sample)

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from ..core.errors import KforkError
 from ..core.git import Repository
+from ..core.progress import Progress
 from .automatic.recorded import REFS, Record, Records
 from .launch import Options, in_progress, quiet, rehearse, settings_for, start, status_of
 from .planner import make_plan, resolve_ends
 from .report import Report
-from .run import Progress
 from .state import Store
 
 

@@ -2,8 +2,7 @@
 
 from dataclasses import replace
 
-from ..core.git import Commit, Draft, Repository
-from ..core.git.commits import person
+from ..core.git import Commit, Draft, Repository, person
 from . import messages
 from .fixups import only_names
 from .model import Patch

@@ -4,10 +4,9 @@ Some forks pick their series onto the new tag and then merge the old branch in f
 patch stays in history. What is called replaced here is checked afterwards against the fork's tree (see merge_changes).
 """
 
-from ..core.git import Commit, Repository
-from ..core.git.diffs import signed_lines
+from ..core.git import Commit, Repository, signed_lines
+from ..core.text import short
 from .graph import Graph
-from .model import short
 from .tags import TagReader
 
 

@@ -4,13 +4,11 @@ from itertools import islice
 
 from msgspec import Struct
 
-from ..core.git import Entry, Hunk, Merge, Repository
-from ..core.git.diffs import touch
-from ..core.git.merges import Stages
+from ..core.git import Entry, Hunk, Merge, Repository, Stages, touch
 from .model import Plan
 
 # A conflict in vendored code can span hundreds of files, and each costs a walk of history.
-MOST_FILES = 50
+MAX_FILES = 50
 
 
 class Culprit(Struct, frozen=True):
@@ -23,7 +21,7 @@ def find_culprits(repo: Repository, plan: Plan, tip: str, merge: Merge) -> tuple
     """Per conflicted file, the upstream commits that changed the contested lines, newest first."""
     upstream = set(repo.history.commits(*plan.upstream_range))
     found: list[Culprit] = []
-    for path, stages in islice(merge.conflicts.items(), MOST_FILES if upstream else 0):
+    for path, stages in islice(merge.conflicts.items(), MAX_FILES if upstream else 0):
         if lines := _contested_lines(repo, tip, path, stages):
             commits = repo.history.changing_lines(path, lines, tip, *plan.upstream_range[1:])
         else:

@@ -5,7 +5,8 @@ import re
 from msgspec.structs import replace
 
 from ..core.git import Repository
-from .model import Patch, short
+from ..core.text import short
+from .model import Patch
 from .tags import Tag
 
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,64}\b")

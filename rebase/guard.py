@@ -10,8 +10,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ..core.git import Change, Commit, Entry, Hunk, Repository
-from ..core.git.diffs import touch
+from ..core.git import Change, Commit, Entry, Hunk, Repository, touch
 
 # Both sides differ from this line, so git reports a conflict there.
 _FORCED_CONFLICT = b"kfork: here the patch takes out some or all of a change that upstream now has"

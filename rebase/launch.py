@@ -7,15 +7,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ..core.config import FILE_NAME, load_settings, read_settings, settings_file
+from ..core.config import FILE_NAME, RebaseSettings, load_settings, read_settings, settings_file
 from ..core.errors import KforkError, Refusal
 from ..core.git import Repository
-from ..core.settings import RebaseSettings
-from .model import Plan, Ref, listing, put_off
+from ..core.progress import Progress
+from ..core.text import listing
+from .model import Plan, Ref, put_off
 from .planner import Ends, make_plan
 from .replay import Replayer
 from .report import Report, report_of
-from .run import Progress, Run
+from .run import Run
 from .state import State, Store
 from .workspace import require_free
 

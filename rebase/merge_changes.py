@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ..core.git import Commit, Draft, Repository
-from .model import listing, short
+from ..core.text import listing, short
 
 
 class MergeChanges(NamedTuple):

@@ -1,6 +1,6 @@
 """Plans and results, as data. These are stored while a rebase is in progress, so fields are only ever added."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
@@ -98,12 +98,3 @@ class Plan(Struct, frozen=True):
 def put_off(patches: Iterable[Patch]) -> list[str]:
     """The files that are not right until regeneration has run."""
     return sorted({done.path for patch in patches for done in patch.automatic if done.is_put_off})
-
-
-def short(commit: str) -> str:
-    return commit[:10]
-
-
-def listing(items: Sequence[str], most: int = 5) -> str:
-    more = f" and {len(items) - most} more" if len(items) > most else ""
-    return ", ".join(items[:most]) + more

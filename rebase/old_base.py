@@ -3,15 +3,14 @@
 import re
 from typing import NamedTuple
 
-from ..core import gomod
-from ..core.git import Commit, Repository
-from ..core.git.commits import person
-from .model import Ref, short
-from .pulls import own_pull_request
+from ..core.git import Commit, Repository, person
+from ..core.github.pull_requests import own_pull_request
+from ..core.go import mod as gomod
+from ..core.text import short
+from ..core.versions import RELEASE_TAG
+from .model import Ref
 from .tags import TagReader
 
-# A fork's own tags add a suffix, as in v1.4.4-k3s1.
-RELEASE = re.compile(r"(?P<prefix>\D*)(?P<version>\d+(?:\.\d+){1,2})(?:-(?:alpha|beta|rc)\.?\d+)?")
 _BOT = re.compile(rb"\b(?:bot|robot|publisher)\b", re.IGNORECASE)
 
 
@@ -51,7 +50,7 @@ def infer_old_base(repo: Repository, branch: Ref, onto: Ref, merge_bases: list[s
 
 def newest_release(repo: Repository, tip: str, reader: TagReader) -> Ref | None:
     """Of the tags below a commit, less the fork's own, which sit on a patch or on the merge of one."""
-    releases = [name for name in repo.history.tags(merged_into=tip) if RELEASE.fullmatch(name)]
+    releases = [name for name in repo.history.tags(merged_into=tip) if RELEASE_TAG.fullmatch(name)]
     for name in sorted(releases, key=lambda name: gomod.order("v" + re.sub(r"^\D*", "", name)) or (), reverse=True):
         commit = repo.objects.commit(repo.resolve(f"refs/tags/{name}", "the base"))
         if not any(is_forks(repo.objects.commit(c).subject, reader) for c in (commit.id, *commit.parents)):
@@ -108,7 +107,7 @@ def is_forks(subject: str, reader: TagReader) -> bool:
 
 def _could_precede(tag: str, onto: str) -> bool:
     """Whether `tag` is spelt like an upstream release that came before `onto`."""
-    old, new = RELEASE.fullmatch(tag), RELEASE.fullmatch(onto.removeprefix("refs/tags/"))
+    old, new = RELEASE_TAG.fullmatch(tag), RELEASE_TAG.fullmatch(onto.removeprefix("refs/tags/"))
     if old is None:
         return False
     if new is None or "/" in new["prefix"] or new["prefix"].startswith("release"):

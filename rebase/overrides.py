@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
+from ..core.config import Override
 from ..core.errors import KforkError
-from ..core.settings import Override
-from .model import Patch, listing, short
+from ..core.text import listing, short
+from .model import Patch
 
 
 def match_overrides(overrides: Sequence[Override], patches: list[Patch]) -> tuple[dict[str, Override], list[str]]:

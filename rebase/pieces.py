@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ..core.git import Repository
-from ..core.git.diffs import Changes, Hunk
-from .automatic.derived import is_derived
+from ..core.git import Changes, Hunk, Repository
+from ..core.go.derived import is_derived
 from .model import Patch
 
 _NO_HUNK = Hunk(range(0), range(0), (), ())

@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from ..core.config import Override, RebaseSettings
 from ..core.errors import KforkError
 from ..core.git import Repository
-from ..core.settings import Override, RebaseSettings
+from ..core.text import listing, short
 from .fixups import fold_fixups
 from .merge_changes import find_merge_changes
-from .model import Patch, Plan, Ref, listing, short
+from .model import Patch, Plan, Ref
 from .old_base import infer_old_base
 from .overrides import match_overrides
 from .reverts import cancel_reverts

@@ -4,11 +4,12 @@ import shlex
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
+from ..core.config import RegenerationStep
 from ..core.git import Repository, Worktree
-from ..core.settings import RegenerationStep
 from ..core.steps import run_step
+from ..core.text import listing, short
 from .committer import Committer
-from .model import Patch, Plan, listing, put_off, short
+from .model import Patch, Plan, put_off
 from .resolution import head_on
 from .state import State, StepResult, Store
 from .tidy import has_change, is_tidying, overwritten_edits, tidy_steps, untidy_files
@@ -108,10 +109,10 @@ class Regeneration:
     def _run(self, step: RegenerationStep, worktree: Worktree) -> bool:
         state = self.state
         self.progress(f"Regenerating: {step.name}")
-        failure = run_step(step, worktree.path, variables(state.plan))
+        failure = run_step(step, worktree.path, variables(state.plan)).failure
         tree = state.accounted_tree = self._output(worktree)
         if failure:
-            state.phase, state.failed_step, state.failure = "step-failed", step.name, failure
+            state.phase, state.failed_step, state.failure = "step-failed", step.name, str(failure)
         else:
             # A step may commit by itself.
             tip = head_on(self.repo, worktree, state)

@@ -5,15 +5,16 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ..core.config import RebaseSettings
 from ..core.git import Entry, Merge, Repository
-from ..core.settings import RebaseSettings
+from ..core.text import listing, short
 from .automatic.recorded import Records, Reuse
 from .automatic.rules import Rules
 from .guard import Guard
-from .model import Patch, Plan, listing, short
+from .model import Patch, Plan
 from .upstream import Upstream, Verdict
 
-_MOST_REMARKS = 3
+_MAX_REMARKS = 3
 
 
 class Attempt(NamedTuple):
@@ -76,7 +77,7 @@ class Replayer:
         patch = replace(patch, outcome="resolved", automatic=(*automatic, *reuse.automatic)).noted(*notes)
         if merge.conflicts:
             patch = replace(patch, outcome="conflict", conflicts=merge.paths)
-            patch = patch.noted(*reuse.notes, *merge.remarks[:_MOST_REMARKS])
+            patch = patch.noted(*reuse.notes, *merge.remarks[:_MAX_REMARKS])
         elif merge.tree == tree and not patch.forced:
             if any(done.rule == "generated" for done in automatic):
                 patch = patch.dropped("regenerated", "all that is left of it is put off to regeneration")

@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from .automatic.derived import module_folder
+from ..core.go.derived import module_folder
 from .culprits import Culprit
 from .model import Patch, Plan, put_off
 from .state import State, StepResult, Stop

@@ -6,7 +6,8 @@ from collections.abc import Iterator, Set
 
 from ..core.errors import Refusal
 from ..core.git import Repository, Worktree
-from .model import Patch, listing, short
+from ..core.text import listing, short
+from .model import Patch
 from .state import State
 
 _MARKER = re.compile(rb"^(?:<{7,}|>{7,}|\|{7,})(?: .*)?\r?$|^={7}\r?$", re.MULTILINE)

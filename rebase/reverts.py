@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from ..core.git import Changes
-from .model import Patch, short
+from ..core.text import short
+from .model import Patch
 
 
 def cancel_reverts(patches: list[Patch], changes_of: Callable[[str], Changes]) -> list[Patch]:

@@ -9,14 +9,15 @@ from ..core.config import load_settings
 from ..core.errors import KforkError
 from ..core.findings import Finding
 from ..core.git import Repository
+from ..core.text import listing, short
 from .auditor import Audit, Audited, Auditor, Gap
 from .commands import plan
-from .model import Plan, Ref, listing, short
+from .model import Plan, Ref
 from .planner import make_plan, named, resolve_ends
 from .report import Report
 from .subjects import lint_commits, split_range
 
-_MOST_FILES_NAMED = 3
+_MAX_FILES_NAMED = 3
 
 
 class Linted(NamedTuple):
@@ -83,7 +84,7 @@ def audit_findings(repo: Repository, made: Plan, new_tip: str, result: Audit) ->
         what = (
             "This file is gone" if place == gaps[0].path else f"This folder is gone, with {files} of the fork's files"
         )
-        named = "; ".join(f"{short(patch.commit)} ({patch.subject})" for patch in patches[:_MOST_FILES_NAMED])
+        named = "; ".join(f"{short(patch.commit)} ({patch.subject})" for patch in patches[:_MAX_FILES_NAMED])
         details = {"commits": [patch.commit for patch in patches], "lines": []}
         yield Finding(
             "path-lost", "error", place, None, f"LOST. {what}. It had changes of {named or 'a merge'}.", details

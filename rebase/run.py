@@ -3,7 +3,6 @@
 Each phase can be entered again from the start, which is all that recovering from a kill takes.
 """
 
-from collections.abc import Callable
 from dataclasses import replace as replace_fields
 from functools import cached_property
 from pathlib import Path
@@ -12,10 +11,12 @@ from msgspec.structs import replace
 
 from ..core.errors import KforkError, Refusal
 from ..core.git import Repository, Worktree
+from ..core.progress import Progress
+from ..core.text import listing, short
 from .automatic.recorded import Records
 from .committer import Committer
 from .culprits import find_culprits
-from .model import Patch, listing, put_off, short
+from .model import Patch, put_off
 from .regenerate import Regeneration
 from .replay import Attempt, Replayer
 from .report import Report, report_of
@@ -24,8 +25,6 @@ from .state import State, Store
 from .tags import TagReader
 from .trial import Trial
 from .workspace import Workspace
-
-Progress = Callable[[str], None]
 
 
 class Run:

@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from ..core.git import Commit, Repository
+from ..core.text import short
 from .copies import replaced_copies
 from .graph import Graph
-from .model import Patch, short
+from .model import Patch
 from .tags import TagReader
 
 

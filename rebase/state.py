@@ -16,10 +16,10 @@ from typing import Any, Literal, get_args
 import msgspec
 from msgspec import Struct
 
+from ..core.config import RebaseSettings, RegenerationStep
 from ..core.errors import KforkError, Refusal
 from ..core.files import write_atomically
 from ..core.git import Repository
-from ..core.settings import RebaseSettings, RegenerationStep
 from .culprits import Culprit
 from .model import Patch, Plan
 

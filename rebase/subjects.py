@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from ..core.config import RebaseSettings
 from ..core.errors import KforkError
 from ..core.findings import Finding, Severity
 from ..core.git import Repository
-from ..core.settings import RebaseSettings
-from .model import short
+from ..core.text import short
 from .tags import Tag, TagReader
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ..core.settings import RebaseSettings
+from ..core.config import RebaseSettings
 
 Kind = Literal["untagged", "carry", "backport", "drop", "fixup"]
 

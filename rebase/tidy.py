@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from posixpath import basename, dirname, join, normpath
 
-from ..core import gomod
+from ..core.config import RebaseSettings, RegenerationStep
 from ..core.git import Entry, Repository
-from ..core.settings import RebaseSettings, RegenerationStep
+from ..core.go import derived
+from ..core.go import mod as gomod
 from ..core.sources import fits_glob
-from .automatic import derived
 from .model import Patch
 
 TIDY = "tidy Go modules"

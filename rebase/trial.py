@@ -4,10 +4,10 @@ from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from ..core.config import Step
 from ..core.git import Repository
-from ..core.settings import Step
 from ..core.steps import run_step
-from .model import short
+from ..core.text import short
 from .regenerate import variables
 from .state import State, Store
 from .workspace import Workspace
@@ -57,7 +57,7 @@ class Trial:
         for step in (*state.tidy, *state.settings.regenerate):
             if step.name in committed and (worktree.path / step.dir).is_dir():
                 run_step(step, worktree.path, variables(state.plan))
-        failure = run_step(Step("exec", state.command or ""), worktree.path, variables(state.plan))
+        failure = run_step(Step("exec", state.command or ""), worktree.path, variables(state.plan)).failure
         state.accounted_tree = worktree.snapshot(leave_out=state.bystanders or ())
         self.store.save(state)
-        return failure
+        return failure and str(failure)

@@ -6,11 +6,9 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ..core.git import Commit, Repository
-from ..core.git.diffs import signed_lines
-from ..core.git.history import LogEntry
-from .model import listing, short
-from .pulls import PICKED_FROM, PULL_MERGE, SQUASHED, pull_requests
+from ..core.git import Commit, LogEntry, Repository, signed_lines
+from ..core.github.pull_requests import PICKED_FROM, PULL_MERGE, SQUASHED, pull_requests
+from ..core.text import listing, short
 from .tags import Tag
 
 _REVERTS_COMMIT = re.compile(r"This reverts commit ([0-9a-f]{40,64})")

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..core.errors import KforkError
 from ..core.files import is_occupied
 from ..core.git import Repository, Worktree
-from .model import listing, short
+from ..core.text import listing, short
 from .state import State, Store
 
 

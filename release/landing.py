@@ -4,12 +4,13 @@ from typing import Literal, NamedTuple
 
 from ..core.errors import KforkError
 from ..core.git import Commit, Repository
-from ..rebase.model import Ref, listing, short
-from ..rebase.pulls import pull_requests
+from ..core.github.api import GitHub
+from ..core.github.pull_requests import pull_requests
+from ..core.github.transport import GitHubError
+from ..core.text import listing, short
+from ..rebase.model import Ref
 from .backports.presence import as_written, claimed_copies, present
 from .backports.sources import Source, pull_request, select
-from .github.api import GitHub
-from .github.transport import GitHubError
 
 State = Literal["open", "missing", "unknown", "done", "waived"]
 

@@ -5,14 +5,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from ..core.config import load_settings
+from ..core.config import Settings, load_settings
 from ..core.errors import KforkError
 from ..core.git import Repository
-from ..core.settings import Settings
+from ..core.github.access import GitHubOptions, Site, find_site
+from ..core.progress import Progress
 from ..rebase.model import Ref
 from ..rebase.planner import named
-from ..rebase.run import Progress
-from .github.access import GitHubOptions, Site, find_site
 
 
 class Project(NamedTuple):

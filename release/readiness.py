@@ -7,16 +7,16 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from ..core.config import FILE_NAME, parse_settings
+from ..core.config import FILE_NAME, ReleaseSettings, Tracked, parse_settings
 from ..core.errors import KforkError
 from ..core.git import Repository
-from ..core.settings import ReleaseSettings, Tracked
+from ..core.github.access import GitHubOptions
+from ..core.github.api import GitHub, Issue
+from ..core.progress import Progress
 from ..core.sources import fits_glob
+from ..core.text import short
 from ..rebase.launch import quiet
-from ..rebase.model import Ref, short
-from ..rebase.run import Progress
-from .github.access import GitHubOptions
-from .github.api import GitHub, Issue
+from ..rebase.model import Ref
 from .landing import State, Verdict, judge_change
 from .project import find_branch, lag_notes, open_project
 

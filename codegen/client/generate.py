@@ -6,9 +6,9 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ...core import templates
 from ...core.errors import KforkError
 from ...core.files import write_atomically
+from ...core.formats import templates
 from . import shapes
 from .schemas import Served, read_schemas
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 from yaml import Node
 
 from ...core.errors import KforkError
-from ...core.manifests import manifest_files, objects_in
+from ...core.formats.manifests import manifest_files, objects_in
+from ...core.formats.yaml_nodes import entries, items, scalar
 from ...core.sources import read_source
-from ...core.yamltext import entries, items, scalar
 
 _KINDS = ("CustomResourceDefinition", "APIResourceSchema")
 _HINT = "Give apiextensions.k8s.io/v1 CustomResourceDefinitions, or kcp's APIResourceSchemas."

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from yaml import Node
 
-from ...core.yamltext import entries, items, scalar
+from ...core.formats.yaml_nodes import entries, items, scalar
 from .schemas import Served, is_true
 
 _SCALARS = {"string": "str", "integer": "int", "number": "float", "boolean": "bool"}

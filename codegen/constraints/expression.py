@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 _TOKEN = re.compile(r"[ \t]*(&&|\|\||[()!]|[\w.]+|.)", re.DOTALL)
 _TAG = re.compile(r"[\w.]+")
-_MOST_NESTING = 100
+_MAX_NESTING = 100
 
 
 class BadConstraintError(Exception):
@@ -57,7 +57,7 @@ def parse(text: str) -> Expression:
 
     def term(depth: int) -> Expression:
         negated = accept("!")
-        if depth > _MOST_NESTING:
+        if depth > _MAX_NESTING:
             raise BadConstraintError("it nests too deep")
         if accept("("):
             inner = any_of(depth + 1)

@@ -10,7 +10,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core import gosyntax
+from ...core.go import syntax as gosyntax
 from .expression import BadConstraintError
 from .header import Build, Header
 from .producers import TAG

@@ -51,7 +51,7 @@ def go_units(data: bytes, header: Header) -> list[Unit]:
     # Searched for as bytes first, since this is all that most files need.
     if data.find(b"go:build", header.end) < 0 and data.find(b"+build", header.end) < 0:
         return [Unit(header.lines, groups, producers, header)]
-    from ...core import gosyntax
+    from ...core.go import syntax as gosyntax
 
     root = gosyntax.parse(data)
     everything = list(lines.split(data, source_start(data), len(data)))

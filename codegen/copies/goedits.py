@@ -6,10 +6,10 @@ from itertools import groupby
 
 from tree_sitter import Node
 
-from ...core import gosyntax
+from ...core.config import Transform
 from ...core.files import Edit, edited
-from ...core.gosyntax import field, text
-from ...core.settings import Transform
+from ...core.go import syntax as gosyntax
+from ...core.go.syntax import field, text
 from ..constraints.header import read_header
 
 

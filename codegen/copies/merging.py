@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core.findings import Severity
-from ...core.git.process import Git, GitError
+from ...core.git import Git, GitError
 from .lock import FILE_NAME, Base
 
 _MARKERS = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)

@@ -11,10 +11,9 @@ from typing import NamedTuple, TypeVar
 import msgspec
 from msgspec import Struct
 
+from ...core.config import Copy
 from ...core.errors import KforkError
-from ...core.git import Repository
-from ...core.git.process import Git
-from ...core.settings import Copy
+from ...core.git import Git, Repository
 from ...core.sources import walk
 
 T = TypeVar("T")

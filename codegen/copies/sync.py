@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from ...core.config import project_root, project_settings
+from ...core.config import Copy, project_root, project_settings
 from ...core.errors import KforkError
 from ...core.files import unified_diff, write_atomically
 from ...core.findings import Checked, Finding, Severity
-from ...core.settings import Copy
 from .lock import Base, read_lock, write_lock
 from .merging import Outcome, reconcile
 from .origins import Origins

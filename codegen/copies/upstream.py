@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from ...core.settings import Copy
+from ...core.config import Copy
 from ...core.sources import fits_glob
 from .goedits import extract, transformed
 from .origins import Origin

@@ -4,24 +4,35 @@ Content stays bytes, and paths are decoded as the file system's are, so that any
 parsed, and settings that would change an answer are pinned, so personal configuration does not change a result.
 """
 
-from .commits import Commit, Draft
-from .diffs import Change, Changes, Hunk
-from .merges import Merge
+from .commits import Commit, Draft, person, subject_of, timestamp
+from .diffs import Change, Changes, Hunk, signed_lines, touch
+from .history import LogEntry
+from .merges import Merge, Stages
 from .objects import Entry
-from .process import LOCATION_VARIABLES, GitError
+from .patching import ApplyError
+from .process import LOCATION_VARIABLES, Git, GitError
 from .repository import Repository
 from .worktree import Worktree
 
 __all__ = [
     "LOCATION_VARIABLES",
+    "ApplyError",
     "Change",
     "Changes",
     "Commit",
     "Draft",
     "Entry",
+    "Git",
     "GitError",
     "Hunk",
+    "LogEntry",
     "Merge",
     "Repository",
+    "Stages",
     "Worktree",
+    "person",
+    "signed_lines",
+    "subject_of",
+    "timestamp",
+    "touch",
 ]

@@ -11,7 +11,7 @@ _DIFF = ("diff-tree", "-r", "-p", "-U3", "--binary", "--full-index", "-M", "-l32
 _APPLY = ("-c", "apply.ignoreWhitespace=no", "apply", "--cached", "--whitespace=nowarn", "-")
 
 
-class MisfitError(Exception):
+class ApplyError(Exception):
     """A diff does not apply. The text is git's."""
 
 
@@ -34,7 +34,7 @@ class Patching:
         done = self._git.attempt(*_APPLY, stdin=diff, env=self._index)
         if done.code:
             lines = done.stderr.decode(errors="replace").strip().split("\n")
-            raise MisfitError("; ".join(line.removeprefix("error: ") for line in lines[:4]))
+            raise ApplyError("; ".join(line.removeprefix("error: ") for line in lines[:4]))
         self._in_index = self._git.text("write-tree", env=self._index)
         return self._in_index
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from tree_sitter import Node
 
-from ...core import gosyntax as go
+from ...core.go import syntax as go
 from ...kube.paths import group_of
 from ..model import ApiKind
 from ..release import join, version_of
@@ -19,7 +19,7 @@ _GENERATED_NAME = re.compile(
     r"(?:Spec|Status|ApplyConfiguration|(?:Cluster|Namespace)?(?:Interface|Lister|Informer|Getter))?"
 )
 _KIND_KEYS = ("kind", "resource", "plural")
-_MOST_CHAINED_CALLS = 4
+_MAX_CHAINED_CALLS = 4
 # A use of something that is no resource, such as Scale. It keeps the version from being reported without a kind.
 _HARMLESS = Use("", None, 0)
 
@@ -157,7 +157,7 @@ class _Finder:
         api_version = self._names.by_go_package.get((package.lower(), parts[2].lower()))
         if api_version is None or api_version not in self._suspects:
             return
-        uses = list(self._along_chain(call, api_version, _MOST_CHAINED_CALLS))
+        uses = list(self._along_chain(call, api_version, _MAX_CHAINED_CALLS))
         yield from uses or [Use(api_version, None, _line(method))]
 
     def _along_chain(self, value: Node, api_version: str, calls_left: int) -> Iterator[Use]:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from tree_sitter import Node
 
-from ...core import gosyntax as go
+from ...core.go import syntax as go
 from ...kube.paths import group_of
 from ..release import join, version_of
 from .use import Names
@@ -29,7 +29,7 @@ _BINDINGS = {
     "var_spec": "value",
 }
 _FUNCTIONS = ("function_declaration", "method_declaration")
-_MOST_HOPS = 8
+_MAX_HOPS = 8
 
 
 class GoFile:
@@ -103,7 +103,7 @@ class GoFile:
         return {go.text(name): value for spec in pairs for name, value in spec}
 
     def string(self, node: Node | None, hops: int = 0) -> str | None:
-        if node is None or hops > _MOST_HOPS:
+        if node is None or hops > _MAX_HOPS:
             return None
         if node.type in go.STRINGS:
             return go.string_value(node)

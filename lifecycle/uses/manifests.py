@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from yaml import Node
 
-from ...core.yamltext import BadYamlError, documents, entries, items, scalar, span
+from ...core.formats.yaml_nodes import BadYamlError, documents, entries, items, scalar, span
 from ..release import join
 from .use import Names
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.files import NotTextError, decode_saved
-from ...core.limits import MOST_SOURCE_BYTES
+from ...core.limits import MAX_SOURCE_BYTES
 from ...core.sources import read_source
 from .go_filter import GoFilter
 from .use import Names, UnreadableError, Use
@@ -21,7 +21,7 @@ _PYTHON_SIGNS = re.compile(rb"kubernetes|apiVersion|api_version|_custom_object|a
 # The last two are a kustomize target, and a template whose helper writes the apiVersion.
 _YAML_SIGNS = re.compile(rb"apiVersion|api_version|\0|\bversion: *[\"']?v\d+(?:alpha|beta)|\}\}\s*kind:")
 _FILES_PER_TASK = 64
-_MOST_PROCESSES = 8
+_MAX_PROCESSES = 8
 
 
 class File(NamedTuple):
@@ -49,7 +49,7 @@ class Readers:
 
     def read_all(self, files: Sequence[File]) -> Iterator[Reading]:
         """In order. Many files are shared among the processors."""
-        processes = min(os.cpu_count() or 1, len(files) // (4 * _FILES_PER_TASK), _MOST_PROCESSES)
+        processes = min(os.cpu_count() or 1, len(files) // (4 * _FILES_PER_TASK), _MAX_PROCESSES)
         # Forking is unsafe beside other threads.
         if processes < 2 or threading.active_count() > 1:
             yield from map(self.read, files)
@@ -60,8 +60,8 @@ class Readers:
     def read(self, file: File, data: bytes | None = None) -> Reading:
         try:
             data = read_source(file.path, any_kind=file.asked) if data is None else data
-            if len(data) > MOST_SOURCE_BYTES:
-                raise UnreadableError(f"it is larger than {MOST_SOURCE_BYTES // 2**20} MiB")
+            if len(data) > MAX_SOURCE_BYTES:
+                raise UnreadableError(f"it is larger than {MAX_SOURCE_BYTES // 2**20} MiB")
             reader = {".go": self._go, ".py": self._python}.get(file.path[-3:].lower(), self._yaml)
             uses = reader(file, data)
         except UnreadableError as error:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ...core.yamltext import BadYamlError
+from ...core.formats.yaml_nodes import BadYamlError
 from ..release import join
 from .manifests import mentions, mentions_of_types
 from .use import Names, Use

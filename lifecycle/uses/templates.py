@@ -18,7 +18,7 @@ _INCLUDE = re.compile(rf"\(?(?:include|template) +{_STRING}")
 _PRINTS = re.compile(rf"(?:print +|printf +\"%s\" +)?{_STRING}(?: *\| *(?:quote|trim))*")
 _TERNARY = re.compile(rf"ternary +{_STRING} +{_STRING}")
 _DEFAULT = re.compile(rf"default +{_STRING}")
-_MOST_NESTING = 50
+_MAX_NESTING = 50
 
 
 class Text(NamedTuple):
@@ -68,7 +68,7 @@ class Template:
             at, trim = action.end(), bool(action[3])
             word, _, rest = re.sub(r"\s+", " ", action[2]).partition(" ")
             line = text.count("\n", 0, action.start()) + 1 if word in ("end", "else") and len(stack) == 1 else None
-            if line or len(stack) > _MOST_NESTING:
+            if line or len(stack) > _MAX_NESTING:
                 raise UnreadableError("its template blocks do not balance, or nest too deep", line or 1)
             if word in ("if", "with", "range", "define", "block"):
                 stack.append(Choice(f"{word} {rest}", [[]]))

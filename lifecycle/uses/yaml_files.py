@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...core.errors import KforkError
 from ...core.files import read_text
-from ...core.yamltext import BadYamlError
+from ...core.formats.yaml_nodes import BadYamlError
 from .manifests import Mention, mentions, mentions_of_types
 from .templates import UNKNOWN, Body, Rendering, Template
 from .use import Names, Spelling, UnreadableError, Use

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ...core import gosyntax
+from ...core.go import syntax as gosyntax
 
 _PLACEHOLDER = b'import "kfork/placeholder"'
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from ...core import gomod
-from ...core.gomod import Directive, GoMod, Key
+from ...core.go import mod as gomod
+from ...core.go.mod import Directive, GoMod, Key
 
 # These state a minimum, so the higher of two meets both.
 _MINIMUMS = ("require", "go", "toolchain")

@@ -14,11 +14,10 @@ import msgspec
 from msgspec import Struct
 
 from ...core.errors import KforkError
-from ...core.git import Commit, Draft, Entry, Merge, Repository
-from ...core.git.commits import person, timestamp
-from ...core.git.merges import Stages
-from ..model import Automatic, listing
-from .derived import is_derived
+from ...core.git import Commit, Draft, Entry, Merge, Repository, Stages, person, timestamp
+from ...core.go.derived import is_derived
+from ...core.text import listing
+from ..model import Automatic
 
 FORMAT_VERSION = 1
 REFS = "refs/kfork/resolutions"

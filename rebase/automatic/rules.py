@@ -7,11 +7,11 @@ from pathlib import PurePosixPath
 from posixpath import basename, dirname
 from typing import NamedTuple
 
-from ...core.git import Changes, Commit, Entry, Merge, Repository
-from ...core.git.merges import Stages
+from ...core.git import Changes, Commit, Entry, Merge, Repository, Stages
+from ...core.go import derived
 from ...core.sources import fits_glob
-from ..model import Automatic, Rule, listing
-from . import derived
+from ...core.text import listing
+from ..model import Automatic, Rule
 from .go_modules import UndecidedError, merge_module_file
 
 # A line this long is unlikely to be written twice by chance.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import networkx
 
 from ...core.git import Repository
-from ..automatic.derived import is_derived
+from ...core.go.derived import is_derived
 
 
 def dependencies(repo: Repository, commits: Sequence[str]) -> dict[str, list[str]]:

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 
-from ...core import gosyntax
 from ...core.git import Change, Repository
-from ..automatic.derived import is_derived
+from ...core.go import syntax as gosyntax
+from ...core.go.derived import is_derived
 from ..model import Plan
 
 

@@ -9,8 +9,9 @@ from msgspec.structs import replace
 
 from ...core.errors import KforkError
 from ...core.git import Repository
+from ...core.text import listing, short
 from ..auditor import Audit, Auditor
-from ..model import Patch, Plan, Ref, listing, short
+from ..model import Patch, Plan, Ref
 from ..report import report_of
 from ..review import audit_findings, plan_between
 from ..state import State, Store
@@ -19,7 +20,7 @@ from .functions import SharedFunctions
 from .model import Concern, Dossier, Item, Row
 from .news import RemovedApis, find_news
 
-_MOST_DIFF_LINES = 400
+_MAX_DIFF_LINES = 400
 _NAME_BOTH = "Name both series: `kfork rebase report OLD_BASE..OLD_TIP NEW_BASE..NEW_TIP`."
 _DERIVED = ("**/vendor/**", "**/go.sum", "**/go.work.sum")
 _CONCERNS: dict[str, Concern] = {
@@ -152,5 +153,5 @@ def _range_diff(repo: Repository, patch: Patch) -> str | None:
         return None
     old, new = map(repo.objects.commit, (patch.commit, patch.new_commit))
     lines = repo.patching.range_diff(old, new, *_DERIVED).split("\n") if old.parents else []
-    more = [f"… and {len(lines) - _MOST_DIFF_LINES} more lines"] if len(lines) > _MOST_DIFF_LINES else []
-    return "\n".join([*lines[:_MOST_DIFF_LINES], *more]) or None
+    more = [f"… and {len(lines) - _MAX_DIFF_LINES} more lines"] if len(lines) > _MAX_DIFF_LINES else []
+    return "\n".join([*lines[:_MAX_DIFF_LINES], *more]) or None

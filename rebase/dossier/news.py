@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 
-from ...core import gosyntax
 from ...core.errors import KforkError
 from ...core.git import Repository
-from ..automatic.derived import is_derived
+from ...core.go import syntax as gosyntax
+from ...core.go.derived import is_derived
+from ...core.go.kubernetes_version import kubernetes_of
 from ..model import Plan
-from ..releases import kubernetes_of
 from .model import News
 
 # The APIs that one release serves and a later one does not.

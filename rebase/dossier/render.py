@@ -3,13 +3,13 @@
 from collections import Counter
 from pathlib import Path
 
-from ...core import markdown
-from ...core.templates import environment
-from ..model import short
+from ...core.formats import markdown
+from ...core.formats.templates import environment
+from ...core.text import short
 from .model import Concern, Dossier
 
 # GitHub refuses a longer description.
-_MOST_CHARACTERS = 65_000
+_MAX_CHARACTERS = 65_000
 _TITLES: dict[Concern, str] = {
     "unfinished": "Not finished",
     "lost": "Lost changes",
@@ -28,7 +28,7 @@ def as_markdown(dossier: Dossier) -> str:
     sizes = sorted({len(row.range_diff or "") for row in dossier.patches} | {0}, reverse=True)
     texts = (_render("report.md.j2", dossier, longest_diff=size) for size in sizes)
     return next(
-        (text for text in texts if len(text) <= _MOST_CHARACTERS), _render("report.md.j2", dossier, longest_diff=0)
+        (text for text in texts if len(text) <= _MAX_CHARACTERS), _render("report.md.j2", dossier, longest_diff=0)
     )
 
 

@@ -5,16 +5,16 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.config import load_settings, project_root, project_settings
+from ...core.config import RebaseSettings, load_settings, project_root, project_settings
 from ...core.errors import KforkError, Refusal
 from ...core.findings import Checked, Finding, Severity
 from ...core.git import Repository
-from ...core.settings import RebaseSettings
+from ...core.progress import Progress
+from ...core.text import listing, short
 from ..launch import Options, quiet, rehearse, settings_for, start
-from ..model import Patch, Plan, Ref, listing, short
+from ..model import Patch, Plan, Ref
 from ..planner import Ends, make_plan, named, resolve_ends
 from ..report import Report
-from ..run import Progress
 from ..state import Store
 from .export import Export, Exported
 from .folder import Folder, import_patches, read_folder

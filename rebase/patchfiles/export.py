@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
+from ...core.config import RebaseSettings
 from ...core.errors import Refusal
 from ...core.files import write_atomically
-from ...core.git import Commit, Repository
-from ...core.git.patching import MisfitError
-from ...core.settings import RebaseSettings
-from ..model import Ref, listing
+from ...core.git import ApplyError, Commit, Repository
+from ...core.text import listing
+from ..model import Ref
 from . import lineage, mail, manifest
 from .folder import Folder, Stored, import_patches
 from .mail import Mail
@@ -59,7 +59,7 @@ class Export:
         """Blob ids and line numbers may have moved, as long as the old diff makes the same tree."""
         try:
             return old == new or self._repo.patching.applied(old, self._repo.objects.parent_tree(commit)) == commit.tree
-        except MisfitError:
+        except ApplyError:
             return False
 
     def require_nothing_lost(self) -> None:

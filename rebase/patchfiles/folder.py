@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from ...core.errors import KforkError
 from ...core.files import decode_saved, read_bounded
-from ...core.git import Repository
-from ...core.git.patching import MisfitError
-from ...core.limits import MOST_PATCH_BYTES
+from ...core.git import ApplyError, Repository
+from ...core.limits import MAX_PATCH_BYTES
 from . import mail, manifest
 from .mail import Mail
 from .manifest import Manifest
@@ -71,7 +70,7 @@ def read_folder(path: Path) -> Folder:
     folder = Folder(path, listed, [], unlisted, [name for name in order if name not in present], {})
     for name in (name for name in (*order, *unlisted) if name in present):
         try:
-            data = read_bounded(path / name, MOST_PATCH_BYTES)
+            data = read_bounded(path / name, MAX_PATCH_BYTES)
             folder.patches.extend([Stored(name, one, data) for one in mail.read(_as_bytes(data, name))])
         except OSError as error:
             folder.unreadable[name] = error.strerror or "it can't be read"
@@ -98,7 +97,7 @@ def import_patches(repo: Repository, patches: Sequence[Stored], base: str) -> Im
     for patch in patches:
         try:
             tree = repo.patching.applied(patch.mail.diff, tree)
-        except MisfitError as error:
+        except ApplyError as error:
             return Imported(commits, Misfit(patch.file, str(error)))
         tip = repo.objects.write_commit(patch.mail.draft(tree, tip))
         commits.append(tip)

@@ -4,10 +4,11 @@ import hashlib
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
 
+from ...core.config import RebaseSettings
 from ...core.git import Repository
-from ...core.settings import RebaseSettings
+from ...core.text import short
 from ..auditor import Auditor
-from ..model import Ref, short
+from ..model import Ref
 from ..planner import Ends, make_plan
 from .mail import Mail
 from .manifest import Event

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+from ...core.config import RebaseSettings
 from ...core.git import Commit, Repository
-from ...core.settings import RebaseSettings
-from ..model import listing, short
+from ...core.text import listing, short
 from ..series import find_series
 from ..tags import TagReader
 

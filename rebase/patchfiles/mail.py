@@ -18,8 +18,7 @@ from email.parser import BytesHeaderParser
 from email.utils import format_datetime, parsedate_to_datetime
 from typing import NamedTuple
 
-from ...core.git import Draft
-from ...core.git.commits import person, subject_of, timestamp
+from ...core.git import Draft, person, subject_of, timestamp
 
 _SEPARATOR = b"From " + b"0" * 40 + b" Mon Sep 17 00:00:00 2001\n"
 _MAIL_START = re.compile(rb"^From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\n", re.MULTILINE)

@@ -5,8 +5,9 @@ import re
 from dataclasses import replace
 
 from ...core.git import Commit, Repository
+from ...core.text import listing, short
 from ...rebase.messages import with_trailer
-from ...rebase.model import Patch, Plan, Ref, listing, short
+from ...rebase.model import Patch, Plan, Ref
 from ..project import lag_notes
 from .presence import claimed_copies, present
 from .sources import Source

@@ -6,12 +6,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...core.git import Commit, Repository
-from ...rebase.culprits import MOST_FILES, contested_hunks, traceable
-from ...rebase.model import short
-from ...rebase.pulls import PICKED_FROM
+from ...core.github.pull_requests import PICKED_FROM
+from ...core.text import short
+from ...rebase.culprits import MAX_FILES, contested_hunks, traceable
 
-_MOST_STEPS_BACK = 200
-_MOST_PATHS = 500
+_MAX_STEPS_BACK = 200
+_MAX_PATHS = 500
 
 
 class Missing(NamedTuple):
@@ -76,7 +76,7 @@ def _evidence(repo: Repository, change: Commit, tip: str) -> str | None:
 
 def _states(repo: Repository, change: Commit, tip: str) -> Iterator[str]:
     yield tip
-    yield from repo.history.line_changing(islice(repo.diffs.of(change.id), _MOST_PATHS), tip, _MOST_STEPS_BACK)
+    yield from repo.history.line_changing(islice(repo.diffs.of(change.id), _MAX_PATHS), tip, _MAX_STEPS_BACK)
 
 
 def claimed_copies(repo: Repository, origin: str, tip: str) -> list[str]:
@@ -93,7 +93,7 @@ def missing_commits(
     lacks_any = pick.parents and not repo.history.is_ancestor(pick.parents[0], tip)
     conflicts = repo.merges.pick(pick, tree).conflicts if lacks_any else {}
     origins = {change.old: path for path, change in repo.diffs.of(pick.id).items()}
-    for path in (path for path in paths[:MOST_FILES] if path in conflicts):
+    for path in (path for path in paths[:MAX_FILES] if path in conflicts):
         stages = conflicts[path]
         source = origins.get(stages.base, path) if stages.base else path
         spans = [hunk.old for hunk in contested_hunks(repo, stages)]
@@ -101,6 +101,6 @@ def missing_commits(
             commits = repo.history.changing_lines(source, traceable(repo, stages.base, spans), *earlier)
         else:
             commits = repo.history.changing(source, *earlier)
-        for commit in map(repo.objects.commit, reversed(commits[:_MOST_STEPS_BACK])):
+        for commit in map(repo.objects.commit, reversed(commits[:_MAX_STEPS_BACK])):
             if commit.id not in picked and not _evidence(repo, commit, tip):
                 yield Missing(path, commit.id, commit.subject)

@@ -5,15 +5,15 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...core import markdown
 from ...core.errors import KforkError
-from ...rebase.pulls import SQUASHED, picked_by_branch
+from ...core.formats import markdown
+from ...core.github.access import slug_of
+from ...core.github.pull_requests import SQUASHED, picked_by_branch
 from ..changelog.blocks import note_blocks
-from ..github.access import slug_of
 from ..project import Project
 from .results import Backport
 
-_MOST_TITLE = 250
+_MAX_TITLE = 250
 
 
 class Publishing(NamedTuple):
@@ -61,6 +61,6 @@ def _open(project: Project, made: Backport, branch: str, remote: str) -> str:
     owner = (slug_of(project.repo, remote) or github.slug).partition("/")[0]
     title = f"[{made.target}] " + re.sub(r"^\[release[^\]]*\] *", "", title)
     opened = github.open_pull_request(
-        head=f"{owner}:{branch}", base=made.target, title=title[:_MOST_TITLE], body="\n\n".join(parts)
+        head=f"{owner}:{branch}", base=made.target, title=title[:_MAX_TITLE], body="\n\n".join(parts)
     )
     return opened.html_url or f"#{opened.number}"

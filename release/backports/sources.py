@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from ...core.errors import KforkError
 from ...core.git import Commit, Repository
+from ...core.github.api import GitHub
+from ...core.github.pull_requests import PICKED_FROM, PULL_MERGE, merged_title, own_pull_request
 from ...core.sources import fits_glob
-from ...rebase.model import listing, short
-from ...rebase.pulls import PICKED_FROM, PULL_MERGE, merged_title, own_pull_request
+from ...core.text import listing, short
 from ...rebase.subjects import split_range
-from ..github.api import GitHub
 
 
 class Source(NamedTuple):

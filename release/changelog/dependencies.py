@@ -2,10 +2,10 @@
 
 from posixpath import basename
 
-from ...core import gomod
 from ...core.errors import KforkError
 from ...core.git import Repository
-from ...rebase.automatic.derived import is_derived
+from ...core.go import mod as gomod
+from ...core.go.derived import is_derived
 from ...rebase.model import Ref
 from .model import Dependency
 

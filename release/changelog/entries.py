@@ -8,12 +8,18 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ...core.errors import KforkError
-from ...core.git import Commit, Repository
-from ...core.git.history import LogEntry
-from ...rebase.pulls import PICKED_FROM, PULL_MERGE, SQUASHED, merged_title, origin_pull_requests, own_pull_request
+from ...core.git import Commit, LogEntry, Repository
+from ...core.github.api import GitHub, Pull
+from ...core.github.pull_requests import (
+    PICKED_FROM,
+    PULL_MERGE,
+    SQUASHED,
+    merged_title,
+    origin_pull_requests,
+    own_pull_request,
+)
+from ...core.github.transport import GitHubError
 from ..backports.planning import branch_prefix
-from ..github.api import GitHub, Pull
-from ..github.transport import GitHubError
 from .blocks import note_blocks, says_none, without_action_prefix
 from .model import Direct, Note, Omitted
 

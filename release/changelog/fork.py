@@ -3,12 +3,13 @@
 import re
 from typing import NamedTuple
 
+from ...core.config import RebaseSettings
 from ...core.errors import KforkError
 from ...core.git import Repository
-from ...core.settings import RebaseSettings
+from ...core.versions import RELEASE_TAG
 from ...rebase.auditor import Auditor
 from ...rebase.model import Ref
-from ...rebase.old_base import RELEASE, base_of_series, newest_release
+from ...rebase.old_base import base_of_series, newest_release
 from ...rebase.planner import Ends, make_plan
 from ...rebase.series import find_series
 from ...rebase.tags import TagReader
@@ -58,9 +59,9 @@ def compare(
 
 def _base(repo: Repository, tip: Ref, other: Ref, reader: TagReader) -> Ref | None:
     """The upstream release under a tip, if its name or its tagged patches show that it is a fork's."""
-    releases = [name for name in repo.history.tags(merged_into=tip.commit) if RELEASE.fullmatch(name)]
+    releases = [name for name in repo.history.tags(merged_into=tip.commit) if RELEASE_TAG.fullmatch(name)]
     for name in releases:
-        if re.fullmatch(rf"{re.escape(name)}[-+].+", tip.name) and not RELEASE.fullmatch(tip.name):
+        if re.fullmatch(rf"{re.escape(name)}[-+].+", tip.name) and not RELEASE_TAG.fullmatch(tip.name):
             return Ref(name, repo.resolve(f"refs/tags/{name}", "the base"))
     tag = newest_release(repo, tip.commit, reader)
     have_parted = not any(repo.history.is_ancestor(a.commit, b.commit) for a, b in ((tip, other), (other, tip)))

@@ -8,11 +8,11 @@ import msgspec
 from jinja2 import TemplateSyntaxError
 from markupsafe import Markup
 
-from ...core import markdown
 from ...core.errors import KforkError
 from ...core.files import read_text
-from ...core.limits import MOST_SETTINGS_BYTES
-from ...core.templates import environment
+from ...core.formats import markdown
+from ...core.formats.templates import environment
+from ...core.limits import MAX_SETTINGS_BYTES
 from .model import SECTIONS, Note, Notes
 
 BUILT_IN = Path(__file__).with_name("notes.md.j2")
@@ -29,7 +29,7 @@ def as_markdown(notes: Notes, template: Path | None = None) -> str:
         "sections": {Markup(title): items for title, items in sections.items() if items},
     }
     try:
-        source = read_text(path, MOST_SETTINGS_BYTES)
+        source = read_text(path, MAX_SETTINGS_BYTES)
     except OSError as error:
         raise KforkError(f"cannot read the template {path}: {error.strerror}", "Check its path.") from error
     try:

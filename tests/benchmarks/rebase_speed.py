@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 FILES, UPSTREAM_COMMITS, PATCHES, RUNS = 25_000, 3_000, 100, 5
-LEAST_RATIO, MOST_MIB = 5, 200
+LEAST_RATIO, MAX_MIB = 5, 200
 LINES = 60
 ENV = {
     "PATH": os.environ["PATH"],
@@ -130,7 +130,7 @@ def main():
     same_tree = len({tree for _, tree in ours + theirs}) == 1
     print(f"rebase apply: {ratio:.1f} times as fast as git rebase --onto (median of {RUNS}, {version})")
     print(f"same tree: {'yes' if same_tree else 'NO'}; peak memory with its git processes: {memory:.0f} MiB")
-    return 0 if ratio >= LEAST_RATIO and same_tree and memory < MOST_MIB else 1
+    return 0 if ratio >= LEAST_RATIO and same_tree and memory < MAX_MIB else 1
 
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ from email.utils import formatdate
 import pytest
 
 from kfork.core import KforkError
-from kfork.kube.client import METADATA_LIST, MOST_TRIES, seconds_to_wait
+from kfork.kube.client import MAX_TRIES, METADATA_LIST, seconds_to_wait
 from kfork.kube.discovery import discover
 from kfork.kube.errors import ApiError
 from kfork.kube.metadata import PartialObject
@@ -87,12 +87,12 @@ def test_server_without_aggregated_discovery(tmp_path):
 
 def test_429_is_waited_out_but_not_for_ever(tmp_path):
     busy = Reply(429, {"message": "slow down"}, (("Retry-After", "0"),))
-    replies = iter([busy, busy, Reply(body={"ok": True}), *[busy] * MOST_TRIES])
+    replies = iter([busy, busy, Reply(body={"ok": True}), *[busy] * MAX_TRIES])
     with scripted(tmp_path, lambda _: next(replies)) as (kubeconfig, asked):
         assert with_client(kubeconfig, lambda client: client.get("/api", dict)) == {"ok": True}
         with pytest.raises(ApiError, match="429 slow down"):
             with_client(kubeconfig, lambda client: client.get("/api", dict))
-    assert len(asked) == 3 + MOST_TRIES
+    assert len(asked) == 3 + MAX_TRIES
 
 
 def test_retry_after():

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kfork import rebase
-from kfork.core import gomod
+from kfork.core.go import mod as gomod
 from kfork.rebase.automatic.go_modules import UndecidedError, merge_module_file
 from support.command import kfork
 from support.repos import Repo, fates, rules

@@ -6,7 +6,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from kfork import rebase
-from kfork.core import markdown
+from kfork.core.formats import markdown
 from support.command import kfork
 from support.repos import resolve
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kfork.core.settings import RebaseSettings, TagWords
+from kfork.core.config import RebaseSettings, TagWords
 from kfork.rebase.tags import TagReader
 
 read = TagReader(RebaseSettings()).read

@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from kfork.release.github import transport
+from kfork.core.github import transport
 from support.github import TOKEN, running_github
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import Struct, field
 
-from ...core import yamltext
 from ...core.errors import KforkError
-from ...core.manifests import manifest_files, objects_in
+from ...core.formats import yaml_nodes as yamltext
+from ...core.formats.manifests import manifest_files, objects_in
 from ...core.sources import read_source
 from ...kube.paths import resource_path
 

@@ -15,12 +15,12 @@ from .pruning import unknown_to
 from .rewriter import Item, Meta, Rewriter
 from .settings import Migrated, Migration, Outcomes
 
-_MOST_NAMED = 10
-_MOST_TRIMS = 5
+_MAX_NAMED = 10
+_MAX_TRIMS = 5
 
 
 def _some(words: list[str]) -> str:
-    return ", ".join(words[:_MOST_NAMED]) + (f" and {len(words) - _MOST_NAMED} more" if words[_MOST_NAMED:] else "")
+    return ", ".join(words[:_MAX_NAMED]) + (f" and {len(words) - _MAX_NAMED} more" if words[_MAX_NAMED:] else "")
 
 
 class Job:
@@ -147,7 +147,7 @@ class Job:
                 self._outage = OutageError(f"{meta.label}: {error.cause}", error.hint)
             except KforkError as error:
                 self._failures += 1
-                if self._failures <= _MOST_NAMED:
+                if self._failures <= _MAX_NAMED:
                     self.say("object-not-migrated", "error", f"{error.cause}. {self._advice(error)}", meta.label)
             else:
                 result.rewritten += written.is_rewritten
@@ -178,7 +178,7 @@ class Job:
     async def _set_stored_versions(self, start: Crd) -> None:
         """Only while the spec is the one that the objects were written under."""
         now, path = start, crd_path(self.result.name)
-        for _ in range(_MOST_TRIMS):
+        for _ in range(_MAX_TRIMS):
             if (now.metadata.uid, now.metadata.generation) != (start.metadata.uid, start.metadata.generation):
                 break
             patch = {

@@ -11,7 +11,7 @@ from ...kube.errors import ApiError, UnreachableError
 T = TypeVar("T")
 
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.2, 5
-_MOST_RESTARTS = 3
+_MAX_RESTARTS = 3
 _UNREADABLE = "convert CR from an invalid group/version"
 
 
@@ -68,7 +68,7 @@ class Patient:
                 page: Page[T] = await self.ask("GET", path, generic[item], query=query, accept=accept)
             except ApiError as error:
                 restarts += error.next_page in ("", query.get("continue"))
-                if error.status != 410 or restarts > _MOST_RESTARTS:
+                if error.status != 410 or restarts > _MAX_RESTARTS:
                     raise
                 query = {"limit": str(size)} | ({"continue": error.next_page} if error.next_page else {})
                 continue

@@ -19,7 +19,7 @@ from .ownership import Entry
 from .patience import OutageError, Patient
 from .settings import Migration
 
-_MOST_CONFLICTS = 20
+_MAX_CONFLICTS = 20
 
 
 class Meta(Struct, frozen=True, rename="camel"):
@@ -58,7 +58,7 @@ class Rewriter:
     async def rewrite(self, meta: Meta) -> Written:
         listed, is_repaired = meta.resource_version, False
         try:
-            for _ in range(_MOST_CONFLICTS):
+            for _ in range(_MAX_CONFLICTS):
                 try:
                     is_repaired |= bool(self.stale(meta))
                     meta = await self._write(meta)

@@ -9,9 +9,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from ...core.errors import KforkError
-from ...core.git import Repository
-from ...core.settings import ReleaseSettings
+from ..config import ReleaseSettings
+from ..errors import KforkError
+from ..git import Repository
 from .api import GitHub
 from .transport import Transport
 

@@ -17,11 +17,11 @@ import urllib3
 from msgspec import Struct
 from urllib3.util import make_headers, parse_url
 
-from ...core.errors import KforkError
-from ...core.files import write_atomically
+from ..errors import KforkError
+from ..files import write_atomically
 
-_MOST_REDIRECTS = 5
-_MOST_RETRIES = 3
+_MAX_REDIRECTS = 5
+_MAX_RETRIES = 3
 _SECONDARY_WAIT = 60
 _NEXT = re.compile(r'<([^>]+)>\s*;\s*rel="next"')
 _HINTS = {
@@ -94,12 +94,12 @@ class Transport:
             said = _message(reply.body).replace(self._token, "***")
             if 200 <= reply.status < 300 or (reply.status == 304 and "If-None-Match" in headers):
                 return reply
-            if reply.status in (301, 302, 307, 308) and "Location" in reply.headers and redirects < _MOST_REDIRECTS:
+            if reply.status in (301, 302, 307, 308) and "Location" in reply.headers and redirects < _MAX_REDIRECTS:
                 url, redirects = urljoin(url, reply.headers["Location"]), redirects + 1
             elif (seconds := _rate_limit(reply, said, limits)) is not None:
                 limits += 1
                 self._wait(seconds, asked)
-            elif reply.status in (0, 500, 502, 503, 504) and method == "GET" and failures < _MOST_RETRIES:
+            elif reply.status in (0, 500, 502, 503, 504) and method == "GET" and failures < _MAX_RETRIES:
                 time.sleep(2**failures)
                 failures += 1
             else:

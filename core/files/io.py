@@ -10,8 +10,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from .errors import KforkError
-from .limits import MIB, MOST_SOURCE_BYTES
+from ..errors import KforkError
+from ..limits import MAX_SOURCE_BYTES, MIB
 
 # UTF-32 first: its little-endian mark starts with UTF-16's.
 _BYTE_ORDER_MARKS = (
@@ -79,7 +79,7 @@ def _too_large(name: str, most: int) -> KforkError:
     return KforkError(f"{name} is larger than {most // MIB} MiB", "Check that it is the right file, or split it.")
 
 
-def read_text(path: Path, most: int = MOST_SOURCE_BYTES) -> str:
+def read_text(path: Path, most: int = MAX_SOURCE_BYTES) -> str:
     return decode_text(read_bounded(path, most), str(path))
 
 

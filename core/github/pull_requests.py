@@ -2,7 +2,7 @@
 
 import re
 
-from ..core.git.history import LogEntry
+from ..git import LogEntry
 
 PULL_MERGE = re.compile(r"Merge pull request #(\d+) from (\S+)")
 SQUASHED = re.compile(r"(?:\s*\(#\d+\))+$")

@@ -8,8 +8,8 @@ from urllib.parse import urlencode
 import msgspec
 from msgspec import Struct, field
 
-from ...core.errors import KforkError
-from ...rebase.pulls import numbers_in, picked_by_branch
+from ..errors import KforkError
+from .pull_requests import numbers_in, picked_by_branch
 from .transport import Answer, GitHubError, Transport
 
 T = TypeVar("T")

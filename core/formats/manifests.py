@@ -5,11 +5,11 @@ from pathlib import Path
 
 from yaml import Node
 
-from . import yamltext
-from .errors import KforkError
-from .files import decode_text
-from .sources import Chosen, chosen_files
-from .yamltext import entries, items, scalar
+from ..errors import KforkError
+from ..files import decode_text
+from ..sources import Chosen, chosen_files
+from . import yaml_nodes as yamltext
+from .yaml_nodes import entries, items, scalar
 
 
 def manifest_files(here: Path, paths: Sequence[str]) -> list[Chosen]:

@@ -3,7 +3,7 @@
 import re
 from posixpath import basename, dirname, join
 
-from ...core.git import Changes, Repository
+from ..git import Changes, Repository
 
 MODULE_FILES = ("go.mod", "go.work")
 SUM_FILES = ("go.sum", "go.work.sum")

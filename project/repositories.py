@@ -8,15 +8,14 @@ from pathlib import Path
 from posixpath import basename, dirname
 from typing import Literal, NamedTuple
 
-from ..core import gomod
-from ..core.config import project_root, project_settings
+from ..core.config import Sibling, project_root, project_settings
 from ..core.errors import KforkError
 from ..core.git import Repository
-from ..core.gomod import GoMod, Module
-from ..core.settings import Sibling
-from .automatic.derived import vendoring_folder
-from .releases import STAGED, kubernetes_of, version_of
-from .state import Store
+from ..core.go import mod as gomod
+from ..core.go.derived import vendoring_folder
+from ..core.go.kubernetes_version import STAGED, kubernetes_of, version_of
+from ..core.go.mod import GoMod, Module
+from ..rebase.state import Store
 
 
 class Pin(NamedTuple):

@@ -10,14 +10,14 @@ from typing import Any
 import msgspec
 from msgspec import inspect
 
-from .errors import KforkError
-from .files import decode_text, read_bounded
-from .git import Repository
-from .limits import MIB, MOST_NESTING, MOST_SETTINGS_BYTES
-from .settings import FORMAT_VERSION, Settings
+from ..errors import KforkError
+from ..files import decode_text, read_bounded
+from ..git import Repository
+from ..limits import MAX_NESTING, MAX_SETTINGS_BYTES, MIB
+from .schema import FORMAT_VERSION, Settings
 
 FILE_NAME = "kfork.toml"
-_MOST_RENAMINGS = 100
+_MAX_RENAMINGS = 100
 
 
 def settings_file(repo: Repository) -> Path | None:
@@ -47,7 +47,7 @@ def project_settings(root: Path) -> Settings:
 
 def read_settings(path: Path) -> Settings:
     try:
-        return parse_settings(read_bounded(path, MOST_SETTINGS_BYTES), path.name)
+        return parse_settings(read_bounded(path, MAX_SETTINGS_BYTES), path.name)
     except OSError as error:
         raise KforkError(f"cannot read {path}: {error.strerror}", "Make it a readable file, or remove it.") from error
 
@@ -55,8 +55,8 @@ def read_settings(path: Path) -> Settings:
 def parse_settings(data: bytes, name: str) -> Settings:
     text = decode_text(data, name)
     # The parser's time grows with the square of a key's depth.
-    if len(data) > MOST_SETTINGS_BYTES or any(line.count(".") > 5 * MOST_NESTING for line in text.split("\n")):
-        limits = f"{MOST_SETTINGS_BYTES // MIB} MiB, or nests too deeply"
+    if len(data) > MAX_SETTINGS_BYTES or any(line.count(".") > 5 * MAX_NESTING for line in text.split("\n")):
+        limits = f"{MAX_SETTINGS_BYTES // MIB} MiB, or nests too deeply"
         raise KforkError(f"{name} is larger than {limits}", "Check that it is the right file.")
     try:
         document = _parse(text)
@@ -104,7 +104,7 @@ def _explain(problem: str, text: str, name: str) -> KforkError:
 
 def _line_of(key: str, problem: str, text: str) -> int | None:
     """The parser keeps no positions, and the word may be valid elsewhere. So each is renamed, to see which is meant."""
-    for found in islice(re.finditer(rf"(?<![\w-]){re.escape(key)}(?=[\"']?[ \t]*[=.\]])", text), _MOST_RENAMINGS):
+    for found in islice(re.finditer(rf"(?<![\w-]){re.escape(key)}(?=[\"']?[ \t]*[=.\]])", text), _MAX_RENAMINGS):
         try:
             msgspec.convert(_parse(f"{text[: found.end()]}-renamed{text[found.end() :]}"), Settings)
         except (msgspec.ValidationError, tomllib.TOMLDecodeError) as error:

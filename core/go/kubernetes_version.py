@@ -2,8 +2,9 @@
 
 import re
 
-from ..core import gomod
-from ..core.git import Repository
+from ..git import Repository
+from ..versions import parse_version
+from . import mod as gomod
 
 # Modules whose v0.N.P goes with Kubernetes 1.N.P, and Kubernetes itself.
 STAGED = (
@@ -14,13 +15,14 @@ STAGED = (
     "k8s.io/code-generator",
     "k8s.io/kubernetes",
 )
-_VERSION = re.compile(r"(?:v|kubernetes-)?[01]\.([1-9]\d+)(\.\d+(?:-(?:alpha|beta|rc)\.\d+)?)?(?:[-+].*)?")
+# Below this, a module's version is a placeholder or a pseudo-version, such as v0.0.0, or is a fork's own.
+_OLDEST_MINOR = 10
 
 
 def version_of(text: str) -> str | None:
     """v1.33.0 for v0.33.0 or v1.33.0-k3s1, and v1.33 for 1.33."""
-    found = _VERSION.fullmatch(text)
-    return found and f"v1.{found[1]}{found[2] or ''}"
+    version = parse_version(text)
+    return version.tag if version and version.minor >= _OLDEST_MINOR else None
 
 
 def kubernetes_of(repo: Repository, commit: str) -> str | None:

@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from .limits import MOST_NESTING, MOST_NODES
+from ..limits import MAX_NESTING, MAX_NODES
 
 _UNSEEN = {"\t": "tab", "\xa0": "no-break space"}
 
@@ -49,13 +49,13 @@ def _explain(error: yaml.YAMLError, text: str) -> BadYamlError:
 def _check_nesting(text: str) -> None:
     """libyaml composes by recursion in C, where too deep a file is a crash."""
     # Deep nesting takes many brackets, a long run of entry marks, or megabytes of indentation.
-    if len(text) < 2**22 and sum(map(text.count, ("[", "{", "- -", "? ", "-  ", "-\t"))) < 20 * MOST_NESTING:
+    if len(text) < 2**22 and sum(map(text.count, ("[", "{", "- -", "? ", "-  ", "-\t"))) < 20 * MAX_NESTING:
         return
     depth = 0
     for event in _yaml.parse(text, Loader=_LOADER):
         depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > MOST_NESTING:
-            raise BadYamlError(f"it nests more than {MOST_NESTING} levels deep", event.start_mark.line + 1)
+        if depth > MAX_NESTING:
+            raise BadYamlError(f"it nests more than {MAX_NESTING} levels deep", event.start_mark.line + 1)
 
 
 def expands_beyond(node: Node | None, most: int) -> bool:
@@ -66,7 +66,7 @@ def expands_beyond(node: Node | None, most: int) -> bool:
         if id(node) not in sizes:
             # This is what a node that holds itself then finds.
             sizes[id(node)] = float("inf")
-            if depth <= MOST_NESTING:
+            if depth <= MAX_NESTING:
                 children = [pair[1] for pair in node.value] if isinstance(node, MappingNode) else items(node)
                 sizes[id(node)] = 1 + sum(size(child, depth + 1) for child in children)
         return sizes[id(node)]
@@ -91,8 +91,8 @@ def entries(node: Node | None) -> dict[str, Node]:
 
 
 def require_modest(node: Node | None) -> None:
-    if node and expands_beyond(node, MOST_NODES):
-        problem = f"it has more than {MOST_NODES} values or {MOST_NESTING} levels (look for aliases that repeat)"
+    if node and expands_beyond(node, MAX_NODES):
+        problem = f"it has more than {MAX_NODES} values or {MAX_NESTING} levels (look for aliases that repeat)"
         raise BadYamlError(problem, node.start_mark.line + 1)
 
 

@@ -10,7 +10,7 @@ FIRST_RETRY_SECONDS = 0.1
 LONGEST_RETRY_SECONDS = 30
 # A job that takes longer stops counting as a worker, so that a hanging tenant or kind can't use them all up.
 _SLOW_SECONDS = 0.5
-_MOST_JOBS_A_WORKER = 16
+_MAX_JOBS_A_WORKER = 16
 _TRIES = 5
 _HUNG_SECONDS = 5
 
@@ -142,7 +142,7 @@ class FairQueue(Generic[T, J]):
         now = self._loop.time()
         for task in [task for task, start in self._young.items() if start < now - _SLOW_SECONDS]:
             del self._young[task]
-        most = self._workers * _MOST_JOBS_A_WORKER
+        most = self._workers * _MAX_JOBS_A_WORKER
         while self._open and self._turns and len(self._young) < self._workers and len(self._tasks) < most:
             tenant, _ = self._turns.popitem(last=False)
             jobs = self._tenants[tenant]

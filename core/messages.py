@@ -1,0 +1,12 @@
+"""The wording of the errors and notes of the modules directly in `core/`."""
+
+from .errors import ErrorTemplate
+from .notes import NoteTemplate
+
+INVALID_VERSION = ErrorTemplate(
+    "invalid-version", "`{text}` is not a Kubernetes release", "Write it as 1.32, v1.32.3 or v0.32.3."
+)
+
+COMMAND_EXITED = NoteTemplate("command-exited", "exited with status {status}")
+COMMAND_KILLED = NoteTemplate("command-killed", "was killed by signal {signal}")
+COMMAND_NOT_STARTED = NoteTemplate("command-not-started", "could not start: {reason}: {program}")

@@ -1,1 +1,0 @@
-"""GitHub's REST API: where it is, how to ask it, and what kfork asks."""
