@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ..core.findings import Severity
 from ..kube.paths import group_of
-from .catalog import Catalog
+from .catalog import Catalog, shipped
 from .model import ApiKind, Kind, Release
 from .release import maturity, release_name
 
@@ -40,6 +40,11 @@ class Target:
             if self.judge(key):
                 found.setdefault(key.api_version, []).append(seen[max(seen)])
         return found
+
+    def unserved_kinds(self) -> list[tuple[Kind, str]]:
+        """Return each kind of the catalog that this release does not serve, with a message that says why."""
+        judged = ((kind, self.judge(kind.key)) for kinds in self.troubled.values() for kind in kinds)
+        return [(kind, verdict.message) for kind, verdict in judged if verdict and verdict.severity == "error"]
 
     def _judge(self, key: ApiKind) -> Verdict | None:
         """None if the target serves it by default and does not deprecate it, or if it is not Kubernetes' to serve."""
@@ -131,3 +136,18 @@ class Target:
 def _preference(kind: Kind) -> tuple[bool, bool, tuple[int, ...]]:
     level = maturity(kind.api_version) or ()
     return kind.serving == "default", kind.removed is None and kind.deprecated is None, tuple(level)
+
+
+@cache
+def _newest_target() -> Target:
+    catalog = shipped()
+    return Target(catalog, catalog.releases[max(catalog.releases)])
+
+
+def removal_notice(api_version: str, kind: str) -> str | None:
+    """Return a message if the newest known release has removed the API, or announces its removal."""
+    key, newest = ApiKind(api_version, kind), _newest_target()
+    seen, verdict = newest.catalog.history.get(key), newest.judge(key)
+    if not seen or not verdict:
+        return None
+    return verdict.message if verdict.severity == "error" or seen[max(seen)].removed else None
