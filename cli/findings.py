@@ -1,10 +1,11 @@
-"""The one way in which checks report: as text, JSON, GitHub annotations or SARIF."""
+"""Rendering the findings of any check as text, JSON, GitHub annotations or SARIF."""
 
 import os
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from enum import StrEnum
+from http import HTTPStatus
 from typing import Annotated
 from urllib.parse import quote
 
@@ -20,6 +21,8 @@ _MAX_REFUSALS = 5
 
 
 class CheckFormat(StrEnum):
+    """The output formats of a check."""
+
     TEXT = "text"
     JSON = "json"
     GITHUB = "github"
@@ -29,41 +32,62 @@ class CheckFormat(StrEnum):
 CheckFormatOption = Annotated[CheckFormat, typer.Option("--format", help="How to write the findings.")]
 
 
-def report(findings: Sequence[Finding], style: CheckFormat, scope: str, fields: Mapping[str, object]) -> None:
-    """Write the findings, and exit 1 if any is an error. `scope` says what was checked, and `fields` join the JSON."""
-    if style is CheckFormat.JSON:
-        output.result_json({**fields, "findings": [_row(finding) for finding in findings]})
-    elif style is CheckFormat.SARIF:
-        output.result_json(_sarif(findings))
-    else:
-        output.result(_text(findings, scope) if style is CheckFormat.TEXT else map(_annotation, findings))
-    _exit_on_errors(findings)
+def write_report(findings: Sequence[Finding], style: CheckFormat, scope: str, fields: Mapping[str, object]) -> None:
+    """Write the findings as the command's result. `scope` says what was checked, and `fields` are added to the JSON."""
+    match style:
+        case CheckFormat.TEXT:
+            output.result(_text(findings, scope))
+        case CheckFormat.JSON:
+            output.result_json({**fields, "findings": [_row(finding) for finding in findings]})
+        case CheckFormat.GITHUB:
+            output.result(map(_annotation, findings))
+        case CheckFormat.SARIF:
+            output.result_json(_sarif(findings))
 
 
-def report_files(result: Checked, style: CheckFormat, scope: str, *, show_diffs: bool) -> None:
+def write_file_report(result: Checked, style: CheckFormat, scope: str, *, show_diffs: bool) -> None:
+    """Write the result of a check of files. The JSON always has the diffs, and the text only with `show_diffs`."""
     if show_diffs and style is CheckFormat.TEXT:
         output.result(line for changes in result.diffs.values() for line in changes.split("\n"))
-    report(result.findings, style, scope, {"files": result.files, "diffs": result.diffs})
+    write_report(result.findings, style, scope, {"files": result.files, "diffs": result.diffs})
 
 
 def write(findings: Sequence[Finding]) -> None:
+    """Write one line for each finding to stdout, with no summary."""
     output.result(map(_line, findings))
 
 
 def show(finding: Finding) -> None:
-    """On stderr, at once."""
+    """Write one finding to stderr, as soon as it is found."""
     output.messages([_line(finding)])
 
 
-def warn(findings: Sequence[Finding]) -> None:
-    """Write the findings to stderr, beside another result, and exit 1 if any is an error."""
+def show_all(findings: Sequence[Finding]) -> None:
+    """Write the findings to stderr, for a command whose result is something else."""
     output.messages(_lines(findings))
-    _exit_on_errors(findings)
 
 
-def _exit_on_errors(findings: Sequence[Finding]) -> None:
-    if any(finding.severity == "error" for finding in findings):
-        raise typer.Exit(output.PERSON_MUST_ACT)
+def exit_on_errors(findings: Sequence[Finding]) -> None:
+    """End the command with exit code 1 if any finding is an error."""
+    output.exit_if(person_must_act=any(finding.severity == "error" for finding in findings))
+
+
+def report(findings: Sequence[Finding], style: CheckFormat, scope: str, fields: Mapping[str, object]) -> None:
+    """Do `write_report`, then `exit_on_errors`. It is the last call of a check's command function."""
+    write_report(findings, style, scope, fields)
+    exit_on_errors(findings)
+
+
+def report_files(result: Checked, style: CheckFormat, scope: str, *, show_diffs: bool) -> None:
+    """Do `write_file_report`, then `exit_on_errors`. It is the last call of a check's command function."""
+    write_file_report(result, style, scope, show_diffs=show_diffs)
+    exit_on_errors(result.findings)
+
+
+def warn(findings: Sequence[Finding]) -> None:
+    """Do `show_all`, then `exit_on_errors`. It is the last call of a command function."""
+    show_all(findings)
+    exit_on_errors(findings)
 
 
 def _row(finding: Finding) -> dict[str, object]:
@@ -79,9 +103,14 @@ def _line(finding: Finding) -> Line:
 
 
 def _lines(findings: Sequence[Finding]) -> Iterator[Line]:
-    """A user with few rights is refused dozens of kinds, for one reason."""
+    """Render the findings, with many refusals by one cluster folded into one line.
+
+    A user with few rights is refused dozens of kinds, all for the same reason.
+    """
     refused = [
-        found for found in findings if found.rule in ("kind-forbidden", "unreadable") and " 403 " in found.message
+        found
+        for found in findings
+        if found.rule in ("kind-forbidden", "unreadable") and found.details.get("status") == HTTPStatus.FORBIDDEN
     ]
     if len(refused) > _MAX_REFUSALS and len({found.details.get("cluster") for found in refused}) == 1:
         others = ", ".join(found.path for found in refused[1:])
@@ -91,6 +120,7 @@ def _lines(findings: Sequence[Finding]) -> Iterator[Line]:
 
 
 def totals(findings: Sequence[Finding]) -> str:
+    """Count the findings by severity, as in "2 errors, 1 warning". Empty if there are none."""
     counts = Counter(finding.severity for finding in findings)
     return ", ".join(count(counts[severity], severity) for severity in STYLES if counts[severity])
 
@@ -101,6 +131,8 @@ def _text(findings: Sequence[Finding], scope: str) -> Iterator[Line]:
 
 
 def _annotation(finding: Finding) -> str:
+    """Render a finding as a workflow command of GitHub Actions."""
+
     def escape(text: str, special: str) -> str:
         return "".join(f"%{ord(character):02X}" if character in special else character for character in text)
 

@@ -3,13 +3,14 @@
 import io
 import os
 import sys
+from itertools import pairwise, takewhile
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from ..core.errors import KforkError, Refusal
-from . import codegen, gc, lifecycle, output, patches, project, rebase, release, upgrade
+from . import backport, codegen, gc, lifecycle, messages, output, patches, project, rebase, release, upgrade
 
 app = typer.Typer(
     help="Carry a fork of Kubernetes from one upstream release to the next.",
@@ -22,7 +23,7 @@ app.command()(project.init)
 app.command()(project.check)
 app.add_typer(rebase.app, name="rebase")
 app.add_typer(patches.app, name="patches")
-app.command()(release.backport)
+app.command()(backport.backport)
 app.add_typer(release.app, name="release")
 app.add_typer(upgrade.app, name="upgrade")
 app.add_typer(codegen.app, name="codegen")
@@ -41,15 +42,21 @@ def _show_version(asked: bool) -> None:
 @app.callback()
 def options(
     folders: Annotated[list[Path] | None, typer.Option("-C", metavar="DIR", help="Run as if started in DIR.")] = None,
+    verbose: Annotated[bool, typer.Option("-v", "--verbose", help="Log each git, go and HTTP call to stderr.")] = False,
     _version: Annotated[
         bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit.")
     ] = False,
 ) -> None:
+    """Apply the options that come before any command."""
+    if verbose:
+        from .verbose import log_calls
+
+        log_calls()
     for folder in folders or ():
         try:
             os.chdir(folder)
         except OSError as error:
-            raise KforkError(f"-C: cannot enter {folder}: {error.strerror}", "Name a folder that exists.") from error
+            raise messages.FOLDER_NOT_ENTERED(folder=folder, reason=error.strerror) from error
 
 
 @app.command()
@@ -65,28 +72,53 @@ def demo(
 
 
 def main() -> None:
+    """Run the command line, and turn any failure into an error message and an exit code."""
+    _configure_streams()
+    try:
+        app(prog_name="kfork")
+    except SystemExit as ending:
+        # Typer has already printed a usage error, and exits while handling it.
+        describe = getattr(ending.__context__, "format_message", None)
+        if describe and _asks_for_json(sys.argv[1:]):
+            output.error_json(messages.USAGE(problem=describe()))
+        raise
+    except Exception as exception:
+        if os.environ.get("KFORK_DEBUG"):
+            raise
+        error = _as_kfork_error(exception)
+        output.error(error)
+        if _asks_for_json(sys.argv[1:]):
+            output.error_json(error)
+        sys.exit(output.PERSON_MUST_ACT if isinstance(error, Refusal) else output.COULD_NOT_RUN)
+
+
+def _configure_streams() -> None:
+    """Make sure that any text can be printed, whatever the locale."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             # An ASCII locale is nearly always one that nobody chose, and notes or reports must keep their letters.
-            is_unchosen = stream.encoding == "ascii" and "PYTHONIOENCODING" not in os.environ
-            stream.reconfigure(encoding="utf-8" if is_unchosen else None, errors="backslashreplace")
-    try:
-        app(prog_name="kfork")
-    except Exception as error:
-        if os.environ.get("KFORK_DEBUG"):
-            raise
-        explained = _explained(error)
-        output.error(explained)
-        sys.exit(output.PERSON_MUST_ACT if isinstance(explained, Refusal) else output.COULD_NOT_RUN)
+            is_default_ascii = stream.encoding == "ascii" and "PYTHONIOENCODING" not in os.environ
+            stream.reconfigure(encoding="utf-8" if is_default_ascii else None, errors="backslashreplace")
 
 
-def _explained(error: Exception) -> KforkError:
+def _asks_for_json(arguments: list[str]) -> bool:
+    """Return whether the last `--format` is `json`.
+
+    This reads the raw arguments, because a command can fail before they are parsed, or because they do not parse.
+    """
+    words: list[str] = []
+    for argument in takewhile(lambda argument: argument != "--", arguments):
+        words += argument.split("=", 1) if argument.startswith("--format=") else [argument]
+    formats = [value for flag, value in pairwise(words) if flag == "--format"]
+    return formats[-1:] == ["json"]
+
+
+def _as_kfork_error(error: Exception) -> KforkError:
+    """Give any exception a code, a cause and a hint."""
     if isinstance(error, KforkError):
         return error
     if isinstance(error, UnicodeEncodeError) and sys.getfilesystemencoding() != "utf-8":
-        return KforkError(f"this locale can't spell {error.object!a}", "Use a UTF-8 locale, or set PYTHONUTF8=1.")
+        return messages.UNSUPPORTED_LOCALE(text=error.object)
     if isinstance(error, OSError):
-        return KforkError(str(error), "Check the path, its permissions and the free space, then run the command again.")
-    return KforkError(
-        f"kfork has a bug: {error!r}", "Run the command again with KFORK_DEBUG=1 and report the traceback."
-    )
+        return messages.SYSTEM_ERROR(reason=error)
+    return messages.INTERNAL_ERROR(error=error)

@@ -1,4 +1,7 @@
-"""Writing to the terminal: results to stdout, all else to stderr. Users' text is never taken for markup."""
+"""Writing to the terminal, and exit codes.
+
+Results go to stdout and everything else to stderr. Users' text is never read as markup.
+"""
 
 import json
 import re
@@ -21,7 +24,13 @@ _SECONDS_BETWEEN_LINES = 10
 _UNPRINTABLE = re.compile("[\x00-\x08\x0a-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
+# Once stdout holds a result, an error document after it would make the output invalid JSON.
+_has_written_result = False
+
+
 class Format(StrEnum):
+    """The output formats that every command has."""
+
     TEXT = "text"
     JSON = "json"
 
@@ -30,6 +39,8 @@ FormatOption = Annotated[Format, typer.Option("--format", help="How to write the
 
 
 class Styled(NamedTuple):
+    """Text with a Rich style, which is used only on a terminal."""
+
     text: str
     style: str
 
@@ -38,25 +49,45 @@ Line = str | Sequence[str | Styled]
 
 
 def result(lines: Iterable[Line]) -> None:
+    """Write lines of the command's result to stdout."""
+    global _has_written_result
+    _has_written_result = True
     _write(sys.stdout, lines)
 
 
 def result_json(document: object) -> None:
-    sys.stdout.write(json.dumps(document, indent=2) + "\n")
+    """Write the command's result to stdout as one JSON document."""
+    global _has_written_result
+    text = json.dumps(document, indent=2)
+    _has_written_result = True
+    sys.stdout.write(text + "\n")
     sys.stdout.flush()
 
 
 def messages(lines: Iterable[Line]) -> None:
+    """Write lines that are not part of the result to stderr."""
     _write(sys.stderr, lines)
 
 
 def progress(message: str) -> None:
+    """Say on stderr what the command is doing."""
     _write(sys.stderr, [[Styled(message, "dim")]])
+
+
+def exit_if(*, person_must_act: bool = False, could_not_run: bool = False) -> None:
+    """End the command with exit code 2 if it could not do all its work, or else with 1 if a person must act."""
+    if could_not_run:
+        raise typer.Exit(COULD_NOT_RUN)
+    if person_must_act:
+        raise typer.Exit(PERSON_MUST_ACT)
 
 
 @contextmanager
 def progress_bar() -> Generator[Callable[[str, int, int], None]]:
-    """Takes a task's name, and how much of its total is done. Away from a terminal, it writes a line now and then."""
+    """Show progress on stderr: as bars on a terminal, and otherwise as an occasional line.
+
+    The function that it yields takes a task's name, how much of the task is done, and its total.
+    """
     if not sys.stderr.isatty():
         last = time.monotonic()
 
@@ -83,9 +114,21 @@ def progress_bar() -> Generator[Callable[[str, int, int], None]]:
         yield show
 
 
-def error(problem: KforkError) -> None:
-    first, *rest = problem.cause.split("\n")
+def error(problem: KforkError, *, about: str | None = None) -> None:
+    """Write an error's cause and hint to stderr. `about` names what failed, if the command does several things."""
+    first, *rest = (f"{about}: {problem.cause}" if about else problem.cause).split("\n")
     _write(sys.stderr, [[Styled("error: ", "bold red"), first], *rest, [Styled("hint: ", "cyan"), problem.hint]])
+
+
+def error_json(problem: KforkError) -> None:
+    """Write an error document to stdout, unless a result is there already.
+
+    It takes one line, so that it also suits commands that write one JSON object per line.
+    """
+    if not _has_written_result:
+        document = {"error": {"code": problem.code, "cause": problem.cause, "hint": problem.hint}}
+        sys.stdout.write(json.dumps(document) + "\n")
+        sys.stdout.flush()
 
 
 def _write(stream: TextIO, lines: Iterable[Line]) -> None:
@@ -103,6 +146,7 @@ def _write(stream: TextIO, lines: Iterable[Line]) -> None:
 
 
 def _printable(part: str | Styled) -> Styled:
+    """Escape the characters with which a commit message or a file name could control the terminal."""
     text, style = (part, "") if isinstance(part, str) else part
     if text.isprintable():
         return Styled(text, style)

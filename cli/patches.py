@@ -12,7 +12,8 @@ from . import findings, output
 from .findings import CheckFormat, CheckFormatOption
 from .options import DryRun
 from .output import Format, FormatOption, Styled
-from .rebase import Branch, Command, Onto, Recorded, Regenerate, To, WorkTree, finish
+from .rebase.commands import finish
+from .rebase.options import Branch, Command, Onto, Recorded, Regenerate, To, WorkTree
 from .values import one_command
 
 app = typer.Typer(help="Keep the series as a folder of patch files.", no_args_is_help=True)

@@ -88,8 +88,8 @@ def _configured(
 
 def _series(here: Path, settings: Settings, base: str | None) -> Checked:
     from ..rebase import lint
-    from ..rebase.old_base import base_of_series, newest_release
-    from ..rebase.tags import TagReader
+    from ..rebase.series.old_base import base_of_series, newest_release
+    from ..rebase.series.subject_tags import TagReader
 
     with Repository(here) as repo:
         repo.require_full_history()

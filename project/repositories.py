@@ -15,7 +15,7 @@ from ..core.go import mod as gomod
 from ..core.go.derived import vendoring_folder
 from ..core.go.kubernetes_version import STAGED, kubernetes_of, version_of
 from ..core.go.mod import GoMod, Module
-from ..rebase.state import Store
+from ..rebase.engine.state import Store
 
 
 class Pin(NamedTuple):

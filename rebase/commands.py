@@ -5,12 +5,13 @@ from pathlib import Path
 
 from ..core.errors import KforkError
 from ..core.git import Repository
-from ..core.progress import Progress
-from .automatic.recorded import REFS, Record, Records
-from .launch import Options, in_progress, quiet, rehearse, settings_for, start, status_of
-from .planner import make_plan, resolve_ends
-from .report import Report
-from .state import Store
+from ..core.progress import Progress, quiet
+from .conflicts.recorded_resolutions import REFS, Record, Records
+from .ends import resolve_ends
+from .engine.result import Report
+from .engine.session import Options, in_progress, rehearse, settings_for, start, status_of
+from .engine.state import Store
+from .planning.planner import make_plan
 
 
 def plan(
@@ -77,3 +78,8 @@ def resolutions(folder: Path, *, forget: Sequence[str] = ()) -> list[Record]:
             raise KforkError(f"no resolution is called {unknown[0]}", "`kfork rebase resolutions` lists them.")
         repo.set_refs({f"{REFS}/{name}": None for name in forget})
         return Records(repo).all
+
+
+def forecast(folder: Path, tags: Sequence[str], *, old_base: str | None = None, branch: str = "HEAD") -> list[Report]:
+    """A plan for each tag, each from the branch as it is now."""
+    return [plan(folder, onto=tag, old_base=old_base, branch=branch) for tag in dict.fromkeys(tags)]

@@ -1,4 +1,7 @@
-"""Plans and results, as data. These are stored while a rebase is in progress, so fields are only ever added."""
+"""The plan of a rebase and the fate of each patch, as plain data.
+
+These values are stored while an operation is in progress, so a new field needs a default.
+"""
 
 from collections.abc import Iterable
 from typing import Literal
@@ -6,40 +9,57 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..core.notes import Note
+
 Action = Literal["pick", "squash", "drop"]
+# "carry" for a patch that is kept. The others are the reasons for a drop, which docs/series.md explains.
 Reason = Literal["carry", "tagged", "upstream", "empty", "superseded", "reverted", "regenerated", "requested"]
 Outcome = Literal["clean", "resolved", "conflict"]
-Rule = Literal["go-mod", "go-sum", "vendor", "generated", "imports", "deleted", "recorded"]
+# What must run before a file is right: kfork's tidying of Go modules, or a regeneration step of kfork.toml.
+DeferredTo = Literal["tidying", "generator"]
 
-RULES: dict[Rule, str] = {
-    "go-mod": "merged by directive, to be tidied",
-    "go-sum": "put off to regeneration",
-    "vendor": "put off to regeneration",
-    "generated": "put off to regeneration",
-    "imports": "imports merged as a set",
-    "deleted": "kept deleted, though upstream changed it",
-    "recorded": "resolved as recorded",
-}
+# The name of kfork's own regeneration step. It is also the title of that step's commit, by which the next rebase
+# recognises and drops the commit, so it is part of what forks have stored and must not change.
+TIDY_STEP = "tidy Go modules"
 
 
-class Automatic(Struct, frozen=True):
-    """A conflicted file that kfork resolved."""
+class Ref(Struct, frozen=True):
+    """A commit id, with the name by which the user knows it."""
+
+    name: str
+    commit: str
+
+
+class AutoResolution(Struct, frozen=True):
+    """A file that a conflict rule resolved, with no person involved."""
 
     path: str
-    rule: Rule
+    # The name of the rule.
+    rule: str
+    # What the rule did.
+    note: Note
+    # Which recorded resolution was used, if one was.
     detail: str | None = None
-
-    @property
-    def is_put_off(self) -> bool:
-        return self.rule in ("go-mod", "go-sum", "vendor", "generated")
+    # None if the file is final. Otherwise it holds a placeholder until this has run.
+    deferred_to: DeferredTo | None = None
 
     @property
     def how(self) -> str:
-        return RULES[self.rule] + (f" ({self.detail})" if self.detail else "")
+        """The text of `note`."""
+        return str(self.note)
+
+    @property
+    def is_put_off(self) -> bool:
+        """Whether the file is deferred to regeneration. `put_off` is that term in the released API."""
+        return self.deferred_to is not None
 
 
 class Patch(Struct, frozen=True):
-    """What happens to one commit of the old series, and why."""
+    """What happens to one commit of the old series, and why.
+
+    The planner sets the action and the reason, and the replay adds the outcome. `evidence` and `notes` are the text of
+    `typed_evidence` and `typed_notes`. Change them through the methods below, which keep both in step.
+    """
 
     commit: str
     subject: str
@@ -47,54 +67,125 @@ class Patch(Struct, frozen=True):
     reason: Reason = "carry"
     # None for a drop, and until the patch has been tried.
     outcome: Outcome | None = None
+    # The paths that need a person.
     conflicts: tuple[str, ...] = ()
-    # Earlier conflicts without which this patch would have none.
+    # The earlier conflicting patches without which this one would have no conflict.
     follows: tuple[str, ...] = ()
+    # Why it has this action.
     evidence: str | None = None
-    # The patch that a squash folds into.
+    # The patch that a squash is folded into.
     into: str | None = None
-    # kfork.toml decided, so no rule may change the action.
+    # Whether kfork.toml chose the action, so that no rule may change it.
     forced: bool = False
+    # What else a reviewer should know.
     notes: tuple[str, ...] = ()
+    # The commit of the new branch that holds it.
     new_commit: str | None = None
-    automatic: tuple[Automatic, ...] = ()
+    automatic: tuple[AutoResolution, ...] = ()
     # The conflicted files that a person resolved.
     by_hand: tuple[str, ...] = ()
+    typed_evidence: Note | None = None
+    typed_notes: tuple[Note, ...] = ()
 
-    def dropped(self, reason: Reason, evidence: str | None = None) -> "Patch":
-        return replace(self, action="drop", reason=reason, evidence=evidence, outcome=None, conflicts=(), into=None)
+    def dropped(self, reason: Reason, evidence: Note | None = None) -> "Patch":
+        """Return a copy that is dropped for this reason."""
+        patch = replace(self, action="drop", reason=reason, outcome=None, conflicts=(), into=None)
+        return patch.with_evidence(evidence)
 
-    def noted(self, *notes: str) -> "Patch":
-        return replace(self, notes=(*self.notes, *notes))
+    def with_evidence(self, evidence: Note | None) -> "Patch":
+        """Return a copy with this evidence in place of its own."""
+        evidence = evidence and _n(evidence)
+        return replace(self, evidence=str(evidence) if evidence else None, typed_evidence=evidence)
+
+    def noted(self, *notes: Note) -> "Patch":
+        """Return a copy with these notes added."""
+        notes = tuple(map(_n, notes))
+        return replace(self, notes=(*self.notes, *map(str, notes)), typed_notes=(*self.typed_notes, *notes))
+
+    def without_notes(self) -> "Patch":
+        """Return a copy with no notes."""
+        return replace(self, notes=(), typed_notes=())
 
 
-class Ref(Struct, frozen=True):
-    """A commit, and what the user calls it."""
-
-    name: str
-    commit: str
+def _n(x):
+    return Note("unknown", x) if isinstance(x, str) else x
 
 
-class Plan(Struct, frozen=True):
+class ForkBase(Struct, frozen=True):
+    """Where a fork's series starts in upstream's history."""
+
     old_base: Ref
+    # The upstream commit that the fork's tree really rests on: `old_base`, or a later one that the fork has merged.
+    fork_point: str
+    # How `old_base` was found, or None if the user gave it.
+    inference: Note | None = None
+
+
+class Plan(Struct, frozen=True, kw_only=True):
+    """The patches to replay onto a commit, each with the action decided for it."""
+
+    # A commit from which the patches can be reached. In a rebase, it is the tip of the fork's branch.
     branch: Ref
     onto: Ref
-    # How `old_base` was found, if it was not given.
-    inferred: str | None
-    # The upstream commit that the fork's tree really rests on: `old_base`, or a later one.
-    fork_point: str
-    # The revisions that select what upstream did since the oldest patch was written.
+    # None if the patches are single commits rather than a fork's series. They are then not compared with what
+    # upstream did since the fork began.
+    fork: ForkBase | None
+    # The revisions that select what happened on `onto` since the oldest patch was written.
     upstream_range: tuple[str, ...]
-    # In replay order: each non-merge commit of old_base..branch, then `merge_changes`.
+    # In replay order. In a rebase, these are the non-merge commits of old_base..branch, and then `merge_changes`.
     patches: tuple[Patch, ...]
-    # A commit made up to hold what merge commits changed by hand.
+    # A synthetic commit that holds what merge commits changed by hand.
     merge_changes: str | None = None
-    notes: tuple[str, ...] = ()
-    # For a backport: its target's name, and the commit that each patch was copied from.
-    backport_to: str | None = None
+    # If the patches are reworded copies, the commit that each was copied from.
     origins: tuple[str, ...] = ()
+    typed_notes: tuple[Note, ...] = ()
+    backport_to: str | None = None
+
+    @property
+    def old_base(self) -> Ref:
+        """The commit that the series starts from. Without a fork, the series is empty and this is `branch`."""
+        return self.fork.old_base if self.fork else self.branch
+
+    @property
+    def fork_point(self) -> str:
+        """The upstream commit that the fork's tree rests on. Without a fork, it is that of `branch`."""
+        return self.fork.fork_point if self.fork else self.branch.commit
+
+    @property
+    def inferred(self) -> str | None:
+        """How `old_base` was found, as text, or None if the user gave it."""
+        return str(self.fork.inference) if self.fork and self.fork.inference else None
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """The text of `typed_notes`."""
+        return tuple(map(str, self.typed_notes))
 
 
-def put_off(patches: Iterable[Patch]) -> list[str]:
-    """The files that are not right until regeneration has run."""
-    return sorted({done.path for patch in patches for done in patch.automatic if done.is_put_off})
+def deferred_paths(patches: Iterable[Patch], to: DeferredTo | None = None) -> list[str]:
+    """Return the files that are not right until regeneration has run, or until just the part `to` of it has."""
+    kinds = (to,) if to else ("tidying", "generator")
+    return sorted({file.path for patch in patches for file in patch.automatic if file.deferred_to in kinds})
+
+
+def is_tidying(step_name: str) -> bool:
+    """Return whether a step, or the title of its commit, is kfork's own tidying of a Go module."""
+    return step_name == TIDY_STEP or step_name.startswith(f"{TIDY_STEP} in ")
+
+
+put_off = deferred_paths
+
+
+def Automatic(path, rule, detail=None):
+    words = {
+        "go-mod": "merged by directive, to be tidied",
+        "imports": "imports merged as a set",
+        "deleted": "kept deleted, though upstream changed it",
+        "recorded": "resolved as recorded",
+    }
+    to = "generator" if rule == "generated" else "tidying" if rule in ("go-mod", "go-sum", "vendor") else None
+    text = words.get(rule, "put off to regeneration") + (f" ({detail})" if detail else "")
+    return AutoResolution(path, rule, _n(text), detail, to)
+
+
+Rule = str

@@ -10,8 +10,8 @@ from ..core.errors import KforkError
 from ..core.git import Repository
 from ..core.github.access import GitHubOptions, Site, find_site
 from ..core.progress import Progress
+from ..rebase.ends import named
 from ..rebase.model import Ref
-from ..rebase.planner import named
 
 
 class Project(NamedTuple):

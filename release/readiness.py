@@ -12,10 +12,9 @@ from ..core.errors import KforkError
 from ..core.git import Repository
 from ..core.github.access import GitHubOptions
 from ..core.github.api import GitHub, Issue
-from ..core.progress import Progress
+from ..core.progress import Progress, quiet
 from ..core.sources import fits_glob
 from ..core.text import short
-from ..rebase.launch import quiet
 from ..rebase.model import Ref
 from .landing import State, Verdict, judge_change
 from .project import find_branch, lag_notes, open_project

@@ -9,13 +9,14 @@ from ...core.config import RebaseSettings, load_settings, project_root, project_
 from ...core.errors import KforkError, Refusal
 from ...core.findings import Checked, Finding, Severity
 from ...core.git import Repository
-from ...core.progress import Progress
+from ...core.progress import Progress, quiet
 from ...core.text import listing, short
-from ..launch import Options, quiet, rehearse, settings_for, start
-from ..model import Patch, Plan, Ref
-from ..planner import Ends, make_plan, named, resolve_ends
-from ..report import Report
-from ..state import Store
+from ..ends import Ends, named, resolve_ends
+from ..engine.result import Report
+from ..engine.session import Options, rehearse, settings_for, start
+from ..engine.state import Store
+from ..model import ForkBase, Patch, Plan, Ref, _n
+from ..planning.planner import make_plan
 from .export import Export, Exported
 from .folder import Folder, import_patches, read_folder
 from .linear import straighten, without
@@ -111,14 +112,12 @@ def apply_patches(
 
 def _as_they_are(repo: Repository, ends: Ends, commits: list[str], notes: list[str]) -> Plan:
     return Plan(
-        old_base=ends.onto,
         branch=ends.branch,
         onto=ends.onto,
-        inferred=None,
-        fork_point=ends.onto.commit,
+        fork=ForkBase(ends.onto, ends.onto.commit),
         upstream_range=(ends.onto.commit, f"^{ends.onto.commit}"),
         patches=tuple(Patch(commit, repo.objects.commit(commit).subject, forced=True) for commit in commits),
-        notes=tuple(notes),
+        typed_notes=tuple(map(_n, notes)),
     )
 
 

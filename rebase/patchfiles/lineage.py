@@ -7,9 +7,10 @@ from itertools import count
 from ...core.config import RebaseSettings
 from ...core.git import Repository
 from ...core.text import short
-from ..auditor import Auditor
+from ..auditing.compare import Auditor
+from ..ends import Ends
 from ..model import Ref
-from ..planner import Ends, make_plan
+from ..planning.planner import make_plan
 from .mail import Mail
 from .manifest import Event
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from ...core.config import RebaseSettings
 from ...core.git import Commit, Repository
 from ...core.text import listing, short
-from ..series import find_series
-from ..tags import TagReader
+from ..series.find import find_series
+from ..series.subject_tags import TagReader
 
 
 def straighten(repo: Repository, base: str, branch: str, settings: RebaseSettings, notes: list[str]) -> list[Commit]:

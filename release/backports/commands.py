@@ -10,13 +10,13 @@ from msgspec.structs import replace
 from ...core.errors import KforkError, Refusal
 from ...core.git import Repository
 from ...core.github.access import GitHubOptions
-from ...core.progress import Progress
+from ...core.progress import Progress, quiet
 from ...core.text import listing
-from ...rebase.launch import Options, in_progress, quiet, rehearse, start, status_of
+from ...rebase.ends import Ends
+from ...rebase.engine.result import Report, report_of
+from ...rebase.engine.session import Options, in_progress, rehearse, start, status_of
+from ...rebase.engine.state import State, Store, backports_in_progress
 from ...rebase.model import Plan
-from ...rebase.planner import Ends
-from ...rebase.report import Report, report_of
-from ...rebase.state import State, Store, backports_in_progress
 from ..project import Project, find_branch, open_project
 from .planning import branch_name, plan_backport
 from .publishing import Publishing, publish

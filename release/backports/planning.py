@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from ...core.git import Commit, Repository
 from ...core.text import listing, short
-from ...rebase.messages import with_trailer
-from ...rebase.model import Patch, Plan, Ref
+from ...rebase.model import Patch, Plan, Ref, _n
+from ...rebase.series.commit_messages import with_trailer
 from ..project import lag_notes
 from .presence import claimed_copies, present
 from .sources import Source
@@ -43,14 +43,12 @@ def plan_backport(repo: Repository, source: Source, target: Ref) -> Plan:
     ends = Ref(listing([short(pick.id) for pick in source.picks]), holder)
     shared = repo.history.merge_bases(target.commit, source.picks[-1].id) or [target.commit]
     return Plan(
-        old_base=ends,
         branch=ends,
         onto=target,
-        inferred=None,
-        fork_point=holder,
+        fork=None,
         upstream_range=(target.commit, *(f"^{commit}" for commit in shared)),
         patches=tuple(patches),
-        notes=tuple(lag_notes(repo, target)),
+        typed_notes=tuple(map(_n, lag_notes(repo, target))),
         backport_to=target.name,
         origins=tuple(pick.id for pick in source.picks),
     )

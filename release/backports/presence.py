@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core.git import Commit, Repository
 from ...core.github.pull_requests import PICKED_FROM
 from ...core.text import short
-from ...rebase.culprits import MAX_FILES, contested_hunks, traceable
+from ...rebase.conflicts.blame import MAX_FILES, contested_hunks, traceable
 
 _MAX_STEPS_BACK = 200
 _MAX_PATHS = 500

@@ -6,8 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...core.git import Repository
+from ...rebase.engine.result import Report
 from ...rebase.model import Patch
-from ...rebase.report import Report
 from .presence import Missing, missing_commits
 
 Outcome = Literal["clean", "resolved", "present", "conflict", "skipped", "aborted", "failed"]

@@ -11,7 +11,7 @@ from ...core.github.api import GitHub
 from ...core.github.pull_requests import PICKED_FROM, PULL_MERGE, merged_title, own_pull_request
 from ...core.sources import fits_glob
 from ...core.text import listing, short
-from ...rebase.subjects import split_range
+from ...rebase.ends import split_range
 
 
 class Source(NamedTuple):

@@ -4,10 +4,8 @@ from pathlib import Path
 
 from ...core.errors import KforkError
 from ...core.github.access import GitHubOptions
-from ...core.progress import Progress
-from ...rebase.launch import quiet
-from ...rebase.planner import named
-from ...rebase.subjects import split_range
+from ...core.progress import Progress, quiet
+from ...rebase.ends import named, split_range
 from ..project import find_branch, open_project
 from .dependencies import dependency_changes
 from .entries import Entries, landings

@@ -7,12 +7,13 @@ from ...core.config import RebaseSettings
 from ...core.errors import KforkError
 from ...core.git import Repository
 from ...core.versions import RELEASE_TAG
-from ...rebase.auditor import Auditor
+from ...rebase.auditing.compare import Auditor
+from ...rebase.ends import Ends
 from ...rebase.model import Ref
-from ...rebase.old_base import base_of_series, newest_release
-from ...rebase.planner import Ends, make_plan
-from ...rebase.series import find_series
-from ...rebase.tags import TagReader
+from ...rebase.planning.planner import make_plan
+from ...rebase.series.find import find_series
+from ...rebase.series.old_base import base_of_series, newest_release
+from ...rebase.series.subject_tags import TagReader
 from .model import Fork, SeriesChange
 
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from kfork import rebase
 from kfork.core.go import mod as gomod
-from kfork.rebase.automatic.go_modules import UndecidedError, merge_module_file
+from kfork.core.go.mod_merge import UndecidedError, merge_module_file
 from support.command import kfork
 from support.repos import Repo, fates, rules
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kfork.core.config import RebaseSettings, TagWords
-from kfork.rebase.tags import TagReader
+from kfork.rebase.series.subject_tags import TagReader
 
 read = TagReader(RebaseSettings()).read
 

@@ -1,0 +1,5 @@
+"""`kfork backport`."""
+
+from .commands import backport
+
+__all__ = ["backport"]

@@ -1,0 +1,5 @@
+"""`kfork rebase`."""
+
+from .commands import app
+
+__all__ = ["app"]

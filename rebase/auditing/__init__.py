@@ -1,0 +1,1 @@
+"""The audit, which checks that a new series lost nothing of an old one."""

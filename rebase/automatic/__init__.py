@@ -1,1 +1,0 @@
-"""Conflicts that need no judgement. A rule either has an answer that keeps what both sides meant, or gives up."""
