@@ -1,4 +1,4 @@
-"""What differs between two trees: by path, and by line."""
+"""The differences between two trees, by path and by line."""
 
 import os
 import re
@@ -16,10 +16,13 @@ _HUNK_HEADER = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
 
 class Change(NamedTuple):
+    """The entries of one path before and after a change. None is a side that lacks the path."""
+
     old: Entry | None
     new: Entry | None
 
     def inverse(self) -> "Change":
+        """Return the change that undoes this one."""
         return Change(self.new, self.old)
 
 
@@ -27,7 +30,7 @@ Changes = dict[str, Change]
 
 
 class Hunk(NamedTuple):
-    """Adjacent changed lines, without context. Ranges count from 0, and lines have no line feed."""
+    """A run of adjacent changed lines, without context. Ranges count from 0, and lines have no line feed."""
 
     old: range
     new: range
@@ -36,25 +39,31 @@ class Hunk(NamedTuple):
 
 
 def touch(first: range, second: range) -> bool:
-    """Whether two ranges of lines overlap or are adjacent, which is when git's merge sees a conflict."""
+    """Return whether two ranges of lines overlap or are adjacent, which is when git's merge sees a conflict."""
     return first.start <= second.stop and second.start <= first.stop
 
 
 def signed_lines(hunks: Iterable[Hunk]) -> set[bytes]:
-    """The changed lines, each behind its - or +."""
-    return {
-        sign + line for hunk in hunks for sign, lines in ((b"-", hunk.removed), (b"+", hunk.added)) for line in lines
-    }
+    """Return the changed lines, each prefixed with - or + as in a diff."""
+    lines: set[bytes] = set()
+    for hunk in hunks:
+        lines.update(b"-" + line for line in hunk.removed)
+        lines.update(b"+" + line for line in hunk.added)
+    return lines
 
 
 class Diffs:
+    """Compares trees, commits and blobs. Only `renames` detects renames."""
+
     def __init__(self, git: Git) -> None:
         self._git = git
         self._by_commit: dict[str, Changes] = {}
 
     def between(self, old: str, new: str) -> Changes:
+        """Return the paths that differ between two trees or commits."""
         fields = iter(self._git.records(*_RAW, "--no-renames", old, new))
-        return {next(fields): _change(header) for header in fields}
+        # Each change is two records: a header, then the path.
+        return {next(fields): _parse_change(header) for header in fields}
 
     def load(self, commits: Iterable[str]) -> None:
         """Read the changes of many non-merge commits in one process, for `of` to return."""
@@ -64,74 +73,85 @@ class Diffs:
         output = self._git.run(*_RAW, "--no-renames", "--stdin", "--root", "--always", stdin=request.encode())
         fields = iter(os.fsdecode(output).split("\0")[:-1])
         changes: Changes = {}
+        # A commit's id is followed by its changes, each a header that starts with a colon and then a path.
         for field in fields:
             if field.startswith(":"):
-                changes[next(fields)] = _change(field)
+                changes[next(fields)] = _parse_change(field)
             else:
                 changes = self._by_commit[field] = {}
 
     def of(self, commit: str) -> Changes:
+        """Return what a non-merge commit changes. The result is cached."""
         self.load([commit])
         return self._by_commit[commit]
 
     def renames(self, old: str, new: str, *, skipped_folder: str | None = None) -> dict[str, str]:
-        """Folders of that name, at any depth, are not looked at."""
+        """Return the new path of each renamed file, by its old path.
+
+        Folders with the name `skipped_folder` are ignored, at any depth.
+        """
         paths = ("--", f":(exclude,glob)**/{skipped_folder}/**") if skipped_folder else ()
         fields = self._git.records(
             "--no-literal-pathspecs", *_RAW, "-M", "-l32767", "--diff-filter=R", old, new, *paths
         )
+        # Each rename is three records: a header, the old path and the new path.
         return dict(zip(fields[1::3], fields[2::3], strict=True))
 
     def hunks(self, old: str, new: str, changes: Changes) -> dict[str, list[Hunk]]:
-        """The hunks of the given changes from tree `old` to tree `new`. Binary files and modes have none."""
+        """Return the hunks of the given changes from tree `old` to tree `new`. Binary and mode changes have none."""
         by_blobs: dict[tuple[str, str], list[Hunk]] = {}
         paths = iter(changes)
-        while some := list(islice(paths, _PATHS_PER_COMMAND)):
-            by_blobs.update(_parse(self._git.run(*_PATCH, "-U0", old, new, "--", *some)))
+        while batch := list(islice(paths, _PATHS_PER_COMMAND)):
+            by_blobs.update(_parse_patch(self._git.run(*_PATCH, "-U0", old, new, "--", *batch)))
         return {
             path: by_blobs.get((change.old.id if change.old else "", change.new.id if change.new else ""), [])
             for path, change in changes.items()
         }
 
     def blob_hunks(self, old: str, new: str) -> list[Hunk]:
+        """Return the hunks between two blobs."""
         options = ("-U0", "--inter-hunk-context=0", "--full-index", "--no-color", "--no-ext-diff", "--no-textconv")
-        return [hunk for _, hunks in _parse(self._git.run("diff", *options, old, new)) for hunk in hunks]
+        return [hunk for _, hunks in _parse_patch(self._git.run("diff", *options, old, new)) for hunk in hunks]
 
     def patch_ids(self, commits: Sequence[str]) -> dict[str, str]:
+        """Return the stable patch id of each commit. Merges and empty commits have none."""
         patches = self._git.run(*_PATCH, "--stdin", "--root", stdin="".join(f"{c}\n" for c in commits).encode())
         rows = [line.split() for line in self._git.text("patch-id", "--stable", stdin=patches).splitlines()]
         return {commit: patch_id for patch_id, commit in rows}
 
 
-def _change(header: str) -> Change:
+def _parse_change(header: str) -> Change:
+    """Parse the header of one change in git's raw diff format."""
     old_mode, new_mode, old_id, new_id, _ = header[1:].split(" ")
+    # A mode of all zeros stands for a side that lacks the path.
     return Change(
         Entry(old_mode, old_id) if int(old_mode) else None, Entry(new_mode, new_id) if int(new_mode) else None
     )
 
 
-def _parse(patch: bytes) -> Iterator[tuple[tuple[str, str], list[Hunk]]]:
-    """Each file of a patch without context, keyed by its blob ids, which need no unquoting."""
+def _parse_patch(patch: bytes) -> Iterator[tuple[tuple[str, str], list[Hunk]]]:
+    """Yield each file's hunks from a diff without context, keyed by its blob ids, which need no unquoting."""
     for section in patch.split(b"\ndiff --git "):
         head, *bodies = re.split(rb"\n(?=@@ )", section)
         if blobs := re.search(rb"^index (?:0+|(\w+))\.\.(?:0+|(\w+))(?: |$)", head, re.MULTILINE):
-            yield ((blobs[1] or b"").decode(), (blobs[2] or b"").decode()), [_hunk(body) for body in bodies]
+            yield ((blobs[1] or b"").decode(), (blobs[2] or b"").decode()), [_parse_hunk(body) for body in bodies]
 
 
-def _hunk(body: bytes) -> Hunk:
+def _parse_hunk(body: bytes) -> Hunk:
     header = _HUNK_HEADER.match(body)
     assert header is not None
     lines = body.split(b"\n")[1:]
     return Hunk(
-        _lines(header[1], header[2]),
-        _lines(header[3], header[4]),
+        _line_range(header[1], header[2]),
+        _line_range(header[3], header[4]),
         tuple(line[1:] for line in lines if line.startswith(b"-")),
         tuple(line[1:] for line in lines if line.startswith(b"+")),
     )
 
 
-def _lines(first: bytes, count: bytes | None) -> range:
+def _line_range(first: bytes, count: bytes | None) -> range:
+    """Convert the first line and the count of a hunk's header to a range that counts from 0."""
     size = 1 if count is None else int(count)
     # An empty range is written as the line before it.
-    start = int(first) - (size > 0)
+    start = int(first) - 1 if size else int(first)
     return range(start, start + size)

@@ -1,4 +1,4 @@
-"""Reading and writing objects. Nothing here touches a ref, an index or a work tree."""
+"""Reading and writing git objects. Nothing here touches a ref, an index or a worktree."""
 
 import os
 from collections import defaultdict
@@ -7,130 +7,155 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..errors import KforkError
+from . import messages
+from .batch import BatchProcess
 from .commits import Commit, Draft, person
-from .process import Conversation, Git
+from .process import Git
+
+SCAFFOLD_MESSAGE = b"kfork scaffold\n"
 
 _FOLDER = "40000"
 _NOBODY = b"kfork <kfork@invalid> 1000000000 +0000"
 
 
 class Entry(NamedTuple):
+    """An entry of a tree: its mode in octal, and the id of its object."""
+
     mode: str
     id: str
 
     @property
     def is_file(self) -> bool:
-        """Not a symlink, a submodule or a folder."""
+        """Whether it is a regular file, and not a symlink, a submodule or a folder."""
         return self.mode.startswith("100")
 
 
 class Objects:
+    """A repository's object store, reached through git processes that stay running.
+
+    A `treeish` is the full id of a tree or of a commit.
+    """
+
     def __init__(self, git: Git, scratch: Path) -> None:
         self._git = git
-        self._inbox = (scratch / "object").open("wb")
-        self._reader = Conversation(git, "cat-file", "--batch")
+        # hash-object can stay running only if it reads each object from a file.
+        self._input_file = (scratch / "object").open("wb")
+        self._reader = BatchProcess(git, "cat-file", "--batch")
         # --literally keeps author lines that old tools wrote and that today's git would refuse to make.
         self._writers = {
-            kind: Conversation(git, "hash-object", "-w", "-t", kind, "--literally", "--no-filters", "--stdin-paths")
+            kind: BatchProcess(git, "hash-object", "-w", "-t", kind, "--literally", "--no-filters", "--stdin-paths")
             for kind in ("blob", "tree", "commit")
         }
         self._commits: dict[str, Commit] = {}
 
     def close(self) -> None:
-        for conversation in (self._reader, *self._writers.values()):
-            conversation.close()
-        self._inbox.close()
+        """End the git processes."""
+        for process in (self._reader, *self._writers.values()):
+            process.close()
+        self._input_file.close()
 
     def read(self, name: str) -> bytes:
-        header = self._reader.ask(name.encode()).split()
+        """Return an object's content, or raise an error if the repository lacks it."""
+        header = self._reader.request(name.encode()).split()
         if len(header) != 3:
-            raise KforkError(f"the repository lacks the object {name}", "Fetch it again, or run `git fsck`.")
+            raise messages.OBJECT_MISSING(name=name)
         return self._reader.read(int(header[2]) + 1)[:-1]
 
     def write(self, kind: str, data: bytes) -> str:
+        """Store a blob, a tree or a commit, and return its id."""
         # Overwriting in place is several times cheaper than making or emptying a file.
-        self._inbox.seek(0)
-        self._inbox.write(data)
-        self._inbox.truncate()
-        return self._writers[kind].ask(os.fsencode(self._inbox.name)).decode()
+        self._input_file.seek(0)
+        self._input_file.write(data)
+        self._input_file.truncate()
+        return self._writers[kind].request(os.fsencode(self._input_file.name)).decode()
 
     def commit(self, commit_id: str) -> Commit:
+        """Return the commit with this full id."""
         if commit_id not in self._commits:
             self._commits[commit_id] = Commit.parse(commit_id, self.read(commit_id))
         return self._commits[commit_id]
 
     @cached_property
     def empty_tree(self) -> str:
+        """The id of the tree with no entries."""
         return self.write("tree", b"")
 
     def parent_tree(self, commit: Commit) -> str:
+        """Return the tree of a commit's first parent, or the empty tree for a root commit."""
         return self.commit(commit.parents[0]).tree if commit.parents else self.empty_tree
 
     def write_commit(self, draft: Draft, *, sign: bool = False) -> str:
+        """Store a commit and return its id. With `sign`, git signs it with the user's key."""
         return self._write_signed(draft) if sign else self.write("commit", draft.serialise())
 
-    def scaffold(self, tree: str, *parents: str, message: bytes = b"kfork scaffold\n") -> str:
-        """A commit for a tree that git wants as a commit. It needs no identity and joins no branch."""
+    def scaffold(self, tree: str, *parents: str, message: bytes = SCAFFOLD_MESSAGE) -> str:
+        """Wrap a tree in a throwaway commit, for git commands that take only commits. It needs no identity."""
         draft = Draft(tree=tree, parents=parents, author=_NOBODY, committer=_NOBODY, message=message)
         return self.write_commit(draft)
 
     def _write_signed(self, draft: Draft) -> str:
+        """Store a commit through `commit-tree`, which can sign it."""
         env: dict[str, str] = {}
         for role, identity in (("AUTHOR", draft.author), ("COMMITTER", draft.committer)):
             name, _, address = os.fsdecode(person(identity)).rpartition("<")
             env[f"GIT_{role}_NAME"] = name.strip()
             env[f"GIT_{role}_EMAIL"] = address.removesuffix(">")
             env[f"GIT_{role}_DATE"] = "@" + os.fsdecode(identity.removeprefix(person(identity))).strip()
-        # Undeclared, commit-tree would rewrite bytes that are not UTF-8.
-        encoding = draft.encoding or ("UTF-8" if draft.text.encode() == draft.message else "ISO-8859-1")
+        # commit-tree rewrites bytes that are not valid UTF-8, unless another encoding is declared.
+        default_encoding = "UTF-8" if draft.text.encode() == draft.message else "ISO-8859-1"
+        encoding = draft.encoding or default_encoding
         parents = [word for parent in draft.parents for word in ("-p", parent)]
         command = ("-c", f"i18n.commitEncoding={encoding}", "commit-tree", "-S", *parents, draft.tree)
         return self._git.text(*command, stdin=draft.message, env=env)
 
     def entry(self, treeish: str, path: str) -> Entry | None:
+        """Return the entry at a path, or None if there is none."""
         found: Entry | None = Entry(_FOLDER, treeish)
         for name in path.split("/"):
             if found is None or found.mode != _FOLDER:
                 return None
-            found = self._list(found.id).get(name)
+            found = self._read_tree(found.id).get(name)
         return found
 
     def file(self, treeish: str, path: str) -> Entry | None:
-        """Like `entry`, but a folder counts as nothing."""
+        """Return the entry at a path, or None if there is none or it is a folder."""
         found = self.entry(treeish, path)
         return None if found is None or found.mode == _FOLDER else found
 
     def read_file(self, treeish: str, path: str) -> bytes:
-        """Empty if there is no such file."""
+        """Return the content of a regular file, or empty bytes if there is no such file."""
         found = self.entry(treeish, path)
         return self.read(found.id) if found and found.is_file else b""
 
     def peek(self, treeish: str, path: str) -> bytes:
-        """Like `read_file`, in one request rather than one for each folder. A symlink gives its target."""
+        """Read a file in one request, where `read_file` makes one for each folder. A symlink gives its target."""
+        # Such a path can't be sent as one line.
         if "\n" in path or path.endswith("\r"):
             return self.read_file(treeish, path)
-        header = self._reader.ask(os.fsencode(f"{treeish}:{path}")).split()
-        data = self._reader.read(int(header[2]) + 1)[:-1] if header[-1].isdigit() else b""
+        header = self._reader.request(os.fsencode(f"{treeish}:{path}")).split()
+        if not header[-1].isdigit():
+            # The header ends in "missing" rather than in a size.
+            return b""
+        data = self._reader.read(int(header[2]) + 1)[:-1]
         return data if header[1] == b"blob" else b""
 
     def paths(self, treeish: str, *folders: str) -> list[str]:
-        """Every path that is not a folder, or those below `folders`."""
+        """List every path that is not a folder, or only those below `folders`."""
         return self._git.records("ls-tree", "-r", "-z", "--name-only", "--full-tree", treeish, "--", *folders)
 
     def edit_tree(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
-        """A copy of `tree` in which each path of `edits` is set, or removed for None."""
-        entries = self._list(tree)
-        deeper: dict[str, dict[str, Entry | None]] = defaultdict(dict)
+        """Store a copy of `tree` in which each path of `edits` is set, or removed for None, and return its id."""
+        entries = self._read_tree(tree)
+        edits_by_folder: dict[str, dict[str, Entry | None]] = defaultdict(dict)
         for path, entry in edits.items():
             name, _, rest = path.partition("/")
             if rest:
-                deeper[name][rest] = entry
+                edits_by_folder[name][rest] = entry
             elif entry:
                 entries[name] = entry
             else:
                 entries.pop(name, None)
-        for name, inner in deeper.items():
+        for name, inner in edits_by_folder.items():
             old = entries.get(name)
             folder = old.id if old and old.mode == _FOLDER else None
             edited = self.edit_tree(folder or self.empty_tree, inner)
@@ -138,13 +163,20 @@ class Objects:
                 entries[name] = Entry(_FOLDER, edited)
             elif folder:
                 del entries[name]
-        # Git sorts a folder as if its name ended in a slash.
-        rows = sorted(entries.items(), key=lambda row: os.fsencode(row[0] + "/" * (row[1].mode == _FOLDER)))
+        return self._write_tree(entries)
+
+    def _write_tree(self, entries: Mapping[str, Entry]) -> str:
+        def sort_key(name: str) -> bytes:
+            # Git sorts a folder as if its name ended in a slash.
+            return os.fsencode(f"{name}/" if entries[name].mode == _FOLDER else name)
+
+        rows = ((name, entries[name]) for name in sorted(entries, key=sort_key))
         return self.write(
             "tree", b"".join(os.fsencode(f"{entry.mode} {name}\0") + bytes.fromhex(entry.id) for name, entry in rows)
         )
 
-    def _list(self, treeish: str) -> dict[str, Entry]:
+    def _read_tree(self, treeish: str) -> dict[str, Entry]:
+        """Return the entries directly in a tree, by name."""
         data = self.read(f"{treeish}^{{tree}}")
         id_size = len(treeish) // 2
         entries: dict[str, Entry] = {}

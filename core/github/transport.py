@@ -17,6 +17,7 @@ import urllib3
 from msgspec import Struct
 from urllib3.util import make_headers, parse_url
 
+from ..calls import log_request
 from ..errors import KforkError
 from ..files import write_atomically
 
@@ -124,7 +125,9 @@ class Transport:
                 method, url, headers=headers, body=body, redirect=False, retries=False, timeout=60
             )
         except urllib3.exceptions.HTTPError as error:
+            log_request(method, url, type(error).__name__)
             return _Reply(0, {}, str(error).encode())
+        log_request(method, url, answer.status)
         return _Reply(answer.status, answer.headers, answer.data)
 
     def _pool(self, url: str) -> urllib3.PoolManager:
