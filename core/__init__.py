@@ -1,4 +1,7 @@
-"""What every job needs: errors, kfork.toml and the git gateway. Nothing here knows about a particular job."""
+"""The toolbox that every job shares: errors and notes, files, git, Go, GitHub and kfork.toml.
+
+Nothing here imports a job. The schema of every job's settings is here, in `config`, since one file holds them all.
+"""
 
 from .errors import KforkError, Refusal
 from .findings import Finding

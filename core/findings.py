@@ -9,6 +9,11 @@ Severity = Literal["error", "warning", "note"]
 
 @dataclass(frozen=True)
 class Finding:
+    """One thing that a check found.
+
+    `rule` is its stable code. `message` is a sentence for people, and may be reworded in any release.
+    """
+
     rule: str
     severity: Severity
     # A file, relative to the working directory, or an object of a cluster.
@@ -21,9 +26,9 @@ class Finding:
 
 @dataclass
 class Checked:
-    """The result of a check of files."""
+    """The result of a check of files: its findings, the number of files that it read, and its fixes."""
 
     findings: list[Finding] = field(default_factory=list[Finding])
     files: int = 0
-    # By path, a unified diff of what was rewritten, or would be.
+    # A unified diff of each file that was rewritten, or that a dry run would rewrite, by path.
     diffs: dict[str, str] = field(default_factory=dict[str, str])

@@ -1,4 +1,4 @@
-"""How large and how deep input may be. Each is well above real use; docs/limits.md lists them."""
+"""Limits on the size and depth of input. Each is well above real use; docs/limits.md lists them."""
 
 MIB = 2**20
 

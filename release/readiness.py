@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from ..core.config import FILE_NAME, ReleaseSettings, Tracked, parse_settings
+from ..core.config import FILE_NAME, ReleaseEntry, ReleaseSettings, parse_settings
 from ..core.errors import KforkError
 from ..core.git import Repository
 from ..core.github.access import GitHubOptions
@@ -108,7 +108,7 @@ class _Survey(NamedTuple):
     github: GitHub | None
     branch: Ref
 
-    def concerns(self, entry: Tracked) -> bool:
+    def concerns(self, entry: ReleaseEntry) -> bool:
         if entry.branch != "**" and not self._is_a_branch():
             raise KforkError(
                 f"kfork.toml has entries for certain branches, and {self.branch.name} is no branch",
@@ -119,11 +119,11 @@ class _Survey(NamedTuple):
     def _is_a_branch(self) -> bool:
         return self.branch.name != "HEAD" and self.repo.has_branch(self.branch.name)
 
-    def name_of(self, entry: Tracked) -> str:
+    def name_of(self, entry: ReleaseEntry) -> str:
         return short(self.repo.find(entry.commit) or entry.commit) if entry.commit else entry.name
 
     def configured(self, config: ReleaseSettings) -> Iterator[Item]:
-        kinds: dict[Kind, Sequence[Tracked]] = {"blocker": config.blocker, "backport": config.backport}
+        kinds: dict[Kind, Sequence[ReleaseEntry]] = {"blocker": config.blocker, "backport": config.backport}
         for kind, entries in kinds.items():
             for entry in filter(self.concerns, entries):
                 title, verdict = entry.title or "", Verdict("open", "it stays open until it is removed or waived")

@@ -1,22 +1,12 @@
 """kfork.toml: its schema, and how it is found and loaded."""
 
+from .codegen_schema import ConstraintSettings, Copy, Generator, Transform
+from .lifecycle_schema import Waiver
 from .load import FILE_NAME, load_settings, parse_settings, project_root, project_settings, read_settings, settings_file
-from .schema import (
-    ConstraintSettings,
-    Copy,
-    Generator,
-    Override,
-    RebaseSettings,
-    RegenerationStep,
-    ReleaseSettings,
-    Settings,
-    Sibling,
-    Step,
-    TagWords,
-    Tracked,
-    Transform,
-    Waiver,
-)
+from .rebase_schema import Override, RebaseSettings, RegenerationStep, TagWords
+from .release_schema import ReleaseEntry, ReleaseSettings
+from .schema import Settings, Sibling
+from .tables import Step
 
 __all__ = [
     "FILE_NAME",
@@ -26,12 +16,12 @@ __all__ = [
     "Override",
     "RebaseSettings",
     "RegenerationStep",
+    "ReleaseEntry",
     "ReleaseSettings",
     "Settings",
     "Sibling",
     "Step",
     "TagWords",
-    "Tracked",
     "Transform",
     "Waiver",
     "load_settings",

@@ -1,19 +1,18 @@
-"""Finding Kubernetes objects of some kinds in files."""
+"""Finding manifest files, and the Kubernetes objects in them."""
 
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from yaml import Node
 
-from ..errors import KforkError
 from ..files import decode_text
 from ..sources import Chosen, chosen_files
-from . import yaml_nodes as yamltext
+from . import messages, yaml_nodes
 from .yaml_nodes import entries, items, scalar
 
 
 def manifest_files(here: Path, paths: Sequence[str]) -> list[Chosen]:
-    """The files named, and the YAML and JSON in the folders named, each once."""
+    """List the files that are named, and the YAML and JSON files in the folders that are named, each once."""
 
     def unreadable(error: OSError) -> None:
         raise error
@@ -26,12 +25,12 @@ def manifest_files(here: Path, paths: Sequence[str]) -> list[Chosen]:
 
 
 def objects_in(data: bytes, name: str, kinds: Collection[str]) -> Iterator[tuple[str, Node]]:
-    """Each with its file and line. Lists are looked into."""
+    """Yield each object of the given kinds in a file, with its `name:line`. The items of a List count too."""
     try:
-        for document in yamltext.documents(decode_text(data, name)):
+        for document in yaml_nodes.documents(decode_text(data, name)):
             for node in items(entries(document).get("items")) or [document]:
                 if scalar(entries(node).get("kind")) in kinds:
-                    yamltext.require_modest(node)
+                    yaml_nodes.require_modest(node)
                     yield f"{name}:{node.start_mark.line + 1}", node
-    except yamltext.BadYamlError as error:
-        raise KforkError(f"{name}:{error.line}: {error}", "Correct the file.") from error
+    except yaml_nodes.BadYamlError as error:
+        raise messages.INVALID_MANIFEST(name=name, line=error.line, problem=error) from error

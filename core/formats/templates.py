@@ -1,4 +1,4 @@
-"""The one set-up of Jinja2. Some templates are users' own, so all run in its sandbox."""
+"""The one configuration of Jinja2. Some templates are users' own, so all run in its sandbox."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +10,10 @@ from jinja2.sandbox import SandboxedEnvironment
 def environment(
     folder: Path, *, autoescape: bool = False, finalize: Callable[[object], object] | None = None
 ) -> SandboxedEnvironment:
+    """Return an environment for the templates in `folder`, in which an undefined variable is an error.
+
+    `finalize` is applied to every value that a template prints.
+    """
     return SandboxedEnvironment(
         loader=FileSystemLoader(folder),
         autoescape=autoescape,

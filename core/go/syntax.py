@@ -1,4 +1,7 @@
-"""Go syntax, by tree-sitter."""
+"""Parsing Go source with tree-sitter, and reading its nodes.
+
+Most functions accept None for a node, so that lookups can be chained without checks.
+"""
 
 import ast
 from collections.abc import Iterator
@@ -16,20 +19,31 @@ def _parser() -> Parser:
 
 
 def parse(source: bytes) -> Node:
+    """Parse a Go file and return its root. Syntax errors become error nodes, which `first_error` finds."""
     root = _parser().parse(source).root_node
-    # The grammar predates Go 1.26's new(expression). Under another name of the same length, that is a plain call.
-    while (error := first_error(root)) and (at := _new_before(source, error)) >= 0:
-        source = source[:at] + b"neW" + source[at + 3 :]
-        root = _parser().parse(source).root_node
+    return _parse_with_new_expressions(source, root) if root.has_error else root
+
+
+def _parse_with_new_expressions(source: bytes, root: Node) -> Node:
+    """Parse again, allowing Go 1.26's `new(expression)`, which the grammar predates.
+
+    Under another name of the same length, that is an ordinary call.
+    """
+    buffer = bytearray(source)
+    while error := first_error(root):
+        line_start = buffer.rfind(b"\n", 0, error.start_byte) + 1
+        at = buffer.rfind(b"new(", line_start, error.end_byte + len(b"new("))
+        if at < 0:
+            break
+        buffer[at : at + len(b"new")] = b"neW"
+        root = _parser().parse(buffer).root_node
+    # Nodes read their text from the buffer when asked, so this gives them the real spelling.
+    buffer[:] = source
     return root
 
 
-def _new_before(source: bytes, error: Node) -> int:
-    line_start = source.rfind(b"\n", 0, error.start_byte) + 1
-    return source.rfind(b"new(", line_start, error.end_byte + len(b"new("))
-
-
 def first_error(node: Node) -> Node | None:
+    """Return the first syntax error in or below a node, or None."""
     if not node.has_error:
         return None
     while not node.is_error and (inner := next((child for child in node.children if child.has_error), None)):
@@ -38,19 +52,22 @@ def first_error(node: Node) -> Node | None:
 
 
 def text(node: Node | None) -> str:
+    """Return a node's source text."""
     return (node.text or b"").decode(errors="replace") if node else ""
 
 
 def field(node: Node | None, name: str) -> Node | None:
+    """Return the child that the grammar gives this field name, or None."""
     return node.child_by_field_name(name) if node else None
 
 
 def parts(node: Node | None) -> list[Node]:
-    """A node's children, less punctuation and comments."""
+    """Return a node's children, without punctuation and comments."""
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
 def string_value(literal: Node) -> str:
+    """Return the value of a string literal."""
     quoted = text(literal)
     if literal.type == "raw_string_literal" or "\\" not in quoted:
         return quoted[1:-1]
@@ -62,7 +79,7 @@ def string_value(literal: Node) -> str:
 
 
 def specs(root: Node, declaration: str, spec: str) -> Iterator[Node]:
-    """The entries of a file's top-level import, type, const or var declarations, grouped or not."""
+    """Yield the entries of a file's top-level import, type, const or var declarations, grouped or not."""
     for node in root.named_children:
         if node.type == declaration:
             for child in node.named_children:
@@ -70,7 +87,11 @@ def specs(root: Node, declaration: str, spec: str) -> Iterator[Node]:
 
 
 def imports(root: Node) -> Iterator[tuple[str, str, Node]]:
-    """Each import's local name, path and node. An unnamed one is taken to be called as its path ends."""
+    """Yield each import's local name, path and node.
+
+    An unnamed import gets the last element of its path. `package_names.likely_name` would be wrong for Kubernetes' API
+    packages: k8s.io/api/autoscaling/v2 really is named v2.
+    """
     for spec in specs(root, "import_declaration", "import_spec"):
         if literal := field(spec, "path"):
             path = string_value(literal)

@@ -1,7 +1,10 @@
+from pathlib import Path
+
 import pytest
 
+from kfork import lifecycle
 from kfork.core import KforkError
-from kfork.core.config import parse_settings
+from kfork.core.config import parse_settings, project_root
 
 FORMAT_1 = """\
 version = 1
@@ -39,7 +42,7 @@ dir = "hack"
 """
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-16-le"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_format_1_as_editors_save_it(encoding, newline):
     settings = parse_settings(FORMAT_1.replace("\n", newline).encode(encoding), "kfork.toml").rebase
@@ -55,7 +58,7 @@ def test_format_1_as_editors_save_it(encoding, newline):
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "said"),
+    ("old", "new", "message"),
     [
         ("signoff", "sign-off", "kfork.toml:4: unknown key `sign-off` in rebase Did you mean `signoff`?"),
         ("[rebase.tags]", "[rebase.tag]", "kfork.toml:7: unknown key `tag` in rebase Did you mean `tags`?"),
@@ -74,18 +77,67 @@ def test_format_1_as_editors_save_it(encoding, newline):
         ('name = "tools"', 'name = "vendor"', "Two regeneration steps"),
     ],
 )
-def test_mistakes_are_pointed_at(old, new, said):
+def test_mistakes_are_pointed_at(old, new, message):
     with pytest.raises(KforkError) as raised:
         parse_settings(FORMAT_1.replace(old, new).encode(), "kfork.toml")
-    assert said in f"{raised.value.cause} {raised.value.hint}"
+    assert message in f"{raised.value.cause} {raised.value.hint}"
+
+
+def test_undeclared_encoding_is_named():
+    with pytest.raises(KforkError, match=r"kfork.toml:14: .* not valid UTF-8"):
+        parse_settings(FORMAT_1.encode("latin-1"), "kfork.toml")
 
 
 @pytest.mark.parametrize(
-    ("encoding", "cause"), [("latin-1", "kfork.toml:14: .* not valid UTF-8"), ("utf-16-le", "UTF-")]
+    ("text", "code", "cause"),
+    [
+        ("rebas = 1", "config-unknown-top-level-key", "f:1: unknown key `rebas`"),
+        ("[[rebase.overide]]\n[[rebase.overide]]", "config-unknown-key", "f:1: unknown key `overide` in rebase"),
+        ("[patches]\ndir = '''\nx = 1'''\nx = 1", "config-unknown-key", "f:4: unknown key `x` in patches"),
+        ("[rebase]\nrebase = 1", "config-unknown-key", "f: unknown key `rebase` in rebase"),
+        ("[check]\n'a` - at `$.b' = 1", "config-unknown-key", "f:2: unknown key `a` - at `$.b` in check"),
+        ("[[repository]]", "config-missing-key", "f: repository[0]: Missing required field `path`"),
+        ("[repository]", "config-invalid-value", "f: repository: Expected `array`, got `table`"),
+        ("version = true", "config-invalid-value", "f: version: Expected `integer`, got `boolean`"),
+        ("version = 0", "config-invalid-value", "f: version: Expected a number of at least 1"),
+        (
+            "check.series = 2026-01-01",
+            "config-unquoted-text",
+            "f: check.series: Expected `string | boolean`, got `date`",
+        ),
+        (
+            "rebase.tag-prefix = '-'",
+            "config-invalid-value",
+            r"f: rebase.tag-prefix: Expected text that matches `^\w[\w-]*$`",
+        ),
+        (
+            "[[rebase.regenerate]]\nrun = []",
+            "config-invalid-value",
+            "f: rebase.regenerate[0].run: Expected a value that is not empty",
+        ),
+        (
+            "[[release.backport]]",
+            "config-invalid-value",
+            "f: release.backport[0]: A backport needs either `pr` or `commit`",
+        ),
+    ],
 )
-def test_undeclared_encoding_is_named(encoding, cause):
-    with pytest.raises(KforkError, match=cause):
-        parse_settings(FORMAT_1.encode(encoding), "kfork.toml")
+def test_each_kind_of_mistake_has_a_code(text, code, cause):
+    with pytest.raises(KforkError) as raised:
+        parse_settings(text.encode(), "f")
+    assert (raised.value.code, raised.value.cause) == (code, cause)
+
+
+@pytest.mark.parametrize("folder", [".", "..", "../inner"])
+def test_the_root_is_found_from_a_relative_folder(tmp_path, monkeypatch, folder):
+    (tmp_path / "sub/inner").mkdir(parents=True)
+    (tmp_path / "kfork.toml").write_text('[lifecycle]\nexclude = ["sub/inner/old.yaml"]\n')
+    for name in ("old.yaml", "new.yaml"):
+        (tmp_path / "sub/inner" / name).write_text("apiVersion: batch/v1beta1\nkind: CronJob\n")
+    monkeypatch.chdir(tmp_path / "sub/inner")
+    assert project_root(Path(folder)) == tmp_path
+    findings = lifecycle.scan(Path(folder), version="1.32").findings
+    assert [finding.path for finding in findings] == ["inner/new.yaml" if folder == ".." else "new.yaml"]
 
 
 def test_step_may_run_in_a_folder_called_dot_git():

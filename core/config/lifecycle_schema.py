@@ -1,0 +1,25 @@
+"""The schema of [lifecycle]."""
+
+from . import messages
+from .tables import InvalidTableError, Table, Text
+
+
+class Waiver(Table, frozen=True):
+    """[[lifecycle.waive]]: permission to keep using an API. It covers the findings that match every key it gives."""
+
+    reason: Text
+    path: Text | None = None
+    api_version: Text | None = None
+    kind: Text | None = None
+
+    def __post_init__(self) -> None:
+        if not (self.path or self.api_version or self.kind):
+            raise InvalidTableError(messages.EMPTY_WAIVER())
+
+
+class LifecycleSettings(Table, frozen=True):
+    """[lifecycle]: the release that a scan checks against, and what it leaves out."""
+
+    target: Text | None = None
+    exclude: tuple[Text, ...] = ()
+    waive: tuple[Waiver, ...] = ()
