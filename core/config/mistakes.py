@@ -96,14 +96,14 @@ class MistakeFinder:
 
 def _broken_constraint(value: Any, schema: inspect.Type) -> Note | None:
     """Return what is wrong with a value that has the right type, or None."""
-    if isinstance(schema, inspect.LiteralType) and value not in schema.values:
-        return messages.NOT_A_CHOICE(choices=[f'"{choice}"' for choice in schema.values])
     if isinstance(schema, inspect.IntType) and schema.ge is not None and value < schema.ge:
         return messages.TOO_SMALL(minimum=schema.ge)
     if isinstance(schema, inspect.StrType | inspect.VarTupleType) and schema.min_length and not value:
         return messages.EMPTY()
     if isinstance(schema, inspect.StrType) and schema.pattern and not re.search(schema.pattern, value):
         return messages.BLANK() if schema.pattern == NOT_BLANK else messages.PATTERN_MISMATCH(pattern=schema.pattern)
+    if isinstance(schema, inspect.LiteralType) and value not in schema.values:
+        return messages.NOT_A_CHOICE(choices=[f'"{choice}"' for choice in schema.values])
     return None
 
 

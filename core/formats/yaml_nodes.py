@@ -68,12 +68,13 @@ def _check_nesting(text: str) -> None:
         return
     depth = 0
     for event in _yaml.parse(text, Loader=_LOADER):
+        line: int = event.start_mark.line
         if isinstance(event, yaml.CollectionStartEvent):
             depth += 1
         elif isinstance(event, yaml.CollectionEndEvent):
             depth -= 1
         if depth > MAX_NESTING:
-            raise BadYamlError(messages.TOO_DEEP(max_levels=MAX_NESTING), event.start_mark.line + 1)
+            raise BadYamlError(messages.TOO_DEEP(max_levels=MAX_NESTING), line + 1)
 
 
 def expands_beyond(node: Node | None, max_nodes: int) -> bool:
