@@ -3,7 +3,7 @@ BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
 BENCHMARKS ?= rebase_speed scan_speed constraints_speed migration_speed gc_speed gc_scale
 
-.PHONY: demo compiled test lint format bench docs catalog clean
+.PHONY: demo compiled test record lint format bench docs catalog clean
 
 # Without the servers, the demo still runs, and says which part it leaves out.
 demo: .venv/demo
@@ -18,6 +18,9 @@ compiled: .venv/dev
 test: compiled
 	$(BIN)/python tests/support/conda.py
 	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
+
+record: compiled
+	$(BIN)/pytest tests/recorded --record $(ARGS)
 
 lint: .venv/dev
 	$(BIN)/ruff check .

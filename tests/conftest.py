@@ -19,6 +19,12 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+def pytest_addoption(parser):
+    group = parser.getgroup("recorded", "recorded outputs (tests/recorded)")
+    group.addoption("--record", action="store_true", help="Write the transcripts instead of comparing with them.")
+    group.addoption("--kfork", metavar="PROGRAM", help="Run the scenarios on this kfork, such as an earlier release.")
+
+
 @pytest.fixture(autouse=True)
 def sealed_environment(tmp_path_factory, monkeypatch):
     """No test sees the developer's git configuration, identity or kubeconfig."""
