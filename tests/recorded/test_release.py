@@ -78,6 +78,8 @@ def test_status_from_github(cli, repo, github):
 
 def test_errors(cli, repo):
     cli.run_both("release notes v1.0.0", code=2)
+    cli.run("release notes v1.0.0..main", code=2)
+    repo.commit("change (#1)")
     cli.run("release notes v1.0.0..main --template missing.j2", code=2)
     cli.run("release status --milestone v1.0.1", code=2)
 
