@@ -178,3 +178,6 @@ def _groups(nodes: list[Node]) -> list[list[_Import]] | None:
         group.append(_Import(path, gosyntax.text(gosyntax.field(node, "name")), (*above, text)))
         row = node.start_point.row
     return groups
+
+
+repair_imports = mend_go_file

@@ -1,139 +1,164 @@
-"""Merging go.mod and go.work by directive. The result is upstream's text with the patch's changes made to it."""
+"""A three-way merge of go.mod or go.work by directive rather than by line.
 
-from collections import defaultdict
+Git sees a conflict whenever both sides change neighbouring lines, which in a list of requirements is nearly always.
+Here, only changes to the same directive can conflict. As in a rebase, "ours" is upstream and "theirs" is the patch.
+"""
+
 from collections.abc import Iterator
 
+from ..notes import Note
+from . import merge_messages as messages
 from . import mod as gomod
 from .mod import Directive, GoMod, Key
+from .mod_edit import GoModEditor
 
-# These state a minimum, so the higher of two meets both.
-_MINIMUMS = ("require", "go", "toolchain")
+# These verbs state a minimum version, so the higher of two versions satisfies both sides.
+_MINIMUM_VERSION_VERBS = ("require", "go", "toolchain")
 
 
 class UndecidedError(Exception):
-    """A person must merge this file. The text says why."""
+    """The file cannot be merged by directive, so a person must merge it. `reason` says why."""
+
+    def __init__(self, reason: Note) -> None:
+        super().__init__(str(reason))
+        self.reason = reason
 
 
 def merge_module_file(base: bytes, ours: bytes, theirs: bytes) -> bytes:
-    try:
-        files = [gomod.parse(side.replace(b"\r\n", b"\n")) for side in (base, ours, theirs)]
-    except gomod.GoModError as error:
-        raise UndecidedError(str(error)) from error
-    old, upstream, patch = map(_by_key, files)
-    text = _Text(files[1])
+    """Return upstream's text (`ours`) with the changes made to it that the patch (`theirs`) makes to `base`.
+
+    Raises UndecidedError if a side cannot be parsed, if the two sides contradict each other, or if a comment that the
+    patch adds would be lost.
+    """
+    base_file, our_file, their_file = map(_parse, (base, ours, theirs))
+    in_base, in_ours, in_theirs = map(_by_key, (base_file, our_file, their_file))
+    editor = GoModEditor(our_file)
     added: list[Directive] = []
-    for key in dict.fromkeys((*patch, *old)):
-        mine = upstream.get(key)
-        merged = _merge(key, old.get(key), mine, patch.get(key))
-        if mine and _value(merged) != _value(mine):
-            text.change(mine, merged)
-        elif merged and not mine:
+    # A directive that only upstream has stays as it is.
+    for key in in_theirs | in_base:
+        current = in_ours.get(key)
+        merged = _merge_directive(key, in_base.get(key), current, in_theirs.get(key))
+        if _content(merged) == _content(current):
+            continue
+        if current and merged:
+            editor.replace(current, merged)
+        elif current:
+            editor.remove(current)
+        elif merged:
             added.append(merged)
-    text.add(added, files[2], set(_comments(files[0])))
-    result = text.render()
-    known = {*_comments(files[0]), *_comments(gomod.parse(result))}
-    if lost := [comment for comment in _comments(files[2]) if comment not in known]:
-        raise UndecidedError(f"the patch's comment `{lost[0]}` belongs to no directive")
+    base_comments = set(_other_comments(base_file))
+    _add_directives(editor, added, their_file, base_comments)
+    result = editor.render()
+
+    accounted_for = base_comments | set(_other_comments(gomod.parse(result)))
+    for comment in _other_comments(their_file):
+        if comment not in accounted_for:
+            raise UndecidedError(messages.MERGE_COMMENT_LOST(comment=comment))
     return result.replace(b"\n", b"\r\n") if b"\r\n" in ours else result
 
 
+def _parse(data: bytes) -> GoMod:
+    try:
+        return gomod.parse(data.replace(b"\r\n", b"\n"))
+    except gomod.GoModError as error:
+        raise UndecidedError(messages.MERGE_UNPARSABLE(problem=error)) from error
+
+
 def _by_key(file: GoMod) -> dict[Key, Directive]:
-    found: dict[Key, Directive] = {}
+    """Index a file's directives. One may be repeated, but only with the same value."""
+    by_key: dict[Key, Directive] = {}
     for directive in file.directives:
-        if found.setdefault(directive.key, directive).words != directive.words:
-            raise UndecidedError(f"`{' '.join(directive.key)}` is there twice")
-    return found
+        first = by_key.setdefault(directive.key, directive)
+        if first.words != directive.words:
+            raise UndecidedError(messages.MERGE_DUPLICATE(directive=" ".join(directive.key)))
+    return by_key
 
 
-def _comments(file: GoMod) -> Iterator[str]:
-    """Less those on a directive's line, which go with it."""
-    taken = {directive.line for directive in file.directives}
-    lines = (line for number, line in enumerate(file.lines) if number not in taken)
-    return (line[line.index("//") :].strip() for line in lines if "//" in line)
+def _other_comments(file: GoMod) -> Iterator[str]:
+    """Yield the comments that are not on a directive's own line."""
+    directive_lines = {directive.line for directive in file.directives}
+    for number, line in enumerate(file.lines):
+        if number not in directive_lines and "//" in line:
+            yield line[line.index("//") :].strip()
 
 
-def _value(directive: Directive | None) -> object:
-    return directive and (directive.words, directive.comment, directive.above)
+def _content(directive: Directive | None) -> object:
+    """Return what a directive and its comments say, without its place in the file, for comparing."""
+    return (directive.words, directive.comment, directive.above) if directive else None
 
 
-def _merge(key: Key, base: Directive | None, ours: Directive | None, theirs: Directive | None) -> Directive | None:
-    if _value(theirs) in (_value(base), _value(ours)):
+def _merge_directive(
+    key: Key, base: Directive | None, ours: Directive | None, theirs: Directive | None
+) -> Directive | None:
+    """Merge the three versions of one directive. None stands for a directive that is absent, in the result too."""
+    if _content(theirs) in (_content(base), _content(ours)):
         return ours
-    if _value(ours) == _value(base):
+    if _content(ours) == _content(base):
         return theirs
-    old, upstream, patch = (side and side.words for side in (base, ours, theirs))
-    if patch in (old, upstream):
-        winner = ours
-    elif upstream == old:
-        winner = theirs
-    elif key[0] in _MINIMUMS:
-        winner = _higher(key, base, ours, theirs)
-    else:
-        raise UndecidedError(f"both sides changed `{' '.join(key)}`")
+    # Both sides changed something, so the value and the comments are merged separately.
+    winner = _merge_value(key, base, ours, theirs)
     if not (winner and ours and theirs):
         return winner
-    remarked = ours if theirs.comment in ("// indirect", base.comment if base else "") else theirs
-    above = [line for line in theirs.above if line not in (*ours.above, *(base.above if base else ()))]
-    return winner._replace(comment=remarked.comment, above=(*ours.above, *above))
+    base_comment = base.comment if base else ""
+    base_above = base.above if base else ()
+    # "// indirect" is written by Go, not by the patch's author, so it never replaces upstream's comment.
+    comment = ours.comment if theirs.comment in ("// indirect", base_comment) else theirs.comment
+    added_above = [line for line in theirs.above if line not in ours.above and line not in base_above]
+    return winner._replace(comment=comment, above=(*ours.above, *added_above))
 
 
-def _higher(key: Key, base: Directive | None, ours: Directive | None, theirs: Directive | None) -> Directive | None:
-    old, upstream, patch = (side and gomod.order(side.words[-1]) for side in (base, ours, theirs))
-    if (ours and not upstream) or (theirs and not patch):
-        raise UndecidedError(f"the versions of `{' '.join(key)}` can't be compared")
+def _merge_value(
+    key: Key, base: Directive | None, ours: Directive | None, theirs: Directive | None
+) -> Directive | None:
+    """Return the side whose value wins, whatever its comments are."""
+    base_words, our_words, their_words = (side.words if side else None for side in (base, ours, theirs))
+    if their_words in (base_words, our_words):
+        return ours
+    if our_words == base_words:
+        return theirs
+    if key[0] in _MINIMUM_VERSION_VERBS:
+        return _higher_version(key, base, ours, theirs)
+    raise UndecidedError(messages.MERGE_BOTH_CHANGED(directive=" ".join(key)))
+
+
+def _higher_version(
+    key: Key, base: Directive | None, ours: Directive | None, theirs: Directive | None
+) -> Directive | None:
+    """Return the side with the higher version, for a minimum that both sides changed."""
+    name = " ".join(key)
+    base_version, our_version, their_version = (
+        gomod.order(side.words[-1]) if side else None for side in (base, ours, theirs)
+    )
+    if (ours and not our_version) or (theirs and not their_version):
+        raise UndecidedError(messages.MERGE_VERSIONS_INCOMPARABLE(directive=name))
     # A lowered version is a pin, not a minimum.
-    if old and patch and patch < old:
-        raise UndecidedError(f"the patch lowers `{' '.join(key)}`, which upstream changed too")
-    if old and upstream and upstream < old:
-        raise UndecidedError(f"upstream lowers `{' '.join(key)}`, which the patch changed too")
-    if upstream and patch:
-        return ours if upstream >= patch else theirs
-    # One side dropped a requirement that the other may need. Tidying takes it out if nothing does.
+    if base_version and their_version and their_version < base_version:
+        raise UndecidedError(messages.MERGE_PATCH_LOWERS(directive=name))
+    if base_version and our_version and our_version < base_version:
+        raise UndecidedError(messages.MERGE_UPSTREAM_LOWERS(directive=name))
+    if our_version and their_version:
+        return ours if our_version >= their_version else theirs
     if key[0] != "require":
-        raise UndecidedError(f"one side removed `{key[0]}`, and the other changed it")
+        raise UndecidedError(messages.MERGE_REMOVED_AND_CHANGED(directive=name))
+    # One side removed a requirement that the other may need. Keep it: tidying takes it out if nothing does.
     return ours or theirs
 
 
-class _Text:
-    def __init__(self, file: GoMod) -> None:
-        self._file = file
-        self._replaced: dict[int, list[str]] = {}
-        self._before: dict[int, list[str]] = defaultdict(list)
-        self._appended: list[str] = []
-
-    def change(self, old: Directive, new: Directive | None) -> None:
-        for number in range(old.line - len(old.above), old.line):
-            self._replaced[number] = []
-        self._replaced[old.line] = _lines(new, in_block=old.block is not None) if new else []
-
-    def add(self, directives: list[Directive], source: GoMod, old_comments: set[str]) -> None:
-        """A block that is all new stays a block. Anything else joins its like, in order."""
-        left = list(directives)
-        for start, end in source.blocks.items():
-            members = [directive for directive in source.directives if directive.block == start]
-            if members and all(member in left for member in members):
-                while start and (line := source.lines[start - 1].strip()).startswith("//") and line not in old_comments:
-                    start -= 1
-                self._appended += ["", *source.lines[start : end + 1]]
-                left = [directive for directive in left if directive not in members]
-        for directive in sorted(left, key=lambda directive: directive.key):
-            self._insert(directive)
-
-    def _insert(self, new: Directive) -> None:
-        peers = [peer for peer in self._file.of(new.verb) if peer.block is not None]
-        block = next((peer.block for peer in peers if peer.is_indirect == new.is_indirect), None)
-        if block is None:
-            self._appended += ["", *_lines(new, in_block=False)]
-            return
-        later = (peer.line - len(peer.above) for peer in peers if peer.block == block and peer.key > new.key)
-        self._before[next(later, self._file.blocks[block])] += _lines(new, in_block=True)
-
-    def render(self) -> bytes:
-        rows = enumerate(self._file.lines)
-        lines = [new for n, line in rows for new in (*self._before[n], *self._replaced.get(n, [line]))]
-        return "\n".join(["\n".join(lines).rstrip("\n"), *self._appended, ""]).encode(errors="surrogateescape")
+def _add_directives(editor: GoModEditor, added: list[Directive], their_file: GoMod, base_comments: set[str]) -> None:
+    """Add the patch's new directives. A block that is all new is copied whole, with the new comments above it."""
+    remaining = list(added)
+    for opening_line, closing_line in their_file.blocks.items():
+        members = [directive for directive in their_file.directives if directive.block == opening_line]
+        if members and all(member in remaining for member in members):
+            first_line = opening_line
+            while first_line > 0 and _is_new_comment(their_file.lines[first_line - 1], base_comments):
+                first_line -= 1
+            editor.append(their_file.lines[first_line : closing_line + 1])
+            remaining = [directive for directive in remaining if directive not in members]
+    for directive in sorted(remaining, key=lambda directive: directive.key):
+        editor.add(directive)
 
 
-def _lines(directive: Directive, *, in_block: bool) -> list[str]:
-    own = " ".join(filter(None, ("" if in_block else directive.verb, directive.spelling, directive.comment)))
-    return ["\t" * in_block + line for line in (*directive.above, own)]
+def _is_new_comment(line: str, base_comments: set[str]) -> bool:
+    text = line.strip()
+    return text.startswith("//") and text not in base_comments

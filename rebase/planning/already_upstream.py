@@ -1,169 +1,202 @@
-"""Evidence that the new base already has a patch. Only its own history counts, and a title never does."""
+"""Finding evidence that the new base already has a patch.
 
-import re
-from collections import defaultdict
+Only the new base's own history counts as evidence. A matching title never does.
+"""
+
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from ...core.git import Commit, LogEntry, Repository, signed_lines
-from ...core.github.pull_requests import PICKED_FROM, PULL_MERGE, SQUASHED, pull_requests
-from ...core.text import listing, short
+from ...core.github.pull_requests import PICKED_FROM, pull_requests
+from ...core.notes import Note, NoteTemplate
+from ...core.text import short
 from ..series.subject_tags import Tag
-
-_REVERTS_COMMIT = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
-_REVERT_BRANCH = re.compile(r"\brevert-(\d+)-")
-_REVERTS_PR = re.compile(
-    r"^Reverts? (?:\".*[ (]#(\d+)\b.*\"|(?:PR |pull request )?(?:[\w.-]+/[\w.-]+)?#(\d+))", re.MULTILINE
-)
+from . import messages
+from .upstream_log import UpstreamLog
 
 
-def reverted_pull_requests(entry: LogEntry) -> set[int]:
-    numbers = [quoted or named for quoted, named in _REVERTS_PR.findall(entry.message)]
-    if merge := PULL_MERGE.match(entry.subject):
-        numbers += _REVERT_BRANCH.findall(merge[2])
-    return {int(number) for number in numbers}
+class UpstreamMatch(NamedTuple):
+    """What upstream's history says about one patch."""
+
+    # Why the patch can be dropped. None if it must be carried.
+    evidence: Note | None = None
+    notes: tuple[Note, ...] = ()
 
 
-class Verdict(NamedTuple):
-    """`evidence` is None if the patch must be carried."""
-
-    evidence: str | None = None
-    notes: tuple[str, ...] = ()
+Verdict = UpstreamMatch
 
 
-class _Index:
-    def __init__(self, entries: Iterable[LogEntry]) -> None:
-        self.by_id: dict[str, LogEntry] = {}
-        self.by_title: dict[str, LogEntry] = {}
-        self.by_pr: dict[int, list[LogEntry]] = defaultdict(list)
-        self.picks_of: dict[str, list[LogEntry]] = defaultdict(list)
-        # By the reverted commit's id, or by the reverted pull request's number.
-        self.reverts_of: dict[str | int, list[LogEntry]] = defaultdict(list)
-        for entry in entries:
-            self.by_id[entry.id] = entry
-            self.by_title[SQUASHED.sub("", entry.subject)] = entry
-            for number in pull_requests(entry):
-                self.by_pr[number].append(entry)
-            for origin in PICKED_FROM.findall(entry.message):
-                self.picks_of[origin].append(entry)
-            for target in (*_REVERTS_COMMIT.findall(entry.message), *reverted_pull_requests(entry)):
-                self.reverts_of[target].append(entry)
+class _Candidate(NamedTuple):
+    """An upstream commit that seems to hold a patch, with the evidence to give if it really does."""
+
+    entry: LogEntry
+    evidence: Note
 
 
 class Upstream:
+    """The part of the new base's history in which patches are looked for. Its log is read on first use."""
+
     def __init__(self, repo: Repository, revisions: Sequence[str]) -> None:
         self._repo = repo
         self._revisions = revisions
 
     @cached_property
-    def _index(self) -> _Index:
-        return _Index(self._repo.history.log(*self._revisions))
+    def _log(self) -> UpstreamLog:
+        return UpstreamLog(self._repo.history.log(*self._revisions))
 
-    def by_reference(self, commit: Commit, tag: Tag) -> Verdict:
-        """Judge by the pull request or the commit that the patch names, or by an upstream commit that names it."""
-        index = self._index
-        cited = {
-            f"#{number}": [(f"#{number} is merged in", e) for e in index.by_pr.get(number, [])] for number in tag.prs
-        }
-        for origin in PICKED_FROM.findall(commit.text):
-            cited[short(origin)] = [("it was picked from", index.by_id[origin])] if origin in index.by_id else []
-            cited[short(origin)] += [("upstream picked it as", entry) for entry in index.picks_of.get(origin, [])]
-        if picks := index.picks_of.get(commit.id):
-            cited = {short(commit.id): [("upstream picked it as", entry) for entry in picks]}
-        notes: list[str] = []
-        proven = {name: proof for name, claims in cited.items() if (proof := self._proof(commit, tag, claims, notes))}
+    def by_reference(self, commit: Commit, tag: Tag) -> UpstreamMatch:
+        """Look for the pull requests and commits that a patch cites, or for an upstream commit that cites the patch.
+
+        The patch can be dropped if upstream has all that it cites. If upstream has only some of that, it can be
+        dropped only if that part has every line of the patch.
+        """
+        cited = self._citations(commit, tag)
+        merged, objections = self._confirm(commit, tag, cited)
         # A pull request's number stands for the commits that were picked from it, wherever those are.
-        needed = [f"#{number}" for number in tag.prs if f"#{number}" in cited] or list(cited)
-        missing = [name for name in needed if name not in proven]
-        if proven:
-            extra = self._extra_files(commit, [entry for _, entry in proven.values()])
-            if not (missing and extra):
-                evidence = "; ".join(dict.fromkeys(f"{claim} {_describe(entry)}" for claim, entry in proven.values()))
-                said = f"It has changes to {listing(extra)} that upstream's version lacks. They are dropped with it."
-                return Verdict(evidence, (said,) if extra else ())
-            notes = [f"The new base has {listing(list(proven))}, but not {listing(missing)}."]
-        if tag.prs and not notes:
-            notes = [f"The new base has not merged {listing(missing)} since this patch was written."]
-        return Verdict(None, tuple(notes[:1]))
+        required = [f"#{number}" for number in tag.prs if f"#{number}" in cited] or list(cited)
+        missing = [name for name in required if name not in merged]
+        if not merged:
+            if objections:
+                return UpstreamMatch(notes=(objections[0],))
+            if tag.prs:
+                return UpstreamMatch(notes=(messages.NOT_MERGED(missing=missing),))
+            return UpstreamMatch()
+        extra = self._files_with_extra_lines(commit, [candidate.entry for candidate in merged.values()])
+        if missing and extra:
+            return UpstreamMatch(notes=(messages.PARTLY_MERGED(merged=list(merged), missing=missing),))
+        evidence = _combine(candidate.evidence for candidate in merged.values())
+        return UpstreamMatch(evidence, (messages.EXTRA_CHANGES_DROPPED(paths=extra),) if extra else ())
 
-    def _proof(
-        self, commit: Commit, tag: Tag, claims: list[tuple[str, LogEntry]], notes: list[str]
-    ) -> tuple[str, LogEntry] | None:
-        """The first claim that holds. `notes` gains why others do not."""
-        for claim, entry in claims:
-            # A patch written on top of that commit does something that the commit does not.
-            if self._repo.history.is_ancestor(entry.id, commit.id):
-                continue
-            merged = self._merged_by(entry)
-            if revert := self._standing_revert(merged):
-                notes.append(f"Upstream took this in {short(entry.id)} and reverted it in {short(revert.id)}.")
-            elif tag.says_revert and not any("revert" in part.message.lower() for part in merged):
-                notes.append(f"This reads as a revert of upstream's {short(entry.id)}, not as a backport of it.")
-            else:
-                return claim, entry
-        return None
+    def by_content(self, commit: Commit) -> UpstreamMatch:
+        """Look for an upstream commit with the same diff as a patch.
 
-    def by_content(self, commit: Commit) -> Verdict:
-        """Judge by an upstream commit with the same diff. Only for a patch that no longer applies."""
+        Call it only for a patch that conflicts or comes out empty. One that still applies has something left to do.
+        """
         diffs = self._repo.diffs
         paths = diffs.of(commit.id).keys()
-        candidates = self._repo.history.changing(min(paths), *self._revisions) if paths else []
-        diffs.load(candidates)
-        candidates = [other for other in candidates if diffs.of(other).keys() == paths]
-        ids = diffs.patch_ids([commit.id, *candidates]) if candidates else {}
-        for other in candidates:
+        # A commit with the same diff changes each of the paths, so any one of them finds it.
+        others = self._repo.history.changing(min(paths), *self._revisions) if paths else []
+        diffs.load(others)
+        others = [other for other in others if diffs.of(other).keys() == paths]
+        patch_ids = diffs.patch_ids([commit.id, *others]) if others else {}
+        for other in others:
+            if patch_ids.get(other) != patch_ids.get(commit.id):
+                continue
             # A patch id ignores white space, which matters in YAML.
-            if ids.get(other) != ids.get(commit.id) or self._lines(other) != self._lines(commit.id):
+            if self._changed_lines(other) != self._changed_lines(commit.id):
                 continue
             if self._repo.history.is_ancestor(other, commit.id):
                 continue
-            entry = self._index.by_id[other]
-            if revert := self._standing_revert([entry]):
-                return Verdict(None, (f"Upstream took this in {short(other)} and reverted it in {short(revert.id)}.",))
-            return Verdict(f"the same change is in {_describe(entry)}")
-        return Verdict()
+            entry = self._log.by_id[other]
+            if revert := self._revert_in_effect([entry]):
+                return UpstreamMatch(notes=(messages.REVERTED_UPSTREAM(commit=other, revert=revert.id),))
+            return UpstreamMatch(messages.SAME_CHANGE_UPSTREAM(commit=other, subject=entry.subject))
+        return UpstreamMatch()
 
-    def namesake(self, title: str) -> str | None:
-        entry = self._index.by_title.get(SQUASHED.sub("", title))
+    def commit_with_title(self, title: str) -> str | None:
+        """Return the id of an upstream commit with this title, if there is one."""
+        entry = self._log.with_title(title)
         return entry.id if entry else None
 
-    def _lines(self, commit_id: str) -> dict[str, list[tuple[tuple[bytes, ...], tuple[bytes, ...]]]]:
-        commit = self._repo.objects.commit(commit_id)
-        hunks = self._repo.diffs.hunks(
-            self._repo.objects.parent_tree(commit), commit.tree, self._repo.diffs.of(commit_id)
-        )
-        return {path: [(hunk.removed, hunk.added) for hunk in some] for path, some in hunks.items()}
+    def _citations(self, commit: Commit, tag: Tag) -> dict[str, list[_Candidate]]:
+        """Return the upstream commits that may hold each change that a patch cites.
 
-    def _merged_by(self, entry: LogEntry) -> list[LogEntry]:
-        """A commit, and for a merge the commits that it brought in."""
+        A key is the change's name as notes show it: "#123", or an abbreviated commit id.
+        """
+        log = self._log
+        if picks := log.picks_of.get(commit.id):
+            # Upstream picked this very commit, so what the commit cites does not matter.
+            return {short(commit.id): _candidates(picks, messages.PICKED_BY_UPSTREAM)}
+        cited: dict[str, list[_Candidate]] = {}
+        for number in tag.prs:
+            merges = log.by_pull_request.get(number, [])
+            cited[f"#{number}"] = _candidates(merges, messages.PULL_REQUEST_MERGED, number=number)
+        for origin in PICKED_FROM.findall(commit.text):
+            itself = [log.by_id[origin]] if origin in log.by_id else []
+            cited[short(origin)] = [
+                *_candidates(itself, messages.PICKED_FROM_UPSTREAM),
+                *_candidates(log.picks_of.get(origin, []), messages.PICKED_BY_UPSTREAM),
+            ]
+        return cited
+
+    def _confirm(
+        self, commit: Commit, tag: Tag, cited: dict[str, list[_Candidate]]
+    ) -> tuple[dict[str, _Candidate], list[Note]]:
+        """Return the first valid candidate of each cited change that has one, and the objections to those before it."""
+        confirmed: dict[str, _Candidate] = {}
+        objections: list[Note] = []
+        for name, candidates in cited.items():
+            for candidate in candidates:
+                # A patch written on top of that commit does something that the commit does not.
+                if self._repo.history.is_ancestor(candidate.entry.id, commit.id):
+                    continue
+                objection = self._objection(tag, candidate.entry)
+                if objection is None:
+                    confirmed[name] = candidate
+                    break
+                objections.append(objection)
+        return confirmed, objections
+
+    def _objection(self, tag: Tag, entry: LogEntry) -> Note | None:
+        """Return why an upstream commit is no reason to drop the patch that cites it, or None if it is one."""
+        change = self._with_merged_commits(entry)
+        if revert := self._revert_in_effect(change):
+            return messages.REVERTED_UPSTREAM(commit=entry.id, revert=revert.id)
+        # "UPSTREAM: 123: Revert ..." undoes #123, unless #123 is itself a revert.
+        if tag.says_revert and not any("revert" in part.message.lower() for part in change):
+            return messages.REVERT_NOT_BACKPORT(commit=entry.id)
+        return None
+
+    def _with_merged_commits(self, entry: LogEntry) -> list[LogEntry]:
+        """Return a commit, followed by the commits that it brought in if it is a merge."""
         parents = self._repo.objects.commit(entry.id).parents
         return [entry] if len(parents) < 2 else self._repo.history.log(entry.id, f"^{parents[0]}")
 
-    def _standing_revert(self, change: list[LogEntry]) -> LogEntry | None:
-        """A later commit that reverts some of a change, and has not been reverted in turn."""
-        own = {entry.id for entry in change}
+    def _revert_in_effect(self, change: list[LogEntry]) -> LogEntry | None:
+        """Return a later commit that reverts any commit of a change, and that has not been reverted in turn."""
+        own_commits = {entry.id for entry in change}
         names = [name for entry in change for name in (entry.id, *pull_requests(entry))]
-        for revert in (revert for name in names for revert in self._index.reverts_of.get(name, [])):
-            if revert.id in own or self._repo.history.is_ancestor(revert.id, change[0].id):
-                continue
-            if not self._standing_revert(self._merged_by(revert)):
-                return revert
+        for name in names:
+            for revert in self._log.reverts_of.get(name, []):
+                if revert.id in own_commits or self._repo.history.is_ancestor(revert.id, change[0].id):
+                    continue
+                if not self._revert_in_effect(self._with_merged_commits(revert)):
+                    return revert
         return None
 
-    def _extra_files(self, commit: Commit, entries: list[LogEntry]) -> list[str]:
-        """The files in which the patch adds or removes a line that none of these upstream commits does."""
+    def _changed_lines(self, commit_id: str) -> dict[str, list[tuple[tuple[bytes, ...], tuple[bytes, ...]]]]:
+        """Return the removed and the added lines of each hunk of a commit, by path and without line numbers."""
+        diffs, objects = self._repo.diffs, self._repo.objects
+        commit = objects.commit(commit_id)
+        by_path = diffs.hunks(objects.parent_tree(commit), commit.tree, diffs.of(commit_id))
+        return {path: [(hunk.removed, hunk.added) for hunk in hunks] for path, hunks in by_path.items()}
+
+    def _files_with_extra_lines(self, commit: Commit, entries: list[LogEntry]) -> list[str]:
+        """Return the files in which a patch adds or removes a line that none of these upstream commits does."""
         diffs, objects = self._repo.diffs, self._repo.objects
         changes = diffs.of(commit.id)
-        theirs: dict[str, set[bytes]] = {}
-        for other in (objects.commit(entry.id) for entry in entries):
+        upstream_lines: dict[str, set[bytes]] = {}
+        for entry in entries:
+            other = objects.commit(entry.id)
             parent = objects.parent_tree(other)
             shared = {path: change for path, change in diffs.between(parent, other.tree).items() if path in changes}
             for path, hunks in diffs.hunks(parent, other.tree, shared).items():
-                theirs.setdefault(path, set()).update(signed_lines(hunks))
-        ours = diffs.hunks(objects.parent_tree(commit), commit.tree, {path: changes[path] for path in theirs})
-        return sorted(path for path in changes if path not in theirs or signed_lines(ours[path]) - theirs[path])
+                upstream_lines.setdefault(path, set()).update(signed_lines(hunks))
+        shared = {path: changes[path] for path in upstream_lines}
+        patch_hunks = diffs.hunks(objects.parent_tree(commit), commit.tree, shared)
+        covered = {path for path in shared if signed_lines(patch_hunks[path]) <= upstream_lines[path]}
+        return sorted(changes.keys() - covered)
 
 
-def _describe(entry: LogEntry) -> str:
-    return f"{short(entry.id)} ({entry.subject})"
+def _candidates(entries: list[LogEntry], template: NoteTemplate, **fields: object) -> list[_Candidate]:
+    """Pair each upstream commit with the evidence that a template gives for it."""
+    return [_Candidate(entry, template(commit=entry.id, subject=entry.subject, **fields)) for entry in entries]
+
+
+def _combine(evidence: Iterable[Note]) -> Note:
+    """Join one or more pieces of evidence into one note, without repeating any."""
+    combined, *others = dict.fromkeys(evidence)
+    for other in others:
+        combined = messages.IN_SEVERAL_COMMITS(first=combined, second=other)
+    return combined

@@ -1,99 +1,116 @@
-"""Folding fixups. One is folded only if its target is certain and moving it there changes nothing."""
+"""Planning to fold each fixup into the patch that it corrects, its target.
 
-import re
+A fixup is folded only if its target is certain, and if moving it there leaves the fork's files the same.
+"""
+
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ...core.git import Repository
-from ...core.text import short
 from ..model import Patch
+from ..series.commit_messages import only_names as only_names
+from ..series.commit_messages import split_commit_id, unquote
 from ..series.subject_tags import Tag
+from . import messages
 
-_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}\b")
-_QUOTING = ' :"()'
+
+class _FixupTarget(NamedTuple):
+    """The patch that a fixup corrects."""
+
+    patch: Patch
+    # True if the fixup's subject names it, and False if it was deduced from the files that the fixup edits.
+    is_named: bool
 
 
 def fold_fixups(repo: Repository, patches: list[Patch], tags: dict[str, Tag]) -> list[Patch]:
-    """Move each fixup behind its target. Patches without an entry in `tags` are not part of the fork's tree."""
+    """Return the patches with each fixup that can be folded made a squash, and moved to just after its target.
+
+    `tags` has the tag of each patch that is part of the fork's tree. No other patch can be a target.
+    """
     ordered: list[Patch] = []
     for patch in patches:
         if patch.action == "pick" and not patch.forced and tags[patch.commit].kind == "fixup":
-            _place(repo, patch, ordered, tags)
+            position, planned = _plan_fixup(repo, patch, ordered, tags)
+            ordered.insert(position, planned)
         else:
             ordered.append(patch)
     return ordered
 
 
-def _place(repo: Repository, fixup: Patch, ordered: list[Patch], tags: dict[str, Tag]) -> None:
-    earlier = [patch for patch in ordered if patch.commit in tags]
-    tag = tags[fixup.commit]
-    targets, why = _named_targets(tag, earlier, tags), "which it names"
-    if not targets and tag.verb is None:
-        targets, why = _by_files(repo, fixup, earlier), "the only patch that changed its files"
-        # A backport is dropped one day, and would take the fork's own change with it.
-        targets = [] if any(tags[target.commit].kind == "backport" for target in targets) else targets
-    roots = {target.into or target.commit for target in targets}
-    if len(roots) != 1:
-        ordered.append(fixup.noted("Not folded: its target is not certain."))
-        return
-    target = next(patch for patch in earlier if patch.commit in roots)
-    if target.reason in ("tagged", "regenerated", "requested") and why == "which it names":
-        ordered.append(fixup.dropped(target.reason, f"it is a fixup of {short(target.commit)}, which is dropped"))
-        return
+def _plan_fixup(repo: Repository, fixup: Patch, earlier: list[Patch], tags: dict[str, Tag]) -> tuple[int, Patch]:
+    """Return the position among the earlier patches at which a fixup belongs, and the fixup with its action."""
+    end = len(earlier)
+    found = _find_target(repo, fixup, [patch for patch in earlier if patch.commit in tags], tags)
+    if found is None:
+        return end, fixup.noted(messages.FIXUP_TARGET_UNCERTAIN())
+    target = found.patch
+    # These drops were somebody's choice, which also covers a fixup that says that it belongs to the patch.
+    if found.is_named and target.reason in ("tagged", "regenerated", "requested"):
+        return end, fixup.dropped(target.reason, messages.DROPPED_WITH_TARGET(target=target.commit))
     if target.action == "drop":
-        ordered.append(fixup.noted(f"Not folded: its target {short(target.commit)} is dropped."))
-        return
-    family = [patch for patch in ordered if target.commit in (patch.commit, patch.into)]
-    place = ordered.index(family[-1]) + 1
-    if _commutes(repo, fixup, [patch for patch in ordered[place:] if patch.commit in tags]):
-        folded = replace(fixup, action="squash", into=target.commit, evidence=f"into {short(target.commit)}, {why}")
-        ordered.insert(place, folded)
-    else:
-        ordered.append(fixup.noted(f"Not folded: it builds on patches after its target {short(target.commit)}."))
+        return end, fixup.noted(messages.FIXUP_TARGET_DROPPED(target=target.commit))
+    # It goes after the fixups that the target already has.
+    position = 1 + max(index for index, patch in enumerate(earlier) if target.commit in (patch.commit, patch.into))
+    if not _can_move_before(repo, fixup, [patch for patch in earlier[position:] if patch.commit in tags]):
+        return end, fixup.noted(messages.FIXUP_NEEDS_LATER_PATCHES(target=target.commit))
+    template = messages.FOLDED_BY_NAME if found.is_named else messages.FOLDED_BY_FILES
+    return position, replace(fixup, action="squash", into=target.commit).with_evidence(template(target=target.commit))
 
 
-def only_names(fixup: Tag, subject: str, target: Tag) -> bool:
-    """Whether a fixup's title says nothing but which patch it is for."""
-    commit_id = _COMMIT_ID.match(fixup.title)
-    words = fixup.title[commit_id.end() if commit_id else 0 :].strip(_QUOTING)
-    return subject.strip().startswith(words) or words == target.title.strip(_QUOTING)
+def _find_target(repo: Repository, fixup: Patch, earlier: list[Patch], tags: dict[str, Tag]) -> _FixupTarget | None:
+    """Find the one patch that a fixup corrects. Return None if there is none, or more than one."""
+    tag = tags[fixup.commit]
+    candidates = _named_patches(tag, earlier, tags)
+    is_named = bool(candidates)
+    # A fixup in git's own spelling always names its target, so if that is missing, no other patch is meant.
+    if not is_named and tag.verb is None:
+        candidates = _patches_with_same_files(repo, fixup, earlier)
+        # A backport is dropped one day, and would take the fork's own change with it.
+        if any(tags[patch.commit].kind == "backport" for patch in candidates):
+            return None
+    # A candidate that is itself folded stands for its own target.
+    commits = {patch.into or patch.commit for patch in candidates}
+    if len(commits) != 1:
+        return None
+    return _FixupTarget(next(patch for patch in earlier if patch.commit in commits), is_named)
 
 
-def _named_targets(fixup: Tag, earlier: list[Patch], tags: dict[str, Tag]) -> list[Patch]:
-    """The patches that fit the most exact kind of name that fits any."""
-    commit_id = _COMMIT_ID.match(fixup.title)
-    # After a rebase the id is stale, and only the subject behind it still fits.
-    names = {name.strip(_QUOTING) for name in (fixup.title, fixup.title[commit_id.end() if commit_id else 0 :])} - {""}
+def _named_patches(fixup: Tag, earlier: list[Patch], tags: dict[str, Tag]) -> list[Patch]:
+    """Return the patches that a fixup's tag names, by the most exact kind of name that matches any."""
+    commit_id, after_id = split_commit_id(fixup.title)
+    # After a rebase the id is stale, and only the subject that follows it still matches.
+    names = {unquote(fixup.title), unquote(after_id)} - {""}
 
-    def spellings(patch: Patch) -> tuple[str, str]:
-        return patch.subject.strip(_QUOTING), tags[patch.commit].title.strip(_QUOTING)
-
-    rules = (
-        [patch for patch in earlier if commit_id and patch.commit.startswith(commit_id[0])],
-        [patch for patch in earlier if spellings(patch)[0] in names],
-        [patch for patch in earlier if spellings(patch)[1] in names and tags[patch.commit].kind != "fixup"],
-        [patch for patch in earlier if fixup.prs and tags[patch.commit].prs == fixup.prs],
-        # Git's own fixups may name just the start of a subject.
-        [patch for patch in earlier if fixup.verb and spellings(patch)[0].startswith(tuple(names))],
-    )
-    return next((found for found in rules if found), list[Patch]())
+    by_id = [patch for patch in earlier if commit_id and patch.commit.startswith(commit_id)]
+    by_subject = [patch for patch in earlier if unquote(patch.subject) in names]
+    # Another fixup of the same target has the same title, but is not what this one names.
+    non_fixups = [patch for patch in earlier if tags[patch.commit].kind != "fixup"]
+    by_title = [patch for patch in non_fixups if unquote(tags[patch.commit].title) in names]
+    by_pull_request = [patch for patch in earlier if fixup.prs and tags[patch.commit].prs == fixup.prs]
+    # Git's own fixups may name just the start of a subject.
+    by_prefix = [patch for patch in earlier if fixup.verb and unquote(patch.subject).startswith(tuple(names))]
+    return by_id or by_subject or by_title or by_pull_request or by_prefix
 
 
-def _by_files(repo: Repository, fixup: Patch, earlier: list[Patch]) -> list[Patch]:
+def _patches_with_same_files(repo: Repository, fixup: Patch, earlier: list[Patch]) -> list[Patch]:
+    """Return the patches that changed a file that the fixup edits, or none if it edits a file that no patch changed."""
     edited = {path for path, change in repo.diffs.of(fixup.commit).items() if change.old}
-    touching = [patch for patch in earlier if edited & repo.diffs.of(patch.commit).keys()]
-    covered = {path for patch in touching for path in repo.diffs.of(patch.commit)}
-    return touching if edited <= covered else []
+    overlapping = [patch for patch in earlier if edited & repo.diffs.of(patch.commit).keys()]
+    covered = {path for patch in overlapping for path in repo.diffs.of(patch.commit)}
+    return overlapping if edited <= covered else []
 
 
-def _commutes(repo: Repository, fixup: Patch, between: list[Patch]) -> bool:
-    """Whether, on the old base, the fixup's files end up the same when it goes ahead of `between`."""
+def _can_move_before(repo: Repository, fixup: Patch, others: list[Patch]) -> bool:
+    """Return whether, on the old base, the fixup's files end up the same if it is applied before the other patches."""
     changes = repo.diffs.of(fixup.commit)
-    crossed = [repo.objects.commit(p.commit) for p in between if changes.keys() & repo.diffs.of(p.commit).keys()]
-    if not crossed:
+    overlapping = [
+        repo.objects.commit(patch.commit) for patch in others if changes.keys() & repo.diffs.of(patch.commit).keys()
+    ]
+    if not overlapping:
         return True
-    tree = repo.objects.parent_tree(crossed[0])
-    for commit in (repo.objects.commit(fixup.commit), *crossed):
+    tree = repo.objects.parent_tree(overlapping[0])
+    for commit in (repo.objects.commit(fixup.commit), *overlapping):
         merge = repo.merges.pick(commit, tree)
         if merge.conflicts.keys() & changes.keys():
             return False

@@ -1,34 +1,36 @@
-"""The picks and drops that kfork.toml forces."""
+"""Finding the patches that the overrides in kfork.toml force to be picked or dropped."""
 
 from collections.abc import Sequence
 
 from ...core.config import Override
-from ...core.errors import KforkError
-from ...core.text import listing, short
+from ...core.notes import Note
 from ..model import Patch
+from . import messages
 
 
-def match_overrides(overrides: Sequence[Override], patches: list[Patch]) -> tuple[dict[str, Override], list[str]]:
-    """The override of each patch that has one, and a note on each override that fits no patch."""
-    matched: dict[str, Override] = {}
-    notes: list[str] = []
+def match_overrides(overrides: Sequence[Override], patches: list[Patch]) -> tuple[dict[str, Override], list[Note]]:
+    """Return the overrides by the commit that each names, and a note for each override that matches no patch.
+
+    Raises KforkError if an override matches several patches, or if two give one patch different actions.
+    """
+    by_commit: dict[str, Override] = {}
+    notes: list[Note] = []
     for override in overrides:
-        if override.commit:
-            name = override.commit
-            found = [patch for patch in patches if patch.commit.startswith(name.lower())]
-        else:
-            name = (override.subject or "").strip()
-            # Old copies share their subject with the live patch.
-            found = [patch for patch in patches if patch.subject.strip() == name and patch.reason != "superseded"]
-        if not found:
-            notes.append(f"The override for `{name}` in kfork.toml fits no patch of this series.")
-        elif len(found) > 1:
-            raise KforkError(
-                f"kfork.toml: the override for `{name}` fits {listing([short(patch.commit) for patch in found])}",
-                "Name the one that you mean by its full id in `commit`.",
-            )
-        elif matched.setdefault(found[0].commit, override).action != override.action:
-            raise KforkError(
-                f"kfork.toml: overrides both pick and drop {short(found[0].commit)}", "Remove one of the two."
-            )
-    return matched, notes
+        name = override.commit or (override.subject or "").strip()
+        commits = [patch.commit for patch in patches if _matches(override, patch)]
+        if not commits:
+            notes.append(messages.OVERRIDE_UNUSED(name=name))
+            continue
+        if len(commits) > 1:
+            raise messages.OVERRIDE_AMBIGUOUS(name=name, commits=commits)
+        first_override = by_commit.setdefault(commits[0], override)
+        if first_override.action != override.action:
+            raise messages.OVERRIDES_DISAGREE(commit=commits[0])
+    return by_commit, notes
+
+
+def _matches(override: Override, patch: Patch) -> bool:
+    if override.commit:
+        return patch.commit.startswith(override.commit.lower())
+    # Superseded copies have the same subject as the live patch, which is the one that is meant.
+    return patch.reason != "superseded" and patch.subject.strip() == (override.subject or "").strip()

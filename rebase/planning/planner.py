@@ -1,108 +1,164 @@
-"""Deciding what to do with each patch, as far as that can be known without replaying it."""
+"""Making the plan: the action for each patch, as far as it can be known without replaying the patch."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ...core.config import Override, RebaseSettings
-from ...core.errors import KforkError
 from ...core.git import Repository
-from ...core.text import listing, short
+from ...core.notes import Note
+from ...core.text import short
 from ..ends import Ends
 from ..model import ForkBase, Patch, Plan, Ref, _n, is_tidying
-from ..series.find import find_series
-from ..series.merge_changes import find_merge_changes
+from ..series.find import Series, find_series
+from ..series.merge_changes import MergeChanges, find_merge_changes
 from ..series.old_base import infer_old_base
 from ..series.subject_tags import Tag, TagReader
+from . import messages
 from .already_upstream import Upstream
 from .fixups import fold_fixups
 from .overrides import match_overrides
 from .revert_pairs import cancel_reverts
 
 
-def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: list[str]) -> Plan:
+class _SeriesStart(NamedTuple):
+    """Where the series starts."""
+
+    fork: ForkBase
+    # The old base or, if the branch does not contain that, the commit at which the two part.
+    commit: str
+    # Whether `commit` is a merge base of the branch and the new base.
+    is_merge_base: bool
+
+
+def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: Sequence[Note] = ()) -> Plan:
+    """Find the fork's series, and decide whether to pick, squash or drop each of its patches.
+
+    The plan's notes begin with `notes`. Raises KforkError if the ends have no common history, or if an override in
+    kfork.toml is ambiguous or contradicts another.
+    """
     reader = TagReader(settings)
     branch, onto = ends.branch, ends.onto
-    shared = _merge_bases(repo, branch, onto, "--onto")
-    old_base, inferred = (ends.old_base, None) if ends.old_base else infer_old_base(repo, branch, onto, shared, reader)
-    start = _merge_bases(repo, branch, old_base, "--from")[0]
-    fork_point = next((commit for commit in shared if repo.history.is_ancestor(start, commit)), start)
+    start = _find_start(repo, ends, reader)
+    fork_point = start.fork.fork_point
 
+    # The merges below must use the same merge drivers as the replay will.
     repo.merges.take_attributes(onto.commit, repo.diffs.between(fork_point, branch.commit))
-    series = find_series(repo, start, branch.commit, onto.commit, reader)
-    above = set(repo.history.commits(branch.commit, f"^{fork_point}"))
-    own = [commit for commit in series.live if commit.id in above]
-    merge_changes = find_merge_changes(repo, fork_point, own, branch.commit, settings.tag_prefix)
+    series = find_series(repo, start.commit, branch.commit, onto.commit, reader)
+    merge_changes = _merge_changes_of(repo, series, fork_point, branch, settings)
     patches = list(series.patches)
-    if extra := merge_changes.commit:
-        evidence = f"no patch holds these changes to {listing(list(repo.diffs.of(extra.id)))}"
-        patches.append(Patch(extra.id, extra.subject).with_evidence(evidence))
+    if synthetic := merge_changes.commit:
+        evidence = messages.ONLY_IN_MERGES(paths=list(repo.diffs.of(synthetic.id)))
+        patches.append(Patch(synthetic.id, synthetic.subject).with_evidence(evidence))
 
-    oldest = repo.history.common_ancestor({start, *series.roots}) or start
-    upstream_range = (onto.commit, f"^{oldest}")
-    upstream = Upstream(repo, upstream_range)
-    overrides, unused = match_overrides(settings.override, patches)
-    tags = {p.commit: reader.read(p.subject) for p in patches if p.action != "drop" or p.commit in overrides}
-    decided = [
-        _decide(repo, patch, tags[patch.commit], overrides.get(patch.commit), upstream, settings)
-        for patch in patches
-        if patch.commit in tags
-    ]
-    by_commit = {patch.commit: patch for patch in cancel_reverts(decided, repo.diffs.of)}
-    patches = fold_fixups(repo, [by_commit.get(patch.commit, patch) for patch in patches], tags)
+    # Upstream may have taken a patch at any time since the patch was written, which can be before the old base.
+    oldest_base = repo.history.common_ancestor({start.commit, *series.roots}) or start.commit
+    upstream_range = (onto.commit, f"^{oldest_base}")
+    overrides, override_notes = match_overrides(settings.override, patches)
+    patches = _choose_actions(repo, patches, overrides, Upstream(repo, upstream_range), reader, settings)
 
-    notes = [*notes, *merge_changes.notes, *unused]
-    if inferred and start not in shared and (skipped := repo.history.log(start, f"^{onto.commit}", "--no-merges")):
-        subjects = listing([f"{short(entry.id)} ({entry.subject})" for entry in skipped])
-        notes.append(
-            f"Taken for upstream's release branch and not replayed: {subjects}. "
-            f"`git log {short(onto.commit)}..{short(start)}` shows all. If any is the fork's, pass --from."
-        )
-    if start != old_base.commit:
-        notes.append(
-            f"{branch.name} does not contain {old_base.name}; the series starts where they part, {short(start)}."
-        )
-    if not series.patches:
-        notes.append(f"{old_base.name}..{branch.name} holds no patches. Is --branch the fork's branch?")
+    range_notes = _range_notes(repo, ends, start, series)
     return Plan(
         branch=branch,
         onto=onto,
-        fork=ForkBase(old_base, fork_point, inferred and _n(inferred)),
+        fork=start.fork,
         upstream_range=upstream_range,
         patches=tuple(patches),
-        merge_changes=extra.id if extra else None,
-        typed_notes=tuple(map(_n, notes)),
+        merge_changes=synthetic.id if synthetic else None,
+        typed_notes=(*map(_n, notes), *merge_changes.notes, *override_notes, *range_notes),
     )
 
 
-def _merge_bases(repo: Repository, branch: Ref, other: Ref, role: str) -> list[str]:
-    if found := repo.history.merge_bases(branch.commit, other.commit):
-        return found
-    raise KforkError(
-        f"{role}: {other.name} and {branch.name} have unrelated histories, with no common ancestor",
-        "Name a commit of the upstream that this branch was forked from.",
-    )
+def _find_start(repo: Repository, ends: Ends, reader: TagReader) -> _SeriesStart:
+    """Find where the series starts, inferring the old base if the user gave none."""
+    shared = _merge_bases(repo, ends.branch, ends.onto, "--onto")
+    old_base, inference = ends.old_base, None
+    if old_base is None:
+        old_base, inference = infer_old_base(repo, ends.branch, ends.onto, shared, reader)
+    start = _merge_bases(repo, ends.branch, old_base, "--from")[0]
+    # A fork that has merged upstream since the old base rests on that later commit.
+    fork_point = next((commit for commit in shared if repo.history.is_ancestor(start, commit)), start)
+    return _SeriesStart(ForkBase(old_base, fork_point, inference), start, is_merge_base=start in shared)
 
 
-def _decide(
-    repo: Repository, patch: Patch, tag: Tag, override: Override | None, upstream: Upstream, settings: RebaseSettings
-) -> Patch:
-    if override:
-        evidence = f"kfork.toml: {override.reason}"
-        if override.action == "drop":
-            return replace(patch, forced=True).dropped("requested", evidence)
-        return replace(patch, action="pick", reason="carry", forced=True).with_evidence(evidence)
+def _merge_bases(repo: Repository, branch: Ref, other: Ref, option: str) -> list[str]:
+    """Return the merge bases of the branch and the value of an option, or raise an error if there is none."""
+    merge_bases = repo.history.merge_bases(branch.commit, other.commit)
+    if not merge_bases:
+        raise messages.UNRELATED_HISTORIES(option=option, other=other.name, branch=branch.name)
+    return merge_bases
+
+
+def _merge_changes_of(
+    repo: Repository, series: Series, fork_point: str, branch: Ref, settings: RebaseSettings
+) -> MergeChanges:
+    """Find what the fork's tree has beyond the fork point and the live patches above it."""
+    above_fork_point = set(repo.history.commits(branch.commit, f"^{fork_point}"))
+    live = [commit for commit in series.live if commit.id in above_fork_point]
+    return find_merge_changes(repo, fork_point, live, branch.commit, settings.tag_prefix)
+
+
+def _choose_actions(
+    repo: Repository,
+    patches: list[Patch],
+    overrides: dict[str, Override],
+    upstream: Upstream,
+    reader: TagReader,
+    settings: RebaseSettings,
+) -> list[Patch]:
+    """Return all the patches in replay order, each with its action.
+
+    Each patch is first judged alone. Then patches that undo each other are dropped, and fixups are folded.
+    """
+    # What history has already dropped stays dropped, unless an override names it.
+    undecided = [patch for patch in patches if patch.action != "drop" or patch.commit in overrides]
+    tags = {patch.commit: reader.read(patch.subject) for patch in undecided}
+    decided = [
+        _apply_override(patch, overrides[patch.commit])
+        if patch.commit in overrides
+        else _judge(repo, patch, tags[patch.commit], upstream, settings)
+        for patch in undecided
+    ]
+    by_commit = {patch.commit: patch for patch in cancel_reverts(decided, repo.diffs.of)}
+    return fold_fixups(repo, [by_commit.get(patch.commit, patch) for patch in patches], tags)
+
+
+def _apply_override(patch: Patch, override: Override) -> Patch:
+    evidence = messages.OVERRIDDEN(reason=override.reason)
+    if override.action == "drop":
+        return replace(patch, forced=True).dropped("requested", evidence)
+    return replace(patch, action="pick", reason="carry", forced=True).with_evidence(evidence)
+
+
+def _judge(repo: Repository, patch: Patch, tag: Tag, upstream: Upstream, settings: RebaseSettings) -> Patch:
+    """Drop a patch if its tag says so, if it is empty or if upstream has it. Otherwise add notes for a reviewer."""
     if tag.kind == "drop":
-        if is_tidying(tag.title) or any(step.name.strip() == tag.title for step in settings.regenerate):
-            return patch.dropped("regenerated")
-        return patch.dropped("tagged")
-    # `git commit --fixup=reword` makes an empty commit.
+        is_regenerated = is_tidying(tag.title) or any(step.name.strip() == tag.title for step in settings.regenerate)
+        return patch.dropped("regenerated" if is_regenerated else "tagged")
+    # An empty amend! or squash! commit still changes a message. `git commit --fixup=reword` makes one.
     if not repo.diffs.of(patch.commit) and tag.verb not in ("amend", "squash"):
-        return patch.dropped("empty", "it changes nothing")
-    verdict = upstream.by_reference(repo.objects.commit(patch.commit), tag)
-    patch = patch.noted(*verdict.notes)
-    if verdict.evidence:
-        return patch.dropped("upstream", verdict.evidence)
-    if namesake := upstream.namesake(tag.title):
-        patch = patch.noted(f"Upstream's {short(namesake)} has the same title.")
+        return patch.dropped("empty", messages.CHANGES_NOTHING())
+    match = upstream.by_reference(repo.objects.commit(patch.commit), tag)
+    patch = patch.noted(*match.notes)
+    if match.evidence:
+        return patch.dropped("upstream", match.evidence)
+    if same_title := upstream.commit_with_title(tag.title):
+        patch = patch.noted(messages.SAME_TITLE_UPSTREAM(commit=same_title))
     if tag.mentions_drop:
-        patch = patch.noted("Its subject mentions <drop>, but not as its tag, so it is carried.")
+        patch = patch.noted(messages.DROP_NOT_A_TAG())
     return patch
+
+
+def _range_notes(repo: Repository, ends: Ends, start: _SeriesStart, series: Series) -> Iterator[Note]:
+    """Yield a note for each sign that the series is not the range of commits that the user meant."""
+    old_base, branch, onto = start.fork.old_base, ends.branch, ends.onto
+    if start.fork.inference and not start.is_merge_base:
+        left_behind = repo.history.log(start.commit, f"^{onto.commit}", "--no-merges")
+        if left_behind:
+            commits = [f"{short(entry.id)} ({entry.subject})" for entry in left_behind]
+            yield messages.RELEASE_BRANCH_NOT_REPLAYED(commits=commits, onto=onto.commit, start=start.commit)
+    if start.commit != old_base.commit:
+        yield messages.OLD_BASE_NOT_IN_BRANCH(branch=branch.name, old_base=old_base.name, start=start.commit)
+    if not series.patches:
+        yield messages.SERIES_EMPTY(old_base=old_base.name, branch=branch.name)

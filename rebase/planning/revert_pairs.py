@@ -1,34 +1,49 @@
-"""Patches that exactly undo each other. Such a pair adds nothing to the fork, so its halves must share one fate."""
+"""Dropping pairs of a patch and its exact revert.
+
+Such a pair adds nothing to the fork, so dropping only one half would change the fork.
+"""
 
 from collections.abc import Callable
 
-from ...core.git import Changes
-from ...core.text import short
+from ...core.git import Change, Changes
 from ..model import Patch
+from . import messages
 
 
 def cancel_reverts(patches: list[Patch], changes_of: Callable[[str], Changes]) -> list[Patch]:
-    """`patches` are in replay order, and all are part of the fork's tree."""
+    """Return the patches in the same order, with both halves of each revert pair dropped where that is allowed.
+
+    `patches` are in replay order, and all are part of the fork's tree. A revert is recognised by its content alone: it
+    gives every file of an earlier patch its old content and mode back, and changes nothing else.
+    """
     result = list(patches)
-    unpaired: dict[frozenset[object], int] = {}
-    for index, patch in enumerate(patches):
+    # The position of each patch that has not been reverted so far, by its changes.
+    unpaired: dict[frozenset[tuple[str, Change]], int] = {}
+    for position, patch in enumerate(patches):
         changes = changes_of(patch.commit)
-        earlier = unpaired.pop(frozenset((path, change.inverse()) for path, change in changes.items()), None)
-        if earlier is not None:
-            result[earlier], result[index] = _cancel(patches[earlier], patch)
+        inverse = frozenset((path, change.inverse()) for path, change in changes.items())
+        if inverse in unpaired:
+            earlier = unpaired.pop(inverse)
+            result[earlier], result[position] = _cancel(patches[earlier], patch)
         elif changes:
-            unpaired[frozenset(changes.items())] = index
+            unpaired[frozenset(changes.items())] = position
     return result
 
 
-def _cancel(first: Patch, undo: Patch) -> tuple[Patch, Patch]:
-    if (first.forced and first.action != "drop") or (undo.forced and undo.action != "drop"):
-        return first, undo
-    if first.action != "drop" and undo.action == "drop" and undo.reason != "upstream":
-        return first.noted(f"{short(undo.commit)} undid this patch and is dropped, so the change comes back."), undo
-    if undo.action != "drop":
-        stays = ", and would now undo upstream's own change" if first.reason == "upstream" else ""
-        undo = undo.dropped("reverted", f"it only undoes {short(first.commit)}{stays}")
-    if first.action != "drop":
-        first = first.dropped("reverted", f"{short(undo.commit)} undoes it")
-    return first, undo
+def _cancel(original: Patch, revert: Patch) -> tuple[Patch, Patch]:
+    """Return both halves of a pair as they are to be planned. A half that is already dropped keeps its reason."""
+    if _is_forced_pick(original) or _is_forced_pick(revert):
+        return original, revert
+    if original.action != "drop" and revert.action == "drop" and revert.reason != "upstream":
+        # A revert that was marked to be dropped was meant to be temporary.
+        return original.noted(messages.REVERT_DROPPED(revert=revert.commit)), revert
+    if revert.action != "drop":
+        template = messages.WOULD_UNDO_UPSTREAM if original.reason == "upstream" else messages.ONLY_UNDOES
+        revert = revert.dropped("reverted", template(commit=original.commit))
+    if original.action != "drop":
+        original = original.dropped("reverted", messages.UNDONE_BY(revert=revert.commit))
+    return original, revert
+
+
+def _is_forced_pick(patch: Patch) -> bool:
+    return patch.forced and patch.action != "drop"

@@ -1,44 +1,87 @@
-"""Commit messages: signing off, and folding a fixup's words into its target's."""
+"""Editing commit messages: adding a trailer, and folding a fixup's message into its target's."""
 
 import re
 
 from .subject_tags import Tag
 
+# The start of a trailer: a line such as "Signed-off-by: ...", or the line that `git cherry-pick -x` adds.
 _TRAILER = re.compile(r"[A-Za-z][A-Za-z0-9-]*: |\(cherry picked from commit ")
+_COMMIT_ID = re.compile(r"[0-9a-f]{7,64}\b")
 
 
 def split_trailers(message: str) -> tuple[str, list[str]]:
-    """A message less its closing block of trailers, and the lines of that block."""
-    text, gap, last = message.rstrip("\n").rpartition("\n\n")
-    lines = last.split("\n")
-    if text.strip() and _TRAILER.match(last) and all(_TRAILER.match(line) or line[:1].isspace() for line in lines):
+    """Return a message without its trailers, and the lines of those.
+
+    The trailers are the last paragraph, if that is not also the first and holds nothing but trailers. An indented line
+    continues the trailer above it.
+    """
+    message = message.rstrip("\n")
+    text, _, last_paragraph = message.rpartition("\n\n")
+    lines = last_paragraph.split("\n")
+    only_trailers = all(_TRAILER.match(line) or line[:1].isspace() for line in lines)
+    if text.strip() and _TRAILER.match(lines[0]) and only_trailers:
         return text.rstrip("\n"), lines
-    return text + gap + last, []
+    return message, []
 
 
 def sign_off(message: bytes, person: bytes) -> bytes:
-    """Add a sign-off, as git does unless the same one is last. The message's own bytes stay."""
+    """Return the message with a Signed-off-by trailer for a person. As in git, the last trailer is not repeated."""
     return with_trailer(message, b"Signed-off-by: " + person)
 
 
 def with_trailer(message: bytes, line: bytes) -> bytes:
-    _, trailers = split_trailers(message.decode("latin-1"))
-    if trailers[-1:] == [line.decode("latin-1")]:
+    """Return the message with a trailer added, unless that is its last trailer already.
+
+    The message keeps its own bytes, whatever its encoding.
+    """
+    _, trailers = split_trailers(message.decode(errors="surrogateescape"))
+    body = message.rstrip(b"\n")
+    if trailers and body.endswith(b"\n" + line):
         return message
-    return message.rstrip(b"\n") + (b"\n" if trailers else b"\n\n") + line + b"\n"
+    separator = b"\n" if trailers else b"\n\n"
+    return body + separator + line + b"\n"
 
 
 def fold(target: str, fixup: str, tag: Tag, *, names_target: bool, co_author: str | None) -> str:
-    """The target's message with all that the fixup says beyond naming its target."""
-    reworded = fixup.partition("\n\n")[2] if tag.verb == "amend" else ""
-    if reworded.strip():
-        target, fixup, names_target = reworded, "", True
+    """Return the target's message with the fixup's title, body and trailers added.
+
+    `tag` is the fixup's. Its title is left out if `names_target` says that it only names the target. `co_author` is
+    credited in a trailer. As in git, the body of an `amend!` commit replaces the target's message.
+    """
+    title = "" if names_target else tag.title
+    if tag.verb == "amend" and _body(fixup).strip():
+        target = _body(fixup)
+        title = fixup = ""
     text, trailers = split_trailers(target)
-    said, more_trailers = split_trailers(fixup)
+    fixup_text, fixup_trailers = split_trailers(fixup)
     if co_author:
-        more_trailers.append(f"Co-authored-by: {co_author}")
-    new_trailers = [line for line in dict.fromkeys(more_trailers) if line not in trailers]
-    paragraphs = [text, "" if names_target else tag.title, said.partition("\n\n")[2].strip("\n")]
-    if list(filter(None, paragraphs)) == [text] and not new_trailers:
+        fixup_trailers.append(f"Co-authored-by: {co_author}")
+    new_trailers = [line for line in dict.fromkeys(fixup_trailers) if line not in trailers]
+    fixup_body = _body(fixup_text).strip("\n")
+    if text and not (title or fixup_body or new_trailers):
         return target
-    return "\n\n".join(filter(None, [*paragraphs, "\n".join([*trailers, *new_trailers])])) + "\n"
+    paragraphs = [text, title, fixup_body, "\n".join([*trailers, *new_trailers])]
+    return "\n\n".join(paragraph for paragraph in paragraphs if paragraph) + "\n"
+
+
+def only_names(fixup: Tag, subject: str, target: Tag) -> bool:
+    """Return whether a fixup's title does nothing but name the patch that has this subject and the tag `target`."""
+    _, after_id = split_commit_id(fixup.title)
+    words = unquote(after_id)
+    return subject.strip().startswith(words) or words == unquote(target.title)
+
+
+def split_commit_id(title: str) -> tuple[str, str]:
+    """Split a fixup's title into the commit id that it starts with, which may be empty, and the rest."""
+    found = _COMMIT_ID.match(title)
+    return (found[0], title[found.end() :]) if found else ("", title)
+
+
+def unquote(subject: str) -> str:
+    """Strip the punctuation in which people wrap a subject that they cite, as in: fixup 1a2b3c4 ("Add a flag")."""
+    return subject.strip(' :"()')
+
+
+def _body(message: str) -> str:
+    """Return all that follows a message's first paragraph."""
+    return message.partition("\n\n")[2]

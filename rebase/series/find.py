@@ -1,46 +1,58 @@
-"""Finding the series: every commit of the range in replay order, less what history itself has already replaced."""
+"""Finding the series: the fork's commits in replay order, with those that history has already replaced dropped."""
 
 from dataclasses import dataclass
 
 from ...core.git import Commit, Repository
-from ...core.text import short
+from ...core.notes import Note
 from ..model import Patch
-from .graph import Graph
+from . import messages
+from .graph import CommitGraph
 from .subject_tags import TagReader
-from .superseded import replaced_copies
+from .superseded import find_replaced_copies
 
 
 @dataclass(frozen=True)
 class Series:
-    # Every non-merge commit. Those that the new base contains, or that a merge replaced, are already dropped.
+    """The non-merge commits between a fork's old base and its branch."""
+
+    # All of them, in replay order. Those that the new base contains, or that a merge superseded, are already dropped.
     patches: list[Patch]
-    # The commits that make up the fork's tree, in replay order.
+    # Those that make up the fork's tree, that is, all but the superseded ones.
     live: list[Commit]
     # The upstream commits that the live ones were written on.
     roots: set[str]
 
 
 def find_series(repo: Repository, old_base: str, branch: str, onto: str, reader: TagReader) -> Series:
-    graph = Graph([repo.objects.commit(commit) for commit in repo.history.commits(branch, f"^{old_base}")], old_base)
-    own = set(repo.history.commits(branch, f"^{old_base}", f"^{onto}"))
+    """Read the series old_base..branch, for a rebase onto `onto`. All three are commit ids."""
+    commits = [repo.objects.commit(commit) for commit in repo.history.commits(branch, f"^{old_base}")]
+    graph = CommitGraph(commits, old_base)
+    # The rest of the range is upstream's, which the fork has merged.
+    fork_only = set(repo.history.commits(branch, f"^{old_base}", f"^{onto}"))
+
     trees = {parent: repo.objects.commit(parent).tree for merge in graph.merges() for parent in merge.parents}
-    discarded = graph.discarded(trees)
-    superseded = {commit: f"merge {short(merge)} took nothing from it" for commit, merge in discarded.items()}
-    superseded |= replaced_copies(repo, graph, own - set(discarded), reader)
+    discarded = graph.discarded_by_merges(trees)
+    superseded: dict[str, Note] = {
+        commit: messages.DISCARDED_BY_MERGE(merge=merge) for commit, merge in discarded.items()
+    }
+    superseded |= find_replaced_copies(repo, graph, fork_only - discarded.keys(), reader)
 
     patches: list[Patch] = []
     live: list[Commit] = []
-    for commit in graph.replay_order(set(discarded.values())):
+    for commit in graph.replay_order(rebase_merges=set(discarded.values())):
         if len(commit.parents) > 1:
             continue
         patch = Patch(commit.id, commit.subject)
-        if commit.id not in own:
-            patch = patch.dropped("upstream", "it is an ancestor of the new base")
+        if commit.id not in fork_only:
+            patch = patch.dropped("upstream", messages.ANCESTOR_OF_NEW_BASE())
         elif commit.id in superseded:
             patch = patch.dropped("superseded", superseded[commit.id])
         patches.append(patch)
         if commit.id not in superseded:
             live.append(commit)
-    repo.diffs.load(commit.id for commit in live if commit.id in own)
-    roots = {parent for commit in live if commit.id in own for parent in commit.parents if parent not in own}
+
+    own = [commit for commit in live if commit.id in fork_only]
+    # Later steps ask for the diff of each, and this reads them all with one git process.
+    repo.diffs.load(commit.id for commit in own)
+    roots = {parent for commit in own for parent in commit.parents if parent not in fork_only}
     return Series(patches, live, roots)

@@ -1,48 +1,43 @@
 """Checking that each commit of a range says, in its subject, what a rebase should do with it."""
 
-from collections.abc import Iterator
-
 from ...core.config import RebaseSettings
 from ...core.findings import Finding, Severity
 from ...core.git import Repository
+from ...core.notes import Note
 from ...core.text import short
+from . import messages
 from .subject_tags import Tag, TagReader
 
 
 def lint_commits(
     repo: Repository, name: str, revisions: list[str], settings: RebaseSettings
 ) -> tuple[list[Finding], int]:
-    """The findings, and how many commits were read."""
-    entries = repo.history.log(*revisions, "--no-merges")[::-1]
+    """Check the subjects of the non-merge commits that `revisions` select. `name` is the range as the user wrote it.
+
+    Return the findings, oldest commit first, and the number of commits that were checked.
+    """
+    entries = repo.history.log(*revisions, "--no-merges")
     if not entries:
-        said = "It holds no commit but merges, so nothing was checked. Are its ends the right way round?"
-        return [Finding("range-empty", "error", name, None, said, {"commit": None, "subject": None})], 0
+        note = messages.RANGE_EMPTY()
+        return [Finding(note.code, "error", name, None, str(note), {"commit": None, "subject": None})], 0
     reader = TagReader(settings)
-    findings = [
-        Finding(
-            rule,
-            severity,
-            short(entry.id),
-            None,
-            f"`{entry.subject}` {said}",
-            {"commit": entry.id, "subject": entry.subject},
-        )
-        for entry in entries
-        for rule, severity, said in _problems(reader.read(entry.subject), settings.tag_prefix)
-    ]
+    findings: list[Finding] = []
+    for entry in reversed(entries):
+        if problem := _find_problem(entry.subject, reader.read(entry.subject), settings.tag_prefix):
+            severity, note = problem
+            details = {"commit": entry.id, "subject": entry.subject}
+            findings.append(Finding(note.code, severity, short(entry.id), None, str(note), details))
     return findings, len(entries)
 
 
-def _problems(tag: Tag, prefix: str) -> Iterator[tuple[str, Severity, str]]:
+def _find_problem(subject: str, tag: Tag, prefix: str) -> tuple[Severity, Note] | None:
+    # `git revert` writes its own subject, which needs no tag.
     if tag.kind == "untagged" and not tag.says_revert:
-        yield (
-            "tag-missing",
-            "error",
-            f"has no tag. Start it with `{prefix}: <carry>:`, `{prefix}: <drop>:` or `{prefix}: PR:`.",
-        )
-    elif tag.mentions_drop:
-        yield "drop-misplaced", "error", "mentions <drop>, but not as its tag, so a rebase would carry it."
-    elif tag.kind == "carry" and tag.title.startswith("<"):
-        yield "tag-unknown", "error", "has a tag that kfork does not know. Correct it, or add it to [rebase.tags]."
-    elif tag.kind != "fixup" and not tag.title.strip():
-        yield "title-missing", "warning", "has a tag and no title."
+        return "error", messages.TAG_MISSING(subject=subject, prefix=prefix)
+    if tag.mentions_drop:
+        return "error", messages.DROP_MISPLACED(subject=subject)
+    if tag.kind == "carry" and tag.title.startswith("<"):
+        return "error", messages.TAG_UNKNOWN(subject=subject)
+    if tag.kind != "fixup" and not tag.title.strip():
+        return "warning", messages.TITLE_MISSING(subject=subject)
+    return None

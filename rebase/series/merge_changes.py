@@ -1,4 +1,4 @@
-"""What merge commits changed by hand, which picking the patches alone would lose.
+"""Finding what merge commits changed by hand, which picking the patches alone would lose.
 
 The series is replayed on its own base. Whatever then differs from the fork's real tree is in no patch.
 """
@@ -6,47 +6,58 @@ The series is replayed on its own base. Whatever then differs from the fork's re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from ...core.git import Commit, Draft, Repository
-from ...core.text import listing, short
+from ...core.git import Commit, Draft, Entry, Repository
+from ...core.notes import Note
+from . import messages
 
 
 class MergeChanges(NamedTuple):
-    # A made-up commit with the differences that can be carried like a patch.
+    """The changes that the fork's tree has and its patches lack."""
+
+    # A synthetic commit with those that can be carried like a patch. None if there are none.
     commit: Commit | None
-    notes: list[str]
+    # Notes that name the files whose changes cannot be carried.
+    notes: list[Note]
 
 
 def find_merge_changes(
     repo: Repository, fork_point: str, live: Iterable[Commit], branch: str, tag_prefix: str
 ) -> MergeChanges:
+    """Replay the live patches on the fork point, and return how the tree of `branch` differs from the result."""
     tree = repo.objects.commit(fork_point).tree
-    resolved_by_hand: set[str] = set()
+    conflicted: set[str] = set()
     for commit in live:
         merge = repo.merges.pick(commit, tree)
-        resolved_by_hand |= merge.conflicts.keys()
+        conflicted |= merge.conflicts.keys()
         tree = repo.merges.settle(merge, "theirs")
     tip = repo.objects.commit(branch)
-    missing = repo.diffs.between(tree, tip.tree) if tree != tip.tree else {}
+    differences = repo.diffs.between(tree, tip.tree) if tree != tip.tree else {}
 
-    notes: list[str] = []
-    if unsure := sorted(missing.keys() & resolved_by_hand):
+    # Where the replay had a conflict, an earlier merge had one too. The difference there is only that between a
+    # person's resolution and the arbitrary one above, so it makes no sense as a patch.
+    notes: list[Note] = []
+    if resolved_by_hand := sorted(differences.keys() & conflicted):
         notes.append(
-            f"Earlier merges resolved conflicts by hand in {listing(unsure, len(unsure))}. No patch holds those edits: "
-            f"compare the result with `git diff {short(fork_point)} {short(branch)} -- FILE`."
+            messages.EARLIER_MERGES_RESOLVED_BY_HAND(paths=resolved_by_hand, fork_point=fork_point, tip=branch)
         )
-    carried = {path: change.new for path, change in missing.items() if path not in resolved_by_hand}
-    if not carried:
-        return MergeChanges(None, notes)
+    edits = {path: change.new for path, change in differences.items() if path not in conflicted}
+    return MergeChanges(_synthetic_commit(repo, tree, edits, tip, tag_prefix) if edits else None, notes)
+
+
+def _synthetic_commit(
+    repo: Repository, tree: str, edits: dict[str, Entry | None], tip: Commit, tag_prefix: str
+) -> Commit:
+    """Write a commit that makes the edits to a tree. It has the tip's author and dates, so its id is reproducible."""
     message = (
         f"{tag_prefix}: <carry>: changes made in merge commits\n\n"
         f"The fork had these changes at {tip.id},\nand none of its patches held them.\n"
     )
     draft = Draft(
-        tree=repo.objects.edit_tree(tree, carried),
+        tree=repo.objects.edit_tree(tree, edits),
         parents=(repo.objects.scaffold(tree),),
         author=tip.author,
         committer=tip.committer,
         message=message.encode(),
         encoding=tip.encoding,
     )
-    return MergeChanges(repo.objects.commit(repo.objects.write_commit(draft)), notes)
+    return repo.objects.commit(repo.objects.write_commit(draft))

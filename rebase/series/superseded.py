@@ -1,73 +1,98 @@
-"""Old copies that survive a real merge.
+"""Finding the old copies of patches that a real merge has left in a fork's history.
 
-Some forks pick their series onto the new tag and then merge the old branch in for real, so every earlier copy of each
-patch stays in history. What is called replaced here is checked afterwards against the fork's tree (see merge_changes).
+Some forks pick their series onto the new tag and then merge the old branch for real, not with `-s ours`:
+
+    v1 --- A --- B --- C ---.       the old side
+     |                       M
+    v2 --- A' --- B' -------'       the new side
+
+A and B are superseded by their copies. C has no copy, so the tree of M decides. If M has C's changes, C reached the
+fork through the merge and is still live. Otherwise that rebase left it out, and it is superseded too.
+
+A wrong guess here loses nothing, because `merge_changes` compares the live patches with the fork's tree afterwards.
 """
 
 from ...core.git import Commit, Repository, signed_lines
-from ...core.text import short
-from .graph import Graph
+from ...core.notes import Note
+from . import messages
+from .graph import CommitGraph
 from .subject_tags import TagReader
 
 
-def replaced_copies(repo: Repository, graph: Graph, live: set[str], reader: TagReader) -> dict[str, str]:
-    """The commits that a newer pick of the series replaces, each with the evidence."""
-    replaced: dict[str, str] = {}
+def find_replaced_copies(repo: Repository, graph: CommitGraph, live: set[str], reader: TagReader) -> dict[str, Note]:
+    """Return the evidence for each commit among `live` that a newer pick of the series has replaced."""
+    replaced: dict[str, Note] = {}
 
-    def patches(ours: str, theirs: str) -> list[Commit]:
-        commits = (graph.commits[commit] for commit in graph.only_in(ours, theirs))
-        return [c for c in commits if len(c.parents) < 2 and c.id in live and c.id not in replaced]
+    def live_patches(side: str, other_side: str) -> list[Commit]:
+        commits = (graph.commits[commit] for commit in graph.only_in(side, other_side) if commit in live)
+        return [commit for commit in commits if len(commit.parents) < 2 and commit.id not in replaced]
 
     for merge in graph.merges():
         if merge.id not in live or len(merge.parents) != 2:
             continue
-        old, fresh = sorted(merge.parents, key=graph.is_on_base)
-        if graph.is_on_base(fresh) and not graph.is_on_base(old):
-            replaced |= _replaced_by(repo, merge, fresh, patches(fresh, old), patches(old, fresh), reader)
+        # Only the merge of a rebase has one side on the old base and one that is not. They come in either order.
+        old_tip, new_tip = merge.parents
+        if graph.is_on_old_base(old_tip) == graph.is_on_old_base(new_tip):
+            continue
+        if graph.is_on_old_base(old_tip):
+            old_tip, new_tip = new_tip, old_tip
+        old_side = live_patches(old_tip, new_tip)
+        copies = _copies_by_title(old_side, live_patches(new_tip, old_tip), reader)
+        # Without a single copy, the series was not picked again. The fork merged upstream, or an old pull request.
+        if copies:
+            replaced |= _replaced_in_merge(repo, _MergeGain(repo, merge, old_tip, new_tip), old_side, copies)
     return replaced
 
 
-def _replaced_by(
-    repo: Repository, merge: Commit, fresh_tip: str, fresh: list[Commit], old: list[Commit], reader: TagReader
-) -> dict[str, str]:
-    """`fresh` and `old` are the two sides of `merge`, newest first."""
-    picks = {reader.read(commit.subject).title: commit for commit in fresh}
-    copy_of = {commit.id: picks.get(reader.read(commit.subject).title) for commit in old}
-    if not any(copy_of.values()):
-        return {}
-    repo.diffs.load(commit.id for commit in old)
-    gained = _Gain(repo, merge, fresh_tip)
-    replaced: dict[str, str] = {}
-    needed_paths: set[str] = set()
-    for commit in old:
+def _copies_by_title(old_side: list[Commit], new_side: list[Commit], reader: TagReader) -> dict[str, Commit]:
+    """Map each old commit's id to the new commit with the same title, if there is one. Their tags may differ."""
+    new_by_title = {reader.read(commit.subject).title: commit for commit in new_side}
+    old_titles = {commit.id: reader.read(commit.subject).title for commit in old_side}
+    return {commit: new_by_title[title] for commit, title in old_titles.items() if title in new_by_title}
+
+
+def _replaced_in_merge(
+    repo: Repository, gain: "_MergeGain", old_side: list[Commit], copies: dict[str, Commit]
+) -> dict[str, Note]:
+    """Return the evidence for each commit of a merge's old side, given newest first, that is no longer live."""
+    repo.diffs.load(commit.id for commit in old_side)
+    replaced: dict[str, Note] = {}
+    # The files of the commits that stay live. An older commit with no copy that changed one is what they build on.
+    live_paths: set[str] = set()
+    for commit in old_side:
         paths = repo.diffs.of(commit.id).keys()
-        copy = copy_of[commit.id]
+        copy = copies.get(commit.id)
+        # A cherry-pick keeps the author and the author's date, so this tells a copy from a mere repeat of the title.
         if copy and copy.author == commit.author:
-            replaced[commit.id] = f"picked again as {short(copy.id)}"
-        elif gained.owes_to(commit) or (not copy and needed_paths & paths):
-            needed_paths |= paths
+            replaced[commit.id] = messages.PICKED_AGAIN(copy=copy.id)
+        elif gain.includes(commit) or (copy is None and live_paths & paths):
+            live_paths |= paths
         else:
-            replaced[commit.id] = f"merge {short(merge.id)} replaced it with a newer pick of the series"
+            replaced[commit.id] = messages.REPLACED_BY_MERGE(merge=gain.merge.id)
     return replaced
 
 
-class _Gain:
-    """What a merge holds beyond its freshly picked side."""
+class _MergeGain:
+    """What a merge has beyond its new side, and so took from its old side."""
 
-    def __init__(self, repo: Repository, merge: Commit, fresh_tip: str) -> None:
+    def __init__(self, repo: Repository, merge: Commit, old_tip: str, new_tip: str) -> None:
         self._repo = repo
-        changes = repo.diffs.between(fresh_tip, merge.id)
-        hunks = repo.diffs.hunks(fresh_tip, merge.id, changes)
+        self.merge = merge
+        changes = repo.diffs.between(new_tip, merge.id)
+        hunks = repo.diffs.hunks(new_tip, merge.id, changes)
         self._lines = {path: signed_lines(hunks[path]) for path in changes}
-        old_tip = next(parent for parent in merge.parents if parent != fresh_tip)
+        # The old side's commits know a file that has since moved by its old name.
         renames = repo.diffs.renames(old_tip, merge.id)
         self._lines |= {old: self._lines[new] for old, new in renames.items() if new in changes}
 
-    def owes_to(self, commit: Commit) -> bool:
-        """Whether most of the commit's files show in the gain. A lesser remainder travels as a merge change."""
+    def includes(self, commit: Commit) -> bool:
+        """Return whether the merge took a changed line from at least half of the commit's files.
+
+        If it took less, that remainder is carried with the other changes that were made in merge commits.
+        """
         changes = self._repo.diffs.of(commit.id)
         shared = {path: change for path, change in changes.items() if path in self._lines}
         hunks = self._repo.diffs.hunks(self._repo.objects.parent_tree(commit), commit.tree, shared)
         # Without lines to compare, as in a binary file, the path alone must count.
-        showing = [path for path in shared if not hunks[path] or signed_lines(hunks[path]) & self._lines[path]]
-        return bool(showing) and 2 * len(showing) >= len(changes)
+        taken = [path for path in shared if not hunks[path] or signed_lines(hunks[path]) & self._lines[path]]
+        return bool(taken) and len(taken) >= len(changes) / 2

@@ -22,7 +22,7 @@ def test_forced_picks_and_drops(repo):
     report = repo.apply()
     assert fates(report) == {tagged: "clean", carry: "requested", marker: "clean"}
     assert {patch.evidence for patch in report.patches} == {"kfork.toml: we say so"}
-    assert "`from the last release` in kfork.toml fits no patch" in report.notes[0]
+    assert "`from the last release` in kfork.toml matches no patch" in report.notes[0]
     assert repo.subjects() == ["UPSTREAM: <drop>: still needed", "an empty marker"]
 
 
@@ -31,7 +31,7 @@ def test_ambiguous_and_contradictory_overrides_are_errors(repo):
     repo.commit("twice", {"two": "x"})
     repo.release()
     repo.configure(override("subject", "twice", "drop"))
-    with pytest.raises(KforkError, match=f"fits {first[:10]}, "):
+    with pytest.raises(KforkError, match=f"matches {first[:10]}, "):
         repo.plan()
     repo.configure(override("commit", first, "drop") + override("commit", first[:9], "pick"))
     with pytest.raises(KforkError, match="both pick and drop"):
