@@ -1,5 +1,21 @@
-"""Which APIs a release serves, and who uses the others."""
+"""Which APIs a Kubernetes release serves, and which files and live objects use the others."""
 
-from .commands import cluster, diff, scan, served
+from .catalog.model import ApiKind, ApiResource, CatalogEntry
+from .commands import cluster, diff, record, scan, served
+from .results import ApiDiff, ClusterFindings, Recommendation, ScanResult, ServedApis
 
-__all__ = ["cluster", "diff", "scan", "served"]
+__all__ = [
+    "ApiDiff",
+    "ApiKind",
+    "ApiResource",
+    "CatalogEntry",
+    "ClusterFindings",
+    "Recommendation",
+    "ScanResult",
+    "ServedApis",
+    "cluster",
+    "diff",
+    "record",
+    "scan",
+    "served",
+]

@@ -1,48 +1,52 @@
-"""The lifecycle commands as functions. `source` is a checkout of k8s.io/api to predict the release from."""
+"""The functions behind the `kfork lifecycle` commands.
 
-from collections.abc import Sequence
+A release can be written as 1.32, v1.32.3 or v0.32.3. `source` is a checkout of k8s.io/api or of Kubernetes. If it is
+given, the release's APIs are predicted from it instead of being looked up in the catalog.
+"""
+
+import os
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
-from ..core.errors import KforkError
-from ..core.findings import Checked, Finding
-from .catalog import catalog_for, shipped
-from .model import Kind, Release
-from .scanner import STANDARD_INPUT, Scanner
-from .target import Target
-
-
-class Difference(NamedTuple):
-    old: Release
-    new: Release
-    # Each as the old release has it.
-    removed: list[Kind]
-    added: list[Kind]
-    deprecated: list[Kind]
-    # Served by both, but with or without a flag where it was the other way. Each as the new release has it.
-    switched: list[Kind]
+from ..core.config import project_root, project_settings
+from ..core.progress import Progress, quiet
+from . import messages
+from .assessment import TargetRelease, load_target
+from .catalog.index import shipped_catalog
+from .catalog.model import ApiKind, CatalogEntry
+from .results import ApiDiff, ClusterFindings, Recommendation, ScanResult, ServedApis
+from .scanning.scanner import STANDARD_INPUT, Scanner
 
 
-def target(version: str, source: Path | None = None) -> Target:
-    return Target(*catalog_for(version, source))
+def served(version: str, *, source: Path | None = None) -> ServedApis:
+    """Return the APIs that the release `version` serves, by default or with flags.
+
+    `source` is a k8s.io/api checkout from which to predict them. Raises `KforkError` if `version` is not a release,
+    if the catalog lacks it and there is no `source`, or if `source` can't be read.
+    """
+    return _served_apis(load_target(version, source))
 
 
-def served(version: str, *, source: Path | None = None) -> Release:
-    return catalog_for(version, source)[1]
+def diff(old: str, new: str, *, source: Path | None = None) -> ApiDiff:
+    """Compare the APIs that two releases serve, and return what `new` removes, adds, deprecates and switches.
 
-
-def diff(old: str, new: str, *, source: Path | None = None) -> Difference:
-    """`source` is that of `new`."""
-    before, after = shipped().release(old), served(new, source=source)
-    had, has = ({kind.key: kind for kind in release.served} for release in (before, after))
-    kept = [kind for key, kind in has.items() if key in had]
-    return Difference(
-        before,
-        after,
-        removed=[kind for key, kind in had.items() if key not in has],
-        added=[kind for key, kind in has.items() if key not in had],
-        deprecated=[kind for kind in kept if before.minor < (kind.deprecated or 0) <= after.minor],
-        switched=[kind for kind in kept if (kind.serving == "default") != (had[kind.key].serving == "default")],
+    `source` is a k8s.io/api checkout from which to predict `new`; `old` always comes from the catalog. Raises
+    `KforkError` as `served` does.
+    """
+    old_release = shipped_catalog().release(old)
+    target = load_target(new, source)
+    before = {resource.key: resource for resource in old_release.served}
+    after = {resource.key: resource for resource in target.release.served}
+    kept = [resource for key, resource in after.items() if key in before]
+    return ApiDiff(
+        old_release,
+        _served_apis(target, other_kinds=before),
+        removed=[resource for key, resource in before.items() if key not in after],
+        added=[resource for key, resource in after.items() if key not in before],
+        deprecated=[
+            resource for resource in kept if old_release.minor < (resource.deprecated or 0) <= target.release.minor
+        ],
+        switched=[resource for resource in kept if resource.is_default != before[resource.key].is_default],
     )
 
 
@@ -50,38 +54,102 @@ def scan(
     folder: Path,
     paths: Sequence[str] = (".",),
     *,
-    version: str,
+    version: str | None = None,
     source: Path | None = None,
     fix: bool = False,
     dry_run: bool = False,
     stdin: bytes | None = None,
-) -> Checked:
-    """`paths` and the findings' paths are relative to `folder`. `stdin` is scanned as YAML or JSON named `-`."""
-    if fix and STANDARD_INPUT in paths:
-        raise KforkError("--fix can't rewrite standard input", "Save it to a file, and scan that.")
+) -> ScanResult:
+    """Find uses, in Go, Python, YAML and JSON files, of APIs that a release removes, deprecates or keeps off.
+
+    `folder` is any folder of the project; `paths` and the findings' paths are relative to it. `stdin` is scanned as
+    YAML or JSON, under the path `-`. `version` is the target release, by default `lifecycle.target` of the project's
+    kfork.toml, and `source` is a k8s.io/api checkout from which to predict it.
+
+    With `fix`, uses are rewritten where only the API's name has to change, and the result holds the diffs. With
+    `dry_run` as well, no file is written.
+
+    A file that can't be read is a finding. Raises `KforkError` if there is no known target, if a path does not exist,
+    or if `paths` has `-` while `stdin` is empty or `fix` is set.
+    """
+    folder = _absolute(folder)
+    if version is None:
+        version = _configured_target(folder)
+    if STANDARD_INPUT in paths and fix:
+        raise messages.CANNOT_FIX_STDIN()
     if STANDARD_INPUT in paths and not (stdin or b"").strip():
-        raise KforkError("standard input is empty", "Check that the command before the pipe succeeded.")
-    return Scanner(folder.absolute(), target(version, source), fix=fix, dry_run=dry_run).scan(paths, stdin)
+        raise messages.EMPTY_STDIN()
+    checked = Scanner(folder, load_target(version, source), fix=fix, dry_run=dry_run).scan(paths, stdin)
+    return ScanResult(checked.findings, checked.files, checked.diffs, version=version)
 
 
 def cluster(
-    version: str,
+    version: str | None = None,
     *,
     source: Path | None = None,
     kubeconfig: Path | None = None,
     context: str | None = None,
     logical_cluster: str | None = None,
-) -> list[Finding]:
+    folder: Path = Path(),
+) -> ClusterFindings:
+    """Return a list of findings for the live objects that depend on an API that a release does not serve.
+
+    `version` is the target release, by default `lifecycle.target` of the project that holds `folder`, and `source` is
+    a k8s.io/api checkout from which to predict it. `kubeconfig` and `context` choose the server, as for kubectl, and
+    `logical_cluster` chooses a logical cluster of kcp. Only metadata is read, and nothing is changed.
+
+    A resource that can't be listed is a finding. Raises `KforkError` if there is no known target, or if the server
+    can't be reached. This runs an event loop of its own, so a coroutine must call it in a thread.
+    """
     import asyncio
 
     from ..kube.client import connect
     from ..kube.kubeconfig import find_access
-    from .live import check_cluster
+    from .cluster_check import check_cluster
 
-    wanted = target(version, source)
+    if version is None:
+        version = _configured_target(_absolute(folder))
+    target = load_target(version, source)
 
-    async def check() -> list[Finding]:
-        async with connect(find_access(kubeconfig, context)) as client:
-            return await check_cluster(client.cluster(logical_cluster) if logical_cluster else client, wanted)
+    async def check() -> ClusterFindings:
+        async with connect(find_access(kubeconfig, context)) as server:
+            client = server.cluster(logical_cluster) if logical_cluster else server
+            return ClusterFindings(await check_cluster(client, target), version)
 
     return asyncio.run(check())
+
+
+def record(programs: Path, *, source: Path | None = None, progress: Progress = quiet) -> CatalogEntry:
+    """Start a real kube-apiserver on loopback, and return what it serves as an entry for the catalog.
+
+    `programs` is a folder with `etcd` and `kube-apiserver`. `source` is the same release's k8s.io/api, which adds
+    announced removals and the kinds that are not served. `progress` is told of each of the three starts of the server.
+    Raises `KforkError` if the server does not start, if its discovery fails, or if `source` can't be read.
+    """
+    from .catalog.record import record_release
+
+    return record_release(programs.absolute(), source, progress)
+
+
+def _served_apis(target: TargetRelease, other_kinds: Iterable[ApiKind] = ()) -> ServedApis:
+    """Return the target's catalog entry, with recommendations for the catalog's kinds and for `other_kinds`."""
+    recommendations = tuple(
+        Recommendation(key, replacement)
+        for key in sorted({*target.catalog.history, *other_kinds})
+        if target.discourages(key) and (replacement := target.replacement(key))
+    )
+    entry = target.release
+    return ServedApis(entry.minor, entry.source, entry.origin, entry.kinds, entry.non_resources, recommendations)
+
+
+def _configured_target(folder: Path) -> str:
+    """Return `lifecycle.target` from the kfork.toml of the project that holds `folder`, or raise an error."""
+    target = project_settings(project_root(folder)).lifecycle.target
+    if target is None:
+        raise messages.NO_TARGET()
+    return target
+
+
+def _absolute(folder: Path) -> Path:
+    """Return an absolute path without `..`, so that its parents are the folders that hold it."""
+    return Path(os.path.normpath(folder.absolute()))

@@ -5,9 +5,7 @@
 - `removal_notice(api_version, kind)` says whether an API is removed, or due to be, in the newest known release.
 """
 
-from .commands import target as load_target
-from .live import check_cluster
-from .target import Target as TargetRelease
-from .target import removal_notice
+from .assessment import TargetRelease, load_target, removal_notice
+from .cluster_check import check_cluster
 
 __all__ = ["TargetRelease", "check_cluster", "load_target", "removal_notice"]

@@ -1,1 +1,1 @@
-"""Finding where a file uses an API. One module per language; none of them judges what it finds."""
+"""Finding where a file uses an API, with a folder for each language. Nothing here assesses what it finds."""

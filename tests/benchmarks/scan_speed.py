@@ -15,7 +15,8 @@ from pathlib import Path
 import tree_sitter_go
 from tree_sitter import Language, Parser
 
-FILES, RUNS = 2_900, 5
+FILES = 2_900
+RUNS = 5
 # As in kcp, where generated clients make half of the files use a prerelease API.
 APIS = [("batch/v1beta1", "CronJob"), ("flowcontrol/v1beta3", "FlowSchema"), *[("apps/v1", "Deployment")] * 2]
 
@@ -50,11 +51,13 @@ func (c *Controller) reconcile{number}(ctx context.Context, workspace *tenancyv1
 
 
 def build(root, files):
-    """Returns how many files use an API that 1.32 does not serve."""
-    rng, stale = random.Random(1), 0
+    """Write a tree of Go files, and return how many of them use an API that 1.32 does not serve."""
+    rng = random.Random(1)
+    stale = 0
     for number in range(files):
         package, kind = rng.choice(APIS)
-        stale += "beta" in package
+        if "beta" in package:
+            stale += 1
         text = HEAD.format(area=number // 10, package=package, kind=kind, number=number)
         text += "".join(FUNCTION.format(number=number * 100 + n) for n in range(rng.randint(1, 14)))
         path = root / f"pkg/group{number // 100}/area{number // 10}/file{number}.go"
@@ -64,7 +67,8 @@ def build(root, files):
     return stale
 
 
-def scan(root, stale=None):
+def time_scan(root, stale=None):
+    """Return the seconds that a scan takes, and check that it has `stale` findings if that is given."""
     command = [Path(sys.executable).with_name("kfork"), "lifecycle", "scan", "--target=1.32", "--format=json"]
     start = time.perf_counter()
     ran = subprocess.run(command, cwd=root, capture_output=True)
@@ -73,7 +77,8 @@ def scan(root, stale=None):
     return seconds
 
 
-def parse(root):
+def time_parse(root):
+    """Return the seconds that it takes to parse every Go file once."""
     parser = Parser(Language(tree_sitter_go.language()))
     start = time.perf_counter()
     for path in root.rglob("*.go"):
@@ -81,25 +86,26 @@ def parse(root):
     return time.perf_counter() - start
 
 
-def ratio_to_parsing(root, stale=None):
-    runs = [(scan(root, stale), parse(root)) for _ in range(RUNS)]
-    ours, theirs = (statistics.median(side) for side in zip(*runs, strict=True))
-    print(
-        f"lifecycle scan: {ours / theirs:.2f} of the time of one parse ({ours:.2f} s, {theirs:.2f} s; median of {RUNS})"
-    )
-    return ours, theirs
+def compare_with_parsing(root, stale=None):
+    """Print and return the median seconds of a scan and of a parse."""
+    runs = [(time_scan(root, stale), time_parse(root)) for _ in range(RUNS)]
+    scanning, parsing = (statistics.median(side) for side in zip(*runs, strict=True))
+    times = f"{scanning:.2f} s, {parsing:.2f} s; median of {RUNS}"
+    print(f"lifecycle scan: {scanning / parsing:.2f} of the time of one parse ({times})")
+    return scanning, parsing
 
 
 def main():
+    """Measure the folder that the argument names, or else generated trees. Return the exit code."""
     if sys.argv[1:]:
-        ours, theirs = ratio_to_parsing(Path(sys.argv[1]))
-        return int(ours >= theirs)
+        scanning, parsing = compare_with_parsing(Path(sys.argv[1]))
+        return 0 if scanning < parsing else 1
     with tempfile.TemporaryDirectory() as small, tempfile.TemporaryDirectory() as large:
-        ours, theirs = ratio_to_parsing(Path(small), build(Path(small), FILES))
+        scanning, parsing = compare_with_parsing(Path(small), build(Path(small), FILES))
         stale = build(Path(large), 10 * FILES)
-        growth = statistics.median(scan(large, stale) for _ in range(3)) / ours
+        growth = statistics.median(time_scan(large, stale) for _ in range(3)) / scanning
     print(f"ten times the files: {growth:.1f} times as long")
-    return int(ours >= theirs or growth > 12)
+    return 0 if scanning < parsing and growth <= 12 else 1
 
 
 if __name__ == "__main__":

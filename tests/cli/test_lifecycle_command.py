@@ -1,3 +1,5 @@
+"""The output and exit codes of `kfork lifecycle`."""
+
 import pytest
 import typer
 
@@ -65,6 +67,14 @@ def test_many_files_are_shared_among_processes_and_none_is_missed(tmp_path):
     assert [finding["rule"] for finding in findings] == ["unreadable", "api-not-served"] * 300
 
 
+def test_obstacles_to_a_fix_come_back_from_worker_processes(tmp_path):
+    for number in range(600):
+        (tmp_path / f"{number:03}.yaml").write_text("target: {group: batch, version: v1beta1, kind: CronJob}\n")
+    findings = kfork(tmp_path, *SCAN, "--fix", "--format", "json").json["findings"]
+    obstacles = [finding["message"].partition("Not fixed: ")[2] for finding in findings]
+    assert obstacles == ["it must change with what it selects."] * 600
+
+
 @pytest.mark.parametrize(
     ("args", "stdin"), [(("--target", "1.99"), None), (("-",), ""), (("-", "--fix"), OLD), (("--dry-run",), None)]
 )
@@ -74,7 +84,9 @@ def test_bad_usage_exits_2(tmp_path, args, stdin):
 
 
 def test_dozens_of_refusals_are_one_line_that_names_each(capsys):
-    refused = [Finding("unreadable", "error", f"kind{n}", None, "GET: 403 forbidden.") for n in range(9)]
+    refused = [
+        Finding("unreadable", "error", f"kind{n}", None, "GET: 403 forbidden.", {"status": 403}) for n in range(9)
+    ]
     with pytest.raises(typer.Exit):
         findings.report(refused, findings.CheckFormat.TEXT, "All", {})
     line, total = capsys.readouterr().out.splitlines()

@@ -1,3 +1,5 @@
+"""Uses of APIs in Go."""
+
 import pytest
 
 from support.scanning import brief, scan
@@ -128,3 +130,8 @@ def test_each_use_of_a_constant_is_judged_at_its_own_line(tmp_path):
 def test_newer_syntax_and_a_byte_order_mark(tmp_path):
     text = f"\ufeffpackage a\r\nimport {BATCH}\r\nfunc F[T any](x T) {{ for range 3 {{ _ = old.CronJob{{}} }} }}\r\n"
     assert brief(scan(tmp_path, {"a.go": text.encode()})) == [(3, *CRON_JOB)]
+
+
+def test_package_named_v2_is_not_taken_for_a_major_version(tmp_path):
+    found = go(tmp_path, '"k8s.io/api/autoscaling/v2"', "_ = v2.HorizontalPodAutoscaler{}", target="1.22")
+    assert found == [("error", "autoscaling/v2", "HorizontalPodAutoscaler")]

@@ -1,3 +1,5 @@
+"""Uses of APIs in YAML, JSON and Helm templates, and their fixes."""
+
 import json
 
 import pytest

@@ -1,3 +1,5 @@
+"""Uses of APIs in Python, and their fixes."""
+
 import pytest
 
 from support.scanning import brief, scan

@@ -1,6 +1,7 @@
-"""Which files are read, and which findings are softened."""
+"""Which files are read, and which findings get a lower severity."""
 
 import os
+from pathlib import Path
 
 import pytest
 
@@ -87,3 +88,23 @@ def test_missing_path_is_an_error(tmp_path):
 def test_standard_input_that_was_not_given_is_an_error(tmp_path):
     with pytest.raises(KforkError, match="standard input is empty"):
         lifecycle.scan(tmp_path, ["-"], version="1.32")
+
+
+@pytest.mark.parametrize(("folder", "path"), [(".", "../a.yaml"), ("..", "a.yaml"), ("../../other/../sub", "a.yaml")])
+def test_relative_folder_finds_the_projects_target(tmp_path, monkeypatch, folder, path):
+    (tmp_path / "sub/deep").mkdir(parents=True)
+    (tmp_path / "other").mkdir()
+    (tmp_path / "sub/a.yaml").write_text(OLD)
+    (tmp_path / "kfork.toml").write_text("[lifecycle]\ntarget = 1.30\n")
+    # Another project, which holds the working directory but not the folders above it.
+    (tmp_path / "sub/deep/kfork.toml").write_text("[lifecycle]\ntarget = 1.31\n")
+    monkeypatch.chdir(tmp_path / "sub/deep")
+    result = lifecycle.scan(Path(folder), [path])
+    assert result.version == ("1.31" if folder == "." else "1.30")
+    assert severities(result.findings) == {path: "error"}
+
+
+def test_scan_without_any_target_is_an_error(tmp_path):
+    with pytest.raises(KforkError) as raised:
+        lifecycle.scan(tmp_path)
+    assert raised.value.code == "lifecycle-no-target"

@@ -1,0 +1,5 @@
+"""The `kfork lifecycle` commands."""
+
+from .commands import app
+
+__all__ = ["app"]

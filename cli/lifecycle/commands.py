@@ -1,0 +1,126 @@
+"""The arguments and exit codes of `kfork lifecycle`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ...core.text import count
+from .. import findings, output
+from ..findings import CheckFormat, CheckFormatOption
+from ..options import Context, DryRun, Kubeconfig, OneCluster
+from ..output import Format, FormatOption
+from ..values import standard_input
+from . import messages
+
+app = typer.Typer(help="Show which APIs a release serves, and find uses of the others.", no_args_is_help=True)
+
+TargetOption = Annotated[
+    str | None,
+    typer.Option(
+        "--target",
+        metavar="VERSION",
+        help="The release to check against, such as 1.32. Default: lifecycle.target in kfork.toml.",
+    ),
+]
+SourceOption = Annotated[
+    Path | None, typer.Option(metavar="API_CHECKOUT", help="Predict the release's APIs from this k8s.io/api checkout.")
+]
+
+
+@app.command()
+def served(version: str, source: SourceOption = None, style: FormatOption = Format.TEXT) -> None:
+    """List the resources that a release serves, by default or with flags."""
+    from ... import lifecycle
+    from . import json, text
+
+    apis = lifecycle.served(version, source=source)
+    if style is Format.JSON:
+        output.result_json(json.served_document(apis))
+    else:
+        output.result(text.served_lines(apis))
+
+
+@app.command()
+def diff(
+    old: str,
+    new: str,
+    source: Annotated[
+        Path | None, typer.Option(metavar="API_CHECKOUT", help="Predict the APIs of NEW from this k8s.io/api checkout.")
+    ] = None,
+    style: FormatOption = Format.TEXT,
+) -> None:
+    """Show which APIs release NEW removes, deprecates and adds, compared with OLD."""
+    from ... import lifecycle
+    from . import json, text
+
+    difference = lifecycle.diff(old, new, source=source)
+    if style is Format.JSON:
+        output.result_json(json.diff_document(difference))
+    else:
+        output.result(text.diff_lines(difference))
+
+
+@app.command()
+def scan(
+    target: TargetOption = None,
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[PATH...]", help="Files or folders to scan; - is standard input. Default: the current folder."
+        ),
+    ] = None,
+    source: SourceOption = None,
+    fix: Annotated[
+        bool, typer.Option("--fix", help="Rewrite Python and manifests where only the API's name has to change.")
+    ] = False,
+    dry_run: DryRun = False,
+    style: CheckFormatOption = CheckFormat.TEXT,
+) -> None:
+    """Find uses, in Go, Python, YAML and JSON, of APIs that the target does not serve."""
+    from ... import lifecycle
+
+    if dry_run and not fix:
+        raise messages.DRY_RUN_WITHOUT_FIX()
+    paths = paths or ["."]
+    stdin = standard_input() if "-" in paths else None
+    result = lifecycle.scan(
+        Path.cwd(), paths, version=target or None, source=source, fix=fix, dry_run=dry_run, stdin=stdin
+    )
+    scope = f"{count(result.files, 'file')} against {result.version}"
+    findings.write_file_report(result, style, scope, show_diffs=dry_run)
+    findings.exit_on_errors(result.findings)
+
+
+@app.command()
+def cluster(
+    target: TargetOption = None,
+    source: SourceOption = None,
+    kubeconfig: Kubeconfig = None,
+    context: Context = None,
+    name: OneCluster = None,
+    style: CheckFormatOption = CheckFormat.TEXT,
+) -> None:
+    """Find live objects that are written through, or owned through, an API that the target does not serve."""
+    from ... import lifecycle
+
+    found = lifecycle.cluster(
+        target or None, source=source, kubeconfig=kubeconfig, context=context, logical_cluster=name
+    )
+    findings.write_report(found, style, f"The cluster against {found.version}", {})
+    findings.exit_on_errors(found)
+
+
+@app.command()
+def record(
+    programs: Annotated[Path, typer.Argument(metavar="DIR", help="A folder with etcd and kube-apiserver.")],
+    source: Annotated[
+        Path | None,
+        typer.Option(metavar="API_CHECKOUT", help="Add the deprecations and removals that this k8s.io/api announces."),
+    ] = None,
+) -> None:
+    """Start a real kube-apiserver on loopback, and write what it serves as a catalog entry."""
+    from ... import lifecycle
+
+    entry = lifecycle.record(programs, source=source, progress=output.progress)
+    output.result(entry.to_json().splitlines())

@@ -1,0 +1,178 @@
+"""Scanning files for APIs that the target release does not serve, deprecates or keeps off by default."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from ...core.config import project_root, project_settings
+from ...core.files import decode_saved, unified_diff, write_atomically
+from ...core.findings import Checked, Finding
+from ...core.sources import chosen_files
+from ..assessment import Assessment, TargetRelease
+from ..catalog.model import ApiKind
+from ..uses.model import Use
+from ..uses.names import ApiNames
+from ..uses.reader import FileUses, ReadProblem, ScannedFile, UseReader, is_go, is_scanned
+from . import messages, waivers
+from .fixes import UseFix, apply_fixes, plan_fixes
+
+STANDARD_INPUT = "-"
+_TEST_CODE = re.compile(r"(?:^|/)(?:tests?|testdata|e2e)/|_test\.(?:go|py)$|(?:^|/)(?:test_[^/]*|conftest)\.py$")
+
+
+class Scanner:
+    """One scan: it lists and reads the files, assesses their uses, and applies waivers and fixes.
+
+    `folder` is an absolute path, to which the scanned paths and the findings' paths are relative.
+    """
+
+    def __init__(self, folder: Path, target: TargetRelease, *, fix: bool, dry_run: bool) -> None:
+        self._folder = folder
+        self._root = project_root(folder)
+        self._settings = project_settings(self._root).lifecycle
+        self._target = target
+        self._reader = UseReader(ApiNames(target))
+        self._fix = fix
+        self._dry_run = dry_run
+        self._result = Checked()
+
+    def scan(self, paths: Sequence[str], stdin: bytes | None) -> Checked:
+        """Scan files and folders, and `stdin` if it is given. Return the findings sorted by path and line."""
+        # Keyed by path, so that a file that two arguments cover is read once.
+        by_path = {file.path: file for name in paths if name != STANDARD_INPUT for file in self._list_files(name)}
+        files = list(by_path.values())
+        for file, found in zip(files, self._reader.read_all(files), strict=True):
+            self._report_file(file, found)
+        if stdin is not None:
+            piped = ScannedFile(STANDARD_INPUT, STANDARD_INPUT, is_explicit=True)
+            self._report_file(piped, self._reader.read(piped, stdin))
+        self._result.findings.sort(key=lambda finding: (finding.path, finding.line or 0))
+        return self._result
+
+    def _list_files(self, name: str) -> Iterator[ScannedFile]:
+        """Yield the files that a path argument stands for. Report an excluded file, and folders that can't be read."""
+
+        def report_folder(error: OSError) -> None:
+            project_path = error.filename.removeprefix(f"{self._root}/")
+            self._report_unreadable(error.filename, project_path, ReadProblem.from_os_error(error))
+
+        for file in chosen_files(self._folder, name, is_scanned, self._settings.exclude, report_folder):
+            if file.excluded:
+                details = {"apiVersion": None, "kind": None}
+                self._result.findings.append(Finding("excluded", "note", name, 1, str(messages.EXCLUDED()), details))
+            else:
+                yield ScannedFile(file.path, file.inside, is_explicit=file.asked)
+
+    def _report_file(self, file: ScannedFile, found: FileUses) -> None:
+        """Add the findings of one file to the result, and fix the file if that was asked for."""
+        self._result.files += 1
+        if found.problem:
+            self._report_unreadable(file.path, file.project_path, found.problem)
+        assessments = [self._assess(use) for use in found.uses]
+        if not any(assessments):
+            return
+        shown_path = self._shown_path(file.path)
+        # Go is parsed as bytes, so its text is needed only for waiver comments.
+        text = found.data.decode(errors="replace") if is_go(file.path) else decode_saved(found.data, shown_path).text
+        lines = text.split("\n")
+        # One for each use, with None where the use is fine.
+        findings = [
+            self._make_finding(use, assessment, shown_path, file.project_path, lines) if assessment else None
+            for use, assessment in zip(found.uses, assessments, strict=True)
+        ]
+        if self._fix:
+            findings = self._fix_file(file, found, findings)
+        distinct = {(finding.line, finding.message): finding for finding in findings if finding}
+        self._result.findings += distinct.values()
+
+    def _assess(self, use: Use) -> Assessment | None:
+        """Assess the API of a use, taking into account the form of the use. Return None if it is fine."""
+        if use.form == "unresolved":
+            problem = messages.UNRESOLVED(kind=use.kind or messages.UNKNOWN_KIND())
+            return Assessment("api-unresolved", "error", (problem,))
+        if use.kind:
+            assessment = self._target.assess(ApiKind(use.api_version, use.kind))
+        else:
+            assessment = self._target.assess_version(use.api_version)
+        if assessment is None or use.form == "use":
+            return assessment
+        if use.form == "disabled":
+            # Disabling a version is harmless, until the server no longer knows its name and refuses to start.
+            return None if self._target.has_in_source(use.api_version) else assessment
+        # A mention may be harmless, so it is at most a warning. Without a kind, only an unserved version is worth one.
+        return assessment._replace(severity="warning") if use.kind or assessment.severity == "error" else None
+
+    def _make_finding(
+        self, use: Use, assessment: Assessment, shown_path: str, project_path: str, lines: Sequence[str]
+    ) -> Finding:
+        """Make the finding for a use, with a lower severity if it is in test code or is waived."""
+        severity = assessment.severity
+        notes = list(assessment.notes)
+        if use.conditional:
+            notes.append(messages.CONDITIONAL())
+        if severity == "error" and _TEST_CODE.search(project_path):
+            severity = "warning"
+            notes.append(messages.TEST_CODE())
+        inline = waivers.inline_reason(lines, use.line)
+        reason = inline or waivers.configured_reason(self._settings.waive, project_path, use.api_version, use.kind)
+        if reason:
+            severity = "note"
+            notes.append(messages.WAIVED(reason=reason))
+        elif inline is not None:
+            notes.append(messages.WAIVER_WITHOUT_REASON(marker=waivers.MARKER))
+        details = {
+            "apiVersion": use.api_version or None,
+            "kind": use.kind,
+            "replacement": assessment.replacement.api_version if assessment.replacement else None,
+            "conditional": use.conditional,
+        }
+        return Finding(assessment.rule, severity, shown_path, use.line, " ".join(map(str, notes)), details)
+
+    def _fix_file(self, file: ScannedFile, found: FileUses, findings: list[Finding | None]) -> list[Finding | None]:
+        """Fix what can be fixed in a file, and return its findings with the outcome added.
+
+        Test code and waived uses, whose findings are notes, are left alone.
+        """
+        is_test = _TEST_CODE.search(file.project_path) is not None
+        wanted = [finding is not None and finding.severity != "note" and not is_test for finding in findings]
+        fixes = plan_fixes(found.uses, wanted, self._target)
+        if any(fix.new_api_version for fix in fixes):
+            shown_path = self._shown_path(file.path)
+            saved = decode_saved(found.data, shown_path)
+            fixed = saved.encode(apply_fixes(saved.text, found.uses, fixes))
+            self._result.diffs[shown_path] = unified_diff(shown_path, saved.encode(saved.text), fixed)
+            if not self._dry_run:
+                write_atomically(Path(file.path), fixed)
+        return [
+            self._with_outcome(finding, use, fix) if finding else None
+            for finding, use, fix in zip(findings, found.uses, fixes, strict=True)
+        ]
+
+    def _with_outcome(self, finding: Finding, use: Use, fix: UseFix) -> Finding:
+        """Return a finding that says that its use was fixed, would be fixed, or why it can't be."""
+        if fix.obstacle:
+            return replace(finding, message=f"{finding.message} {messages.NOT_FIXED(obstacle=fix.obstacle)}")
+        if fix.new_api_version is None:
+            return finding
+        if self._dry_run:
+            return replace(finding, message=f"{finding.message} {messages.WOULD_FIX()}")
+        note = messages.FIXED(api_version=use.api_version, kind=use.kind, replacement=fix.new_api_version)
+        return replace(finding, rule="api-fixed", severity="note", message=str(note))
+
+    def _report_unreadable(self, path: str, project_path: str, problem: ReadProblem) -> None:
+        """Add the finding for a file or folder that could not be read. A waiver of its path makes that a note."""
+        reason = waivers.configured_reason(self._settings.waive, project_path, None, None)
+        if reason:
+            note = messages.UNREADABLE_WAIVED(problem=problem.note, reason=reason)
+        else:
+            note = messages.UNREADABLE(problem=problem.note)
+        severity = "note" if reason else "error"
+        details = {"apiVersion": None, "kind": None}
+        finding = Finding("unreadable", severity, self._shown_path(path), problem.line, str(note), details)
+        self._result.findings.append(finding)
+
+    def _shown_path(self, path: str) -> str:
+        """Return a path as a finding shows it: relative to the scan's folder."""
+        return path if path == STANDARD_INPUT else os.path.relpath(path, self._folder)

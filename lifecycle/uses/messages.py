@@ -1,0 +1,34 @@
+"""The wording of why a file can't be read, and of why a use can't be rewritten as it is written."""
+
+from ...core.notes import NoteTemplate
+
+# Each of these follows "Could not be read: ".
+OS_ERROR = NoteTemplate("scan-os-error", "{reason}")
+TOO_LARGE = NoteTemplate("scan-too-large", "it is larger than {mebibytes} MiB")
+TOO_DEEP = NoteTemplate("scan-too-deep", "it nests too deep")
+NOT_TEXT = NoteTemplate("scan-not-text", "{problem}; save it as UTF-8")
+NUL_IN_GO = NoteTemplate("scan-nul-in-go", "it holds NUL bytes, and Go source is UTF-8")
+INVALID_GO = NoteTemplate("scan-invalid-go", "not valid Go")
+INVALID_PYTHON = NoteTemplate("scan-invalid-python", "not valid Python")
+INVALID_YAML = NoteTemplate("scan-invalid-yaml", "not valid YAML or JSON: {problem}")
+INVALID_TEMPLATED_YAML = NoteTemplate("scan-invalid-templated-yaml", "not valid YAML, even as a template: {problem}")
+UNBALANCED_TEMPLATE = NoteTemplate("scan-unbalanced-template", "its template blocks do not balance, or nest too deep")
+UNCLOSED_TEMPLATE_BLOCK = NoteTemplate("scan-unclosed-template-block", "its template lacks the end of `{block}`")
+
+# Each of these follows "Not fixed: ". First for manifests, then for Python.
+ANCHOR_OR_ESCAPE = NoteTemplate("unfixable-anchor-or-escape", "its apiVersion is written with an anchor or an escape")
+KUSTOMIZE_TARGET = NoteTemplate("unfixable-kustomize-target", "it must change with what it selects")
+IN_STRING = NoteTemplate("unfixable-in-string", "it is inside a string")
+IN_SCHEMA = NoteTemplate("unfixable-in-schema", "a schema must be generated again from the new version")
+IN_TEMPLATE = NoteTemplate("unfixable-in-template", "it is in a template")
+
+UNTRACED_CLIENT = NoteTemplate("unfixable-untraced-client", "its client can't be traced")
+CLIENT_PASSED_ON = NoteTemplate(
+    "unfixable-client-passed-on", "the client is passed on, and may be used for other kinds"
+)
+VERSIONED_MODULE = NoteTemplate("unfixable-versioned-module", "it comes from a module that is named after the version")
+AMBIGUOUS_MODEL = NoteTemplate("unfixable-ambiguous-model", "its model's name matches several groups")
+RELATED_MODELS = NoteTemplate(
+    "unfixable-related-models", "other models of its version, such as {model}, must change with it"
+)
+SHARED_CONSTANT = NoteTemplate("unfixable-shared-constant", "its version is a constant that is also used elsewhere")

@@ -1,0 +1,45 @@
+"""A use of an API in a file. Uses are sent between processes, so everything in one must pickle."""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ...core.notes import Note
+
+# use:        the code needs the API to be served.
+# mention:    the code names the API, and may work without it.
+# disabled:   --runtime-config turns the API version off.
+# unresolved: the API version is filled in later, and is empty here.
+UseForm = Literal["use", "mention", "disabled", "unresolved"]
+
+
+class UnreadableSourceError(Exception):
+    """A file can't be parsed. The scan reports that as a finding, and goes on."""
+
+    def __init__(self, problem: Note, line: int = 1) -> None:
+        super().__init__(problem)
+        self.problem = problem
+        self.line = line
+
+
+class Spelling(NamedTuple):
+    """A range of characters that names an API, and the style in which a replacement must be written there."""
+
+    start: int
+    end: int
+    # As in `batch/v1`, `v1`, `BatchV1Api` and `V1CronJob`.
+    style: Literal["apiVersion", "version", "class", "model"]
+
+
+@dataclass(frozen=True)
+class Use:
+    """A place where a file refers to an API version, and to one of its kinds if that can be told."""
+
+    api_version: str
+    kind: str | None
+    line: int
+    form: UseForm = "use"
+    # Whether it is in a conditional branch of a template.
+    conditional: bool = False
+    # The text that a fix would rewrite. There is no fix if this is empty, or if there is an obstacle.
+    spellings: tuple[Spelling, ...] = ()
+    obstacle: Note | None = None

@@ -1,0 +1,1 @@
+"""Finding uses of APIs in Python."""
