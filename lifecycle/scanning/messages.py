@@ -9,7 +9,8 @@ UNREADABLE = NoteTemplate(
 UNREADABLE_WAIVED = NoteTemplate("scan-file-unreadable-waived", "Could not be read: {problem}. Waived: {reason}")
 UNRESOLVED = NoteTemplate(
     "scan-api-version-unresolved",
-    "The apiVersion of this {kind} is filled in later. Scan the rendered file, as from `helm template`, and waive this.",
+    "The apiVersion of this {kind} is filled in later. "
+    "Scan the rendered file, as from `helm template`, and waive this.",
 )
 UNKNOWN_KIND = NoteTemplate("scan-kind-unresolved", "object")
 FIXED = NoteTemplate("scan-use-fixed", "Rewrote {api_version} {kind} to {replacement}.")

@@ -167,7 +167,7 @@ class _GoFinder:
         return string
 
     def _accessor_uses(self, method: Node) -> Iterator[Use]:
-        """Yield the uses in a clientset's `BatchV1beta1().CronJobs()`, or a factory's `Batch().V1beta1().CronJobs()`."""
+        """Yield the uses in a clientset's `BatchV1beta1().CronJobs()` or a factory's `Batch().V1beta1().CronJobs()`."""
         selector = method.parent
         call = parent_of_type(selector, "call_expression")
         parts = _ACCESSOR.fullmatch(go.text(method))
@@ -198,7 +198,7 @@ class _GoFinder:
                 yield Use(api_version, kind, line_of(called.method))
 
     def _kind_of_rest_client(self, node: Node, api_version: str) -> str | None:
-        """Return the kind that a string names further along a REST client's chain, or in a call that it is passed to."""
+        """Return the kind that is named further along a REST client's chain, or in a call that takes the client."""
         while outer := parent_of_type(node, "selector_expression", "call_expression", "argument_list"):
             node = outer
             for argument in go.parts(go.field(node, "arguments")):

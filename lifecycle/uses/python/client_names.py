@@ -96,7 +96,7 @@ class ClientNameFinder:
         return [node for node in values if isinstance(node, cst.Name | cst.Attribute) and node in self._class_by_node]
 
     def _method_use(self, method: cst.Attribute, subject: str, class_reference: _Reference) -> Use:
-        """Return the use for a method of a known API class. Its fix renames the class, since methods keep their names."""
+        """Return the use for a method of a known API class. A fix renames the class, and not the method."""
         name = self._class_by_node[class_reference]
         api_version = self._names.by_python_class[name]
         return Use(
@@ -125,7 +125,7 @@ class ClientNameFinder:
         return None
 
     def _kinds_of_model(self, name: str) -> list[ApiKind]:
-        """Return the kinds, in any group, of which a name may be the model, or the model of the list, spec or status."""
+        """Return the kinds, in any group, that a model may stand for, itself or as their list, spec or status."""
         model = _MODEL.fullmatch(name)
         if model is None:
             return []
