@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ...core.config import Waiver
-from ...core.sources import fits_glob
+from ...core.globs import fits_glob
 
 MARKER = "kfork:waive"
 _WAIVER_COMMENT = re.compile(rf"(?:#|//|/\*)\s*{MARKER}\b[ \t:]*(?P<reason>.*?)[ \t]*(?:\*/.*)?\r?$")

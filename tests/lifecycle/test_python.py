@@ -163,3 +163,9 @@ def test_values_that_refer_to_each_other(tmp_path):
         "    def f(self):\n        self.api = self.api or client.BatchV1beta1Api()\n        self.api.list_cron_job()\n"
     )
     assert len(python(tmp_path, "class A:\n" + method * 30)) == 30
+
+
+def test_one_file_with_a_bad_encoding_does_not_end_the_scan(tmp_path):
+    use = f"{HEAD}é = client.V1beta1CronJob()\n"
+    files = {"a.py": f"# coding: hex\n{use}".encode(), "b.py": f"\n# -*- coding: latin-1 -*-\n{use}".encode("latin-1")}
+    assert [finding.rule for finding in scan(tmp_path, files)] == ["unreadable", "api-not-served"]
