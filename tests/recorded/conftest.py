@@ -2,7 +2,10 @@
 
 import pytest
 
+from kfork.kube.local import control_plane
+from support.conda import programs_for_tests
 from support.github import TOKEN, running_github
+from support.objects import Kube
 from support.repos import Repo
 from support.transcript import Transcript
 
@@ -40,6 +43,22 @@ def github(cli, monkeypatch):
             monkeypatch.setenv(name, value)
         cli.replace_pattern(r"127\.0\.0\.1:\d+", "github.test")
         yield server
+
+
+@pytest.fixture(scope="package")
+def quiet_plane():
+    """A control plane for these tests alone, since their commands report on every object that it holds."""
+    with control_plane(programs_for_tests()) as running:
+        yield running
+
+
+@pytest.fixture
+def kube(cli, quiet_plane, monkeypatch):
+    """A real API server, which KUBECONFIG names. What differs from run to run is replaced in the transcript."""
+    monkeypatch.setenv("KUBECONFIG", str(quiet_plane.kubeconfig))
+    cli.replace(quiet_plane.kubeconfig, "<kubeconfig>")
+    cli.replace_server_values()
+    return Kube.of(quiet_plane)
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,5 +1,7 @@
 """What `kfork lifecycle` prints."""
 
+from support.conda import programs_for_tests
+
 CRON_JOB = "apiVersion: batch/v1beta1\nkind: CronJob\nmetadata:\n  name: nightly\n"
 USES = {
     "deploy/job.yaml": CRON_JOB,
@@ -54,3 +56,25 @@ def test_errors(cli, repo):
     repo.write({"broken.yaml": CRON_JOB + "spec: [\n"})
     cli.run("lifecycle scan --target 1.33", code=1)
     cli.run("lifecycle record .", code=2)
+
+
+def test_cluster(cli, kube):
+    cli.run("lifecycle cluster --target 1.34")
+    owner = {"apiVersion": "batch/v1beta1", "kind": "CronJob", "name": "nightly", "uid": "1"}
+    made = kube.make(owner, name="of-an-old-job")
+    try:
+        cli.run_both("lifecycle cluster --target 1.34", code=1)
+    finally:
+        kube.delete(made)
+
+
+def test_served_json(cli):
+    ran = cli.run_unrecorded("lifecycle served 1.32 --format json")
+    cli.add_start("lifecycle served 1.32 --format json", ran, lines=40)
+
+
+def test_record(cli):
+    cli.replace(programs_for_tests(), "<programs>")
+    cli.replace_pattern(r"v1\.34\.\d+", "v1.34.<patch>")
+    command = f"lifecycle record {programs_for_tests()}"
+    cli.add_start(command, cli.run_unrecorded(command), lines=8)

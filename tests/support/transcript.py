@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from .command import Ran, kfork
+from .command import KFORK, Ran, kfork
 
 
 class Transcript:
@@ -32,6 +32,11 @@ class Transcript:
         `sort` is for output whose lines come in no fixed order.
         """
         ran = self.run_unrecorded(command, code=code, stdin=stdin, folder=folder)
+        self.add(command, ran, sort=sort)
+        return ran
+
+    def add(self, command, ran, *, sort=False):
+        """Add a command that the scenario has run in a way of its own."""
         errors, output = ran.err.splitlines(), ran.out.splitlines()
         if sort:
             errors, output = sorted(errors), sorted(output)
@@ -39,7 +44,11 @@ class Transcript:
         if ran.out and not ran.out.endswith("\n"):
             lines.append("[no newline at the end]")
         self._entries.append("\n".join([*lines, f"[exit {ran.code}]"]))
-        return ran
+
+    def add_start(self, command, ran, *, lines):
+        """Add a command with only the first lines of its stdout, for long data that other tests check."""
+        start = "".join(ran.out.splitlines(keepends=True)[:lines])
+        self.add(command, ran._replace(out=f"{start}[and so on]\n"))
 
     def run_both(self, command, **options):
         """Run a command that changes nothing twice: for text, and for JSON. Return the JSON run."""
@@ -57,6 +66,12 @@ class Transcript:
         assert ran.code == code, f"kfork {command}\n{ran.err}{ran.out}"
         return ran
 
+    def start(self, command):
+        """Start a command that runs until it is stopped, and return its process."""
+        program = [self._program] if self._program else KFORK
+        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+        return subprocess.Popen([*program, *shlex.split(command)], cwd=self.folder, text=True, **pipes)
+
     def comment(self, text):
         """Tell the reader what happens between two commands."""
         self._entries.append(f"# {text}")
@@ -72,6 +87,12 @@ class Transcript:
     def replace_pattern(self, pattern, placeholder):
         """The same as `replace`, for a regular expression."""
         self._replacements.append((pattern, placeholder))
+
+    def replace_server_values(self):
+        """Replace what real servers choose anew on each run: ports, UIDs and times."""
+        self.replace_pattern(r"127\.0\.0\.1:\d+", "127.0.0.1:<port>")
+        self.replace_pattern(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", "<uid>")
+        self.replace_pattern(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d+)?Z", "<time>")
 
     def text(self):
         """The whole transcript, with its placeholders."""
