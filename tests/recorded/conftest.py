@@ -19,6 +19,8 @@ def cli(request, tmp_path, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     # Git's own messages appear in some errors.
     monkeypatch.setenv("LANGUAGE", "en")
+    # Without this, what git says outside a repository depends on the mount points above it.
+    monkeypatch.setenv("GIT_CEILING_DIRECTORIES", str(tmp_path.parent))
     folder = request.getfixturevalue("repo").path if "repo" in request.fixturenames else tmp_path
     transcript = Transcript(folder, request.config.getoption("--kfork"))
     transcript.replace(tmp_path, "<tmp>")

@@ -59,6 +59,7 @@ def test_crds(cli, widgets):
 
 
 def test_crds_that_lose_fields(cli, widgets):
+    cli.replace_pattern(r"-\d{8}T\d{6}-\w+", "-<time>-<random>")
     widgets.flip(fields=["size"])
     widgets.write(version("v2", storage=True, fields=["size"])).rename(widgets.new)
     cli.run_both("upgrade crds -f widgets.json", code=1)
