@@ -1,4 +1,4 @@
-"""The options that commands of several jobs share."""
+"""The options that the commands of several jobs share."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,17 +6,26 @@ from typing import Annotated
 import typer
 
 Kubeconfig = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Default: KUBECONFIG, ~/.kube/config, the pod's.")
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Kubeconfig to use. Default: KUBECONFIG, ~/.kube/config, or the pod's service account."
+    ),
 ]
 Context = Annotated[
-    str | None, typer.Option(metavar="NAME", help="The kubeconfig's context. Default: the current one.")
+    str | None, typer.Option(metavar="NAME", help="Kubeconfig context to use. Default: the current context.")
 ]
 OneCluster = Annotated[
-    str | None, typer.Option("--cluster", metavar="NAME", help="A logical cluster of kcp, such as root:org.")
+    str | None, typer.Option("--cluster", metavar="NAME", help="Logical cluster of kcp to use, such as root:org.")
 ]
 Clusters = Annotated[
     list[str] | None,
-    typer.Option("--cluster", metavar="NAME", help="A logical cluster; repeatable. Default: the kubeconfig's."),
+    typer.Option(
+        "--cluster",
+        metavar="NAME",
+        help="Logical cluster of kcp to work on; repeatable. Default: the one that the kubeconfig points at.",
+    ),
 ]
-AllClusters = Annotated[bool, typer.Option("--all-clusters", help="Every cluster of every shard. For operators.")]
+AllClusters = Annotated[
+    bool, typer.Option("--all-clusters", help="Work on every logical cluster of every shard. Needs operator access.")
+]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Show what would happen, and change nothing.")]

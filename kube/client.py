@@ -1,9 +1,9 @@
-"""The one HTTP client for Kubernetes APIs."""
+"""The HTTP client through which every request to Kubernetes, kcp and etcd goes."""
 
 import asyncio
 import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from email.utils import parsedate_to_datetime
 from functools import cache
@@ -15,55 +15,75 @@ import msgspec
 from msgspec import Struct, field
 from yarl import URL
 
-from ..core.errors import KforkError
-from . import paths
-from .credentials import Credentials
+from ..core.calls import log_request
+from . import messages, paths
+from .credentials import CredentialCache
 from .errors import ApiError, Status, UnreachableError
 from .kubeconfig import Access, Cluster
+from .proxy import NO_PROXIES, ProxySettings
 from .throttle import Throttle
 
 T = TypeVar("T")
 
 JSON = "application/json"
-METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 MERGE_PATCH = "application/merge-patch+json"
+# Accept headers that ask for only the metadata of an object, or of each object of a list.
+METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 PAGE_SIZE = 500
+# How often a request is sent while the server responds with 429.
 MAX_TRIES = 10
-_LONGEST_WAIT_SECONDS = 60
-_CONNECT_SECONDS = 10
+_DEFAULT_RETRY_AFTER_SECONDS = 1
+_MAX_RETRY_AFTER_SECONDS = 60
+_CONNECT_TIMEOUT_SECONDS = 10
+_MAX_EXCERPT_BYTES = 200
 
 
 class Response(NamedTuple):
+    """A response whose body has been read."""
+
+    # The method and the path, for error messages.
     request: str
     status: int
     body: bytes
+    # The values of the Warning headers.
     warnings: list[str]
 
+    @property
+    def excerpt(self) -> str:
+        """The start of the body, as text for an error message."""
+        return self.body[:_MAX_EXCERPT_BYTES].decode(errors="replace").strip()
+
     def check(self) -> None:
-        if not 200 <= self.status < 300:
-            status = Status(message=self.body[:200].decode(errors="replace").strip())
-            with suppress(msgspec.DecodeError):
-                status = msgspec.json.decode(self.body, type=Status)
-            raise ApiError(self.request, self.status, status)
+        """Raise an ApiError unless the status is a success."""
+        if 200 <= self.status < 300:
+            return
+        try:
+            body = msgspec.json.decode(self.body, type=Status)
+        except msgspec.DecodeError:
+            body = Status(message=self.excerpt)
+        raise ApiError(self.request, self.status, body)
 
     def decode(self, shape: type[T]) -> T:
-        """The body of a success. An error is raised."""
+        """Return the JSON body as the type `shape`. Raise an ApiError unless the status is a success."""
         self.check()
         try:
             return msgspec.json.decode(self.body, type=shape)
         except msgspec.DecodeError as error:
-            cause = f"{self.request}: the answer is not a Kubernetes API's: {error}"
-            raise KforkError(cause, "Check the server's URL in the kubeconfig.") from error
+            raise messages.API_RESPONSE_INVALID(request=self.request, problem=error) from error
 
 
 class ListMeta(Struct):
+    """The metadata of one page of a list."""
+
     next_page: str = field(default="", name="continue")
     remaining: int | None = field(default=None, name="remainingItemCount")
     resource_version: str = field(default="", name="resourceVersion")
 
 
 class Page(Struct, Generic[T]):
+    """One page of a list of objects."""
+
     # Go writes an empty list as null.
     items: list[T] | None
     metadata: ListMeta = field(default_factory=ListMeta)
@@ -71,18 +91,25 @@ class Page(Struct, Generic[T]):
 
 @dataclass(frozen=True)
 class Client:
+    """Sends requests to one server. `connect` makes one.
+
+    A copy made with `dataclasses.replace` can have another server or other limits, and shares the connection pool and
+    the credentials.
+    """
+
     server: str
     _cluster: Cluster
-    _credentials: Credentials
+    _credentials: CredentialCache
     _session: aiohttp.ClientSession
-    # How long the server may stay silent. It gives up on a request after a minute, and says why.
+    # The read timeout, in seconds. The default outlasts the server's own timeout of a minute, whose error says more.
     patience: float = 70
     throttle: Throttle | None = None
-    # Told the method and status of each request; the status is 0 if no answer came.
+    # Called with the method and the status of each request. The status is 0 if no response came.
     observer: Callable[[str, int], None] | None = None
+    _proxies: ProxySettings = NO_PROXIES
 
     def cluster(self, name: str) -> "Client":
-        """The same connection, aimed at one of kcp's logical clusters, or with `*` at all of a shard's."""
+        """Return a client for one of kcp's logical clusters, or with `*` for all the clusters of a shard."""
         return replace(self, server=paths.cluster_url(self.server, name))
 
     async def send(
@@ -95,22 +122,25 @@ class Client:
         accept: str = JSON,
         content_type: str = JSON,
     ) -> Response:
-        """Waits as long as a 429 asks. Any other status is returned."""
+        """Send a request, with `body` as JSON, and return the response whatever its status.
+
+        A 429 is retried after the delay that it asks for. If no response comes, raise an UnreachableError.
+        """
         headers = [("Accept", accept), ("Content-Type", content_type)]
         data = None if body is None else msgspec.json.encode(body)
         tries = 0
         while True:
             tries += 1
             if self.throttle:
-                await self.throttle.turn()
-            async with self.exchange(method, path, query, headers, data) as answer:
-                response = await read_whole(answer)
+                await self.throttle.acquire()
+            async with self.stream(method, path, query, headers, data) as stream:
+                response = await read_response(stream)
             if response.status != 429 or tries == MAX_TRIES:
                 return response
-            await asyncio.sleep(seconds_to_wait(answer.headers.get("Retry-After")))
+            await asyncio.sleep(parse_retry_after(stream.headers.get("Retry-After")))
 
     @asynccontextmanager
-    async def exchange(
+    async def stream(
         self,
         method: str,
         path: str,
@@ -118,10 +148,17 @@ class Client:
         headers: list[tuple[str, str]],
         data: bytes | None = None,
     ) -> AsyncGenerator[aiohttp.ClientResponse]:
-        """An answer whose body is yet to be read. The credentials are refreshed once after a 401."""
+        """Send a request, and yield the response before its body is read.
+
+        After a 401, the credentials are refreshed and the request is sent once more. If no response comes, or the
+        connection fails while the caller reads, raise an UnreachableError.
+        """
         url = URL(self.server + path + (f"?{urlencode(query)}" if query else ""), encoded=True)
-        for last_try in (False, True):
-            credential, status = await self._credentials.get(), 0
+        proxy = self._proxies.proxy_for(url)
+        for is_last_try in (False, True):
+            credential = await self._credentials.get()
+            status = 0
+            failure = "cancelled"
             try:
                 async with self._session.request(
                     method,
@@ -130,67 +167,95 @@ class Client:
                     data=data,
                     ssl=credential.tls,
                     server_hostname=self._cluster.tls_server_name or None,
-                    proxy=self._cluster.proxy_url or None,
-                    timeout=_timeout(self.patience),
+                    proxy=proxy,
+                    timeout=_timeouts(self.patience),
                     # A redirect could take the credentials to another host.
                     allow_redirects=False,
-                ) as answer:
-                    status = answer.status
-                    if status != 401 or last_try:
-                        yield answer
+                ) as response:
+                    status = response.status
+                    # Logged before the body is read, since that of a watch lasts for minutes.
+                    log_request(method, url, status)
+                    if status != 401 or is_last_try:
+                        yield response
                         return
             except (aiohttp.ClientError, TimeoutError) as error:
-                why = getattr(error, "certificate_error", None) or getattr(error, "os_error", None) or error
-                raise UnreachableError(
-                    f"cannot reach {self.server}: {str(why) or 'no answer in time'}",
-                    "Check that the server is up, and the kubeconfig's URL and certificate authority.",
-                ) from error
+                failure = type(error).__name__
+                raise _unreachable(self.server, error) from error
             finally:
+                if not status:
+                    log_request(method, url, failure)
                 if self.observer:
                     self.observer(method, status)
-            self._credentials.reject(credential)
+            self._credentials.invalidate(credential)
 
     async def get(self, path: str, shape: type[T], *, accept: str = JSON) -> T:
+        """Send a GET, and return the body as the type `shape`. An error status raises an ApiError."""
         return (await self.send("GET", path, accept=accept)).decode(shape)
 
     async def pages(
         self, path: str, item: type[T], *, accept: str = JSON, size: int = PAGE_SIZE
     ) -> AsyncIterator[Page[T]]:
-        """One consistent list, a page at a time. If it expires midway, that is an ApiError with status 410."""
+        """Yield the pages of one consistent list. If it expires midway, raise an ApiError with status 410."""
         query = {"limit": str(size)}
-        generic: Any = Page
         while True:
-            page: Page[T] = (await self.send("GET", path, query=query, accept=accept)).decode(generic[item])
+            page = (await self.send("GET", path, query=query, accept=accept)).decode(page_of(item))
             yield page
             if not page.metadata.next_page:
                 return
             query["continue"] = page.metadata.next_page
 
 
-@cache
-def _timeout(patience: float) -> aiohttp.ClientTimeout:
-    return aiohttp.ClientTimeout(sock_connect=_CONNECT_SECONDS, sock_read=patience)
-
-
-async def read_whole(answer: aiohttp.ClientResponse) -> Response:
-    warnings = answer.headers.getall("Warning", list[str]())
-    return Response(f"{answer.method} {answer.url.path}", answer.status, await answer.read(), warnings)
-
-
-def seconds_to_wait(retry_after: str | None) -> float:
-    """Retry-After holds seconds or a date."""
-    seconds = 1.0
-    with suppress(ValueError):
-        text = (retry_after or "").strip()
-        seconds = int(text) if text.isdigit() else parsedate_to_datetime(text).timestamp() - time.time()
-    return min(max(seconds, 0), _LONGEST_WAIT_SECONDS)
-
-
 @asynccontextmanager
-async def connect(access: Access) -> AsyncGenerator[Client]:
+async def connect(access: Access, *, use_https_proxy: bool = True) -> AsyncGenerator[Client]:
+    """Yield a client for the server and the user of `access`, and close its connections afterwards.
+
+    With `use_https_proxy` false, the variable HTTPS_PROXY is ignored.
+    """
     server = access.cluster.server.strip().rstrip("/")
-    # Each watch keeps a connection, so a limit on them would starve other requests. Callers bound their own.
-    async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0), cookie_jar=aiohttp.DummyCookieJar()
-    ) as session:
-        yield Client(server if "://" in server else f"https://{server}", access.cluster, Credentials(access), session)
+    if "://" not in server:
+        server = f"https://{server}"
+    proxy_url = access.cluster.proxy_url or ""
+    proxies = ProxySettings.from_environment(proxy_url) if use_https_proxy else ProxySettings(proxy_url)
+    # Each watch keeps a connection, so a limit on connections would starve other requests. Callers bound their own.
+    connector = aiohttp.TCPConnector(limit=0)
+    async with aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar()) as session:
+        yield Client(server, access.cluster, CredentialCache(access), session, _proxies=proxies)
+
+
+def page_of(item: type[T]) -> type[Page[T]]:
+    """Return the type `Page[item]`, which a type checker does not allow for a variable."""
+    generic: Any = Page
+    return generic[item]
+
+
+async def read_response(stream: aiohttp.ClientResponse) -> Response:
+    """Read the whole body of a response from `Client.stream`."""
+    warnings = stream.headers.getall("Warning", list[str]())
+    return Response(f"{stream.method} {stream.url.path}", stream.status, await stream.read(), warnings)
+
+
+def parse_retry_after(header: str | None) -> float:
+    """Return the seconds to wait for a Retry-After header, which holds seconds or a date. The most is a minute."""
+    text = (header or "").strip()
+    try:
+        seconds = int(text) if text.isdigit() else parsedate_to_datetime(text).timestamp() - time.time()
+    except ValueError:
+        return _DEFAULT_RETRY_AFTER_SECONDS
+    return min(max(seconds, 0), _MAX_RETRY_AFTER_SECONDS)
+
+
+@cache
+def _timeouts(read_timeout: float) -> aiohttp.ClientTimeout:
+    return aiohttp.ClientTimeout(sock_connect=_CONNECT_TIMEOUT_SECONDS, sock_read=read_timeout)
+
+
+def _unreachable(server: str, error: Exception) -> UnreachableError:
+    """Convert an error of aiohttp, keeping only the underlying error of TLS or of the socket if there is one."""
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        # The text of this error has the proxy's URL, password included.
+        return UnreachableError(messages.PROXY_FAILED(server=server, reason=messages.PROXY_STATUS(status=error.status)))
+    underlying = getattr(error, "certificate_error", None) or getattr(error, "os_error", None) or error
+    reason = str(underlying) or messages.REQUEST_TIMED_OUT()
+    if isinstance(error, aiohttp.ClientProxyConnectionError):
+        return UnreachableError(messages.PROXY_FAILED(server=server, reason=reason))
+    return UnreachableError(messages.SERVER_UNREACHABLE(server=server, reason=reason))

@@ -1,4 +1,4 @@
-"""Making many requests, a bounded number at a time."""
+"""Running many requests with bounded concurrency."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Iterable
@@ -6,10 +6,15 @@ from typing import TypeVar
 
 T = TypeVar("T")
 
+# The default number of concurrent requests.
 AT_ONCE = 8
 
 
 async def for_each(items: Iterable[T], action: Callable[[T], Awaitable[None]], at_once: int = AT_ONCE) -> None:
+    """Await `action` for each item, with at most `at_once` running concurrently.
+
+    If an action raises, the others are cancelled, and the error is raised in an ExceptionGroup.
+    """
     remaining = iter(items)
 
     async def work() -> None:

@@ -1,4 +1,7 @@
-"""What a server serves. A group that can't be discovered is a failure to report, never an empty group."""
+"""Discovering the resources that a server serves.
+
+A group version that can't be discovered is reported as a failure, and never taken for an empty one.
+"""
 
 import asyncio
 from dataclasses import dataclass, field
@@ -6,16 +9,23 @@ from dataclasses import dataclass, field
 from msgspec import Struct
 
 from ..core.errors import KforkError
+from . import messages
 from .client import JSON, Client
+from .errors import ApiError
 from .paths import api_path, group_of
 
-_AGGREGATED = ",".join(
-    [*(f"{JSON};g=apidiscovery.k8s.io;v={version};as=APIGroupDiscoveryList" for version in ("v2", "v2beta1")), JSON]
+# Asks for aggregated discovery, which takes one request. An older server responds in the legacy form.
+_ACCEPT_AGGREGATED = (
+    f"{JSON};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,"
+    f"{JSON};g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,"
+    f"{JSON}"
 )
 
 
 @dataclass(frozen=True)
 class Resource:
+    """A top-level resource in one API version, such as deployments in apps/v1."""
+
     api_version: str
     kind: str
     plural: str
@@ -25,71 +35,94 @@ class Resource:
 
     @property
     def group(self) -> str:
+        """The API group, which is empty for the core group."""
         return group_of(self.api_version)
 
     @property
     def name(self) -> str:
-        """The same in every version, and the name of its CRD if it has one."""
+        """The name `PLURAL.GROUP`, which is the same in every version, and is also the name of the resource's CRD."""
         return f"{self.plural}.{self.group}" if self.group else self.plural
 
     def is_called(self, text: str) -> bool:
-        """As for kubectl: a kind, plural or short name, with or without `.GROUP` or `.VERSION.GROUP`."""
+        """Return whether `text` names this resource, as it would for kubectl.
+
+        That is a kind, a plural or a short name, optionally followed by `.GROUP` or `.VERSION.GROUP`.
+        """
         word, _, qualifier = text.lower().partition(".")
-        qualifiers = ("", self.group, ".".join(reversed(self.api_version.split("/"))))
-        return word in (self.kind.lower(), self.plural, *self.short_names) and qualifier in qualifiers
+        version_and_group = ".".join(reversed(self.api_version.split("/")))
+        names = (self.kind.lower(), self.plural, *self.short_names)
+        return word in names and qualifier in ("", self.group, version_and_group)
 
 
 @dataclass
 class Discovery:
-    # Top-level resources. Within a group, the server's preferred version comes first.
+    """The resources that a server serves, and the group versions that could not be read."""
+
+    # Within a group, the server's preferred version comes first.
     resources: list[Resource] = field(default_factory=list[Resource])
-    # The group versions that could not be read, each with the cause.
+    # By group version, why it could not be read.
     failures: dict[str, str] = field(default_factory=dict[str, str])
+    # By group version, the HTTP status of each failure that had one.
+    failure_statuses: dict[str, int] = field(default_factory=dict[str, int])
 
     def preferred(self) -> list[Resource]:
-        """Each resource once, in the most preferred version that has it."""
+        """Return each resource once, in the most preferred version that has it."""
         chosen: dict[tuple[str, str], Resource] = {}
         for resource in self.resources:
             chosen.setdefault((resource.group, resource.plural), resource)
         return list(chosen.values())
 
 
-class _Name(Struct):
+class _GroupMeta(Struct):
+    """The metadata of a group in aggregated discovery."""
+
     name: str = ""
+
+
+class _ResponseKind(Struct):
+    """The kind of a resource's objects in aggregated discovery."""
+
     kind: str = ""
 
 
 class _AggregatedResource(Struct, rename="camel"):
+    """A resource in aggregated discovery."""
+
     resource: str
-    response_kind: _Name | None = None
+    response_kind: _ResponseKind | None = None
     scope: str = ""
     short_names: tuple[str, ...] | None = None
     verbs: list[str] | None = None
 
 
-class _Version(Struct):
+class _GroupVersion(Struct):
+    """A version of a group. Only aggregated discovery lists its resources."""
+
     version: str
     resources: list[_AggregatedResource] | None = None
     freshness: str = ""
 
 
 class _Group(Struct, rename="camel"):
-    """Either form: aggregated discovery has `metadata`, and the legacy one `name`."""
+    """An API group. Aggregated discovery names it in `metadata`, and legacy discovery in `name`."""
 
-    metadata: _Name | None = None
+    metadata: _GroupMeta | None = None
     name: str = ""
-    versions: list[_Version] | None = None
-    preferred_version: _Version | None = None
+    versions: list[_GroupVersion] | None = None
+    preferred_version: _GroupVersion | None = None
 
 
-class _Root(Struct):
-    kind: str = ""
+class _RootDocument(Struct):
+    """The body of /api or /apis. The aggregated form has `items`, and the legacy forms `versions` or `groups`."""
+
     items: list[_Group] | None = None
-    groups: list[_Group] | None = None
     versions: list[str] | None = None
+    groups: list[_Group] | None = None
 
 
 class _LegacyResource(Struct, rename="camel"):
+    """A resource or a subresource in legacy discovery."""
+
     name: str
     kind: str
     short_names: tuple[str, ...] | None = None
@@ -97,56 +130,72 @@ class _LegacyResource(Struct, rename="camel"):
     verbs: list[str] | None = None
 
 
-class _LegacyList(Struct):
+class _LegacyResourceList(Struct):
+    """The body of /apis/GROUP/VERSION."""
+
     resources: list[_LegacyResource] | None = None
 
 
 async def discover(client: Client, *, aggregated: bool = True) -> Discovery:
+    """Discover all the resources of a server. With `aggregated` false, ask each group version separately."""
     found = Discovery()
     for path in ("/api", "/apis"):
-        root = await client.get(path, _Root, accept=_AGGREGATED if aggregated else JSON)
+        root = await client.get(path, _RootDocument, accept=_ACCEPT_AGGREGATED if aggregated else JSON)
         for group in root.items or ():
-            _add_aggregated(found, group)
-        legacy = [*(root.versions or ()), *(name for group in root.groups or () for name in _api_versions(group))]
-        for part in await asyncio.gather(*(discover_version(client, api_version) for api_version in legacy)):
+            _add_aggregated_group(found, group)
+        requests = [discover_version(client, api_version) for api_version in _legacy_api_versions(root)]
+        for part in await asyncio.gather(*requests):
             found.resources += part.resources
             found.failures |= part.failures
+            found.failure_statuses |= part.failure_statuses
     if not found.resources and not found.failures:
-        raise KforkError(f"{client.server} shows no API at all", "Check the server's URL in the kubeconfig.")
+        raise messages.DISCOVERY_EMPTY(server=client.server)
     return found
 
 
-def _add_aggregated(found: Discovery, group: _Group) -> None:
+async def discover_version(client: Client, api_version: str) -> Discovery:
+    """Discover the resources of one group version. An error is returned in `failures`, not raised."""
+    try:
+        listed = await client.get(api_path(api_version), _LegacyResourceList)
+    except ApiError as error:
+        return Discovery(failures={api_version: error.cause}, failure_statuses={api_version: error.status})
+    except KforkError as error:
+        return Discovery(failures={api_version: error.cause})
+    resources = [
+        Resource(api_version, row.kind, row.name, row.namespaced, frozenset(row.verbs or ()), row.short_names or ())
+        for row in listed.resources or ()
+        # A subresource has a name such as pods/log.
+        if "/" not in row.name
+    ]
+    return Discovery(resources)
+
+
+def _add_aggregated_group(found: Discovery, group: _Group) -> None:
+    group_name = group.metadata.name if group.metadata else ""
     for version in group.versions or ():
-        api_version = f"{group.metadata.name if group.metadata else ''}/{version.version}".removeprefix("/")
+        api_version = f"{group_name}/{version.version}" if group_name else version.version
         if version.freshness == "Stale":
-            found.failures[api_version] = "the server could not refresh its discovery"
+            found.failures[api_version] = str(messages.DISCOVERY_STALE())
             continue
         for row in version.resources or ():
             # A row without a kind only carries subresources.
             if row.response_kind and row.response_kind.kind:
-                namespaced, verbs = row.scope == "Namespaced", frozenset(row.verbs or ())
-                found.resources.append(
-                    Resource(
-                        api_version, row.response_kind.kind, row.resource, namespaced, verbs, row.short_names or ()
-                    )
+                resource = Resource(
+                    api_version,
+                    row.response_kind.kind,
+                    plural=row.resource,
+                    namespaced=row.scope == "Namespaced",
+                    verbs=frozenset(row.verbs or ()),
+                    short_names=row.short_names or (),
                 )
+                found.resources.append(resource)
 
 
-def _api_versions(group: _Group) -> list[str]:
-    versions = [*([group.preferred_version] if group.preferred_version else []), *(group.versions or ())]
-    return list(dict.fromkeys(f"{group.name}/{version.version}" for version in versions))
-
-
-async def discover_version(client: Client, api_version: str) -> Discovery:
-    try:
-        rows = (await client.get(api_path(api_version), _LegacyList)).resources or ()
-    except KforkError as error:
-        return Discovery(failures={api_version: error.cause})
-    return Discovery(
-        [
-            Resource(api_version, r.kind, r.name, r.namespaced, frozenset(r.verbs or ()), r.short_names or ())
-            for r in rows
-            if "/" not in r.name
-        ]
-    )
+def _legacy_api_versions(root: _RootDocument) -> list[str]:
+    """Return the group versions that a legacy document lists, with each group's preferred version first."""
+    api_versions = list(root.versions or ())
+    for group in root.groups or ():
+        for version in (group.preferred_version, *(group.versions or ())):
+            if version is not None:
+                api_versions.append(f"{group.name}/{version.version}")
+    return list(dict.fromkeys(api_versions))

@@ -1,58 +1,78 @@
-"""How a request can fail."""
+"""The errors of a request to a Kubernetes API, and the Status object in which a server describes one."""
 
 from msgspec import Struct, field
 
 from ..core.errors import KforkError
+from . import messages
 
-_HINTS = {
-    401: "Log in again, or check the credentials of this context.",
-    403: "Ask for the permission that the message names, or use another context.",
-    404: "Check the server's URL, and the name of the logical cluster.",
-}
+_TEMPLATES_BY_STATUS = {401: messages.API_UNAUTHORIZED, 403: messages.API_FORBIDDEN, 404: messages.API_NOT_FOUND}
 
 
-class Cause(Struct):
+class StatusCause(Struct):
+    """One of the reasons why the server rejected an object."""
+
     field: str = ""
     message: str = ""
 
 
-class Details(Struct):
+class StatusDetails(Struct):
+    """The object that an error is about, and what is wrong with it."""
+
     name: str = ""
-    # A resource's plural, as in `namespaces`.
+    # Despite its name, this is a resource's plural, such as `namespaces`.
     kind: str = ""
-    causes: list[Cause] | None = None
+    causes: list[StatusCause] | None = None
 
 
-class _Resume(Struct):
-    token: str = field(default="", name="continue")
+class _StatusMeta(Struct):
+    """The metadata of a Status. It holds a continue token when a list has expired."""
+
+    next_page: str = field(default="", name="continue")
 
 
 class Status(Struct):
+    """The body of an error response: Kubernetes' `metav1.Status`."""
+
     code: int = 0
     reason: str = ""
     message: str = ""
-    details: Details | None = None
-    metadata: _Resume | None = None
+    details: StatusDetails | None = None
+    metadata: _StatusMeta | None = None
 
 
-class UnreachableError(KforkError):
-    """No answer came. Nothing is known about what the server holds."""
+class RequestError(KforkError):
+    """A request failed. The code and the wording are those of `error`, which comes from a template."""
+
+    def __init__(self, error: KforkError) -> None:
+        super().__init__(error.cause, error.hint, code=error.code, fields=error.fields)
 
 
-class ApiError(KforkError):
-    """The server answered with an error. `reason` is that of its Status, if it sent one."""
+class UnreachableError(RequestError):
+    """No response came, so nothing is known about what the server holds."""
 
-    def __init__(self, request: str, status: int, said: Status) -> None:
-        super().__init__(
-            f"{request}: {status} {said.message.removeprefix(f'{status} ')}",
-            _HINTS.get(status, "Check the server, and try again."),
-        )
+
+class ApiError(RequestError):
+    """The server responded with an error.
+
+    `status` is the HTTP status code. `reason`, `message` and `details` come from the Status body, if there was one.
+    """
+
+    def __init__(self, request: str, status: int, body: Status) -> None:
+        # A plain-text body, such as "404 page not found", may repeat the status code.
+        message = body.message.removeprefix(f"{status} ")
+        template = _TEMPLATES_BY_STATUS.get(status, messages.API_REQUEST_FAILED)
+        super().__init__(template(request=request, status=status, message=message))
         self.status = status
-        self.reason = said.reason
-        self.details = said.details or Details()
-        # After a list expired: where to go on, though no longer from the same snapshot.
-        self.next_page = said.metadata.token if said.metadata else ""
+        self.reason = body.reason
+        self.message = message
+        self.details = body.details or StatusDetails()
+        # After a list has expired, the token that continues it from a newer snapshot.
+        self.next_page = body.metadata.next_page if body.metadata else ""
 
     def proves_absent(self, name: str) -> bool:
-        """A 404 also answers for a version that is not served, or from a proxy. Only an object's own names it."""
+        """Return whether this error shows that the named object does not exist.
+
+        A 404 can also come from a proxy, or mean that the API version is not served. Only a 404 for the object itself
+        has the object's name in its details.
+        """
         return self.status == 404 and self.details.name == name

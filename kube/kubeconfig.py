@@ -1,4 +1,4 @@
-"""Finding the server and the user: in kubeconfig files by kubectl's rules, or in the pod that this runs in.
+"""Finding the server and the user: in kubeconfig files by kubectl's rules, or from the pod that kfork runs in.
 
 The `kubernetes` package's loader is not used. It goes on as an anonymous user when a credential plugin fails, never
 reads a token file again, and takes longer to import than most commands take to run.
@@ -7,20 +7,23 @@ reads a token file again, and takes longer to import than most commands take to 
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from ..core.errors import KforkError
 from ..core.files import read_text
-from ..core.formats import yaml_nodes as yamltext
+from ..core.formats import yaml_nodes
+from . import messages
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+_DEFAULT_KUBECONFIG = "~/.kube/config"
 
 
 class Cluster(Struct, frozen=True, rename="kebab", omit_defaults=True):
+    """The `cluster` section of a kubeconfig: where a server is, and how to verify it."""
+
     server: str = ""
     certificate_authority: str | None = None
     certificate_authority_data: str | None = None
@@ -31,6 +34,8 @@ class Cluster(Struct, frozen=True, rename="kebab", omit_defaults=True):
 
 
 class User(Struct, frozen=True, rename="kebab"):
+    """The `user` section of a kubeconfig: how to authenticate, and whom to impersonate. Its repr hides the secrets."""
+
     token: str | None = None
     token_file: str | None = field(default=None, name="tokenFile")
     client_certificate: str | None = None
@@ -50,101 +55,134 @@ class User(Struct, frozen=True, rename="kebab"):
         return "User(...)"
 
 
-class _Context(Struct):
-    cluster: str = ""
-    user: str = ""
-    namespace: str | None = None
-
-
-class _Named(Struct):
-    name: str
-    cluster: Cluster = Cluster()
-    user: User = User()
-    context: _Context = field(default_factory=_Context)
-
-
-class _File(Struct, rename="kebab"):
-    current_context: str | None = None
-    clusters: list[_Named] | None = None
-    users: list[_Named] | None = None
-    contexts: list[_Named] | None = None
-
-
 class Access(NamedTuple):
-    """Paths in here are absolute."""
+    """All that is needed to connect: a server, a user and the default namespace. Its file paths are absolute."""
 
     cluster: Cluster
     user: User
     namespace: str = "default"
 
 
+class _Context(Struct):
+    """The `context` section of a kubeconfig, which names a cluster and a user."""
+
+    cluster: str = ""
+    user: str = ""
+    namespace: str | None = None
+
+
+class _NamedEntry(Struct):
+    """An entry of `clusters`, `users` or `contexts`. Only the field for its own list is set."""
+
+    name: str
+    cluster: Cluster = Cluster()
+    user: User = User()
+    context: _Context = field(default_factory=_Context)
+
+
+class _Kubeconfig(Struct, rename="kebab"):
+    """One kubeconfig file."""
+
+    current_context: str | None = None
+    clusters: list[_NamedEntry] | None = None
+    users: list[_NamedEntry] | None = None
+    contexts: list[_NamedEntry] | None = None
+
+
+_Section = TypeVar("_Section", Cluster, User)
+
+
 def find_access(kubeconfig: Path | None = None, context: str | None = None) -> Access:
-    """`kubeconfig`, else the files of KUBECONFIG, else ~/.kube/config, else the pod's service account."""
+    """Return the server and the user of a context, which defaults to the current one.
+
+    The source is the first of: `kubeconfig`, the files in KUBECONFIG, ~/.kube/config, and the pod's service account.
+    """
     if kubeconfig:
-        return _merge([kubeconfig], context)
+        return _MergedKubeconfig([kubeconfig]).access(context)
     listed = [Path(name) for name in os.environ.get("KUBECONFIG", "").split(os.pathsep) if name]
-    if files := [path for path in listed or [Path.home() / ".kube" / "config"] if path.exists()]:
-        return _merge(files, context)
-    host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT")
-    # Whoever names a file or a context does not mean the cluster that the pod happens to run in.
+    candidates = listed or [Path.home() / ".kube" / "config"]
+    if existing := [path for path in candidates if path.exists()]:
+        return _MergedKubeconfig(existing).access(context)
+    host = os.environ.get("KUBERNETES_SERVICE_HOST")
+    port = os.environ.get("KUBERNETES_SERVICE_PORT")
+    # A user who names a file or a context does not mean the cluster that the pod happens to run in.
     if host and port and not listed and not context:
-        server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
-        namespace = SERVICE_ACCOUNT / "namespace"
-        return Access(
-            Cluster(server, str(SERVICE_ACCOUNT / "ca.crt")),
-            User(token_file=str(SERVICE_ACCOUNT / "token")),
-            namespace.read_text().strip() if namespace.exists() else "default",
-        )
-    raise KforkError(
-        f"there is no kubeconfig at {', '.join(map(str, listed)) or '~/.kube/config'}",
-        "Name one with --kubeconfig or KUBECONFIG.",
+        return _in_cluster_access(host, port)
+    raise messages.KUBECONFIG_NOT_FOUND(paths=listed or [_DEFAULT_KUBECONFIG])
+
+
+def _in_cluster_access(host: str, port: str) -> Access:
+    """Return the access of the pod's service account."""
+    server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
+    namespace_file = SERVICE_ACCOUNT / "namespace"
+    return Access(
+        Cluster(server, certificate_authority=str(SERVICE_ACCOUNT / "ca.crt")),
+        User(token_file=str(SERVICE_ACCOUNT / "token")),
+        namespace_file.read_text().strip() if namespace_file.exists() else "default",
     )
 
 
-def _merge(paths: Sequence[Path], context: str | None) -> Access:
-    """The first file that has a name wins."""
-    files = [(_read(path), path.absolute().parent) for path in paths]
-    names = ", ".join(map(str, paths))
+class _MergedKubeconfig:
+    """Several kubeconfig files, read as one. Where two define the same name, the first file wins."""
 
-    def find(section: str, name: str) -> tuple[_Named, Path]:
-        rows: list[tuple[_Named, Path]] = [(row, home) for file, home in files for row in getattr(file, section) or ()]
-        if found := next((row for row in rows if row[0].name == name), None):
-            return found
-        known = ", ".join(row.name for row, _ in rows) or "none"
-        raise KforkError(f"{names} has no {section[:-1]} named `{name}`", f"Its {section} are: {known}.")
+    def __init__(self, paths: Sequence[Path]) -> None:
+        self._files = {path: _read_kubeconfig(path) for path in paths}
+        self._paths = list(paths)
 
-    context = context or next((file.current_context for file, _ in files if file.current_context), None)
-    if not context:
-        raise KforkError(f"{names} has no current context", "Name one with --context.")
-    chosen = find("contexts", context)[0].context
-    row, home = find("clusters", chosen.cluster)
-    cluster = _rooted(row.cluster, home, "certificate_authority")
-    if not cluster.server:
-        raise KforkError(f"{names}: the cluster `{chosen.cluster}` has no server", "Add its `server` URL.")
-    if not chosen.user:
-        return Access(cluster, User(), chosen.namespace or "default")
-    row, home = find("users", chosen.user)
-    user = _rooted(row.user, home, "token_file", "client_certificate", "client_key")
-    if user.exec and "/" in str(user.exec.get("command")):
-        user = replace(user, exec=user.exec | {"command": str(home / user.exec["command"])})
-    return Access(cluster, user, chosen.namespace or "default")
+    def access(self, context_name: str | None) -> Access:
+        """Return the access of the named context, or of the current one."""
+        entry, _ = self._find("context", context_name or self._current_context())
+        context = entry.context
+        cluster = self._cluster(context.cluster)
+        user = self._user(context.user) if context.user else User()
+        return Access(cluster, user, context.namespace or "default")
+
+    def _current_context(self) -> str:
+        for file in self._files.values():
+            if file.current_context:
+                return file.current_context
+        raise messages.KUBECONFIG_NO_CURRENT_CONTEXT(paths=self._paths)
+
+    def _cluster(self, name: str) -> Cluster:
+        entry, folder = self._find("cluster", name)
+        if not entry.cluster.server:
+            raise messages.KUBECONFIG_NO_SERVER(paths=self._paths, name=name)
+        return _with_absolute_paths(entry.cluster, folder, "certificate_authority")
+
+    def _user(self, name: str) -> User:
+        entry, folder = self._find("user", name)
+        user = _with_absolute_paths(entry.user, folder, "token_file", "client_certificate", "client_key")
+        # A command without a slash is looked up in PATH.
+        if user.exec and "/" in str(user.exec.get("command")):
+            return replace(user, exec=user.exec | {"command": str(folder / user.exec["command"])})
+        return user
+
+    def _find(self, kind: Literal["cluster", "user", "context"], name: str) -> tuple[_NamedEntry, Path]:
+        """Return the first entry of that kind and name, and the folder of its file."""
+        known: list[str] = []
+        for path, file in self._files.items():
+            entries = {"cluster": file.clusters, "user": file.users, "context": file.contexts}[kind]
+            for entry in entries or ():
+                if entry.name == name:
+                    return entry, path.absolute().parent
+                known.append(entry.name)
+        if not known:
+            raise messages.KUBECONFIG_SECTION_EMPTY(paths=self._paths, kind=kind, name=name)
+        raise messages.KUBECONFIG_ENTRY_NOT_FOUND(paths=self._paths, kind=kind, name=name, known=known)
 
 
-_Entry = TypeVar("_Entry", Cluster, User)
+def _with_absolute_paths(section: _Section, folder: Path, *field_names: str) -> _Section:
+    """Resolve the paths in the named fields, which a kubeconfig gives relative to its own folder."""
+    paths = {name: getattr(section, name) for name in field_names}
+    return replace(section, **{name: str(folder / path) for name, path in paths.items() if path})
 
 
-def _rooted(entry: _Entry, home: Path, *names: str) -> _Entry:
-    """Paths in a kubeconfig are relative to that file."""
-    return replace(entry, **{name: str(home / getattr(entry, name)) for name in names if getattr(entry, name)})
-
-
-def _read(path: Path) -> _File:
-    hint = "Correct the file, or name another with --kubeconfig."
+def _read_kubeconfig(path: Path) -> _Kubeconfig:
     try:
-        return msgspec.convert(yamltext.load(read_text(path)) or {}, _File)
+        return msgspec.convert(yaml_nodes.load(read_text(path)) or {}, _Kubeconfig)
     except OSError as error:
-        raise KforkError(f"cannot read the kubeconfig {path}: {error.strerror}", hint) from error
-    except yamltext.BadYamlError as error:
-        raise KforkError(f"{path}:{error.line}: {error}", hint) from error
+        raise messages.KUBECONFIG_UNREADABLE(path=path, reason=error.strerror) from error
+    except yaml_nodes.BadYamlError as error:
+        raise messages.KUBECONFIG_BAD_YAML(path=path, line=error.line, problem=error) from error
     except msgspec.ValidationError as error:
-        raise KforkError(f"{path} is not a kubeconfig: {error}", hint) from error
+        raise messages.KUBECONFIG_INVALID(path=path, problem=error) from error

@@ -1,4 +1,4 @@
-"""A throwaway control plane on loopback: etcd and kube-apiserver, and no controllers."""
+"""A throwaway control plane on loopback: etcd and kube-apiserver, without any controllers."""
 
 import asyncio
 import json
@@ -8,138 +8,204 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Generator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from ..core.calls import log_command
 from ..core.errors import KforkError
+from . import messages
 from .client import connect
 from .kubeconfig import find_access
 
-_START_SECONDS = 180
+_ETCD = "etcd"
+_API_SERVER = "kube-apiserver"
+_START_TIMEOUT_SECONDS = 180
+_POLL_SECONDS = 0.2
+_MAX_START_TRIES = 5
+_MAX_LOG_LINES = 10
+# How Go spells EADDRINUSE. Both programs exit with status 1 whatever went wrong, so only their logs tell.
+_PORT_TAKEN = "address already in use"
 
 
 @dataclass(frozen=True)
 class ControlPlane:
+    """A running local control plane, and how to reach it."""
+
     server: str
-    # An administrator's.
+    # This kubeconfig and this token are an administrator's.
     kubeconfig: Path
     token: str
     certificate_authority: Path
+    # The client URL of etcd.
     etcd: str
-    # Kills the API server, and starts it again on the way out.
+    # A context manager that kills the API server, and starts it again on exit.
     outage: Callable[[], AbstractContextManager[None]]
 
 
 def free_ports(count: int) -> list[int]:
+    """Return distinct loopback ports that are free at this moment. Another process may still take one."""
     with ExitStack() as stack:
-        return [stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+        sockets = [stack.enter_context(socket.create_server(("127.0.0.1", 0))) for _ in range(count)]
+        return [listener.getsockname()[1] for listener in sockets]
 
 
 @contextmanager
 def control_plane(programs: Path, flags: Sequence[str] = ()) -> Generator[ControlPlane]:
-    """`programs` is a folder with `etcd` and `kube-apiserver`. `flags` go to the API server."""
-    for name in ("etcd", "kube-apiserver"):
-        if not (programs / name).is_file():
-            raise KforkError(f"{programs} holds no {name}", "Name a folder with both etcd and kube-apiserver.")
-    with ExitStack() as stack:
-        home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kfork-control-plane-")))
-        client_port, peer_port, port = free_ports(3)
-        server = ExitStack()
+    """Start a control plane, yield it once it is ready, and afterwards kill it and delete its data.
 
-        def start_server() -> None:
-            arguments = (*_server_flags(plane, home, port), *flags)
-            process = server.enter_context(_running(programs / "kube-apiserver", arguments, home))
-            asyncio.run(_wait_until_ready(plane, {"etcd": etcd, "kube-apiserver": process}, home))
-
-        @contextmanager
-        def outage() -> Generator[None]:
-            server.close()
+    `programs` is a folder with `etcd` and `kube-apiserver`, and `flags` are added to the API server's. If another
+    process takes a port before a server has bound it, both servers are started again on other ports.
+    """
+    for program in (_ETCD, _API_SERVER):
+        if not (programs / program).is_file():
+            raise messages.CONTROL_PLANE_PROGRAM_MISSING(folder=programs, program=program)
+    for attempt in range(1, _MAX_START_TRIES + 1):
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="kfork-control-plane-")))
+            servers = _Servers(programs, flags, folder)
+            stack.callback(servers.stop)
             try:
-                yield
-            finally:
-                start_server()
+                servers.start()
+            except KforkError as error:
+                if messages.CONTROL_PLANE_PORT_TAKEN.matches(error) and attempt < _MAX_START_TRIES:
+                    continue
+                raise
+            yield servers.plane
+            return
 
-        plane = ControlPlane(
-            f"https://127.0.0.1:{port}",
-            home / "kubeconfig",
-            secrets.token_hex(16),
-            home / "apiserver.crt",
-            f"http://127.0.0.1:{client_port}",
-            outage,
+
+class _Servers:
+    """The two processes of a control plane, with their data, keys and logs in `folder`."""
+
+    def __init__(self, programs: Path, extra_flags: Sequence[str], folder: Path) -> None:
+        self._programs = programs
+        self._extra_flags = extra_flags
+        self._folder = folder
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
+        etcd_port, self._peer_port, self._api_port = free_ports(3)
+        self.plane = ControlPlane(
+            server=f"https://127.0.0.1:{self._api_port}",
+            kubeconfig=folder / "kubeconfig",
+            token=secrets.token_hex(16),
+            certificate_authority=folder / "apiserver.crt",
+            etcd=f"http://127.0.0.1:{etcd_port}",
+            outage=self._outage,
         )
-        _write_credentials(plane, home)
-        peer = f"http://127.0.0.1:{peer_port}"
-        etcd_flags = (
-            f"--data-dir={home}/etcd-data",
-            f"--listen-client-urls={plane.etcd}",
-            f"--advertise-client-urls={plane.etcd}",
-            f"--listen-peer-urls={peer}",
-            f"--initial-advertise-peer-urls={peer}",
-            f"--initial-cluster=default={peer}",
-        )
-        etcd = stack.enter_context(_running(programs / "etcd", etcd_flags, home))
-        stack.enter_context(server)
-        start_server()
-        yield plane
+
+    def start(self) -> None:
+        """Start both servers, and wait until the API server is ready."""
+        self._write_credentials()
+        self._spawn(_ETCD, self._etcd_flags())
+        self._start_api_server()
+
+    def stop(self) -> None:
+        """Kill the servers that were started."""
+        self._kill(_API_SERVER)
+        self._kill(_ETCD)
+
+    @contextmanager
+    def _outage(self) -> Generator[None]:
+        self._kill(_API_SERVER)
+        try:
+            yield
+        finally:
+            self._start_api_server()
+
+    def _start_api_server(self) -> None:
+        self._spawn(_API_SERVER, [*self._api_server_flags(), *self._extra_flags])
+        asyncio.run(self._wait_until_ready())
+
+    def _spawn(self, program: str, flags: Sequence[str]) -> None:
+        command = [self._programs / program, *flags]
+        log_command(command)
+        with self._log_file(program).open("wb") as log:
+            # With an empty environment, no ETCD_ or proxy variable can point the servers elsewhere.
+            process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={})
+        self._processes[program] = process
+
+    def _kill(self, program: str) -> None:
+        if process := self._processes.pop(program, None):
+            process.kill()
+            process.wait()
+
+    async def _wait_until_ready(self) -> None:
+        deadline = time.monotonic() + _START_TIMEOUT_SECONDS
+        while True:
+            self._raise_if_exited()
+            if await self._is_ready():
+                return
+            if time.monotonic() > deadline:
+                raise messages.CONTROL_PLANE_NOT_READY(program=_API_SERVER, log=_last_lines(self._log(_API_SERVER)))
+            await asyncio.sleep(_POLL_SECONDS)
+
+    async def _is_ready(self) -> bool:
+        try:
+            async with connect(find_access(self.plane.kubeconfig)) as client:
+                return (await client.send("GET", "/readyz")).status == 200
+        except KforkError:
+            # The server has not yet written its certificate, or does not yet listen.
+            return False
+
+    def _raise_if_exited(self) -> None:
+        for program, process in self._processes.items():
+            if process.poll() is not None:
+                log = self._log(program)
+                if _PORT_TAKEN in log:
+                    raise messages.CONTROL_PLANE_PORT_TAKEN(program=program, log=_last_lines(log))
+                raise messages.CONTROL_PLANE_EXITED(program=program, log=_last_lines(log))
+
+    def _log_file(self, program: str) -> Path:
+        return self._folder / f"{program}.log"
+
+    def _log(self, program: str) -> str:
+        return self._log_file(program).read_text(errors="replace")
+
+    def _etcd_flags(self) -> list[str]:
+        peer_url = f"http://127.0.0.1:{self._peer_port}"
+        return [
+            f"--data-dir={self._folder}/etcd-data",
+            f"--listen-client-urls={self.plane.etcd}",
+            f"--advertise-client-urls={self.plane.etcd}",
+            f"--listen-peer-urls={peer_url}",
+            f"--initial-advertise-peer-urls={peer_url}",
+            f"--initial-cluster=default={peer_url}",
+        ]
+
+    def _api_server_flags(self) -> list[str]:
+        return [
+            f"--etcd-servers={self.plane.etcd}",
+            "--bind-address=127.0.0.1",
+            "--advertise-address=127.0.0.1",
+            "--endpoint-reconciler-type=none",
+            f"--secure-port={self._api_port}",
+            f"--cert-dir={self._folder}",
+            f"--token-auth-file={self._folder}/tokens.csv",
+            "--authorization-mode=RBAC",
+            "--service-cluster-ip-range=127.0.1.0/24",
+            # The server writes this key for TLS before it reads it for service accounts, which saves making another.
+            f"--service-account-key-file={self._folder}/apiserver.key",
+            f"--service-account-signing-key-file={self._folder}/apiserver.key",
+            f"--service-account-issuer={self.plane.server}",
+            # No controller makes the default service account that this plugin waits for.
+            "--disable-admission-plugins=ServiceAccount",
+        ]
+
+    def _write_credentials(self) -> None:
+        """Write the administrator's token for the API server, and the kubeconfig that uses it."""
+        plane = self.plane
+        (self._folder / "tokens.csv").write_text(f"{plane.token},admin,admin,system:masters\n")
+        cluster = {"server": plane.server, "certificate-authority": str(plane.certificate_authority)}
+        kubeconfig = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "current-context": "local",
+            "clusters": [{"name": "local", "cluster": cluster}],
+            "users": [{"name": "admin", "user": {"token": plane.token}}],
+            "contexts": [{"name": "local", "context": {"cluster": "local", "user": "admin"}}],
+        }
+        plane.kubeconfig.write_text(json.dumps(kubeconfig))
 
 
-def _server_flags(plane: ControlPlane, home: Path, port: int) -> Sequence[str]:
-    return (
-        f"--etcd-servers={plane.etcd}",
-        "--bind-address=127.0.0.1",
-        "--advertise-address=127.0.0.1",
-        "--endpoint-reconciler-type=none",
-        f"--secure-port={port}",
-        f"--cert-dir={home}",
-        f"--token-auth-file={home}/tokens.csv",
-        "--authorization-mode=RBAC",
-        "--service-cluster-ip-range=127.0.1.0/24",
-        # The server writes this pair for TLS before it reads it, which saves making a key.
-        f"--service-account-key-file={home}/apiserver.key",
-        f"--service-account-signing-key-file={home}/apiserver.key",
-        f"--service-account-issuer={plane.server}",
-        # No controller makes the default service account that this plugin waits for.
-        "--disable-admission-plugins=ServiceAccount",
-    )
-
-
-def _write_credentials(plane: ControlPlane, home: Path) -> None:
-    (home / "tokens.csv").write_text(f"{plane.token},admin,admin,system:masters\n")
-    cluster = {"server": plane.server, "certificate-authority": str(plane.certificate_authority)}
-    kubeconfig = {
-        "apiVersion": "v1",
-        "kind": "Config",
-        "current-context": "local",
-        "clusters": [{"name": "local", "cluster": cluster}],
-        "users": [{"name": "admin", "user": {"token": plane.token}}],
-        "contexts": [{"name": "local", "context": {"cluster": "local", "user": "admin"}}],
-    }
-    plane.kubeconfig.write_text(json.dumps(kubeconfig))
-
-
-@contextmanager
-def _running(program: Path, arguments: Sequence[str], home: Path) -> Generator["subprocess.Popen[bytes]"]:
-    with (home / f"{program.name}.log").open("wb") as log:
-        # With no environment, no ETCD_ or proxy variable can point the servers elsewhere.
-        process = subprocess.Popen([program, *arguments], stdin=subprocess.DEVNULL, stdout=log, stderr=log, env={})
-    try:
-        yield process
-    finally:
-        process.kill()
-        process.wait()
-
-
-async def _wait_until_ready(plane: ControlPlane, processes: "dict[str, subprocess.Popen[bytes]]", home: Path) -> None:
-    deadline = time.monotonic() + _START_SECONDS
-    while not (ended := [name for name, process in processes.items() if process.poll() is not None]):
-        with suppress(KforkError):
-            async with connect(find_access(plane.kubeconfig)) as client:
-                if (await client.send("GET", "/readyz")).status == 200:
-                    return
-        if time.monotonic() > deadline:
-            break
-        await asyncio.sleep(0.2)
-    name = ended[0] if ended else "kube-apiserver"
-    log = "\n".join((home / f"{name}.log").read_text(errors="replace").splitlines()[-10:])
-    raise KforkError(f"{name} {'ended' if ended else 'did not get ready'}:\n{log}", "Check its version and flags.")
+def _last_lines(log: str) -> str:
+    return "\n".join(log.splitlines()[-_MAX_LOG_LINES:])

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 
 class OwnerReference(Struct, frozen=True, rename="camel", omit_defaults=True, gc=False):
-    """Every field is here, because references are written back."""
+    """A reference from an object to its owner. It has every field, because references are written back."""
 
     api_version: str = ""
     kind: str = ""
@@ -15,11 +15,15 @@ class OwnerReference(Struct, frozen=True, rename="camel", omit_defaults=True, gc
 
 
 class ManagedFields(Struct, frozen=True, rename="camel"):
+    """An entry of managedFields: which client wrote the object, and through which API version."""
+
     api_version: str = ""
     manager: str = ""
 
 
 class ObjectMeta(Struct, frozen=True, rename="camel"):
+    """The name, the owners and the field managers of an object."""
+
     name: str = ""
     namespace: str = ""
     owner_references: tuple[OwnerReference, ...] | None = None
@@ -27,4 +31,6 @@ class ObjectMeta(Struct, frozen=True, rename="camel"):
 
 
 class PartialObject(Struct, frozen=True):
+    """An object of any kind, of which only the metadata is decoded."""
+
     metadata: ObjectMeta

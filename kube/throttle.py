@@ -1,4 +1,4 @@
-"""A client-side limit on requests a second."""
+"""A client-side limit on requests per second."""
 
 import asyncio
 
@@ -6,15 +6,16 @@ _BURST_SECONDS = 2
 
 
 class Throttle:
-    """Turns are given in the order asked. After a quiet time, two seconds' worth go at once."""
+    """A rate limiter that serves its callers in order. After an idle time, it allows a burst of two seconds' worth."""
 
     def __init__(self, per_second: float) -> None:
         self._interval = 1 / per_second
-        self._next = float("-inf")
+        self._next_slot = float("-inf")
 
-    async def turn(self) -> None:
+    async def acquire(self) -> None:
+        """Wait until one more request may be sent."""
         now = asyncio.get_running_loop().time()
-        mine = max(self._next, now - _BURST_SECONDS)
-        self._next = mine + self._interval
-        if mine > now:
-            await asyncio.sleep(mine - now)
+        slot = max(self._next_slot, now - _BURST_SECONDS)
+        self._next_slot = slot + self._interval
+        if slot > now:
+            await asyncio.sleep(slot - now)

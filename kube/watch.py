@@ -1,4 +1,4 @@
-"""One watch request, as a stream of events. Listing first and starting again are the caller's."""
+"""One watch request, read as a stream of events. The caller lists first, and watches again when the stream ends."""
 
 import asyncio
 import random
@@ -11,17 +11,19 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec import Raw, Struct
 
-from ..core.errors import KforkError
-from .client import Client, read_whole
+from . import messages
+from .client import Client, read_response
 from .errors import ApiError, Status, UnreachableError
 
 T = TypeVar("T")
 
-# A bookmark comes every minute, so a longer silence is a dead connection.
-_SILENCE_SECONDS = 150
+# The server sends a bookmark every minute, so a much longer silence means that the connection is dead.
+_IDLE_TIMEOUT_SECONDS = 150
 
 
-class _Event(Struct):
+class _WatchEvent(Struct):
+    """One line of a watch. Its object is decoded later, because the type depends on that of the event."""
+
     type: str
     object: Raw
 
@@ -41,38 +43,42 @@ async def watch(
     opened: Callable[[], None],
     handle: Callable[[str, T], None],
 ) -> None:
-    """Gives `handle` each event after the resourceVersion `since`, bookmarks too, until the server ends the stream.
+    """Watch a collection from the resourceVersion `since`, until the server ends the stream.
 
-    An ERROR event is raised like an error status, so an expired version is an ApiError with status 410 either way.
+    `opened` is called once the server has accepted the watch. `handle` is called with the type and the object of each
+    event, bookmarks included. An ERROR event is raised like an error status, so an expired resourceVersion is an
+    ApiError with status 410 in either form.
     """
     query = {
         "watch": "true",
         "resourceVersion": since,
         "allowWatchBookmarks": "true",
-        # Spread out, so that watches that began together do not all end together.
+        # Random, so that watches that began together do not all end together.
         "timeoutSeconds": str(random.randint(300, 600)),
     }
-    events, objects, request = _decoder(_Event), _decoder(shape), f"watching {path}"
+    decode_event = _decoder(_WatchEvent).decode
+    decode_object = _decoder(shape).decode
+    watch_client = replace(client, patience=_IDLE_TIMEOUT_SECONDS)
     async with AsyncExitStack() as stack:
         try:
-            # Only an open stream may be silent for long.
+            # The long idle timeout is only for an open stream. The response itself must come within the usual time.
             async with asyncio.timeout(client.patience):
-                exchange = replace(client, patience=_SILENCE_SECONDS).exchange("GET", path, query, [("Accept", accept)])
-                answer = await stack.enter_async_context(exchange)
+                stream = await stack.enter_async_context(watch_client.stream("GET", path, query, [("Accept", accept)]))
         except TimeoutError as error:
-            raise UnreachableError(f"{request}: no answer in time", "Check the server.") from error
-        if answer.status != 200:
-            (await read_whole(answer)).check()
+            raise UnreachableError(messages.WATCH_TIMED_OUT(path=path)) from error
+        if stream.status != 200:
+            (await read_response(stream)).check()
         opened()
-        unfinished = b""
-        # Lines are cut here because aiohttp refuses long ones.
-        async for chunk in answer.content.iter_any():
-            *lines, unfinished = (unfinished + chunk).split(b"\n")
+        partial_line = b""
+        # Lines are split here because aiohttp's own line reader refuses long ones.
+        async for chunk in stream.content.iter_any():
+            *lines, partial_line = (partial_line + chunk).split(b"\n")
             try:
-                for event in map(events.decode, filter(None, lines)):
+                for line in filter(None, lines):
+                    event = decode_event(line)
                     if event.type == "ERROR":
                         status: Status = _decoder(Status).decode(event.object)
-                        raise ApiError(request, status.code, status)
-                    handle(event.type, objects.decode(event.object))
+                        raise ApiError(str(messages.WATCH_REQUEST(path=path)), status.code, status)
+                    handle(event.type, decode_object(event.object))
             except msgspec.DecodeError as error:
-                raise KforkError(f"{request}: an event can't be read: {error}", "Check the server.") from error
+                raise messages.WATCH_EVENT_INVALID(path=path, problem=error) from error

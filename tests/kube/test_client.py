@@ -1,10 +1,12 @@
+"""Requests, paging and discovery, on a real API server and on scripted ones."""
+
 import time
 from email.utils import formatdate
 
 import pytest
 
 from kfork.core import KforkError
-from kfork.kube.client import MAX_TRIES, METADATA_LIST, seconds_to_wait
+from kfork.kube.client import MAX_TRIES, METADATA_LIST, parse_retry_after
 from kfork.kube.discovery import discover
 from kfork.kube.errors import ApiError
 from kfork.kube.metadata import PartialObject
@@ -96,8 +98,8 @@ def test_429_is_waited_out_but_not_for_ever(tmp_path):
 
 
 def test_retry_after():
-    assert [seconds_to_wait(text) for text in ("3", "9999", None, "soon", formatdate(0))] == [3, 60, 1, 1, 0]
-    assert 20 < seconds_to_wait(formatdate(time.time() + 30, usegmt=True)) <= 30
+    assert [parse_retry_after(text) for text in ("3", "9999", None, "soon", formatdate(0))] == [3, 60, 1, 1, 0]
+    assert 20 < parse_retry_after(formatdate(time.time() + 30, usegmt=True)) <= 30
 
 
 @pytest.mark.parametrize(

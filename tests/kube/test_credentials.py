@@ -2,6 +2,7 @@
 
 import base64
 import json
+import logging
 import shutil
 import subprocess
 import sys
@@ -107,6 +108,19 @@ def test_failing_plugin_is_an_error_and_not_an_anonymous_user(plane, tmp_path, s
     config = kubeconfig_for(plane, tmp_path / "config", plugin(tmp_path, *statuses))
     with pytest.raises(KforkError, match=cause):
         with_client(config, who)
+
+
+def test_the_call_log_names_a_plugin_without_its_arguments_or_its_token(plane, tmp_path, caplog):
+    user = plugin(tmp_path, {"token": "revoked"}, {"token": plane.token})
+    user["exec"]["args"] = ["--client-secret", "hunter2"]
+    with caplog.at_level(logging.DEBUG, "kfork.calls"):
+        with_client(kubeconfig_for(plane, tmp_path / "config", user), lambda client: client.send("GET", "/api"))
+    assert caplog.messages == [
+        f"run: {tmp_path}/plugin",
+        f"http: GET {plane.server}/api -> 401",
+        f"run: {tmp_path}/plugin",
+        f"http: GET {plane.server}/api -> 200",
+    ]
 
 
 def test_client_certificates(tmp_path):
