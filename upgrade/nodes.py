@@ -1,62 +1,84 @@
-"""Nodes, as far as an upgrade reads them."""
+"""The parts of a Node that an upgrade reads: its role, its kubelet's version and its readiness."""
 
 from msgspec import Struct, field
 
+from ..core.notes import Note
 from ..kube.client import Client
 from ..kube.paths import resource_path
+from . import messages
 
-_ROLES = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
-_NO_NETWORK = "container runtime network not ready"
+_CONTROL_PLANE_LABELS = ("node-role.kubernetes.io/control-plane", "node-role.kubernetes.io/master")
+# The kubelet gives the reason KubeletNotReady for every problem, so only its message identifies this one. If there are
+# several problems, the message is a list that starts with a bracket instead.
+_NETWORK_NOT_READY = "container runtime network not ready"
 
 
-class _Meta(Struct):
+class _NodeMeta(Struct):
+    """A Node's `metadata`."""
+
     name: str
     labels: dict[str, str] = {}
 
 
-class _Condition(Struct):
+class _NodeCondition(Struct):
+    """An entry of a Node's `status.conditions`."""
+
     type: str = ""
     status: str = ""
     reason: str = ""
     message: str = ""
 
 
-class _Info(Struct, rename="camel"):
+class _NodeInfo(Struct, rename="camel"):
+    """A Node's `status.nodeInfo`."""
+
     kubelet_version: str = ""
 
 
-class _Status(Struct, rename="camel"):
-    conditions: list[_Condition] | None = None
-    node_info: _Info = field(default_factory=_Info)
+class _NodeStatus(Struct, rename="camel"):
+    """A Node's `status`."""
+
+    conditions: list[_NodeCondition] | None = None
+    node_info: _NodeInfo = field(default_factory=_NodeInfo)
 
 
 class Node(Struct):
-    metadata: _Meta
-    status: _Status = field(default_factory=_Status)
+    """A Node of a Kubernetes cluster."""
+
+    metadata: _NodeMeta
+    status: _NodeStatus = field(default_factory=_NodeStatus)
 
     @property
     def name(self) -> str:
+        """The name of the Node object."""
         return self.metadata.name
 
     @property
-    def kubelet(self) -> str:
+    def kubelet_version(self) -> str:
+        """The version that the kubelet reports, which is empty until it has reported."""
         return self.status.node_info.kubelet_version
 
     @property
     def is_control_plane(self) -> bool:
-        return any(role in self.metadata.labels for role in _ROLES)
+        """Whether it has a label with which kubeadm marks control-plane nodes."""
+        return any(label in self.metadata.labels for label in _CONTROL_PLANE_LABELS)
 
-    def why_not_ready(self, *, ignore_network: bool = False) -> str | None:
+    def why_not_ready(self, *, ignore_network: bool = False) -> Note | None:
+        """Return why the node is not Ready, or None if it is.
+
+        With `ignore_network`, a node counts as ready if its only problem is a missing network plugin.
+        """
         ready = next((condition for condition in self.status.conditions or () if condition.type == "Ready"), None)
         if ready is None:
-            return "it has no Ready condition, so its kubelet has not reported"
-        # Several complaints come in brackets.
-        if ready.status == "True" or (
-            ignore_network and ready.status == "False" and ready.message.startswith(_NO_NETWORK)
-        ):
+            return messages.NODE_NEVER_REPORTED()
+        if ready.status == "True":
             return None
-        return ": ".join(filter(None, (f"Ready is {ready.status}", ready.reason, ready.message)))
+        if ignore_network and ready.status == "False" and ready.message.startswith(_NETWORK_NOT_READY):
+            return None
+        condition = ": ".join(part for part in (ready.status, ready.reason, ready.message) if part)
+        return messages.NODE_CONDITION_NOT_TRUE(condition=condition)
 
 
 async def list_nodes(client: Client) -> list[Node]:
+    """Return all the nodes of a cluster."""
     return [node async for page in client.pages(resource_path("v1", "nodes"), Node) for node in page.items or ()]

@@ -1,4 +1,4 @@
-"""On a real etcd and kube-apiserver. Several tests first show the hazard that they guard against."""
+"""`upgrade crds`, on a real etcd and kube-apiserver. Several tests first show the hazard that they guard against."""
 
 import json
 import os
@@ -15,6 +15,7 @@ from support.conda import programs_for_tests
 from support.crds import CRDS, Widgets, errors, running_webhook, version
 from support.killing import killed_at
 from support.objects import Kube, eventually, unique
+from support.servers import kubeconfig_for
 from support.shards import bind, export
 
 pytestmark = pytest.mark.xdist_group("upgrade-crds")
@@ -40,7 +41,7 @@ def webhook(tmp_path):
 
 @pytest.fixture
 def converted(plane, tmp_path, webhook):
-    """Its objects have an owner in v3, which stays, so that each write needs the webhook."""
+    """A CRD with a conversion webhook. One object has a manager in v3, which is kept, so its write needs that."""
     made = Widgets(Kube.of(plane).in_new_namespace(), tmp_path, plane.etcd, conversion=webhook.conversion)
     made.install(version("v1", storage=True), version("v2"), version("v3"))
     made.put("a", size="1")
@@ -51,12 +52,18 @@ def converted(plane, tmp_path, webhook):
 
 
 def once(action):
-    """For on_progress: acts after the first object."""
+    """Return an `on_progress` callback that runs `action` after the first object."""
     calls = count()
-    return lambda *_: next(calls) or action()
+
+    def on_progress(*_):
+        if next(calls) == 0:
+            action()
+
+    return on_progress
 
 
 def owners(item):
+    """Return the manager and the version of each entry of an object's managedFields."""
     return {(row["manager"], row["apiVersion"].partition("/")[2]) for row in item["metadata"].get("managedFields", ())}
 
 
@@ -121,6 +128,15 @@ def test_a_crd_that_the_server_would_refuse_anyway_stops_every_write(plane, widg
     done = widgets.migrate(plane.kubeconfig)
     assert ({crd.outcome for crd in done.crds}, "spec.scope" in errors(done)) == ({"refused", "held-back"}, True)
     assert widgets.versions_in_etcd() == {"v1"}
+
+
+def test_a_finding_that_comes_from_a_403_records_the_status(plane, widgets, tmp_path):
+    nobody = kubeconfig_for(plane, tmp_path / "config", {"token": plane.token, "as": "nobody"})
+    findings = widgets.migrate(nobody, clusters=("a", "b")).findings
+    assert sorted((found.rule, found.details["cluster"], found.details["status"]) for found in findings) == [
+        ("unreadable", "a", 403),
+        ("unreadable", "b", 403),
+    ]
 
 
 def test_it_trims_with_nothing_to_rewrite(plane, widgets):
@@ -240,11 +256,11 @@ def test_objects_that_are_deleted_or_changed_meanwhile_stay_so(plane, widgets):
     widgets.fill(3)
     widgets.flip()
 
-    def meddle():
+    def delete_one_and_change_another():
         widgets.kube.call("DELETE", widgets.path("w00001"))
         widgets.put("w00002", size="changed")
 
-    assert not errors(widgets.migrate(plane.kubeconfig, once(meddle), workers=1))
+    assert not errors(widgets.migrate(plane.kubeconfig, once(delete_one_and_change_another), workers=1))
     assert [item["spec"]["size"] for item in widgets.in_etcd()] == ["0", "changed"]
     assert owners(widgets.get("w00002")) == {("owner", "v2")}
 
@@ -298,25 +314,27 @@ def test_a_webhook_that_is_down_is_found_before_any_write(plane, converted, webh
     assert owners(converted.kube.call("PATCH", converted.path("b"), {"a": None})) == set()
 
 
-@pytest.mark.parametrize("starts", ["between objects", "after the rehearsal"])
+@pytest.mark.parametrize("starts", ["between objects", "after the dry run"])
 def test_an_outage_of_the_webhook_is_outlasted_and_erases_nothing(plane, converted, webhook, monkeypatch, starts):
     """kubernetes-sigs/cluster-api#10522"""
-    rehearse, rehearsals, said = Rewriter._rehearse, count(), []
+    dry_run = Rewriter._dry_run
+    dry_runs = count()
+    messages = []
 
     def fail_for_a_while():
         calls = count()
         webhook.is_up = lambda: next(calls) > 2
 
-    async def rehearse_and_fail(self, meta, patch):
-        await rehearse(self, meta, patch)
-        if meta.name == "b" and not next(rehearsals):
+    async def dry_run_and_fail(self, meta, patch):
+        await dry_run(self, meta, patch)
+        if meta.name == "b" and not next(dry_runs):
             fail_for_a_while()
 
-    monkeypatch.setattr(Rewriter, "_rehearse", rehearse if starts == "between objects" else rehearse_and_fail)
+    monkeypatch.setattr(Rewriter, "_dry_run", dry_run if starts == "between objects" else dry_run_and_fail)
     on_progress = once(fail_for_a_while if starts == "between objects" else lambda: None)
-    done = converted.migrate(plane.kubeconfig, on_progress, lambda f: said.append(f.message), workers=1)
+    done = converted.migrate(plane.kubeconfig, on_progress, lambda f: messages.append(f.message), workers=1)
     assert (errors(done), converted.versions_in_etcd()) == ("", {"v2"})
-    assert ("would erase" if starts == "between objects" else "being put back") in said[0]
+    assert ("would erase" if starts == "between objects" else "being put back") in messages[0]
     assert [owners(converted.get(name)) for name in "ab"] == [{("owner", "v2")}, {("owner", "v3")}]
 
 

@@ -1,7 +1,9 @@
-"""On real etcd. A proxy in front of it loses replies."""
+"""`upgrade etcd-join`, on a real etcd. A proxy in front of it can lose responses."""
 
+import asyncio
 import base64
 import json
+import logging
 import subprocess
 import threading
 from contextlib import contextmanager, suppress
@@ -14,6 +16,7 @@ from aiohttp import web
 
 from kfork import upgrade
 from kfork.core import KforkError, Refusal
+from kfork.upgrade.etcd.gateway import EtcdError, EtcdReason, open_gateways
 from support.certificates import certificate
 from support.command import KFORK, kfork
 from support.etcd import one_member
@@ -33,11 +36,11 @@ def post(url, path, body):
 
 
 @contextmanager
-def proxy(url, meddle):
-    """`meddle` gets each path and request, and returns the request to send and whether to lose the reply."""
+def proxy(url, intercept):
+    """Proxy etcd. `intercept` gets each path and body, and returns the body to send and whether to lose the reply."""
 
     async def handle(request):
-        body, is_lost = meddle(request.path, await request.read())
+        body, is_lost = intercept(request.path, await request.read())
         async with aiohttp.request("POST", url + request.path, data=body) as answer:
             if is_lost and answer.status == 200:
                 request.transport.abort()
@@ -97,7 +100,7 @@ def test_lost_replies(etcd):
     assert etcd.roles() == dict.fromkeys("ab", "voter")
 
 
-def test_a_voter_in_place_of_a_learner_is_said(etcd):
+def test_a_voter_in_place_of_a_learner_is_reported(etcd):
     misspelling = proxy(etcd.client["a"], lambda _, body: (body.replace(b"isLearner", b"is_learner"), False))
     with misspelling as address, pytest.raises(Refusal, match="added a voter") as refusal:
         etcd.join("b", address)
@@ -142,6 +145,36 @@ def test_mistakes_change_nothing_or_leave_only_a_learner(etcd):
             timeout=8,
         )
     assert etcd.roles()["b"] == "learner"
+
+
+def test_the_gateway_recognises_etcds_errors(etcd):
+    async def reason_of(request):
+        with pytest.raises(EtcdError) as raised:
+            await request
+        return raised.value.reason
+
+    async def run():
+        async with open_gateways(etcd.access()) as (gateway,):
+            (voter,) = await gateway.members()
+            assert await reason_of(gateway.promote(voter)) is EtcdReason.ALREADY_A_VOTER
+            assert await reason_of(gateway.add_learner(etcd.peer["a"])) is EtcdReason.MEMBER_EXISTS
+            learner = await gateway.add_learner(etcd.peer["b"])
+            assert await reason_of(gateway.add_learner(etcd.peer["c"])) is EtcdReason.TOO_MANY_LEARNERS
+            assert await reason_of(gateway.promote(learner)) is EtcdReason.LEARNER_BEHIND
+            # The second time, the member is gone already, which is no error.
+            for _ in range(2):
+                await gateway.remove(learner)
+
+    asyncio.run(run())
+    assert etcd.roles() == {"a": "voter"}
+
+
+def test_requests_and_the_start_command_are_logged(etcd, caplog):
+    with caplog.at_level(logging.DEBUG, "kfork.calls"), pytest.raises(Refusal) as raised:
+        etcd.join("b", start_command="exit 3")
+    assert raised.value.code == "etcd-start-command-failed"
+    assert f"http: POST {etcd.client['a']}/v3/cluster/member/add -> 200" in caplog.messages
+    assert "run: sh -ec 'exit 3'" in caplog.messages
 
 
 def test_mutual_tls(tmp_path):

@@ -7,13 +7,11 @@ import pytest
 
 from kfork import upgrade
 from kfork.kube.local import control_plane
-from kfork.upgrade.skew import SERVER, Component, Version, check_path, check_skew
-from kfork.upgrade.survey import judge_etcd_version
 from support.command import kfork
 from support.conda import programs_for_tests
 from support.crds import Widgets
-from support.objects import Kube
-from support.servers import Reply, scripted
+from support.objects import ROLE, Kube, eventually
+from support.servers import Reply, kubeconfig_for, scripted, with_client
 from support.shards import KcpShard
 
 pytestmark = pytest.mark.xdist_group("upgrade-readiness")
@@ -150,24 +148,18 @@ def test_an_api_in_use_that_the_target_does_not_serve(tmp_path):
     assert rules == {"written-through-unserved-api", "unserved-api-requested"}
 
 
-@pytest.mark.parametrize(
-    ("kind", "has", "target", "rule"),
-    [
-        ("kubelet", "v1.31.0", 34, None),
-        ("kubelet", "v1.30.9-eks-1", 34, "version-skew"),
-        ("kubelet", "v1.34.0", 34, "version-skew"),
-        ("kube-scheduler", "v1.32.0", 34, "version-skew"),
-        ("kube-proxy", "latest", 34, "version-unknown"),
-        (SERVER, "v1.32.0", 34, "minor-skipped"),
-        (SERVER, "v1.35.0", 34, "downgrade"),
-    ],
-)
-def test_skew(kind, has, target, rule):
-    components, version = [Component(SERVER, "s", "v1.33.1"), Component(kind, "n", has)], Version(target, 0)
-    assert [f.rule for f in (*check_path(components, version), *check_skew(components, version))] == [rule] * bool(rule)
+def test_metrics_that_are_forbidden_give_a_finding_with_the_status(plane, tmp_path):
+    kube = Kube.of(plane)
+    rule = {"apiGroups": ["*"], "resources": ["*"], "verbs": ["list"]}
+    role = kube.make(kind=ROLE, namespace="", rules=[rule])
+    role_ref = {"kind": "ClusterRole", "name": role["metadata"]["name"]}
+    subjects = [{"kind": "User", "name": "lister"}]
+    kube.make(kind=(ROLE[0], "ClusterRoleBinding"), namespace="", roleRef=role_ref, subjects=subjects)
+    lister = kubeconfig_for(plane, tmp_path / "config", {"token": plane.token, "as": "lister"})
+    eventually(lambda: with_client(lister, lambda client: client.send("GET", "/api/v1/nodes")).status == 200)
+    findings = upgrade.plan(tmp_path, target="1.35", kubeconfig=lister).findings
+    assert [found.details for found in findings if found.rule == "requests-unchecked"] == [{"status": 403}]
 
 
-def test_etcd_3_5_is_gated_on_its_patch_level():
-    """etcd-io/etcd#19557"""
-    found = [[severity for severity, _ in judge_etcd_version(v, 34)] for v in ((3, 5, 23), (3, 5, 24), (3, 6, 0))]
-    assert found == [["error"], [], []]
+def test_the_target_may_be_written_as_a_librarys_tag(plane, tmp_path):
+    assert upgrade.plan(tmp_path, target="v0.35.1", kubeconfig=plane.kubeconfig).target == "v1.35.1"

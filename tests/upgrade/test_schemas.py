@@ -1,10 +1,12 @@
+"""Reading CRDs from files, and working out what their schemas prune."""
+
 import json
 
 import pytest
 
 from kfork.core import KforkError
-from kfork.upgrade.crds.definitions import read_crds
-from kfork.upgrade.crds.pruning import misfits, narrowed
+from kfork.upgrade.crds.manifests import read_crds
+from kfork.upgrade.crds.pruning import find_mismatches, narrowed_fields
 
 OPEN = {"x-kubernetes-preserve-unknown-fields": True}
 CRD = """apiVersion: apiextensions.k8s.io/v1
@@ -37,7 +39,8 @@ def having(**properties):
     ],
 )
 def test_pruning(old, new, value, at_risk, pruned):
-    assert (list(narrowed(old, new)), [misfit.path for misfit in misfits(value, new)]) == (at_risk, pruned)
+    assert list(narrowed_fields(old, new)) == at_risk
+    assert [mismatch.path for mismatch in find_mismatches(value, new)] == pruned
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])

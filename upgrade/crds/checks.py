@@ -1,4 +1,4 @@
-"""What must hold before a CRD's objects are written. Nothing here changes anything."""
+"""The checks that must pass before a CRD's objects are written. None of them changes anything."""
 
 import base64
 import hashlib
@@ -8,107 +8,141 @@ from typing import Any, NamedTuple
 
 from msgspec import Struct
 
-from ...core.errors import Refusal
+from ...core.notes import Note
 from ...kube.client import METADATA_LIST, Page
 from ...kube.errors import ApiError
 from ...kube.paths import api_path
-from .definitions import Crd, NewCrd, Schema, crd_path
-from .patience import OutageError, Patient
-from .pruning import Misfit, misfits, narrowed
-from .rewriter import Item, Rewriter
+from . import messages
+from .definitions import Crd, NewCrd, Schema, StoredObject, crd_path
+from .pruning import FieldMismatch, find_mismatches, narrowed_fields
+from .retries import RetryingClient
+from .rewriter import Rewriter
 
 
-def require_storage_kept(live: Crd, new: Crd) -> None:
-    if live.storage not in new.versions:
-        raise Refusal(
-            f"the new CRD drops {live.storage}, which is still the storage version",
-            f"First apply a release whose CRD has both {live.storage} and {new.storage}, and stores {new.storage}. "
-            f"Then run this again, and apply the new CRD.",
-        )
+class LostFields(NamedTuple):
+    """The fields of stored objects that a schema would prune, and those to which it gives another type."""
+
+    pruned: list[Note]
+    mistyped: list[Note]
 
 
-async def rehearse_apply(server: Patient, new: NewCrd, *, is_migrated: bool) -> None:
-    """Has the server judge the new CRD. Until the migration, it may object to the stored versions alone."""
+class _DiscoveredResource(Struct, rename="camel"):
+    """A resource in discovery, with the hash of the version in which the server stores it."""
+
+    name: str
+    storage_version_hash: str = ""
+
+
+class _DiscoveredResourceList(Struct):
+    """The body of /apis/GROUP/VERSION."""
+
+    resources: list[_DiscoveredResource] | None = None
+
+
+def require_storage_version_kept(live: Crd, new: Crd) -> None:
+    """Raise a Refusal if the new CRD lacks the version in which the server stores objects today."""
+    if live.storage_version not in new.versions:
+        raise messages.STORAGE_VERSION_DROPPED(old=live.storage_version, new=new.storage_version)
+
+
+async def require_server_accepts(server: RetryingClient, new: NewCrd, *, ignore_stored_versions: bool) -> None:
+    """Apply the new CRD in a server-side dry run, and raise a Refusal if the server rejects it.
+
+    Before the migration, a complaint about `status.storedVersions` is expected, so it can be ignored.
+    """
+    path = crd_path(new.crd.metadata.name)
     query = {"dryRun": "All", "fieldManager": "kfork", "force": "true"}
-    path, content_type = crd_path(new.crd.metadata.name), "application/apply-patch+yaml"
-    applying = server.ask("PATCH", path, Item, query=query, body=new.body, content_type=content_type)
-    objection = await _objection(applying, is_migrated)
-    # An apply by kfork keeps the fields that their owner's apply would remove. A replacement does not.
-    if objection and (live := await server.client.send("GET", path)).status == 200:
-        meta = new.body["metadata"] | {"resourceVersion": live.decode(Item).metadata.resource_version}
-        replacing = server.ask("PUT", path, Item, query={"dryRun": "All"}, body=new.body | {"metadata": meta})
-        objection = await _objection(replacing, is_migrated)
-    if objection:
-        raise Refusal(f"the server would refuse the CRD of {new.place}: {objection}", "Correct the CRD.")
+    content_type = "application/apply-patch+yaml"
+    apply = server.request("PATCH", path, StoredObject, query=query, body=new.body, content_type=content_type)
+    reasons = await _rejection_reasons(apply, ignore_stored_versions)
+    if not reasons:
+        return
+    # An apply by kfork keeps the fields that their own manager's apply would remove, and those may be what the server
+    # rejects. A replacement removes them.
+    live = await server.client.send("GET", path)
+    if live.status == 200:
+        metadata = new.body["metadata"] | {"resourceVersion": live.decode(StoredObject).metadata.resource_version}
+        body = new.body | {"metadata": metadata}
+        replacement = server.request("PUT", path, StoredObject, query={"dryRun": "All"}, body=body)
+        reasons = await _rejection_reasons(replacement, ignore_stored_versions)
+    if reasons:
+        raise messages.CRD_REJECTED(place=new.place, reasons="; ".join(reasons))
 
 
-async def _objection(request: Awaitable[Item], is_migrated: bool) -> str | None:
+async def _rejection_reasons(request: Awaitable[object], ignore_stored_versions: bool) -> list[str]:
+    """Await a write of a CRD, and return the server's reasons for finding it invalid, if there are any."""
     try:
         await request
     except ApiError as error:
         if error.status not in (400, 422):
             raise
-        causes = error.details.causes or ()
-        others = [f"{c.field}: {c.message}" for c in causes if not c.field.startswith("status.storedVersions")]
-        return None if causes and not others and not is_migrated else "; ".join(others) or error.cause
-    return None
+        causes = error.details.causes or []
+        other_causes = [cause for cause in causes if not cause.field.startswith("status.storedVersions")]
+        if other_causes:
+            return [f"{cause.field}: {cause.message}" for cause in other_causes]
+        if not (causes and ignore_stored_versions):
+            return [error.cause]
+    return []
 
 
-class _Resource(Struct, rename="camel"):
-    name: str
-    storage_version_hash: str = ""
+async def wait_for_storage_version(server: RetryingClient, live: Crd, version: str, cluster: str) -> None:
+    """Wait until discovery shows that the server serves `version`, and stores no object in an old version.
 
-
-class _Resources(Struct):
-    resources: list[_Resource] | None = None
-
-
-async def await_storage_version(server: Patient, live: Crd, version: str, cluster: str) -> None:
-    """A server that has not yet seen the storage version move would store each object in the old one again."""
-    group, names = live.spec.group, live.spec.names
-    # kcp puts the logical cluster in front.
-    old = [
-        f"{at}{group}/{name}/{names.kind}" for name in live.stored if name != live.storage for at in ("", f"{cluster}/")
-    ]
-    hashes = {base64.b64encode(hashlib.sha256(text.encode()).digest()[:8]).decode() for text in old}
+    A server that has not yet seen the storage version change would store each object in the old version again.
+    """
+    old_hashes = {
+        _storage_version_hash(f"{prefix}{live.api_version(old)}/{live.spec.names.kind}")
+        for old in live.stored_versions
+        if old != live.storage_version
+        # kcp puts the logical cluster in front.
+        for prefix in ("", f"{cluster}/")
+    }
 
     async def attempt() -> None:
-        answer = await server.client.send("GET", api_path(f"{group}/{version}"))
-        rows = () if answer.status == 404 else answer.decode(_Resources).resources or ()
-        found = [row.storage_version_hash for row in rows if row.name == names.plural]
-        if not found or found[0] in hashes:
-            raise OutageError(f"the server does not yet serve {version} and store {live.storage}", "")
+        response = await server.client.send("GET", api_path(live.api_version(version)))
+        resources = None if response.status == 404 else response.decode(_DiscoveredResourceList).resources
+        hashes = [row.storage_version_hash for row in resources or () if row.name == live.spec.names.plural]
+        if not hashes or hashes[0] in old_hashes:
+            raise messages.STORAGE_VERSION_NOT_SEEN(served=version, stored=live.storage_version)
 
     await server.retry(attempt)
 
 
-async def probe_conversion(server: Patient, live: Crd, rewriter: Rewriter) -> None:
-    """Reading an object in each version, and rehearsing a write, shows that the webhook answers."""
-    for version in live.served:
-        page = await server.ask("GET", live.path(version), Page[Item], query={"limit": "1"}, accept=METADATA_LIST)
-        for item in (page.items or ()) if version == rewriter.version else ():
-            await rewriter.rehearse(item.metadata)
+def _storage_version_hash(group_version_kind: str) -> str:
+    """Hash `GROUP/VERSION/KIND` as the API server does for discovery."""
+    return base64.b64encode(hashlib.sha256(group_version_kind.encode()).digest()[:8]).decode()
 
 
-class Harm(NamedTuple):
-    """Fields, in words."""
+async def probe_conversion_webhook(server: RetryingClient, rewriter: Rewriter) -> None:
+    """Check that the conversion webhook works, by reading an object in each version and writing it in a dry run."""
+    for version in rewriter.crd.served_versions:
+        path = rewriter.crd.path(version)
+        page = await server.request("GET", path, Page[StoredObject], query={"limit": "1"}, accept=METADATA_LIST)
+        if version == rewriter.version:
+            for item in page.items or ():
+                await rewriter.probe(item.metadata)
 
-    pruned: list[str]
-    mistyped: list[str]
 
+async def find_lost_fields(
+    server: RetryingClient, live: Crd, versions: Iterable[str], schemas: list[Schema], page_size: int
+) -> LostFields:
+    """Return the fields that the objects of `versions` would lose under any of `schemas`.
 
-async def harm_to(server: Patient, live: Crd, versions: Iterable[str], targets: list[Schema], page_size: int) -> Harm:
-    """What the schemas would do to objects of these versions. Objects are read only where a schema is narrower."""
-    harm = Harm([], [])
+    Objects are read only if a schema is narrower than that of their version.
+    """
+    lost = LostFields([], [])
     for version in versions:
-        at_risk = list(dict.fromkeys(path for target in targets for path in narrowed(live.schema(version), target)))
-        if at_risk and version not in live.served:
-            harm.pruned.extend(f"{path} (if any object has it: {version} is not served)" for path in at_risk)
-        elif at_risk:
-            counts = Counter[Misfit]()
-            async for page in server.pages(live.path(version), dict[str, Any], page_size):
-                for item in page.items or ():
-                    counts.update({misfit for target in targets for misfit in misfits(item, target)})
-            for (path, is_mistyped), number in counts.most_common():
-                (harm.mistyped if is_mistyped else harm.pruned).append(f"{path} (in {number})")
-    return harm
+        at_risk = dict.fromkeys(path for schema in schemas for path in narrowed_fields(live.schema(version), schema))
+        if not at_risk:
+            continue
+        if version not in live.served_versions:
+            lost.pruned.extend(messages.FIELD_UNVERIFIABLE(path=path, version=version) for path in at_risk)
+            continue
+        counts = Counter[FieldMismatch]()
+        async for page in server.pages(live.path(version), dict[str, Any], page_size):
+            for item in page.items or ():
+                counts.update({mismatch for schema in schemas for mismatch in find_mismatches(item, schema)})
+        for mismatch, objects in counts.most_common():
+            notes = lost.mistyped if mismatch.is_mistyped else lost.pruned
+            notes.append(messages.FIELD_IN_OBJECTS(path=mismatch.path, objects=objects))
+    return lost

@@ -1,30 +1,28 @@
-"""CRDs, live or from files, as far as a migration reads them."""
+"""The parts of a CRD, and of its objects, that a migration reads."""
 
-from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Any, NamedTuple
 
-import msgspec
 from msgspec import Struct, field
 
-from ...core.errors import KforkError
-from ...core.formats import yaml_nodes as yamltext
-from ...core.formats.manifests import manifest_files, objects_in
-from ...core.sources import read_source
 from ...kube.paths import resource_path
 
-_API = "apiextensions.k8s.io/v1"
-_KIND = "CustomResourceDefinition"
-_HINT = f"Give the new release's {_API} {_KIND}s."
+CRD_API_VERSION = "apiextensions.k8s.io/v1"
 
+# An OpenAPI v3 schema, as decoded JSON.
 Schema = dict[str, Any]
+# An entry of an object's managedFields. It stays a dict, so that it is written back with all its fields.
+ManagedFieldsEntry = dict[str, Any]
 
 
 class _Validation(Struct, frozen=True):
+    """The `schema` of a version, which wraps its OpenAPI schema."""
+
     root: Schema | None = field(default=None, name="openAPIV3Schema")
 
 
-class Version(Struct, frozen=True):
+class CrdVersion(Struct, frozen=True):
+    """An entry of a CRD's `spec.versions`."""
+
     name: str
     served: bool = False
     storage: bool = False
@@ -33,103 +31,123 @@ class Version(Struct, frozen=True):
 
 
 class _Names(Struct, frozen=True):
+    """A CRD's `spec.names`."""
+
     kind: str
     plural: str
 
 
 class _Conversion(Struct, frozen=True):
+    """A CRD's `spec.conversion`."""
+
     strategy: str = "None"
 
 
-class _Spec(Struct, frozen=True):
+class _CrdSpec(Struct, frozen=True):
+    """A CRD's `spec`."""
+
     group: str
     names: _Names
-    versions: tuple[Version, ...]
+    versions: tuple[CrdVersion, ...]
     conversion: _Conversion | None = None
 
 
-class _Meta(Struct, frozen=True, rename="camel"):
+class _CrdMeta(Struct, frozen=True, rename="camel"):
+    """A CRD's `metadata`."""
+
     name: str
     uid: str = ""
     generation: int = 0
     resource_version: str = ""
 
 
-class _Status(Struct, frozen=True, rename="camel"):
+class _CrdStatus(Struct, frozen=True, rename="camel"):
+    """A CRD's `status`."""
+
     stored_versions: tuple[str, ...] | None = None
 
 
 class Crd(Struct, frozen=True):
-    metadata: _Meta
-    spec: _Spec
-    status: _Status | None = None
+    """A CustomResourceDefinition, from a server or from a file."""
+
+    metadata: _CrdMeta
+    spec: _CrdSpec
+    status: _CrdStatus | None = None
 
     @property
-    def versions(self) -> dict[str, Version]:
+    def versions(self) -> dict[str, CrdVersion]:
+        """The versions that it defines, by name."""
         return {version.name: version for version in self.spec.versions}
 
     @property
-    def served(self) -> list[str]:
+    def served_versions(self) -> list[str]:
+        """The versions through which objects can be read and written."""
         return [version.name for version in self.spec.versions if version.served]
 
     @property
-    def storage(self) -> str:
+    def storage_version(self) -> str:
+        """The version in which the server stores each object that it writes."""
         return next(version.name for version in self.spec.versions if version.storage)
 
     @property
-    def stored(self) -> tuple[str, ...]:
-        return (self.status.stored_versions if self.status else None) or ()
+    def stored_versions(self) -> tuple[str, ...]:
+        """The versions in which objects may still be stored, according to `status.storedVersions`."""
+        if self.status is None:
+            return ()
+        return self.status.stored_versions or ()
 
     @property
     def has_webhook(self) -> bool:
+        """Whether a webhook converts objects between its versions."""
         return self.spec.conversion is not None and self.spec.conversion.strategy == "Webhook"
 
     def schema(self, version: str) -> Schema:
+        """Return the OpenAPI schema of a version, which is empty if it has none."""
         validation = self.versions[version].schema
-        return (validation.root if validation else None) or {}
+        if validation is None:
+            return {}
+        return validation.root or {}
+
+    def api_version(self, version: str) -> str:
+        """Return the apiVersion of its objects in a version, such as example.com/v1."""
+        return f"{self.spec.group}/{version}"
 
     def path(self, version: str, namespace: str | None = None, name: str | None = None) -> str:
-        return resource_path(f"{self.spec.group}/{version}", self.spec.names.plural, namespace, name)
+        """Return the URL path of one of its objects, or without `name` that of their collection."""
+        return resource_path(self.api_version(version), self.spec.names.plural, namespace, name)
 
 
 class NewCrd(NamedTuple):
+    """A CRD of the new release, read from a file."""
+
     crd: Crd
-    # As it would be applied.
+    # The manifest as it would be applied.
     body: dict[str, Any]
+    # Its file and line.
     place: str
 
 
+class StoredObjectMeta(Struct, frozen=True, rename="camel"):
+    """The metadata that is needed to rewrite an object."""
+
+    name: str
+    namespace: str = ""
+    uid: str = ""
+    resource_version: str = ""
+    managed_fields: list[ManagedFieldsEntry] = []
+
+    @property
+    def qualified_name(self) -> str:
+        """`NAMESPACE/NAME`, or only the name of a cluster-scoped object."""
+        return f"{self.namespace}/{self.name}" if self.namespace else self.name
+
+
+class StoredObject(Struct, frozen=True):
+    """An object on the server, of which only the metadata is decoded."""
+
+    metadata: StoredObjectMeta
+
+
 def crd_path(name: str | None = None) -> str:
-    return resource_path(_API, "customresourcedefinitions", name=name)
-
-
-def read_crds(here: Path, paths: Sequence[str], stdin: bytes | None = None) -> list[NewCrd]:
-    """Other kinds are passed over, so a release's whole manifest will do. `-` is `stdin`."""
-    files = manifest_files(here, [path for path in paths if path != "-"])
-    sources = [(read_source(file.path, any_kind=file.asked), file.inside) for file in files]
-    found: dict[str, NewCrd] = {}
-    for data, name in (*sources, *([(stdin or b"", "-")] if "-" in paths else ())):
-        for new in _read(data, name):
-            if (other := found.setdefault(new.crd.metadata.name, new)).body != new.body:
-                cause = f"{new.crd.metadata.name} is defined in both {other.place} and {new.place}"
-                raise KforkError(cause, "Name only one of them.")
-    if not found:
-        raise KforkError(f"there is no CRD in {', '.join(paths)}", _HINT)
-    return list(found.values())
-
-
-def _read(data: bytes, name: str) -> Iterator[NewCrd]:
-    for place, node in objects_in(data, name, (_KIND,)):
-        body: dict[str, Any] = yamltext.as_json(node)
-        if body.get("apiVersion") != _API:
-            raise KforkError(f"{place}: this CRD is {body.get('apiVersion')}", _HINT)
-        body = {key: body[key] for key in ("apiVersion", "kind", "metadata", "spec") if key in body}
-        try:
-            crd = msgspec.convert(body, Crd)
-        except msgspec.ValidationError as error:
-            raise KforkError(f"{place}: {error}", _HINT) from error
-        if sum(version.storage for version in crd.spec.versions) != 1:
-            raise KforkError(f"{place}: {crd.metadata.name} needs exactly one storage version", "Correct the file.")
-        # A file that was saved from a server has more, which an apply would take for conditions.
-        meta = {key: value for key, value in body["metadata"].items() if key in ("name", "labels", "annotations")}
-        yield NewCrd(crd, body | {"metadata": meta}, place)
+    """Return the URL path of a CRD, or without `name` that of all CRDs."""
+    return resource_path(CRD_API_VERSION, "customresourcedefinitions", name=name)

@@ -1,13 +1,16 @@
-"""What a schema would take out of an object, or out of another schema. Pure functions."""
+"""Working out which fields a schema would prune, as pure functions.
+
+Paths are written as `.spec.items[].name`.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple, cast
 
 from .definitions import Schema
 
-_ALWAYS_KEPT = ("apiVersion", "kind", "metadata")
-_KEEPS_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
-_TYPES: dict[str, type | tuple[type, ...]] = {
+_NEVER_PRUNED = ("apiVersion", "kind", "metadata")
+_PRESERVE_UNKNOWN = "x-kubernetes-preserve-unknown-fields"
+_PYTHON_TYPES: dict[str, type | tuple[type, ...]] = {
     "object": dict,
     "array": list,
     "string": str,
@@ -17,73 +20,93 @@ _TYPES: dict[str, type | tuple[type, ...]] = {
 }
 
 
-def _child(schema: Schema, name: str) -> Schema | None:
-    """None if the field is pruned."""
-    declared: Schema = schema.get("properties") or {}
-    others = schema.get("additionalProperties")
-    if name in declared:
-        return declared[name] or {}
-    if isinstance(others, dict):
-        return cast(Schema, others)
-    return {_KEEPS_UNKNOWN: True} if schema.get(_KEEPS_UNKNOWN) else {} if others else None
+class FieldMismatch(NamedTuple):
+    """A field of an object that a schema would prune, or to which it gives another type."""
 
-
-def _element(schema: Schema) -> Schema:
-    return {_KEEPS_UNKNOWN: schema.get(_KEEPS_UNKNOWN), **(schema.get("items") or {})}
-
-
-def _is_kept(schema: Schema, name: str, path: str) -> bool:
-    return name in _ALWAYS_KEPT and (not path or bool(schema.get("x-kubernetes-embedded-resource")))
-
-
-class Misfit(NamedTuple):
     path: str
-    # A value of another type stays, but server-side apply then fails on its object, and a write erases managedFields.
+    # A mistyped value is not pruned, but server-side apply then fails on its object, and a write erases managedFields.
     is_mistyped: bool = False
 
 
-def misfits(value: Any, schema: Schema, path: str = "") -> Iterator[Misfit]:
-    """What of a value the schema would prune, or can't read."""
+def find_mismatches(value: Any, schema: Schema, path: str = "") -> Iterator[FieldMismatch]:
+    """Yield the fields of a value that do not match the schema."""
     if value is None:
-        yield from [Misfit(path)] if "type" in schema and not schema.get("nullable") else ()
-    elif not isinstance(value, _TYPES.get(str(schema.get("type")), object)):
-        yield Misfit(path, is_mistyped=True)
+        if "type" in schema and not schema.get("nullable"):
+            yield FieldMismatch(path)
+    elif not isinstance(value, _PYTHON_TYPES.get(str(schema.get("type")), object)):
+        yield FieldMismatch(path, is_mistyped=True)
     elif isinstance(value, list):
         for item in cast(list[Any], value):
-            yield from misfits(item, _element(schema), f"{path}[]")
+            yield from find_mismatches(item, _item_schema(schema), f"{path}[]")
     elif isinstance(value, dict):
-        for name, inner in cast(Schema, value).items():
-            if not _is_kept(schema, name, path):
-                child = _child(schema, name)
-                yield from [Misfit(f"{path}.{name}")] if child is None else misfits(inner, child, f"{path}.{name}")
+        for name, field_value in cast(dict[str, Any], value).items():
+            if _is_never_pruned(schema, name, path):
+                continue
+            field_schema = _field_schema(schema, name)
+            if field_schema is None:
+                yield FieldMismatch(f"{path}.{name}")
+            else:
+                yield from find_mismatches(field_value, field_schema, f"{path}.{name}")
 
 
-def narrowed(old: Schema, new: Schema, path: str = "") -> Iterator[str]:
-    """The fields that `old` holds and `new` may not. `*` stands for those of any name."""
+def narrowed_fields(old: Schema, new: Schema, path: str = "") -> Iterator[str]:
+    """Yield the paths at which `old` allows a value that `new` may not. A `*` stands for any undeclared name."""
     if old == new:
         return
-    if "type" in new and (new["type"] != old.get("type") or (old.get("nullable") and not new.get("nullable"))):
+    loses_null = old.get("nullable") and not new.get("nullable")
+    if "type" in new and (new["type"] != old.get("type") or loses_null):
         yield path
         return
     names: list[str] = [*(old.get("properties") or ()), *(new.get("properties") or ()), "*"]
     for name in dict.fromkeys(names):
-        before, after = _child(old, name), _child(new, name)
-        if before is None or _is_kept(new, name, path):
+        old_field = _field_schema(old, name)
+        new_field = _field_schema(new, name)
+        if old_field is None or _is_never_pruned(new, name, path):
             continue
-        if after is None:
+        if new_field is None:
             yield f"{path}.{name}"
-        elif (before, after) != (old, new):
-            yield from narrowed(before, after, f"{path}.{name}")
+        # A schema that only preserves unknown fields is its own field schema, so the recursion must stop there.
+        elif (old_field, new_field) != (old, new):
+            yield from narrowed_fields(old_field, new_field, f"{path}.{name}")
     if old.get("items") or new.get("items"):
-        yield from narrowed(_element(old), _element(new), f"{path}[]")
+        yield from narrowed_fields(_item_schema(old), _item_schema(new), f"{path}[]")
 
 
-def unknown_to(fields: Schema, schema: Schema, path: str = "") -> Iterator[str]:
-    """Of a managedFields entry's `fieldsV1`, the fields that a schema lacks."""
-    for key, inner in fields.items():
+def owned_fields_missing_from(fields: dict[str, Any], schema: Schema, path: str = "") -> Iterator[str]:
+    """Yield the paths in the `fieldsV1` of a managedFields entry that the schema lacks."""
+    for key, children in fields.items():
+        # "f:NAME" is a field. The other keys are items of a list, or "." without any children.
+        if not key.startswith("f:"):
+            yield from owned_fields_missing_from(children, _item_schema(schema), f"{path}[]")
+            continue
         name = key.removeprefix("f:")
-        if name == key:
-            yield from unknown_to(inner, _element(schema), f"{path}[]")
-        elif not _is_kept(schema, name, path):
-            child = _child(schema, name)
-            yield from [f"{path}.{name}"] if child is None else unknown_to(inner, child, f"{path}.{name}")
+        if _is_never_pruned(schema, name, path):
+            continue
+        field_schema = _field_schema(schema, name)
+        if field_schema is None:
+            yield f"{path}.{name}"
+        else:
+            yield from owned_fields_missing_from(children, field_schema, f"{path}.{name}")
+
+
+def _field_schema(schema: Schema, name: str) -> Schema | None:
+    """Return the schema of a field of an object, or None if the field is pruned."""
+    declared: Schema = schema.get("properties") or {}
+    if name in declared:
+        return declared[name] or {}
+    additional = schema.get("additionalProperties")
+    if isinstance(additional, dict):
+        return cast(Schema, additional)
+    if schema.get(_PRESERVE_UNKNOWN):
+        return {_PRESERVE_UNKNOWN: True}
+    return {} if additional else None
+
+
+def _item_schema(schema: Schema) -> Schema:
+    """Return the schema of the items of an array, which inherit whether unknown fields are preserved."""
+    return {_PRESERVE_UNKNOWN: schema.get(_PRESERVE_UNKNOWN), **(schema.get("items") or {})}
+
+
+def _is_never_pruned(schema: Schema, name: str, path: str) -> bool:
+    """Return whether the field is the apiVersion, kind or metadata of the object itself or of an embedded one."""
+    return name in _NEVER_PRUNED and (not path or bool(schema.get("x-kubernetes-embedded-resource")))

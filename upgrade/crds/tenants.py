@@ -1,48 +1,63 @@
-"""Which of kcp's logical clusters have one of the CRDs, and which only bind its API."""
+"""Finding which of kcp's logical clusters have one of the CRDs, and which only bind its API."""
 
 from collections.abc import Collection
 
 from msgspec import Struct, field
 
-from ...core.errors import KforkError
 from ...kube.client import METADATA_LIST, Client
 from ...kube.errors import ApiError
 from ...kube.paths import resource_path
 from ...kube.shards import shard_clients
+from . import messages
 from .definitions import crd_path
 
+# Newest first.
 _BINDING_VERSIONS = ("v1alpha2", "v1alpha1")
 
 
-class _Meta(Struct):
+class _KcpObjectMeta(Struct):
+    """The name and the annotations of an object."""
+
     name: str
     annotations: dict[str, str] = {}
 
 
-class _Placed(Struct):
-    metadata: _Meta
+class _KcpObject(Struct):
+    """An object that kcp has annotated with its logical cluster."""
+
+    metadata: _KcpObjectMeta
 
     @property
     def cluster(self) -> str:
+        """The logical cluster that holds the object."""
         return self.metadata.annotations.get("kcp.io/cluster", "")
 
 
-class _Bound(Struct, rename="camel"):
+class _BoundResource(Struct, rename="camel"):
+    """A resource that an APIBinding binds, and the versions in which its objects were ever stored."""
+
     resource: str
     group: str = ""
     storage_versions: tuple[str, ...] = ()
 
 
-class _BindingStatus(Struct, rename="camel"):
-    bound_resources: tuple[_Bound, ...] = ()
+class _ApiBindingStatus(Struct, rename="camel"):
+    """An APIBinding's `status`."""
+
+    bound_resources: tuple[_BoundResource, ...] = ()
 
 
-class _Binding(_Placed):
-    status: _BindingStatus = field(default_factory=_BindingStatus)
+class _ApiBinding(_KcpObject):
+    """An APIBinding, through which a logical cluster uses the resources of an APIExport."""
+
+    status: _ApiBindingStatus = field(default_factory=_ApiBindingStatus)
 
 
 async def find_shards(client: Client) -> dict[str, Client]:
-    """A user who may not list them may still be looking at one of several, so only a 404 means one shard."""
+    """Return a client for each shard, by name. A server that has no Shard API is the only shard, and has no name.
+
+    Only a 404 shows that. A user who is forbidden to list shards may still be looking at one of several.
+    """
     try:
         return await shard_clients(client)
     except ApiError as error:
@@ -51,36 +66,46 @@ async def find_shards(client: Client) -> dict[str, Client]:
         return {"": client}
 
 
-async def require_cluster(client: Client) -> None:
-    """To an administrator, kcp shows a mistyped name as an empty cluster."""
+async def require_cluster_exists(client: Client) -> None:
+    """Raise an error if kcp says that the client's logical cluster does not exist.
+
+    To an administrator, kcp otherwise shows a mistyped name as an empty cluster.
+    """
     try:
-        await client.get(resource_path("core.kcp.io/v1alpha1", "logicalclusters", name="cluster"), _Placed)
+        await client.get(resource_path("core.kcp.io/v1alpha1", "logicalclusters", name="cluster"), _KcpObject)
     except ApiError as error:
         if error.proves_absent("cluster"):
-            raise KforkError("there is no such logical cluster here", "Check its name, and its shard.") from error
+            raise messages.NO_SUCH_CLUSTER() from error
 
 
-async def holders(shard: Client, names: Collection[str]) -> dict[str, set[str]]:
-    """By logical cluster, which of the CRDs it has."""
+async def find_crds_by_cluster(shard: Client, names: Collection[str]) -> dict[str, set[str]]:
+    """Return which of the named CRDs each logical cluster of a shard has. Clusters with none are left out."""
     found: dict[str, set[str]] = {}
-    async for page in shard.cluster("*").pages(crd_path(), _Placed, accept=METADATA_LIST):
-        for item in (item for item in page.items or () if item.metadata.name in names):
-            found.setdefault(item.cluster, set()).add(item.metadata.name)
+    async for page in shard.cluster("*").pages(crd_path(), _KcpObject, accept=METADATA_LIST):
+        for crd in page.items or ():
+            if crd.metadata.name in names:
+                found.setdefault(crd.cluster, set()).add(crd.metadata.name)
     return found
 
 
-async def bindings(client: Client, names: Collection[str]) -> dict[tuple[str, str], tuple[str, ...]]:
-    """By logical cluster and CRD name, the stored versions of each API that is bound. Empty where there is no kcp."""
+async def find_bound_apis(client: Client, names: Collection[str]) -> dict[tuple[str, str], tuple[str, ...]]:
+    """Return the stored versions of each named API that is bound, by logical cluster and CRD name.
+
+    The result is empty on a server that is not kcp.
+    """
     for version in _BINDING_VERSIONS:
+        path = resource_path(f"apis.kcp.io/{version}", "apibindings")
+        found: dict[tuple[str, str], tuple[str, ...]] = {}
         try:
-            return {
-                (binding.cluster, name): bound.storage_versions
-                async for page in client.pages(resource_path(f"apis.kcp.io/{version}", "apibindings"), _Binding)
-                for binding in page.items or ()
-                for bound in binding.status.bound_resources
-                if (name := f"{bound.resource}.{bound.group}") in names
-            }
+            async for page in client.pages(path, _ApiBinding):
+                for binding in page.items or ():
+                    for bound in binding.status.bound_resources:
+                        name = f"{bound.resource}.{bound.group}"
+                        if name in names:
+                            found[binding.cluster, name] = bound.storage_versions
         except ApiError as error:
             if error.status != 404:
                 raise
+        else:
+            return found
     return {}

@@ -1,1 +1,1 @@
-"""Growing an etcd cluster through its JSON gateway."""
+"""Adding a member to an etcd cluster, and reading the cluster's health, through etcd's JSON gateway."""

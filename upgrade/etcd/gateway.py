@@ -1,57 +1,89 @@
-"""etcd's JSON gateway. It leaves out false and empty fields, and ignores unknown ones."""
+"""A client for etcd's JSON gateway.
 
-from collections.abc import AsyncGenerator, Sequence
-from contextlib import asynccontextmanager, suppress
+The gateway leaves false and empty fields out of responses, writes 64-bit numbers as strings, and ignores unknown fields
+in requests.
+"""
+
+from collections.abc import AsyncGenerator
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from enum import Enum, IntEnum, auto
 from pathlib import Path
-from typing import TypeVar
-from urllib.parse import urlsplit
+from typing import Literal, TypeVar
 
 import msgspec
 from msgspec import Struct, field
 
 from ...core.errors import KforkError
-from ...kube.client import Client, connect
-from ...kube.errors import UnreachableError
+from ...kube.client import Client, Response, connect
+from ...kube.errors import RequestError, UnreachableError
 from ...kube.kubeconfig import Access, Cluster, User
+from . import messages
+from .settings import EtcdAccess, normalize_url
 
 T = TypeVar("T")
 
-_ANSWER_SECONDS = 8
-_REACH_HINT = "Check that etcd is up there, and --cacert, --cert and --key."
+_READ_TIMEOUT_SECONDS = 8
 
 
-@dataclass(frozen=True)
-class EtcdAccess:
-    endpoints: Sequence[str]
-    cacert: Path | None = None
-    cert: Path | None = None
-    key: Path | None = None
+class GrpcCode(IntEnum):
+    """The gRPC status codes that kfork tells apart."""
 
-    def __post_init__(self) -> None:
-        if not self.endpoints or (self.cert is None) != (self.key is None):
-            raise KforkError("etcd needs an --endpoint, and --cert and --key go together", "Give what is missing.")
-        for path in filter(None, (self.cacert, self.cert, self.key)):
-            if not path.is_file():
-                raise KforkError(f"{path} is not a file", "Check --cacert, --cert and --key.")
+    UNKNOWN = 2
+    DEADLINE_EXCEEDED = 4
+    NOT_FOUND = 5
+    UNIMPLEMENTED = 12
+    UNAVAILABLE = 14
 
 
-class EtcdError(KforkError):
-    """`code` is gRPC's. It is 0 if no answer came, and then the request may still have taken effect."""
+class EtcdReason(Enum):
+    """Errors of etcd that share their gRPC code with others."""
 
-    def __init__(self, url: str, code: int, message: str) -> None:
-        super().__init__(f"{url}: {message}", "Check etcd's log." if code else _REACH_HINT)
-        self.code, self.message = code, message.removeprefix("etcdserver: ")
+    TOO_MANY_LEARNERS = auto()
+    MEMBER_EXISTS = auto()
+    TOO_FEW_STARTED_MEMBERS = auto()
+    LEARNER_BEHIND = auto()
+    ALREADY_A_VOTER = auto()
+    GATEWAY_DISCONNECTED = auto()
+
+
+# Only their text identifies these errors: all but the last have the code FailedPrecondition. The first text that a
+# message contains wins, which matters for the two errors about promotion.
+_REASONS_BY_TEXT = {
+    "too many learner": EtcdReason.TOO_MANY_LEARNERS,
+    "member ID already exist": EtcdReason.MEMBER_EXISTS,
+    "Peer URLs already exist": EtcdReason.MEMBER_EXISTS,
+    "not enough started members": EtcdReason.TOO_FEW_STARTED_MEMBERS,
+    "can only promote a learner member which is in sync": EtcdReason.LEARNER_BEHIND,
+    "can only promote a learner member": EtcdReason.ALREADY_A_VOTER,
+    "connection closed": EtcdReason.GATEWAY_DISCONNECTED,
+}
+
+
+class EtcdError(RequestError):
+    """A request to etcd failed.
+
+    `grpc_code` is None if no response came, in which case the request may still have taken effect.
+    """
+
+    def __init__(self, error: KforkError, grpc_code: int | None, reason: EtcdReason | None = None) -> None:
+        super().__init__(error)
+        self.grpc_code = grpc_code
+        self.reason = reason
 
     @property
-    def may_pass(self) -> bool:
-        return self.code in (0, 2, 4, 14) or "not enough started members" in self.message
+    def is_transient(self) -> bool:
+        """Whether the same request may succeed later."""
+        transient_codes = (None, GrpcCode.UNKNOWN, GrpcCode.DEADLINE_EXCEEDED, GrpcCode.UNAVAILABLE)
+        return self.grpc_code in transient_codes or self.reason is EtcdReason.TOO_FEW_STARTED_MEMBERS
 
 
-class Member(Struct, frozen=True):
-    # Decimal here, and hexadecimal wherever people see it.
+class EtcdMember(Struct, frozen=True):
+    """A member of an etcd cluster, as the member list shows it."""
+
+    # The member's id in decimal, as the gateway writes it.
     number: str = field(name="ID")
-    # Empty until it has started.
+    # Empty until the member has started.
     name: str = ""
     peer_urls: tuple[str, ...] = field(default=(), name="peerURLs")
     client_urls: tuple[str, ...] = field(default=(), name="clientURLs")
@@ -59,110 +91,157 @@ class Member(Struct, frozen=True):
 
     @property
     def id(self) -> str:
+        """The member's id in hexadecimal, as etcdctl shows it."""
         return f"{int(self.number):x}"
+
+    @property
+    def role(self) -> Literal["learner", "voter"]:
+        """Whether the member only receives the log, or also votes."""
+        return "learner" if self.is_learner else "voter"
 
     def __str__(self) -> str:
         return f"{self.name or 'an unstarted member'} ({self.id}, {', '.join(self.peer_urls)})"
 
 
-class _Header(Struct, frozen=True):
+class _ResponseHeader(Struct, frozen=True):
+    """The header of a response, which says which member sent it."""
+
     member_id: str = ""
 
 
-class Status(Struct, frozen=True, rename="camel"):
-    header: _Header
+class MemberStatus(Struct, frozen=True, rename="camel"):
+    """What one member says about itself."""
+
+    header: _ResponseHeader
     version: str = ""
+    # The id of the leader, or "0" if the member knows of none.
     leader: str = "0"
     raft_applied_index: str = "0"
-    errors: tuple[str, ...] = ()
+
+    @property
+    def version_numbers(self) -> tuple[int, ...]:
+        """The version of etcd in a form that can be compared, such as (3, 5, 24)."""
+        return tuple(int(part) for part in self.version.partition("-")[0].split(".") if part.isdecimal())
+
+    def is_from(self, member: EtcdMember) -> bool:
+        """Return whether that member sent this status."""
+        return self.header.member_id == member.number
 
 
-class _Members(Struct):
-    members: list[Member] = []
+class _MemberList(Struct):
+    """The response to listing, promoting or removing members."""
+
+    members: list[EtcdMember] = []
 
 
-class _Added(Struct):
-    member: Member
+class _AddedMember(Struct):
+    """The response to adding a member."""
+
+    member: EtcdMember
 
 
 class _Alarm(Struct):
+    """An active alarm, such as NOSPACE."""
+
     alarm: str = ""
 
 
-class _Alarms(Struct):
+class _AlarmList(Struct):
+    """The response to listing alarms."""
+
     alarms: list[_Alarm] = []
 
 
-class _Failure(Struct):
+class _GrpcStatus(Struct):
+    """The body of an error response."""
+
     message: str
-    code: int = 2
-
-
-def plain_url(flag: str, url: str) -> str:
-    with suppress(ValueError):
-        parts = urlsplit(url.strip())
-        extra = parts.path.strip("/") or parts.query or parts.fragment or parts.username
-        if parts.scheme in ("http", "https") and parts.hostname and parts.port and not extra:
-            return f"{parts.scheme}://{parts.netloc}"
-    raise KforkError(f"{flag}: `{url}` is not a URL of etcd", "Give the scheme, host and port: https://HOST:PORT.")
+    code: int = GrpcCode.UNKNOWN
 
 
 @dataclass(frozen=True)
-class Gateway:
-    """Of one member."""
+class EtcdGateway:
+    """The gateway of one member. A request that fails raises an EtcdError."""
 
     _client: Client
 
     @property
     def url(self) -> str:
+        """The member's client URL."""
         return self._client.server
 
-    def at(self, url: str) -> "Gateway":
-        return Gateway(replace(self._client, server=url.rstrip("/")))
+    def at(self, url: str) -> "EtcdGateway":
+        """Return the gateway at another URL, with the same certificates."""
+        return EtcdGateway(replace(self._client, server=url.rstrip("/")))
+
+    async def status(self) -> MemberStatus:
+        """Return the status of this member. It needs no quorum."""
+        return await self._call("maintenance/status", {}, MemberStatus)
+
+    async def members(self) -> list[EtcdMember]:
+        """Return all members of the cluster."""
+        return (await self._call("cluster/member/list", {"linearizable": True}, _MemberList)).members
+
+    async def alarms(self) -> list[str]:
+        """Return the names of the active alarms.
+
+        This request goes through the Raft log. So it adds an entry, and unlike a member list it proves a quorum.
+        """
+        return [row.alarm for row in (await self._call("maintenance/alarm", {"action": "GET"}, _AlarmList)).alarms]
+
+    async def add_learner(self, peer_url: str) -> EtcdMember:
+        """Add a member without a vote, and return it."""
+        request = {"peerURLs": [peer_url], "isLearner": True}
+        return (await self._call("cluster/member/add", request, _AddedMember)).member
+
+    async def promote(self, member: EtcdMember) -> None:
+        """Make a learner a voter."""
+        await self._call("cluster/member/promote", {"ID": member.number}, _MemberList)
+
+    async def remove(self, member: EtcdMember) -> None:
+        """Remove a member, unless it is gone already."""
+        try:
+            await self._call("cluster/member/remove", {"ID": member.number}, _MemberList)
+        except EtcdError as error:
+            if error.grpc_code != GrpcCode.NOT_FOUND:
+                raise
 
     async def _call(self, path: str, body: object, shape: type[T]) -> T:
         try:
-            answer = await self._client.send("POST", f"/v3/{path}", body=body)
+            response = await self._client.send("POST", f"/v3/{path}", body=body)
         except UnreachableError as error:
-            raise EtcdError(self.url, 0, error.cause.partition(f"{self.url}: ")[2]) from error
+            raise EtcdError(messages.UNREACHABLE(url=self.url, reason=error.fields["reason"]), None) from error
         try:
-            if answer.status == 200:
-                return msgspec.json.decode(answer.body, type=shape)
-            failure = msgspec.json.decode(answer.body, type=_Failure)
-        except msgspec.DecodeError:
-            said = " ".join(answer.body[:200].decode(errors="replace").split())
-            failure = _Failure(f"no gateway of etcd answers: {answer.status} {said}", 14 if answer.status > 499 else 12)
-        if "connection closed" in failure.message:
-            failure.message += " (under client-cert auth, the server's own certificate needs the clientAuth usage)"
-        raise EtcdError(self.url, failure.code, failure.message)
-
-    async def status(self) -> Status:
-        return await self._call("maintenance/status", {}, Status)
-
-    async def members(self) -> list[Member]:
-        return (await self._call("cluster/member/list", {"linearizable": True}, _Members)).members
-
-    async def alarms(self) -> list[str]:
-        """This goes through the log. So it proves a quorum, as a member list does not, and makes a new entry."""
-        return [row.alarm for row in (await self._call("maintenance/alarm", {"action": "GET"}, _Alarms)).alarms]
-
-    async def add_learner(self, peer_url: str) -> Member:
-        return (await self._call("cluster/member/add", {"peerURLs": [peer_url], "isLearner": True}, _Added)).member
-
-    async def promote(self, member: Member) -> None:
-        await self._call("cluster/member/promote", {"ID": member.number}, _Members)
-
-    async def remove(self, member: Member) -> None:
-        try:
-            await self._call("cluster/member/remove", {"ID": member.number}, _Members)
-        except EtcdError as error:
-            if error.message != "member not found":
-                raise
+            if response.status == 200:
+                return msgspec.json.decode(response.body, type=shape)
+            failure = msgspec.json.decode(response.body, type=_GrpcStatus)
+        except msgspec.DecodeError as error:
+            raise _not_a_gateway(self.url, response) from error
+        raise _grpc_error(self.url, failure)
 
 
 @asynccontextmanager
-async def open_gateways(access: EtcdAccess) -> AsyncGenerator[list[Gateway]]:
-    urls = [plain_url("--endpoint", url) for listed in access.endpoints for url in listed.split(",")]
-    authority, cert, key = (path and str(path) for path in (access.cacert, access.cert, access.key))
-    async with connect(Access(Cluster(urls[0], authority), User(client_certificate=cert, client_key=key))) as client:
-        yield [Gateway(replace(client, server=url, patience=_ANSWER_SECONDS)) for url in urls]
+async def open_gateways(access: EtcdAccess) -> AsyncGenerator[list[EtcdGateway]]:
+    """Yield a gateway for each endpoint. They connect directly, even if HTTPS_PROXY is set."""
+    urls = [normalize_url("--endpoint", url) for endpoint in access.endpoints for url in endpoint.split(",")]
+    cluster = Cluster(urls[0], certificate_authority=_optional_str(access.cacert))
+    user = User(client_certificate=_optional_str(access.cert), client_key=_optional_str(access.key))
+    async with connect(Access(cluster, user), use_https_proxy=False) as client:
+        yield [EtcdGateway(replace(client, server=url, patience=_READ_TIMEOUT_SECONDS)) for url in urls]
+
+
+def _optional_str(path: Path | None) -> str | None:
+    return str(path) if path else None
+
+
+def _grpc_error(url: str, failure: _GrpcStatus) -> EtcdError:
+    reason = next((reason for text, reason in _REASONS_BY_TEXT.items() if text in failure.message), None)
+    template = messages.GATEWAY_DISCONNECTED if reason is EtcdReason.GATEWAY_DISCONNECTED else messages.REQUEST_FAILED
+    return EtcdError(template(url=url, message=failure.message), failure.code, reason)
+
+
+def _not_a_gateway(url: str, response: Response) -> EtcdError:
+    """Make the error for a response of something else, such as a load balancer. Only a 5xx is transient."""
+    grpc_code = GrpcCode.UNAVAILABLE if response.status >= 500 else GrpcCode.UNIMPLEMENTED
+    body = " ".join(response.excerpt.split())
+    return EtcdError(messages.NOT_A_GATEWAY(url=url, status=response.status, body=body), grpc_code)

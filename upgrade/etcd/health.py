@@ -1,48 +1,77 @@
-"""Looking at an etcd cluster: through a voter, and at each member by itself."""
+"""Reading the state of an etcd cluster through a voter, and that of each member from the member itself."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
-from .gateway import EtcdError, Gateway, Member, Status
+from . import messages
+from .gateway import EtcdError, EtcdGateway, EtcdMember, GrpcCode, MemberStatus
 
-_UNAVAILABLE = 14
 
+class EtcdState(NamedTuple):
+    """The state of a cluster that has a quorum, as one of its voters sees it."""
 
-class View(NamedTuple):
-    voter: Gateway
-    # Taken after a new entry went through the log.
-    status: Status
-    members: list[Member]
+    voter: EtcdGateway
+    # The voter's status, read after a new entry went through the log.
+    status: MemberStatus
+    members: list[EtcdMember]
     alarms: list[str]
 
 
-async def look(gateways: Sequence[Gateway]) -> View:
-    """Through the first that is a voter with a quorum. If none is, the first one's error is raised."""
+async def require_reachable(gateways: Sequence[EtcdGateway]) -> None:
+    """Raise the first gateway's error, unless any of them responds. A member responds even without a leader."""
     errors: list[EtcdError] = []
     for gateway in gateways:
         try:
-            if (await gateway.status()).leader == "0":
-                raise EtcdError(gateway.url, _UNAVAILABLE, "it has no leader")
-            alarms = await gateway.alarms()
-            return View(gateway, await gateway.status(), await gateway.members(), alarms)
+            await gateway.status()
+            return
         except EtcdError as error:
             errors.append(error)
     raise errors[0]
 
 
-async def own_status(gateway: Gateway, member: Member, urls: Sequence[str] = ()) -> Status:
-    """From the member itself. One that advertises localhost could otherwise be mistaken for another."""
-    errors = [EtcdError(member.id, 0, "it has not started")]
+async def read_state(gateways: Sequence[EtcdGateway]) -> EtcdState:
+    """Read the cluster's state through the first voter that has a quorum, or raise the first gateway's error."""
+    errors: list[EtcdError] = []
+    for gateway in gateways:
+        try:
+            if (await gateway.status()).leader == "0":
+                raise EtcdError(messages.NO_LEADER(url=gateway.url), GrpcCode.UNAVAILABLE)
+            # This adds an entry to the log, which the status that follows then includes.
+            alarms = await gateway.alarms()
+            return EtcdState(gateway, await gateway.status(), await gateway.members(), alarms)
+        except EtcdError as error:
+            errors.append(error)
+    raise errors[0]
+
+
+async def read_member_status(gateway: EtcdGateway, member: EtcdMember, urls: Sequence[str] = ()) -> MemberStatus:
+    """Ask a member for its own status, at `urls` or else at those that it advertises. Raise the last URL's error.
+
+    The sender's id is checked, because a member that advertises localhost could be mistaken for another.
+    """
+    last_error = EtcdError(messages.MEMBER_NOT_STARTED(id=member.id), None)
     for url in urls or member.client_urls:
         try:
             status = await gateway.at(url).status()
-            if status.header.member_id == member.number:
-                return status
-            raise EtcdError(url, _UNAVAILABLE, "another member answers there")
         except EtcdError as error:
-            errors.append(error)
-    raise errors[-1]
+            last_error = error
+            continue
+        if status.is_from(member):
+            return status
+        last_error = EtcdError(messages.WRONG_MEMBER(url=url), GrpcCode.UNAVAILABLE)
+    raise last_error
 
 
-def version_of(status: Status) -> tuple[int, ...]:
-    return tuple(int(part) for part in status.version.partition("-")[0].split(".") if part.isdecimal())
+async def find_unresponsive_voters(gateway: EtcdGateway, *, except_peer_url: str) -> list[EtcdMember]:
+    """Return the voters that do not respond, or none if they can't be listed. Listing them needs no quorum."""
+    unresponsive: list[EtcdMember] = []
+    with suppress(EtcdError):
+        for member in await gateway.members():
+            if member.is_learner or except_peer_url in member.peer_urls:
+                continue
+            try:
+                await read_member_status(gateway, member)
+            except EtcdError:
+                unresponsive.append(member)
+    return unresponsive

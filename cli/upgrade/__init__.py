@@ -1,0 +1,5 @@
+"""The `kfork upgrade` commands."""
+
+from .commands import app
+
+__all__ = ["app"]

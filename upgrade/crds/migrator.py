@@ -1,0 +1,151 @@
+"""Running a migration in each chosen cluster. One cluster's failure does not stop the others."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from ...core.errors import KforkError, Refusal
+from ...core.findings import Finding
+from ...core.notes import Note
+from ...kube.client import METADATA_LIST, Client, Page
+from ...kube.concurrency import for_each
+from ...kube.metadata import PartialObject
+from ...kube.paths import cluster_of, one_cluster_of
+from ..findings import describe_error, error_details
+from . import messages, tenants
+from .definitions import NewCrd, crd_path
+from .results import CrdResult, MigrationResult
+from .settings import Migration
+from .stages import CrdMigration
+
+_MAX_CONCURRENT_CLUSTERS = 4
+
+_Stage = Callable[[CrdMigration], Awaitable[None]]
+
+
+class Migrator:
+    """Migrates a set of CRDs in the clusters that the settings choose, and fills in `result`."""
+
+    def __init__(self, new_crds: Sequence[NewCrd], settings: Migration, result: MigrationResult) -> None:
+        self._new_crds = {new.crd.metadata.name: new for new in new_crds}
+        self._settings = settings
+        self._result = result
+
+    async def run(self, client: Client) -> None:
+        """Migrate every chosen cluster. `client` is for the server that the kubeconfig points at."""
+        if self._settings.all_clusters:
+            for name, shard in (await tenants.find_shards(client)).items():
+                await self._migrate_shard(name, shard)
+        else:
+            clients = [client.cluster(name) for name in dict.fromkeys(self._settings.clusters)] or [client]
+            # This raises an error for the wildcard.
+            for cluster_client in clients:
+                one_cluster_of(cluster_client.server)
+            # With only one cluster, failing to reach it is an error of the command rather than a finding.
+            if len(clients) == 1:
+                await _has_any_crd(clients[0])
+            await for_each(clients, self._migrate_named_cluster, _MAX_CONCURRENT_CLUSTERS)
+        self._result.crds.sort(key=lambda crd: (crd.cluster, crd.name))
+
+    async def _migrate_named_cluster(self, client: Client) -> None:
+        """Migrate all the CRDs in a cluster that the user chose, except for the APIs that it binds."""
+        cluster = cluster_of(client.server)
+        try:
+            has_crds = await _has_any_crd(client)
+            bound = await tenants.find_bound_apis(client, self._new_crds) if cluster else {}
+            if cluster and not has_crds and not bound:
+                await tenants.require_cluster_exists(client)
+        except KforkError as error:
+            self._report_unreadable(cluster, client.server, describe_error(error), error)
+            return
+        for (_, name), stored_versions in bound.items():
+            self._report_bound_api(cluster, name, stored_versions)
+        bound_names = {name for _, name in bound}
+        await self._run_stages(client, sorted(self._new_crds.keys() - bound_names))
+
+    async def _migrate_shard(self, shard_name: str, shard: Client) -> None:
+        """Migrate each logical cluster of a shard that has any of the CRDs."""
+        try:
+            crds_by_cluster = await tenants.find_crds_by_cluster(shard, self._new_crds)
+            bound = await tenants.find_bound_apis(shard.cluster("*"), self._new_crds)
+        except KforkError as error:
+            self._report_unreadable(shard_name, shard.server, messages.SHARD_UNREADABLE(cause=error.cause), error)
+            return
+        for (cluster, name), stored_versions in bound.items():
+            self._report_bound_api(cluster, name, stored_versions)
+
+        async def migrate(cluster: str) -> None:
+            await self._run_stages(shard.cluster(cluster), sorted(crds_by_cluster[cluster]))
+
+        await for_each(crds_by_cluster, migrate, _MAX_CONCURRENT_CLUSTERS)
+
+    async def _run_stages(self, client: Client, names: Sequence[str]) -> None:
+        """Take the named CRDs of one cluster through the stages.
+
+        Every CRD finishes a stage before any starts the next. So a failed check stops every write, and a failed write
+        stops every trim.
+        """
+        cluster = cluster_of(client.server)
+        migrations = [
+            CrdMigration(client, self._new_crds[name], CrdResult(cluster, name), self._settings, self._result)
+            for name in names
+        ]
+        self._result.crds += (migration.result for migration in migrations)
+        for stage in self._stages(cluster):
+            succeeded = [await _run_stage(migration, stage) for migration in migrations]
+            if not all(succeeded):
+                # Until the objects have been examined, "current" is only the initial value.
+                unfinished = ("planned", "current") if stage is CrdMigration.check else ("planned",)
+                for migration in migrations:
+                    if migration.result.outcome in unfinished:
+                        migration.result.outcome = "held-back"
+                return
+
+    def _stages(self, cluster: str) -> Sequence[_Stage]:
+        if cluster.startswith("system:"):
+            return [_refuse_system_crd]
+        if self._settings.dry_run:
+            return [CrdMigration.check, CrdMigration.rewrite]
+        return [CrdMigration.check, CrdMigration.rewrite, CrdMigration.trim]
+
+    def _report_unreadable(self, cluster: str, server: str, note: Note, error: KforkError) -> None:
+        details = {"cluster": cluster, **error_details(error)}
+        self._result.add_finding(Finding("unreadable", "error", server, None, str(note), details))
+
+    def _report_bound_api(self, cluster: str, name: str, stored_versions: tuple[str, ...]) -> None:
+        dropped = tuple(version for version in stored_versions if version not in self._new_crds[name].crd.versions)
+        self._result.crds.append(
+            CrdResult(cluster, name, "bound", stored_versions=stored_versions, dropped_versions=dropped)
+        )
+        note = messages.BOUND_API_STORES_DROPPED(versions=dropped) if dropped else messages.BOUND_API()
+        severity = "error" if dropped else "warning"
+        self._result.add_finding(Finding("bound-api", severity, name, None, str(note), {"cluster": cluster}))
+
+
+async def _has_any_crd(client: Client) -> bool:
+    """Return whether the cluster has any CRD at all.
+
+    This first request is not retried: a server that was never reached suggests a mistake, not an outage.
+    """
+    response = await client.send("GET", crd_path(), query={"limit": "1"}, accept=METADATA_LIST)
+    return bool(response.decode(Page[PartialObject]).items)
+
+
+async def _refuse_system_crd(_: CrdMigration) -> None:
+    raise messages.SYSTEM_CRD()
+
+
+async def _run_stage(migration: CrdMigration, stage: _Stage) -> bool:
+    """Run one stage for one CRD, and return whether it succeeded. An error becomes its outcome and a finding."""
+    try:
+        await stage(migration)
+    except Refusal as error:
+        migration.result.outcome = "refused"
+        migration.report("migration-refused", "error", describe_error(error, capitalize=True))
+    except KforkError as error:
+        migration.result.outcome = "failed"
+        migration.report("migration-failed", "error", describe_error(error, capitalize=True), error=error)
+    except OSError as error:
+        migration.result.outcome = "failed"
+        migration.report("migration-failed", "error", messages.BACKUP_FAILED(reason=error))
+    else:
+        return True
+    return False
