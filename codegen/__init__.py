@@ -1,5 +1,16 @@
-"""Generated and copied code: build constraints, verification, copies of upstream, and Python clients."""
+"""Generated and copied code: build constraints, verification, copies of upstream code, and Python clients."""
 
+from ..core.findings import Checked, Finding
 from .commands import check_constraints, check_copies, generate_client, sync_copies, verify_generated
+from .results import GeneratedClient
 
-__all__ = ["check_constraints", "check_copies", "generate_client", "sync_copies", "verify_generated"]
+__all__ = [
+    "Checked",
+    "Finding",
+    "GeneratedClient",
+    "check_constraints",
+    "check_copies",
+    "generate_client",
+    "sync_copies",
+    "verify_generated",
+]

@@ -1,4 +1,7 @@
-"""Reading CRDs and APIResourceSchemas. Scalars are taken as written, so a field named `on` or `1` keeps its name."""
+"""Reading the served resources from CRDs and APIResourceSchemas.
+
+Schemas stay YAML nodes, whose scalars are as written, so that a field named `on` or `1` keeps its name.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,17 +10,17 @@ from typing import NamedTuple
 
 from yaml import Node
 
-from ...core.errors import KforkError
 from ...core.formats.manifests import manifest_files, objects_in
 from ...core.formats.yaml_nodes import entries, items, scalar
 from ...core.sources import read_source
+from . import messages
 
 _KINDS = ("CustomResourceDefinition", "APIResourceSchema")
-_HINT = "Give apiextensions.k8s.io/v1 CustomResourceDefinitions, or kcp's APIResourceSchemas."
+_DNS_LABEL = "[a-z][-a-z0-9]*"
 
 
-class Served(NamedTuple):
-    """One version of one resource."""
+class ResourceSchema(NamedTuple):
+    """One served version of one resource, with its OpenAPI schema."""
 
     group: str
     version: str
@@ -25,50 +28,72 @@ class Served(NamedTuple):
     kind: str
     namespaced: bool
     schema: Node | None
-    file: str
+    # The file and the line of its definition.
+    location: str
 
     @property
     def api_version(self) -> str:
-        return f"{self.group}/{self.version}".removeprefix("/")
+        """The `apiVersion` of its objects."""
+        return f"{self.group}/{self.version}" if self.group else self.version
 
 
 def is_true(node: Node | None) -> bool:
+    """Return whether a node is a scalar that YAML 1.1 reads as true."""
     return (scalar(node) or "").lower() in ("true", "yes", "on")
 
 
-def read_schemas(here: Path, paths: Sequence[str]) -> list[Served]:
-    """Sorted, so that the order of files does not matter."""
-    found: dict[tuple[str, str, str], Served] = {}
+def read_schemas(here: Path, paths: Sequence[str]) -> list[ResourceSchema]:
+    """Read the resources that the files and folders at `paths` define.
+
+    They are sorted by group, version and plural, so that the order of the files does not change the client.
+    """
+    found: dict[tuple[str, str, str], ResourceSchema] = {}
     for file in manifest_files(here, paths):
         definitions = objects_in(read_source(file.path), file.inside, _KINDS)
-        rows = [row for place, node in definitions for row in _served(entries(node), place)]
-        if file.asked and not rows:
-            raise KforkError(f"{file.inside} serves no version of a CRD or APIResourceSchema", _HINT)
-        for row in rows:
-            if (other := found.setdefault(row[:3], row)) is not row:
-                cause = f"{row.api_version} {row.plural} is defined in both {other.file} and {row.file}"
-                raise KforkError(cause, "Name only one of them.")
+        resources = [resource for location, node in definitions for resource in _served_versions(node, location)]
+        if file.asked and not resources:
+            raise messages.NOTHING_SERVED(file=file.inside)
+        for resource in resources:
+            key = (resource.group, resource.version, resource.plural)
+            if key in found:
+                raise messages.DEFINED_TWICE(
+                    api_version=resource.api_version,
+                    plural=resource.plural,
+                    first=found[key].location,
+                    second=resource.location,
+                )
+            found[key] = resource
     if not found:
-        raise KforkError(f"there is no CRD or APIResourceSchema in {', '.join(paths)}", _HINT)
+        raise messages.NO_SCHEMAS(paths=paths)
     return [found[key] for key in sorted(found)]
 
 
-def _served(document: dict[str, Node], place: str) -> Iterator[Served]:
-    def name(table: dict[str, Node], key: str, pattern: str) -> str:
-        if not re.fullmatch(pattern, value := scalar(table.get(key)) or ""):
-            raise KforkError(f"{place}: `{key}` is {f'`{value}`, which is not valid' if value else 'missing'}", _HINT)
-        return value
+def _served_versions(definition: Node, location: str) -> Iterator[ResourceSchema]:
+    """Yield each version that a definition serves. Names are validated, because they end up in generated code."""
 
+    def validated(mapping: dict[str, Node], key: str, pattern: str) -> str:
+        value = scalar(mapping.get(key)) or ""
+        if re.fullmatch(pattern, value):
+            return value
+        if value:
+            raise messages.FIELD_INVALID(location=location, key=key, value=value)
+        raise messages.FIELD_MISSING(location=location, key=key)
+
+    document = entries(definition)
     if scalar(document.get("apiVersion")) == "apiextensions.k8s.io/v1beta1":
-        raise KforkError(f"{place}: this CRD is v1beta1", _HINT)
+        raise messages.V1BETA1_CRD(location=location)
     spec = entries(document.get("spec"))
-    names, label = entries(spec.get("names")), "[a-z][-a-z0-9]*"
-    group, plural = name(spec, "group", "[-.a-z0-9]*"), name(names, "plural", label)
-    kind, scope = name(names, "kind", "[A-Za-z][-A-Za-z0-9]*"), name(spec, "scope", "Namespaced|Cluster")
-    if not items(spec.get("versions")):
-        raise KforkError(f"{place}: `versions` is missing", _HINT)
-    for version in map(entries, items(spec.get("versions"))):
+    names = entries(spec.get("names"))
+    group = validated(spec, "group", "[-.a-z0-9]*")
+    plural = validated(names, "plural", _DNS_LABEL)
+    kind = validated(names, "kind", "[A-Za-z][-A-Za-z0-9]*")
+    namespaced = validated(spec, "scope", "Namespaced|Cluster") == "Namespaced"
+    versions = items(spec.get("versions"))
+    if not versions:
+        raise messages.FIELD_MISSING(location=location, key="versions")
+    for version in map(entries, versions):
         if is_true(version.get("served")):
-            # An APIResourceSchema has the schema itself where a CRD has one more level.
+            # A CRD has the schema under `openAPIV3Schema`, and an APIResourceSchema has it directly.
             schema = entries(version.get("schema")).get("openAPIV3Schema") or version.get("schema")
-            yield Served(group, name(version, "name", label), plural, kind, scope == "Namespaced", schema, place)
+            name = validated(version, "name", _DNS_LABEL)
+            yield ResourceSchema(group, name, plural, kind, namespaced, schema, location)

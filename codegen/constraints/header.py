@@ -1,117 +1,93 @@
-"""Which constraint lines of a Go file count, and whether a build takes the file, by the rules of the go command."""
+"""Reading the header of a Go file, to find the constraint lines that the go command obeys."""
 
 import codecs
-import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from . import lines
-from .expression import And, BadConstraintError, Expression, evaluate, join, parse, parse_legacy
-from .lines import Line
-
-_UNIX = "aix android darwin dragonfly freebsd hurd illumos ios linux netbsd openbsd solaris"
-_SYSTEMS = frozenset(f"{_UNIX} js nacl plan9 wasip1 windows zos".split())
-_ARCHITECTURES = frozenset(
-    """386 amd64 amd64p32 arm arm64 arm64be armbe loong64 mips mips64 mips64le mips64p32 mips64p32le mipsle ppc ppc64
-    ppc64le riscv riscv64 s390 s390x sparc sparc64 wasm""".split()  # noqa: SIM905
-)
-_ALSO = {"android": "linux", "illumos": "solaris", "ios": "darwin"}
+from . import messages
+from .expression import And, BadConstraintError, Expression, join, parse, parse_legacy
+from .lines import Line, split_lines
 
 
 @dataclass(frozen=True)
 class Header:
-    """All that comes before the package clause."""
+    """The comments and blank lines that come before a Go file's package clause."""
 
     lines: list[Line]
-    # Where the first line with code starts.
+    # The offset of the first line with code.
     end: int
-    # The constraint lines outside block comments, and those of them that Go obeys.
+    # The constraint lines outside block comments.
     constraints: list[Line]
+    # Those of them that Go obeys.
     obeyed: list[Line]
 
     @cached_property
     def expression(self) -> Expression | None:
-        """Raises BadConstraintError where Go refuses the file."""
-        return combined(self.obeyed)
+        """The file's constraint, or None if it has none. Raises BadConstraintError if Go would refuse the file."""
+        return parse_constraint_lines(self.obeyed)
 
 
-def combined(constraints: Iterable[Line]) -> Expression | None:
-    found = [line.constraint for line in constraints if line.constraint]
-    modern = [text for is_modern, text in found if is_modern]
-    if modern[1:]:
-        raise BadConstraintError("there is more than one //go:build line")
+def parse_constraint_lines(constraints: Sequence[Line]) -> Expression | None:
+    """Return the expression that constraint lines stand for together, or raise BadConstraintError.
+
+    A `//go:build` line overrides all `// +build` lines. Without one, all of those must hold.
+    """
+    modern = [line for line in constraints if line.is_modern]
+    if len(modern) > 1:
+        raise BadConstraintError(messages.SEVERAL_GO_BUILD_LINES())
     if modern:
-        return parse(modern[0])
-    return join(And, (parse_legacy(text) for _, text in found)) if found else None
+        return parse(modern[0].expression_text)
+    if constraints:
+        return join(And, (parse_legacy(line.expression_text) for line in constraints))
+    return None
 
 
 def source_start(data: bytes) -> int:
+    """Return the offset at which a Go file's source starts. Go skips a byte order mark."""
     return len(codecs.BOM_UTF8) if data.startswith(codecs.BOM_UTF8) else 0
 
 
 def read_header(data: bytes) -> Header:
-    seen: list[Line] = []
+    """Read a Go file up to its first line of code."""
+    lines: list[Line] = []
     constraints: list[Line] = []
+    end = len(data)
+    in_block = False
     # `// +build` counts only above a blank line that has nothing but line comments before it.
-    legacy_end, only_line_comments, in_block, end = 0, True, False, len(data)
-    for line in lines.split(data, source_start(data), len(data)):
-        if not line.text and only_line_comments:
-            legacy_end = line.start
-        only_line_comments = only_line_comments and line.text[:2] in ("", "//")
-        if not in_block and line.constraint:
+    legacy_end = 0
+    only_line_comments = True
+    for line in split_lines(data, source_start(data), len(data)):
+        if not line.text:
+            if only_line_comments:
+                legacy_end = line.start
+        elif not line.text.startswith("//"):
+            only_line_comments = False
+        if not in_block and line.is_constraint:
             constraints.append(line)
         in_block, has_code = skip_comments(line.text, in_block)
         if has_code:
             end = line.start
             break
-        seen.append(line)
-    modern = [line for line in constraints if line.text.startswith("//go:")]
-    return Header(seen, end, constraints, modern or [line for line in constraints if line.start < legacy_end])
+        lines.append(line)
+    modern = [line for line in constraints if line.is_modern]
+    obeyed = modern or [line for line in constraints if line.start < legacy_end]
+    return Header(lines, end, constraints, obeyed)
 
 
 def skip_comments(text: str, in_block: bool) -> tuple[bool, bool]:
-    """Whether a block comment is open after this line, and whether code comes before that."""
+    """Skip the comments at the start of a line. Return whether a block comment is left open, and whether code follows.
+
+    `in_block` says whether a block comment was open before the line.
+    """
     while text:
         if in_block:
-            _, closed, text = text.partition("*/")
-            in_block, text = not closed, text.lstrip()
+            _, closer, rest = text.partition("*/")
+            in_block = not closer
+            text = rest.lstrip()
         elif text.startswith("/*"):
-            in_block, text = True, text[2:]
+            in_block = True
+            text = text[2:]
         else:
             return False, not text.startswith("//")
     return in_block, False
-
-
-@dataclass(frozen=True)
-class Build:
-    """A target and its tags. Every release tag, such as go1.21, is taken to be set."""
-
-    system: str
-    architecture: str
-    tags: frozenset[str] = frozenset()
-
-    @staticmethod
-    def usual(*tags: str) -> "Build":
-        return Build(os.environ.get("GOOS") or "linux", os.environ.get("GOARCH") or "amd64", frozenset(("cgo", *tags)))
-
-    def is_set(self, tag: str) -> bool:
-        return (
-            tag in self.tags
-            or tag in (self.system, self.architecture, "gc", _ALSO.get(self.system))
-            or (tag == "unix" and self.system in _UNIX.split())
-            or (tag.startswith("go1.") and tag[4:].isdigit())
-        )
-
-    def takes(self, name: str, constraint: Expression | None) -> bool:
-        if name.startswith(("_", ".")) or not all(map(self.is_set, _tags_in_name(name))):
-            return False
-        return constraint is None or evaluate(constraint, self.is_set)
-
-
-def _tags_in_name(name: str) -> list[str]:
-    words = name.partition(".")[0].split("_")[1:]
-    words = words[:-1] if words[-1:] == ["test"] else words
-    if len(words) > 1 and words[-2] in _SYSTEMS and words[-1] in _ARCHITECTURES:
-        return words[-2:]
-    return [word for word in words[-1:] if word in _SYSTEMS or word in _ARCHITECTURES]

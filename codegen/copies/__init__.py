@@ -1,1 +1,5 @@
-"""Copies of upstream code: telling drift from local edits, and merging upstream's changes in."""
+"""Copies of upstream code: telling upstream's changes from local edits, and merging upstream's changes in.
+
+Each copied file has three versions: the local file, its base in the lock, and upstream's current text. `origins` and
+`upstream` produce the last, `merging` decides what becomes of the file, and `sync` runs all of it.
+"""

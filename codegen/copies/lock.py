@@ -1,6 +1,7 @@
-"""kfork-copies.lock: for each copy, the upstream text that it was last merged with.
+"""Reading and writing kfork-copies.lock, which holds the base of each copied file.
 
-The text itself is kept, so a merge needs neither the old revision nor the old transforms.
+A base is the upstream text that the file was last merged with. The lock keeps the text itself, so that a merge needs
+neither the old revision nor the old transforms.
 """
 
 import hashlib
@@ -10,60 +11,67 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ...core.errors import KforkError
 from ...core.files import read_text, write_atomically
+from . import messages
 
 FILE_NAME = "kfork-copies.lock"
 FORMAT_VERSION = 1
-_HINT = f"Restore it with `git checkout {FILE_NAME}`. After a merge conflict in it, take one side whole."
 
 
-class Base(Struct, frozen=True):
+class UpstreamFile(Struct, frozen=True):
+    """Upstream's text of one copied file at one revision, after the transforms. The lock stores exactly this."""
+
     revision: str
+    # The file's path in upstream.
     source: str
     sha256: str
-    # After the transforms, split at each LF so that a diff of the lock can be read.
+    # The text, split at each LF so that a diff of the lock is readable.
     lines: list[str]
 
     @staticmethod
-    def of(revision: str, source: str, data: bytes) -> "Base":
-        return Base(
-            revision, source, hashlib.sha256(data).hexdigest(), data.decode(errors="surrogateescape").split("\n")
-        )
+    def of(revision: str, source: str, data: bytes) -> "UpstreamFile":
+        """Make the record of a file whose content is `data`, which need not be valid UTF-8."""
+        lines = data.decode(errors="surrogateescape").split("\n")
+        return UpstreamFile(revision, source, hashlib.sha256(data).hexdigest(), lines)
 
     @property
     def data(self) -> bytes:
+        """The file's exact content."""
         return "\n".join(self.lines).encode(errors="surrogateescape")
 
 
-class _Versioned(Struct):
+class _AnyLock(Struct):
+    """The one field that every format version of the lock has."""
+
     version: int
 
 
-class _Lock(_Versioned):
-    copies: dict[str, Base]
+class _Lock(_AnyLock):
+    """The lock in the current format."""
+
+    copies: dict[str, UpstreamFile]
 
 
-def read_lock(root: Path) -> dict[str, Base]:
-    """By destination."""
+def read_lock(root: Path) -> dict[str, UpstreamFile]:
+    """Return each copied file's base, by its path from `root`. Raise KforkError if the lock is damaged or too new."""
     if not (root / FILE_NAME).exists():
         return {}
     try:
         document = json.loads(read_text(root / FILE_NAME))
-        if (version := msgspec.convert(document, _Versioned).version) > FORMAT_VERSION:
-            cause = f"{FILE_NAME} has format version {version}, and this kfork reads up to {FORMAT_VERSION}"
-            raise KforkError(cause, "Upgrade kfork.")
-        copies = msgspec.convert(document, _Lock).copies
+        version = msgspec.convert(document, _AnyLock).version
+        if version > FORMAT_VERSION:
+            raise messages.LOCK_TOO_NEW(version=version, supported=FORMAT_VERSION)
+        bases = msgspec.convert(document, _Lock).copies
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise KforkError(f"{FILE_NAME} can't be read: {error}", _HINT) from error
-    for name, base in copies.items():
+        raise messages.LOCK_UNREADABLE(error=error) from error
+    for name, base in bases.items():
         if hashlib.sha256(base.data).hexdigest() != base.sha256:
-            raise KforkError(f"{FILE_NAME}: the base of {name} was edited, and no longer fits its hash", _HINT)
-    return copies
+            raise messages.LOCK_EDITED(path=name)
+    return bases
 
 
-def write_lock(root: Path, copies: dict[str, Base]) -> None:
-    rows = {name: msgspec.structs.asdict(base) for name, base in sorted(copies.items())}
-    write_atomically(
-        root / FILE_NAME, (json.dumps({"version": FORMAT_VERSION, "copies": rows}, indent=1) + "\n").encode()
-    )
+def write_lock(root: Path, bases: dict[str, UpstreamFile]) -> None:
+    """Replace the lock atomically with these bases."""
+    copies = {name: msgspec.structs.asdict(base) for name, base in sorted(bases.items())}
+    text = json.dumps({"version": FORMAT_VERSION, "copies": copies}, indent=1) + "\n"
+    write_atomically(root / FILE_NAME, text.encode())

@@ -1,98 +1,131 @@
-"""What becomes of one copied file, given its base and upstream's new text. Nothing here touches the project."""
+"""Deciding what becomes of one copied file, given its base and upstream's current text. This changes no file."""
 
 import difflib
 import re
 import tempfile
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ...core.findings import Severity
+from ...core.findings import Finding
 from ...core.git import Git, GitError
-from .lock import FILE_NAME, Base
+from ...core.notes import Note
+from . import messages
+from .lock import UpstreamFile
 
-_MARKERS = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)
+_CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)
+# `git merge-file` exits with the number of conflicts, up to this. Anything else is a failure.
+_MAX_CONFLICTS = 127
 
 
 @dataclass(frozen=True)
-class Outcome:
-    # What the file should hold, with upstream's text as its new base. None if a person must act first.
+class SyncPlan:
+    """The state of one copied file, and what a sync does about it."""
+
+    # What the file should hold, with upstream's current text as its new base. None if a person must act first.
     content: bytes | None
+    # The rule and the description of its state. None if the file simply equals upstream's.
     rule: str | None = None
-    said: str = ""
-    # What a sync has done about it. Empty if there is nothing for it to do.
-    done: str = ""
-    # Of the first conflict marker.
-    line: int | None = None
+    state: Note | None = None
+    # What to report once a sync has acted. None if there is nothing that it can do.
+    action: Note | None = None
+    # The line of the first conflict marker.
+    conflict_line: int | None = None
     details: dict[str, object] = field(default_factory=dict[str, object])
 
-    def findings(self, *, written: bool) -> Iterator[tuple[str, Severity, str, int]]:
+    def finding(self, path: str, *, applied: bool) -> Finding | None:
+        """Return the finding to report at `path`, if any. `applied` is true for a sync, and false for a check."""
         if self.rule is None:
-            return
-        if not self.done:
-            yield self.rule, "error" if self.content is None else "note", self.said, self.line or 1
-        elif not written:
-            yield self.rule, "error", f"{self.said} Run `kfork codegen copies sync`.", 1
-        elif self.line:
-            yield "copy-conflict", "error", f"{self.said} {self.done}", self.line
-        else:
-            yield "copy-synced", "note", f"{self.said} {self.done}", 1
+            return None
+        if self.action is None:
+            severity = "error" if self.content is None else "note"
+            return Finding(self.rule, severity, path, self.conflict_line or 1, str(self.state), self.details)
+        if not applied:
+            return Finding(self.rule, "error", path, 1, str(messages.NEEDS_SYNC(state=self.state)), self.details)
+        message = str(messages.SYNCED(state=self.state, action=self.action))
+        if self.conflict_line:
+            return Finding("copy-conflict", "error", path, self.conflict_line, message, self.details)
+        return Finding("copy-synced", "note", path, 1, message, self.details)
 
 
-def reconcile(name: str, stored: bytes | None, base: Base | None, new: Base, *, restore: bool) -> Outcome:
-    if stored is None and base and not restore:
-        said = "It was deleted here. Leave it out in kfork.toml, or bring it back with `sync --restore`."
-        return Outcome(None, "copy-deleted", said)
+def plan_sync(
+    name: str, stored: bytes | None, base: UpstreamFile | None, new: UpstreamFile, *, restore: bool
+) -> SyncPlan:
+    """Plan the sync of the file `name` to upstream's text `new`.
+
+    `stored` is the file's content, or None if it does not exist. `base` is None if the lock lacks the file. With
+    `restore`, a file that was deleted locally is copied again.
+    """
     if stored is None:
-        return Outcome(new.data, "copy-missing", f"It is not here, but at {new.revision}.", "Copied it.")
-    # A checkout may have changed the line ends.
-    crlf = b"\r\n" not in new.data and stored.count(b"\r\n") == stored.count(b"\n") > 0
-    ours = stored.replace(b"\r\n", b"\n") if crlf else stored
-    if (line := _first_marker(ours)) and not _first_marker(new.data):
-        return Outcome(None, "copy-conflict", "It still has conflict markers. Resolve them.", line=line)
-    if base is None and ours == new.data:
-        return Outcome(stored, "copy-unlocked", f"{FILE_NAME} lacks it.", "Recorded its base.")
+        if base and not restore:
+            return SyncPlan(None, "copy-deleted", messages.DELETED())
+        return SyncPlan(new.data, "copy-missing", messages.MISSING(revision=new.revision), messages.COPIED())
+    # A checkout may have changed the line ends. They are changed back for the comparison, and kept in the result.
+    has_crlf = _has_only_crlf(stored) and b"\r\n" not in new.data
+    ours = stored.replace(b"\r\n", b"\n") if has_crlf else stored
+    marker_line = _first_marker_line(ours)
+    if marker_line and not _first_marker_line(new.data):
+        return SyncPlan(None, "copy-conflict", messages.HAS_MARKERS(), conflict_line=marker_line)
     if base is None:
-        said = "With no base, edits can't be told from drift. Run `sync --base` with the revision that it came from."
-        return Outcome(None, "copy-unlocked", said)
-    edits = _size(base.data, ours) if ours != base.data else None
+        if ours == new.data:
+            return SyncPlan(stored, "copy-unlocked", messages.NOT_IN_LOCK(), messages.BASE_RECORDED())
+        return SyncPlan(None, "copy-unlocked", messages.NEEDS_BASE())
     if base.data == new.data:
-        return Outcome(stored, edits and "copy-edited", f"It is in step, with local edits ({edits}).")
+        if ours == base.data:
+            return SyncPlan(stored)
+        return SyncPlan(stored, "copy-edited", messages.EDITED(size=_diff_size(base.data, ours)))
     merged, conflicts = _merge(name, ours, base, new)
-    cause = (
-        "Its source or transforms changed"
-        if base.revision == new.revision
-        else f"Upstream changed it since {base.revision}"
+    return SyncPlan(
+        content=merged.replace(b"\n", b"\r\n") if has_crlf else merged,
+        rule="copy-drifted",
+        state=_describe_drift(ours, base, new, conflicts),
+        action=messages.MERGED_WITH_CONFLICTS() if conflicts else messages.MERGED(),
+        conflict_line=_first_marker_line(merged) if conflicts else None,
+        details={"edited": ours != base.data, "conflicts": conflicts},
     )
-    said = f"{cause} ({_size(base.data, new.data)}). It has {f'local edits ({edits})' if edits else 'no local edits'}"
-    said += f", with {conflicts} conflict{'s' * (conflicts > 1)}." if conflicts else "."
-    done = (
-        f"Resolve the markers, or revert it together with {FILE_NAME}." if conflicts else "Merged. Review the result."
-    )
-    content, line = merged.replace(b"\n", b"\r\n") if crlf else merged, _first_marker(merged) if conflicts else None
-    return Outcome(content, "copy-drifted", said, done, line, {"edited": bool(edits), "conflicts": conflicts})
 
 
-def _first_marker(data: bytes) -> int | None:
-    return (marker := _MARKERS.search(data)) and data.count(b"\n", 0, marker.start()) + 1
+def _describe_drift(ours: bytes, base: UpstreamFile, new: UpstreamFile, conflicts: int) -> Note:
+    """Return a note that says how much upstream's text and the local file have each changed since the base."""
+    if ours == base.data:
+        edits = messages.NO_LOCAL_EDITS()
+    elif conflicts:
+        edits = messages.CONFLICTING_EDITS(size=_diff_size(base.data, ours), conflicts=conflicts)
+    else:
+        edits = messages.LOCAL_EDITS(size=_diff_size(base.data, ours))
+    size = _diff_size(base.data, new.data)
+    if base.revision == new.revision:
+        return messages.DECLARATION_CHANGED(size=size, edits=edits)
+    return messages.UPSTREAM_CHANGED(revision=base.revision, size=size, edits=edits)
 
 
-def _size(old: bytes, new: bytes) -> str:
-    changes = difflib.SequenceMatcher(None, old.split(b"\n"), new.split(b"\n")).get_opcodes()
-    spans = [(j2 - j1, i2 - i1) for kind, i1, i2, j1, j2 in changes if kind != "equal"]
-    return f"+{sum(added for added, _ in spans)} -{sum(removed for _, removed in spans)}"
+def _has_only_crlf(data: bytes) -> bool:
+    """Return whether there are line ends, and all of them are CRLF."""
+    return b"\n" in data and data.count(b"\r\n") == data.count(b"\n")
 
 
-def _merge(name: str, ours: bytes, base: Base, new: Base) -> tuple[bytes, int]:
-    """The merged text, and how many conflicts it has."""
+def _first_marker_line(data: bytes) -> int | None:
+    marker = _CONFLICT_MARKER.search(data)
+    return data.count(b"\n", 0, marker.start()) + 1 if marker else None
+
+
+def _diff_size(old: bytes, new: bytes) -> Note:
+    """Count the lines that were added and removed."""
+    old_lines = old.split(b"\n")
+    new_lines = new.split(b"\n")
+    common = sum(block.size for block in difflib.SequenceMatcher(None, old_lines, new_lines).get_matching_blocks())
+    return messages.DIFF_SIZE(added=len(new_lines) - common, removed=len(old_lines) - common)
+
+
+def _merge(name: str, ours: bytes, base: UpstreamFile, new: UpstreamFile) -> tuple[bytes, int]:
+    """Merge with `git merge-file`, and return the result and its number of conflicts."""
     if ours in (base.data, new.data):
         return new.data, 0
     with tempfile.TemporaryDirectory() as folder:
         sides = {"ours": ours, "base": base.data, "theirs": new.data}
         for side, data in sides.items():
             Path(folder, side).write_bytes(data)
-        labels = (word for label in (name, base.revision, new.revision) for word in ("-L", label))
+        labels = ("-L", name, "-L", base.revision, "-L", new.revision)
         merged = Git(Path(folder)).attempt("merge-file", "--stdout", *labels, *sides)
-    if not 0 <= merged.code < 128:
+    if not 0 <= merged.code <= _MAX_CONFLICTS:
         raise GitError(f"merge-file of {name}", merged.stderr)
     return merged.stdout, merged.code

@@ -1,148 +1,185 @@
-"""Comparing each copy with its base and with upstream. `check` is a `sync` that writes nothing."""
+"""Bringing every copy and the lock up to date with upstream. A check is a sync that writes nothing.
+
+A file's `name` is its path from the project's root, which is also its key in the lock.
+"""
 
 import os
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
 from ...core.config import Copy, project_root, project_settings
-from ...core.errors import KforkError
 from ...core.files import unified_diff, write_atomically
 from ...core.findings import Checked, Finding, Severity
-from .lock import Base, read_lock, write_lock
-from .merging import Outcome, reconcile
+from ...core.notes import Note
+from . import messages
+from .lock import UpstreamFile, read_lock, write_lock
+from .merging import plan_sync
 from .origins import Origins
-from .upstream import Upstream, declares, read_upstream
+from .upstream import UpstreamCopy, is_destination_of, read_upstream
 
 
-class Copies:
-    """`base` is the revision that copies were made from: those with no entry in the lock, and any that are named."""
+class CopySync:
+    """One run of `copies sync` or, without `write`, of `copies check`.
 
-    def __init__(self, here: Path, *, write: bool, base: str | None = None, restore: bool = False) -> None:
-        self._here, self._root = here, project_root(here)
-        self._write, self._first_base, self._restore = write, base, restore
+    `paths` limit the run, and are relative to the absolute folder `here`. `base` is the revision from which copies were
+    made: those at `paths`, or else those that the lock lacks. `restore` copies locally deleted files again.
+    """
+
+    def __init__(
+        self, here: Path, paths: Sequence[str], *, write: bool, base: str | None = None, restore: bool = False
+    ) -> None:
+        self._here = here
+        self._root = project_root(here)
+        self._paths = [Path(os.path.normpath(here / path)) for path in paths]
+        self._write = write
+        self._base_revision = base
+        self._restore = restore
         self._lock = read_lock(self._root)
-        self._asked: list[Path] = []
         self._result = Checked()
 
-    def run(self, paths: Sequence[str]) -> Checked:
+    def run(self) -> Checked:
+        """Sync or check the copies, and return the findings and the diffs."""
         declared = project_settings(self._root).codegen.copy
         if not declared and not self._lock:
-            raise KforkError("kfork.toml declares no copy", "Add a [[codegen.copy]]; see docs/copies.md.")
-        self._asked = [Path(os.path.normpath(self._here / path)) for path in paths]
-        saved = dict(self._lock)
+            raise messages.NONE_DECLARED()
+        lock_before = dict(self._lock)
         with ExitStack() as stack:
             origins = Origins(self._root, stack)
-            # Everything is fetched first, so that a source that can't be reached changes nothing.
-            current = {copy: read_upstream(copy, origins.of(copy)) for copy in self._chosen(declared)}
-            self._require_places([name for upstream in current.values() for name in upstream.files])
-            self._follow_moves(current)
-            if self._first_base:
-                self._adopt(current, origins, self._first_base)
+            # Everything is fetched first, so that nothing changes if an origin can't be reached.
+            upstreams = {copy: read_upstream(copy, origins.open(copy)) for copy in self._select_copies(declared)}
+            self._require_valid_destinations([name for upstream in upstreams.values() for name in upstream.files])
+            self._follow_moves(upstreams)
+            if self._base_revision:
+                self._set_bases(upstreams, origins, self._base_revision)
         try:
-            for copy, upstream in current.items():
-                self._copy(copy, upstream)
+            for copy, upstream in upstreams.items():
+                self._sync_copy(copy, upstream)
             for name in sorted(self._lock):
-                if self._is_asked(name) and not any(declares(copy, name) for copy in declared):
-                    self._drop(name)
+                if self._is_selected(name) and not any(is_destination_of(copy, name) for copy in declared):
+                    self._drop_base(name)
         finally:
-            # The files go first: a kill in between then repeats a merge, rather than losing upstream's change.
-            if self._write and self._lock != saved:
+            # The lock is written after the files. A kill in between then repeats a merge, and loses no upstream change.
+            if self._write and self._lock != lock_before:
                 write_lock(self._root, self._lock)
         return self._result
 
-    def _is_asked(self, name: str) -> bool:
-        return not self._asked or any(map((self._root / name).is_relative_to, self._asked))
+    def _is_selected(self, name: str) -> bool:
+        """Return whether a file is at or below one of the run's paths, or the run has none."""
+        return not self._paths or any((self._root / name).is_relative_to(path) for path in self._paths)
 
-    def _chosen(self, declared: Sequence[Copy]) -> list[Copy]:
-        def fits(copy: Copy, asked: Path) -> bool:
-            return (self._root / copy.to).is_relative_to(asked) or asked.is_relative_to(self._root / copy.to)
+    def _select_copies(self, declared: Sequence[Copy]) -> list[Copy]:
+        """Return the copies whose destination holds, or lies below, one of the run's paths. Each path needs one."""
 
-        for asked in self._asked:
-            if not any(fits(copy, asked) for copy in declared):
-                raise KforkError(f"no copy is declared at {asked}", "Name the `to` of a [[codegen.copy]].")
-        return [copy for copy in declared if not self._asked or any(fits(copy, asked) for asked in self._asked)]
+        def overlaps(copy: Copy, path: Path) -> bool:
+            destination = self._root / copy.to
+            return destination.is_relative_to(path) or path.is_relative_to(destination)
 
-    def _require_places(self, names: list[str]) -> None:
+        for path in self._paths:
+            if not any(overlaps(copy, path) for copy in declared):
+                raise messages.NOT_DECLARED(path=path)
+        return [copy for copy in declared if not self._paths or any(overlaps(copy, path) for path in self._paths)]
+
+    def _require_valid_destinations(self, names: list[str]) -> None:
+        counts = Counter(names)
         for name in names:
-            if names.count(name) > 1:
-                raise KforkError(f"two copies are both written to {name}", "Change a `to`, or use `exclude`.")
+            if counts[name] > 1:
+                raise messages.SAME_DESTINATION(path=name)
             if not (self._root / name).resolve().is_relative_to(self._root.resolve()):
-                raise KforkError(f"{name} is behind a link that leaves the project", "Remove the link.")
+                raise messages.OUTSIDE_PROJECT(path=name)
             if (self._root / name).is_dir():
-                raise KforkError(f"{name} is a folder", "For one file, `to` must name the file itself.")
+                raise messages.DESTINATION_IS_FOLDER(path=name)
 
-    def _follow_moves(self, current: dict[Copy, Upstream]) -> None:
-        """A copy that was moved, in the tree and in kfork.toml, keeps its base."""
-        wanted = {name: file.source for upstream in current.values() for name, file in upstream.files.items()}
-        for name, source in wanted.items():
-            if name not in self._lock and (self._root / name).exists():
-                gone = (old for old in self._lock if old not in wanted and not (self._root / old).exists())
-                if len(fitting := [old for old in gone if self._lock[old].source == source]) == 1:
-                    self._lock[name] = self._lock.pop(fitting[0])
+    def _follow_moves(self, upstreams: dict[Copy, UpstreamCopy]) -> None:
+        """Move a base to its file's new name, if the file was moved both in the tree and in kfork.toml."""
+        sources = {name: file.source for upstream in upstreams.values() for name, file in upstream.files.items()}
+        for name, source in sources.items():
+            if name in self._lock or not self._exists(name):
+                continue
+            old_names = [
+                old
+                for old, base in self._lock.items()
+                if base.source == source and old not in sources and not self._exists(old)
+            ]
+            if len(old_names) == 1:
+                self._lock[name] = self._lock.pop(old_names[0])
 
-    def _adopt(self, current: dict[Copy, Upstream], origins: Origins, revision: str) -> None:
-        locked = {name for name in self._lock if not self._asked}
-        adopting = [copy for copy, upstream in current.items() if upstream.files.keys() - locked or not upstream.files]
-        if not adopting:
-            raise KforkError("--base: every copy has a base already", "To replace one, name its path too.")
-        for copy in adopting:
-            first = read_upstream(copy, origins.of(copy, revision))
-            # A copy that is not made yet has no history to adopt.
-            if any((self._root / name).exists() for name in first.files):
-                for name, file in first.files.items():
-                    if name not in locked and self._is_asked(name):
-                        self._lock[name] = Base.of(first.revision, *file)
+    def _set_bases(self, upstreams: dict[Copy, UpstreamCopy], origins: Origins, revision: str) -> None:
+        """Record upstream's text at `revision` as the base of the files that `--base` applies to."""
+        # A base is replaced only if the user named a path.
+        kept = set[str]() if self._paths else set(self._lock)
+        copies = [copy for copy, upstream in upstreams.items() if not upstream.files or upstream.files.keys() - kept]
+        if not copies:
+            raise messages.BASE_NOT_NEEDED()
+        for copy in copies:
+            bases = read_upstream(copy, origins.open(copy, revision)).files
+            # A copy that has not been made yet did not come from any revision.
+            if any(map(self._exists, bases)):
+                self._lock |= {
+                    name: base for name, base in bases.items() if name not in kept and self._is_selected(name)
+                }
 
-    def _copy(self, copy: Copy, upstream: Upstream) -> None:
+    def _sync_copy(self, copy: Copy, upstream: UpstreamCopy) -> None:
         if upstream.unmatched:
-            looked_for = ", ".join(f"`{subject}`" for subject in upstream.unmatched)
-            said = f"A transform finds no {looked_for} in {copy.source} at {upstream.revision}. Correct kfork.toml."
-            self._add("transform-unmatched", "error", copy.to, said)
+            subjects = [f"`{subject}`" for subject in upstream.unmatched]
+            note = messages.TRANSFORM_UNMATCHED(subjects=subjects, source=copy.source, revision=upstream.revision)
+            self._add("transform-unmatched", "error", copy.to, note)
             return
         for name, file in upstream.files.items():
-            if self._is_asked(name):
-                self._result.files += 1
-                path, new = self._root / name, Base.of(upstream.revision, *file)
-                stored = path.read_bytes() if path.exists() else None
-                self._take(name, stored, new, reconcile(name, stored, self._lock.get(name), new, restore=self._restore))
-        left = [name for name in sorted(self._lock) if declares(copy, name) and name not in upstream.files]
-        for name in filter(self._is_asked, left if upstream.files else left or [copy.to]):
-            if upstream.files and not (self._root / name).exists():
-                self._drop(name)
-                continue
-            source = self._lock[name].source if copy.is_glob and name in self._lock else copy.source
-            what = f"{copy.function} in {source}" if copy.function else f"file {source}"
-            advice = "Point kfork.toml at its new place, or leave it out there. A folder is copied as FOLDER/**."
-            self._add("source-gone", "error", name, f"There is no {what} at {upstream.revision}. {advice}")
+            if self._is_selected(name):
+                self._sync_file(name, file)
+        gone = [name for name in sorted(self._lock) if is_destination_of(copy, name) and name not in upstream.files]
+        if not upstream.files and not gone:
+            # The copy matches nothing and never did, so its destination stands in for its files.
+            gone = [copy.to]
+        for name in filter(self._is_selected, gone):
+            if upstream.files and not self._exists(name):
+                # One file of a glob is gone on both sides, which settles it.
+                self._drop_base(name)
+            else:
+                self._report_source_gone(copy, name, upstream.revision)
 
-    def _take(self, name: str, stored: bytes | None, new: Base, outcome: Outcome) -> None:
-        if outcome.content is not None and outcome.content != stored:
-            self._result.diffs[self._shown(name)] = unified_diff(self._shown(name), stored, outcome.content)
-            if self._write:
-                (self._root / name).parent.mkdir(parents=True, exist_ok=True)
-                write_atomically(self._root / name, outcome.content)
-        # The lock stays as it is while only the revision moves.
-        if outcome.content is not None and (name not in self._lock or self._lock[name].data != new.data):
-            self._lock[name] = new
-        for rule, severity, message, line in outcome.findings(written=self._write):
-            self._add(rule, severity, name, message, line, outcome.details)
+    def _sync_file(self, name: str, new: UpstreamFile) -> None:
+        path = self._root / name
+        shown = self._shown_path(name)
+        stored = path.read_bytes() if path.exists() else None
+        base = self._lock.get(name)
+        plan = plan_sync(name, stored, base, new, restore=self._restore)
+        self._result.files += 1
+        if plan.content is not None:
+            if plan.content != stored:
+                self._result.diffs[shown] = unified_diff(shown, stored, plan.content)
+                if self._write:
+                    path.parent.mkdir(parents=True, exist_ok=True)
+                    write_atomically(path, plan.content)
+            # A new revision with the same text leaves the lock as it is.
+            if base is None or base.data != new.data:
+                self._lock[name] = new
+        if finding := plan.finding(shown, applied=self._write):
+            self._result.findings.append(finding)
 
-    def _drop(self, name: str) -> None:
+    def _report_source_gone(self, copy: Copy, name: str, revision: str) -> None:
+        source = self._lock[name].source if copy.is_glob and name in self._lock else copy.source
+        if copy.function:
+            note = messages.FUNCTION_GONE(function=copy.function, source=source, revision=revision)
+        else:
+            note = messages.FILE_GONE(source=source, revision=revision)
+        self._add("source-gone", "error", name, note)
+
+    def _drop_base(self, name: str) -> None:
         del self._lock[name]
-        said = "Dropped its base from the lock." if self._write else "`sync` drops its base from the lock."
-        self._add("copy-undeclared", "note" if self._write else "warning", name, f"It is no longer a copy. {said}")
+        if self._write:
+            self._add("copy-undeclared", "note", name, messages.BASE_DROPPED())
+        else:
+            self._add("copy-undeclared", "warning", name, messages.UNDECLARED())
 
-    def _add(
-        self,
-        rule: str,
-        severity: Severity,
-        name: str,
-        message: str,
-        line: int = 1,
-        details: dict[str, object] | None = None,
-    ) -> None:
-        self._result.findings.append(Finding(rule, severity, self._shown(name), line, message, details or {}))
+    def _add(self, rule: str, severity: Severity, name: str, note: Note) -> None:
+        """Add a finding about a whole file to the result."""
+        self._result.findings.append(Finding(rule, severity, self._shown_path(name), 1, str(note)))
 
-    def _shown(self, name: str) -> str:
+    def _exists(self, name: str) -> bool:
+        return (self._root / name).exists()
+
+    def _shown_path(self, name: str) -> str:
         return os.path.relpath(self._root / name, self._here)

@@ -1,1 +1,1 @@
-"""Copied into every generated client, so these modules import nothing of kfork's."""
+"""The modules that are copied into every generated client. They must import nothing of kfork."""

@@ -1,0 +1,79 @@
+"""Asking the go command which version of a module a project uses, and downloading it."""
+
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from ...core.calls import log_command
+from . import messages
+
+T = TypeVar("T")
+
+
+class ModuleVersion(Struct, rename="pascal", frozen=True):
+    """A module and its version, as in go's JSON. Without a version, the path of a replacement is a folder."""
+
+    path: str = ""
+    version: str = ""
+
+
+class _ReplaceDirective(Struct, rename="pascal"):
+    """A `replace` in the output of `go mod edit -json`. An `old` without a version stands for all versions."""
+
+    old: ModuleVersion
+    new: ModuleVersion
+
+
+class _EditOutput(Struct, rename="pascal"):
+    """The output of `go mod edit -json`."""
+
+    require: list[ModuleVersion] | None = None
+    replace: list[_ReplaceDirective] | None = None
+
+
+class _DownloadOutput(Struct, rename="pascal"):
+    """The output of `go mod download -json`."""
+
+    dir: str = ""
+    error: str = ""
+
+
+def effective_version(module: str, go_mod: Path) -> ModuleVersion | None:
+    """Return what a go.mod uses for a module, after `replace`, or None if it does not require the module."""
+    directives = _go_mod(_EditOutput, "edit", "-json", str(go_mod))
+    required = next((entry for entry in directives.require or () if entry.path == module), None)
+    if required is None:
+        return None
+    replacements = {entry.old: entry.new for entry in directives.replace or ()}
+    return replacements.get(required) or replacements.get(ModuleVersion(module)) or required
+
+
+def download(revision: str) -> Path:
+    """Download `MODULE@VERSION` to Go's module cache, and return its folder there."""
+    downloaded = _go_mod(_DownloadOutput, "download", "-json", "--", revision)
+    if not downloaded.dir:
+        raise messages.DOWNLOAD_FAILED(revision=revision, error=downloaded.error)
+    return Path(downloaded.dir)
+
+
+def _go_mod(output_type: type[T], subcommand: str, *arguments: str) -> T:
+    """Run a subcommand of `go mod`, and decode the JSON that it prints."""
+    command = ["go", "mod", subcommand, *arguments]
+    env = os.environ | {"GOWORK": "off", "GO111MODULE": "on"}
+    log_command(command)
+    # It runs outside the project, so that the project's go.mod and go.sum stay as they are.
+    with tempfile.TemporaryDirectory() as outside:
+        try:
+            process = subprocess.run(command, cwd=outside, env=env, capture_output=True, check=False)
+        except FileNotFoundError as error:
+            raise messages.GO_NOT_INSTALLED() from error
+    try:
+        return msgspec.json.decode(process.stdout, type=output_type)
+    except msgspec.DecodeError as error:
+        stderr = process.stderr.decode(errors="replace").strip()
+        raise messages.GO_FAILED(command=subcommand, stderr=stderr) from error
