@@ -1,0 +1,5 @@
+"""The `kfork codegen` commands."""
+
+from .commands import app
+
+__all__ = ["app"]
