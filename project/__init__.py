@@ -1,5 +1,19 @@
-"""A repository as a whole: setting it up, and running every check that it asks for."""
+"""Jobs on a project as a whole: setting it up, running all its checks, and the status of its sibling repositories."""
 
+from ..core.findings import Checked, Finding
 from .checks import check
+from .initialize import init
+from .repositories import repositories
+from .results import CheckRun, InitResult, RepositoryStatus, StalePin
 
-__all__ = ["check"]
+__all__ = [
+    "CheckRun",
+    "Checked",
+    "Finding",
+    "InitResult",
+    "RepositoryStatus",
+    "StalePin",
+    "check",
+    "init",
+    "repositories",
+]

@@ -1,33 +1,34 @@
-"""`kfork check` as a function. A check that can't run stops no other."""
+"""`kfork check` as a function: running every check that kfork.toml enables.
+
+Each check imports its own package when it runs, so that a project pays only for the checks that it uses.
+"""
 
 import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from .. import codegen
-from ..core.config import FILE_NAME, Settings, project_root, project_settings
+from ..core.config import FILE_NAME, project_root, project_settings
 from ..core.errors import KforkError
 from ..core.findings import Checked, Finding
 from ..core.git import Repository
-
-# Each with what switches it on.
-CHECKS = {
-    "series": "check.series",
-    "patches": "patches.dir",
-    "constraints": "check.constraints",
-    "generated": "[[codegen.generator]]",
-    "copies": "[[codegen.copy]]",
-    "lifecycle": "lifecycle.target",
-}
+from ..core.go.kubernetes_version import kubernetes_of
+from ..core.progress import Progress, quiet
+from ..core.versions import require_version
+from . import messages
+from .results import CheckRun
 
 
-class Ran(NamedTuple):
-    name: str
-    outcome: Literal["passed", "failed", "could-not-run", "not-configured", "skipped"]
-    result: Checked
+class _Check(NamedTuple):
+    """One check, as it applies to a project."""
+
+    # The setting of kfork.toml that enables it.
+    setting: str
+    is_enabled: bool
+    run: Callable[[], Checked]
 
 
 def check(
@@ -36,98 +37,142 @@ def check(
     *,
     skip: Sequence[str] = (),
     base: str | None = None,
-    progress: Callable[[str], None] = lambda _: None,
-) -> list[Ran]:
-    """The whole project, from any of its folders. `base` is where the series starts, as for a pull request."""
-    if unknown := [name for name in (*names, *skip) if name not in CHECKS]:
-        raise KforkError(f"there is no check called `{unknown[0]}`", f"They are: {', '.join(CHECKS)}.")
-    root = project_root(folder)
-    configured = _configured(folder, root, project_settings(root), base, progress)
-    if absent := [name for name in names if name not in configured]:
-        raise KforkError(f"the check `{absent[0]}` is not configured", f"Add {CHECKS[absent[0]]} to {FILE_NAME}.")
-    chosen = [name for name in configured if name not in skip and (name in names or not names)]
-    if not chosen:
-        raise KforkError("there is nothing to check", f"Run `kfork init`, or switch a check on in {FILE_NAME}.")
-    return [
-        _run(name, configured[name], os.path.relpath(root / FILE_NAME, folder))
-        if name in chosen
-        else Ran(name, "skipped" if name in configured else "not-configured", Checked())
-        for name in CHECKS
-    ]
+    progress: Progress = quiet,
+) -> list[CheckRun]:
+    """Run the checks that kfork.toml enables on the whole project that holds `folder`.
+
+    The checks are series, patches, constraints, generated, copies and lifecycle. `names` selects some of them, and
+    `skip` leaves some out. `base` enables the series check, and limits it to the commits above that ref, as for a pull
+    request. `progress` is called with a line of text as each generator starts.
+
+    The result has an entry for each of the six, in that order, with paths relative to `folder`. A check that can't run
+    is reported there, and does not stop the others. Raises KforkError if kfork.toml is invalid, a name is unknown, a
+    selected check is not configured, or no check is left to run.
+    """
+    project = _ProjectChecks(folder, base, progress)
+    checks = project.checks()
+    selected = _select_checks(checks, names, skip)
+    runs: list[CheckRun] = []
+    for name, entry in checks.items():
+        if name in selected:
+            runs.append(_run_check(name, entry, project.settings_path))
+        else:
+            runs.append(CheckRun(name, "skipped" if entry.is_enabled else "not-configured", Checked()))
+    return runs
 
 
-def _configured(
-    here: Path, root: Path, settings: Settings, base: str | None, progress: Callable[[str], None]
-) -> dict[str, Callable[[], Checked]]:
-    """Each imports its own package, so that a project pays only for what it uses."""
-    top = os.path.relpath(root, here)
+def _select_checks(checks: dict[str, _Check], names: Sequence[str], skip: Sequence[str]) -> set[str]:
+    """Return the names of the checks to run: `names`, or else all that are enabled, without those in `skip`."""
+    for name in (*names, *skip):
+        if name not in checks:
+            raise messages.UNKNOWN_CHECK(name=name, known=list(checks))
+    for name in names:
+        if not checks[name].is_enabled:
+            raise messages.CHECK_NOT_CONFIGURED(name=name, setting=checks[name].setting)
+    enabled = [name for name, entry in checks.items() if entry.is_enabled]
+    selected = set(names or enabled) - set(skip)
+    if not selected:
+        raise messages.NOTHING_TO_CHECK()
+    return selected
 
-    def patches() -> Checked:
-        from ..rebase.patchfiles.commands import check_patches
 
-        return check_patches(here, Path(top, settings.patches.dir or ""))
+def _run_check(name: str, entry: _Check, settings_path: str) -> CheckRun:
+    """Run one check, and label its findings with its name. If it can't run, report that against kfork.toml."""
+    try:
+        result = entry.run()
+    except KforkError as error:
+        note = messages.CHECK_FAILED(name=name, cause=error.cause, hint=error.hint)
+    except OSError as error:
+        note = messages.CHECK_OS_ERROR(name=name, error=error)
+    else:
+        result.findings = [replace(finding, details={**finding.details, "check": name}) for finding in result.findings]
+        has_errors = any(finding.severity == "error" for finding in result.findings)
+        return CheckRun(name, "failed" if has_errors else "passed", result)
+    failure = Finding("check-failed", "error", settings_path, None, str(note), {"check": name})
+    return CheckRun(name, "could-not-run", Checked([failure]))
 
-    def apis() -> Checked:
+
+class _ProjectChecks:
+    """Applies each package's check to the whole project that holds `folder`, with the settings of its kfork.toml."""
+
+    def __init__(self, folder: Path, base: str | None, progress: Progress) -> None:
+        self._here = Path(os.path.normpath(folder.absolute()))
+        self._root = project_root(self._here)
+        self._settings = project_settings(self._root)
+        self._base = base
+        self._progress = progress
+        # Like the paths of all findings, these two are relative to `folder`.
+        self._root_path = os.path.relpath(self._root, self._here)
+        self.settings_path = os.path.relpath(self._root / FILE_NAME, self._here)
+
+    def checks(self) -> dict[str, _Check]:
+        """Return every check by name, in the order in which they run."""
+        settings = self._settings
+        return {
+            "series": _Check("check.series", bool(self._base or settings.check.series), self._check_series),
+            "patches": _Check("patches.dir", bool(settings.patches.dir), self._check_patches),
+            "constraints": _Check("check.constraints", settings.check.constraints, self._check_constraints),
+            "generated": _Check("[[codegen.generator]]", bool(settings.codegen.generator), self._check_generated),
+            "copies": _Check("[[codegen.copy]]", bool(settings.codegen.copy), self._check_copies),
+            "lifecycle": _Check("lifecycle.target", bool(settings.lifecycle.target), self._check_lifecycle),
+        }
+
+    def _check_series(self) -> Checked:
+        from .. import rebase
+
+        inferred = self._infer_series_start()
+        configured = self._settings.check.series
+        series_start = configured if isinstance(configured, str) else inferred
+        start = self._base or series_start
+        if not start:
+            raise messages.SERIES_START_UNKNOWN()
+        # The pull request of a rebase also brings upstream's commits, which need no tags.
+        upstream = [series_start] if self._base and series_start else []
+        return Checked(rebase.lint(self._here, f"{start}..HEAD", upstream=upstream).findings)
+
+    def _infer_series_start(self) -> str | None:
+        """Return the upstream commit or tag that the fork's patches are based on, if the history shows it."""
+        from ..rebase.internal import TagReader, base_of_series, newest_release
+
+        with Repository(self._here) as repo:
+            repo.require_full_history()
+            tip = repo.resolve("HEAD", "the series")
+            reader = TagReader(self._settings.rebase)
+            release = newest_release(repo, tip, reader)
+            start = base_of_series(repo, tip, release, reader) or release
+        return start.name if start else None
+
+    def _check_patches(self) -> Checked:
+        from ..rebase.internal import check_patches
+
+        return check_patches(self._here, Path(self._root_path, self._settings.patches.dir or ""))
+
+    def _check_constraints(self) -> Checked:
+        return codegen.check_constraints(self._here, [self._root_path])
+
+    def _check_generated(self) -> Checked:
+        return codegen.verify_generated(self._here, progress=self._progress)
+
+    def _check_copies(self) -> Checked:
+        return codegen.check_copies(self._here)
+
+    def _check_lifecycle(self) -> Checked:
         from .. import lifecycle
 
-        target = settings.lifecycle.target or ""
-        result = lifecycle.scan(here, [top], version=target)
-        result.findings += _lagging_target(root, target, os.path.relpath(root / FILE_NAME, here))
+        target = self._settings.lifecycle.target or ""
+        result = lifecycle.scan(self._here, [self._root_path], version=target)
+        result.findings += self._check_target(target)
         return result
 
-    checks: dict[str, tuple[object, Callable[[], Checked]]] = {
-        "series": (base or settings.check.series, lambda: _series(here, settings, base)),
-        "patches": (settings.patches.dir, patches),
-        "constraints": (settings.check.constraints, lambda: codegen.check_constraints(here, [top])),
-        "generated": (settings.codegen.generator, lambda: codegen.verify_generated(here, progress=progress)),
-        "copies": (settings.codegen.copy, lambda: codegen.check_copies(here)),
-        "lifecycle": (settings.lifecycle.target, apis),
-    }
-    return {name: run for name, (is_on, run) in checks.items() if is_on}
+    def _check_target(self, target: str) -> list[Finding]:
+        """Warn if the project is built on a newer Kubernetes than `target`.
 
-
-def _series(here: Path, settings: Settings, base: str | None) -> Checked:
-    from ..rebase import lint
-    from ..rebase.series.old_base import base_of_series, newest_release
-    from ..rebase.series.subject_tags import TagReader
-
-    with Repository(here) as repo:
-        repo.require_full_history()
-        tip, reader = repo.resolve("HEAD", "the series"), TagReader(settings.rebase)
-        tag = newest_release(repo, tip, reader)
-        release = base_of_series(repo, tip, tag, reader) or tag
-    configured = settings.check.series if isinstance(settings.check.series, str) else release and release.name
-    if not (base or configured):
-        hint = "Fetch upstream's tags, give --base, or set check.series to the commit that the fork rests on."
-        raise KforkError("neither a tag of upstream nor a tagged patch shows where the series starts", hint)
-    # The pull request of a rebase brings upstream's commits too.
-    upstream = [configured] if configured and base else []
-    return Checked(lint(here, f"{base or configured}..HEAD", upstream=upstream).findings)
-
-
-def _lagging_target(root: Path, target: str, settings_file: str) -> list[Finding]:
-    """After a rebase, the old target would pass what the new release no longer serves."""
-    from ..core.go.kubernetes_version import kubernetes_of
-    from ..core.versions import require_version
-
-    with suppress(KforkError), Repository(root) as repo:
-        built_on = kubernetes_of(repo, repo.resolve("HEAD", "the project"))
-        if built_on and require_version(built_on).minor > require_version(target).minor:
-            said = f"lifecycle.target is {target}, but this is built on Kubernetes {built_on}. Raise it."
-            return [Finding("target-behind", "warning", settings_file, None, said)]
-    return []
-
-
-def _run(name: str, run: Callable[[], Checked], settings_file: str) -> Ran:
-    try:
-        result = run()
-    except (KforkError, OSError) as error:
-        why = f"{error.cause}. {error.hint}" if isinstance(error, KforkError) else f"{error}."
-        said = f"The check `{name}` could not run: {why}"
-        return Ran(
-            name,
-            "could-not-run",
-            Checked([Finding("check-failed", "error", settings_file, None, said, {"check": name})]),
-        )
-    result.findings = [replace(found, details={**found.details, "check": name}) for found in result.findings]
-    return Ran(name, "failed" if any(found.severity == "error" for found in result.findings) else "passed", result)
+        That happens after a rebase, and the scan would then pass APIs that the new release does not serve.
+        """
+        # Without a repository or a commit, there is no release to compare with.
+        with suppress(KforkError), Repository(self._root) as repo:
+            built_on = kubernetes_of(repo, repo.resolve("HEAD", "the project"))
+            if built_on and require_version(built_on).minor > require_version(target).minor:
+                note = messages.TARGET_BEHIND(target=target, built_on=built_on)
+                return [Finding("target-behind", "warning", self.settings_path, None, str(note))]
+        return []

@@ -1,9 +1,12 @@
 """`kfork init` and `kfork check`."""
 
 import re
+from pathlib import Path
 
 import pytest
 
+from kfork import project
+from kfork.core import Refusal
 from kfork.core.config import parse_settings
 from support.command import kfork
 from support.repos import Repo
@@ -84,3 +87,22 @@ def test_the_target_is_the_scans_default_and_one_that_lags_is_named(fork):
 def test_proposed_outputs_cover_no_makefile_beside_them(fork):
     fork.commit("UPSTREAM: <carry>: more", {f"sdk/{n}/a.go": CLIENT for n in range(20)} | {"sdk/Makefile": "x"})
     assert '"sdk/**/*.go"' in kfork(fork.path, "init", "--dry-run").out
+
+
+@pytest.mark.parametrize(("start", "folder"), [("pkg", "."), ('pkg/my "client"', ".."), (".", "pkg")])
+def test_each_function_finds_the_project_from_a_relative_folder(fork, monkeypatch, start, folder):
+    monkeypatch.chdir(fork.path / start)
+    folder, settings = Path(folder), fork.path / "kfork.toml"
+    dry_run = project.init(folder, dry_run=True)
+    assert (dry_run.path, dry_run.written, settings.exists()) == (settings, False, False)
+    assert project.init(folder) == project.InitResult(settings, True, settings.read_text())
+    with pytest.raises(Refusal) as refusal:
+        project.init(folder)
+    assert (refusal.value.code, refusal.value.fields) == ("init-settings-exist", {"path": "../kfork.toml"})
+
+    fork.write({"job.yaml": OLD_API, "kfork.toml": f'{dry_run.text}\n[[repository]]\npath = "."\nname = "fork"\n'})
+    runs = project.check(folder)
+    assert runs == project.check(fork.path / "pkg")
+    errors = {run.name: [found.path for found in run.result.findings if found.severity == "error"] for run in runs}
+    assert (errors["constraints"], errors["lifecycle"]) == (['my "client"/a.go'], ["../job.yaml"])
+    assert project.repositories(folder) == [project.RepositoryStatus("fork", fork.path, "current", "v1.30.2")]

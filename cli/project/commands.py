@@ -1,0 +1,54 @@
+"""The arguments and the exit codes of `kfork init` and `kfork check`."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .. import output
+from ..findings import CheckFormat, CheckFormatOption
+from ..options import DryRun
+from ..output import Format, FormatOption
+from .check_report import write_check_report
+
+
+def init(
+    force: Annotated[bool, typer.Option("--force", help="Replace kfork.toml, keeping it as kfork.toml.orig.")] = False,
+    dry_run: DryRun = False,
+    style: FormatOption = Format.TEXT,
+) -> None:
+    """Look at the repository, and write a short kfork.toml for it."""
+    from ... import project
+
+    result = project.init(Path.cwd(), force=force, dry_run=dry_run)
+    path = os.path.relpath(result.path)
+    if result.written:
+        output.progress(f"Wrote {path}. Next, run `kfork check`.")
+    if style is Format.JSON:
+        output.result_json({"path": path, "written": result.written, "text": result.text})
+    else:
+        output.result(result.text.splitlines())
+
+
+def check(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[CHECK]...",
+            help="Checks to run: series, patches, constraints, generated, copies, lifecycle. Default: all enabled.",
+        ),
+    ] = None,
+    skip: Annotated[list[str] | None, typer.Option(metavar="CHECK", help="Check to leave out; repeatable.")] = None,
+    base: Annotated[
+        str | None, typer.Option(metavar="REF", help="Check the subject tags of only the commits above this ref.")
+    ] = None,
+    style: CheckFormatOption = CheckFormat.TEXT,
+) -> None:
+    """Run every check that kfork.toml configures, with one exit code."""
+    from ... import project
+
+    runs = project.check(Path.cwd(), names or (), skip=skip or (), base=base or None, progress=output.progress)
+    write_check_report(runs, style)
+    outcomes = {run.outcome for run in runs}
+    output.exit_if(person_must_act="failed" in outcomes, could_not_run="could-not-run" in outcomes)
