@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ...core.config import Copy
-from ...core.sources import fits_glob
+from ...core.globs import fits_glob
 from .extract_function import extract_function
 from .lock import UpstreamFile
 from .origins import Origin

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.config import Generator
+from ...core.globs import fits_glob
 from ...core.notes import Note
-from ...core.sources import fits_glob
 from ...core.steps import run_step
 from ..constraints.header import read_header
 from . import messages

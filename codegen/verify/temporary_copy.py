@@ -14,7 +14,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.git import LOCATION_VARIABLES, Git
-from ...core.sources import LIST_UNIGNORED, fits_glob, walk
+from ...core.globs import fits_glob
+from ...core.sources import LIST_UNIGNORED, walk
 from ..go_mod import local_folders
 
 
