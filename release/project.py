@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..core.config import Settings, load_settings
-from ..core.errors import KforkError
 from ..core.git import Repository
 from ..core.github.access import GitHubOptions, Site, find_site
+from ..core.notes import Note
 from ..core.progress import Progress
-from ..rebase.ends import named
-from ..rebase.model import Ref
+from ..rebase.internal import Ref, named
+from . import messages
 
 
 class Project(NamedTuple):
+    """An open repository with its settings and its counterpart on GitHub."""
+
     repo: Repository
     settings: Settings
     site: Site
@@ -22,6 +24,7 @@ class Project(NamedTuple):
 
 @contextmanager
 def open_project(folder: Path, github: GitHubOptions | None, progress: Progress) -> Generator[Project]:
+    """Open the repository around `folder`, which must have its full history, and close it and GitHub afterwards."""
     with Repository(folder) as repo:
         repo.require_full_history()
         settings = load_settings(repo, repo.find("HEAD") or repo.objects.empty_tree)
@@ -34,25 +37,36 @@ def open_project(folder: Path, github: GitHubOptions | None, progress: Progress)
 
 
 def find_branch(repo: Repository, name: str, role: str) -> Ref:
-    """Named as on GitHub, without a remote. As for `git switch`, it need not have been checked out."""
+    """Resolve a branch, a tag or a commit, and name it as GitHub would, without a remote.
+
+    As for `git switch`, a branch may exist only on a remote. `role` names the argument in errors.
+    """
     remotes = repo.remotes()
     if name == "HEAD":
         name = repo.current_branch() or name
     if repo.find(name) is None:
         found = {remote: tip for remote in remotes if (tip := repo.find(f"refs/remotes/{remote}/{name}"))}
         if len(set(found.values())) > 1 and "origin" not in found:
-            raise KforkError(f"{role}: several remotes have a branch `{name}`", f"Write it as {min(found)}/{name}.")
+            raise messages.AMBIGUOUS_BRANCH(role=role, name=name, remote=min(found))
         if found:
             return Ref(name, found.get("origin") or min(found.values()))
     ref = named(repo, name, role)
     plain = ref.name.removeprefix("refs/").removeprefix("heads/").removeprefix("remotes/").removeprefix("tags/")
-    remote = next((r for r in remotes if plain.startswith(f"{r}/") and repo.find(f"refs/remotes/{plain}")), None)
-    return Ref(plain.removeprefix(f"{remote}/") if remote else plain, ref.commit)
+    for remote in remotes:
+        if plain.startswith(f"{remote}/") and repo.find(f"refs/remotes/{plain}"):
+            return Ref(plain.removeprefix(f"{remote}/"), ref.commit)
+    return Ref(plain, ref.commit)
+
+
+def stale_branch_note(repo: Repository, branch: Ref) -> Note | None:
+    """Return a note if `origin` has commits that the branch lacks, since a stale branch gives stale answers."""
+    remote = repo.find(f"refs/remotes/origin/{branch.name}")
+    if remote and not repo.history.is_ancestor(remote, branch.commit):
+        return messages.STALE_BRANCH(branch=branch.name)
+    return None
 
 
 def lag_notes(repo: Repository, branch: Ref) -> list[str]:
-    """A stale local branch gives stale answers."""
-    remote = repo.find(f"refs/remotes/origin/{branch.name}")
-    if remote and not repo.history.is_ancestor(remote, branch.commit):
-        return [f"origin/{branch.name} has commits that the {branch.name} used here lacks."]
-    return []
+    """Return the text of `stale_branch_note`, if there is one."""
+    note = stale_branch_note(repo, branch)
+    return [note.text] if note else []

@@ -1,88 +1,109 @@
-"""Finding the repository on GitHub, and the token.
+"""Finding the repository on GitHub, and the token to read it with.
 
 The API's address never comes from kfork.toml or from a remote: whoever wrote those could then collect the token.
 """
 
 import os
 import re
-from collections.abc import Callable
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from ..config import ReleaseSettings
-from ..errors import KforkError
 from ..git import Repository
+from ..notes import Note
+from ..progress import Progress
+from . import messages
 from .api import GitHub
 from .transport import Transport
 
 _PUBLIC_API = "https://api.github.com"
+# OWNER/NAME, where neither part is only dots.
 _SLUG = r"(?!\.+/)[\w.-]+/(?!\.+$)[\w.-]+?"
+# A remote's URL in any of git's forms. The groups are the host and the slug.
 _REMOTE = re.compile(rf"(?:\w+://)?(?:[^@/]+@)?([^/:]+)(?::\d+(?=/))?[:/]/?({_SLUG})(?:\.git)?/?", re.ASCII)
 
 
 class GitHubOptions(NamedTuple):
+    """How to reach GitHub. The token comes from GH_TOKEN, GITHUB_TOKEN or GH_ENTERPRISE_TOKEN."""
+
+    # Whether to leave GitHub alone even if there is a token.
     offline: bool = False
-    # OWNER/NAME
+    # OWNER/NAME. The default is kfork.toml's, then that of the remote `origin`, then GITHUB_REPOSITORY.
     repository: str | None = None
+    # The address of GitHub Enterprise's API. The default is GITHUB_API_URL, then GH_HOST, then github.com.
     api_url: str | None = None
-    # For rate limits, in all.
+    # The maximum number of seconds to wait for rate limits, in all.
     most_wait: float = 900
 
 
 class Site(NamedTuple):
-    """What is known of GitHub. `why_offline` says why there is no `api`."""
+    """The repository on GitHub, as far as it is known and can be asked."""
 
     api: GitHub | None
-    why_offline: str
-    # The repository's page.
+    # Why there is no `api`, or None if there is one.
+    why_offline: Note | None
+    # The repository's web page, which may be known even offline.
     url: str | None
 
-    def require(self, purpose: str) -> GitHub:
+    def require(self, purpose: Note | str) -> GitHub:
+        """Return the API, or raise an error that says why `purpose`, such as a flag, can't have it."""
         if self.api is None:
-            hint = "Set GH_TOKEN, and name the repository with --repo if it is not `origin`."
-            raise KforkError(f"{purpose} needs GitHub, but {self.why_offline}", hint)
+            raise messages.GITHUB_REQUIRED(purpose=purpose, reason=self.why_offline)
         return self.api
 
 
-def find_site(
-    repo: Repository, settings: ReleaseSettings, options: GitHubOptions, progress: Callable[[str], None]
-) -> Site:
+def find_site(repo: Repository, settings: ReleaseSettings, options: GitHubOptions, progress: Progress) -> Site:
+    """Find the repository on GitHub and the token, without sending a request. The caller closes the API."""
     api_url = _api_url(options.api_url)
     parts = urlsplit(api_url)
+    # The API is either below the web host, as in HOST/api/v3, or at api.HOST.
     host = parts.netloc if parts.path else parts.netloc.removeprefix("api.")
     slug = options.repository or settings.repository
     if slug and not re.fullmatch(_SLUG, slug, re.ASCII):
-        raise KforkError(f"`{slug}` is not a repository of GitHub", "Write it as OWNER/NAME.")
+        raise messages.INVALID_REPOSITORY(slug=slug)
     origin = slug_of(repo, "origin", host if api_url == _PUBLIC_API else None)
     slug = slug or origin or os.environ.get("GITHUB_REPOSITORY")
-    names = ("GH_ENTERPRISE_TOKEN",) * (api_url != _PUBLIC_API) + ("GH_TOKEN", "GITHUB_TOKEN")
-    name, token = next(((n, value) for n in names if (value := os.environ.get(n, "").strip())), ("", ""))
     url = f"{parts.scheme}://{host}/{slug}" if slug else None
-    if options.offline or not token:
-        return Site(None, "--offline was given" if options.offline else "GH_TOKEN is not set", url)
+    if options.offline:
+        return Site(None, messages.OFFLINE_REQUESTED(), url)
+    variable = _token_variable(api_url)
+    if variable is None:
+        return Site(None, messages.NO_TOKEN(), url)
     if not slug:
-        return Site(None, f"the remote `origin` is not on {host}", url)
+        return Site(None, messages.ORIGIN_ELSEWHERE(host=host), url)
+    token = os.environ[variable].strip()
+    # The HTTP library would quote an invalid header, token and all, in its error.
     if not re.fullmatch(r"[!-~]+", token):
-        raise KforkError(f"{name} holds characters that no token has", "Set it to the token alone.")
+        raise messages.INVALID_TOKEN(variable=variable)
     transport = Transport(api_url, token, repo.common_dir / "kfork/github-cache", options.most_wait, progress)
-    return Site(GitHub(transport, slug), "", url)
+    return Site(GitHub(transport, slug), None, url)
+
+
+def _token_variable(api_url: str) -> str | None:
+    """Return the first environment variable that holds a token for this API, or None."""
+    variables = ["GH_TOKEN", "GITHUB_TOKEN"]
+    if api_url != _PUBLIC_API:
+        variables.insert(0, "GH_ENTERPRISE_TOKEN")
+    return next((variable for variable in variables if os.environ.get(variable, "").strip()), None)
 
 
 def slug_of(repo: Repository, remote: str, host: str | None = None) -> str | None:
+    """Return the OWNER/NAME in a remote's URL, or None if it has none or is not on `host`."""
     found = _REMOTE.fullmatch(repo.remote_url(remote))
     return found[2] if found and (host is None or found[1].lower() in (host, f"ssh.{host}")) else None
 
 
 def _api_url(given: str | None) -> str:
+    """Return the API's base URL for a host name or a URL. Plain http is allowed only on loopback."""
     url = (given or os.environ.get("GITHUB_API_URL") or os.environ.get("GH_HOST") or _PUBLIC_API).strip().rstrip("/")
     try:
         parts = urlsplit(url if "://" in url else f"https://{url}")
         is_plain = parts.hostname and parts.port != 0 and not (parts.username or parts.query or parts.fragment)
     except ValueError:
-        parts, is_plain = urlsplit(""), False
+        raise messages.INVALID_URL() from None
     is_local = parts.hostname in ("localhost", "127.0.0.1", "::1")
     if not is_plain or not (parts.scheme == "https" or (parts.scheme == "http" and is_local)):
-        raise KforkError("GitHub's address must be a plain https URL", "Give one such as https://HOST/api/v3.")
+        raise messages.INVALID_URL()
     if parts.netloc == "github.com":
         return _PUBLIC_API
     if parts.path or is_local or parts.netloc.startswith("api."):

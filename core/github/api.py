@@ -1,6 +1,5 @@
-"""The questions that kfork puts to GitHub, and the parts of the answers that it reads."""
+"""The endpoints of GitHub's REST API that kfork uses, and the fields of their responses that it reads."""
 
-import re
 from collections.abc import Iterator
 from typing import Any, TypeVar
 from urllib.parse import urlencode
@@ -8,40 +7,47 @@ from urllib.parse import urlencode
 import msgspec
 from msgspec import Struct, field
 
-from ..errors import KforkError
-from .pull_requests import numbers_in, picked_by_branch
-from .transport import Answer, GitHubError, Transport
+from . import messages
+from .errors import GitHubError
+from .transport import Page, Transport
 
 T = TypeVar("T")
 
-_ORIGINS = re.compile(
-    r"^\W*(?:this is an? )?(?:automated |manual |partial )?(?:cherry[ -]?pick|backport)(?:s| of):? ((?:#\d+[ ,]*)+)",
-    re.IGNORECASE | re.MULTILINE,
-)
-
 
 class User(Struct, frozen=True):
+    """A GitHub account."""
+
     login: str
 
 
 class Label(Struct, frozen=True):
+    """A label of an issue or a pull request."""
+
     name: str
 
 
 class Milestone(Struct, frozen=True):
+    """A milestone. Queries take its number, and people its title."""
+
     number: int
     title: str
 
 
-class _Side(Struct, frozen=True):
+class _Branch(Struct, frozen=True):
+    """The head or the base of a pull request."""
+
     ref: str = ""
 
 
 class _PullLink(Struct, frozen=True):
+    """The part of an issue that shows it to be a pull request."""
+
     merged_at: str | None = None
 
 
 class Issue(Struct, frozen=True):
+    """An issue, or a pull request as the endpoints for issues show it."""
+
     number: int
     title: str = ""
     state: str = "open"
@@ -50,17 +56,20 @@ class Issue(Struct, frozen=True):
     labels: tuple[Label, ...] = ()
     milestone: Milestone | None = None
     html_url: str | None = None
-    # Lists of issues hold pull requests too.
+    # Set only for a pull request, since lists of issues hold those too.
     pull_request: _PullLink | None = None
 
     @property
     def label_names(self) -> list[str]:
+        """The names of its labels."""
         return [label.name for label in self.labels]
 
 
 class Pull(Issue, frozen=True):
-    head: _Side = field(default_factory=_Side)
-    base: _Side = field(default_factory=_Side)
+    """A pull request."""
+
+    head: _Branch = field(default_factory=_Branch)
+    base: _Branch = field(default_factory=_Branch)
     merged: bool = False
     merged_at: str | None = None
     # Before merging, this is only a trial merge.
@@ -69,16 +78,13 @@ class Pull(Issue, frozen=True):
 
     @property
     def merged_as(self) -> str | None:
+        """The commit that merged it, or None if it is not merged."""
         return self.merge_commit_sha if self.merged or self.merged_at else None
-
-    @property
-    def origins(self) -> list[int]:
-        """The pull requests that it says it is a backport of."""
-        named = picked_by_branch(self.head.ref) or numbers_in(*_ORIGINS.findall(self.body or ""))
-        return [number for number in named if number != self.number]
 
 
 class GitHub:
+    """The API of one repository, whose `slug` is OWNER/NAME. A request that fails raises GitHubError."""
+
     def __init__(self, transport: Transport, slug: str) -> None:
         self.slug = slug
         self._transport = transport
@@ -86,58 +92,67 @@ class GitHub:
         self._pulls: dict[int, Pull] = {}
 
     def close(self) -> None:
+        """Close the connections."""
         self._transport.close()
 
     def pull(self, number: int) -> Pull:
+        """Fetch a pull request, or return the one that was fetched before."""
         if number not in self._pulls:
             self._pulls[number] = _decode(self._transport.get(f"{self._root}/pulls/{number}"), Pull)
         return self._pulls[number]
 
     def issue(self, number: int) -> Issue:
+        """Fetch an issue, or a pull request as an issue."""
         return _decode(self._transport.get(f"{self._root}/issues/{number}"), Issue)
 
     def merged_by(self, commit: str) -> list[Pull]:
-        """The merged pull requests that brought a commit in. None for a commit that was never pushed."""
+        """List the merged pull requests that brought a commit in. A commit that was never pushed has none."""
         try:
             return [pull for pull in self._list(f"commits/{commit}/pulls", Pull) if pull.merged_as]
         except GitHubError as error:
+            # GitHub does not know the commit.
             if error.status != 422:
                 raise
             return []
 
     def issues(self, **query: str) -> list[Issue]:
+        """List the issues and pull requests that match a query, such as `state` and `labels`."""
         return list(self._list("issues", Issue, **query))
 
     def open_pulls(self, **query: str) -> list[Pull]:
+        """List the open pull requests that match a query, such as `base`."""
         return list(self._list("pulls", Pull, state="open", **query))
 
     def milestone(self, title: str) -> Milestone:
+        """Return the milestone with this title, or raise an error."""
         for milestone in self._list("milestones", Milestone, state="all"):
             if milestone.title == title:
                 return milestone
-        raise KforkError(f"{self.slug} has no milestone `{title}`", "Give its title as GitHub shows it.")
+        raise messages.NO_MILESTONE(slug=self.slug, title=title)
 
     def open_pull_request(self, *, head: str, base: str, title: str, body: str) -> Pull:
-        """One that is open already, as after a lost reply, is returned as it is."""
+        """Open a pull request. If one is open already, as after a lost response, return that as it is."""
         if existing := self.open_pulls(head=head, base=base):
             return existing[0]
         request = {"head": head, "base": base, "title": title, "body": body}
         return _decode(self._transport.post(f"{self._root}/pulls", request), Pull)
 
     def _list(self, path: str, item: type[T], **query: str) -> Iterator[T]:
+        """Yield the items of every page of a list."""
+        # A type checker does not allow a variable in `list[...]`.
         generic: Any = list
         url: str | None = f"{self._root}/{path}?{urlencode({**query, 'per_page': 100})}"
         seen: set[str] = set()
         while url and url not in seen:
             seen.add(url)
-            answer = self._transport.get(url)
-            page: list[T] = _decode(answer, generic[item])
-            yield from page
-            url = answer.next_page
+            page = self._transport.get(url)
+            items: list[T] = _decode(page, generic[item])
+            yield from items
+            url = page.next_page
 
 
-def _decode(answer: Answer, shape: type[T]) -> T:
+def _decode(page: Page, shape: type[T]) -> T:
     try:
-        return msgspec.json.decode(answer.body, type=shape)
+        return msgspec.json.decode(page.body, type=shape)
     except msgspec.DecodeError as error:
-        raise KforkError(f"the answer is not GitHub's: {error}", "Check the API's address (--github-url).") from error
+        raise messages.INVALID_RESPONSE(reason=error) from error

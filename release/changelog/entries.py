@@ -1,15 +1,14 @@
-"""From the commits of a range to one entry for each pull request."""
+"""Turning the commits of a range into one entry for each pull request."""
 
 import re
 from collections.abc import Iterator, Sequence, Set
-from contextlib import suppress
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...core.errors import KforkError
 from ...core.git import Commit, LogEntry, Repository
 from ...core.github.api import GitHub, Pull
+from ...core.github.errors import GitHubError
 from ...core.github.pull_requests import (
     PICKED_FROM,
     PULL_MERGE,
@@ -18,174 +17,212 @@ from ...core.github.pull_requests import (
     origin_pull_requests,
     own_pull_request,
 )
-from ...core.github.transport import GitHubError
+from ...core.notes import Note
 from ..backports.planning import branch_prefix
+from ..origins import declared_origins
+from . import messages
 from .blocks import note_blocks, says_none, without_action_prefix
-from .model import Direct, Note, Omitted
+from .model import DirectCommit, OmittedPull, ReleaseNote
 
 _BOT = re.compile(r"(?:^|[\s_\[-])(?:ro)?bot\]?$", re.IGNORECASE)
-_GITHUB = b"<noreply@github.com>"
 _CO_AUTHOR = re.compile(r"^Co-authored-by: *(.+?) *<", re.IGNORECASE | re.MULTILINE)
 _RELEASE_PREFIX = re.compile(r"^\[release[^\]]*\]:? *", re.IGNORECASE)
+_NO_NOTE_COMMAND = re.compile(r"^/release-note-none\s*$", re.MULTILINE)
+# GitHub's name for a user whose account was deleted.
+_DELETED_USER = "ghost"
 
 
-class _Wording(NamedTuple):
-    # None if nothing is written, and empty for a pull request that wants no note.
+class _WrittenNote(NamedTuple):
+    """What a pull request's description and labels say about its release note."""
+
+    # None if nothing is written, and empty if the pull request asks for no note.
     text: str | None
-    reason: str = ""
+    # Why it should be left out of the notes, unless an origin has a note.
+    reason_to_omit: Note | None = None
 
 
-def landings(repo: Repository, new: str, excluded: Sequence[str]) -> list[Commit]:
-    """The first-parent line, oldest first. Merges are walked into, for the pull requests behind them."""
-    order = {commit: n for n, commit in enumerate(repo.history.commits(new, *(f"^{other}" for other in excluded)))}
-    # Each with whether it is inside another pull request.
-    waiting, seen = [(new, False)], set[str]()
-    found: list[Commit] = []
-    while waiting:
-        name, is_inside = waiting.pop()
-        if name in order and name not in seen:
-            seen.add(name)
-            commit = repo.objects.commit(name)
-            number, is_merge = own_pull_request(commit.subject), len(commit.parents) > 1
-            # A feature branch collects pull requests of its own. A copy has the number too, but not GitHub's hand.
-            is_nested = number and (is_merge or _GITHUB in commit.committer)
-            found += [commit] if (is_nested if is_inside else number or not is_merge) else []
-            # A side whose tree the merge does not use brought nothing in.
-            whole = [parent for parent in commit.parents if repo.objects.commit(parent).tree == commit.tree]
-            if number:
-                waiting[:0] = ((parent, True) for parent in commit.parents[1:])
-            waiting += (
-                (parent, is_inside) for parent in (commit.parents[:1] if number else whole[:1] or commit.parents)
-            )
-    return sorted(found, key=lambda commit: order[commit.id])
+class EntryReader:
+    """Reads the entries of the notes from git, and completes them from GitHub if that can be asked."""
 
-
-class Entries:
     def __init__(self, repo: Repository, github: GitHub | None) -> None:
         self._repo = repo
         self._github = github
 
-    def of(self, commits: Sequence[Commit]) -> Iterator[Note | Omitted | Direct]:
-        groups: dict[int, list[Commit]] = {}
-        ids = {commit.id for commit in commits}
+    def entries(self, commits: Sequence[Commit]) -> Iterator[ReleaseNote | OmittedPull | DirectCommit]:
+        """Yield an entry for each commit that belongs to no pull request, and then one for each pull request."""
+        by_pull: dict[int, list[Commit]] = {}
+        commit_ids = {commit.id for commit in commits}
         for commit in commits:
-            if number := self._number(commit, ids):
-                groups.setdefault(number, []).append(commit)
+            if number := self._pull_number(commit, commit_ids):
+                by_pull.setdefault(number, []).append(commit)
             else:
-                yield Direct(commit.id, self._plain(commit.subject), self._author([commit]))
-        for number, group in groups.items():
-            note = self._from_git(number, group)
-            yield self._from_github(self._github, note, group) if self._github else note
+                yield DirectCommit(commit.id, self._without_branch_prefix(commit.subject), self._author([commit]))
+        for number, landed in by_pull.items():
+            note = self._from_git(number, landed)
+            yield self._from_github(self._github, note, landed) if self._github else note
 
-    def _number(self, commit: Commit, ids: Set[str]) -> int | None:
+    def _pull_number(self, commit: Commit, commit_ids: Set[str]) -> int | None:
+        """Return the pull request that landed a commit. GitHub checks the number in its subject, if it can be asked."""
         number = own_pull_request(commit.subject)
-        if self._github is None:
+        github = self._github
+        if github is None:
             return number
+        if number:
+            try:
+                if github.pull(number).merged_as == commit.id:
+                    return number
+            except GitHubError as error:
+                if error.status != 404 or not _is_an_issue(github, number):
+                    raise messages.PULL_UNREADABLE(
+                        commit=commit.id, subject=commit.subject, cause=error.cause, hint=error.hint
+                    ) from error
+                number = None
+        # A rebase merge adds no number, so a copy that it brought in still ends in its origin's.
         try:
-            if number and self._github.pull(number).merged_as == commit.id:
-                return number
-        except GitHubError as error:
-            if error.status != 404 or not self._is_an_issue(self._github, number):
-                raise KforkError(f"{commit.id[:10]} ({commit.subject}): {error.cause}", error.hint) from error
-            number = None
-        # A copy that a rebase merge brought in still ends in its origin's number.
-        try:
-            return next((pull.number for pull in self._github.merged_by(commit.id) if pull.merged_as in ids), number)
+            return next((pull.number for pull in github.merged_by(commit.id) if pull.merged_as in commit_ids), number)
         except GitHubError as error:
             if error.status != 404 or number is None:
                 raise
             return number
 
-    def _is_an_issue(self, github: GitHub, number: int | None) -> bool:
-        with suppress(GitHubError):
-            return number is not None and github.issue(number).pull_request is None
-        return False
-
-    def _inside(self, group: Sequence[Commit]) -> list[Commit]:
-        """The commits that people wrote."""
-        merges = [commit for commit in group if len(commit.parents) > 1]
-        inner = (self._repo.history.commits("--no-merges", merge.id, f"^{merge.parents[0]}") for merge in merges)
-        return [self._repo.objects.commit(commit) for some in inner for commit in some] or list(group)
+    def _authored_commits(self, landed: Sequence[Commit]) -> list[Commit]:
+        """Return the commits that people wrote: those behind a pull request's merge, or else the ones that landed."""
+        inner: list[str] = []
+        for commit in landed:
+            if len(commit.parents) > 1:
+                inner += self._repo.history.commits("--no-merges", commit.id, f"^{commit.parents[0]}")
+        return [self._repo.objects.commit(commit_id) for commit_id in inner] or list(landed)
 
     def _picked_from(self, commits: Sequence[Commit]) -> list[Commit]:
-        named = (self._repo.find(origin) for commit in commits for origin in PICKED_FROM.findall(commit.text))
-        return [self._repo.objects.commit(origin) for origin in named if origin]
+        """Return the commits that these say they were cherry-picked from, as far as the repository has them."""
+        origins = (self._repo.find(origin) for commit in commits for origin in PICKED_FROM.findall(commit.text))
+        return [self._repo.objects.commit(origin) for origin in origins if origin]
 
     def _author(self, commits: Sequence[Commit]) -> str:
-        names = [c.decode(c.author).partition("<")[0].strip() for c in (*self._picked_from(commits), *commits)]
-        helpers = [name for commit in commits for name in _CO_AUTHOR.findall(commit.text)]
+        """Return the name to credit, preferring the author of a cherry-pick's origin, and a person to a bot."""
+        candidates = (*self._picked_from(commits), *commits)
+        authors = [commit.decode(commit.author).partition("<")[0].strip() for commit in candidates]
         # A bot that squashes a backport names the commits' author as its co-author.
-        return next((name for name in (*names, *helpers) if not _BOT.search(name)), [*helpers, *names][0])
+        co_authors = [name for commit in commits for name in _CO_AUTHOR.findall(commit.text)]
+        return _first_person([*authors, *co_authors], default=(co_authors or authors)[0])
 
-    def _plain(self, title: str) -> str:
+    def _without_branch_prefix(self, title: str) -> str:
+        """Remove a leading `[BRANCH]` or `[release-…]` from a title."""
         return _RELEASE_PREFIX.sub("", title.removeprefix(branch_prefix(self._repo, title))).strip()
 
-    def _from_git(self, number: int, group: Sequence[Commit]) -> Note:
-        last, inside = group[-1], self._inside(group)
+    def _from_git(self, number: int, landed: Sequence[Commit]) -> ReleaseNote:
+        """Make a pull request's note from its commits alone, with its title as the text."""
+        last = landed[-1]
+        authored = self._authored_commits(landed)
         title = SQUASHED.sub("", last.subject)
         if PULL_MERGE.match(title):
-            title = merged_title(last.text) or inside[0].subject
+            title = merged_title(last.text) or authored[0].subject
         origins = origin_pull_requests(LogEntry(last.id, last.subject, last.text))
-        origins += filter(None, (own_pull_request(origin.subject) for origin in self._picked_from(inside)))
-        others = tuple(origin for origin in dict.fromkeys(origins) if origin != number)
-        return Note(number, (), self._plain(title), self._author(inside), title, origins=others, commit=last.id)
-
-    def _from_github(self, github: GitHub, note: Note, group: Sequence[Commit]) -> Note | Omitted:
-        pull = github.pull(note.pr)
-        origins = pull.origins or list(note.origins)
-        if not origins:
-            picked = self._picked_from(self._inside(group))
-            origins = [merged.number for commit in picked for merged in github.merged_by(commit.id)[:1]]
-        own, chains = _wording(pull), list[list[Pull]]()
-        for origin in (origin for origin in dict.fromkeys(origins) if origin != note.pr):
-            try:
-                chains.append(_chain(github, origin, {note.pr}))
-            except GitHubError as error:
-                # In a fork, the number is often upstream's.
-                if error.status != 404 or own.text is None:
-                    hint = f"{error.hint} If that is another repository's number, give #{note.pr} a note of its own."
-                    raise KforkError(f"#{note.pr} is a backport of #{origin}: {error.cause}", hint) from error
-        inherited = [next((w for w in map(_wording, chain) if w.text is not None), own) for chain in chains]
-        wordings = [own] if own.text is not None or not chains else inherited
-        text = "\n".join(dict.fromkeys(wording.text for wording in wordings if wording.text))
-        sources = [pull, *(origin for chain in chains for origin in chain)]
-        is_urgent = any("release-note-action-required" in source.label_names for source in sources)
-        if not text and all(wording.reason for wording in wordings) and not is_urgent:
-            return Omitted(note.pr, pull.title, wordings[0].reason)
-        text, says_urgent = without_action_prefix(text)
-        logins = [source.user.login for source in (*(chain[-1] for chain in chains), *sources) if source.user]
-        return replace(
-            note,
-            kinds=_labelled(sources, "kind/"),
-            text=text or self._plain(pull.title),
-            author=next((login for login in logins if not _BOT.search(login)), [*logins, "ghost"][0]),
-            title=pull.title,
-            text_from="title" if not text else "note" if own.text else "origin",
-            action_required=is_urgent or says_urgent,
-            sigs=_labelled(sources, "sig/"),
-            origins=tuple(chain[0].number for chain in chains),
+        origins += filter(None, (own_pull_request(origin.subject) for origin in self._picked_from(authored)))
+        return ReleaseNote(
+            pr=number,
+            kinds=(),
+            text=self._without_branch_prefix(title),
+            author=self._author(authored),
+            title=title,
+            origins=tuple(origin for origin in dict.fromkeys(origins) if origin != number),
+            commit=last.id,
         )
 
+    def _from_github(self, github: GitHub, note: ReleaseNote, landed: Sequence[Commit]) -> ReleaseNote | OmittedPull:
+        """Complete a note from its pull request. A backport inherits from its origins what it does not say itself."""
+        pull = github.pull(note.pr)
+        own = _written_note(pull)
+        origins = declared_origins(pull) or note.origins or self._origins_by_commit(github, landed)
+        chains = _origin_chains(github, note.pr, origins, has_own_note=own.text is not None)
+        pulls = [pull, *(origin for chain in chains for origin in chain)]
+        written = [own]
+        if own.text is None and chains:
+            written = [_first_written_note(chain) or own for chain in chains]
+        text = "\n".join(dict.fromkeys(one.text for one in written if one.text))
+        has_action_label = any("release-note-action-required" in one.label_names for one in pulls)
+        reasons = [one.reason_to_omit for one in written if one.reason_to_omit]
+        if len(reasons) == len(written) and not has_action_label:
+            return OmittedPull(note.pr, pull.title, reasons[0].text, reasons[0].code)
+        text, has_action_prefix = without_action_prefix(text)
+        # The credit goes to the author of the earliest origin.
+        logins = [one.user.login for one in (*(chain[-1] for chain in chains), *pulls) if one.user]
+        note = replace(
+            note,
+            kinds=_label_values(pulls, "kind/"),
+            author=_first_person(logins, default=logins[0] if logins else _DELETED_USER),
+            title=pull.title,
+            action_required=has_action_label or has_action_prefix,
+            sigs=_label_values(pulls, "sig/"),
+            origins=tuple(chain[0].number for chain in chains),
+        )
+        if not text:
+            return replace(note, text=self._without_branch_prefix(pull.title), text_from="title")
+        return replace(note, text=text, text_from="note" if own.text else "origin")
 
-def _chain(github: GitHub, number: int, seen: set[int]) -> list[Pull]:
-    """A pull request, then the one that it is a backport of, and so on."""
+    def _origins_by_commit(self, github: GitHub, landed: Sequence[Commit]) -> list[int]:
+        """Return the pull requests that merged the commits that these were cherry-picked from."""
+        originals = self._picked_from(self._authored_commits(landed))
+        return [pull.number for commit in originals for pull in github.merged_by(commit.id)[:1]]
+
+
+def _is_an_issue(github: GitHub, number: int) -> bool:
+    """Return whether GitHub confirms that a number is that of an issue, and not of a pull request."""
+    try:
+        return github.issue(number).pull_request is None
+    except GitHubError:
+        return False
+
+
+def _first_person(names: Sequence[str], default: str) -> str:
+    """Return the first name that is not a bot's."""
+    return next((name for name in names if not _BOT.search(name)), default)
+
+
+def _origin_chains(github: GitHub, number: int, origins: Sequence[int], *, has_own_note: bool) -> list[list[Pull]]:
+    """Fetch the chain of each origin of a pull request. One that does not exist matters only if its note is needed."""
+    chains: list[list[Pull]] = []
+    for origin in dict.fromkeys(origins):
+        if origin == number:
+            continue
+        try:
+            chains.append(_origin_chain(github, origin, {number}))
+        except GitHubError as error:
+            # In a fork, the number is often upstream's.
+            if error.status != 404 or not has_own_note:
+                raise messages.ORIGIN_UNREADABLE(
+                    number=number, origin=origin, cause=error.cause, hint=error.hint
+                ) from error
+    return chains
+
+
+def _origin_chain(github: GitHub, number: int, seen: set[int]) -> list[Pull]:
+    """Fetch a pull request, then the one that it is a backport of, and so on."""
     pull = github.pull(number)
-    earlier = [origin for origin in pull.origins if origin not in seen]
-    return [pull, *(_chain(github, earlier[0], seen | {number}) if earlier else ())]
+    earlier = [origin for origin in declared_origins(pull) if origin not in seen]
+    if not earlier:
+        return [pull]
+    return [pull, *_origin_chain(github, earlier[0], seen | {number})]
 
 
-def _wording(pull: Pull) -> _Wording:
+def _written_note(pull: Pull) -> _WrittenNote:
     blocks = note_blocks(pull.body)
-    if written := [block for block in blocks if block and not says_none(block)]:
-        return _Wording("\n".join(dict.fromkeys(written)))
+    if texts := [block for block in blocks if block and not says_none(block)]:
+        return _WrittenNote("\n".join(dict.fromkeys(texts)))
     if any(blocks):
-        return _Wording("", "its note is NONE")
-    if "release-note-none" in pull.label_names or re.search(r"(?m)^/release-note-none\s*$", pull.body or ""):
-        return _Wording("", "it is marked release-note-none")
-    return _Wording(None, "its note is empty" if blocks else "")
+        return _WrittenNote("", messages.NOTE_IS_NONE())
+    if "release-note-none" in pull.label_names or _NO_NOTE_COMMAND.search(pull.body or ""):
+        return _WrittenNote("", messages.MARKED_NONE())
+    return _WrittenNote(None, messages.NOTE_IS_EMPTY() if blocks else None)
 
 
-def _labelled(sources: Sequence[Pull], prefix: str) -> tuple[str, ...]:
-    """The backport's own labels of a family, else those of its origins."""
-    names = [[name.removeprefix(prefix) for name in pull.label_names if name.startswith(prefix)] for pull in sources]
-    return tuple(dict.fromkeys(names[0] or (name for some in names for name in some)))
+def _first_written_note(chain: Sequence[Pull]) -> _WrittenNote | None:
+    """Return the note of the first pull request that has one or asks for none."""
+    return next((written for written in map(_written_note, chain) if written.text is not None), None)
+
+
+def _label_values(pulls: Sequence[Pull], prefix: str) -> tuple[str, ...]:
+    """Return what follows a prefix such as `kind/` in the first pull request's labels, or else in those of the rest."""
+    by_pull = [[name.removeprefix(prefix) for name in pull.label_names if name.startswith(prefix)] for pull in pulls]
+    values = by_pull[0] or [value for inherited in by_pull[1:] for value in inherited]
+    return tuple(dict.fromkeys(values))

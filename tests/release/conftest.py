@@ -1,6 +1,7 @@
 from types import SimpleNamespace
 
 import pytest
+import urllib3.util.retry
 
 from kfork.core.github import transport
 from support.github import TOKEN, running_github
@@ -27,5 +28,6 @@ def github(monkeypatch):
 def waits(monkeypatch):
     """The seconds that the GitHub client would have slept."""
     slept = []
-    monkeypatch.setattr(transport, "time", SimpleNamespace(sleep=slept.append, time=lambda: 0))
+    for module in (transport, urllib3.util.retry):
+        monkeypatch.setattr(module, "time", SimpleNamespace(sleep=slept.append, time=lambda: 0))
     return slept

@@ -30,10 +30,40 @@ def one_pull(repo, github):
         ([Reply(502, b"<html>"), Reply(503, b"")], [1, 2]),
     ],
 )
-def test_limits_and_hiccups_are_outlasted(github, one_pull, waits, faults, seconds):
+def test_rate_limits_and_transient_failures_are_waited_out(github, one_pull, waits, faults, seconds):
     """kubernetes/release#2225"""
     github.faults["pulls/1"] = list(faults)
     assert (one_pull(), waits) == ("from GitHub", seconds)
+
+
+@pytest.mark.parametrize(
+    ("fault", "statuses", "seconds"),
+    [(Reply(503, b""), [503] * 4, [1, 2, 4]), (Reply(302, {}, (("Location", f"{ROOT}issues"),)), [302] * 6, [])],
+    ids=["retries", "redirects"],
+)
+def test_retries_and_redirects_are_bounded_and_each_is_logged(repo, github, waits, caplog, fault, statuses, seconds):
+    caplog.set_level("DEBUG", "kfork.calls")
+    github.faults["issues"] = [fault] * 20
+    with pytest.raises(KforkError) as raised:
+        release.status(repo.path)
+    logged = [int(line.rpartition(" ")[2]) for line in caplog.messages if line.startswith("http:")]
+    assert (raised.value.code, waits) == ("github-request-failed", seconds)
+    assert logged == [status for *_, status in github.log] == statuses
+
+
+def test_a_server_that_is_down_is_retried_and_then_named(repo, github, waits):
+    with running_github() as stopped:
+        options = release.GitHubOptions(api_url=stopped.url)
+    with pytest.raises(KforkError) as raised:
+        release.status(repo.path, github=options)
+    assert (raised.value.code, waits) == ("github-unreachable", [1, 2, 4])
+
+
+def test_a_write_is_not_retried(repo, github, waits):
+    github.faults["pulls"] = [Reply(200, []), Reply(502, b"")]
+    with open_project(repo.path, None, print) as project, pytest.raises(KforkError, match="502"):
+        project.site.api.open_pull_request(head="a:b", base="main", title="title", body="")
+    assert (github.pulls, waits) == ({}, [])
 
 
 def test_waiting_is_bounded(github, one_pull, waits):

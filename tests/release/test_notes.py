@@ -74,7 +74,11 @@ def test_sections_are_kubernetes_own_and_nothing_vanishes(repo, github):
     rebased = [repo.commit("one"), repo.commit("two")]
     github.pull(10, merged=rebased[1], commits=rebased, body=block("Rebased."), labels=["kind/flake"], user=None)
     found = notes(repo)
-    assert [omitted.pr for omitted in found.omitted] == [4, 7, 8]
+    assert [(omitted.pr, omitted.reason_code) for omitted in found.omitted] == [
+        (4, "release-note-is-none"),
+        (7, "release-note-is-empty"),
+        (8, "release-note-marked-none"),
+    ]
     text = as_markdown(found).replace(f"{found.url}/pull/", "")
     assert [line for line in text.splitlines() if line][1:] == [
         "## Urgent Upgrade Notes",

@@ -31,7 +31,7 @@ def test_from_the_settings_alone_until_it_is_ready(repo):
     waivers = ("issue = 12061", 'title = "sign-off"', "issue = 5")
     repo.configure(settings + "".join(f'[[release.waive]]\n{name}\nreason = "Declined"\n' for name in waivers))
     ran = kfork(repo.path, "release", "status", "--branch=release-1")
-    assert (ran.code, ran.out.count("Declined"), "#5 fits nothing" in ran.out) == (0, 2, True)
+    assert (ran.code, ran.out.count("Declined"), "#5 matches nothing" in ran.out) == (0, 2, True)
 
 
 @pytest.mark.parametrize("is_adapted", [True, False])
@@ -100,3 +100,10 @@ def test_the_branchs_own_list_the_worst_verdict_and_a_stale_branch_all_block(rep
         repo.commit("list", {"kfork.toml": "[[release.blocker]]\npr = 1\n[[release.backport]]\npr = 1\n"})
     repo.git("update-ref", "refs/remotes/origin/release-1", repo.commit("newer"))
     assert states(repo) == {"release-1": "unknown", "#1": "missing"}
+
+
+def test_details_and_notes_have_codes(repo):
+    repo.configure('[[release.blocker]]\nissue = 1\n[[release.waive]]\nissue = 2\nreason = "Declined"\n')
+    found = kfork(repo.path, "release", "status", "--format=json").json
+    assert [item["detail_code"] for item in found["items"]] == ["release-item-needs-github"]
+    assert found["note_codes"] == ["release-only-settings-read", "release-unused-waiver"]

@@ -74,7 +74,7 @@ class FakeGitHub:
         return Reply(200, json.dumps(found).encode(), (("ETag", etag), *links))
 
     def _find(self, words, query):
-        def fits(issue):
+        def matches(issue):
             facts = {
                 "state": ("all", issue["state"]),
                 "labels": [label["name"] for label in issue["labels"]],
@@ -88,7 +88,7 @@ class FakeGitHub:
             case [("pulls" | "issues") as kind, number]:
                 return getattr(self, kind).get(int(number))
             case [("pulls" | "issues") as kind]:
-                return list(filter(fits, getattr(self, kind).values()))
+                return list(filter(matches, getattr(self, kind).values()))
             case ["commits", commit, "pulls"]:
                 return [self.pulls[self.pulls_of_commit[commit]]] if commit in self.pulls_of_commit else []
             case ["milestones"]:

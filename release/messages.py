@@ -1,0 +1,10 @@
+"""The wording of the errors and notes that all release commands share."""
+
+from ..core.errors import ErrorTemplate
+from ..core.notes import NoteTemplate
+
+AMBIGUOUS_BRANCH = ErrorTemplate(
+    "release-branch-ambiguous", "{role}: several remotes have a branch `{name}`", "Write it as {remote}/{name}."
+)
+
+STALE_BRANCH = NoteTemplate("release-branch-stale", "origin/{branch} has commits that the {branch} used here lacks.")

@@ -1,0 +1,55 @@
+"""The wording of the errors, notes and item details of `release status`."""
+
+from ...core.errors import ErrorTemplate
+from ...core.notes import NoteTemplate
+
+_NAME_THE_BRANCH = "Name the release branch with --branch."
+NOT_A_BRANCH = ErrorTemplate("release-not-a-branch", "{name} is not a branch", _NAME_THE_BRANCH)
+ENTRIES_NEED_A_BRANCH = ErrorTemplate(
+    "release-entries-need-a-branch",
+    "kfork.toml has entries for certain branches, and {name} is not a branch",
+    _NAME_THE_BRANCH,
+)
+# What needs GitHub, in the error that says so.
+LABEL_LOOKUP = NoteTemplate("release-label-lookup", "looking up labels or a milestone")
+
+ONLY_SETTINGS_READ = NoteTemplate(
+    "release-only-settings-read", "Only kfork.toml was read, and GitHub was not asked, as {reason}."
+)
+NOTHING_CHECKED = NoteTemplate(
+    "release-nothing-checked",
+    "Nothing was checked: kfork.toml lists nothing for it, and GitHub was not asked, as {reason}.",
+)
+UNUSED_WAIVER = NoteTemplate("release-unused-waiver", "The waiver of {name} matches nothing.")
+OTHER_OPEN_PULL = NoteTemplate(
+    "release-other-open-pull", "#{number} ({title}) is open against the branch, but does not look like a backport."
+)
+
+# Where an item comes from.
+FROM_GIT = NoteTemplate("release-from-git", "git")
+FROM_SETTINGS = NoteTemplate("release-from-settings", "kfork.toml")
+FROM_LABEL = NoteTemplate("release-from-label", "label {label}")
+FROM_MILESTONE = NoteTemplate("release-from-milestone", "milestone {milestone}")
+FROM_OPEN_PULL = NoteTemplate("release-from-open-pull", "a pull request to the branch")
+
+# Why an issue, or an entry with only a title, has its state.
+OPEN = NoteTemplate("release-item-open", "it is open")
+CLOSED = NoteTemplate("release-item-closed", "it is closed")
+CLOSED_UNMERGED = NoteTemplate("release-item-closed-unmerged", "it was given up: closed without being merged")
+OPEN_UNTIL_REMOVED = NoteTemplate("release-item-open-until-removed", "it stays open until it is removed or waived")
+NEEDS_GITHUB = NoteTemplate("release-item-needs-github", "only GitHub can tell whether it is closed")
+
+# Why a change has its state.
+PRESENT = NoteTemplate("release-change-present", "{evidence}")
+EMPTY = NoteTemplate("release-change-empty", "it changes nothing")
+NOT_APPLIED = NoteTemplate("release-change-not-applied", "it would still change {paths:list}")
+CONFLICTS = NoteTemplate("release-change-conflicts", "it conflicts in {paths:list}")
+PARTIAL_COPY = NoteTemplate("release-change-partial-copy", "its copy, {copies:short}, leaves out {paths:list}")
+ADAPTED_COPY = NoteTemplate(
+    "release-change-adapted-copy", "it conflicts, but the branch has an adapted copy: {copies:short}"
+)
+COPY_WITHOUT_ORIGINAL = NoteTemplate(
+    "release-change-copy-without-original",
+    "{copy:short} says that it backports it; the original is not here to replay",
+)
+NOT_FOUND = NoteTemplate("release-change-not-found", "{cause}. {hint}")

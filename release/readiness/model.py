@@ -1,0 +1,55 @@
+"""The result of `release status`. The JSON has these fields: add to them, never rename them."""
+
+from typing import Literal, NamedTuple
+
+from ...core.notes import Note
+from ...rebase.internal import Ref
+
+ItemKind = Literal["blocker", "backport"]
+ItemState = Literal["open", "missing", "unknown", "done", "waived"]
+
+
+class ItemStatus(NamedTuple):
+    """The state of an issue or a change, and the evidence for it."""
+
+    state: ItemState
+    detail: Note
+
+
+class ReadinessItem(NamedTuple):
+    """One thing that a release waits for: an issue to be closed, or a change to reach the branch."""
+
+    kind: ItemKind
+    # `#NUMBER`, a commit, or a title.
+    id: str
+    title: str
+    # What asks for it, such as a label or kfork.toml.
+    source: str
+    state: ItemState
+    # Why it has that state, as a sentence for people.
+    detail: str
+    # The waiver's reason, if it is waived.
+    waiver: str | None = None
+    # The stable code of `detail`.
+    detail_code: str = ""
+
+    @property
+    def blocks(self) -> bool:
+        """Whether the branch can't be tagged because of it."""
+        return self.state not in ("done", "waived")
+
+
+class Readiness(NamedTuple):
+    """Whether a branch is ready to tag, and why."""
+
+    branch: Ref
+    items: list[ReadinessItem]
+    # What else a person should know, such as that GitHub was not asked.
+    notes: list[str]
+    # The stable code of each note.
+    note_codes: list[str]
+
+    @property
+    def ready(self) -> bool:
+        """Whether no item blocks."""
+        return not any(item.blocks for item in self.items)
