@@ -26,7 +26,10 @@ async def check_cluster(client: Client, target: TargetRelease) -> list[Finding]:
     A resource that can't be discovered or listed is a finding. An unreachable server raises `UnreachableError`.
     """
     discovery = await discover(client)
-    findings = [_unreadable(version, version, None, cause) for version, cause in discovery.failures.items()]
+    findings = [
+        _unreadable(api_version, api_version, None, cause, discovery.failure_statuses.get(api_version))
+        for api_version, cause in discovery.failures.items()
+    ]
     limit = asyncio.Semaphore(_MAX_CONCURRENT_LISTS)
 
     async def check(resource: Resource) -> list[Finding]:
@@ -104,7 +107,7 @@ def _managers_by_api(resource: Resource, metadata: ObjectMeta) -> dict[ApiKind, 
     return managers
 
 
-def _unreadable(path: str, api_version: str, kind: str | None, cause: str, status: int | None = None) -> Finding:
+def _unreadable(path: str, api_version: str, kind: str | None, cause: str, status: int | None) -> Finding:
     """Make the finding for a failed request. `status` is the HTTP status, if the server answered with one."""
     details: dict[str, object] = {"apiVersion": api_version, "kind": kind}
     if status == HTTPStatus.FORBIDDEN:

@@ -83,11 +83,13 @@ def test_default_target_is_the_projects_and_only_a_refusal_has_a_status(tmp_path
     replies = {
         "/api": Reply(body={"versions": ["v1"]}),
         "/api/v1": Reply(body={"resources": resources}),
-        "/apis": Reply(body={}),
+        "/apis": Reply(body={"groups": [{"name": "apps", "versions": [{"version": "v1"}]}]}),
+        "/apis/apps/v1": Reply(403),
         "/api/v1/pods": Reply(404),
         "/api/v1/secrets": Reply(403),
     }
     with scripted(tmp_path, lambda path: replies[path.partition("?")[0]]) as (kubeconfig, _):
         found = lifecycle.cluster(kubeconfig=kubeconfig, folder=tmp_path)
     assert found.version == "v1.32.3"
-    assert [(finding.path, finding.details.get("status")) for finding in found] == [("pods", None), ("secrets", 403)]
+    statuses = {finding.path: finding.details.get("status") for finding in found}
+    assert statuses == {"apps/v1": 403, "pods": None, "secrets": 403}
