@@ -4,7 +4,7 @@ import subprocess
 
 
 def certificate(folder, name="loopback", usage="serverAuth,clientAuth"):
-    """A self-signed certificate, which is its own authority, and its key."""
+    """Make a self-signed certificate for 127.0.0.1, which is its own authority. Return its file and its key's."""
     files = folder / f"{name}.crt", folder / f"{name}.key"
     request = f"openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN={name}"
     extensions = ("-addext", "subjectAltName=IP:127.0.0.1", "-addext", f"extendedKeyUsage={usage}")

@@ -15,16 +15,20 @@ from .objects import eventually
 
 
 class Members:
+    """The ports and processes of an etcd cluster that can have the members a, b and c."""
+
     def __init__(self, folder, tls=None):
         """`tls` is a certificate and its key, for servers and clients alike."""
-        self.folder, self.tls = folder, tls
+        self.folder = folder
+        self.tls = tls
+        scheme = "https" if tls else "http"
         ports = iter(free_ports(6))
-        self.client = {name: f"http{'s' * bool(tls)}://127.0.0.1:{next(ports)}" for name in "abc"}
+        self.client = {name: f"{scheme}://127.0.0.1:{next(ports)}" for name in "abc"}
         self.peer = {name: f"http://127.0.0.1:{next(ports)}" for name in "abc"}
         self._processes = []
 
     def command(self, name):
-        """It takes the rest from ETCD_ variables."""
+        """Return the shell command that runs a member. It takes its other settings from ETCD_ variables."""
         flags = [f"--data-dir={self.folder}/{name}", f"--listen-peer-urls={self.peer[name]}"]
         flags += [f"--listen-client-urls={self.client[name]}", f"--advertise-client-urls={self.client[name]}"]
         if self.tls:
@@ -34,35 +38,42 @@ class Members:
         return f"echo $$ >{shlex.quote(f'{self.folder}/{name}.pid')}; exec {program}"
 
     def start(self, name, settings):
+        """Start a member with these ETCD_ variables."""
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self._processes.append(subprocess.Popen(["sh", "-c", self.command(name)], env=settings, **quiet))
 
     def kill(self, name):
+        """Kill a member, whether this class or kfork started it."""
         with suppress(FileNotFoundError, ProcessLookupError):
             os.kill(int((self.folder / f"{name}.pid").read_text()), signal.SIGKILL)
             (self.folder / f"{name}.pid").unlink()
 
     def ctl(self, name, *arguments):
-        """None if it fails."""
+        """Run etcdctl against a member, and return its JSON output, or None if it fails."""
         tls = [f"--cacert={self.tls[0]}", f"--cert={self.tls[0]}", f"--key={self.tls[1]}"] if self.tls else []
         command = [programs_for_tests() / "etcdctl", f"--endpoints={self.client[name]}", "-w", "json", *tls, *arguments]
         ran = subprocess.run(command, capture_output=True, env={})
         return None if ran.returncode else json.loads(ran.stdout)
 
     def roles(self):
+        """Return whether each member is a voter or a learner, by name."""
         rows = eventually(lambda: self.ctl("a", "member", "list"))["members"]
         return {row.get("name", ""): "learner" if row.get("isLearner") else "voter" for row in rows}
 
     def access(self, endpoint=None):
-        return upgrade.EtcdAccess([endpoint or self.client["a"]], *((self.tls[0], *self.tls) if self.tls else ()))
+        """Return the EtcdAccess for `endpoint`, or else for the member a."""
+        cert, key = self.tls or (None, None)
+        return upgrade.EtcdAccess([endpoint or self.client["a"]], cacert=cert, cert=cert, key=key)
 
     def join(self, name, endpoint=None, **options):
+        """Run `join_etcd` for a member. Unless the options say otherwise, kfork also starts it."""
         join = upgrade.Join(name=name, peer_url=self.peer[name], **{"start_command": self.command(name)} | options)
         return upgrade.join_etcd(self.access(endpoint), join)
 
 
 @contextmanager
 def one_member(folder, tls=None):
+    """Yield Members of which only a is running, and kill them all afterwards."""
     members = Members(folder, tls)
     peer = members.peer["a"]
     members.start(

@@ -19,17 +19,21 @@ tenancyreplicateclusterrole tenancyreplicatelogicalcluster tenancyreplicationclu
 
 
 class Kcp(NamedTuple):
+    """How to reach a running kcp, as each of its users."""
+
     url: str
     authority: object
     admin_token: str
     tenant_token: str
     # kcp records no creator for system:masters, and such a workspace never gets ready.
     creator_token: str
+    # The flags with which etcdctl reaches kcp's embedded etcd.
     etcd_flags: tuple
 
 
 @contextmanager
 def running_kcp(program, home):
+    """Start the kcp binary `program` with its data in `home`, and yield a Kcp once it is ready."""
     port, etcd_port, peer_port = free_ports(3)
     tenant_token, creator_token = secrets.token_hex(16), secrets.token_hex(16)
     (home / "tokens.csv").write_text(
@@ -50,6 +54,7 @@ def running_kcp(program, home):
         process = subprocess.Popen([program, "start", *flags], cwd=home, stdout=log, stderr=log, env={})
 
     def ready():
+        """Return the administrator's token if kcp is ready, and otherwise None."""
         assert process.poll() is None, (home / "kcp.log").read_text()[-3000:]
         with suppress(OSError, TypeError):
             config = yaml.safe_load((home / "admin.kubeconfig").read_text())
@@ -57,9 +62,8 @@ def running_kcp(program, home):
                 base64.b64decode(config["clusters"][0]["cluster"]["certificate-authority-data"])
             )
             token = next(row["user"]["token"] for row in config["users"] if row["name"] == "shard-admin")
-            return (
-                Kube(f"https://127.0.0.1:{port}", token, home / "ca.crt").request("GET", "/readyz")[0] == 200 and token
-            )
+            status, _ = Kube(f"https://127.0.0.1:{port}", token, home / "ca.crt").request("GET", "/readyz")
+            return token if status == 200 else None
 
     keys = home / "etcd-server" / "secrets"
     etcd_flags = (

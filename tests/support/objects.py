@@ -19,6 +19,7 @@ CONFIG_MAP = "v1", "ConfigMap"
 
 
 def eventually(check, seconds=30):
+    """Call `check` until it returns something true, and return that. Fail after `seconds`."""
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, f"still false after {seconds} s"
@@ -27,22 +28,24 @@ def eventually(check, seconds=30):
 
 
 def unique(prefix):
+    """Return a name that no other test uses."""
     return f"{prefix}-{secrets.token_hex(4)}"
 
 
 def ref(owner, block=None, **changes):
+    """Return an owner reference to an object. `block` sets blockOwnerDeletion, and `changes` override fields."""
     named = {"apiVersion": owner["apiVersion"], "kind": owner["kind"]}
     named |= {"name": owner["metadata"]["name"], "uid": owner["metadata"]["uid"]}
     return named | ({} if block is None else {"blockOwnerDeletion": block}) | changes
 
 
 def nobody(**changes):
-    """A reference to a ConfigMap that never was."""
+    """Return an owner reference to a ConfigMap that never existed."""
     return {"apiVersion": "v1", "kind": "ConfigMap", "name": "nobody", "uid": unique("uid")} | changes
 
 
 class Kube:
-    """One cluster, and a namespace in it."""
+    """A small blocking client for one cluster, with a default namespace. A `kind` is an (apiVersion, kind) pair."""
 
     def __init__(self, server, token, authority, namespace="default"):
         self.server, self.token, self.authority, self.namespace = server, token, authority, namespace
@@ -54,21 +57,25 @@ class Kube:
 
     @classmethod
     def of(cls, plane):
+        """Return a client for the administrator of a local control plane."""
         return cls(plane.server, plane.token, plane.certificate_authority)
 
     def in_new_namespace(self):
+        """Create a namespace, and return a client that uses it by default."""
         name = self.make(kind=("v1", "Namespace"), namespace="")["metadata"]["name"]
         return Kube(self.server, self.token, self.authority, name)
 
     def connection(self):
+        """Return a new connection to the server."""
         host = urlsplit(self.server).netloc
         return http.client.HTTPSConnection(host, context=self._tls) if self._tls else http.client.HTTPConnection(host)
 
     def keep_connection(self, connection):
-        """Has this thread use one connection from now on. The caller closes it."""
+        """Make this thread use one connection for all its requests. The caller closes it."""
         self._local.connection = connection
 
     def request(self, method, path, body=None, accept="application/json"):
+        """Send a request, and return the status and the body. A PATCH is a merge patch."""
         headers = {"Authorization": f"Bearer {self.token}", "Accept": accept}
         headers["Content-Type"] = "application/merge-patch+json" if method == "PATCH" else "application/json"
         with closing(self.connection()) as new:
@@ -79,19 +86,22 @@ class Kube:
         return answer.status, json.loads(text) if text.startswith("{") else text
 
     def call(self, method, path, body=None, **options):
+        """Send a request that must succeed, and return the body."""
         status, answer = self.request(method, path, body, **options)
         assert status < 300, answer
         return answer
 
     def collection(self, kind, namespace):
+        """Return the URL path of a kind's collection."""
         return resource_path(kind[0], self._plurals.get(kind[1], f"{kind[1].lower()}s"), namespace)
 
     def path(self, item):
+        """Return the URL path of an object."""
         meta = item["metadata"]
         return f"{self.collection((item['apiVersion'], item['kind']), meta.get('namespace'))}/{meta['name']}"
 
     def make(self, *owners, kind=CONFIG_MAP, name=None, namespace=None, finalizers=(), **fields):
-        """`namespace` is "" for a cluster-scoped kind. An owner is an object or a reference."""
+        """Create an object and return it. An owner is an object or a reference. Use `namespace=""` at cluster scope."""
         references = [ref(owner) if "metadata" in owner else owner for owner in owners]
         metadata = {"name": name or unique(kind[1].lower()), "ownerReferences": references, "finalizers": finalizers}
         body = {"apiVersion": kind[0], "kind": kind[1], "metadata": metadata, **fields}
@@ -102,6 +112,7 @@ class Kube:
         return self.apply(collection, body)
 
     def apply(self, collection, body):
+        """Create or update an object by server-side apply, and return it."""
         headers = {"Authorization": f"Bearer {self.token}", "Content-Type": "application/apply-patch+yaml"}
         path = f"{urlsplit(self.server).path}{collection}/{body['metadata']['name']}?fieldManager=test"
         with closing(self.connection()) as connection:
@@ -112,33 +123,38 @@ class Kube:
         return json.loads(text)
 
     def get(self, item):
-        """None once it is gone, even if another has taken its name."""
+        """Read an object again. Return None once it is gone, even if another has taken its name."""
         status, answer = self.request("GET", self.path(item))
         assert status in (200, 404), answer
         return answer if status == 200 and answer["metadata"]["uid"] == item["metadata"]["uid"] else None
 
     def owners(self, item):
+        """Return the names of an object's current owners."""
         return [reference["name"] for reference in self.get(item)["metadata"].get("ownerReferences", ())]
 
     def patch(self, item, **metadata):
+        """Patch fields of an object's metadata."""
         return self.call("PATCH", self.path(item), {"metadata": metadata})
 
     def delete(self, item, policy="Background"):
+        """Delete an object with a propagation policy."""
         self.call("DELETE", self.path(item), {"propagationPolicy": policy})
 
     def wait_gone(self, *items):
+        """Wait until all these objects are gone."""
         eventually(lambda: not any(map(self.get, items)))
 
     def wait_terminating(self, item):
+        """Wait until an object has a deletionTimestamp."""
         return eventually(lambda: "deletionTimestamp" in self.get(item)["metadata"])
 
     def settle(self):
-        """Returns once a collector has dealt with garbage that was made after everything else."""
+        """Wait until a collector has caught up, by making garbage and waiting for it to be deleted."""
         for _ in range(2):
             self.wait_gone(self.make(nobody()), self.make(nobody(), kind=SECRET))
 
     def define(self, kind="Widget", *, group=None, plural=None, scope="Namespaced", versions=("v1",), **spec):
-        """Makes a CRD whose first version is the stored one. Returns it, and the kind in that version."""
+        """Create a CRD whose first version is the storage version. Return it, and its kind in that version."""
         group, plural = group or f"{unique('group')}.test", plural or f"{kind.lower()}s"
         self._plurals[kind] = plural
         spec |= {"group": group, "scope": scope, "names": {"kind": kind, "plural": plural}}
@@ -150,5 +166,6 @@ class Kube:
 
 
 def version_of(name, storage=True, served=True):
+    """Return an entry of a CRD's `spec.versions` that accepts any fields."""
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     return {"name": name, "served": served, "storage": storage, "schema": schema}
