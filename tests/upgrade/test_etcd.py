@@ -148,22 +148,33 @@ def test_mistakes_change_nothing_or_leave_only_a_learner(etcd):
 
 
 def test_the_gateway_recognises_etcds_errors(etcd):
-    async def reason_of(request):
+    async def change(method, argument):
+        """etcd can drop a change of members that closely follows another, and the request then times out."""
+        for _ in range(3):
+            await asyncio.sleep(0.1)
+            try:
+                return await method(argument)
+            except EtcdError as error:
+                if not error.is_transient:
+                    raise
+        pytest.fail("etcd keeps failing")
+
+    async def reason_of(method, argument):
         with pytest.raises(EtcdError) as raised:
-            await request
+            await change(method, argument)
         return raised.value.reason
 
     async def run():
         async with open_gateways(etcd.access()) as (gateway,):
             (voter,) = await gateway.members()
-            assert await reason_of(gateway.promote(voter)) is EtcdReason.ALREADY_A_VOTER
-            assert await reason_of(gateway.add_learner(etcd.peer["a"])) is EtcdReason.MEMBER_EXISTS
-            learner = await gateway.add_learner(etcd.peer["b"])
-            assert await reason_of(gateway.add_learner(etcd.peer["c"])) is EtcdReason.TOO_MANY_LEARNERS
-            assert await reason_of(gateway.promote(learner)) is EtcdReason.LEARNER_BEHIND
+            assert await reason_of(gateway.promote, voter) is EtcdReason.ALREADY_A_VOTER
+            assert await reason_of(gateway.add_learner, etcd.peer["a"]) is EtcdReason.MEMBER_EXISTS
+            learner = await change(gateway.add_learner, etcd.peer["b"])
+            assert await reason_of(gateway.add_learner, etcd.peer["c"]) is EtcdReason.TOO_MANY_LEARNERS
+            assert await reason_of(gateway.promote, learner) is EtcdReason.LEARNER_BEHIND
             # The second time, the member is gone already, which is no error.
             for _ in range(2):
-                await gateway.remove(learner)
+                await change(gateway.remove, learner)
 
     asyncio.run(run())
     assert etcd.roles() == {"a": "voter"}
