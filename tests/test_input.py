@@ -44,7 +44,7 @@ CRD = "apiVersion: apiextensions.k8s.io/v1\nkind: CustomResourceDefinition\n"
 
 
 def story(folder, env):
-    """The results of a maintainer's offline commands, in a linked work tree whose path has spaces."""
+    """The results of a maintainer's offline commands, in a linked worktree whose path has spaces."""
     repo = Repo.with_base(folder / "main checkout")
     repo.git("branch", "release-1")
     job = "apiVersion: batch/v1beta1\nkind: CronJob\n"
@@ -129,3 +129,25 @@ def test_subjects_and_refs_stay_text(repo):
     assert ("%250A" in annotation, list(repo.path.parent.rglob("pwned"))) == (True, [])
     for command in (["backport", "--to=--output=x", "--", "HEAD"], ["release", "notes", "--", "--output=x..HEAD"]):
         assert (kfork(repo.path, *command).code, (repo.path / "x").exists()) == (2, False)
+
+
+def test_a_message_with_undeclared_latin_1_is_kept_byte_for_byte(repo, tmp_path):
+    message = b"UPSTREAM: <carry>: caf\xe9 (#1)\n\nna\xefve\n"
+    repo.git("branch", "release-1")
+    # `git commit` would convert the message to UTF-8.
+    headers = repo.raw("cat-file", "commit", repo.commit("draft", {"new": "x"})).partition(b"\n\n")[0]
+    repo.git("reset", repo.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=headers + b"\n\n" + message))
+    repo.release()
+    for command in (
+        "rebase apply --onto v1.1.0 --to new",
+        "rebase report --format=html",
+        f"patches export {tmp_path}/out --from v1.0.0",
+        f"patches apply {tmp_path}/out --onto v1.1.0 --to again",
+        "backport HEAD --to release-1 --name picked-{target}",
+        "release notes v1.0.0..fork",
+    ):
+        ran = kfork(repo.path, *command.split())
+        assert ran.code == 0, ran.err
+    assert "caf\ufffd" in ran.out
+    for branch in ("new", "again", "picked-release-1"):
+        assert message in repo.raw("cat-file", "commit", branch), branch
