@@ -1,183 +1,167 @@
-"""Merging a Go file's imports as a set. The rest of the file must merge by itself."""
+"""A three-way merge of a Go file's imports as a set. The rest of the file must merge by lines, without a conflict.
 
-import re
+As in a rebase, "ours" is upstream and "theirs" is the patch. The result keeps upstream's groups and their order.
+"""
+
 from collections import Counter
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
-
-from tree_sitter import Node
+from collections.abc import Callable
 
 from . import syntax as gosyntax
+from .import_block import PLACEHOLDER, ImportSpec, SplitFile, join_imports, split_imports
 
-_PLACEHOLDER = b'import "kfork/placeholder"'
-
-
-class _Import(NamedTuple):
-    # Empty for comments that stand above no import.
-    path: str
-    # As written: empty if it has none.
-    name: str
-    # Its line, and the comments above it.
-    lines: tuple[bytes, ...]
-
-    @property
-    def key(self) -> object:
-        return (self.path, self.name) if self.path else self.lines
-
-    @property
-    def local_name(self) -> str:
-        """Guessed as goimports does: rand for math/rand/v2, yaml for yaml.v3, and cmp for go-cmp."""
-        last = re.sub(r"/v\d+$" if self._is_major else "$", "", self.path).rpartition("/")[2]
-        return self.name or re.split(r"\W", last.removeprefix("go-"))[0]
-
-    @property
-    def names(self) -> set[str]:
-        """A last part such as v2 may be a module's major version, or the name of an API's package."""
-        return {self.local_name, self.name or self.path.rpartition("/")[2].partition(".")[0]}
-
-    @property
-    def _is_major(self) -> bool:
-        return not self.path.endswith(("/v0", "/v1"))
-
-
-class _File(NamedTuple):
-    # The text with a placeholder for its imports.
-    rest: bytes
-    groups: list[list[_Import]]
-
-    @property
-    def imports(self) -> dict[object, _Import]:
-        return {entry.key: entry for group in self.groups for entry in group}
+# Imports by their key.
+_Imports = dict[object, ImportSpec]
 
 
 def merge_go_file(
     base: bytes, ours: bytes, theirs: bytes, merge_text: Callable[[bytes, bytes, bytes], bytes | None]
 ) -> bytes | None:
-    """None if the file needs a person."""
-    old, upstream, patch = map(_read, (base, ours, theirs))
-    if not (old and upstream and patch):
+    """Merge three versions of a Go file whose imports conflict. Return None if the file needs a person.
+
+    `merge_text` merges all but the imports. It takes the versions in the same order, and returns None for a conflict.
+    """
+    base_file, our_file, their_file = map(split_imports, (base, ours, theirs))
+    if not (base_file and our_file and their_file):
         return None
-    rest = merge_text(old.rest, upstream.rest, patch.rest)
-    if rest is None or rest.count(_PLACEHOLDER) != 1:
+    rest = merge_text(base_file.rest, our_file.rest, their_file.rest)
+    if rest is None or rest.count(PLACEHOLDER) != 1:
         return None
-    wanted = _wanted(old, upstream, patch, rest)
-    return None if wanted is None else _render(rest, wanted, upstream, patch)
-
-
-def mend_go_file(base: bytes, ours: bytes, theirs: bytes, merged: bytes) -> bytes | None:
-    """A merge by lines can double an import, or lack one, without a conflict. None if this one does not."""
-    old, upstream, patch, result = map(_read, (base, ours, theirs, merged))
-    if not (old and upstream and patch and result):
+    imports = _merge_imports(base_file, our_file, their_file, rest)
+    if imports is None:
         return None
-    wanted = _wanted(old, upstream, patch, result.rest)
-    found = sorted(entry[:2] for group in result.groups for entry in group if entry.path)
-    if wanted is None or found == sorted(entry[:2] for entry in wanted.values() if entry.path):
+    return join_imports(rest, _arrange(imports, our_file, their_file))
+
+
+def repair_imports(base: bytes, ours: bytes, theirs: bytes, merged: bytes) -> bytes | None:
+    """Correct the imports of a file that git merged without a conflict. Return None if they are right, or if in doubt.
+
+    A merge by lines repeats an import that both sides added in different places. It also lacks one that one side
+    removed while the other added a use of it.
+    """
+    base_file, our_file, their_file, merged_file = map(split_imports, (base, ours, theirs, merged))
+    if not (base_file and our_file and their_file and merged_file):
         return None
-    return _render(result.rest, wanted, upstream, patch)
+    imports = _merge_imports(base_file, our_file, their_file, merged_file.rest)
+    if imports is None:
+        return None
+    actual = sorted(spec.sort_key for group in merged_file.groups for spec in group if spec.path)
+    expected = sorted(spec.sort_key for spec in imports.values() if spec.path)
+    if actual == expected:
+        return None
+    return join_imports(merged_file.rest, _arrange(imports, our_file, their_file))
 
 
-def _render(rest: bytes, wanted: dict[object, _Import], upstream: _File, patch: _File) -> bytes:
-    groups = [[wanted[entry.key] for entry in group if entry.key in wanted] for group in upstream.groups]
-    for group in patch.groups:
-        _place([wanted[e.key] for e in group if e.key in wanted and e.key not in upstream.imports], group, groups)
-    block = b"\n".join(b"".join(b"\t" + line + b"\n" for e in group for line in e.lines) for group in groups if group)
-    return rest.replace(_PLACEHOLDER, b"import (\n" + block + b")" if block else b"import ()")
+mend_go_file = repair_imports
 
 
-def _wanted(base: _File, ours: _File, theirs: _File, rest: bytes) -> dict[object, _Import] | None:
-    old, upstream, patch = base.imports, ours.imports, theirs.imports
-    wanted: dict[object, _Import] = {}
-    removed: list[_Import] = []
-    for key, either in (upstream | patch).items():
-        was, mine, other = old.get(key), upstream.get(key), patch.get(key)
-        if was not in (mine, other) and mine != other:
-            return None
-        if merged := (other if mine == was else mine):
-            wanted[key] = merged
+def _merge_imports(base: SplitFile, ours: SplitFile, theirs: SplitFile, merged_rest: bytes) -> _Imports | None:
+    """Return the imports that the merged file needs, or None if the two sides contradict each other."""
+    in_base, in_ours, in_theirs = base.imports, ours.imports, theirs.imports
+    merged: _Imports = {}
+    # Each import that one side removed, with the side that still has it.
+    removed: list[tuple[ImportSpec, SplitFile]] = []
+    for key, spec in (in_ours | in_theirs).items():
+        base_spec, our_spec, their_spec = in_base.get(key), in_ours.get(key), in_theirs.get(key)
+        if our_spec == base_spec:
+            result = their_spec
+        elif their_spec in (base_spec, our_spec):
+            result = our_spec
         else:
-            removed.append(either)
-    # One side took an import out with its last use, and the other added a use.
+            return None
+        if result:
+            merged[key] = result
+        else:
+            removed.append((spec, ours if our_spec else theirs))
     if removed:
-        before, now = (Counter(_qualifiers(gosyntax.parse(text))) for text in (base.rest, rest))
-        provided = {name for entry in wanted.values() for name in entry.names}
-        for entry in removed:
-            uses = Counter(_qualifiers(gosyntax.parse((ours if entry.key in upstream else theirs).rest)))
-            if any(now[name] and uses[name] > before[name] for name in entry.names - provided):
-                wanted[entry.key] = entry
-    only_ours = [entry for key, entry in wanted.items() if key not in patch and entry.path]
-    only_theirs = [entry for key, entry in wanted.items() if key not in upstream and entry.path]
-    clash = any(
-        mine.path == other.path or (mine.local_name == other.local_name and mine.name not in ("_", "."))
-        for mine in only_ours
-        for other in only_theirs
-    )
-    return None if clash else wanted
+        merged |= _still_needed(removed, merged, base.rest, merged_rest)
+    only_ours = [spec for key, spec in merged.items() if spec.path and key not in in_theirs]
+    only_theirs = [spec for key, spec in merged.items() if spec.path and key not in in_ours]
+    if any(_clash(our_spec, their_spec) for our_spec in only_ours for their_spec in only_theirs):
+        return None
+    return merged
 
 
-def _place(new: list[_Import], beside: list[_Import], groups: list[list[_Import]]) -> None:
-    """Each joins the group that has most of its old neighbours, where gofmt would sort it."""
-    neighbours = {entry.key for entry in beside}
+def _still_needed(
+    removed: list[tuple[ImportSpec, SplitFile]], kept: _Imports, base_rest: bytes, merged_rest: bytes
+) -> _Imports:
+    """Return the imports that one side removed along with their last use, while the other side added a use.
 
-    def kinship(group: list[_Import]) -> tuple[int, int]:
-        hosts = {entry.path.partition("/")[0] if "." in entry.path else "" for entry in group}
-        is_alike = all((entry.path.partition("/")[0] if "." in entry.path else "") in hosts for entry in new)
-        return sum(entry.key in neighbours for entry in group), is_alike
+    Syntax alone cannot tell a package from a variable of the same name. So it is not enough that the merged file uses
+    the name: the side that kept the import must use it more often than the base did.
+    """
+    base_uses, merged_uses = _count_qualifiers(base_rest), _count_qualifiers(merged_rest)
+    provided = {name for spec in kept.values() for name in spec.possible_names}
+    needed: _Imports = {}
+    for spec, side in removed:
+        side_uses = _count_qualifiers(side.rest)
+        if any(name in merged_uses and side_uses[name] > base_uses[name] for name in spec.possible_names - provided):
+            needed[spec.key] = spec
+    return needed
 
-    home = max(groups, key=kinship, default=None)
-    if home is None or not any(kinship(home)):
-        groups.append(new)
-        return
-    for entry in new:
-        later = (n for n, other in enumerate(home) if entry.path and (not other.path or other[:2] > entry[:2]))
-        home.insert(next(later, len(home)), entry)
 
-
-def _qualifiers(root: Node) -> Iterator[str]:
-    stack = [root]
+def _count_qualifiers(source: bytes) -> Counter[str]:
+    """Count what stands before the dot in selectors and qualified types, such as the `fmt` of `fmt.Println`."""
+    counts: Counter[str] = Counter()
+    stack = [gosyntax.parse(source)]
     while stack:
         node = stack.pop()
         if node.type in ("selector_expression", "qualified_type"):
-            yield gosyntax.text(node.named_children[0])
+            counts[gosyntax.text(node.named_children[0])] += 1
         stack += node.named_children
+    return counts
 
 
-def _read(source: bytes) -> _File | None:
-    root = gosyntax.parse(source)
-    found = [node for node in root.named_children if node.type == "import_declaration"]
-    clause = next((node for node in root.named_children if node.type == "package_clause"), None)
-    if root.has_error or clause is None or len(found) > 1 or b"\r" in source:
-        return None
-    if not found:
-        end = source.find(b"\n", clause.end_byte) + 1
-        return _File(source[:end] + b"\n" + _PLACEHOLDER + b"\n" + source[end:], []) if end else None
-    inner = found[0].named_children[0]
-    groups = _groups(inner.named_children if inner.type == "import_spec_list" else [inner])
-    rest = source[: found[0].start_byte] + _PLACEHOLDER + source[found[0].end_byte :]
-    return None if groups is None else _File(rest, groups)
+def _clash(first: ImportSpec, second: ImportSpec) -> bool:
+    """Return whether two imports give one package two names, or two packages one name."""
+    # Blank and dot imports declare no name.
+    same_name = first.likely_name == second.likely_name and first.alias not in ("_", ".")
+    return same_name or first.path == second.path
 
 
-def _groups(nodes: list[Node]) -> list[list[_Import]] | None:
-    groups: list[list[_Import]] = []
-    row = -2
-    for node in nodes:
-        text, is_comment = node.text or b"", node.type == "comment"
-        if b"\n" in text or (node.start_point.row == row and not is_comment):
-            return None
-        if node.start_point.row > row + 1:
-            groups.append([])
-        group = groups[-1]
-        if node.start_point.row == row:
-            group[-1] = group[-1]._replace(lines=(*group[-1].lines[:-1], group[-1].lines[-1] + b" " + text))
+def _arrange(imports: _Imports, ours: SplitFile, theirs: SplitFile) -> list[list[ImportSpec]]:
+    """Put the merged imports into upstream's groups. Those that only the patch has go where they belong best."""
+    groups = [[imports[spec.key] for spec in group if spec.key in imports] for group in ours.groups]
+    patch_only = imports.keys() - ours.imports.keys()
+    for their_group in theirs.groups:
+        added = [imports[spec.key] for spec in their_group if spec.key in patch_only]
+        if not added:
             continue
-        above = group.pop().lines if group and not group[-1].path else ()
-        literal = gosyntax.field(node, "path")
-        path = gosyntax.string_value(literal) if literal else ""
-        if path == "C":
-            # The comment above it is code.
-            return None
-        group.append(_Import(path, gosyntax.text(gosyntax.field(node, "name")), (*above, text)))
-        row = node.start_point.row
+        group = _best_group(groups, added, their_group)
+        if group is None:
+            groups.append(added)
+            continue
+        for spec in added:
+            group.insert(_sorted_position(group, spec), spec)
     return groups
 
 
-repair_imports = mend_go_file
+def _best_group(
+    groups: list[list[ImportSpec]], added: list[ImportSpec], their_group: list[ImportSpec]
+) -> list[ImportSpec] | None:
+    """Choose the group for the imports that the patch added to one of its own groups. None means a new group.
+
+    It is the group with the most of their neighbours in the patch, and after that, one with imports from their hosts.
+    """
+    neighbours = {spec.key for spec in their_group}
+    hosts = {_host(spec) for spec in added}
+
+    def score(group: list[ImportSpec]) -> tuple[int, bool]:
+        shared = [spec for spec in group if spec.key in neighbours]
+        return len(shared), hosts <= {_host(spec) for spec in group}
+
+    related = [group for group in groups if score(group) > (0, False)]
+    return max(related, key=score, default=None)
+
+
+def _host(spec: ImportSpec) -> str:
+    """Return the first element of an import's path, such as k8s.io, or "" for the standard library."""
+    return spec.path.partition("/")[0] if "." in spec.path else ""
+
+
+def _sorted_position(group: list[ImportSpec], spec: ImportSpec) -> int:
+    """Return where gofmt would sort an import into a group. Comments that stand above no import come last."""
+    if spec.path:
+        for position, other in enumerate(group):
+            if not other.path or other.sort_key > spec.sort_key:
+                return position
+    return len(group)

@@ -1,3 +1,5 @@
+"""Folding fixups into their targets."""
+
 import pytest
 
 from kfork import rebase

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from kfork import rebase
 from kfork.core.go import mod as gomod
+from kfork.core.go.mod_edit import GoModEditor
 from kfork.core.go.mod_merge import UndecidedError, merge_module_file
 from support.command import kfork
 from support.repos import Repo, fates, rules
@@ -76,8 +77,22 @@ def test_workspace():
     ],
 )
 def test_what_needs_a_person(base, ours, theirs, why):
-    with pytest.raises(UndecidedError, match=why):
+    with pytest.raises(UndecidedError, match=why) as raised:
         merged(base, ours, theirs)
+    assert raised.value.reason.code.startswith("go-mod-merge-")
+    assert str(raised.value.reason) == str(raised.value)
+
+
+def test_the_editor_changes_only_what_it_is_told_to():
+    file = gomod.parse(mod("// why a", "a v1.0.0 // CVE-1", "// why c", "c v1.0.0", "d   v1.0.0").encode())
+    a, c, _ = file.of("require")
+    editor = GoModEditor(file)
+    editor.replace(a, a._replace(spelling="a v1.1.0"))
+    editor.remove(c)
+    for directive in gomod.parse(b"require b v1.0.0\nreplace a => ../a\n").directives:
+        editor.add(directive)
+    requires = ("// why a", "a v1.1.0 // CVE-1", "b v1.0.0", "d   v1.0.0")
+    assert editor.render().decode() == mod(*requires, rest="\nreplace a => ../a\n")
 
 
 versions = st.dictionaries(st.sampled_from("abcde"), st.integers(0, 2))

@@ -1,3 +1,5 @@
+"""The picks and drops that kfork.toml forces."""
+
 import pytest
 
 from kfork.core import KforkError

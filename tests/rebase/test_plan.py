@@ -1,3 +1,5 @@
+"""A plan changes nothing, and forecasts every conflict."""
+
 from support.repos import fates, patch_of
 
 

@@ -163,7 +163,7 @@ def test_without_tags_from_follows_upstreams_bot_only_up_to_a_tagged_patch(repo,
     assert repo.plan().plan.old_base.commit == (repo.id("v1.0.0") if untagged_first else release_branch)
 
 
-def test_empty_series_is_said(repo):
+def test_empty_series_gets_a_note(repo):
     repo.release()
     report = repo.plan()
     assert report.patches == ()

@@ -1,3 +1,5 @@
+"""Reading the tag at the front of a subject."""
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -7,57 +9,57 @@ from kfork.rebase.series.subject_tags import TagReader
 
 read = TagReader(RebaseSettings()).read
 
+# The front of a subject, its kind, and the pull request that it cites.
+SPELLINGS = [
+    ("UPSTREAM: <carry>: ", "carry", None),
+    ("DOWNSTREAM: <carry>: ", "carry", None),
+    ("DOWNSTREAM <carry>: ", "carry", None),
+    ("UPSTREAM:<carry>:", "carry", None),
+    ("UPSTREAM<carry>: ", "carry", None),
+    ("DOWNSTREAM: <carry> ", "carry", None),
+    (" UPSTREAM: <carry>: ", "carry", None),
+    ("UPSTREAM: <carry-for-now>: ", "carry", None),
+    ("carry: ", "carry", None),
+    ("CARRY: ", "carry", None),
+    ("UPSTREAM: ", "carry", None),
+    ("UPSTREAM: CARRY: ", "carry", None),
+    ("CARRY: upstream: ", "carry", None),
+    ("UPSTREAM: 00000: ", "carry", None),
+    ("UPSTREAM: org/repo: 12: ", "carry", None),
+    ("UPSTREAM: 12: <carry>: ", "carry", None),
+    ("CORS-3249: DOWNSTREAM <carry>: ", "carry", None),
+    ("UPSTREAM: 84123: ", "backport", 84123),
+    ("UPSTREAM 84123: ", "backport", 84123),
+    ("UPSTREAM: 84123: : ", "backport", 84123),
+    ("Upstream: 7: ", "backport", 7),
+    ("USPTREAM: 7: ", "backport", 7),
+    ("UPSTREAM: #7: ", "backport", 7),
+    ("[release-4.1] Bug 123: UPSTREAM: 7: ", "backport", 7),
+    ("OCPBUGS-1, OCPBUGS-2: UPSTREAM: 7: ", "backport", 7),
+    ("UPSTREAM: <drop>: ", "drop", None),
+    ("DOWNSTREAM: <drop>: ", "drop", None),
+    ("UPSTREAM:<drop>: ", "drop", None),
+    ("UPSTREAM: <DROP> ", "drop", None),
+    ("DROP: ", "drop", None),
+    ("CARRY: <drop>: ", "drop", None),
+    ("<drop>: ", "drop", None),
+    ("bump(k8s.io/code-generator): UPSTREAM: <drop>: ", "drop", None),
+    ("fixup! ", "fixup", None),
+    ("fixup! fixup! ", "fixup", None),
+    ("squash! ", "fixup", None),
+    ("fixup: ", "fixup", None),
+    ("FIXUP: ", "fixup", None),
+    ("SQUASH: ", "fixup", None),
+    ("UPSTREAM: <squash>: ", "fixup", None),
+    ("UPSTREAM: SQUASH: ", "fixup", None),
+    ("UPSTREAM: squash ", "fixup", None),
+    ("UPSTREAM: squash to ", "fixup", None),
+    ("UPSTREAM: fixup: ", "fixup", None),
+    ("UPSTREAM: 1313: fixup! ", "fixup", 1313),
+]
 
-@pytest.mark.parametrize(
-    ("front", "kind", "pr"),
-    [
-        ("UPSTREAM: <carry>: ", "carry", None),
-        ("DOWNSTREAM: <carry>: ", "carry", None),
-        ("DOWNSTREAM <carry>: ", "carry", None),
-        ("UPSTREAM:<carry>:", "carry", None),
-        ("UPSTREAM<carry>: ", "carry", None),
-        ("DOWNSTREAM: <carry> ", "carry", None),
-        (" UPSTREAM: <carry>: ", "carry", None),
-        ("UPSTREAM: <carry-for-now>: ", "carry", None),
-        ("carry: ", "carry", None),
-        ("CARRY: ", "carry", None),
-        ("UPSTREAM: ", "carry", None),
-        ("UPSTREAM: CARRY: ", "carry", None),
-        ("CARRY: upstream: ", "carry", None),
-        ("UPSTREAM: 00000: ", "carry", None),
-        ("UPSTREAM: org/repo: 12: ", "carry", None),
-        ("UPSTREAM: 12: <carry>: ", "carry", None),
-        ("CORS-3249: DOWNSTREAM <carry>: ", "carry", None),
-        ("UPSTREAM: 84123: ", "backport", 84123),
-        ("UPSTREAM 84123: ", "backport", 84123),
-        ("UPSTREAM: 84123: : ", "backport", 84123),
-        ("Upstream: 7: ", "backport", 7),
-        ("USPTREAM: 7: ", "backport", 7),
-        ("UPSTREAM: #7: ", "backport", 7),
-        ("[release-4.1] Bug 123: UPSTREAM: 7: ", "backport", 7),
-        ("OCPBUGS-1, OCPBUGS-2: UPSTREAM: 7: ", "backport", 7),
-        ("UPSTREAM: <drop>: ", "drop", None),
-        ("DOWNSTREAM: <drop>: ", "drop", None),
-        ("UPSTREAM:<drop>: ", "drop", None),
-        ("UPSTREAM: <DROP> ", "drop", None),
-        ("DROP: ", "drop", None),
-        ("CARRY: <drop>: ", "drop", None),
-        ("<drop>: ", "drop", None),
-        ("bump(k8s.io/code-generator): UPSTREAM: <drop>: ", "drop", None),
-        ("fixup! ", "fixup", None),
-        ("fixup! fixup! ", "fixup", None),
-        ("squash! ", "fixup", None),
-        ("fixup: ", "fixup", None),
-        ("FIXUP: ", "fixup", None),
-        ("SQUASH: ", "fixup", None),
-        ("UPSTREAM: <squash>: ", "fixup", None),
-        ("UPSTREAM: SQUASH: ", "fixup", None),
-        ("UPSTREAM: squash ", "fixup", None),
-        ("UPSTREAM: squash to ", "fixup", None),
-        ("UPSTREAM: fixup: ", "fixup", None),
-        ("UPSTREAM: 1313: fixup! ", "fixup", 1313),
-    ],
-)
+
+@pytest.mark.parametrize(("front", "kind", "pr"), SPELLINGS)
 def test_spellings(front, kind, pr):
     tag = read(front + "the title - with: marks")
     assert (tag.kind, tag.prs, tag.title) == (kind, (pr,) if pr else (), "the title - with: marks")
@@ -102,6 +104,48 @@ def test_configured_words():
     assert read("K3S: 12: x").kind == "untagged"
 
 
-@given(st.text())
-def test_any_subject_reads_and_its_title_is_part_of_it(subject):
-    assert read(subject).title in subject
+lead_ins = st.lists(st.sampled_from(["[release-4.1] ", "Bug 123: ", "OCPBUGS-1, OCPBUGS-2: ", "CORS-3 ", "kubelet: "]))
+prefixes = st.sampled_from(["UPSTREAM", "Upstream", "upstream", "DOWNSTREAM"])
+colons = st.sampled_from([":", ": ", " : ", ":: ", ": : "])
+word_markers = st.sampled_from(
+    [
+        ("<carry>", "carry", ()),
+        ("< Carry >", "carry", ()),
+        ("CARRY", "carry", ()),
+        ("00000", "carry", ()),
+        ("<drop>", "drop", ()),
+        ("drop", "drop", ()),
+        ("<squash>", "fixup", ()),
+        ("FIXUP", "fixup", ()),
+    ]
+)
+pull_request_markers = st.builds(
+    lambda numbers, sign, separator: (separator.join(f"{sign}{n}" for n in numbers), "backport", tuple(numbers)),
+    st.lists(st.integers(1, 999_999), min_size=1, max_size=3),
+    st.sampled_from(["", "#"]),
+    st.sampled_from([", ", ",", ": "]),
+)
+# A title starts with an ordinary word. After that, nothing in it is a tag, however much it looks like one.
+titles = st.builds(
+    lambda first, rest: " ".join([first, *rest]).strip(),
+    st.sampled_from(["Add", "fix", "Drop", "Upstream", "Revert", "2"]).map("{} the".format),
+    st.lists(st.sampled_from(["<drop>:", "UPSTREAM:", "12:", "fixup!", "DROP:"]) | st.text()),
+)
+
+
+@given(lead_ins, prefixes, colons, word_markers | pull_request_markers, colons, titles)
+def test_a_tag_is_read_however_it_is_spelt(leads, prefix, first_colon, marker, second_colon, title):
+    spelling, kind, prs = marker
+    tag = read("".join([*leads, prefix, first_colon, spelling, second_colon, title]))
+    assert (tag.kind, tag.prs, tag.title) == (kind, prs, title)
+
+
+@given(lead_ins, titles)
+def test_a_subject_without_a_tag_is_all_title(leads, title):
+    subject = "".join([*leads, title])
+    assert (read(subject).kind, read(subject).title) == ("untagged", subject)
+
+
+@given(st.lists(st.sampled_from([front for front, _, _ in SPELLINGS]) | st.text()).map("".join))
+def test_any_subject_can_be_read_and_ends_with_its_title(subject):
+    assert subject.strip().endswith(read(subject).title)

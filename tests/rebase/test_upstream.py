@@ -105,10 +105,10 @@ def test_same_change_but_for_indentation_is_a_conflict(repo):
 def test_same_title_is_only_a_note(repo):
     patch = repo.edit("UPSTREAM: <carry>: fix typo", "a.txt", {3: "ours"})
     with repo.upstream():
-        namesake = repo.edit("fix typo", "b.txt", {3: "theirs"})
+        same_title = repo.edit("fix typo", "b.txt", {3: "theirs"})
     report = repo.plan()
     assert fates(report) == {patch: "clean"}
-    assert namesake[:10] in report.patches[0].notes[0]
+    assert same_title[:10] in report.patches[0].notes[0]
 
 
 def test_cherry_pick_trailer(repo):
@@ -137,7 +137,7 @@ def test_lines_that_only_the_backport_had_are_named(repo):
 
 
 @pytest.mark.parametrize("cites", ["UPSTREAM: 7: 8: both", "UPSTREAM: 7, 8: both", "both\n\n{trailers}"])
-def test_backport_of_two_changes_needs_both(repo, cites):
+def test_backport_with_the_lines_of_two_changes_needs_both(repo, cites):
     with repo.upstream():
         first = repo.edit("one (#7)", "a.txt", {5: "one"})
     with repo.upstream("v1.2.0"):
@@ -145,3 +145,24 @@ def test_backport_of_two_changes_needs_both(repo, cites):
     trailers = "\n".join(f"(cherry picked from commit {commit})" for commit in (first, second))
     patch = repo.edit(cites.format(trailers=trailers), "a.txt", {5: "one", 25: "two"})
     assert (fates(repo.plan()), fates(repo.plan("v1.2.0"))) == ({patch: "clean"}, {patch: "upstream"})
+
+
+def test_backport_that_cites_two_changes_is_dropped_if_one_has_all_its_lines(repo):
+    with repo.upstream():
+        repo.edit("one (#7)", "a.txt", {5: "one"})
+    repo.edit("UPSTREAM: 7, 8: both", "a.txt", {5: "one"})
+    (patch,) = repo.plan().patches
+    assert (patch.reason, patch.typed_evidence.code) == ("upstream", "upstream-merged-pull-request")
+    assert patch.typed_evidence.fields["number"] == 7
+
+
+def test_evidence_names_each_cited_change_and_a_note_names_the_missing_one(repo):
+    with repo.upstream():
+        first = repo.edit("one (#7)", "a.txt", {5: "one"})
+    with repo.upstream("v1.2.0"):
+        second = repo.edit("two (#8)", "a.txt", {25: "two"})
+    repo.edit("UPSTREAM: 7, 8: both", "a.txt", {5: "one", 25: "two"})
+    assert repo.plan().patches[0].notes == ("The new base has #7, but not #8.",)
+    assert repo.plan("v1.2.0").patches[0].evidence == (
+        f"#7 is merged in {first[:10]} (one (#7)); #8 is merged in {second[:10]} (two (#8))"
+    )
