@@ -114,19 +114,24 @@ def progress_bar() -> Generator[Callable[[str, int, int], None]]:
         yield show
 
 
-def error(problem: KforkError, *, about: str | None = None) -> None:
-    """Write an error's cause and hint to stderr. `about` names what failed, if the command does several things."""
-    first, *rest = (f"{about}: {problem.cause}" if about else problem.cause).split("\n")
-    _write(sys.stderr, [[Styled("error: ", "bold red"), first], *rest, [Styled("hint: ", "cyan"), problem.hint]])
+def error(failure: KforkError) -> None:
+    """Write an error to stderr."""
+    problem(failure.cause, failure.hint)
 
 
-def error_json(problem: KforkError) -> None:
+def problem(cause: str, hint: str) -> None:
+    """Write an error's cause, which may have several lines, and its hint to stderr."""
+    first, *rest = cause.split("\n")
+    _write(sys.stderr, [[Styled("error: ", "bold red"), first], *rest, [Styled("hint: ", "cyan"), hint]])
+
+
+def error_json(failure: KforkError) -> None:
     """Write an error document to stdout, unless a result is there already.
 
     It takes one line, so that it also suits commands that write one JSON object per line.
     """
     if not _has_written_result:
-        document = {"error": {"code": problem.code, "cause": problem.cause, "hint": problem.hint}}
+        document = {"error": {"code": failure.code, "cause": failure.cause, "hint": failure.hint}}
         sys.stdout.write(json.dumps(document) + "\n")
         sys.stdout.flush()
 

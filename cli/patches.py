@@ -10,11 +10,10 @@ import typer
 from ..core.text import count
 from . import findings, output
 from .findings import CheckFormat, CheckFormatOption
+from .operations.finish import finish
+from .operations.options import Branch, Command, Onto, Recorded, Regenerate, To, WorkTree
 from .options import DryRun
 from .output import Format, FormatOption, Styled
-from .rebase.commands import finish
-from .rebase.options import Branch, Command, Onto, Recorded, Regenerate, To, WorkTree
-from .values import one_command
 
 app = typer.Typer(help="Keep the series as a folder of patch files.", no_args_is_help=True)
 
@@ -86,7 +85,7 @@ def apply(
         regenerate=regenerate,
         worktree=worktree,
         recorded=recorded,
-        command=one_command(command),
+        command=command,
         progress=output.progress,
     )
     finish(report, here, style)

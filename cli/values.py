@@ -1,7 +1,6 @@
 """Parsing and checking the values that the command line gives: durations, addresses, flags and standard input."""
 
 import re
-import shlex
 import sys
 
 from ..core.files import read_up_to
@@ -18,13 +17,6 @@ def seconds(flag: str, text: str) -> float:
     if not re.fullmatch(f"(?:{_PART})+", spelled):
         raise messages.INVALID_DURATION(flag=flag, text=text)
     return sum(float(number) * _UNITS[unit] for number, unit in re.findall(_PART, spelled))
-
-
-def one_command(commands: list[str] | None) -> str | None:
-    """Shell commands as one, which fails if any does."""
-    if commands and commands[1:]:
-        return " && ".join(shlex.join(("sh", "-ec", command)) for command in commands)
-    return commands[0] if commands else None
 
 
 def address(flag: str, text: str) -> tuple[str, int]:

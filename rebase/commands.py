@@ -1,27 +1,42 @@
-"""The rebase commands as functions. `folder` is any folder of the repository, or of the rebase's work tree."""
+"""The rebase commands as functions.
+
+In each, `folder` is any folder of the repository, or of the rebase's worktree. A conflict or a failed step is a result.
+They raise `Refusal` if a person must act before the command can run, and `KforkError` for bad input.
+"""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
-from ..core.errors import KforkError
 from ..core.git import Repository
 from ..core.progress import Progress, quiet
-from .conflicts.recorded_resolutions import REFS, Record, Records
+from . import messages
+from .conflicts.recorded_resolutions import RecordedResolution, RecordedResolutions
 from .ends import resolve_ends
-from .engine.result import Report
-from .engine.session import Options, in_progress, rehearse, settings_for, start, status_of
-from .engine.state import Store
+from .engine import RebaseResult, dry_run, exec_commands
+from .operation import Request, rebase_session, settings_for, start_rebase
 from .planning.planner import make_plan
 
 
 def plan(
     folder: Path, *, onto: str, old_base: str | None = None, branch: str = "HEAD", recorded: bool = True
-) -> Report:
-    """Run the rebase's merges without changing a ref, the index or a file."""
+) -> RebaseResult:
+    """Show what `apply` would do to each patch, by running the same merges. No ref, index or file changes.
+
+    The series is `old_base..branch`, and `old_base` is inferred if it is None. With `recorded`, conflicts that a person
+    has resolved before count as resolved.
+    """
     with Repository(folder) as repo:
         ends = resolve_ends(repo, onto, old_base, branch)
         settings, notes = settings_for(repo, ends.branch)
-        return rehearse(repo, make_plan(repo, ends, settings, notes), settings, recorded=recorded)
+        return dry_run(repo, make_plan(repo, ends, settings, notes), settings, recorded=recorded)
+
+
+def forecast(
+    folder: Path, tags: Sequence[str], *, old_base: str | None = None, branch: str = "HEAD"
+) -> list[RebaseResult]:
+    """Plan a rebase onto each of several tags, each from the branch as it is now."""
+    return [plan(folder, onto=tag, old_base=old_base, branch=branch) for tag in dict.fromkeys(tags)]
 
 
 def apply(
@@ -37,49 +52,60 @@ def apply(
     worktree: Path | None = None,
     progress: Progress = quiet,
     recorded: bool = True,
-    command: str | None = None,
-) -> Report:
-    """Replay the series onto a new branch `to`. Called again after a kill, it finishes the same rebase."""
+    command: str | Sequence[str] | None = None,
+) -> RebaseResult:
+    """Replay the series onto `onto`, and make the new branch `to`. The old branch never moves.
+
+    `old_base`, `branch` and `recorded` are as for `plan`. `regenerate` runs the regeneration steps. `signoff` and
+    `sign` come from the configuration if they are None. `worktree` is where to check out, if that is needed. `command`
+    is one or more shell commands that must pass on the result.
+
+    Called again with the same arguments, it finishes a rebase that was killed, or reports on the finished one.
+    """
     with Repository(folder) as repo:
         ends = resolve_ends(repo, onto, old_base, branch)
-        options = Options(to, regenerate, signoff, sign, worktree and folder / worktree, recorded, command)
-        return start(repo, Store(repo), ends, options, folder, progress)
+        request = Request(
+            ends,
+            to,
+            regenerate=regenerate,
+            signoff=signoff,
+            sign=sign,
+            worktree=folder / worktree if worktree else None,
+            recorded=recorded,
+            commands=exec_commands(command),
+        )
+        return start_rebase(repo, request, partial(make_plan, repo, ends), folder, progress)
 
 
-def status(folder: Path) -> Report | None:
-    """The rebase in progress, if there is one."""
+def status(folder: Path) -> RebaseResult | None:
+    """Describe the rebase in progress, or return None if there is none."""
     with Repository(folder) as repo:
-        return status_of(repo, Store(repo))
+        return rebase_session(repo, folder).status()
 
 
-def resume(folder: Path, *, progress: Progress = quiet) -> Report:
-    """Go on after a resolved conflict, a failed step or a kill."""
-    with Repository(folder) as repo, in_progress(repo, Store(repo), folder, progress) as run:
-        return run.resume()
-
-
-def skip(folder: Path, *, progress: Progress = quiet) -> Report:
-    """Drop the conflicting patch, or leave out the failed step, and go on."""
-    with Repository(folder) as repo, in_progress(repo, Store(repo), folder, progress) as run:
-        return run.skip()
-
-
-def abort(folder: Path) -> Report:
-    """Give up. The old branch never moved, so only kfork's own work tree and records go."""
-    with Repository(folder) as repo, in_progress(repo, Store(repo), folder, quiet, reread_settings=False) as run:
-        return run.abort()
-
-
-def resolutions(folder: Path, *, forget: Sequence[str] = ()) -> list[Record]:
-    """The recorded resolutions, newest first, after deleting those named."""
+def resume(folder: Path, *, progress: Progress = quiet) -> RebaseResult:
+    """Go on after a resolved conflict, a failed step or a kill. This is `kfork rebase continue`."""
     with Repository(folder) as repo:
-        known = repo.refs(REFS)
-        if unknown := [name for name in forget if name not in known]:
-            raise KforkError(f"no resolution is called {unknown[0]}", "`kfork rebase resolutions` lists them.")
-        repo.set_refs({f"{REFS}/{name}": None for name in forget})
-        return Records(repo).all
+        return rebase_session(repo, folder, progress).resume()
 
 
-def forecast(folder: Path, tags: Sequence[str], *, old_base: str | None = None, branch: str = "HEAD") -> list[Report]:
-    """A plan for each tag, each from the branch as it is now."""
-    return [plan(folder, onto=tag, old_base=old_base, branch=branch) for tag in dict.fromkeys(tags)]
+def skip(folder: Path, *, progress: Progress = quiet) -> RebaseResult:
+    """Drop the conflicting patch, or leave out the failed step or check, and go on."""
+    with Repository(folder) as repo:
+        return rebase_session(repo, folder, progress).skip()
+
+
+def abort(folder: Path) -> RebaseResult:
+    """Give up the rebase in progress, and take back its skips. The worktree is saved in a commit, then deleted."""
+    with Repository(folder) as repo:
+        return rebase_session(repo, folder).abort()
+
+
+def resolutions(folder: Path, *, forget: Sequence[str] = ()) -> list[RecordedResolution]:
+    """List the recorded resolutions, newest first, after deleting those whose ids are in `forget`."""
+    with Repository(folder) as repo:
+        recorded = RecordedResolutions(repo)
+        if unknown := [name for name in forget if not recorded.exists(name)]:
+            raise messages.UNKNOWN_RESOLUTION(id=unknown[0])
+        recorded.forget(forget)
+        return [record for record in recorded.all if record.id not in forget]

@@ -7,7 +7,7 @@ from .auditing.compare import Auditor
 from .conflicts.blame import MAX_FILES, contested_hunks, traceable
 from .ends import Ends, named, split_range
 from .model import Plan, Ref, is_tidying
-from .operation import is_rebasing
+from .operation import is_rebasing, rebase_session
 from .patchfiles.commands import check_patches
 from .patchfiles.manifest import FILE_NAME as MANIFEST_NAME
 from .planning.planner import make_plan
@@ -33,6 +33,7 @@ __all__ = [
     "make_plan",
     "named",
     "newest_release",
+    "rebase_session",
     "split_range",
     "traceable",
     "with_trailer",

@@ -94,21 +94,15 @@ class Patch(Struct, frozen=True):
 
     def with_evidence(self, evidence: Note | None) -> "Patch":
         """Return a copy with this evidence in place of its own."""
-        evidence = evidence and _n(evidence)
         return replace(self, evidence=str(evidence) if evidence else None, typed_evidence=evidence)
 
     def noted(self, *notes: Note) -> "Patch":
         """Return a copy with these notes added."""
-        notes = tuple(map(_n, notes))
         return replace(self, notes=(*self.notes, *map(str, notes)), typed_notes=(*self.typed_notes, *notes))
 
     def without_notes(self) -> "Patch":
         """Return a copy with no notes."""
         return replace(self, notes=(), typed_notes=())
-
-
-def _n(x):
-    return Note("unknown", x) if isinstance(x, str) else x
 
 
 class ForkBase(Struct, frozen=True):
@@ -139,7 +133,6 @@ class Plan(Struct, frozen=True, kw_only=True):
     # If the patches are reworded copies, the commit that each was copied from.
     origins: tuple[str, ...] = ()
     typed_notes: tuple[Note, ...] = ()
-    backport_to: str | None = None
 
     @property
     def old_base(self) -> Ref:
@@ -171,21 +164,3 @@ def deferred_paths(patches: Iterable[Patch], to: DeferredTo | None = None) -> li
 def is_tidying(step_name: str) -> bool:
     """Return whether a step, or the title of its commit, is kfork's own tidying of a Go module."""
     return step_name == TIDY_STEP or step_name.startswith(f"{TIDY_STEP} in ")
-
-
-put_off = deferred_paths
-
-
-def Automatic(path, rule, detail=None):
-    words = {
-        "go-mod": "merged by directive, to be tidied",
-        "imports": "imports merged as a set",
-        "deleted": "kept deleted, though upstream changed it",
-        "recorded": "resolved as recorded",
-    }
-    to = "generator" if rule == "generated" else "tidying" if rule in ("go-mod", "go-sum", "vendor") else None
-    text = words.get(rule, "put off to regeneration") + (f" ({detail})" if detail else "")
-    return AutoResolution(path, rule, _n(text), detail, to)
-
-
-Rule = str

@@ -1,9 +1,126 @@
-"""The rebase as an operation of the engine."""
+"""The rebase as an operation of the engine: its slot, its settings, and how a run of `apply` starts."""
 
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from ..core.config import FILE_NAME, RebaseSettings, load_settings, settings_file
 from ..core.git import Repository
-from .engine.state import Store
+from ..core.notes import Note
+from ..core.progress import Progress, quiet
+from . import messages
+from .ends import Ends
+from .engine import Operation, Options, RebaseResult, Session, Slot, State, result_of
+from .model import Plan, Ref
+
+# A repository has one rebase at a time.
+_SLOT = Slot(name="rebase", start_command="kfork rebase apply", folder="", refs="refs/kfork/rebase")
+
+# Makes the plan from the settings, and from the notes that loading those gave.
+Planner = Callable[[RebaseSettings, list[Note]], Plan]
+
+
+class Request(NamedTuple):
+    """What the user asked `apply` to do. An option that is None is taken from the configuration."""
+
+    ends: Ends
+    to: str
+    regenerate: bool = True
+    signoff: bool | None = None
+    sign: bool | None = None
+    worktree: Path | None = None
+    recorded: bool = True
+    commands: tuple[str, ...] = ()
+    # Whether the regeneration steps of kfork.toml are to run.
+    configured_steps: bool = True
+
+
+def rebase_session(repo: Repository, caller: Path, progress: Progress = quiet) -> Session:
+    """Return the engine's commands on the repository's rebase."""
+    return Session(repo, _SLOT, caller, progress)
 
 
 def is_rebasing(repo: Repository) -> bool:
     """Return whether a rebase is in progress in the repository."""
-    return Store(repo).load() is not None
+    return rebase_session(repo, repo.common_dir).current() is not None
+
+
+def settings_for(repo: Repository, branch: Ref) -> tuple[RebaseSettings, list[Note]]:
+    """Load the settings for rebasing a branch, with a note if the checkout's kfork.toml overrules the branch's."""
+    settings = load_settings(repo, branch.commit).rebase
+    path = settings_file(repo)
+    committed = repo.objects.entry(branch.commit, FILE_NAME)
+    if path is None or committed is None or path.read_bytes() == repo.objects.read(committed.id):
+        return settings, []
+    # On the branch itself, the difference is the user's own uncommitted edit.
+    if repo.find("HEAD") != branch.commit:
+        return settings, [messages.SETTINGS_OF_CHECKOUT(path=path, branch=branch.name)]
+    return settings, []
+
+
+def start_rebase(
+    repo: Repository, request: Request, planner: Planner, caller: Path, progress: Progress
+) -> RebaseResult:
+    """Plan a rebase and run it. The same request again finishes a killed run, or reports on a finished one."""
+    session = rebase_session(repo, caller, progress)
+    if session.current():
+        return session.restart(lambda state: _is_same_request(state, request))
+
+    settings, notes = settings_for(repo, request.ends.branch)
+    path = settings_file(repo)
+    if not request.configured_steps:
+        settings = replace(settings, regenerate=())
+        path = None
+    options = Options.resolve(
+        repo,
+        settings,
+        to=request.to,
+        signoff=request.signoff,
+        sign=request.sign,
+        regenerate=request.regenerate,
+        recorded=request.recorded,
+        commands=request.commands,
+        worktree=request.worktree,
+    )
+    if earlier := _finished_earlier(repo, session, request, options, settings):
+        return earlier
+    session.require_startable(options, "--to")
+    operation = Operation(
+        name="rebase",
+        command="kfork rebase ",
+        worktree_suffix="rebase",
+        # The tag makes the next rebase drop the commit, and run the step again.
+        generated_prefix=f"{settings.tag_prefix}: <drop>:",
+        makes_empty_branch=True,
+    )
+    return session.start(operation, planner(settings, notes), options, settings, path)
+
+
+def _is_same_request(state: State, request: Request) -> bool:
+    """Return whether a stored rebase has the ends, the new branch and the checks that are asked for."""
+    plan, options, ends = state.plan, state.options, request.ends
+    return (
+        (options.to, options.regenerate, options.commands) == (request.to, request.regenerate, request.commands)
+        and (plan.branch.commit, plan.onto.commit) == (ends.branch.commit, ends.onto.commit)
+        and (ends.old_base is None or ends.old_base.commit == plan.old_base.commit)
+    )
+
+
+def _finished_earlier(
+    repo: Repository, session: Session, request: Request, options: Options, settings: RebaseSettings
+) -> RebaseResult | None:
+    """Return the result of the last rebase, if it had the very same inputs and its branch has not moved since."""
+    tip = repo.refs.below("refs/heads").get(request.to)
+    last = session.last_finished() if tip else None
+    if last is None or last.tip != tip or not _is_same_request(last, request):
+        return None
+    # Without --from, the old base would be inferred, which need not give the one that the last run was told.
+    if request.ends.old_base is None and last.plan.inferred is None:
+        return None
+    if last.settings != settings or replace(last.options, worktree=options.worktree) != options:
+        return None
+    # Its stops are over, but what was left out at them still matters.
+    last.notes = [*last.shown_notes, *last.notes, messages.MADE_EARLIER()]
+    return result_of(last, "finished", repo.root)

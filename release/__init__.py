@@ -1,8 +1,37 @@
-"""Shipping a patch release: backports, notes and what blocks the tag."""
+"""Shipping a patch release: backports, release notes, and what blocks the tag."""
 
 from ..core.github.access import GitHubOptions
 from .backports.commands import backport, resume_backports
-from .changelog.commands import notes
-from .readiness import status
+from .backports.presence import MissingCommit
+from .backports.results import Backport
+from .changelog.commands import notes, notes_markdown
+from .changelog.model import (
+    DependencyChange,
+    DirectCommit,
+    ForkChanges,
+    OmittedPull,
+    ReleaseNote,
+    ReleaseNotes,
+    SeriesChange,
+)
+from .readiness import Readiness, ReadinessItem, status
 
-__all__ = ["GitHubOptions", "backport", "notes", "resume_backports", "status"]
+__all__ = [
+    "Backport",
+    "DependencyChange",
+    "DirectCommit",
+    "ForkChanges",
+    "GitHubOptions",
+    "MissingCommit",
+    "OmittedPull",
+    "Readiness",
+    "ReadinessItem",
+    "ReleaseNote",
+    "ReleaseNotes",
+    "SeriesChange",
+    "backport",
+    "notes",
+    "notes_markdown",
+    "resume_backports",
+    "status",
+]

@@ -1,6 +1,5 @@
 """What other kfork packages may use of `release` beside its public API. None of it is a promise to users."""
 
-from .changelog.commands import notes_markdown
-from .readiness import Readiness
+from .backports.commands import StopAction, act_on_stop
 
-__all__ = ["Readiness", "notes_markdown"]
+__all__ = ["StopAction", "act_on_stop"]

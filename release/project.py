@@ -64,9 +64,3 @@ def stale_branch_note(repo: Repository, branch: Ref) -> Note | None:
     if remote and not repo.history.is_ancestor(remote, branch.commit):
         return messages.STALE_BRANCH(branch=branch.name)
     return None
-
-
-def lag_notes(repo: Repository, branch: Ref) -> list[str]:
-    """Return the text of `stale_branch_note`, if there is one."""
-    note = stale_branch_note(repo, branch)
-    return [note.text] if note else []

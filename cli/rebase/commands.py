@@ -10,13 +10,12 @@ from ...core.errors import KforkError
 from ...core.text import count
 from .. import findings, output
 from ..findings import CheckFormat, CheckFormatOption
+from ..operations.finish import finish, finish_backports
+from ..operations.options import Branch, Command, OldBase, Onto, Recorded, Regenerate, ShowAll, Signoff, To, WorkTree
 from ..output import Format, FormatOption
-from ..values import one_command
-from .options import Branch, Command, OldBase, Onto, Recorded, Regenerate, ShowAll, Signoff, To, WorkTree
 
 if TYPE_CHECKING:
-    from ...rebase import Report
-    from ...release.backports.commands import Step
+    from ...release.internal import StopAction
 
 app = typer.Typer(help="Move the patch series onto a new upstream tag.", no_args_is_help=True)
 
@@ -82,7 +81,7 @@ def apply(
         worktree=worktree,
         progress=output.progress,
         recorded=recorded,
-        command=one_command(command),
+        command=command,
     )
     finish(report, here, style, show_all=show_all)
 
@@ -101,9 +100,8 @@ def status(
     """Show the rebase in progress, and the repositories of kfork.toml. Exits 1 while there is a rebase."""
     from ... import rebase
     from ...project.repositories import repositories
-    from . import json as rebase_json
+    from ..operations import rebase_json, rebase_text
     from . import repositories as rebase_repositories
-    from . import text as rebase_text
 
     here = Path.cwd()
     report = rebase.status(here)
@@ -121,40 +119,26 @@ def status(
     else:
         output.result(rebase_text.lines(report, here, show_all=show_all) if report else ["No rebase is in progress."])
         output.result(rebase_repositories.lines(standings))
-    if report:
-        raise typer.Exit(output.PERSON_MUST_ACT)
-    if any(row.problem for row in standings):
-        raise typer.Exit(output.COULD_NOT_RUN)
+    output.exit_if(person_must_act=report is not None)
+    output.exit_if(could_not_run=any(row.problem for row in standings))
 
 
 @app.command("continue")
 def resume(style: FormatOption = Format.TEXT) -> None:
     """Go on after a conflict, a failed step or a kill."""
-    from ... import rebase
-
-    here = Path.cwd()
-    if not _is_a_backports(here, "continue", style):
-        finish(rebase.resume(here, progress=output.progress), here, style)
+    _act_on_stop("continue", style)
 
 
 @app.command()
 def skip(style: FormatOption = Format.TEXT) -> None:
     """Drop the conflicting patch or the failed step, and go on."""
-    from ... import rebase
-
-    here = Path.cwd()
-    if not _is_a_backports(here, "skip", style):
-        finish(rebase.skip(here, progress=output.progress), here, style)
+    _act_on_stop("skip", style)
 
 
 @app.command()
 def abort(style: FormatOption = Format.TEXT) -> None:
     """Give up the rebase in progress."""
-    from ... import rebase
-
-    here = Path.cwd()
-    if not _is_a_backports(here, "abort", style):
-        finish(rebase.abort(here), here, style)
+    _act_on_stop("abort", style)
 
 
 @app.command()
@@ -163,7 +147,7 @@ def resolutions(
     style: FormatOption = Format.TEXT,
 ) -> None:
     """List the recorded resolutions."""
-    from ...rebase.commands import resolutions as recorded
+    from ...rebase import resolutions as recorded
     from . import review as rebase_review
 
     rebase_review.resolutions(recorded(Path.cwd(), forget=forget or ()), style)
@@ -195,7 +179,7 @@ def forecast(
 ) -> None:
     """Show each patch against several upstream tags. Changes nothing."""
     from ... import rebase
-    from . import json as rebase_json
+    from ..operations import rebase_json
     from . import review as rebase_review
 
     here = Path.cwd()
@@ -205,8 +189,7 @@ def forecast(
         output.result_json({"plans": plans})
     else:
         output.result(rebase_review.forecast_lines(reports, here))
-    if any(report.needs_a_person for report in reports):
-        raise typer.Exit(output.PERSON_MUST_ACT)
+    output.exit_if(person_must_act=any(report.needs_a_person for report in reports))
 
 
 @app.command()
@@ -237,23 +220,13 @@ def lint(
     findings.report(linted.findings, style, count(linted.commits, "commit"), {"commits": linted.commits})
 
 
-def _is_a_backports(here: Path, step: "Step", style: Format) -> bool:
-    """Habit types the rebase's commands at a backport's stop too. If that is all they can mean, this does it."""
-    from ...release.backports.commands import is_meant, resume_backports
-    from ..backport import render as release_reports
+def _act_on_stop(action: "StopAction", style: Format) -> None:
+    """Run `continue`, `skip` or `abort`, which act on backports where they can mean nothing else."""
+    from ...release.internal import act_on_stop
 
-    if meant := is_meant(here):
-        release_reports.backports(resume_backports(here, step, progress=output.progress), here, style)
-    return meant
-
-
-def finish(report: "Report", here: Path, style: Format, *, show_all: bool = False) -> None:
-    from . import json as rebase_json
-    from . import text as rebase_text
-
-    if style is Format.JSON:
-        output.result_json(rebase_json.document(report, here))
+    here = Path.cwd()
+    result = act_on_stop(here, action, output.progress)
+    if isinstance(result, list):
+        finish_backports(result, here, style)
     else:
-        output.result(rebase_text.lines(report, here, show_all=show_all))
-    if report.needs_a_person:
-        raise typer.Exit(output.PERSON_MUST_ACT)
+        finish(result, here, style)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from ...core.text import count, listing, short
 from ...rebase import Patch, Report
+from ...rebase import RecordedResolution as Record
 from ...rebase.auditing.findings import AuditReport
-from ...rebase.conflicts.recorded_resolutions import Record
 from .. import findings, output
 from ..findings import CheckFormat
 from ..output import Format, Line, Styled

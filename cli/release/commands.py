@@ -54,7 +54,7 @@ def notes(
     import msgspec
 
     from ... import release
-    from ...release.internal import notes_markdown
+    from ...release import notes_markdown
 
     here = Path.cwd()
     github = github_options(offline, slug, api_url, max_wait)

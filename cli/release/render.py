@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ...core.text import count
-from ...release.internal import Readiness
+from ...release import Readiness
 from ..output import Line, Styled
 
 _STYLES = {"open": "bold red", "missing": "bold red", "unknown": "bold red", "waived": "yellow", "done": "green"}

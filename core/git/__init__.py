@@ -11,6 +11,7 @@ from .merges import Merge, Stages
 from .objects import Entry
 from .patching import ApplyError
 from .process import LOCATION_VARIABLES, Git, GitError
+from .refs import RefUpdate
 from .repository import Repository
 from .worktree import Worktree
 
@@ -27,6 +28,7 @@ __all__ = [
     "Hunk",
     "LogEntry",
     "Merge",
+    "RefUpdate",
     "Repository",
     "Stages",
     "Worktree",

@@ -1,45 +1,50 @@
-"""A repository: where it is, its refs and its settings."""
+"""A git repository: where it is, its names and settings, and the objects through which to work on it."""
 
 import os
 import tempfile
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 
-from ..errors import KforkError
+from . import repository_messages as messages
 from .diffs import Diffs
 from .history import History
 from .merges import Merges
 from .objects import Objects
 from .patching import Patching
 from .process import Git
+from .refs import Refs
 
 
 class Repository:
-    """Use it in a `with` block: it keeps git processes and a scratch folder."""
+    """The repository that holds a folder.
+
+    Use it in a `with` block, because it keeps git processes and a scratch folder open. Its attributes `objects`,
+    `refs`, `diffs`, `history`, `merges` and `patching` group the operations by subject.
+    """
 
     def __init__(self, folder: Path) -> None:
         if not folder.is_dir():
-            raise KforkError(f"{folder} is not a folder", "Name a folder inside the fork's repository.")
+            raise messages.NOT_A_FOLDER(folder=folder)
         probe = Git(folder)
         probe.require_supported_version()
         found = probe.attempt("rev-parse", "--absolute-git-dir")
         if found.code:
-            raise KforkError(
-                f"cannot open a repository in {folder}: {found.stderr.decode(errors='replace').strip()}",
-                "Run kfork inside the fork's repository, or name it with -C.",
-            )
+            raise messages.NOT_A_REPOSITORY(folder=folder, reason=found.stderr.decode(errors="replace").strip())
         git_dir = os.fsdecode(found.stdout).removesuffix("\n")
         top = probe.text("rev-parse", "--show-toplevel", ok=(0, 128))
+        # The top of the worktree that holds the folder, or None in a bare repository.
         self.root = Path(top) if top else None
-        # Shared by all work trees of the repository.
+        # The git folder that all worktrees of the repository share.
         self.common_dir = Path(probe.text("rev-parse", "--path-format=absolute", "--git-common-dir"))
+        # Whether the folder is in a linked worktree, rather than in the main one.
+        self.is_linked = Path(git_dir).resolve() != self.common_dir.resolve()
         # Commands run outside the caller's folder, so a relative GIT_DIR must be replaced.
         location = {"GIT_DIR": git_dir} | ({"GIT_WORK_TREE": top} if top else {})
         self.git = Git(self.root or Path(git_dir), location)
         self._scratch = tempfile.TemporaryDirectory(prefix="kfork-")
         self.scratch = Path(self._scratch.name)
         self.objects = Objects(self.git, self.scratch)
+        self.refs = Refs(self.git)
         self.diffs = Diffs(self.git)
         self.history = History(self.git)
         self.merges = Merges(self.git, self.objects, self.scratch)
@@ -54,83 +59,72 @@ class Repository:
         self._scratch.cleanup()
 
     def require_full_history(self) -> None:
+        """Raise an error if this is a shallow clone."""
         if self.git.text("rev-parse", "--is-shallow-repository") == "true":
-            raise KforkError(
-                "this is a shallow clone, so the history that tells patches from upstream's commits is missing",
-                "Run `git fetch --unshallow`. In GitHub Actions, check out with `fetch-depth: 0`.",
-            )
+            raise messages.SHALLOW_CLONE()
 
     def find(self, name: str) -> str | None:
-        """The commit that a name stands for, if any."""
+        """Return the id of the commit that a name stands for, or None if there is none."""
         found = self.git.attempt("rev-parse", "--verify", "--quiet", "--end-of-options", f"{name}^{{commit}}")
         return None if found.code or found.stdout.startswith(b"^") else found.stdout.decode().strip()
 
     def resolve(self, name: str, role: str) -> str:
+        """Return the id of the commit that the user named, or raise an error if the name is unknown or ambiguous.
+
+        `role` tells the user where the name came from, such as "--onto".
+        """
         commit = self.find(name)
         if commit is None:
-            raise KforkError(
-                f"{role}: `{name}` names no commit in this repository",
-                "Check the spelling. For an upstream tag, run `git fetch --tags` on upstream's remote first.",
-            )
-        tag, branch = self.find(f"refs/tags/{name}"), self.find(f"refs/heads/{name}")
+            raise messages.UNKNOWN_REVISION(role=role, name=name)
+        tag = self.find(f"refs/tags/{name}")
+        branch = self.find(f"refs/heads/{name}")
         if tag and branch and tag != branch:
-            raise KforkError(
-                f"{role}: `{name}` is both a tag and a branch", f"Write refs/tags/{name} or refs/heads/{name}."
-            )
+            raise messages.AMBIGUOUS_REVISION(role=role, name=name)
         return commit
 
     def current_branch(self) -> str | None:
+        """Return the name of the checked-out branch, or None if HEAD is detached."""
         return self.git.text("symbolic-ref", "--quiet", "--short", "HEAD", ok=(0, 1)) or None
 
     def require_free_branch(self, name: str, role: str) -> None:
-        ref = f"refs/heads/{name}"
-        if name.startswith("-") or name in ("HEAD", "@") or self.git.attempt("check-ref-format", ref).code:
-            raise KforkError(f"{role}: `{name}` is not a valid branch name", "Choose a name that `git branch` takes.")
-        for other in self.git.text("for-each-ref", "--format=%(refname:strip=2)", "refs/heads").split("\n"):
+        """Raise an error unless a new branch of this name can be made."""
+        if name.startswith("-") or name in ("HEAD", "@") or self._is_malformed(f"refs/heads/{name}"):
+            raise messages.INVALID_BRANCH_NAME(role=role, name=name)
+        for other in self.refs.below("refs/heads"):
             if other == name:
-                raise KforkError(
-                    f"{role}: the branch `{name}` already exists, and kfork never moves a branch",
-                    "Choose another name, or delete that branch first.",
-                )
+                raise messages.BRANCH_EXISTS(role=role, name=name)
+            # Git keeps refs as files, so one can't be the folder of another.
             if other.startswith(name + "/") or name.startswith(other + "/"):
-                raise KforkError(f"{role}: `{name}` clashes with the branch `{other}`", "Choose another name.")
+                raise messages.BRANCH_NAME_CLASH(role=role, name=name, other=other)
 
-    def create_branch(self, name: str, commit: str, why: str) -> None:
-        self.git.run("update-ref", "-m", why, f"refs/heads/{name}", commit, "")
-
-    def refs(self, prefix: str) -> dict[str, str]:
-        """The refs below a prefix, by the rest of their names."""
-        rows = self.git.text("for-each-ref", "--format=%(objectname) %(refname)", prefix).splitlines()
-        return {name.removeprefix(f"{prefix}/"): target for target, _, name in (row.partition(" ") for row in rows)}
-
-    def set_refs(self, refs: Mapping[str, str | None]) -> None:
-        """Set, or for None delete, refs that belong to kfork."""
-        orders = [f"update {ref} {commit}\n" if commit else f"delete {ref}\n" for ref, commit in refs.items()]
-        self.git.run("update-ref", "--stdin", stdin="".join(orders).encode())
+    def _is_malformed(self, ref: str) -> bool:
+        return self.git.attempt("check-ref-format", ref).code != 0
 
     def remotes(self) -> list[str]:
+        """Return the names of the remotes."""
         return self.git.text("remote").split()
 
     def has_branch(self, name: str) -> bool:
-        """Here, or on any remote."""
+        """Return whether a branch of this name exists here, or is known from any remote."""
         places = ("heads", *(f"remotes/{remote}" for remote in self.remotes()))
         return any(self.find(f"refs/{place}/{name}") for place in places)
 
     def remote_url(self, remote: str) -> str:
-        """As configured, before any `insteadOf`. Empty if there is no such remote."""
+        """Return a remote's URL as it is configured, before any `insteadOf`. It is empty for an unknown remote."""
         return self.git.text("config", "--get", f"remote.{remote}.url", ok=(0, 1))
 
     def push(self, remote: str, branch: str) -> None:
-        """Never by force."""
+        """Push a branch to the branch of the same name, never by force."""
         options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
         self.git.run("push", *options, "--", remote, f"refs/heads/{branch}:refs/heads/{branch}")
 
     def flag(self, key: str) -> bool:
+        """Return a boolean setting of git's configuration, which is false if it is not set."""
         return self.git.text("config", "--type=bool", "--get", key, ok=(0, 1)) == "true"
 
     def identity(self) -> bytes:
-        """The committer line for a commit made now."""
+        """Return the committer line for a commit made now: name, address, time and zone."""
         found = self.git.attempt("var", "GIT_COMMITTER_IDENT")
         if found.code:
-            raise KforkError("git does not know who is committing", "Set user.name and user.email with `git config`.")
+            raise messages.NO_COMMITTER()
         return found.stdout.removesuffix(b"\n")

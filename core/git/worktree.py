@@ -1,12 +1,13 @@
-"""A linked work tree that kfork made and owns. The user's own checkouts are never opened with this."""
+"""Linked worktrees that kfork creates and owns."""
 
 import os
 import shutil
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
+from . import repository_messages as messages
 from .objects import Entry
-from .process import Git, GitError
+from .process import Git
 from .repository import Repository
 
 # Personal ignore lists must not keep generated files out of a commit, or a person's files out of a snapshot.
@@ -14,6 +15,8 @@ _UNTRACKED = ("ls-files", "-z", "--others", "--exclude-per-directory=.gitignore"
 
 
 class Worktree:
+    """A linked worktree of kfork's own. Its methods overwrite files, so never open a user's checkout with it."""
+
     def __init__(self, repo: Repository, path: Path, git_dir: Path) -> None:
         self.path = path
         self._repo = repo
@@ -23,7 +26,7 @@ class Worktree:
 
     @classmethod
     def open(cls, repo: Repository, path: Path) -> "Worktree | None":
-        """None unless `path` is a linked work tree of this repository."""
+        """Open the worktree at `path`, or return None if that is not a usable linked worktree of this repository."""
         git_dir = repo.git.text("rev-parse", "--resolve-git-dir", str(path / ".git"), ok=(0, 128))
         if not git_dir or Path(git_dir).resolve().parent != (repo.common_dir / "worktrees").resolve():
             return None
@@ -32,18 +35,18 @@ class Worktree:
 
     @classmethod
     def create(cls, repo: Repository, path: Path, commit: str) -> "Worktree":
-        """Register a work tree with no files yet, replacing the remains of an attempt that was killed."""
+        """Register a worktree with no files yet, replacing the remains of an attempt that was killed."""
         if path.is_dir() and [child.name for child in path.iterdir()] == [".git"] and (path / ".git").is_file():
             (path / ".git").unlink()
         repo.git.run("worktree", "add", "--force", "--force", "--no-checkout", "--detach", str(path), commit)
         worktree = cls.open(repo, path)
         if worktree is None:
-            raise GitError("worktree", os.fsencode(f"{path} did not become a work tree"))
+            raise messages.WORKTREE_NOT_CREATED(path=path)
         return worktree
 
     @staticmethod
     def remove(repo: Repository, path: Path) -> None:
-        """Delete the folder and git's record of it. Safe to repeat."""
+        """Delete the folder and git's record of it. This is safe to repeat."""
         # The caller may be inside the folder.
         git = Git(repo.common_dir, {"GIT_DIR": str(repo.common_dir)})
         if path.exists():
@@ -51,29 +54,36 @@ class Worktree:
         git.attempt("worktree", "remove", "--force", "--force", str(path))
 
     def head(self) -> str:
+        """Return the id of the checked-out commit."""
         return self._git.text("rev-parse", "HEAD")
 
     def unmerged(self) -> list[str]:
+        """Return the paths whose conflicts are not marked as resolved."""
         return sorted({row.partition("\t")[2] for row in self._git.records("ls-files", "-z", "--unmerged")})
 
     def unstaged(self) -> list[str]:
+        """Return the tracked paths whose files differ from the index."""
         options = ("--no-renames", "--no-ext-diff", "--no-relative", "--ignore-submodules=all")
         return self._git.records("-c", "diff.autoRefreshIndex=true", "diff", "-z", "--name-only", *options)
 
     def untracked(self) -> list[str]:
+        """Return the untracked paths that no .gitignore covers. That of a nested repository ends in a slash."""
         return self._git.records(*_UNTRACKED)
 
     def staged_tree(self) -> str:
+        """Write the index as a tree, and return its id."""
         return self._git.text("write-tree")
 
     def snapshot(self, leave_out: Collection[str] = ()) -> str:
-        """A tree of the files on disk, with the untracked ones not in `leave_out`. The index stays as it is."""
+        """Write the files on disk as a tree, without the untracked ones in `leave_out`. The index does not change."""
         return self._tree_on_disk(set(self.untracked()) - set(leave_out))
 
     def tracked_snapshot(self) -> str:
+        """Write the tracked files on disk as a tree. The index does not change."""
         return self._tree_on_disk(())
 
     def _tree_on_disk(self, added: Collection[str]) -> str:
+        """Write the tracked files and the untracked files `added` as a tree, through a copy of the index."""
         index = self._repo.scratch / "index"
         index.unlink(missing_ok=True)
         if (self._git_dir / "index").exists():
@@ -83,11 +93,15 @@ class Worktree:
         # A submodule that is not checked out can't be staged from disk, so one in conflict gets a side of its own.
         rows = (row.partition("\t") for row in self._git.records("ls-files", "-z", "--unmerged"))
         submodules = [f"{info[:-1]}0\t{path}" for info, _, path in rows if info.startswith("160000")]
-        for options, records in ((("--index-info",), submodules), (("--add", "--replace", "--stdin"), added)):
-            if stdin := b"".join(os.fsencode(record) + b"\0" for record in records if not record.endswith("/")):
-                self._git.run("-c", "core.safecrlf=false", "update-index", "-z", *options, stdin=stdin, env=env)
+        self._update_index(env, submodules, "--index-info")
+        self._update_index(env, [path for path in added if not path.endswith("/")], "--add", "--replace", "--stdin")
         self._git.run("-c", "core.safecrlf=false", "add", "--update", env=env)
         return self._git.text("write-tree", env=env)
+
+    def _update_index(self, env: Mapping[str, str], records: list[str], *options: str) -> None:
+        if records:
+            stdin = b"".join(os.fsencode(record) + b"\0" for record in records)
+            self._git.run("-c", "core.safecrlf=false", "update-index", "-z", *options, stdin=stdin, env=env)
 
     def force(self, commit: str, *, tree: str | None = None) -> None:
         """Detach HEAD at `commit`, and overwrite the index and files with its tree or the given one."""
@@ -110,17 +124,23 @@ class Worktree:
         self._git.run("update-ref", "--no-deref", "CHERRY_PICK_HEAD", commit)
 
     def stage(self, files: Mapping[str, Entry | None]) -> None:
-        """Put these in the index and on disk, in place of whatever is there, conflicts included."""
-        gone = "0" * len(self._repo.objects.empty_tree)
-        rows = (f"0 {gone}\t{path}\0" + (f"{e.mode} {e.id}\t{path}\0" if e else "") for path, e in files.items())
+        """Put these files in the index and on disk, in place of whatever is there. None deletes a file."""
+        null_id = "0" * len(self._repo.objects.empty_tree)
+        rows: list[str] = []
+        for path, entry in files.items():
+            # Mode 0 removes the path's entries, which clears all the stages of a conflict.
+            rows.append(f"0 {null_id}\t{path}\0")
+            if entry:
+                rows.append(f"{entry.mode} {entry.id}\t{path}\0")
         self._git.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
         self.delete(path for path, entry in files.items() if entry is None and not (self.path / path).is_dir())
         present = "".join(f"{path}\0" for path, entry in files.items() if entry)
         self._git.run("checkout-index", "--force", "--index", "-z", "--stdin", stdin=os.fsencode(present))
 
     def is_picking(self) -> bool:
+        """Return whether a cherry-pick is in progress."""
         return not self._git.attempt("rev-parse", "--verify", "--quiet", "CHERRY_PICK_HEAD").code
 
     def record_resolution(self) -> None:
-        """Tell rerere, for those who have it switched on."""
+        """Let git's rerere record the resolution, if the user has switched it on."""
         self._git.attempt("rerere")

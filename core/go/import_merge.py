@@ -51,7 +51,6 @@ def repair_imports(base: bytes, ours: bytes, theirs: bytes, merged: bytes) -> by
     return join_imports(merged_file.rest, _arrange(imports, our_file, their_file))
 
 
-mend_go_file = repair_imports
 
 
 def _merge_imports(base: SplitFile, ours: SplitFile, theirs: SplitFile, merged_rest: bytes) -> _Imports | None:

@@ -1,12 +1,16 @@
-"""People's resolutions, kept as refs so that git can share them, and used again where the same conflict comes up.
+"""People's resolutions, stored as refs so that git can share them, and matched against later conflicts.
 
-A record is a commit whose tree holds `resolution.json`, and the files `before/` and `after/` the person's work. Using
-it is a three-way merge of that work into today's conflicted files, so other changes to those files do no harm.
+A record is a commit whose tree holds `resolution.json`, and the folders `before/` and `after/` with the files that the
+person changed. To use it, that change is merged three ways into today's conflicted files, so changes elsewhere in those
+files do no harm.
+
+Stored records are matched by digests, so what goes into a digest must never change.
 """
 
 import hashlib
 import json
 import re
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -14,178 +18,256 @@ import msgspec
 from msgspec import Struct
 
 from ...core.errors import KforkError
-from ...core.git import Commit, Draft, Entry, Merge, Repository, Stages, person, timestamp
+from ...core.git import Commit, Draft, Entry, Merge, RefUpdate, Repository, Stages, person, timestamp
 from ...core.go.derived import is_derived
-from ...core.text import listing
-from ..model import Automatic
 
 FORMAT_VERSION = 1
 REFS = "refs/kfork/resolutions"
 _INDEX = "resolution.json"
-_CONFLICT = re.compile(rb"^<{7} HEAD\r?\n.*?^>{7} patch\r?$", re.MULTILINE | re.DOTALL)
+_MARKED_CONFLICT = re.compile(rb"^<{7} HEAD\r?\n.*?^>{7} patch\r?$", re.MULTILINE | re.DOTALL)
 
 
 class _Index(Struct, frozen=True):
+    """The content of `resolution.json`."""
+
     version: int
-    # The patch's author line, subject and changed lines, which outlast a rebase.
+    # The patch's author line, subject and changed lines, which a rebase does not change.
     patch: str
-    # By path, a digest of each conflict in it.
+    # By path, a digest of each conflict in the file.
     conflicts: dict[str, list[str]]
-    # Other files that the person changed.
+    # The other files that the person changed.
     others: list[str]
     skipped: bool = False
 
 
-class Record(NamedTuple):
+class RecordedResolution(NamedTuple):
+    """What a person did at one stop."""
+
+    # The name of its ref. It comes from the content, so that two people's records never contend for a ref.
     id: str
     commit: Commit
     content: _Index
 
     @property
     def by(self) -> str:
+        """The name and address of the person."""
         return self.commit.decode(person(self.commit.author))
 
+    @property
+    def subject(self) -> str:
+        """The subject of the patch."""
+        return self.commit.subject
 
-class Reuse(NamedTuple):
-    merge: Merge
-    automatic: tuple[Automatic, ...] = ()
-    notes: tuple[str, ...] = ()
-    # Files in which only some conflicts are answered, markers and all.
-    drafts: tuple[tuple[str, Entry], ...] = ()
-    skipped_by: Record | None = None
+    @property
+    def skipped(self) -> bool:
+        """Whether the person skipped the patch rather than resolving it."""
+        return self.content.skipped
+
+    @property
+    def conflicts(self) -> list[str]:
+        """The files that were in conflict."""
+        return list(self.content.conflicts)
+
+    @property
+    def others(self) -> list[str]:
+        """The files that had no conflict, and that the person changed too."""
+        return self.content.others
 
 
-class _Question(NamedTuple):
+class Match(NamedTuple):
+    """What a record can do for a merge's conflicts."""
+
+    record: RecordedResolution
+    conflicts_left: int
+    # The files that it resolves or changes. None deletes one.
+    edits: Mapping[str, Entry | None] = {}
+    # The files in which it resolves only some conflicts, with markers for the rest.
+    drafts: Mapping[str, Entry] = {}
+    # Whether it has the same conflicts, but can't be used because its changes to other files no longer apply.
+    is_outdated: bool = False
+
+
+class _FileConflict(NamedTuple):
+    """The conflicts of one file, in a form that depends on no git setting."""
+
     digests: list[str]
-    # The file with markers that no git setting changes. None if its conflict is not one of lines.
-    text: Entry | None
+    # The file with markers, or None if the conflict is not between lines.
+    marked: Entry | None
 
 
-class Records:
+class _DoesNotApplyError(Exception):
+    """A person's change to a file can't be made to the file as it is now."""
+
+
+class RecordedResolutions:
+    """The records of a repository, as they were when first read."""
+
     def __init__(self, repo: Repository) -> None:
         self._repo = repo
-        self.unreadable: list[str] = []
 
     @cached_property
-    def all(self) -> list[Record]:
-        """Newest first."""
-        records: list[Record] = []
-        for name, commit in self._repo.refs(REFS).items():
-            try:
-                index = msgspec.convert(json.loads(self._repo.objects.read(f"{commit}:{_INDEX}")), _Index)
-            except (KforkError, ValueError):
-                index = None
-            if index and index.version <= FORMAT_VERSION and all(map(_is_plain, (*index.conflicts, *index.others))):
-                records.append(Record(name, self._repo.objects.commit(commit), index))
-            else:
-                self.unreadable.append(name)
-        return sorted(records, key=lambda record: -timestamp(record.commit.author))
+    def _refs(self) -> dict[str, str]:
+        return self._repo.refs.below(REFS)
 
-    def add(self, patch: Commit, merge: Merge, answer: str | None, *, regenerates: bool) -> None:
-        """`answer` is the person's tree, or None if they skipped the patch."""
+    @cached_property
+    def all(self) -> list[RecordedResolution]:
+        """The readable records, newest first."""
+        records = (self._read(name, commit) for name, commit in self._refs.items())
+        return sorted(filter(None, records), key=lambda record: -timestamp(record.commit.author))
+
+    @property
+    def unreadable(self) -> list[str]:
+        """The ids of the records that are damaged, or of a newer format."""
+        readable = {record.id for record in self.all}
+        return [name for name in self._refs if name not in readable]
+
+    def _read(self, name: str, commit: str) -> RecordedResolution | None:
+        try:
+            index = msgspec.convert(json.loads(self._repo.objects.read(f"{commit}:{_INDEX}")), _Index)
+        except (KforkError, ValueError):
+            return None
+        if index.version > FORMAT_VERSION or not all(map(_is_safe_path, (*index.conflicts, *index.others))):
+            return None
+        return RecordedResolution(name, self._repo.objects.commit(commit), index)
+
+    def write(self, patch: Commit, merge: Merge, resolved: str | None, *, regenerates: bool) -> RecordedResolution:
+        """Write the objects of a record, which has no effect until it is published.
+
+        `resolved` is the person's tree, or None if they skipped the patch. If the operation `regenerates` derived
+        files anyway, the person's changes to those are left out.
+        """
         objects = self._repo.objects
-        questions = self._questions(merge)
+        conflicts = self._conflicts(merge)
         files: dict[str, Entry | None] = {}
         others: list[str] = []
-        if answer is not None:
-            changes = self._repo.diffs.between(merge.tree, answer)
-            others = [path for path in changes if path not in questions and not (regenerates and is_derived(path))]
+        if resolved is not None:
+            changes = self._repo.diffs.between(merge.tree, resolved)
+            others = [path for path in changes if path not in conflicts and not (regenerates and is_derived(path))]
             for path in others:
-                files[f"before/{path}"], files[f"after/{path}"] = changes[path]
-            for path, question in questions.items():
-                files[f"before/{path}"], files[f"after/{path}"] = question.text, objects.file(answer, path)
-        conflicts = {path: question.digests for path, question in questions.items()}
-        index = _Index(FORMAT_VERSION, self._identity(patch), conflicts, others, skipped=answer is None)
+                files[f"before/{path}"] = changes[path].old
+                files[f"after/{path}"] = changes[path].new
+            for path, conflict in conflicts.items():
+                files[f"before/{path}"] = conflict.marked
+                files[f"after/{path}"] = objects.file(resolved, path)
+        index = _Index(FORMAT_VERSION, self._identity(patch), _digests(conflicts), others, skipped=resolved is None)
         files[_INDEX] = Entry("100644", objects.write("blob", json.dumps(msgspec.to_builtins(index)).encode()))
         tree = objects.edit_tree(objects.empty_tree, files)
-        me = self._repo.identity()
-        draft = Draft(tree=tree, parents=(), author=me, committer=me, message=f"{patch.subject}\n".encode())
-        # Named by content, so that two people's records never contend for a ref.
-        name = tree[:12]
-        replaced = [r.id for r in self.all if (r.content.patch, r.content.conflicts) == (index.patch, conflicts)]
-        self._repo.set_refs(
-            {f"{REFS}/{old}": None for old in replaced} | {f"{REFS}/{name}": objects.write_commit(draft)}
-        )
+        author = self._repo.identity()
+        draft = Draft(tree=tree, parents=(), author=author, committer=author, message=f"{patch.subject}\n".encode())
+        return RecordedResolution(tree[:12], objects.commit(objects.write_commit(draft)), index)
 
-    def reuse(self, patch: Commit, merge: Merge) -> Reuse:
+    def updates_to_publish(self, commits: Mapping[str, str]) -> list[RefUpdate]:
+        """Return the ref updates that publish written records, given by id, in place of earlier answers."""
+        targets: dict[str, str | None] = {}
+        for new in filter(None, (self._read(name, commit) for name, commit in commits.items())):
+            question = (new.content.patch, new.content.conflicts)
+            targets |= {old.id: None for old in self.all if (old.content.patch, old.content.conflicts) == question}
+            targets[new.id] = new.commit.id
+        return [RefUpdate(f"{REFS}/{name}", self._refs.get(name), commit) for name, commit in targets.items()]
+
+    def exists(self, name: str) -> bool:
+        """Return whether there is a record with this id, readable or not."""
+        return name in self._refs
+
+    def forget(self, names: Iterable[str]) -> None:
+        """Delete the records with these ids, which must exist."""
+        updates = [RefUpdate(f"{REFS}/{name}", self._refs[name], None) for name in dict.fromkeys(names)]
+        self._repo.refs.update(updates, "kfork: forget a resolution")
+
+    def best_match(self, patch: Commit, merge: Merge) -> Match | None:
+        """Return the record that does the most for a patch's conflicts, and the newest of equals."""
         candidates = [record for record in self.all if record.content.conflicts.keys() & merge.conflicts.keys()]
-        notes = [f"The recorded resolution {name} is damaged, or of a newer kfork." for name in self.unreadable]
-        questions = self._questions(merge) if candidates else {}
-        results: list[Reuse] = []
+        conflicts = self._conflicts(merge) if candidates else {}
+        matches: list[Match | None] = []
         for record in candidates:
-            if not record.content.skipped:
-                results.append(self._apply(record, merge, questions))
-            elif (record.content.patch, record.content.conflicts) == (
-                self._identity(patch),
-                {path: question.digests for path, question in questions.items()},
-            ):
-                results.append(Reuse(Merge(merge.tree), skipped_by=record))
-        best = min(results, key=lambda r: (len(r.merge.conflicts), -len(r.drafts), not r.notes), default=Reuse(merge))
-        return best._replace(notes=(*notes, *best.notes)) if best.merge.conflicts else best
+            if not record.skipped:
+                matches.append(self._match(record, merge, conflicts))
+            elif (record.content.patch, record.content.conflicts) == (self._identity(patch), _digests(conflicts)):
+                matches.append(Match(record, conflicts_left=0))
+        return min(filter(None, matches), key=lambda match: (match.conflicts_left, -len(match.drafts)), default=None)
 
-    def _identity(self, patch: Commit) -> str:
-        """With its changes, so that a skip does not cover what was added to the patch later."""
-        changes = self._repo.diffs.of(patch.id)
-        hunks = self._repo.diffs.hunks(self._repo.objects.parent_tree(patch), patch.tree, changes)
-        content = [(path, [hunk[2:] for hunk in some] or changes[path].new) for path, some in sorted(hunks.items())]
-        return f"{patch.decode(patch.author)} {patch.subject} {_digest(ascii(content).encode())}"
-
-    def _apply(self, record: Record, merge: Merge, questions: dict[str, _Question]) -> Reuse:
+    def _match(self, record: RecordedResolution, merge: Merge, conflicts: dict[str, _FileConflict]) -> Match | None:
+        """Try a person's resolution on a merge. Return None if it resolves none of its conflicts."""
         edits: dict[str, Entry | None] = {}
         drafts: dict[str, Entry] = {}
         for path, digests in record.content.conflicts.items():
-            if path in questions and set(digests) <= set(questions[path].digests):
-                fits, entry = self._redo(record, path, questions[path].text)
-                if fits and len(digests) == len(questions[path].digests):
-                    edits[path] = entry
-                elif fits and entry:
-                    drafts[path] = entry
+            if path not in conflicts or not set(digests) <= set(conflicts[path].digests):
+                continue
+            try:
+                entry = self._redo(record, path, conflicts[path].marked)
+            except _DoesNotApplyError:
+                continue
+            if len(digests) == len(conflicts[path].digests):
+                edits[path] = entry
+            elif entry:
+                drafts[path] = entry
         if not edits and not drafts:
-            return Reuse(merge)
-        # Work in other files belongs to the conflicts as a whole, so it is used with all of them or not at all.
+            return None
+        outdated = Match(record, len(conflicts), is_outdated=True)
+        # Changes to other files belong to the conflicts as a whole, so they are used with all of them or not at all.
         is_whole = len(edits) + len(drafts) == len(record.content.conflicts)
-        for path in record.content.others:
-            fits, edits[path] = self._redo(record, path, self._repo.objects.file(merge.tree, path))
-            if not fits or not is_whole or path in merge.conflicts:
-                others = listing(record.content.others)
-                return Reuse(
-                    merge, notes=(f"The recorded resolution {record.id} also changes {others}, and no longer fits.",)
-                )
-        automatic = tuple(Automatic(path, "recorded", f"{record.id}, by {record.by}") for path in (*edits, *drafts))
-        return Reuse(self._repo.merges.resolved(merge, edits), automatic, drafts=tuple(drafts.items()))
+        if record.others and (not is_whole or conflicts.keys() & record.others):
+            return outdated
+        try:
+            others = {
+                path: self._redo(record, path, self._repo.objects.file(merge.tree, path)) for path in record.others
+            }
+        except _DoesNotApplyError:
+            return outdated
+        return Match(record, len(conflicts) - len(edits), edits | others, drafts)
 
-    def _redo(self, record: Record, path: str, now: Entry | None) -> tuple[bool, Entry | None]:
-        """Whether the person's change to a file can be made to it as it is now, and the result."""
+    def _redo(self, record: RecordedResolution, path: str, now: Entry | None) -> Entry | None:
+        """Make the person's change to a file again, on the file as it is now, and return the result."""
         objects = self._repo.objects
-        before, after = (objects.file(record.commit.tree, f"{side}/{path}") for side in ("before", "after"))
+        before = objects.file(record.commit.tree, f"before/{path}")
+        after = objects.file(record.commit.tree, f"after/{path}")
         if now in (before, after):
-            return True, after
+            return after
         if not (before and now and after and before.is_file and now.is_file and after.is_file):
-            return False, None
+            raise _DoesNotApplyError
         text = self._repo.merges.merge_cleanly(*(objects.read(side.id) for side in (before, now, after)))
-        mode = now.mode if before.mode == after.mode else after.mode
-        return (False, None) if text is None else (True, Entry(mode, objects.write("blob", text)))
+        if text is None:
+            raise _DoesNotApplyError
+        return Entry(now.mode if before.mode == after.mode else after.mode, objects.write("blob", text))
 
-    def _questions(self, merge: Merge) -> dict[str, _Question]:
-        return {path: self._question(stages, merge) for path, stages in merge.conflicts.items()}
+    def _identity(self, patch: Commit) -> str:
+        """Return what identifies a patch across rebases.
 
-    def _question(self, stages: Stages, merge: Merge) -> _Question:
+        That includes its changed lines, so that a skip does not cover what was added to the patch later.
+        """
+        changes = self._repo.diffs.of(patch.id)
+        hunks = self._repo.diffs.hunks(self._repo.objects.parent_tree(patch), patch.tree, changes)
+        # A file without hunks, such as a binary one, counts by its blob.
+        content = [
+            (path, [(hunk.removed, hunk.added) for hunk in file_hunks] or changes[path].new)
+            for path, file_hunks in sorted(hunks.items())
+        ]
+        return f"{patch.decode(patch.author)} {patch.subject} {_digest(ascii(content).encode())}"
+
+    def _conflicts(self, merge: Merge) -> dict[str, _FileConflict]:
+        return {path: self._file_conflict(stages, merge) for path, stages in merge.conflicts.items()}
+
+    def _file_conflict(self, stages: Stages, merge: Merge) -> _FileConflict:
         objects = self._repo.objects
         base, ours, theirs = stages
         if ours and theirs and all(side is None or side.is_file for side in stages):
             text = self._repo.merges.with_markers(*(objects.read(side.id) if side else b"" for side in stages))
-            if text and (conflicts := _CONFLICT.findall(text)):
+            if marked := _MARKED_CONFLICT.findall(text):
                 mode = theirs.mode if base and ours.mode == base.mode else ours.mode
-                return _Question(list(map(_digest, conflicts)), Entry(mode, objects.write("blob", text)))
-        # A conflict with no stages, such as a split folder, is the same only if all else is.
-        return _Question(
-            [_digest(repr([side and tuple(side) for side in stages] if any(stages) else merge.tree).encode())], None
-        )
+                return _FileConflict(list(map(_digest, marked)), Entry(mode, objects.write("blob", text)))
+        # A conflict with no stages, such as a split folder, is the same only if the whole tree is.
+        sides = [tuple(side) if side else None for side in stages] if any(stages) else merge.tree
+        return _FileConflict([_digest(repr(sides).encode())], None)
+
+
+def _digests(conflicts: dict[str, _FileConflict]) -> dict[str, list[str]]:
+    return {path: conflict.digests for path, conflict in conflicts.items()}
 
 
 def _digest(data: bytes) -> str:
     return hashlib.sha256(data).hexdigest()[:32]
 
 
-def _is_plain(path: str) -> bool:
+def _is_safe_path(path: str) -> bool:
+    """Return whether a path stays in the worktree and out of .git. A record may have been fetched from anyone."""
     return path == "." or not {"", ".", "..", ".git"} & set(path.lower().split("/"))

@@ -1,1 +1,31 @@
-"""The engine, which applies a plan to make a new branch. It can stop for a person, and survives a kill."""
+"""The engine, which applies a plan to make a new branch. It can stop for a person, and it survives a kill.
+
+It runs an `Operation`, such as a rebase or a backport, and knows none of them by name. This file is its whole interface
+to the rest of kfork. `phases.py` has the map of what it does.
+"""
+
+from .messages import COMMITTED_BY_HAND, RESOLVED_BY_HAND
+from .operation import Operation, Options, Slot, exec_commands
+from .phases import ExecFailed, Finishing
+from .replay import was_skipped
+from .result import RebaseResult, StepOutcome, result_of
+from .session import Session, dry_run
+from .state import State
+
+__all__ = [
+    "COMMITTED_BY_HAND",
+    "RESOLVED_BY_HAND",
+    "ExecFailed",
+    "Finishing",
+    "Operation",
+    "Options",
+    "RebaseResult",
+    "Session",
+    "Slot",
+    "State",
+    "StepOutcome",
+    "dry_run",
+    "exec_commands",
+    "result_of",
+    "was_skipped",
+]

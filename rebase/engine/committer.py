@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from ...core.git import Commit, Draft, Repository, person
+from ...core.git import Commit, Draft, Repository, person, subject_of
 from ..model import Patch
-from ..planning.fixups import only_names
-from ..series import commit_messages as messages
+from ..series import commit_messages
 from ..series.subject_tags import TagReader
 
 
 class Committer:
+    """Writes commits with the user as the committer, signed off and signed if that is asked for."""
+
     def __init__(self, repo: Repository, reader: TagReader, *, signoff: bool, sign: bool) -> None:
         self._objects = repo.objects
         self._reader = reader
@@ -18,39 +19,53 @@ class Committer:
         self._sign = sign
 
     def commit_patch(self, patch: Patch, tree: str, tip: str) -> str:
-        """Put `tree` on `tip` as the patch's commit or, for a squash, in place of `tip`."""
+        """Commit `tree` with the patch's author and message, on top of `tip`. A squash replaces `tip` instead."""
         original = self._objects.commit(patch.commit)
         if patch.action == "squash":
-            return self._write(self._folded(self._objects.commit(tip), original), tree)
+            return self._write(self._fold(self._objects.commit(tip), original), tree)
         return self._write(replace(original, parents=(tip,)), tree)
 
     def commit_generated(self, message: str, tree: str, tip: str) -> str:
-        me = self._identity
-        return self._write(Draft(tree=tree, parents=(tip,), author=me, committer=me, message=message.encode()), tree)
+        """Commit a regeneration step's output on top of `tip`, with the user as its author."""
+        user = self._identity
+        draft = Draft(tree=tree, parents=(tip,), author=user, committer=user, message=message.encode())
+        return self._write(draft, tree)
 
-    def _folded(self, target: Commit, fixup: Commit) -> Draft:
-        tag = self._reader.read(fixup.subject)
-        text = messages.fold(
-            target.text,
-            fixup.text,
+    def _fold(self, target: Commit, fixup: Commit) -> Draft:
+        """Return the target with whatever the fixup's message and author add to it."""
+        target_text = _losslessly(target, target.message)
+        fixup_text = _losslessly(fixup, fixup.message)
+        target_subject = subject_of(target_text)
+        tag = self._reader.read(subject_of(fixup_text))
+        has_other_author = person(fixup.author) != person(target.author)
+        text = commit_messages.fold(
+            target_text,
+            fixup_text,
             tag,
-            names_target=only_names(tag, target.subject, self._reader.read(target.subject)),
-            co_author=None if person(fixup.author) == person(target.author) else fixup.decode(person(fixup.author)),
+            names_target=commit_messages.only_names(tag, target_subject, self._reader.read(target_subject)),
+            co_author=_losslessly(fixup, person(fixup.author)) if has_other_author else None,
         )
-        if text == target.text:
+        if text == target_text:
             return target
-        # Two messages may be in two encodings, and UTF-8 holds both.
-        return replace(target, author=target.decode(target.author).encode(), message=text.encode(), encoding=None)
+        # The two messages may be in two encodings, and UTF-8 holds both.
+        author = _losslessly(target, target.author).encode(errors="surrogateescape")
+        return replace(target, author=author, message=text.encode(errors="surrogateescape"), encoding=None)
 
     def _write(self, draft: Draft, tree: str) -> str:
-        me = _recode(self._identity, draft.encoding)
-        message = messages.sign_off(draft.message, person(me)) if self._signoff else draft.message
-        return self._objects.write_commit(replace(draft, tree=tree, committer=me, message=message), sign=self._sign)
+        committer = self._committer_line(draft)
+        message = commit_messages.sign_off(draft.message, person(committer)) if self._signoff else draft.message
+        final = replace(draft, tree=tree, committer=committer, message=message)
+        return self._objects.write_commit(final, sign=self._sign)
+
+    def _committer_line(self, draft: Draft) -> bytes:
+        """Return the user's identity in the commit's encoding, which covers the committer too."""
+        try:
+            return self._identity.decode().encode(draft.codec)
+        except UnicodeError:
+            # That encoding can't spell the name. Git writes it unchanged too.
+            return self._identity
 
 
-def _recode(identity: bytes, encoding: str | None) -> bytes:
-    """A commit's declared encoding covers its committer too."""
-    try:
-        return identity.decode().encode(encoding or "utf-8")
-    except (LookupError, UnicodeError):
-        return identity
+def _losslessly(commit: Commit, part: bytes) -> str:
+    """Decode part of a commit so that bytes which are not valid in its encoding can be written back."""
+    return part.decode(commit.codec, "surrogateescape")

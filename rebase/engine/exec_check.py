@@ -1,63 +1,74 @@
-"""`--exec`: running a command on the result, and finding the patch at which it starts to fail."""
+"""`--exec`: running commands on the result, and bisecting to the patch at which they start to fail."""
 
 from bisect import bisect_left
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...core.config import Step
-from ...core.git import Repository
+from ...core.notes import Note
 from ...core.steps import run_step
 from ...core.text import short
-from .regenerate import variables
-from .state import State, Store
-from .worktree import Workspace
+from .context import Context
+from .phases import ExecFailed
 
 
-@dataclass(frozen=True)
-class Trial:
-    repo: Repository
-    store: Store
-    state: State
-    workspace: Workspace
-    progress: Callable[[str], None]
+class _Failure(NamedTuple):
+    """The first command that failed on a commit, and how."""
 
-    def passes(self) -> bool:
-        state = self.state
-        if state.command is None:
-            return True
-        failure = self._try(state.tip, regenerate=False)
-        if failure is None:
-            return True
-        state.broken_by = self._first_to_fail()
-        self.workspace.check_out(state.tip)
-        state.phase, state.failed_step, state.failure = "exec-failed", state.command, failure
-        self.store.save(state)
-        return False
+    command: str
+    how: Note
 
-    def _first_to_fail(self) -> str:
-        """By bisection: a commit that fails while its parent passes, or the new base."""
-        state = self.state
-        generated = {step.commit for step in state.steps}
-        made = self.repo.history.first_parents(state.tip, f"^{state.plan.onto.commit}")
-        commits = [state.plan.onto.commit, *(commit for commit in made if commit not in generated)]
 
-        def fails(commit: str) -> bool:
-            return self._try(commit, regenerate=commit != commits[0]) is not None
+def find_failure(context: Context) -> ExecFailed | None:
+    """Run the commands on the tip, in order. Return the stop if one fails, or None if all pass."""
+    state = context.state
+    commands = state.options.commands
+    failure = _run_on(context, state.tip, commands, regenerate=False) if commands else None
+    if failure is None:
+        return None
+    # The earlier commands may prepare for the one that failed. The later ones have no say in it.
+    broken_by = _bisect(context, commands[: commands.index(failure.command) + 1])
+    context.worktrees.check_out(state.tip)
+    return ExecFailed(failure.command, failure.how, broken_by)
 
-        if len(commits) == 1 or fails(commits[0]):
-            return commits[0]
-        return commits[bisect_left(commits, True, 1, len(commits) - 1, key=fails)]
 
-    def _try(self, commit: str, *, regenerate: bool) -> str | None:
-        state = self.state
-        worktree = self.workspace.check_out_for_commands(commit)
-        self.progress(f"Running the --exec command on {short(commit)}")
-        # Without this, the first patch that needs regeneration would take the blame.
-        committed = {step.name for step in state.steps if regenerate and step.outcome == "committed"}
-        for step in (*state.tidy, *state.settings.regenerate):
+def _bisect(context: Context, commands: Sequence[str]) -> str:
+    """Return a new commit on which the commands fail while they pass on its parent, or the base if they fail there."""
+    state = context.state
+    base = state.plan.onto.commit
+    generated = {step.commit for step in state.steps}
+    commits = [
+        commit for commit in context.repo.history.first_parents(state.tip, f"^{base}") if commit not in generated
+    ]
+    if not commits or _run_on(context, base, commands, regenerate=False):
+        return base
+
+    def fails(commit: str) -> bool:
+        return _run_on(context, commit, commands, regenerate=True) is not None
+
+    # The last commit is known to fail, so it is the answer if no earlier one does.
+    return commits[bisect_left(commits, True, 0, len(commits) - 1, key=fails)]
+
+
+def _run_on(context: Context, commit: str, commands: Sequence[str], *, regenerate: bool) -> _Failure | None:
+    """Check out a commit, and run the commands on it up to the first that fails.
+
+    With `regenerate`, the steps that changed the result are run first. Otherwise the first patch that needs
+    regeneration would take the blame.
+    """
+    state = context.state
+    worktree = context.worktrees.check_out_for_commands(commit)
+    context.progress(f"Running the --exec command on {short(commit)}")
+    if regenerate:
+        committed = {step.name for step in state.steps if step.outcome == "committed"}
+        for step in (*state.tidy_steps, *state.settings.regenerate):
             if step.name in committed and (worktree.path / step.dir).is_dir():
-                run_step(step, worktree.path, variables(state.plan))
-        failure = run_step(Step("exec", state.command or ""), worktree.path, variables(state.plan)).failure
-        state.accounted_tree = worktree.snapshot(leave_out=state.bystanders or ())
-        self.store.save(state)
-        return failure and str(failure)
+                run_step(step, worktree.path, context.step_variables)
+    failure = None
+    for command in commands:
+        if how := run_step(Step("exec", command), worktree.path, context.step_variables).failure:
+            failure = _Failure(command, how)
+            break
+    state.accounted_tree = context.worktrees.snapshot_output(worktree)
+    context.store.save(state)
+    return failure

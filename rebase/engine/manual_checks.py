@@ -1,84 +1,85 @@
-"""Checking what a person did in the work tree before the rebase goes on."""
+"""Checking what a person did in the worktree before the operation goes on."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Set
 
-from ...core.errors import Refusal
 from ...core.git import Repository, Worktree
-from ...core.text import listing, short
 from ..model import Patch
-from .state import State
+from . import messages
+from .context import Context
 
 _MARKER = re.compile(rb"^(?:<{7,}|>{7,}|\|{7,})(?: .*)?\r?$|^={7}\r?$", re.MULTILINE)
+# What git adds to the name of a file that clashes with a folder.
 _STAND_IN = re.compile(r"~(?:HEAD|[0-9a-f]{7,} \(.*\))$")
 
 
-def has_new_markers(content: bytes, sides: list[bytes]) -> bool:
-    """Test data and Markdown headings can look like markers, so only those that neither side had count."""
-    known = sum((Counter(_MARKER.findall(side)) for side in sides), Counter[bytes]())
-    return bool(Counter(_MARKER.findall(content)) - known)
-
-
-def head_on(repo: Repository, worktree: Worktree, state: State) -> str:
-    """The work tree's HEAD, which may be ahead of the rebase by commits made by hand."""
-    head, tip = worktree.head(), state.tip
-    if not repo.history.is_ancestor(tip, head):
-        raise Refusal(
-            f"HEAD in {worktree.path} no longer builds on the patches replayed so far",
-            f"Run `git reset --soft {short(tip)}` there, then {state.how_to()}.",
-        )
+def checked_head(context: Context, worktree: Worktree) -> str:
+    """Return the worktree's HEAD, which must be the operation's tip or a person's commits on top of that."""
+    state = context.state
+    head = worktree.head()
+    if not context.repo.history.is_ancestor(state.tip, head):
+        raise messages.HEAD_DIVERGED(worktree=worktree.path, tip=state.tip, command=state.operation.command)
     return head
 
 
-def resolved_tree(repo: Repository, worktree: Worktree, patch: Patch, state: State) -> str:
-    """The staged tree, if it is a whole resolution."""
-    tip, theirs = state.tip, repo.objects.commit(patch.commit).tree
-    files = worktree.tracked_snapshot()
-    if marked := _files_with_markers(repo, files, tip, theirs):
-        raise Refusal(
-            f"conflict markers are left in {listing(marked)}",
-            f"Edit and `git add` those files in {worktree.path}, then run {state.how_to()}.",
-        )
-    for paths, problem in (
-        (worktree.unmerged(), "not marked as resolved"),
-        (worktree.unstaged(), "changed but not staged"),
-    ):
-        if paths:
-            raise Refusal(
-                f"{problem}: {listing(paths)}",
-                f"Run `git add` or `git rm` on each in {worktree.path}, then {state.how_to()}.",
-            )
+def checked_resolution(context: Context, worktree: Worktree, patch: Patch) -> str:
+    """Return the staged tree, or refuse if it is not a whole resolution of the patch's conflicts."""
+    repo = context.repo
+    tip = context.state.tip
+    where = {"worktree": worktree.path, "command": context.state.operation.command}
+    if marked := _files_with_markers(repo, worktree.tracked_snapshot(), tip, context.tree_of(patch.commit)):
+        raise messages.MARKERS_LEFT(paths=marked, **where)
+    if unmerged := worktree.unmerged():
+        raise messages.UNMERGED_FILES(paths=unmerged, **where)
+    if unstaged := worktree.unstaged():
+        raise messages.UNSTAGED_FILES(paths=unstaged, **where)
     if forgotten := sorted(set(worktree.untracked()) & repo.diffs.of(patch.commit).keys()):
-        raise Refusal(
-            f"files of the patch are not staged: {listing(forgotten)}",
-            f"Run `git add` on each in {worktree.path}, or delete it, then {state.how_to()}.",
-        )
+        raise messages.PATCH_FILES_UNTRACKED(paths=forgotten, **where)
     tree = worktree.staged_tree()
-    if stand_ins := [
-        path for path, change in repo.diffs.between(tip, tree).items() if change.new and _STAND_IN.search(path)
-    ]:
-        raise Refusal(
-            f"git's stand-in for a file that clashed with a folder is staged: {listing(stand_ins)}",
-            f"Run `git mv` or `git rm` on it in {worktree.path}, then {state.how_to()}.",
-        )
+    changes = repo.diffs.between(tip, tree)
+    if stand_ins := [path for path, change in changes.items() if change.new and _STAND_IN.search(path)]:
+        raise messages.STAND_IN_STAGED(paths=stand_ins, **where)
     return tree
 
 
-def omissions(worktree: Worktree, expected: Set[str], changed: Set[str]) -> Iterator[str]:
-    """Notes on what a resolution leaves out, which its author may not have meant."""
-    if missing := sorted(expected - changed):
-        yield f"Its resolution keeps none of its changes to {listing(missing)}."
-    if untracked := worktree.untracked():
-        yield f"Untracked files are not part of its resolution: {listing(untracked)}."
+def take_commits(context: Context) -> None:
+    """Make a person's commits the new tip, at a stop after the replay.
+
+    Uncommitted changes are refused, because only the person can say what their commit is to be called.
+    """
+    state = context.state
+    worktree = context.worktrees.existing()
+    if worktree is None:
+        return
+    head = checked_head(context, worktree)
+    if changed := sorted(context.repo.diffs.between(head, worktree.tracked_snapshot())):
+        raise messages.UNCOMMITTED_FILES(paths=changed, worktree=worktree.path)
+    state.tip = head
+    state.accounted_tree = context.tree_of(head)
+    state.kept_untracked = None
 
 
-def _files_with_markers(repo: Repository, tree: str, tip: str, theirs: str) -> list[str]:
+def require_no_commits(context: Context) -> None:
+    """Refuse to skip if a person has made commits in the worktree, which skipping would leave behind."""
+    state = context.state
+    worktree = context.worktrees.existing()
+    if worktree and worktree.head() != state.tip:
+        raise messages.SKIP_WOULD_LOSE_COMMITS(worktree=worktree.path, tip=state.tip, command=state.operation.command)
+
+
+def _files_with_markers(repo: Repository, tree: str, ours: str, theirs: str) -> list[str]:
+    """Return the files of `tree` that have conflict markers.
+
+    Test data and Markdown headings can look like markers, so only those that neither side had count.
+    """
     marked: list[str] = []
-    for path, (ours, new) in repo.diffs.between(tip, tree).items():
-        if new is None or not new.is_file or not _MARKER.search(content := repo.objects.read(new.id)):
+    for path, (old, new) in repo.diffs.between(ours, tree).items():
+        markers = Counter(_MARKER.findall(repo.objects.read(new.id))) if new and new.is_file else None
+        if not markers:
             continue
-        sides = (ours, repo.objects.entry(theirs, path))
-        if has_new_markers(content, [repo.objects.read(side.id) for side in sides if side and side.is_file]):
+        for side in (old, repo.objects.entry(theirs, path)):
+            if side and side.is_file:
+                markers -= Counter(_MARKER.findall(repo.objects.read(side.id)))
+        if markers:
             marked.append(path)
     return marked

@@ -1,155 +1,187 @@
-"""Trying patches on a tree. `plan` and `apply` both go through here, and nothing here leaves the object store."""
+"""Trying patches on a tree. `plan` and `apply` both go through here, and nothing here changes a ref or a file."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ...core.config import RebaseSettings
 from ...core.git import Entry, Merge, Repository
-from ...core.text import listing, short
+from ...core.notes import Note
 from ..conflicts.keep_upstream_fixes import Guard
-from ..conflicts.recorded_resolutions import Records, Reuse
-from ..conflicts.resolve import Rules
-from ..model import Patch, Plan
-from ..planning.already_upstream import Upstream, Verdict
+from ..conflicts.recorded_resolutions import RecordedResolutions
+from ..conflicts.resolve import apply_rules
+from ..conflicts.resolver import Pick
+from ..conflicts.rules import recorded as recorded_rule
+from ..model import Patch, Plan, deferred_paths
+from ..planning.already_upstream import Upstream
+from . import messages
 
-_MAX_REMARKS = 3
+_MAX_GIT_REMARKS = 3
 
 
 class Attempt(NamedTuple):
+    """The result of trying one patch."""
+
+    # It has the outcome, or is now dropped.
     patch: Patch
-    # The tree used as the merge base.
+    # The tree that was used as the merge base.
     base: str
-    # With the conflicts that are left for a person.
+    # It has only the conflicts that are left for a person.
     merge: Merge
-    # Conflicted files that a recorded resolution answers in part.
-    drafts: tuple[tuple[str, Entry], ...] = ()
+    # The conflicted files that are resolved in part, with markers for the rest.
+    drafts: Mapping[str, Entry] = {}
+
+
+def was_skipped(patch: Patch) -> bool:
+    """Return whether a person dropped the patch at a conflict, in this operation or in a recorded one."""
+    return messages.SKIPPED.matches(patch.typed_evidence) or recorded_rule.SKIPPED.matches(patch.typed_evidence)
 
 
 class Replayer:
+    """Tries the patches of a plan, one at a time, on whatever tree it is given."""
+
     def __init__(self, repo: Repository, plan: Plan, settings: RebaseSettings, *, recorded: bool = True) -> None:
-        self._rules = Rules(repo, settings.outputs)
-        self._records = Records(repo) if recorded else None
         self._repo = repo
         self._plan = plan
+        self._outputs = settings.outputs
+        self._recorded = RecordedResolutions(repo) if recorded else None
         self._upstream = Upstream(repo, plan.upstream_range)
+        self._guard = None
+        # The commits that the fork wrote itself, rather than merged from upstream.
+        self._own: set[str] = set()
+        if plan.fork is None:
+            repo.merges.take_attributes(plan.onto.commit, {})
+            return
         self._guard = Guard(repo, plan.fork_point, plan.onto.commit)
         repo.merges.take_attributes(plan.onto.commit, repo.diffs.between(plan.fork_point, plan.branch.commit))
         self._own = set(repo.history.commits(plan.branch.commit, f"^{plan.onto.commit}", f"^{plan.old_base.commit}"))
-        repo.diffs.load(p.commit for p in plan.patches if p.commit in self._own and p.reason != "superseded")
+        repo.diffs.load(patch.commit for patch in plan.patches if self._is_live(patch))
 
     def attempt(self, done: Sequence[Patch], tree: str) -> Attempt:
-        """Try the patch that comes after `done` on `tree`."""
+        """Try the patch that comes after those in `done` on `tree`."""
         patch = self._plan.patches[len(done)]
         if patch.action == "drop":
             return Attempt(patch, tree, Merge(tree))
-        if patch.into and not self._is_open(patch.into, done, tree):
-            patch = replace(patch, action="pick", into=None, evidence=None)
-            patch = patch.noted("Not folded: its target did not become the commit before it.")
+        if patch.into and not self._can_fold_into(patch.into, done, tree):
+            patch = replace(patch, action="pick", into=None).with_evidence(None).noted(messages.FOLD_TARGET_NOT_LAST())
         commit = self._repo.objects.commit(patch.commit)
         base = self._repo.objects.parent_tree(commit)
-        merge = self._repo.merges.pick(commit, tree)
-        patch = replace(patch, outcome="clean")
+        attempt = Attempt(replace(patch, outcome="clean"), base, self._repo.merges.pick(commit, tree))
         if not patch.forced:
-            patch, base, merge, _ = self._protect(Attempt(patch, base, merge), done, tree)
-        rewords = patch.action == "squash" and not self._repo.diffs.of(commit.id)
-        if patch.action != "drop" and not patch.forced and not rewords and (merge.conflicts or merge.tree == tree):
-            patch = self._judge_misfit(patch, merge)
-        if patch.action == "drop":
-            return Attempt(patch, base, Merge(tree))
-        return self._resolve(Attempt(patch, base, merge), tree)
+            attempt = self._keep_upstream_fixes(attempt, done, tree)
+            attempt = attempt._replace(patch=self._drop_if_redundant(attempt, tree))
+        if attempt.patch.action == "drop":
+            return Attempt(attempt.patch, attempt.base, Merge(tree))
+        return self._apply_rules(attempt, tree)
 
-    def _resolve(self, merged: Attempt, tree: str) -> Attempt:
-        """Settle what needs no judgement, or was judged before."""
-        patch, base, merge, _ = merged
-        commit = self._repo.objects.commit(patch.commit)
-        merge, automatic, notes = self._rules.settle(merge, tree, commit)
-        if not (automatic or merge.conflicts):
-            return merged
-        reuse = Reuse(merge)
-        if merge.conflicts and self._records:
-            reuse = self._records.reuse(commit, merge)
-        if (record := reuse.skipped_by) and not patch.forced:
-            evidence = f"{record.by} skipped it at the same conflict (recorded resolution {record.id})"
-            return Attempt(patch.dropped("requested", evidence), base, Merge(tree))
-        merge = merge if reuse.skipped_by else reuse.merge
-        patch = replace(patch, outcome="resolved", automatic=(*automatic, *reuse.automatic)).noted(*notes)
-        if merge.conflicts:
-            patch = replace(patch, outcome="conflict", conflicts=merge.paths)
-            patch = patch.noted(*reuse.notes, *merge.remarks[:_MAX_REMARKS])
-        elif merge.tree == tree and not patch.forced:
-            if any(done.rule == "generated" for done in automatic):
-                patch = patch.dropped("regenerated", "all that is left of it is put off to regeneration")
-            else:
-                patch = patch.dropped("empty", "the resolution of its conflict left nothing of it")
-        return Attempt(patch, base, merge, reuse.drafts)
+    def look_ahead(self, done: Sequence[Patch], tree: str) -> Iterator[Patch]:
+        """Try all the patches after those in `done`, going on past conflicts.
 
-    def _is_open(self, target: str, done: Sequence[Patch], tree: str) -> bool:
-        """Whether the newest commit is the target's, so that a fixup can still join it."""
+        How a person will resolve a conflict is not known, so two trees go on: one as if each patch had won its
+        conflicts, and one as if upstream had. A conflict on the second alone only follows from an earlier one.
+        """
+        tried = list(done)
+        patch_wins = upstream_wins = tree
+        while len(tried) < len(self._plan.patches):
+            attempt = self.attempt(tried, patch_wins)
+            patch = attempt.patch
+            if patch.action != "drop":
+                other = attempt.merge if patch_wins == upstream_wins else self._try_again(attempt, upstream_wins)
+                if other.conflicts and not attempt.merge.conflicts:
+                    follows = _causes(other.paths, tried[len(done) :])
+                    patch = replace(patch, outcome="conflict", conflicts=other.paths, follows=follows)
+                patch_wins = self._repo.merges.settle(attempt.merge, "theirs")
+                upstream_wins = self._repo.merges.settle(other, "ours")
+            tried.append(patch)
+            yield patch
+
+    def _try_again(self, attempt: Attempt, tree: str) -> Merge:
+        """Merge an attempt's patch into another tree, with the same merge base."""
+        merge = self._repo.merges.pick(self._repo.objects.commit(attempt.patch.commit), tree, attempt.base)
+        return self._apply_rules(Attempt(attempt.patch, attempt.base, merge), tree).merge if merge.conflicts else merge
+
+    def _is_live(self, patch: Patch) -> bool:
+        """Return whether the fork wrote the patch, and its tree really rests on it."""
+        return patch.commit in self._own and patch.reason != "superseded"
+
+    def _can_fold_into(self, target: str, done: Sequence[Patch], tree: str) -> bool:
+        """Return whether the newest commit is the target's, so that a fixup can still join it."""
         last = next((patch for patch in reversed(done) if patch.action != "drop"), None)
         if last is None or target not in (last.commit, last.into):
             return False
         # A person may have added commits since.
         return last.new_commit is None or self._repo.objects.commit(last.new_commit).tree == tree
 
-    def _protect(self, plain: Attempt, done: Sequence[Patch], tree: str) -> Attempt:
-        if not plain.merge.conflicts and plain.merge.tree == tree:
+    def _keep_upstream_fixes(self, plain: Attempt, done: Sequence[Patch], tree: str) -> Attempt:
+        """Merge again with another base, if the patch undoes a dropped backport and so would undo upstream's fix."""
+        if self._guard is None or _changes_nothing(plain.merge, tree):
             return plain
         commit = self._repo.objects.commit(plain.patch.commit)
         # An ancestor of the new base is no backport: a patch that reverts one means to differ from upstream.
-        dropped = [p.commit for p in done if p.action == "drop" and p.reason != "superseded" and p.commit in self._own]
-        protection = self._guard.protect(commit, tree, dropped, [p.commit for p in done if p.action != "drop"])
+        dropped = [patch.commit for patch in done if patch.action == "drop" and self._is_live(patch)]
+        picked = [patch.commit for patch in done if patch.action != "drop"]
+        protection = self._guard.protect(commit, tree, dropped, picked)
         if protection is None:
             return plain
         merge = self._repo.merges.pick(commit, tree, protection.base)
         if merge == plain.merge:
             return plain
-        backports = listing([short(backport) for backport in protection.backports])
-        if not merge.conflicts and merge.tree == tree:
-            patch = plain.patch.dropped(
-                "reverted", f"it only undoes {backports}, and would now undo upstream's own change"
-            )
+        if _changes_nothing(merge, tree):
+            patch = plain.patch.dropped("reverted", messages.ONLY_UNDOES_BACKPORTS(commits=protection.backports))
         else:
-            patch = replace(plain.patch, outcome="resolved").noted(
-                f"In {listing(protection.paths)} it undoes {backports}, which upstream now has. "
-                f"That part is not replayed; force a pick in kfork.toml if it is meant."
-            )
+            note = messages.UNDOING_LEFT_OUT(paths=protection.paths, commits=protection.backports)
+            patch = replace(plain.patch, outcome="resolved").noted(note)
         return Attempt(patch, protection.base, merge)
 
-    def _judge_misfit(self, patch: Patch, merge: Merge) -> Patch:
-        """A patch that conflicts or comes out empty may do so because upstream has it."""
+    def _drop_if_redundant(self, attempt: Attempt, tree: str) -> Patch:
+        """Drop a patch that changes nothing, or that conflicts only because upstream has the same change."""
+        patch, merge = attempt.patch, attempt.merge
+        only_rewords = patch.action == "squash" and not self._repo.diffs.of(patch.commit)
+        if patch.action == "drop" or only_rewords or (not merge.conflicts and merge.tree != tree):
+            return patch
+        notes: Sequence[Note] = ()
+        # Outside a fork's series only the replay counts, as a copy in the wrong place has the right patch id too.
+        if self._plan.fork:
+            found = self._upstream.by_content(self._repo.objects.commit(patch.commit))
+            if found.evidence:
+                return patch.without_notes().dropped("upstream", found.evidence)
+            notes = found.notes
+        if merge.conflicts:
+            return patch.noted(*(note for note in notes if note not in patch.typed_notes))
+        return patch.dropped("empty", messages.EMPTY_OR_DISCARDED() if merge.interleaved else messages.EMPTY())
+
+    def _apply_rules(self, merged: Attempt, tree: str) -> Attempt:
+        """Let the conflict rules resolve what needs no person, and set the patch's outcome by what is left."""
+        patch = merged.patch
         commit = self._repo.objects.commit(patch.commit)
-        # A backport to the wrong place has the right patch id, so there only the replay counts.
-        verdict = Verdict() if self._plan.backport_to else self._upstream.by_content(commit)
-        if verdict.evidence:
-            return replace(patch, notes=()).dropped("upstream", verdict.evidence)
-        if not merge.conflicts:
-            why = "the new branch already has all that it changes"
-            return patch.dropped("empty", why + ", or a merge driver discards it" * bool(merge.interleaved))
-        return patch.noted(*(note for note in verdict.notes if note not in patch.notes))
+        results = apply_rules(Pick(self._repo, commit, tree, merged.merge, patch.forced, self._outputs, self._recorded))
+        merge = results.merge
+        if results.skipped:
+            return Attempt(patch.dropped("requested", results.skipped), merged.base, Merge(tree))
+        if not (results.automatic or merge.conflicts):
+            return merged
+        patch = replace(patch, outcome="resolved", automatic=tuple(results.automatic)).noted(*results.notes)
+        if merge.conflicts:
+            remarks = (messages.GIT_REMARK(text=remark) for remark in merge.remarks[:_MAX_GIT_REMARKS])
+            patch = replace(patch, outcome="conflict", conflicts=merge.paths).noted(*remarks)
+        elif merge.tree == tree and not patch.forced:
+            if deferred_paths([patch], "generator"):
+                patch = patch.dropped("regenerated", messages.ALL_DEFERRED())
+            else:
+                patch = patch.dropped("empty", messages.RESOLVED_TO_NOTHING())
+        return Attempt(patch, merged.base, merge, results.drafts)
 
-    def look_ahead(self, done: Sequence[Patch], tree: str) -> Iterator[Patch]:
-        """Try all the patches after `done`, going on past conflicts.
 
-        How a person will settle a conflict is not known, so two trees go on: one as if each patch had won, and one as
-        if upstream had. A conflict on the second alone only follows from an earlier one.
-        """
-        tried = list(done)
-        patch_wins = upstream_wins = tree
-        while len(tried) < len(self._plan.patches):
-            patch, base, merge, _ = self.attempt(tried, patch_wins)
-            if patch.action != "drop":
-                commit = self._repo.objects.commit(patch.commit)
-                other = merge if patch_wins == upstream_wins else self._repo.merges.pick(commit, upstream_wins, base)
-                if other.conflicts and other is not merge:
-                    other = self._resolve(Attempt(patch, base, other), upstream_wins).merge
-                if other.conflicts and not merge.conflicts:
-                    earlier = [p for p in tried[len(done) :] if p.conflicts]
-                    causes = [p for p in earlier if set(other.paths) & set(p.conflicts)] or earlier
-                    follows = tuple(p.commit for p in causes if not p.follows) or tuple(p.commit for p in causes)
-                    patch = replace(patch, outcome="conflict", conflicts=other.paths, follows=follows)
-                patch_wins = self._repo.merges.settle(merge, "theirs")
-                upstream_wins = self._repo.merges.settle(other, "ours")
-            tried.append(patch)
-            yield patch
+def _changes_nothing(merge: Merge, tree: str) -> bool:
+    return not merge.conflicts and merge.tree == tree
+
+
+def _causes(paths: Sequence[str], earlier: Sequence[Patch]) -> tuple[str, ...]:
+    """Return the earlier conflicts from which a conflict in these paths follows.
+
+    Those in the same files are preferred, and among them those that do not merely follow from another themselves.
+    """
+    conflicting = [patch for patch in earlier if patch.conflicts]
+    causes = [patch for patch in conflicting if set(paths) & set(patch.conflicts)] or conflicting
+    return tuple(patch.commit for patch in [patch for patch in causes if not patch.follows] or causes)

@@ -1,4 +1,4 @@
-"""What the rebase commands return."""
+"""What the engine returns: how far an operation has got, and what happened to each patch."""
 
 from pathlib import Path
 from typing import Literal
@@ -6,70 +6,115 @@ from typing import Literal
 from msgspec import Struct
 
 from ...core.go.derived import module_folder
+from ...core.notes import Note
 from ..conflicts.blame import Culprit
-from ..model import Patch, Plan, put_off
-from .state import State, StepResult, Stop
+from ..model import Patch, Plan, deferred_paths
+from . import messages
+from .operation import Operation
+from .phases import Aborting, Conflict, ExecFailed, Finishing, NeedsRegeneration, Phase, StepFailed, StopStatus, Testing
+from .state import State, StepOutcome
 
-Status = Literal["planned", "running", "interrupted", "finished", "aborted"] | Stop
+Status = Literal["planned", "running", "interrupted", "finished", "aborted"] | StopStatus
 
 
-class Report(Struct, frozen=True, kw_only=True):
+class RebaseResult(Struct, frozen=True, kw_only=True):
+    """The result of planning, running or inspecting a rebase or another operation. A conflict is a result too.
+
+    `notes` and `failure` are the text of `typed_notes` and `typed_failure`.
+    """
+
     status: Status
     plan: Plan
-    # The checkout that the command ran in. Paths in a report are relative to it.
+    # The checkout that the command ran in, or None in a bare repository. Paths are from the repository's root.
     root: Path | None
     # Every patch of the plan. The first `replayed` are done, and the outcomes of the rest are a forecast.
     patches: tuple[Patch, ...]
     replayed: int = 0
+    # The new branch, and its newest commit so far.
     to: str | None = None
     tip: str | None = None
+    # Where a person can work at a stop.
     worktree: Path | None = None
+    # The upstream commits behind the conflict.
     culprits: tuple[Culprit, ...] = ()
-    steps: tuple[StepResult, ...] = ()
+    steps: tuple[StepOutcome, ...] = ()
     pending_steps: tuple[str, ...] = ()
+    # Which step or --exec command failed, and how.
     failure: str | None = None
-    # Where the steps are read from when the rebase goes on.
+    # The kfork.toml from which the steps are read when the operation goes on.
     settings_file: str | None = None
     notes: tuple[str, ...] = ()
-    # The files that are not right until regeneration has run.
+    # The files that are deferred to regeneration, and are not right until that has run.
     put_off: tuple[str, ...] = ()
-    # The first new commit on which the --exec command fails, or the new base.
+    # The first new commit on which an --exec command fails, or the new base.
     broken_by: str | None = None
+    # None for a plan.
+    operation: Operation | None = None
+    typed_failure: Note | None = None
+    typed_notes: tuple[Note, ...] = ()
 
     @property
     def stopped_at(self) -> Patch | None:
+        """The patch whose conflict waits for a person, if one does."""
         return self.patches[self.replayed] if self.status == "conflict" else None
 
     @property
     def needs_a_person(self) -> bool:
+        """Whether the operation is not over or, for a plan, would stop at a conflict."""
         if self.status == "planned":
             return any(patch.outcome == "conflict" for patch in self.patches)
         return self.status not in ("finished", "aborted")
 
 
-def _still_put_off(state: State) -> tuple[str, ...]:
-    ran = {step.name for step in state.steps if step.outcome != "skipped"}
-    tidied = {"" if step.dir == "." else step.dir for step in state.tidy if step.name in ran}
-    generated = {done.path for patch in state.done for done in patch.automatic if done.rule == "generated"}
-    return tuple(path for path in put_off(state.done) if path in generated or module_folder(path) not in tidied)
-
-
-def report_of(state: State, status: Status, root: Path | None) -> Report:
-    return Report(
+def result_of(state: State, status: Status, root: Path | None) -> RebaseResult:
+    """Describe a stored operation. The status is given, since the state can't tell a running one from a killed one."""
+    phase = state.phase
+    if isinstance(phase, Aborting) and phase.stop:
+        phase = phase.stop
+    remaining = (phase.patch, *phase.forecast) if isinstance(phase, Conflict) else state.plan.patches[len(state.done) :]
+    failed_exec = phase.accepted if isinstance(phase, Finishing) else phase
+    failure = _failure(phase)
+    notes = (*state.plan.typed_notes, *state.notes)
+    return RebaseResult(
         status=status,
         plan=state.plan,
         root=root,
-        patches=(*state.done, *(state.ahead or state.plan.patches[len(state.done) :])),
+        patches=(*state.done, *remaining),
         replayed=len(state.done),
-        to=state.to,
+        to=state.options.to,
         tip=state.tip,
         worktree=Path(state.worktree) if state.worktree and status not in ("finished", "aborted") else None,
-        culprits=state.culprits,
+        culprits=phase.culprits if isinstance(phase, Conflict) else (),
         steps=tuple(state.steps),
         pending_steps=tuple(step.name for step in state.pending_steps),
-        failure=state.failure and f"`{state.failed_step}` {state.failure}",
+        failure=str(failure) if failure else None,
         settings_file=state.settings_file,
-        notes=(*state.plan.notes, *state.notes),
-        put_off=() if state.phase in ("testing", "exec-failed", "finishing") else state.stale or _still_put_off(state),
-        broken_by=state.broken_by,
+        notes=tuple(map(str, notes)),
+        put_off=_still_deferred(state, phase),
+        broken_by=failed_exec.broken_by if isinstance(failed_exec, ExecFailed) else None,
+        operation=state.operation,
+        typed_failure=failure,
+        typed_notes=notes,
     )
+
+
+def _failure(phase: Phase) -> Note | None:
+    match phase:
+        case StepFailed(step, failure):
+            return messages.FAILED(name=step, failure=failure)
+        case ExecFailed(command, failure):
+            return messages.FAILED(name=command, failure=failure)
+        case _:
+            return None
+
+
+def _still_deferred(state: State, phase: Phase) -> tuple[str, ...]:
+    """Return the files that still wait for regeneration."""
+    if isinstance(phase, Testing | ExecFailed | Finishing):
+        return ()
+    if isinstance(phase, NeedsRegeneration):
+        return phase.paths
+    ran = {step.name for step in state.steps if step.outcome != "skipped"}
+    tidied = {"" if step.dir == "." else step.dir for step in state.tidy_steps if step.name in ran}
+    untidy = (path for path in deferred_paths(state.done, "tidying") if module_folder(path) not in tidied)
+    return tuple(sorted({*untidy, *deferred_paths(state.done, "generator")}))

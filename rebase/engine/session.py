@@ -1,155 +1,173 @@
-"""Starting a replay, or taking up the one in progress. Rebases, patch files and backports all come through here."""
+"""The engine's entry points: a dry run of a plan, and the commands on the operation in a slot."""
 
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...core.config import FILE_NAME, RebaseSettings, load_settings, read_settings, settings_file
-from ...core.errors import KforkError, Refusal
+from ...core.config import RebaseSettings, read_settings
 from ...core.git import Repository
-from ...core.progress import Progress
-from ...core.text import listing
-from ..ends import Ends
-from ..model import Plan, Ref, put_off
-from ..planning.planner import make_plan
-from .machine import Run
+from ...core.progress import Progress, quiet
+from ..model import Plan, deferred_paths
+from . import machine, messages
+from .context import Context
+from .operation import Operation, Options, Slot
+from .phases import Stop
 from .replay import Replayer
-from .result import Report, report_of
-from .state import State, Store
+from .result import RebaseResult, result_of
+from .state import State
+from .store import StateStore
 from .worktree import require_free
 
-Planner = Callable[[Repository, Ends, RebaseSettings, list[str]], Plan]
 
-
-class Options(NamedTuple):
-    to: str
-    regenerate: bool = True
-    signoff: bool | None = None
-    sign: bool | None = None
-    worktree: Path | None = None
-    recorded: bool = True
-    command: str | None = None
-    # Whether the regeneration steps of kfork.toml belong to this replay.
-    configured_steps: bool = True
-
-
-def rehearse(repo: Repository, plan: Plan, settings: RebaseSettings, *, recorded: bool = True) -> Report:
+def dry_run(repo: Repository, plan: Plan, settings: RebaseSettings, *, recorded: bool = True) -> RebaseResult:
+    """Run a plan's merges, going on past conflicts, without changing a ref, an index or a file."""
     tree = repo.objects.commit(plan.onto.commit).tree
     patches = tuple(Replayer(repo, plan, settings, recorded=recorded).look_ahead([], tree))
-    notes = plan.notes
-    generated = sorted({done.path for patch in patches for done in patch.automatic if done.rule == "generated"})
-    if generated and not settings.regenerate:
-        notes += (f"No step in {FILE_NAME} makes {listing(generated)}, so you will be asked to regenerate at the end.",)
-    return Report(
-        status="planned", plan=plan, root=repo.root, patches=patches, notes=notes, put_off=tuple(put_off(patches))
+    notes = plan.typed_notes
+    if not settings.regenerate and (generated := deferred_paths(patches, "generator")):
+        notes += (messages.NO_STEP_CONFIGURED(paths=generated),)
+    return RebaseResult(
+        status="planned",
+        plan=plan,
+        root=repo.root,
+        patches=patches,
+        notes=tuple(map(str, notes)),
+        put_off=tuple(deferred_paths(patches)),
+        typed_notes=notes,
     )
 
 
-def start(
-    repo: Repository,
-    store: Store,
-    ends: Ends,
-    options: Options,
-    caller: Path,
-    progress: Progress,
-    planner: Planner = make_plan,
-) -> Report:
-    """Called again after a kill, it finishes the same replay."""
-    if options.command is not None and not options.command.strip():
-        raise KforkError("--exec: the command is empty", "Give one, such as --exec 'go build ./...'.")
-    with store.locked():
-        state = store.load()
+class Session:
+    """The commands on one slot. Each that changes anything holds the slot's lock while it runs."""
+
+    def __init__(self, repo: Repository, slot: Slot, caller: Path, progress: Progress = quiet) -> None:
+        """`caller` is the folder in which the user ran the command. A finished operation does not delete that."""
+        self._repo = repo
+        self._slot = slot
+        self._caller = caller
+        self._progress = progress
+
+    def current(self) -> State | None:
+        """Return the state of the operation in progress, if there is one."""
+        return self._store().load()
+
+    def last_finished(self) -> State | None:
+        """Return the state of the last operation that finished in this slot, if there is one."""
+        return self._store().load_last()
+
+    def status(self) -> RebaseResult | None:
+        """Describe the operation in progress, if there is one."""
+        is_running = self._store().is_running()
+        state = self.current()
         if state is None:
-            state = _new_state(repo, ends, options, planner)
-            store.save(state)
-        elif not _is_same_run(state, ends, options):
-            raise Refusal(
-                f"a rebase of {state.plan.branch.name} onto {state.plan.onto.name} is already in progress here",
-                "See `kfork rebase status`, then run `kfork rebase continue` or `kfork rebase abort`.",
+            return None
+        if is_running:
+            return result_of(state, "running", self._repo.root)
+        return result_of(state, state.phase.status if isinstance(state.phase, Stop) else "interrupted", self._repo.root)
+
+    def require_startable(self, options: Options, branch_flag: str) -> None:
+        """Raise the errors that would otherwise come only after much work. Call it before planning and `start`.
+
+        `branch_flag` is the flag through which the user chose the new branch's name.
+        """
+        self._repo.require_free_branch(options.to, branch_flag)
+        self._repo.identity()
+        if options.worktree:
+            require_free(Path(options.worktree))
+
+    def start(
+        self,
+        operation: Operation,
+        plan: Plan,
+        options: Options,
+        settings: RebaseSettings,
+        settings_file: Path | None = None,
+    ) -> RebaseResult:
+        """Start an operation in the free slot, and run it until it finishes or needs a person.
+
+        If `settings_file` is given, the regeneration steps are read from it again each time that a person goes on.
+        """
+        store = self._store()
+        with store.locked():
+            if other := store.load():
+                raise _busy(other)
+            state = State(
+                operation=operation,
+                plan=plan,
+                options=options,
+                settings=settings,
+                settings_file=str(settings_file) if settings_file else None,
+                tip=plan.onto.commit,
             )
-        return Run(repo, store, state, caller, progress).advance()
+            store.save(state)
+            return machine.advance(Context(self._repo, store, state, self._caller, self._progress))
+
+    def restart(self, is_same_request: Callable[[State], bool]) -> RebaseResult:
+        """Answer a start command that finds the slot taken.
+
+        A killed run of the same request is finished. Anything else is refused, as it may hold a person's work.
+        """
+        with self._in_progress() as context:
+            state = context.state
+            if not (is_same_request(state) and state.is_under_way):
+                raise _busy(state)
+            return machine.advance(context)
+
+    def resume(self) -> RebaseResult:
+        """Go on after a stop or a kill."""
+        with self._in_progress() as context:
+            _retire_shown_notes(context.state)
+            _reread_steps(context.state)
+            return machine.resume(context)
+
+    def skip(self) -> RebaseResult:
+        """Leave out the patch, the step or the check at which the operation stopped, and go on."""
+        with self._in_progress() as context:
+            _retire_shown_notes(context.state)
+            _reread_steps(context.state)
+            return machine.skip(context)
+
+    def abort(self) -> RebaseResult:
+        """Give up the operation. This works even if kfork.toml has become unreadable."""
+        with self._in_progress() as context:
+            _retire_shown_notes(context.state)
+            return machine.abort(context)
+
+    def _store(self) -> StateStore:
+        return StateStore(self._repo, self._slot)
+
+    @contextmanager
+    def _in_progress(self) -> Generator[Context]:
+        store = self._store()
+        with store.locked():
+            state = store.load()
+            if state is None:
+                raise messages.NOT_IN_PROGRESS(operation=self._slot.name, start_command=self._slot.start_command)
+            yield Context(self._repo, store, state, self._caller, self._progress)
 
 
-def _new_state(repo: Repository, ends: Ends, options: Options, planner: Planner) -> State:
-    repo.require_free_branch(options.to, "--to")
-    repo.identity()
-    if options.worktree:
-        require_free(options.worktree)
-    settings, notes = settings_for(repo, ends.branch)
-    path = settings_file(repo)
-    if not options.configured_steps:
-        settings, path = replace(settings, regenerate=()), None
-    signoff = settings.signoff if options.signoff is None else options.signoff
-    return State(
-        plan=planner(repo, ends, settings, notes),
-        to=options.to,
-        settings=settings,
-        settings_file=str(path) if path else None,
-        regenerate=options.regenerate,
-        signoff=repo.flag("format.signOff") if signoff is None else signoff,
-        sign=repo.flag("commit.gpgSign") if options.sign is None else options.sign,
-        tip=ends.onto.commit,
-        worktree_choice=str(options.worktree.resolve()) if options.worktree else None,
-        recorded=options.recorded,
-        command=options.command,
+def _busy(state: State) -> Exception:
+    return messages.ALREADY_IN_PROGRESS(
+        operation=state.operation.name,
+        branch=state.plan.branch.name,
+        onto=state.plan.onto.name,
+        command=state.operation.command,
     )
 
 
-def _is_same_run(state: State, ends: Ends, options: Options) -> bool:
-    """Whether `state` is that of a killed run of the same command."""
-    old = state.plan
-    asked = (ends.branch.commit, ends.onto.commit, (ends.old_base or old.old_base).commit)
-    return (
-        state.phase in ("replaying", "regenerating", "testing", "finishing")
-        and (state.to, state.regenerate, state.command) == (options.to, options.regenerate, options.command)
-        and asked == (old.branch.commit, old.onto.commit, old.old_base.commit)
-    )
-
-
-def status_of(repo: Repository, store: Store) -> Report | None:
-    running, state = store.is_running(), store.load()
-    if state is None:
-        return None
-    return report_of(state, "running" if running else state.stop or "interrupted", repo.root)
-
-
-@contextmanager
-def in_progress(
-    repo: Repository, store: Store, caller: Path, progress: Progress, *, reread_settings: bool = True
-) -> Generator[Run]:
-    with store.locked():
-        state = store.load()
-        if state is None:
-            raise KforkError("no kfork rebase is in progress", "Start one with `kfork rebase apply`.")
-        if state.stop:
-            # The report of that stop showed them.
-            state.shown_notes += state.notes
-            state.notes.clear()
-        if reread_settings:
-            _reread_steps(state)
-        yield Run(repo, store, state, caller, progress)
+def _retire_shown_notes(state: State) -> None:
+    """Set aside the notes that the result of the last stop has shown, so that they are not shown again."""
+    if isinstance(state.phase, Stop):
+        state.shown_notes += state.notes
+        state.notes.clear()
 
 
 def _reread_steps(state: State) -> None:
-    """Steps can still be corrected. The plan is fixed, since part of it is done."""
+    """Take the regeneration steps from kfork.toml again. The other settings are fixed, as part of the plan is done."""
     if state.settings_file and Path(state.settings_file).exists():
         settings = read_settings(Path(state.settings_file)).rebase
         state.settings = replace(state.settings, regenerate=settings.regenerate)
         if settings != state.settings:
-            state.notes.append(f"Of the changes to {state.settings_file}, only those to steps apply to this rebase.")
-
-
-def settings_for(repo: Repository, branch: Ref) -> tuple[RebaseSettings, list[str]]:
-    settings = load_settings(repo, branch.commit).rebase
-    path, committed = settings_file(repo), repo.objects.entry(branch.commit, FILE_NAME)
-    if (
-        path
-        and committed
-        and repo.find("HEAD") != branch.commit
-        and path.read_bytes() != repo.objects.read(committed.id)
-    ):
-        return settings, [f"The settings are those of {path}, which differs from the {FILE_NAME} of {branch.name}."]
-    return settings, []
+            state.notes.append(messages.ONLY_STEPS_REREAD(file=state.settings_file, operation=state.operation.name))

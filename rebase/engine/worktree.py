@@ -1,139 +1,163 @@
-"""The work tree in which people resolve conflicts and regeneration runs. The user's own checkout is never used."""
+"""The worktree in which people resolve conflicts and commands run. The user's own checkout is never used."""
 
+import os
 from itertools import count
-from os import W_OK, access
 from pathlib import Path
+from typing import NamedTuple
 
-from ...core.errors import KforkError
 from ...core.files import is_occupied
 from ...core.git import Repository, Worktree
-from ...core.text import listing, short
-from .state import State, Store
+from ...core.notes import Note
+from . import messages
+from .state import State
+from .store import StateStore
 
 
 def require_free(path: Path) -> None:
+    """Raise an error unless a worktree can be made at the path that the user chose."""
     if is_occupied(path):
-        raise KforkError(f"--worktree: {path} exists and is not an empty folder", "Name a new or empty folder.")
+        raise messages.WORKTREE_OCCUPIED(path=path)
 
 
-class Workspace:
-    def __init__(self, repo: Repository, store: Store, state: State) -> None:
+class _SavedWork(NamedTuple):
+    """A commit that holds a person's unfinished changes, and the files that they changed."""
+
+    commit: str
+    paths: set[str]
+
+
+class WorktreeManager:
+    """Makes, resets and removes an operation's worktree, and never overwrites a person's work without saving it."""
+
+    def __init__(self, repo: Repository, store: StateStore, state: State, caller: Path) -> None:
+        """`caller` is the folder in which the user ran the command, which may be inside the worktree."""
         self._repo = repo
         self._store = store
         self._state = state
+        self._caller = caller.resolve()
 
     def existing(self) -> Worktree | None:
+        """Return the worktree, or None if it is not made yet or was deleted."""
         return Worktree.open(self._repo, Path(self._state.worktree)) if self._state.worktree else None
 
     def check_out(self, commit: str, *, by_way_of: str | None = None) -> Worktree:
-        """Put the work tree at `commit`, having set aside whatever a person left in the way.
+        """Put the worktree at `commit`, making it if need be, after saving whatever a person left in it.
 
-        `by_way_of` is a tree that git will write next. Files that a regeneration step left untracked go too.
+        `by_way_of` is a tree that git will write next. It is checked out first, which clears untracked files out of
+        its way. Untracked files that a command left are deleted too.
         """
+        state = self._state
         worktree = self.existing()
-        kept = None
-        if worktree is None:
-            worktree = self._create(commit)
-        else:
-            kept = self._set_aside(worktree)
+        saved = self._save_unaccounted(worktree) if worktree else None
+        worktree = worktree or self._create(commit)
         if by_way_of:
             worktree.force(commit, tree=by_way_of)
         worktree.force(commit)
-        if self._state.bystanders is not None:
-            worktree.delete(set(worktree.untracked()) - set(self._state.bystanders))
-        if kept:
-            saved, paths = kept
-            if lost := sorted(self._repo.diffs.between(saved, worktree.snapshot()).keys() & paths):
-                self._state.notes.append(f"Unfinished changes to {listing(lost)} are kept in commit {short(saved)}.")
-        self._state.accounted_tree = self._repo.objects.commit(commit).tree
+        if state.kept_untracked is not None:
+            worktree.delete(set(worktree.untracked()) - set(state.kept_untracked))
+        if saved:
+            overwritten = self._repo.diffs.between(saved.commit, worktree.snapshot()).keys() & saved.paths
+            if overwritten:
+                state.notes.append(messages.CHANGES_SET_ASIDE(paths=sorted(overwritten), commit=saved.commit))
+        state.accounted_tree = self._repo.objects.commit(commit).tree
         return worktree
 
     def check_out_for_commands(self, commit: str) -> Worktree:
-        """From here on, untracked files that appear are a command's, and are cleared away at each checkout."""
+        """Check out a commit to run commands on. From now on, new untracked files count as the commands' output."""
         worktree = self.check_out(commit)
-        if self._state.bystanders is None:
-            self._state.bystanders = tuple(worktree.untracked())
+        if self._state.kept_untracked is None:
+            self._state.kept_untracked = tuple(worktree.untracked())
             self._store.save(self._state)
         return worktree
+
+    def snapshot_output(self, worktree: Worktree) -> str:
+        """Return a tree of the files as a command left them, without a person's untracked files."""
+        return worktree.snapshot(leave_out=self._state.kept_untracked or ())
+
+    def prepare_to_abort(self) -> None:
+        """Save all that the worktree holds, so that it can be deleted."""
+        worktree = self.existing()
+        if worktree is None:
+            self._disown_if_occupied()
+            return
+        saved = self._save(worktree.snapshot(), self._state.tip, worktree.head())
+        self._state.notes.append(messages.WORK_SAVED(commit=saved))
+        # No commit can hold the content of a nested repository.
+        if any(path.endswith("/") for path in worktree.untracked()):
+            self._leave_to_user(worktree, messages.HOLDS_REPOSITORY())
+        elif self._holds_caller(worktree):
+            self._state.notes.append(messages.CALLER_FOLDER_DELETED(worktree=worktree.path))
+
+    def prepare_to_finish(self) -> None:
+        """Put the worktree at the result, and leave it to the user if deleting it would lose something."""
+        if self.existing() is None:
+            self._disown_if_occupied()
+            return
+        worktree = self.check_out(self._state.tip)
+        if untracked := worktree.untracked():
+            self._leave_to_user(worktree, messages.HOLDS_UNTRACKED(paths=untracked))
+        elif self._holds_caller(worktree):
+            self._leave_to_user(worktree, messages.HOLDS_CALLER())
+
+    def remove(self) -> None:
+        """Delete the worktree, unless it was left to the user. One of the `prepare` methods must have run."""
+        if self._state.worktree:
+            Worktree.remove(self._repo, Path(self._state.worktree))
 
     def _create(self, commit: str) -> Worktree:
         state = self._state
         path = Path(state.worktree) if state.worktree else None
-        # A folder that holds files and is not this work tree has become somebody else's.
+        # A folder that holds files and is not this worktree has become somebody else's.
         if path is None or not _is_vacant(path):
-            path = self._free_place()
+            path = self._choose_path()
             state.worktree = str(path)
             self._store.save(state)
         return Worktree.create(self._repo, path, commit)
 
-    def _free_place(self) -> Path:
-        if choice := self._state.worktree_choice:
-            require_free(Path(choice))
-            return Path(choice)
-        # Beside the repository, so that go.mod replacements such as ../client-go still resolve.
+    def _choose_path(self) -> Path:
+        if chosen := self._state.options.worktree:
+            require_free(Path(chosen))
+            return Path(chosen)
+        # It goes beside the repository, so that go.mod replacements such as ../client-go still resolve.
         home = self._repo.root or self._repo.common_dir
-        job = (self._state.plan.backport_to or "rebase").replace("/", "-")
-        first = home.with_name(f"{home.name.removesuffix('.git')}-{job}")
-        if not access(home.parent, W_OK):
-            first = self._store.folder / "worktree"
-        places = (first.with_name(first.name + (f"-{number}" if number > 1 else "")) for number in count(1))
-        return next(place for place in places if not place.exists() and not place.is_symlink())
+        suffix = self._state.operation.worktree_suffix.replace("/", "-")
+        path = home.with_name(f"{home.name.removesuffix('.git')}-{suffix}")
+        if not os.access(home.parent, os.W_OK):
+            path = self._store.kfork_folder / "worktree"
+        numbered = (path.with_name(f"{path.name}-{number}") for number in count(2))
+        return next(other for other in numbered if not os.path.lexists(other)) if os.path.lexists(path) else path
 
-    def _set_aside(self, worktree: Worktree) -> tuple[str, set[str]] | None:
-        """Commit the files that differ from what is accounted for. Returns that commit and their paths."""
-        head, files = worktree.head(), worktree.snapshot()
+    def _save_unaccounted(self, worktree: Worktree) -> _SavedWork | None:
+        """Save the worktree in a commit if any file differs from what kfork last saw there."""
+        head = worktree.head()
+        files = worktree.snapshot()
         changes = self._repo.diffs.between(self._state.accounted_tree or head, files)
         paths = {path for path, change in changes.items() if change.new}
-        return (self._keep(files, head), paths) if paths else None
+        return _SavedWork(self._save(files, head), paths) if paths else None
 
-    def _keep(self, tree: str, *parents: str) -> str:
+    def _save(self, tree: str, *parents: str) -> str:
+        """Write a commit that is on no branch, and return its id."""
         commit = self._repo.objects.scaffold(tree, *dict.fromkeys(parents), message=b"Work that kfork set aside\n")
-        # The message that names this commit dies with a killed run.
-        with (self._store.folder / "set-aside.log").open("a", encoding="utf-8", errors="surrogateescape") as log:
-            log.write(f"{commit} {self._state.to}\n")
+        # The note that names this commit would be lost if the run were killed.
+        with (self._store.kfork_folder / "set-aside.log").open("a", encoding="utf-8", errors="surrogateescape") as log:
+            log.write(f"{commit} {self._state.options.to}\n")
         return commit
 
-    def give_up(self, caller: Path) -> None:
-        """Before an abort: keep all that the work tree holds, so that it can be deleted."""
-        worktree = self.existing()
-        if worktree is None:
-            self._disown()
-            return
-        saved = self._keep(worktree.snapshot(), self._state.tip, worktree.head())
-        self._state.notes.append(f"The work so far is kept in commit {short(saved)} until git prunes it.")
-        if any(path.endswith("/") for path in worktree.untracked()):
-            self._leave(worktree, "it holds another repository")
-        elif caller.is_relative_to(worktree.path.resolve()):
-            self._state.notes.append(f"{worktree.path} is deleted; change back to your own checkout.")
+    def _holds_caller(self, worktree: Worktree) -> bool:
+        return self._caller.is_relative_to(worktree.path.resolve())
 
-    def retire(self, caller: Path) -> None:
-        """Before finishing: leave the work tree to the user if deleting it would lose something."""
-        if self.existing() is None:
-            self._disown()
-            return
-        worktree = self.check_out(self._state.tip)
-        if untracked := worktree.untracked():
-            self._leave(worktree, f"it holds untracked files: {listing(untracked)}")
-        elif caller.is_relative_to(worktree.path.resolve()):
-            self._leave(worktree, "you are in it")
-
-    def _leave(self, worktree: Worktree, why: str) -> None:
-        self._state.notes.append(
-            f"The work tree {worktree.path} stays, as {why}. `git worktree remove --force` deletes it."
-        )
+    def _leave_to_user(self, worktree: Worktree, reason: Note) -> None:
+        self._state.notes.append(messages.WORKTREE_STAYS(worktree=worktree.path, reason=reason))
         self._state.worktree = None
 
-    def _disown(self) -> None:
-        """A folder that is not this rebase's work tree must not be deleted, unless it is a half-made one."""
-        path = Path(self._state.worktree) if self._state.worktree else None
-        if path and not _is_vacant(path):
+    def _disown_if_occupied(self) -> None:
+        """Forget the worktree's path if something else is there now, so that it is not deleted."""
+        if self._state.worktree and not _is_vacant(Path(self._state.worktree)):
             self._state.worktree = None
-
-    def remove(self) -> None:
-        if self._state.worktree:
-            Worktree.remove(self._repo, Path(self._state.worktree))
 
 
 def _is_vacant(path: Path) -> bool:
-    """Missing, empty, or holding only the link that `git worktree add` writes first."""
-    return not path.exists() or (path.is_dir() and all(c.name == ".git" and c.is_file() for c in path.iterdir()))
+    """Return whether a folder is missing, is empty, or holds only the link that `git worktree add` writes first."""
+    if not path.exists():
+        return True
+    return path.is_dir() and all(child.name == ".git" and child.is_file() for child in path.iterdir())

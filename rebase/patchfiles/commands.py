@@ -1,7 +1,7 @@
 """The patches commands as functions. `folder` is any folder of the repository, and `patches` is relative to it."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -9,13 +9,14 @@ from ...core.config import RebaseSettings, load_settings, project_root, project_
 from ...core.errors import KforkError, Refusal
 from ...core.findings import Checked, Finding, Severity
 from ...core.git import Repository
+from ...core.notes import Note
 from ...core.progress import Progress, quiet
 from ...core.text import listing, short
 from ..ends import Ends, named, resolve_ends
-from ..engine.result import Report
-from ..engine.session import Options, rehearse, settings_for, start
-from ..engine.state import Store
-from ..model import ForkBase, Patch, Plan, Ref, _n
+from ..engine import RebaseResult, exec_commands
+from ..engine import dry_run as try_plan
+from ..model import ForkBase, Patch, Plan, Ref
+from ..operation import Request, settings_for, start_rebase
 from ..planning.planner import make_plan
 from .export import Export, Exported
 from .folder import Folder, import_patches, read_folder
@@ -62,9 +63,9 @@ def apply_patches(
     regenerate: bool = True,
     worktree: Path | None = None,
     recorded: bool = True,
-    command: str | None = None,
+    command: str | Sequence[str] | None = None,
     progress: Progress = quiet,
-) -> Report:
+) -> RebaseResult:
     """On their own base the patches come back as they are. On another, this is a rebase."""
     stored = _existing(folder, patches)
     if problem := next(_problems(stored), None):
@@ -88,36 +89,37 @@ def apply_patches(
             edited.append("With no manifest or --from, the patches are taken as they are, and none is dropped.")
         is_whole = base.commit == new_base.commit
 
-        def planner(repo: Repository, ends: Ends, settings: RebaseSettings, notes: list[str]) -> Plan:
+        def planner(settings: RebaseSettings, notes: list[Note]) -> Plan:
             if is_whole:
-                return _as_they_are(repo, ends, commits, [*notes, *edited])
+                return _as_they_are(repo, ends, commits, [*notes, *(Note("uncoded", text) for text in edited)])
             repo.require_full_history()
-            return make_plan(repo, ends, settings, [*notes, *edited])
+            return make_plan(repo, ends, settings, [*notes, *(Note("uncoded", text) for text in edited)])
 
         if dry_run:
             settings, notes = settings_for(repo, ends.branch)
-            return rehearse(repo, planner(repo, ends, settings, notes), settings, recorded=recorded)
-        options = Options(
+            return try_plan(repo, planner(settings, notes), settings, recorded=recorded)
+        request = Request(
+            ends,
             to,
             regenerate,
             # A sign-off would change the messages.
             signoff=False if is_whole else None,
             worktree=worktree and folder / worktree,
             recorded=recorded,
-            command=command,
+            commands=exec_commands(command),
             configured_steps=not is_whole,
         )
-        return start(repo, Store(repo), ends, options, folder, progress, planner)
+        return start_rebase(repo, request, planner, folder, progress)
 
 
-def _as_they_are(repo: Repository, ends: Ends, commits: list[str], notes: list[str]) -> Plan:
+def _as_they_are(repo: Repository, ends: Ends, commits: list[str], notes: list[Note]) -> Plan:
     return Plan(
         branch=ends.branch,
         onto=ends.onto,
         fork=ForkBase(ends.onto, ends.onto.commit),
         upstream_range=(ends.onto.commit, f"^{ends.onto.commit}"),
         patches=tuple(Patch(commit, repo.objects.commit(commit).subject, forced=True) for commit in commits),
-        typed_notes=tuple(map(_n, notes)),
+        typed_notes=tuple(notes),
     )
 
 

@@ -24,7 +24,6 @@ class UpstreamMatch(NamedTuple):
     notes: tuple[Note, ...] = ()
 
 
-Verdict = UpstreamMatch
 
 
 class _Candidate(NamedTuple):

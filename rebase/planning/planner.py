@@ -10,7 +10,7 @@ from ...core.git import Repository
 from ...core.notes import Note
 from ...core.text import short
 from ..ends import Ends
-from ..model import ForkBase, Patch, Plan, Ref, _n, is_tidying
+from ..model import ForkBase, Patch, Plan, Ref, is_tidying
 from ..series.find import Series, find_series
 from ..series.merge_changes import MergeChanges, find_merge_changes
 from ..series.old_base import infer_old_base
@@ -66,7 +66,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: Seq
         upstream_range=upstream_range,
         patches=tuple(patches),
         merge_changes=synthetic.id if synthetic else None,
-        typed_notes=(*map(_n, notes), *merge_changes.notes, *override_notes, *range_notes),
+        typed_notes=(*notes, *merge_changes.notes, *override_notes, *range_notes),
     )
 
 

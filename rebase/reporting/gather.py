@@ -12,9 +12,9 @@ from ...core.git import Repository
 from ...core.text import listing, short
 from ..auditing.compare import Audit, Auditor
 from ..auditing.findings import audit_findings, plan_between
-from ..engine.result import report_of
-from ..engine.state import State, Store
+from ..engine import COMMITTED_BY_HAND, RESOLVED_BY_HAND, ExecFailed, Finishing, State, result_of
 from ..model import Patch, Plan, Ref
+from ..operation import rebase_session
 from .dependencies import dependencies
 from .functions import SharedFunctions
 from .model import Concern, Dossier, Item, Row
@@ -37,8 +37,8 @@ def gather(folder: Path, series: tuple[str, str] | None = None, *, removed_apis:
             state, (plan, result) = None, plan_between(repo, *series)
         else:
             state = _last_rebase(repo)
-            plan = replace(state.plan, patches=report_of(state, "running", None).patches)
-            result = Ref(state.to, _tip_now(repo, state))
+            plan = replace(state.plan, patches=result_of(state, "running", None).patches)
+            result = Ref(state.options.to, _tip_now(repo, state))
         # That a rule left nothing of a patch does not show that nothing of it is lost.
         judged = [replace(p, action="pick", reason="carry") if p.automatic else p for p in plan.patches]
         audited = replace(plan, patches=tuple(judged))
@@ -82,8 +82,8 @@ def gather(folder: Path, series: tuple[str, str] | None = None, *, removed_apis:
 
 
 def _last_rebase(repo: Repository) -> State:
-    store = Store(repo)
-    state = store.load() or store.load_last()
+    session = rebase_session(repo, repo.common_dir)
+    state = session.current() or session.last_finished()
     if state is None:
         raise KforkError("kfork has made no rebase in this repository", _NAME_BOTH)
     if not (repo.find(state.plan.branch.commit) and repo.find(state.tip)):
@@ -92,14 +92,14 @@ def _last_rebase(repo: Repository) -> State:
 
 
 def _tip_now(repo: Repository, state: State) -> str:
-    now = repo.find(f"refs/heads/{state.to}") if state.phase == "finishing" else None
+    now = repo.find(f"refs/heads/{state.options.to}") if isinstance(state.phase, Finishing) else None
     if now and not repo.history.is_ancestor(state.tip, now):
-        raise KforkError(f"{state.to} was rewritten after the rebase", _NAME_BOTH)
+        raise KforkError(f"{state.options.to} was rewritten after the rebase", _NAME_BOTH)
     return now or state.tip
 
 
 def _as_audited(patch: Patch, fate: str, new_commit: str | None) -> Patch:
-    return replace(patch, new_commit=new_commit, outcome="clean" if fate == "kept" else None, notes=())
+    return replace(patch, new_commit=new_commit, outcome="clean" if fate == "kept" else None, notes=(), typed_notes=())
 
 
 def _fate(patch: Patch) -> str:
@@ -134,18 +134,21 @@ def _patch_items(repo: Repository, plan: Plan, patches: list[Patch]) -> Iterator
             if path not in patch.by_hand:
                 said = f"It applied without a conflict in {listing(names)}, which upstream changed too."
                 yield Item("same-function", said, patch.commit, (path,))
-        yield from (Item("note", note, patch.commit) for note in patch.notes if not note.startswith("It was resolved"))
+        for note in patch.typed_notes:
+            if not (RESOLVED_BY_HAND.matches(note) or COMMITTED_BY_HAND.matches(note)):
+                yield Item("note", str(note), patch.commit)
 
 
 def _state_items(state: State) -> Iterator[Item]:
-    if state.broken_by and state.command:
-        guilty = next((patch.commit for patch in state.done if patch.new_commit == state.broken_by), None)
-        yield Item("unfinished", f"`{state.command}` fails on the result, first at {short(state.broken_by)}.", guilty)
-    if state.phase != "finishing":
-        yield Item("unfinished", f"The rebase is not finished ({state.phase}). This is what it has done so far.")
+    failed = state.phase.accepted if isinstance(state.phase, Finishing) else state.phase
+    if isinstance(failed, ExecFailed):
+        guilty = next((patch.commit for patch in state.done if patch.new_commit == failed.broken_by), None)
+        yield Item("unfinished", f"`{failed.command}` fails on the result, first at {short(failed.broken_by)}.", guilty)
+    if not isinstance(state.phase, Finishing):
+        yield Item("unfinished", f"The rebase is not finished ({state.phase.name}). This is what it has done so far.")
     if skipped := [step.name for step in state.steps if step.outcome == "skipped"]:
         yield Item("skipped", f"These regeneration steps were left out: {listing(skipped)}.")
-    yield from (Item("note", note) for note in (*state.plan.notes, *state.shown_notes, *state.notes))
+    yield from (Item("note", str(note)) for note in (*state.plan.notes, *state.shown_notes, *state.notes))
 
 
 def _range_diff(repo: Repository, patch: Patch) -> str | None:

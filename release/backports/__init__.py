@@ -1,1 +1,1 @@
-"""Picking changes onto release branches, on the rebase engine."""
+"""Backports: picking changes onto release branches, as an operation of the rebase engine."""

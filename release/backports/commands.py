@@ -1,29 +1,30 @@
-"""The backport commands as functions. Each target has a replay of its own, so none holds up another."""
+"""The backport commands as functions. In each, `folder` is any folder of the repository or of a backport's worktree."""
 
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Literal
 
 from msgspec.structs import replace
 
-from ...core.errors import KforkError, Refusal
+from ... import rebase
+from ...core.errors import KforkError
 from ...core.git import Repository
 from ...core.github.access import GitHubOptions
 from ...core.progress import Progress, quiet
-from ...core.text import listing
-from ...rebase.ends import Ends
-from ...rebase.engine.result import Report, report_of
-from ...rebase.engine.session import Options, in_progress, rehearse, start, status_of
-from ...rebase.engine.state import State, Store, backports_in_progress
-from ...rebase.model import Plan
+from ...rebase import Plan, RebaseResult, engine
+from ...rebase.engine import Options, Session
+from ...rebase.internal import rebase_session
 from ..project import Project, find_branch, open_project
+from . import messages
+from .operation import InProgress, backport_operation, backport_session
 from .planning import branch_name, plan_backport
 from .publishing import Publishing, publish
-from .results import Backport, result_of
+from .results import Backport, backport_of
 from .sources import select
 
-Step = Literal["continue", "skip", "abort", "status"]
+StopAction = Literal["continue", "skip", "abort"]
 
 
 def backport(
@@ -37,66 +38,51 @@ def backport(
     dry_run: bool = False,
     signoff: bool | None = None,
     recorded: bool = True,
-    command: str | None = None,
+    command: str | Sequence[str] | None = None,
     push: bool = False,
     open_pr: bool = False,
     remote: str = "origin",
     github: GitHubOptions | None = None,
     progress: Progress = quiet,
 ) -> list[Backport]:
-    """Each of `commits` is a commit, a range or `#NUMBER`. Called again, it finishes or reports the same backports."""
+    """Pick changes onto a new branch from each target in `to`, and return a result for each. No target moves.
+
+    Each of `commits` is a commit, a range or `#NUMBER`. `only` narrows them to some commits, and `paths` to some files.
+    `name` is the new branches' name, in which `{target}` is replaced. `signoff`, `recorded` and `command` are as for
+    `rebase.apply`. `push` and `open_pr` publish each finished branch on `remote`.
+
+    Bad arguments raise `KforkError`. An error on one target becomes that target's result, and stops no other. Called
+    again, it finishes or reports the same backports.
+    """
     if not commits or not to:
-        raise KforkError("a backport needs a commit and a target", "Run `kfork backport COMMIT --to BRANCH`.")
+        raise messages.ARGUMENTS_MISSING()
+    commands = engine.exec_commands(command)
     with open_project(folder, github, progress) as project:
-        repo, publishing = project.repo, Publishing(push, open_pr, remote)
+        repo = project.repo
+        publishing = Publishing(push, open_pr, remote)
         publishing.require_possible(project)
         targets = list(dict.fromkeys(find_branch(repo, target, "--to") for target in to))
         globs = [os.path.relpath(folder.resolve() / path, repo.root) if repo.root else path for path in paths]
         source = select(repo, project.site.api, commits, only, globs)
         plans = {branch_name(source, target.name, name): plan_backport(repo, source, target) for target in targets}
         if len(plans) < len(targets):
-            raise KforkError("two targets would get the same new branch", "Put {target} in --name, and name each once.")
+            raise messages.SAME_BRANCH_NAME()
 
-        def run(branch: str) -> Report:
-            plan, store = plans[branch], Store(repo, branch)
-            if earlier := _earlier(repo, store, plan, branch):
-                if dry_run or earlier.status != "interrupted":
-                    return earlier
-                return _step(repo, branch, "continue", folder, progress)
-            rehearsal = rehearse(repo, plan, project.settings.rebase, recorded=recorded)
-            if dry_run or all(patch.action == "drop" for patch in rehearsal.patches):
-                return rehearsal
-            repo.require_free_branch(branch, "--name")
-            options = Options(branch, signoff=signoff, recorded=recorded, command=command, configured_steps=False)
-            ends = Ends(plan.old_base, plan.branch, plan.onto)
-            return start(repo, store, ends, options, folder, progress, lambda _repo, _ends, _settings, _notes: plan)
-
-        asked = Publishing() if dry_run else publishing
-        return [_contained(project, plan.onto.name, branch, run, asked) for branch, plan in plans.items()]
-
-
-def _earlier(repo: Repository, store: Store, plan: Plan, branch: str) -> Report | None:
-    """The same backport, if it is in progress or its branch is made."""
-
-    def is_same(state: State) -> bool:
-        return state.plan.branch.commit == plan.branch.commit
-
-    if state := store.load():
-        if not is_same(state):
-            hint = f"Finish it with {state.how_to()}, or give it up with {state.how_to('abort')}."
-            raise Refusal(f"another backport is making {branch}", hint)
-        return status_of(repo, store)
-    last, tip = store.load_last(), repo.find(f"refs/heads/{branch}")
-    is_due = any(patch.action != "drop" for patch in plan.patches)
-    if is_due and last and tip and is_same(last) and repo.history.is_ancestor(last.tip, tip):
-        last.tip, last.notes = tip, ["An earlier run made this branch. Delete it to pick again with other options."]
-        return report_of(last, "finished", repo.root)
-    return None
+        results: list[Backport] = []
+        for branch, plan in plans.items():
+            session = backport_session(repo, branch, folder, progress)
+            options = Options.resolve(
+                repo, project.settings.rebase, to=branch, signoff=signoff, recorded=recorded, commands=commands
+            )
+            run = partial(_start, project, session, plan, options, dry_run=dry_run)
+            asked = Publishing() if dry_run else publishing
+            results.append(_run_and_publish(project, session, plan.onto.name, branch, run, asked))
+        return results
 
 
 def resume_backports(
     folder: Path,
-    step: Step = "continue",
+    step: StopAction | Literal["status"] = "continue",
     *,
     to: Sequence[str] = (),
     push: bool = False,
@@ -105,62 +91,106 @@ def resume_backports(
     github: GitHubOptions | None = None,
     progress: Progress = quiet,
 ) -> list[Backport]:
-    """Acts on the targets or new branches named, else on the backport whose work tree `folder` is in, else on all."""
+    """Continue, skip, abort or describe backports in progress, as `step` says, and return a result for each.
+
+    It acts on the targets or new branches named in `to`, or else on the backport whose worktree holds `folder`, or else
+    on all. The other arguments are as for `backport`.
+    """
     with open_project(folder, github, progress) as project:
-        repo, publishing = project.repo, Publishing(push, open_pr, remote)
+        publishing = Publishing(push, open_pr, remote)
         publishing.require_possible(project)
-        states = _chosen(repo, folder, step, to)
+        states = InProgress.load(project.repo).choose(to, folder, one_each=step == "skip")
+        if not states and step != "status":
+            raise messages.NONE_IN_PROGRESS()
 
-        def run(branch: str) -> Report:
-            return _step(repo, branch, step, folder, progress)
+        results: list[Backport] = []
+        for state in states:
+            branch = state.options.to
+            session = backport_session(project.repo, branch, folder, progress)
+            actions = {"continue": session.resume, "skip": session.skip, "abort": session.abort}
+            run = partial(_status, session) if step == "status" else actions[step]
+            results.append(_run_and_publish(project, session, state.plan.onto.name, branch, run, publishing))
+        return results
 
-        return [_contained(project, state.plan.onto.name, state.to, run, publishing) for state in states]
+
+def act_on_stop(folder: Path, action: StopAction, progress: Progress = quiet) -> RebaseResult | list[Backport]:
+    """Run `kfork rebase continue`, `skip` or `abort` on the rebase, or on backports if it can mean only those.
+
+    People type the rebase's commands at a backport's stop too, out of habit.
+    """
+    if _is_meant_for_backports(folder):
+        return resume_backports(folder, action, progress=progress)
+    if action == "abort":
+        return rebase.abort(folder)
+    return rebase.resume(folder, progress=progress) if action == "continue" else rebase.skip(folder, progress=progress)
 
 
-def is_meant(folder: Path) -> bool:
-    """Whether `kfork rebase continue` and the like can only mean a backport here."""
+def _is_meant_for_backports(folder: Path) -> bool:
+    """Return whether the folder is in a backport's worktree, or backports are all that is in progress."""
     with Repository(folder) as repo:
-        states = backports_in_progress(repo)
-        return bool(states) and (any(_holds(state, folder) for state in states) or Store(repo).load() is None)
+        backports = InProgress.load(repo)
+        if not (backports.states or backports.unreadable):
+            return False
+        if backports.around(folder):
+            return True
+        stopped_rebase = rebase_session(repo, folder).current()
+        if stopped_rebase is None:
+            return True
+        # An unreadable backport's worktree is not known, but like all of kfork's it is linked and detached.
+        may_be_unreadable_ones = bool(backports.unreadable) and repo.is_linked and repo.current_branch() is None
+        return may_be_unreadable_ones and not stopped_rebase.worktree_holds(folder)
 
 
-def _holds(state: State, folder: Path) -> bool:
-    return state.worktree is not None and folder.resolve().is_relative_to(Path(state.worktree).resolve())
+def _start(project: Project, session: Session, plan: Plan, options: Options, *, dry_run: bool) -> RebaseResult:
+    """Make one target's branch, unless an earlier run has begun it or nothing is left to pick."""
+    if earlier := _earlier_run(project.repo, session, plan, options.to):
+        return session.resume() if earlier.status == "interrupted" and not dry_run else earlier
+    settings = project.settings.rebase
+    planned = engine.dry_run(project.repo, plan, settings, recorded=options.recorded)
+    if dry_run or all(patch.action == "drop" for patch in planned.patches):
+        return planned
+    session.require_startable(options, "--name")
+    # The steps of kfork.toml are written for the main branch, so they do not run on a release branch.
+    return session.start(backport_operation(plan.onto.name), plan, options, replace(settings, regenerate=()))
 
 
-def _chosen(repo: Repository, folder: Path, step: Step, names: Sequence[str]) -> list[State]:
-    states = backports_in_progress(repo)
-    known = listing([f"{state.plan.onto.name} ({state.to})" for state in states], 20)
-    hint = f"In progress: {known}." if states else "Start one with `kfork backport COMMIT --to BRANCH`."
-    fitting = {
-        name: [s for s in states if name == s.to] or [s for s in states if f"/{name}".endswith(f"/{s.plan.onto.name}")]
-        for name in names
-    }
-    if unknown := [name for name, some in fitting.items() if not some]:
-        raise KforkError(f"no backport to {unknown[0]} is in progress", hint)
-    if not states and step != "status":
-        raise KforkError("no backport is in progress", hint)
-    groups = [*fitting.values()] or [states]
-    groups = [[state for state in group if _holds(state, folder)] or group for group in groups]
-    if step == "skip" and any(len(group) > 1 for group in groups):
-        raise KforkError("several backports are stopped", f"Name the target or the new branch with --to. {hint}")
-    return list({state.to: state for group in groups for state in group}.values())
+def _earlier_run(repo: Repository, session: Session, plan: Plan, branch: str) -> RebaseResult | None:
+    """Describe the same backport, if it is in progress or has already made its branch."""
+    # The plan's branch is a commit made of just the picks, so it is the same exactly if they are.
+    if current := session.current():
+        if current.plan.branch.commit != plan.branch.commit:
+            raise messages.BRANCH_IN_USE(branch=branch, command=current.operation.command)
+        return session.status()
+    last = session.last_finished()
+    if last is None or last.plan.branch.commit != plan.branch.commit:
+        return None
+    tip = repo.find(f"refs/heads/{branch}")
+    has_picks = any(patch.action != "drop" for patch in plan.patches)
+    if not (has_picks and tip and repo.history.is_ancestor(last.tip, tip)):
+        return None
+    last.tip = tip
+    last.notes = [messages.MADE_EARLIER()]
+    return engine.result_of(last, "finished", repo.root)
 
 
-def _step(repo: Repository, branch: str, step: Step, folder: Path, progress: Progress) -> Report:
-    store = Store(repo, branch)
-    if step == "status" and (report := status_of(repo, store)):
-        return report
-    with in_progress(repo, store, folder, progress) as run:
-        return {"continue": run.resume, "skip": run.skip, "abort": run.abort}[step]()
+def _status(session: Session) -> RebaseResult:
+    result = session.status()
+    if result is None:
+        # Another process has ended it meanwhile.
+        raise messages.NONE_IN_PROGRESS()
+    return result
 
 
-def _contained(project: Project, target: str, branch: str, run: Callable[[str], Report], asked: Publishing) -> Backport:
-    """A failure becomes this target's result."""
-    repo = project.repo
+def _run_and_publish(
+    project: Project, session: Session, target: str, branch: str, run: Callable[[], RebaseResult], asked: Publishing
+) -> Backport:
+    """Run a command on one target's backport. An error becomes part of its result, so that other targets go on."""
     try:
-        return publish(project, result_of(repo, run(branch), branch), asked)
+        return publish(project, backport_of(project.repo, run(), branch), asked)
     except KforkError as error:
-        stopped = status_of(repo, Store(repo, branch))
-        made = result_of(repo, stopped, branch) if stopped else Backport(target, "failed")
-        return replace(made, problem=(error.cause, error.hint), is_refusal=isinstance(error, Refusal))
+        try:
+            stopped = session.status()
+        except KforkError:
+            stopped = None
+        made = backport_of(project.repo, stopped, branch) if stopped else Backport(target, "failed")
+        return made.with_error(error)

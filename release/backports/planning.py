@@ -1,4 +1,4 @@
-"""A backport as a plan for the rebase engine, whose patches are copies with the messages that they will have."""
+"""Planning a backport: its branch's name, and a copy of each commit with the message that it will have."""
 
 import hashlib
 import re
@@ -6,70 +6,83 @@ from dataclasses import replace
 
 from ...core.git import Commit, Repository
 from ...core.text import listing, short
-from ...rebase.model import Patch, Plan, Ref, _n
-from ...rebase.series.commit_messages import with_trailer
-from ..project import lag_notes
+from ...rebase import Patch, Plan, Ref
+from ...rebase.internal import with_trailer
+from ..project import stale_branch_note
+from . import messages
 from .presence import claimed_copies, present
 from .sources import Source
 
+_NOT_IN_BRANCH_NAMES = re.compile(r"[\s~^:?*\[\\]|@\{")
+_MAX_PATHS_IN_TRAILER = 20
+
 
 def branch_name(source: Source, target: str, pattern: str | None) -> str:
-    """Only a whole pull request gets Prow's spelling, since tools take that to mean that all of it is there."""
-    target = re.sub(r"[\s~^:?*\[\\]|@\{", "-", target)
+    """Return the name of the new branch for a target, by the user's pattern or else by what is picked.
+
+    Only a whole pull request gets Prow's spelling, because other tools take that to mean that all of it is there.
+    """
+    target = _NOT_IN_BRANCH_NAMES.sub("-", target)
     if pattern:
         return pattern.replace("{target}", target)
     if len(source.pulls) == 1 and source.title:
         return f"cherry-pick-{source.pulls[0]}-to-{target}"
-    is_one_commit = len(source.picks) == 1 and not source.trimmed
+    if len(source.picks) == 1 and not source.trimmed:
+        return f"backport-{short(source.picks[0].id)}-to-{target}"
     digest = hashlib.sha256("".join(pick.id + pick.tree for pick in source.picks).encode()).hexdigest()
-    return f"backport-{short(source.picks[0].id if is_one_commit else digest)}-to-{target}"
+    return f"backport-{short(digest)}-to-{target}"
 
 
 def plan_backport(repo: Repository, source: Source, target: Ref) -> Plan:
-    there = present(repo, source.picks, target.commit)
+    """Plan to pick the commits onto a target, without those that it has already."""
+    evidence_of_present = present(repo, source.picks, target.commit)
     patches: list[Patch] = []
     for pick in source.picks:
         patch = Patch(repo.objects.write_commit(_copy(repo, pick, source, target.name)), pick.subject)
-        if pick.tree == repo.objects.parent_tree(pick):
-            why = "it changes none of the paths" if pick.id in source.trimmed else "it changes nothing"
-            patch = patch.dropped("requested" if pick.id in source.trimmed else "empty", why)
-        elif pick.id in there:
-            patch = patch.dropped("upstream", there[pick.id])
+        is_empty = pick.tree == repo.objects.parent_tree(pick)
+        if is_empty and pick.id in source.trimmed:
+            patch = patch.dropped("requested", messages.CHANGES_OTHER_PATHS())
+        elif is_empty:
+            patch = patch.dropped("empty", messages.CHANGES_NOTHING())
+        elif pick.id in evidence_of_present:
+            patch = patch.dropped("upstream", evidence_of_present[pick.id])
         elif copies := claimed_copies(repo, pick.id, target.commit):
-            patch = patch.noted(f"{listing([*map(short, copies)])} says that it was picked from this, but differs.")
+            patch = patch.noted(messages.COPY_DIFFERS(commits=copies))
         patches.append(patch)
-    # One commit that keeps all the copies from `git gc`. As its own base, it leaves the engine no series to judge.
-    holder = repo.objects.scaffold(repo.objects.empty_tree, *dict.fromkeys(patch.commit for patch in patches))
-    ends = Ref(listing([short(pick.id) for pick in source.picks]), holder)
-    shared = repo.history.merge_bases(target.commit, source.picks[-1].id) or [target.commit]
+    # The copies are on no branch. This commit has them all as parents, so that one ref keeps them from `git gc`.
+    all_copies = repo.objects.scaffold(repo.objects.empty_tree, *dict.fromkeys(patch.commit for patch in patches))
+    merge_bases = repo.history.merge_bases(target.commit, source.picks[-1].id) or [target.commit]
+    stale = stale_branch_note(repo, target)
     return Plan(
-        branch=ends,
+        branch=Ref(listing([short(pick.id) for pick in source.picks]), all_copies),
         onto=target,
         fork=None,
-        upstream_range=(target.commit, *(f"^{commit}" for commit in shared)),
+        upstream_range=(target.commit, *(f"^{commit}" for commit in merge_bases)),
         patches=tuple(patches),
-        typed_notes=tuple(map(_n, lag_notes(repo, target))),
-        backport_to=target.name,
         origins=tuple(pick.id for pick in source.picks),
+        typed_notes=(stale,) if stale else (),
     )
 
 
+def branch_prefix(repo: Repository, subject: str) -> str:
+    """Return the `[BRANCH] ` that an earlier backport put in front of a subject, or "" if there is none.
+
+    Other words in brackets, such as a component's name, belong to the title.
+    """
+    found = re.match(r"\[([^\s\]]+)\] +", subject)
+    return found[0] if found and repo.has_branch(found[1]) else ""
+
+
 def _copy(repo: Repository, pick: Commit, source: Source, target: str) -> Commit:
+    """Return the pick with the target's prefix on its subject, and with trailers that say where it came from."""
+
     def encoded(text: str) -> bytes:
-        try:
-            return text.encode(pick.encoding or "utf-8")
-        except (LookupError, UnicodeError):
-            return text.encode(errors="replace")
+        return text.encode(pick.codec, errors="backslashreplace")
 
     old_prefix = encoded(branch_prefix(repo, pick.subject))
     message = encoded(f"[{target}] ") + pick.message.lstrip(b"\n").removeprefix(old_prefix)
     if pick.id in source.trimmed:
-        paths = list(repo.diffs.between(repo.objects.parent_tree(pick), pick.tree))
-        message = with_trailer(message, encoded("Picked-paths: " + " ".join(listing(paths, 20).split())))
+        paths = listing(list(repo.diffs.between(repo.objects.parent_tree(pick), pick.tree)), _MAX_PATHS_IN_TRAILER)
+        # A trailer is one line, and a file's name may not be.
+        message = with_trailer(message, encoded("Picked-paths: " + " ".join(paths.split())))
     return replace(pick, message=with_trailer(message, f"(cherry picked from commit {pick.id})".encode()))
-
-
-def branch_prefix(repo: Repository, subject: str) -> str:
-    """That of an earlier backport. Other words in brackets, such as a component, belong to the title."""
-    found = re.match(r"\[([^\s\]]+)\] +", subject)
-    return found[0] if found and repo.has_branch(found[1]) else ""

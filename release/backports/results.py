@@ -5,52 +5,65 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...core.errors import KforkError, Refusal
 from ...core.git import Repository
-from ...rebase.engine.result import Report
-from ...rebase.model import Patch
-from .presence import Missing, missing_commits
+from ...rebase import Patch, RebaseResult
+from ...rebase.engine import was_skipped
+from .presence import MissingCommit, missing_commits
 
 Outcome = Literal["clean", "resolved", "present", "conflict", "skipped", "aborted", "failed"]
 
 
 class Backport(Struct, frozen=True):
+    """The result of a backport on one target. docs/backport.md explains the outcomes."""
+
     target: str
     outcome: Outcome
-    # Null if nothing was left to pick.
+    # The new branch, or None if nothing was left to pick.
     branch: str | None = None
-    # The new tip.
+    # Its tip, once it is made.
     commit: str | None = None
-    # Each has the id of its origin.
+    # What happened to each commit. Their ids are those of the originals.
     picks: tuple[Patch, ...] = ()
+    # The paths that need a person.
     conflicts: tuple[str, ...] = ()
-    missing: tuple[Missing, ...] = ()
-    report: Report | None = None
+    missing: tuple[MissingCommit, ...] = ()
+    # The engine's result, or None if the backport failed before it had one.
+    report: RebaseResult | None = None
     pushed_to: str | None = None
     pull_request: str | None = None
-    # The cause and the next step, if this target, or publishing it, failed.
+    # The cause and the hint of the error, if the backport or its publishing failed.
     problem: tuple[str, str] | None = None
+    # Whether that error asks a person to act, rather than saying that kfork could not run.
     is_refusal: bool = False
+    problem_code: str | None = None
+
+    def with_error(self, error: KforkError) -> "Backport":
+        """Return a copy that has this error as its problem."""
+        is_refusal = isinstance(error, Refusal)
+        return replace(self, problem=(error.cause, error.hint), problem_code=error.code, is_refusal=is_refusal)
 
 
-def result_of(repo: Repository, report: Report, branch: str) -> Backport:
-    plan = report.plan
-    picks = tuple(replace(patch, commit=origin) for patch, origin in zip(report.patches, plan.origins, strict=True))
-    made = Backport(plan.onto.name, "clean", branch, picks=picks, report=report)
-    if report.status == "aborted":
+def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport:
+    """Turn the engine's result into a backport's, with an outcome and the original commits' ids."""
+    plan = result.plan
+    picks = tuple(replace(patch, commit=origin) for patch, origin in zip(result.patches, plan.origins, strict=True))
+    made = Backport(plan.onto.name, "clean", branch, picks=picks, report=result)
+    if result.status == "aborted":
         return replace(made, outcome="aborted", branch=None)
-    if report.needs_a_person:
-        stop = next((patch for patch in report.patches if patch.outcome == "conflict"), None)
+    if result.needs_a_person:
+        stop = next((patch for patch in result.patches if patch.outcome == "conflict"), None)
         if stop is None:
-            return replace(made, outcome="conflict", conflicts=report.put_off)
-        pick, tip = repo.objects.commit(stop.commit), report.tip or plan.onto.commit
-        missing = tuple(missing_commits(repo, pick, tip, stop.conflicts, plan.origins))
-        return replace(made, outcome="conflict", conflicts=stop.conflicts, missing=missing)
-    was_skipped = any(patch.reason == "requested" and "skipped" in (patch.evidence or "") for patch in picks)
-    if all(patch.action == "drop" for patch in picks) and report.tip in (None, plan.onto.commit):
-        # Otherwise a person or a merge driver left nothing of it.
-        is_there = all(
+            return replace(made, outcome="conflict", conflicts=result.put_off)
+        pick = repo.objects.commit(stop.commit)
+        missing = missing_commits(repo, pick, result.tip or plan.onto.commit, stop.conflicts, plan.origins)
+        return replace(made, outcome="conflict", conflicts=stop.conflicts, missing=tuple(missing))
+    any_skipped = any(map(was_skipped, picks))
+    if all(patch.action == "drop" for patch in picks) and result.tip in (None, plan.onto.commit):
+        # A pick that neither the plan nor a rule dropped was emptied by a person or a merge driver.
+        is_present = all(
             planned.action == "drop" or done.automatic for planned, done in zip(plan.patches, picks, strict=True)
         )
-        return replace(made, outcome="present" if is_there and not was_skipped else "skipped", branch=None)
-    is_resolved = was_skipped or any(patch.outcome == "resolved" for patch in picks)
-    return replace(made, outcome="resolved" if is_resolved else "clean", commit=report.tip)
+        return replace(made, outcome="present" if is_present and not any_skipped else "skipped", branch=None)
+    is_resolved = any_skipped or any(patch.outcome == "resolved" for patch in picks)
+    return replace(made, outcome="resolved" if is_resolved else "clean", commit=result.tip)

@@ -19,9 +19,9 @@ from ...core.github.pull_requests import (
 )
 from ...core.notes import Note
 from ..backports.planning import branch_prefix
+from ..note_blocks import note_blocks, says_none, without_action_prefix
 from ..origins import declared_origins
 from . import messages
-from .blocks import note_blocks, says_none, without_action_prefix
 from .model import DirectCommit, OmittedPull, ReleaseNote
 
 _BOT = re.compile(r"(?:^|[\s_\[-])(?:ro)?bot\]?$", re.IGNORECASE)

@@ -64,7 +64,7 @@ def test_a_resolution_whose_other_edits_no_longer_fit_is_not_half_used(conflicte
         conflicted.edit("there", "c.txt", {25: "final"})
     stopped = conflicted.apply("final").stopped_at
     assert (stopped.conflicts, stopped.automatic) == (("a.txt",), ())
-    assert "also changes c.txt, and no longer fits" in stopped.notes[0]
+    assert "also changes c.txt, and no longer applies" in stopped.notes[0]
 
 
 def test_a_change_that_was_ported_to_another_file(repo):

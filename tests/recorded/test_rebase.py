@@ -47,7 +47,8 @@ def test_clean(cli, clean):
 
 def test_apply_again_after_it_finished(cli, clean):
     cli.run(APPLY)
-    cli.run(APPLY, code=2)
+    cli.run(APPLY)
+    cli.run(f"{APPLY} --signoff", code=2)
 
 
 def test_no_patches(cli, repo):

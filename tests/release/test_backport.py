@@ -182,7 +182,7 @@ def test_a_conflict_stops_no_other_target_names_what_is_missing_and_goes_on(repo
     assert ([row["commit"] for row in one["missing"]], two["outcome"]) == ([groundwork], "clean")
     assert "groundwork" in kfork(repo.path, "backport", "--status").out
     refused = kfork(repo.path, *command)
-    assert (refused.code, "`kfork backport --continue --to release-1`" in refused.err) == (1, True)
+    assert (refused.code, "`kfork backport --to release-1 --continue`" in refused.err) == (1, True)
     work = Repo(Path(one["worktree"]))
     work.write({"a.txt": "resolved\n"})
     work.git("add", "a.txt")

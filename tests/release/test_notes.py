@@ -2,8 +2,8 @@ import pytest
 from markdown_it import MarkdownIt
 
 from kfork import release
-from kfork.release.changelog.blocks import note_blocks
 from kfork.release.changelog.render import as_markdown
+from kfork.release.note_blocks import note_blocks
 from support.command import kfork
 
 BOT = "k8s-infra-cherrypick-robot"

@@ -28,5 +28,6 @@ Signoff = Annotated[
     typer.Option("--signoff/--no-signoff", help="Add Signed-off-by. Default: kfork.toml, then format.signOff."),
 ]
 WorkTree = Annotated[
-    Path | None, typer.Option(metavar="DIR", help="Where to check out, if need be. Default: beside the repository.")
+    Path | None,
+    typer.Option(metavar="DIR", help="Where to make the worktree, if one is needed. Default: beside the repository."),
 ]

@@ -1,0 +1,76 @@
+"""Backports' results as text and as JSON."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ...core.text import short
+from ...release import Backport
+from .. import output
+from ..output import Format, Line, Styled
+from ..paths import from_here
+from .rebase_json import patch_row
+from .rebase_text import next_step, patch_lines
+
+_MAX_MISSING = 8
+_STYLES = {"conflict": "bold red", "failed": "bold red"}
+
+
+def write(results: Sequence[Backport], here: Path, style: Format) -> None:
+    """Write the results to stdout, and the error of each target that has one to stderr."""
+    if style is Format.JSON:
+        output.result_json({"backports": [_row(made, here) for made in results]})
+    else:
+        output.result([line for made in results for line in _lines(made, here)] or ["No backport is in progress."])
+    for made in results:
+        if made.problem:
+            output.problem(f"{made.target}: {made.problem[0]}", made.problem[1])
+
+
+def _row(made: Backport, here: Path) -> dict[str, object]:
+    result = made.report
+    root = result.root if result else None
+    return {
+        "target": made.target,
+        "branch": made.branch,
+        "commit": made.commit,
+        "outcome": made.outcome,
+        "conflicts": [from_here(path, root, here) for path in made.conflicts],
+        "missing": [{**earlier._asdict(), "path": from_here(earlier.path, root, here)} for earlier in made.missing],
+        "picks": [patch_row(pick, root, here) for pick in made.picks],
+        "status": result.status if result else None,
+        "worktree": str(result.worktree) if result and result.worktree else None,
+        "notes": result.notes if result else (),
+        "pushed_to": made.pushed_to,
+        "pull_request": made.pull_request,
+        "problem": made.problem[0] if made.problem else None,
+    }
+
+
+def _lines(made: Backport, here: Path) -> Iterator[Line]:
+    where = f", {made.branch} at {short(made.commit)}" if made.commit else ""
+    yield [Styled(f"{made.target}: ", "bold"), Styled(made.outcome, _STYLES.get(made.outcome, "green")), where]
+    result = made.report
+    if result is None:
+        return
+    if made.outcome != "aborted":
+        for pick in made.picks:
+            word = "present" if pick.reason == "upstream" else None
+            yield from patch_lines(pick, lambda path: from_here(path, result.root, here), word=word)
+    yield from ([Styled("  note: ", "yellow"), note] for note in result.notes)
+    yield from _missing_lines(made, result.root, here)
+    if result.status == "planned" and made.branch:
+        yield f"  A real run makes {made.branch}."
+    elif made.outcome == "conflict":
+        yield from next_step(result, here, made.picks)
+    if made.pushed_to:
+        yield f"  Pushed to {made.pushed_to}." + (f" Pull request: {made.pull_request}" if made.pull_request else "")
+
+
+def _missing_lines(made: Backport, root: Path | None, here: Path) -> Iterator[Line]:
+    """Yield, for each conflicted file, the newest of the earlier commits that the target lacks."""
+    for path in dict.fromkeys(earlier.path for earlier in made.missing):
+        yield f"  For {from_here(path, root, here)}, {made.target} lacks these earlier commits:"
+        commits = [earlier for earlier in made.missing if earlier.path == path]
+        yield from (f"    {short(earlier.commit)} {earlier.subject}" for earlier in commits[-_MAX_MISSING:])
+        if len(commits) > _MAX_MISSING:
+            yield f"    and {len(commits) - _MAX_MISSING} before those (--format json lists them)"

@@ -1,0 +1,30 @@
+"""Checking out any tree in a temporary folder, to run a command on it.
+
+No ref, index or worktree of the repository changes, so commands that only look may use this too.
+"""
+
+import tempfile
+from collections.abc import Generator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+
+from .config import Step
+from .git import Repository
+from .steps import StepResult, run_step
+
+
+@contextmanager
+def checked_out(repo: Repository, tree: str) -> Generator[Path]:
+    """Yield a folder with the files of a tree or a commit, and delete it afterwards. It is not a git worktree."""
+    with tempfile.TemporaryDirectory(dir=repo.scratch) as scratch:
+        folder = Path(scratch, "tree")
+        folder.mkdir()
+        location = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(Path(scratch, "index"))}
+        repo.git.elsewhere(folder, location).run("read-tree", "--reset", "-u", tree)
+        yield folder
+
+
+def run_on_tree(repo: Repository, tree: str, step: Step, variables: Mapping[str, str] | None = None) -> StepResult:
+    """Run a step on a fresh checkout of a tree or a commit, and capture its output."""
+    with checked_out(repo, tree) as folder:
+        return run_step(step, folder, variables or {}, capture=True)

@@ -1,0 +1,71 @@
+"""A file that the patch deletes and upstream changed stays deleted, unless the patch moves its code elsewhere."""
+
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from posixpath import basename, dirname
+
+from ....core.git import Entry, Stages
+from ....core.go import derived
+from ....core.notes import NoteTemplate
+from ..resolver import Decision, Declined, Pick, Resolved
+
+NAME: str = "deleted"
+
+KEPT_DELETED = NoteTemplate("kept-deleted", "kept deleted, though upstream changed it")
+CODE_MOVED = NoteTemplate("deleted-code-moved", "It moves lines of {path}, which upstream changed, into {destination}.")
+NEW_FILES_STAY = NoteTemplate(
+    "new-files-in-removed-folder", "It removes {folders:list}, where upstream's new files stay: {paths:list}."
+)
+
+# A line this long is unlikely to be written twice by chance.
+_RARE_LENGTH = 20
+_BOILERPLATE = (b"//", b"#", b"package ", b"import ", b'"')
+
+
+def resolve(pick: Pick) -> Iterator[Decision]:
+    """Resolve modify/delete conflicts as deleted, and name upstream's new files in a folder that the patch removes."""
+    if not pick.merge.conflicts:
+        return
+    removed = _removed_folders(pick)
+    for path, stages in pick.files():
+        if stages.base and stages.ours and not stages.theirs and (pick.deletes(path) or path.startswith(removed)):
+            destination = _find_destination(pick, path, stages)
+            if destination:
+                yield Declined(path, CODE_MOVED(path=path, destination=destination))
+            else:
+                yield Resolved(path, None, KEPT_DELETED())
+    if removed:
+        staying = set(pick.repo.objects.paths(pick.merge.tree, *removed)) - pick.merge.conflicts.keys()
+        if staying:
+            yield NEW_FILES_STAY(folders=removed, paths=sorted(staying))
+
+
+def _removed_folders(pick: Pick) -> tuple[str, ...]:
+    """Return the highest folders that the patch removes altogether, each with a closing slash."""
+    deleted = [path for path, change in pick.changes.items() if change.new is None]
+    parents = {str(folder) for path in deleted for folder in PurePosixPath(path).parents[:-1]}
+    removed = {folder for folder in parents if not pick.repo.objects.entry(pick.commit.tree, folder)}
+    return tuple(sorted(f"{folder}/" for folder in removed if dirname(folder) not in removed))
+
+
+def _find_destination(pick: Pick, path: str, stages: Stages) -> str | None:
+    """Return the file into which the patch moves a deleted file's code, since upstream's change may be needed there.
+
+    That is one which gains a line that upstream changed, or at least half of the deleted file's lines.
+    """
+    if derived.is_derived(path) or basename(path) in derived.MODULE_FILES:
+        return None
+    base = _significant_lines(pick, stages.base)
+    changed_upstream = {line for line in base - _significant_lines(pick, stages.ours) if len(line) >= _RARE_LENGTH}
+    for other, (old, new) in pick.changes.items():
+        if new and not derived.is_derived(other):
+            added = _significant_lines(pick, new) - _significant_lines(pick, old)
+            if added & changed_upstream or len(added & base) * 2 >= max(len(base), 1):
+                return other
+    return None
+
+
+def _significant_lines(pick: Pick, file: Entry | None) -> set[bytes]:
+    """Return a file's lines without indentation, comments, imports and lone punctuation."""
+    lines = pick.repo.objects.read(file.id).split(b"\n") if file and file.is_file else []
+    return {line for line in map(bytes.strip, lines) if len(line) > 3 and not line.startswith(_BOILERPLATE)}

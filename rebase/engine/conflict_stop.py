@@ -1,0 +1,127 @@
+"""Stopping at a conflict: checking it out for a person, and taking over their resolution or their skip."""
+
+import dataclasses
+from collections.abc import Iterator, Set
+
+from msgspec.structs import replace
+
+from ...core.git import Worktree
+from ...core.notes import Note
+from ..conflicts.blame import find_culprits
+from ..conflicts.recorded_resolutions import RecordedResolution, RecordedResolutions
+from ..model import Patch, deferred_paths
+from . import manual_checks, messages
+from .context import Context
+from .phases import Conflict, Replaying
+from .replay import Attempt, Replayer
+
+
+def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflict:
+    """Leave the conflict in the worktree as an ordinary cherry-pick, with what the rules resolved already staged."""
+    state = context.state
+    objects = context.repo.objects
+    context.progress(f"Checking out the conflict in {attempt.patch.subject.strip()}")
+    patch, *forecast = replayer.look_ahead(state.done, context.tree_of(state.tip))
+    culprits = find_culprits(context.repo, state.plan, state.tip, attempt.merge)
+
+    commit = objects.commit(attempt.patch.commit)
+    to_pick = commit.id
+    if attempt.base != objects.parent_tree(commit):
+        # A cherry-pick's merge base is the commit's parent, so another base takes a copy with another parent.
+        to_pick = objects.write_commit(dataclasses.replace(commit, parents=(objects.scaffold(attempt.base),)))
+    worktree = context.worktrees.check_out(state.tip, by_way_of=attempt.merge.tree)
+    worktree.start_pick(to_pick)
+
+    resolved = [file.path for file in attempt.patch.automatic if file.path not in attempt.drafts]
+    if resolved:
+        worktree.stage({path: objects.file(attempt.merge.tree, path) for path in resolved})
+    for path, draft in attempt.drafts.items():
+        (worktree.path / path).write_bytes(objects.read(draft.id))
+    state.accounted_tree = worktree.tracked_snapshot()
+    return Conflict(patch, tuple(forecast), culprits)
+
+
+def take_resolution(context: Context, conflict: Conflict) -> Replaying:
+    """Make the patch's commit of what a person staged, or keep the commits that they made themselves."""
+    state = context.state
+    diffs = context.repo.diffs
+    patch = conflict.patch
+    worktree = context.worktrees.existing()
+    if worktree is None:
+        state.notes.append(messages.WORKTREE_GONE())
+        return Replaying()
+    head = manual_checks.checked_head(context, worktree)
+    tree = manual_checks.checked_resolution(context, worktree, patch)
+    worktree.record_resolution()
+    has_committed = head != state.tip
+    if has_committed and tree != context.tree_of(head):
+        raise messages.STAGED_AFTER_COMMIT(worktree=worktree.path, command=state.operation.command)
+
+    # The patch's files are those that it had changed at the stop, and those in conflict.
+    expected = {*diffs.between(state.tip, state.accounted_tree or state.tip), *patch.conflicts}
+    changed = diffs.between(state.tip, tree).keys()
+    resolved = replace(patch, outcome="resolved", conflicts=(), by_hand=patch.conflicts)
+    resolved = resolved.noted(*_omissions(worktree, expected, changed))
+
+    if has_committed and (own_commit := _first_commit_to_change(context, expected, head)):
+        # A record can't make several commits again.
+        if context.repo.objects.commit(head).parents == (state.tip,):
+            _record_resolution(context, tree)
+        state.add_done(replace(resolved, action="pick", into=None).noted(messages.COMMITTED_BY_HAND()), own_commit)
+        state.tip = head
+    elif not has_committed and changed:
+        _record_resolution(context, tree)
+        resolved = resolved.noted(messages.RESOLVED_BY_HAND(paths=patch.conflicts))
+        state.add_done(resolved, context.committer.commit_patch(resolved, tree, head))
+    elif not has_committed and worktree.is_picking():
+        _record_resolution(context, tree)
+        state.add_done(patch.dropped("empty", messages.RESOLVED_TO_NOTHING()), head)
+    else:
+        state.notes.append(messages.PICK_UNDONE(command=state.operation.command))
+        state.tip = head
+    state.accounted_tree = tree
+    return Replaying()
+
+
+def skip_patch(context: Context, conflict: Conflict) -> Replaying:
+    """Drop the conflicting patch. The record of that is published only if the operation finishes."""
+    state = context.state
+    if record := _write_record(context, None):
+        state.unpublished_skips[record.id] = record.commit.id
+    patch: Patch = replace(conflict.patch, automatic=())
+    state.add_done(patch.dropped("requested", messages.SKIPPED()), state.tip)
+    return Replaying()
+
+
+def _omissions(worktree: Worktree, expected: Set[str], changed: Set[str]) -> Iterator[Note]:
+    """Yield notes on what a resolution leaves out, which the person may not have meant."""
+    if missing := sorted(expected - changed):
+        yield messages.RESOLUTION_OMITS_FILES(paths=missing)
+    if untracked := worktree.untracked():
+        yield messages.RESOLUTION_OMITS_UNTRACKED(paths=untracked)
+
+
+def _first_commit_to_change(context: Context, paths: set[str], head: str) -> str | None:
+    """Return the first of a person's commits that changes any of the patch's files, and so holds the patch."""
+    commits = context.repo.history.first_parents(head, f"^{context.state.tip}")
+    return next((commit for commit in commits if paths & context.repo.diffs.of(commit).keys()), None)
+
+
+def _record_resolution(context: Context, tree: str) -> None:
+    """Publish a person's resolution at once, so that their work outlasts an abort."""
+    if record := _write_record(context, tree):
+        updates = RecordedResolutions(context.repo).updates_to_publish({record.id: record.commit.id})
+        context.repo.refs.update(updates, "kfork: record a resolution")
+        context.state.resolutions.append(record.id)
+
+
+def _write_record(context: Context, resolved: str | None) -> RecordedResolution | None:
+    """Write a record of the answer to the present conflict: a tree, or None for a skip."""
+    state = context.state
+    # The record must answer the whole conflict, also the part that an earlier record resolved.
+    attempt = context.replayer(recorded=False).attempt(state.done, context.tree_of(state.tip))
+    if not attempt.merge.conflicts:
+        return None
+    commit = context.repo.objects.commit(attempt.patch.commit)
+    regenerates = bool(deferred_paths([attempt.patch]))
+    return RecordedResolutions(context.repo).write(commit, attempt.merge, resolved, regenerates=regenerates)

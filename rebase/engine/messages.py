@@ -1,0 +1,190 @@
+"""The wording of the engine's errors and notes.
+
+`{operation}` is the operation's name, and `{command}` is what a person types in front of `continue`, `skip` or `abort`.
+"""
+
+from ...core.errors import ErrorTemplate, Refusal
+from ...core.notes import NoteTemplate
+
+# Starting and finding an operation.
+
+EMPTY_EXEC = ErrorTemplate("exec-empty", "--exec: the command is empty", "Give one, such as --exec 'go build ./...'.")
+WORKTREE_OCCUPIED = ErrorTemplate(
+    "worktree-occupied", "--worktree: {path} exists and is not an empty folder", "Name a new or empty folder."
+)
+LOCKED = ErrorTemplate(
+    "operation-running", "another kfork {operation} is running in this repository", "Wait for it to end.", Refusal
+)
+ALREADY_IN_PROGRESS = ErrorTemplate(
+    "operation-in-progress",
+    "a {operation} of {branch} onto {onto} is already in progress here",
+    "See `{command}status`, then run `{command}continue` or `{command}abort`.",
+    Refusal,
+)
+NOT_IN_PROGRESS = ErrorTemplate(
+    "operation-not-in-progress", "no kfork {operation} is in progress", "Start one with `{start_command}`."
+)
+NOT_STOPPED = ErrorTemplate(
+    "operation-not-stopped", "the {operation} is not stopped at a patch or a step", "Run `{command}continue`.", Refusal
+)
+STATE_TOO_NEW = ErrorTemplate(
+    "state-too-new", "{path} was written by a newer kfork", "Upgrade kfork to finish or abort this {operation}."
+)
+STATE_DAMAGED = ErrorTemplate(
+    "state-damaged",
+    "the record of the {operation}, {path}, is damaged: {reason}",
+    "Move that file away and start again. The commits made so far are at a `tip` under refs/kfork.",
+)
+UNKNOWN_SETTINGS = NoteTemplate(
+    "unknown-stored-settings", "A newer kfork started this with settings that this one ignores: {keys:all}."
+)
+ONLY_STEPS_REREAD = NoteTemplate(
+    "only-steps-reread", "Of the changes to {file}, only those to steps apply to this {operation}."
+)
+
+# Replaying.
+
+EMPTY = NoteTemplate("already-applied", "the new branch already has all that it changes")
+EMPTY_OR_DISCARDED = NoteTemplate(
+    "already-applied-or-discarded", "the new branch already has all that it changes, or a merge driver discards it"
+)
+ALL_DEFERRED = NoteTemplate("all-deferred", "all that is left of it is deferred to regeneration")
+RESOLVED_TO_NOTHING = NoteTemplate("resolved-to-nothing", "the resolution of its conflict left nothing of it")
+ONLY_UNDOES_BACKPORTS = NoteTemplate(
+    "only-undoes-backports", "it only undoes {commits:short}, and would now undo upstream's own change"
+)
+UNDOING_LEFT_OUT = NoteTemplate(
+    "undoing-left-out",
+    "In {paths:list} it undoes {commits:short}, which upstream now has. "
+    "That part is not replayed; force a pick in kfork.toml if it is meant.",
+)
+FOLD_TARGET_NOT_LAST = NoteTemplate(
+    "fold-target-not-last", "Not folded: its target did not become the commit before it."
+)
+GIT_REMARK = NoteTemplate("git-conflict-remark", "{text}")
+
+# A person's answer to a conflict.
+
+RESOLVED_BY_HAND = NoteTemplate("resolved-by-hand", "It was resolved by hand in {paths:list}.")
+COMMITTED_BY_HAND = NoteTemplate("committed-by-hand", "It was resolved and committed by hand.")
+SKIPPED = NoteTemplate("skipped-at-conflict", "it was skipped at its conflict")
+RESOLUTION_OMITS_FILES = NoteTemplate(
+    "resolution-omits-files", "Its resolution keeps none of its changes to {paths:list}."
+)
+RESOLUTION_OMITS_UNTRACKED = NoteTemplate(
+    "resolution-omits-untracked", "Untracked files are not part of its resolution: {paths:list}."
+)
+WORKTREE_GONE = NoteTemplate("worktree-gone", "The worktree was gone, so the conflict is checked out again.")
+PICK_UNDONE = NoteTemplate("pick-undone", "The pick was undone, so it is tried again. `{command}skip` drops a patch.")
+HEAD_DIVERGED = ErrorTemplate(
+    "head-diverged",
+    "HEAD in {worktree} no longer builds on the patches replayed so far",
+    "Run `git reset --soft {tip:short}` there, then `{command}continue`.",
+    Refusal,
+)
+MARKERS_LEFT = ErrorTemplate(
+    "conflict-markers-left",
+    "conflict markers are left in {paths:list}",
+    "Edit and `git add` those files in {worktree}, then run `{command}continue`.",
+    Refusal,
+)
+UNMERGED_FILES = ErrorTemplate(
+    "unmerged-files",
+    "not marked as resolved: {paths:list}",
+    "Run `git add` or `git rm` on each in {worktree}, then `{command}continue`.",
+    Refusal,
+)
+UNSTAGED_FILES = ErrorTemplate(
+    "unstaged-files",
+    "changed but not staged: {paths:list}",
+    "Run `git add` or `git rm` on each in {worktree}, then `{command}continue`.",
+    Refusal,
+)
+PATCH_FILES_UNTRACKED = ErrorTemplate(
+    "patch-files-untracked",
+    "files of the patch are not staged: {paths:list}",
+    "Run `git add` on each in {worktree}, or delete it, then `{command}continue`.",
+    Refusal,
+)
+STAND_IN_STAGED = ErrorTemplate(
+    "stand-in-staged",
+    "git's stand-in for a file that clashed with a folder is staged: {paths:list}",
+    "Run `git mv` or `git rm` on it in {worktree}, then `{command}continue`.",
+    Refusal,
+)
+STAGED_AFTER_COMMIT = ErrorTemplate(
+    "staged-after-commit",
+    "there are staged changes on top of the commit that you made",
+    "Commit them in {worktree}, or amend that commit, then run `{command}continue`.",
+    Refusal,
+)
+UNCOMMITTED_FILES = ErrorTemplate(
+    "uncommitted-files",
+    "changed but not committed: {paths:list}",
+    "Commit or undo that in {worktree}, then run the command again.",
+    Refusal,
+)
+SKIP_WOULD_LOSE_COMMITS = ErrorTemplate(
+    "skip-would-lose-commits",
+    "{worktree} has commits made by hand, which skipping would leave behind",
+    "Keep them with `{command}continue`, or first run `git reset --soft {tip:short}` there.",
+    Refusal,
+)
+
+# Regeneration and --exec.
+
+FAILED = NoteTemplate("step-or-exec-failed", "`{name}` {failure}")
+NO_STEP_CONFIGURED = NoteTemplate(
+    "no-step-configured", "No step in kfork.toml makes {paths:list}, so you will be asked to regenerate at the end."
+)
+CHANGE_NOT_REGENERATED = NoteTemplate(
+    "change-not-regenerated",
+    "Regeneration did not bring back all that {commit:short} changed in {path}. "
+    "If that was a fix by hand, make it again.",
+)
+EDITS_JOIN_STEP = NoteTemplate(
+    "edits-join-step",
+    "Your edits to {paths:list} go into the commit of `{step}`, which the next rebase drops. "
+    "A fix that must last needs a commit of its own.",
+)
+VENDOR_EDITS_KEPT = NoteTemplate(
+    "vendor-edits-kept", "Patches edit {paths:list} by hand, so vendoring left those as they were."
+)
+TIDYING_SKIPPED = NoteTemplate(
+    "tidying-skipped", "`{step}` was left out, so go.mod, go.sum and vendor may not agree there."
+)
+REGENERATION_SKIPPED = NoteTemplate(
+    "regeneration-skipped", "Not regenerated, and so without some of the fork's changes: {paths:list}."
+)
+EXEC_FAILURE_ACCEPTED = NoteTemplate("exec-failure-accepted", "`{command}` fails on the result.")
+
+# The worktree.
+
+CHANGES_SET_ASIDE = NoteTemplate(
+    "changes-set-aside", "Unfinished changes to {paths:list} are kept in commit {commit:short}."
+)
+WORK_SAVED = NoteTemplate("work-saved", "The work so far is kept in commit {commit:short} until git prunes it.")
+CALLER_FOLDER_DELETED = NoteTemplate(
+    "caller-folder-deleted", "{worktree} is deleted; change back to your own checkout."
+)
+WORKTREE_STAYS = NoteTemplate(
+    "worktree-stays", "The worktree {worktree} stays, as {reason}. `git worktree remove --force` deletes it."
+)
+HOLDS_REPOSITORY = NoteTemplate("worktree-holds-repository", "it holds another repository")
+HOLDS_UNTRACKED = NoteTemplate("worktree-holds-untracked", "it holds untracked files: {paths:list}")
+HOLDS_CALLER = NoteTemplate("worktree-holds-caller", "you are in it")
+
+# Finishing and aborting.
+
+BRANCH_MOVED = NoteTemplate("branch-moved", "{branch} has moved meanwhile; commits after {commit:short} are left out.")
+BRANCH_TAKEN = ErrorTemplate(
+    "branch-taken", "{cause}", "Rename that branch, then run `{command}continue`. The result is {tip}.", Refusal
+)
+ALREADY_FINISHED = NoteTemplate(
+    "already-finished", "The {operation} had already made {branch}; `git branch -D` deletes it."
+)
+RESOLUTIONS_KEPT = NoteTemplate(
+    "resolutions-kept",
+    "Your resolutions stay recorded, and will be used again: {ids:all}. "
+    "`kfork rebase resolutions --forget ID` deletes one.",
+)

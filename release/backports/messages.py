@@ -1,0 +1,78 @@
+"""The wording of the errors and notes of backports."""
+
+from ...core.errors import ErrorTemplate, Refusal
+from ...core.notes import NoteTemplate
+
+# Choosing the commits.
+
+ARGUMENTS_MISSING = ErrorTemplate(
+    "backport-arguments-missing", "a backport needs a commit and a target", "Run `kfork backport COMMIT --to BRANCH`."
+)
+NUMBER_IS_NO_COMMIT = ErrorTemplate(
+    "number-is-no-commit", "`{name}` names no commit", "For a pull request, write --pr {name}."
+)
+EMPTY_RANGE = ErrorTemplate(
+    "backport-range-empty", "{name} holds no commits", "Check that its ends are the right way round."
+)
+PULL_NOT_MERGED = ErrorTemplate(
+    "pull-request-not-merged", "#{number} is not merged", "Wait until it is, or fetch it and name its commits."
+)
+PULL_NOT_FETCHED = ErrorTemplate(
+    "pull-request-not-fetched", "#{number} was merged as {commit:short}, which is not here", "Run `git fetch`."
+)
+PULL_NOT_IN_LOG = ErrorTemplate(
+    "pull-request-not-in-log",
+    "no commit's subject says that it merges #{number}",
+    "Run `git fetch`. A rebase merge leaves no number: set GH_TOKEN, or give its commits as a range.",
+)
+PULL_AMBIGUOUS = ErrorTemplate(
+    "pull-request-ambiguous",
+    "several commits say that they merge #{number}: {commits:list}",
+    "Name one, or set GH_TOKEN.",
+)
+ONLY_NOT_SELECTED = ErrorTemplate("only-not-selected", "--only: {name} is not among the commits", "They are {commits}.")
+PATH_NOT_CHANGED = ErrorTemplate(
+    "path-not-changed", "--path: the commits change nothing at {glob}", "Name a file or folder that they change."
+)
+
+# Planning.
+
+SAME_BRANCH_NAME = ErrorTemplate(
+    "backport-same-branch", "two targets would get the same new branch", "Put {{target}} in --name, and name each once."
+)
+CHANGES_NOTHING = NoteTemplate("pick-changes-nothing", "it changes nothing")
+CHANGES_OTHER_PATHS = NoteTemplate("pick-changes-other-paths", "it changes none of the paths")
+PRESENT = NoteTemplate("replay-changes-nothing", "replaying it changes nothing")
+PRESENT_BEFORE_EDITS = NoteTemplate(
+    "replay-changed-nothing-earlier",
+    "replaying it on {commit:short} changes nothing, and the branch has edited those lines since",
+)
+COPY_DIFFERS = NoteTemplate("claimed-copy-differs", "{commits:short} says that it was picked from this, but differs.")
+
+# Backports in progress.
+
+BRANCH_IN_USE = ErrorTemplate(
+    "backport-branch-in-use",
+    "another backport is making {branch}",
+    "Finish it with `{command}continue`, or give it up with `{command}abort`.",
+    Refusal,
+)
+MADE_EARLIER = NoteTemplate(
+    "backport-made-earlier", "An earlier run made this branch. Delete it to pick again with other options."
+)
+NONE_IN_PROGRESS = ErrorTemplate(
+    "no-backport-in-progress", "no backport is in progress", "Start one with `kfork backport COMMIT --to BRANCH`."
+)
+NOT_IN_PROGRESS = ErrorTemplate("backport-not-in-progress", "no backport to {name} is in progress", "{advice}")
+ADVICE_TO_START = NoteTemplate("start-a-backport", "Start one with `kfork backport COMMIT --to BRANCH`.")
+ADVICE_IN_PROGRESS = NoteTemplate("backports-in-progress", "In progress: {backports}.")
+SEVERAL_STOPPED = ErrorTemplate(
+    "several-backports-stopped",
+    "several backports are stopped",
+    "Name the target or the new branch with --to. {advice}",
+)
+
+# Publishing.
+
+UNKNOWN_REMOTE = ErrorTemplate("unknown-remote", "--remote: there is no remote `{remote}`", "`git remote` lists them.")
+NOT_PUBLISHED = ErrorTemplate("backport-not-published", "{cause}", "{hint} The branch is made, and stays.")
