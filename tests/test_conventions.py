@@ -1,4 +1,4 @@
-"""Rules about the source as a whole, which no linter checks: message templates, docstrings and import cycles."""
+"""Rules about the source as a whole, which no linter checks: message templates and docstrings."""
 
 import ast
 import importlib
@@ -17,6 +17,11 @@ PACKAGES = sorted(path.parent.name for path in ROOT.glob("*/__init__.py"))
 SOURCES = {path: ast.parse(path.read_bytes()) for name in PACKAGES for path in sorted((ROOT / name).rglob("*.py"))}
 
 for_each_package = pytest.mark.parametrize("package", PACKAGES)
+
+
+def holds_templates(path):
+    """A conflict rule is one file, so it keeps its own wording. All other wording is in a `messages.py`."""
+    return path.name == "messages.py" or path.parent == ROOT / "rebase/conflicts/rules"
 
 
 def module_name(path):
@@ -42,7 +47,7 @@ def placeholders(template):
 
 
 def template_uses(path, tree):
-    """Yield the module, the template's name and the node of each `messages.NAME` in a file."""
+    """Yield the module, the template's name and the node of each use of a template in a file."""
     package = module_name(path).rpartition(".")[0]
     imported = {
         alias.asname or alias.name: importlib.util.resolve_name("." * node.level + (node.module or ""), package)
@@ -54,6 +59,8 @@ def template_uses(path, tree):
     for node in ast.walk(tree):
         if isinstance(node, ast.Attribute) and isinstance(node.value, ast.Name) and node.value.id in imported:
             yield f"{imported[node.value.id]}.messages", node.attr, node
+        elif isinstance(node, ast.Name) and isinstance(node.ctx, ast.Load) and holds_templates(path):
+            yield module_name(path), node.id, node
 
 
 @for_each_package
@@ -72,13 +79,13 @@ def test_each_call_of_a_template_gives_all_its_fields(package):
 @for_each_package
 def test_each_template_is_used(package):
     used = {(module, name) for path, tree in SOURCES.items() for module, name, _ in template_uses(path, tree)}
-    modules = [module_name(path) for path in sources_of(package) if path.name == "messages.py"]
+    modules = [module_name(path) for path in sources_of(package) if holds_templates(path)]
     assert [(module, name) for module in modules for name in templates_in(module) if (module, name) not in used] == []
 
 
 def test_each_code_has_one_template():
     by_code = defaultdict(list)
-    for module in (module_name(path) for path in SOURCES if path.name == "messages.py"):
+    for module in (module_name(path) for path in SOURCES if holds_templates(path)):
         for name, template in templates_in(module).items():
             assert re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", template.code)
             by_code[type(template), template.code].append(f"{module}.{name}")
@@ -94,7 +101,7 @@ def test_errors_and_notes_are_made_only_from_templates(package):
         for node in ast.walk(tree)
         if isinstance(node, ast.Call)
         and getattr(node.func, "id", None) in ("KforkError", "Refusal", "ErrorTemplate", "NoteTemplate")
-        and path.name != "messages.py"
+        and not holds_templates(path)
     ]
     assert made_by_hand == []
 

@@ -1,4 +1,4 @@
-"""The wording of the errors of running git and of reading its objects."""
+"""The wording of the errors of running git, and about repositories, objects and worktrees."""
 
 from ..errors import ErrorTemplate
 
@@ -11,4 +11,41 @@ GIT_FAILED = ErrorTemplate(
 )
 OBJECT_MISSING = ErrorTemplate(
     "git-object-missing", "the repository lacks the object {name}", "Fetch it again, or run `git fsck`."
+)
+
+NOT_A_FOLDER = ErrorTemplate("not-a-folder", "{folder} is not a folder", "Name a folder inside the fork's repository.")
+NOT_A_REPOSITORY = ErrorTemplate(
+    "not-a-repository",
+    "cannot open a repository in {folder}: {reason}",
+    "Run kfork inside the fork's repository, or name it with -C.",
+)
+SHALLOW_CLONE = ErrorTemplate(
+    "shallow-clone",
+    "this is a shallow clone, so the history that tells patches from upstream's commits is missing",
+    "Run `git fetch --unshallow`. In GitHub Actions, check out with `fetch-depth: 0`.",
+)
+UNKNOWN_REVISION = ErrorTemplate(
+    "unknown-revision",
+    "{role}: `{name}` names no commit in this repository",
+    "Check the spelling. For an upstream tag, run `git fetch --tags` on upstream's remote first.",
+)
+AMBIGUOUS_REVISION = ErrorTemplate(
+    "ambiguous-revision", "{role}: `{name}` is both a tag and a branch", "Write refs/tags/{name} or refs/heads/{name}."
+)
+INVALID_BRANCH_NAME = ErrorTemplate(
+    "invalid-branch-name", "{role}: `{name}` is not a valid branch name", "Choose a name that `git branch` takes."
+)
+BRANCH_EXISTS = ErrorTemplate(
+    "branch-exists",
+    "{role}: the branch `{name}` already exists, and kfork never moves a branch",
+    "Choose another name, or delete that branch first.",
+)
+BRANCH_NAME_CLASH = ErrorTemplate(
+    "branch-name-clash", "{role}: `{name}` clashes with the branch `{other}`", "Choose another name."
+)
+NO_COMMITTER = ErrorTemplate(
+    "no-committer", "git does not know who is committing", "Set user.name and user.email with `git config`."
+)
+WORKTREE_NOT_CREATED = ErrorTemplate(
+    "worktree-not-created", "git did not make {path} a worktree", "Remove that folder, then run the command again."
 )

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 from typing import Self
 
-from . import repository_messages as messages
+from . import messages
 from .diffs import Diffs
 from .history import History
 from .merges import Merges

@@ -5,7 +5,7 @@ import shutil
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
-from . import repository_messages as messages
+from . import messages
 from .objects import Entry
 from .process import Git
 from .repository import Repository

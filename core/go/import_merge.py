@@ -51,8 +51,6 @@ def repair_imports(base: bytes, ours: bytes, theirs: bytes, merged: bytes) -> by
     return join_imports(merged_file.rest, _arrange(imports, our_file, their_file))
 
 
-
-
 def _merge_imports(base: SplitFile, ours: SplitFile, theirs: SplitFile, merged_rest: bytes) -> _Imports | None:
     """Return the imports that the merged file needs, or None if the two sides contradict each other."""
     in_base, in_ours, in_theirs = base.imports, ours.imports, theirs.imports

@@ -1,7 +1,27 @@
-"""The wording of the problems in a go.mod."""
+"""The wording of the problems in reading and merging a go.mod."""
 
 from ..notes import NoteTemplate
 
 INVALID_DIRECTIVE = NoteTemplate("go-mod-invalid-directive", "line {line} is not a valid `{verb}`")
 UNCLOSED_BLOCK = NoteTemplate("go-mod-unclosed-block", "the block of line {line} is not closed")
 UNCLOSED_QUOTE = NoteTemplate("go-mod-unclosed-quote", "line {line} has an open quote")
+
+# Why a go.mod or go.work cannot be merged by directive.
+MERGE_UNPARSABLE = NoteTemplate("go-mod-merge-unparsable", "{problem}")
+MERGE_DUPLICATE = NoteTemplate("go-mod-merge-duplicate", "`{directive}` is there twice")
+MERGE_BOTH_CHANGED = NoteTemplate("go-mod-merge-both-changed", "both sides changed `{directive}`")
+MERGE_REMOVED_AND_CHANGED = NoteTemplate(
+    "go-mod-merge-removed-and-changed", "one side removed `{directive}`, and the other changed it"
+)
+MERGE_VERSIONS_INCOMPARABLE = NoteTemplate(
+    "go-mod-merge-versions-incomparable", "the versions of `{directive}` can't be compared"
+)
+MERGE_PATCH_LOWERS = NoteTemplate(
+    "go-mod-merge-patch-lowers", "the patch lowers `{directive}`, which upstream changed too"
+)
+MERGE_UPSTREAM_LOWERS = NoteTemplate(
+    "go-mod-merge-upstream-lowers", "upstream lowers `{directive}`, which the patch changed too"
+)
+MERGE_COMMENT_LOST = NoteTemplate(
+    "go-mod-merge-comment-lost", "the patch's comment `{comment}` belongs to no directive"
+)

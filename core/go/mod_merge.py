@@ -7,7 +7,7 @@ Here, only changes to the same directive can conflict. As in a rebase, "ours" is
 from collections.abc import Iterator
 
 from ..notes import Note
-from . import merge_messages as messages
+from . import messages
 from . import mod as gomod
 from .mod import Directive, GoMod, Key
 from .mod_edit import GoModEditor

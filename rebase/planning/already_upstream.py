@@ -24,8 +24,6 @@ class UpstreamMatch(NamedTuple):
     notes: tuple[Note, ...] = ()
 
 
-
-
 class _Candidate(NamedTuple):
     """An upstream commit that seems to hold a patch, with the evidence to give if it really does."""
 

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 
 from ...core.git import Repository
 from ..model import Patch
-from ..series.commit_messages import only_names as only_names
 from ..series.commit_messages import split_commit_id, unquote
 from ..series.subject_tags import Tag
 from . import messages

@@ -104,8 +104,7 @@ def test_killed_at_each_step_the_same_apply_finishes_the_job(tmp_path, repo, sha
     repo.configure(STEP)
     expected = expected_after(tmp_path, repo, repo.apply)
     for step in each_kill(tmp_path, repo, repo.apply, shard):
-        if rebase.status(repo.path) or not repo.git("branch", "--list", "new"):
-            assert repo.apply().status == "finished"
+        assert repo.apply().status == "finished"
         assert outcome(repo) == expected, f"killed at step {step}"
 
 
@@ -118,8 +117,10 @@ def test_second_run_is_refused_and_a_step_killed_midway_starts_afresh(repo, tmp_
     with subprocess.Popen(
         [*KFORK, "rebase", "apply", "--onto=v1.1.0", "--to=new"], cwd=repo.path, stderr=subprocess.PIPE
     ) as first:
+        deadline = time.monotonic() + 120
         while not (tmp_path / "started").exists():
             assert first.poll() is None
+            assert time.monotonic() < deadline
             time.sleep(0.02)
         try:
             assert rebase.status(repo.path).status == "running"
