@@ -1,23 +1,39 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check --constraint constraints.txt
+PYTEST := $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
+# One more than there are cores, because the tests on real servers spend much of their time waiting.
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count() + 1, 8))')
 BENCHMARKS ?= rebase_speed scan_speed constraints_speed migration_speed gc_speed gc_scale
 
-.PHONY: demo compiled test record lint format bench docs catalog clean
+.PHONY: demo compiled tools test test-fast coverage durations record lint format bench docs catalog clean
 
 # Without the servers, the demo still runs, and says which part it leaves out.
 demo: .venv/demo
 	@mkdir -p .demo
 	@echo "Fetching etcd and kube-apiserver from conda-forge, unless they are here"
-	KUBEBUILDER_ASSETS="$$($(BIN)/python tests/support/conda.py servers)" $(BIN)/kfork -C .demo demo
+	KUBEBUILDER_ASSETS="$$(PYTHONPATH=tests $(BIN)/python -m support.conda servers)" $(BIN)/kfork -C .demo demo
 
 # pip compiles what it installs, but not an editable install. Under PYTHONDONTWRITEBYTECODE each command would, again.
 compiled: .venv/dev
 	@$(BIN)/python -m compileall -q $(dir $(wildcard */__init__.py))
 
-test: compiled
-	$(BIN)/python tests/support/conda.py
-	$(BIN)/pytest --numprocesses auto --dist loadgroup $(ARGS)
+# Downloads the servers, Go and actionlint, unless they are here, so that no test spends its time limit on that.
+tools: .venv/dev
+	PYTHONPATH=tests $(BIN)/python -m support.conda
+
+test: compiled tools
+	$(PYTEST) --numprocesses $(WORKERS) --durations 15 $(ARGS)
+
+test-fast: compiled
+	$(PYTEST) --numprocesses auto -m "not (server or go or network or slow)" $(ARGS)
+
+coverage: compiled tools
+	$(PYTEST) --numprocesses $(WORKERS) --timeout 900 --cov --cov-report term --cov-report html $(ARGS)
+
+# One worker for each core, so that the tests do not slow each other down.
+durations: compiled tools
+	$(PYTEST) --numprocesses auto --save-durations $(ARGS)
 
 record: compiled
 	$(BIN)/pytest tests/recorded --record $(ARGS)
@@ -45,7 +61,7 @@ catalog: .venv/dev
 	PYTHONPATH=tests $(BIN)/python -m support.catalog $(RELEASES)
 
 clean:
-	rm -rf .cache .venv build dist kfork.egg-info
+	rm -rf .cache .coverage .venv build dist htmlcov kfork.egg-info
 
 .venv/runtime: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "kfork needs Python 3.11 or newer: run make PYTHON=python3.11")'

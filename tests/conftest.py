@@ -1,11 +1,18 @@
+"""Options, markers, order and fixtures for all tests."""
+
 import os
+import shutil
 import subprocess
+import tempfile
 from contextlib import ExitStack
+from functools import cache, partial
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
 
 from kfork.kube.local import control_plane
+from support import durations, markers
 from support.conda import go_environment, programs_for_tests
 from support.kcp import running_kcp
 from support.objects import unique
@@ -19,26 +26,87 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+MEMORY_FOLDER = Path("/dev/shm")
+MIN_FREE_MEMORY_BYTES = 4 << 30
+
+
 def pytest_addoption(parser):
-    group = parser.getgroup("recorded", "recorded outputs (tests/recorded)")
-    group.addoption("--record", action="store_true", help="Write the transcripts instead of comparing with them.")
-    group.addoption("--kfork", metavar="PROGRAM", help="Run the scenarios on this kfork, such as an earlier release.")
+    group = parser.getgroup("kfork")
+    group.addoption("--record", action="store_true", help="Write the transcripts of tests/recorded, not compare them.")
+    group.addoption("--kfork", metavar="PROGRAM", help="Run tests/recorded on this kfork, such as an earlier release.")
+    group.addoption("--save-durations", action="store_true", help="Update tests/durations.json.")
 
 
-@pytest.fixture(autouse=True)
-def sealed_environment(tmp_path_factory, monkeypatch):
-    """No test sees the developer's git configuration, identity or kubeconfig."""
-    home = tmp_path_factory.mktemp("home")
+def pytest_configure(config):
+    if config.getoption("--save-durations"):
+        config.pluginmanager.register(durations.Recorder())
+    if not os.environ.get("TMPDIR") and has_room_in_memory():
+        # Git and etcd write many small files and wait for the disk. xdist's workers inherit the variable.
+        os.environ["TMPDIR"] = tempfile.tempdir = tempfile.mkdtemp(prefix="kfork-tests-", dir=MEMORY_FOLDER)
+        config.add_cleanup(partial(shutil.rmtree, tempfile.tempdir, ignore_errors=True))
+
+
+def has_room_in_memory():
+    """Return whether there is a file system in memory that is large enough, and that lets tests run their scripts."""
+    if not os.access(MEMORY_FOLDER, os.W_OK):
+        return False
+    stats = os.statvfs(MEMORY_FOLDER)
+    return stats.f_bavail * stats.f_frsize >= MIN_FREE_MEMORY_BYTES and not stats.f_flag & os.ST_NOEXEC
+
+
+# First, because `-m` and xdist read the markers in this same hook.
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Add the markers that follow from a test's fixtures and duration."""
+    seconds = durations.load()
+    for item in items:
+        for name in markers.markers_for(item):
+            item.add_marker(name)
+        if seconds.get(durations.name_of(item.nodeid), 0) > durations.SLOW_SECONDS:
+            item.add_marker("slow")
+        # Each worker starts the servers that its tests use, so the tests of one server go to one worker.
+        shared = next((name for name in ("shard", "quiet_plane", "plane") if name in item.fixturenames), None)
+        if shared and not item.get_closest_marker("xdist_group"):
+            item.add_marker(pytest.mark.xdist_group(shared))
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_finish(session):
+    """Under xdist, start the longest tests first."""
+    if hasattr(session.config, "workerinput"):
+        session.items[:] = durations.longest_first(session.items, durations.load())
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    markers.current = {marker.name for marker in item.iter_markers()}
+
+
+def seal(monkeypatch, home):
+    """Hide the developer's git configuration, identity, tokens and kubeconfig, and make `home` the home folder."""
+    kept = ("GIT_EXEC_PATH", "KUBEBUILDER_ASSETS")
     for name in list(os.environ):
-        if name.startswith(("GH_", "GITHUB_", "GIT_", "KFORK_", "KUBE", "XDG_")) and name not in (
-            "GIT_EXEC_PATH",
-            "KUBEBUILDER_ASSETS",
-        ):
+        if name.startswith(("GH_", "GITHUB_", "GIT_", "KFORK_", "KUBE", "XDG_")) and name not in kept:
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     (home / ".gitconfig").write_text("[user]\nname = Maintainer\nemail = maintainer@example.com\n")
-    return home
+
+
+@pytest.fixture(autouse=True, scope="session")
+def sealed_session(tmp_path_factory):
+    """Seal the environment for the fixtures that several tests share."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        seal(monkeypatch, tmp_path_factory.mktemp("home"))
+        yield
+
+
+@pytest.fixture(autouse=True)
+def sealed_environment(monkeypatch):
+    """Seal the environment, with a home folder for this test alone. Return that folder."""
+    with tempfile.TemporaryDirectory(prefix="home-", ignore_cleanup_errors=True) as home:
+        seal(monkeypatch, Path(home))
+        yield Path(home)
 
 
 @pytest.fixture
@@ -68,17 +136,29 @@ def plane():
         yield running
 
 
-@pytest.fixture(scope="session", params=["router", "kcp"])
-def shard(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
+@pytest.fixture(scope="session")
+def shards(tmp_path_factory):
+    """A function that returns the shard of a kind, "router" or "kcp", and starts it the first time."""
     with ExitStack() as stack:
-        if request.param == "router":
+
+        @cache
+        def shard_of(kind):
+            folder = tmp_path_factory.mktemp(kind)
+            if kind == "kcp":
+                program = os.path.realpath(os.environ["KCP_BIN"])
+                return KcpShard(stack.enter_context(running_kcp(program, folder)), folder)
             planes = {name: stack.enter_context(control_plane(programs_for_tests())) for name in ("one", "two")}
-            yield RoutedShard(stack.enter_context(routing(planes)), folder)
-        elif program := os.environ.get("KCP_BIN"):
-            yield KcpShard(stack.enter_context(running_kcp(os.path.realpath(program), folder)), folder)
-        else:
-            pytest.skip("KCP_BIN does not name a kcp binary")
+            return RoutedShard(stack.enter_context(routing(planes)), folder)
+
+        yield shard_of
+
+
+@pytest.fixture(scope="session", params=["router", "kcp"])
+def shard(request, shards):
+    """Two logical clusters: real API servers behind a router, and then a real kcp if KCP_BIN names one."""
+    if request.param == "kcp" and not os.environ.get("KCP_BIN"):
+        pytest.skip("KCP_BIN does not name a kcp binary")
+    return shards(request.param)
 
 
 @pytest.fixture
@@ -92,8 +172,8 @@ def tenants(shard):
 
 
 @pytest.fixture
-def go(monkeypatch):
-    """Runs `go` or `gofmt`, and lets kfork find them too."""
+def go(request, monkeypatch):
+    """A function that runs `go` or `gofmt`, which kfork then finds too. Only a `network` test may fetch modules."""
     for name, value in go_environment().items():
         monkeypatch.setenv(name, value)
 

@@ -7,17 +7,20 @@ import shutil
 import sys
 from pathlib import Path
 
+from . import markers
+
 CACHE = Path(os.environ.get("KFORK_CACHE") or Path(__file__).parents[2] / ".cache")
 TESTED_RELEASE = "1.34"
 
 
 def control_plane_programs(release=TESTED_RELEASE):
-    """The folder that holds `etcd` and the newest `kube-apiserver` of a minor release."""
+    """Install, once, and return the folder with `etcd` and the newest `kube-apiserver` of a minor release."""
     return _installed(f"kubernetes-{release}", [f"kubernetes-server {release}.*", "etcd"])
 
 
 def go_environment():
-    """The variables under which `go` and `gofmt` run, with their caches in the checkout's rather than a test's home."""
+    """Return the variables under which `go` and `gofmt` run. Their caches are the checkout's, so tests share them."""
+    markers.require("go")
     path = os.environ["PATH"]
     if not (shutil.which("go") and shutil.which("gofmt")):
         path = f"{_installed('go', ['go-nocgo'])}{os.pathsep}{path}"
@@ -26,10 +29,13 @@ def go_environment():
 
 
 def actionlint():
+    """Return the path of actionlint: from PATH, or else installed."""
+    markers.require("network")
     return shutil.which("actionlint") or _installed("actionlint", ["actionlint"]) / "actionlint"
 
 
 def _installed(name, specs):
+    """Install conda packages into a prefix in the cache, once, and return its `bin` folder."""
     prefix = CACHE / name
     CACHE.mkdir(parents=True, exist_ok=True)
     with (CACHE / "lock").open("w") as lock:
@@ -41,6 +47,8 @@ def _installed(name, specs):
 
 
 def programs_for_tests():
+    """Return the folder of the servers that tests start: KUBEBUILDER_ASSETS, or else the tested release's."""
+    markers.require("server")
     return Path(os.environ.get("KUBEBUILDER_ASSETS") or control_plane_programs())
 
 

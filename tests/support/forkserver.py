@@ -7,10 +7,13 @@ that, and is still a process of its own: with its own working directory, environ
 import atexit
 import gc
 import importlib
+import io
 import json
 import os
 import pkgutil
 import runpy
+import select
+import selectors
 import signal
 import socket
 import subprocess
@@ -27,13 +30,18 @@ _MAX_REQUEST_BYTES = 1 << 20
 class ForkServer:
     """Starts the server, and has it run one command at a time."""
 
+    # What all commands have used so far. `os.times` leaves them out, since they are not this process's children.
+    cpu_seconds = 0.0
+
     def __init__(self):
         self._socket, theirs = socket.socketpair()
         self._replies = self._socket.makefile()
         with theirs:
             # -P keeps this folder off the module path, where its files would hide libraries of the same names.
             command = [sys.executable, "-P", __file__, str(theirs.fileno())]
-            self._process = subprocess.Popen(command, stdin=subprocess.DEVNULL, pass_fds=[theirs.fileno()])
+            # Python looks once at what its standard streams are, so they must be pipes, as the commands' will be.
+            pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+            self._process = subprocess.Popen(command, pass_fds=[theirs.fileno()], **pipes)
 
     def run(self, arguments, folder, stdin):
         """Run kfork in `folder` with this process's environment. Return the exit code, stdout and stderr."""
@@ -43,22 +51,55 @@ class ForkServer:
             "environment": dict(os.environ),
         }
         with ExitStack() as stack:
-            streams = [stack.enter_context(tempfile.TemporaryFile("w+")) for _ in range(3)]
-            streams[0].write(stdin or "")
-            streams[0].seek(0)
-            socket.send_fds(self._socket, [b"."], [stream.fileno() for stream in streams])
+            (their_input, our_input), (output, their_output), (errors, their_errors) = (_pipe(stack) for _ in range(3))
+            theirs = (their_input, their_output, their_errors)
+            socket.send_fds(self._socket, [b"."], [end.fileno() for end in theirs])
             self._socket.sendall(json.dumps(request).encode() + b"\n")
-            code = int(self._replies.readline())
-            for stream in streams:
-                stream.seek(0)
-            return code, streams[1].read(), streams[2].read()
+            for end in theirs:
+                end.close()
+            received = _communicate(our_input, (stdin or "").encode(), (output, errors))
+        reply = self._replies.readline()
+        assert reply, f"The fork server has ended:\n{self._process.stderr.read().decode()}"
+        code, cpu_seconds = json.loads(reply)
+        ForkServer.cpu_seconds += cpu_seconds
+        # This decodes as `subprocess.run(text=True)` does.
+        return code, *(io.TextIOWrapper(io.BytesIO(data)).read() for data in received)
 
     def close(self):
         """Stop the server, and the command that it is running, if any."""
         self._process.terminate()
-        self._process.wait()
+        self._process.communicate()
         self._replies.close()
         self._socket.close()
+
+
+def _pipe(stack):
+    """Return the reading and the writing end of a new pipe, which `stack` closes."""
+    reading, writing = os.pipe()
+    return stack.enter_context(io.FileIO(reading, "r")), stack.enter_context(io.FileIO(writing, "w"))
+
+
+def _communicate(stdin, data, outputs):
+    """Write `data` to one pipe while reading the others to their ends, and return what each gave."""
+    received = {output: bytearray() for output in outputs}
+    with selectors.DefaultSelector() as selector:
+        selector.register(stdin, selectors.EVENT_WRITE)
+        for output in outputs:
+            selector.register(output, selectors.EVENT_READ)
+        while selector.get_map():
+            for key, _ in selector.select():
+                if key.fileobj is stdin:
+                    try:
+                        more = data = data[stdin.write(data[: select.PIPE_BUF]) :]
+                    except BrokenPipeError:
+                        more = b""
+                else:
+                    more = key.fileobj.read(1 << 16)
+                    received[key.fileobj] += more
+                if not more:
+                    selector.unregister(key.fileobj)
+                    key.fileobj.close()
+    return list(received.values())
 
 
 def _import_kfork():
@@ -84,20 +125,20 @@ def _serve(connection):
             _become_command(request, streams)
         for stream in streams:
             os.close(stream)
-        connection.sendall(b"%d\n" % _wait_for(child))
+        connection.sendall(json.dumps(_wait_for(child)).encode() + b"\n")
 
 
 def _wait_for(child):
-    """Return the child's exit code. If the server is told to stop meanwhile, kill the child first."""
+    """Return the child's exit code and CPU time. If the server is told to stop meanwhile, kill the child first."""
 
     def stop(*_):
         os.kill(child, signal.SIGKILL)
         os._exit(1)
 
     signal.signal(signal.SIGTERM, stop)
-    status = os.waitpid(child, 0)[1]
+    _, status, usage = os.wait4(child, 0)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    return os.waitstatus_to_exitcode(status)
+    return os.waitstatus_to_exitcode(status), usage.ru_utime + usage.ru_stime
 
 
 def _become_command(request, streams):
@@ -109,6 +150,7 @@ def _become_command(request, streams):
     os.environ.clear()
     os.environ.update(request["environment"])
     time.tzset()
+    tempfile.tempdir = None
     sys.argv[1:] = request["arguments"]
     code = 0
     try:

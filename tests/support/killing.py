@@ -11,11 +11,19 @@ STEPS = ("subprocess.Popen", "os.rename", "os.remove", "os.rmdir")
 
 
 def killed_at(step, function, scratch):
-    """Returns False if the function ended before that step."""
+    """Run `function` in a child, and kill it just before its step number `step`, counted from 0.
+
+    Return whether it was killed, which it is not if it has fewer steps. Its temporary files go in `scratch`.
+    """
     pid = os.fork()
     if pid == 0:
         _run_child(step, function, str(scratch))
-    code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    try:
+        code = os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+    except BaseException:
+        # The test has timed out or was interrupted. The child is in a process group of its own, and would live on.
+        os.killpg(pid, signal.SIGKILL)
+        raise
     assert code in (0, -signal.SIGKILL)
     return code != 0
 

@@ -15,7 +15,7 @@ _TOP = """# Commands
 
 
 def commands(command=None, words=("kfork",)):
-    """Each command that does something, by the words that call it."""
+    """Yield each command that is not a group, with the words that call it."""
     command = command or get_command(app)
     for name, inner in getattr(command, "commands", {}).items():
         yield from commands(inner, (*words, name))
@@ -23,25 +23,36 @@ def commands(command=None, words=("kfork",)):
         yield words, command
 
 
-def _row(option):
-    names = ", ".join(f"`{name}`" for name in (*option.opts, *option.secondary_opts))
-    value = "" if option.is_flag else option.metavar or "\\|".join(option.type.choices)
-    default = getattr(option.default, "value", option.default)
-    is_told = default is not None and default is not False and not option.required
-    said = f" Default: {'on' if default is True else f'`{default}`'}." * is_told + " Required." * option.required
-    return f"| {names} {value}".rstrip() + f" | {option.help}{said} |"
-
-
 def reference():
-    parts = [_TOP]
-    for words, command in commands():
-        arguments = [one for one in command.params if one.param_type_name == "argument"]
-        options = [one for one in command.params if one.param_type_name == "option"]
-        usage = " ".join((*words, *(one.metavar or one.name.upper() for one in arguments)))
-        told = "".join(f" `{one.metavar}`: {one.help}" for one in arguments if one.help)
-        table = "".join(f"\n{row}" for row in ("| Option | Meaning |", "|---|---|", *map(_row, options)))
-        parts.append(f"## `{usage}`\n\n{command.help}{told}\n" + f"{table}\n" * bool(options))
-    return "\n".join(parts)
+    """Return the text of docs/commands.md."""
+    return "\n".join([_TOP, *(_section(words, command) for words, command in commands())])
+
+
+def _section(words, command):
+    arguments = [one for one in command.params if one.param_type_name == "argument"]
+    options = [one for one in command.params if one.param_type_name == "option"]
+    usage = " ".join((*words, *(one.metavar or one.name.upper() for one in arguments)))
+    arguments_help = "".join(f" `{one.metavar}`: {one.help}" for one in arguments if one.help)
+    lines = [f"## `{usage}`", "", f"{command.help}{arguments_help}"]
+    if options:
+        lines += ["", "| Option | Meaning |", "|---|---|", *map(_row, options)]
+    return "\n".join(lines) + "\n"
+
+
+def _row(option):
+    usage = ", ".join(f"`{name}`" for name in (*option.opts, *option.secondary_opts))
+    if not option.is_flag:
+        usage += " " + (option.metavar or "\\|".join(option.type.choices))
+    return f"| {usage} | {option.help}{_default_of(option)} |"
+
+
+def _default_of(option):
+    default = getattr(option.default, "value", option.default)
+    if option.required:
+        return " Required."
+    if default is None or default is False:
+        return ""
+    return " Default: on." if default is True else f" Default: `{default}`."
 
 
 if __name__ == "__main__":

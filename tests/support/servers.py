@@ -13,6 +13,8 @@ from kfork.kube.paths import resource_path
 
 
 def with_client(kubeconfig, action, context=None):
+    """Connect kfork's Kubernetes client, and return the result of awaiting `action(client)`."""
+
     async def run():
         async with connect(find_access(kubeconfig, context)) as client:
             return await action(client)
@@ -21,15 +23,18 @@ def with_client(kubeconfig, action, context=None):
 
 
 def create(plane, plural, body, manager="test"):
+    """Create an object as the field manager `manager`, and return it as stored."""
     path = resource_path(body["apiVersion"], plural, body["metadata"].get("namespace"))
     return post(plane, path, body, {"fieldManager": manager})
 
 
 def post(plane, path, body, query=None):
+    """Send a POST to a control plane, and return the decoded response."""
     return with_client(plane.kubeconfig, lambda client: client.send("POST", path, body=body, query=query)).decode(dict)
 
 
 def write_kubeconfig(path, cluster, user):
+    """Write a kubeconfig with one cluster and one user, and return its path."""
     config = {
         "current-context": "test",
         "clusters": [{"name": "test", "cluster": cluster}],
@@ -41,12 +46,15 @@ def write_kubeconfig(path, cluster, user):
 
 
 def kubeconfig_for(plane, path, user):
+    """Write a kubeconfig that reaches a control plane as `user`, and return its path."""
     return write_kubeconfig(
         path, {"server": plane.server, "certificate-authority": str(plane.certificate_authority)}, user
     )
 
 
 class Reply(NamedTuple):
+    """A scripted HTTP response. A body that is not bytes is sent as JSON."""
+
     status: int = 200
     body: object = None
     headers: tuple = ()
@@ -54,7 +62,7 @@ class Reply(NamedTuple):
 
 @contextmanager
 def scripted(folder, answer):
-    """Yields a kubeconfig for a loopback server that answers each path with `answer(path)`, and the paths asked."""
+    """Serve `answer(path)` on loopback. Yield a kubeconfig for the server, and the list of paths requested."""
     asked = []
 
     class Handler(BaseHTTPRequestHandler):
