@@ -1,9 +1,15 @@
+"""What is installed: the wheel's files, the declared dependencies, and what `--help` imports."""
+
+import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
+import tomllib
 import zipfile
+from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pytest
@@ -14,6 +20,7 @@ PACKAGES = sorted(path.parent.name for path in ROOT.glob("*/__init__.py"))
 
 @pytest.fixture(scope="module")
 def wheel(tmp_path_factory):
+    """A wheel built from a copy of the source, and the files that it should hold."""
     source = tmp_path_factory.mktemp("source")
     for name in PACKAGES:
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
@@ -37,6 +44,40 @@ def test_wheel_holds_every_file_and_runs_the_demo_away_from_the_checkout(wheel, 
         [sys.executable, "-S", "-m", "kfork.cli", "demo"], cwd=tmp_path, env=env, capture_output=True, text=True
     )
     assert (ran.returncode, "Made fork-1.1" in ran.stdout) == (0, True), ran.stderr
+
+
+def imports_of(path):
+    """Yield the top-level modules that a file imports absolutely, by a statement or by `import_module("name")`."""
+    for node in ast.walk(ast.parse(path.read_bytes())):
+        match node:
+            case ast.Import(names=aliases):
+                yield from (alias.name.partition(".")[0] for alias in aliases)
+            case ast.ImportFrom(level=0, module=name):
+                yield name.partition(".")[0]
+            case ast.Call(func=function, args=[ast.Constant(str(name)), *_]) if not name.startswith("."):
+                if ast.unparse(function).endswith("import_module"):
+                    yield name.partition(".")[0]
+
+
+def normalized(requirement):
+    """Return a requirement's project name, spelt as PEP 503 compares them."""
+    return re.sub(r"[-_.]+", "-", re.match(r"[\w.-]+", requirement)[0]).lower()
+
+
+def test_every_third_party_import_is_a_declared_dependency():
+    declared = set(map(normalized, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]))
+    available = {
+        module for module, projects in packages_distributions().items() if declared & set(map(normalized, projects))
+    }
+    imported = {
+        (module, str(path.relative_to(ROOT)))
+        for package in PACKAGES
+        for path in (ROOT / package).rglob("*.py")
+        for module in imports_of(path)
+        if module not in sys.stdlib_module_names
+    }
+    assert {"typer", "git"} <= {module for module, _ in imported}
+    assert [(module, path) for module, path in sorted(imported) if module not in available] == []
 
 
 def test_help_imports_nothing_heavy(tmp_path):
