@@ -19,10 +19,40 @@ from support.reference import PAGE, commands, reference
 from support.repos import Repo
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 NEEDS_A_SERVER = re.compile(
     r"kfork (?:upgrade|gc (?!manifests)|lifecycle (?:cluster|record))|--open-pr|--milestone|--source"
 )
+# What each example gives on the demo's fork: the exit code, and something in the output. The longest prefix counts.
+OUTCOMES = {
+    "backport": (0, "cherry-pick-47-to-release-1.2"),
+    "backport --continue": (0, "cherry-pick-45-to-kcp-1.31"),
+    "check": (1, "constraint-hides-code"),
+    "codegen client": (0, "example_com_v1.py"),
+    "codegen constraints": (1, "constraint-hides-code"),
+    "codegen constraints --fix": (0, "constraint-fixed"),
+    "codegen copies check": (0, "copy-edited"),
+    "codegen copies sync": (0, "copy-synced"),
+    "codegen verify": (0, "no findings"),
+    "gc manifests": (0, "kind: Deployment"),
+    "init": (0, "[check]"),
+    "lifecycle diff": (0, "FlowSchema"),
+    "lifecycle scan": (1, "api-not-served"),
+    "lifecycle scan --target 1.32 -": (0, "no findings"),
+    "lifecycle served": (0, "MutatingWebhookConfiguration"),
+    "patches apply": (1, "store/key.go"),
+    "patches check": (0, "no findings"),
+    "patches export": (0, "0007-UPSTREAM-carry-serve-tenants.patch"),
+    "patches log": (0, "keep logical clusters apart"),
+    "rebase apply": (1, "store/key.go"),
+    "rebase audit": (1, "hunk-lost"),
+    "rebase continue": (0, "Made kcp-1.32"),
+    "rebase forecast": (1, "1 conflict"),
+    "rebase lint": (0, "no findings"),
+    "rebase plan": (1, "store/key.go"),
+    "rebase report": (0, "review/rebase-report.html"),
+    "release notes": (0, "put the namespace in keys (#45"),
+}
 CRD = {
     "apiVersion": "apiextensions.k8s.io/v1",
     "kind": "CustomResourceDefinition",
@@ -36,12 +66,14 @@ CRD = {
 
 
 def blocks(language):
+    """Return the pages' code blocks in one language, as test parameters."""
     found = ((page, re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.M | re.S)) for page in PAGES)
     return [pytest.param(text, id=f"{page.stem}-{n}") for page, texts in found for n, text in enumerate(texts, 1)]
 
 
 @pytest.fixture
 def fork(tmp_path):
+    """The demo's repository, with the branches and tags that the examples name."""
     repo = Repo(tmp_path / "fork")
     repo.path.mkdir()
     demo._build(repo.path)
@@ -62,8 +94,16 @@ def fork(tmp_path):
     return repo
 
 
-def _settle(repo):
-    """What the text between the examples has the reader do."""
+def expected_outcome(words):
+    """Return the entry of OUTCOMES for a command."""
+    prefixes = (" ".join(words[:size]) for size in range(len(words), 0, -1))
+    outcome = next((OUTCOMES[prefix] for prefix in prefixes if prefix in OUTCOMES), None)
+    assert outcome, f"Add `{' '.join(words)}` to OUTCOMES."
+    return outcome
+
+
+def resolve_conflict(repo):
+    """Do what the text between the examples has the reader do."""
     if (worktree := repo.path.with_name("fork-rebase")).exists():
         demo._resolve(worktree, "store/key.go")
 
@@ -83,9 +123,13 @@ def test_each_command_is_valid_and_the_offline_ones_run(block, fork, go):
         name = next(tuple(words[:size]) for size in (4, 3, 2) if tuple(words[:size]) in known)
         known[name].make_context("kfork", words[len(name) :])
         if not NEEDS_A_SERVER.search(call):
-            ran = kfork(fork.path, *words[1:], stdin="kind: List\n")
-            assert ran.code in (0, 1) and "error: " not in ran.err, f"{call}\n{ran.err}"  # noqa: PT018
-            _settle(fork) if "rebase apply" in call else None
+            # A new interpreter, so that each command is also seen to import all that it needs.
+            ran = kfork(fork.path, *words[1:], stdin="kind: List\n", fresh=True)
+            code, text = expected_outcome(words[1:])
+            shown = f"{call}\n{ran.err}{ran.out}"
+            assert (ran.code, text in ran.out + ran.err, "error: " in ran.err) == (code, True, False), shown
+            if "rebase apply" in call:
+                resolve_conflict(fork)
     assert calls or block.startswith(("make ", "git "))
 
 
@@ -112,9 +156,10 @@ def test_the_command_reference_is_current():
     assert PAGE.read_text() == reference(), "Run `make docs`."
 
 
-def test_actionlint_accepts_the_workflow(tmp_path):
-    shutil.copy(ROOT / "docs/examples/kfork.yml", tmp_path)
-    ran = subprocess.run([actionlint(), "kfork.yml"], cwd=tmp_path, capture_output=True, text=True)
+@pytest.mark.parametrize("workflow", ["docs/examples/kfork.yml", ".github/workflows/ci.yml"])
+def test_actionlint_accepts_the_workflow(tmp_path, workflow):
+    copy = shutil.copy(ROOT / workflow, tmp_path)
+    ran = subprocess.run([actionlint(), copy], cwd=tmp_path, capture_output=True, text=True)
     assert (ran.returncode, ran.stdout) == (0, "")
 
 
