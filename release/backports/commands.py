@@ -21,7 +21,7 @@ from . import messages
 from .operation import InProgress, backport_operation, backport_session
 from .planning import branch_name, plan_backport
 from .publishing import Publishing, publish
-from .results import Backport, backport_of
+from .results import Backport, backport_of, has_nothing_to_pick
 from .sources import select
 
 StopAction = Literal["continue", "skip", "abort"]
@@ -147,7 +147,7 @@ def _start(project: Project, session: Session, plan: Plan, options: Options, *, 
         return session.resume() if earlier.status == "interrupted" and not dry_run else earlier
     settings = project.settings.rebase
     planned = engine.dry_run(project.repo, plan, settings, recorded=options.recorded)
-    if dry_run or all(patch.action == "drop" for patch in planned.patches):
+    if dry_run or has_nothing_to_pick(planned.patches):
         return planned
     session.require_startable(options, "--name")
     # The steps of kfork.toml are written for the main branch, so they do not run on a release branch.

@@ -1,5 +1,6 @@
 """What became of a backport on one target."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -44,6 +45,11 @@ class Backport(Struct, frozen=True):
         return replace(self, problem=(error.cause, error.hint), problem_code=error.code, is_refusal=is_refusal)
 
 
+def has_nothing_to_pick(picks: Sequence[Patch]) -> bool:
+    """Return whether every pick is dropped, and none of them leaves a generated file to be made again."""
+    return all(patch.action == "drop" and patch.reason != "regenerated" for patch in picks)
+
+
 def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport:
     """Turn the engine's result into a backport's, with an outcome and the original commits' ids."""
     plan = result.plan
@@ -59,11 +65,12 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
         missing = missing_commits(repo, pick, result.tip or plan.onto.commit, stop.conflicts, plan.origins)
         return replace(made, outcome="conflict", conflicts=stop.conflicts, missing=tuple(missing))
     any_skipped = any(map(was_skipped, picks))
-    if all(patch.action == "drop" for patch in picks) and result.tip in (None, plan.onto.commit):
+    made_no_commit = result.tip == plan.onto.commit and all(patch.action == "drop" for patch in picks)
+    if made_no_commit or (result.status == "planned" and has_nothing_to_pick(picks)):
         # A pick that neither the plan nor a rule dropped was emptied by a person or a merge driver.
-        is_present = all(
+        is_present = has_nothing_to_pick(picks) and all(
             planned.action == "drop" or done.automatic for planned, done in zip(plan.patches, picks, strict=True)
         )
         return replace(made, outcome="present" if is_present and not any_skipped else "skipped", branch=None)
-    is_resolved = any_skipped or any(patch.outcome == "resolved" for patch in picks)
+    is_resolved = any_skipped or any(patch.outcome == "resolved" or patch.reason == "regenerated" for patch in picks)
     return replace(made, outcome="resolved" if is_resolved else "clean", commit=result.tip)
