@@ -1,144 +1,132 @@
-"""The collector's commands as functions. They run on uvloop, whose TLS costs a fraction of asyncio's own."""
+"""The collector's commands as functions.
 
-import asyncio
-import gc as python_gc
-import resource
-import signal
-import threading
-from collections.abc import AsyncGenerator, Coroutine
-from contextlib import asynccontextmanager, suppress
+Each one that reaches a cluster runs an event loop of its own, and so cannot be called from a running one. The loop is
+uvloop's, whose TLS costs a fraction of asyncio's own.
+"""
+
+from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, TypeVar
 
 import uvloop
 
-from ..core.errors import KforkError
-from ..core.findings import Finding
 from ..kube.client import connect
-from ..kube.kubeconfig import find_access
-from .api import Api
-from .collector import Collector
-from .health import serve_health
-from .journal import Change, Notice, Sink, finding
-from .kinds import read_kinds
-from .model import Node, Standing
-from .settings import Election, Settings
-from .sweep import leftovers, until_swept
-from .targets import one_cluster
+from ..kube.kubeconfig import Access, find_access
+from . import messages
+from .deployment import DeploymentOptions, render_manifests
+from .inspect.results import ExplainResult, GraphResult
+from .journal import LogSink
+from .runtime.forever import collect_until_stopped
+from .runtime.once import SweepResult, sweep
+from .runtime.process import raise_open_file_limit, tune_python_gc
+from .runtime.targets import named_clusters
+from .server.api import ClusterApi
+from .server.discovery import discover_kinds
+from .settings import LeaderElection, Settings
 
+# The rest of `inspect` is imported only where it is used, so that a running collector does not hold networkx in memory.
 if TYPE_CHECKING:
-    from .ownership import Ownership
+    from .inspect.snapshot import OwnershipSnapshot
+
+T = TypeVar("T")
 
 
-class Sweep(NamedTuple):
-    changes: list[Change]
-    findings: list[Finding]
+def run(
+    settings: Settings,
+    *,
+    log: LogSink,
+    election: LeaderElection | None = None,
+    listen: tuple[str, int] | None = None,
+) -> None:
+    """Collect garbage until SIGTERM or SIGINT. Call it on the main thread, since no other gets signals.
 
+    `log` gets each change and each notice as it happens. With an `election`, a shard or cluster is served only while
+    its Lease is held. `listen` is the host and the port for /metrics, /healthz and /readyz. By default that is
+    127.0.0.1:9380, or a free port on loopback if that one is taken.
 
-def run(settings: Settings, log: Sink, election: Election | None = None, listen: tuple[str, int] | None = None) -> None:
-    """Collects until SIGTERM or SIGINT."""
+    It changes two things in the process for good: it raises the soft limit on open files to the hard limit, because
+    each watch keeps a connection, and it freezes Python's own garbage collector and makes it run less often.
+
+    Raise a KforkError if the arguments or the kubeconfig are wrong, or if no server answers at the start. Later
+    failures are logged and retried.
+    """
     if election and settings.dry_run:
-        raise KforkError("a dry run would keep the lease from a real collector", "Leave out --leader-elect.")
+        raise messages.DRY_RUN_WITH_ELECTION()
     access = find_access(settings.kubeconfig, settings.context)
-    _allow_many_connections()
-    # Python's own collector would otherwise walk every module again for each few requests.
-    python_gc.freeze()
-    python_gc.set_threshold(20_000)
-    election = election and replace(election, namespace=election.namespace or access.namespace)
+    if election and not election.namespace:
+        election = replace(election, namespace=access.namespace)
+    raise_open_file_limit()
+    tune_python_gc()
+    uvloop.run(collect_until_stopped(access, settings, log, election, listen))
 
-    async def main() -> None:
+
+def once(settings: Settings, *, log: LogSink | None = None, timeout: float = 600) -> SweepResult:
+    """Collect garbage until nothing more can be done, cascades included. Return the changes and what is left.
+
+    `log` gets each change and each notice as it happens. After `timeout` seconds, or on the main thread after SIGTERM
+    or SIGINT, it stops early with the finding `unfinished`.
+
+    It raises the process's soft limit on open files to the hard limit, because each watch keeps a connection, and
+    leaves it there.
+
+    Raise a KforkError if the settings or the kubeconfig are wrong, or if no server answers at the start. Later
+    failures are findings.
+    """
+    access = find_access(settings.kubeconfig, settings.context)
+    raise_open_file_limit()
+    return uvloop.run(sweep(access, settings, log, timeout))
+
+
+def explain(settings: Settings, name: str, *, namespace: str | None = None) -> ExplainResult:
+    """Say why an object is still there, or what its deletion waits for. Nothing is changed.
+
+    `name` is KIND/NAME, as for kubectl, and `namespace` defaults to that of the context. The object is looked for in
+    the first of `settings.clusters`, or else in the cluster that the kubeconfig points at.
+
+    Raise a KforkError if the object does not exist or cannot be read. A kind that cannot be listed is a finding.
+    """
+    from .inspect.explain import explain_object
+
+    access = find_access(settings.kubeconfig, settings.context)
+    return _inspect(access, settings, lambda snapshot: explain_object(snapshot, name, namespace or access.namespace))
+
+
+def graph(settings: Settings, name: str | None = None, *, namespace: str | None = None) -> GraphResult:
+    """Return the objects that own or are owned, each with its owners. Nothing is changed.
+
+    With a `name`, which is KIND/NAME as for kubectl, return only that object and all above and below it. `namespace`
+    then defaults to that of the context, and otherwise to all. The cluster is chosen as for `explain`.
+
+    Raise a KforkError if the object or the namespace does not exist, or if the server cannot be reached. A kind that
+    cannot be listed is a finding.
+    """
+    from .inspect.graph import graph_around_object, graph_of_namespace
+
+    access = find_access(settings.kubeconfig, settings.context)
+    if name is None:
+        return _inspect(access, settings, lambda snapshot: graph_of_namespace(snapshot, namespace or ""))
+    object_namespace = namespace or access.namespace
+    return _inspect(access, settings, lambda snapshot: graph_around_object(snapshot, name, object_namespace))
+
+
+def manifests(settings: Settings, deployment: DeploymentOptions | None = None) -> str:
+    """Return the YAML of a Deployment that runs the collector with these settings, and of the RBAC that it needs.
+
+    `settings.kubeconfig` is not used: the pods get their own account, or `deployment.kubeconfig_secret`.
+
+    Raise a KforkError if a name is not a DNS label, or if logical clusters are asked for without that Secret.
+    """
+    return render_manifests(deployment or DeploymentOptions(), settings)
+
+
+def _inspect(access: Access, settings: Settings, query: "Callable[[OwnershipSnapshot], Awaitable[T]]") -> T:
+    """Connect to one cluster, discover its kinds, and run a query on an empty snapshot of it."""
+    from .inspect.snapshot import OwnershipSnapshot
+
+    async def connect_and_query() -> T:
         async with connect(access) as client:
-            collector = Collector(client, settings, log, election)
-            async with serve_health(collector, listen), _until_signal() as signalled:
-                await _first_of(collector.run(), signalled.wait())
-            collector.services.journal.note("stopped", "", "", "Stopped on a signal.")
+            target = named_clusters(client, settings)[0]
+            kinds = await discover_kinds(target.client, ignore=settings.ignore)
+            return await query(OwnershipSnapshot(target.name, ClusterApi(target.client), kinds))
 
-    uvloop.run(main())
-
-
-def once(settings: Settings, *, log: Sink | None = None, timeout: float = 600) -> Sweep:
-    """Collects until nothing more can be done, cascades included. `log` gets each entry as it happens."""
-    access = find_access(settings.kubeconfig, settings.context)
-    _allow_many_connections()
-    sweep = Sweep([], [])
-
-    def sink(entry: Change | Notice) -> None:
-        if isinstance(entry, Change):
-            sweep.changes.append(entry)
-        if log:
-            log(entry)
-
-    async def finish(collector: Collector, signalled: asyncio.Event) -> None:
-        ended = await _first_of(until_swept(collector), signalled.wait(), asyncio.sleep(timeout))
-        sweep.findings.extend(leftovers(collector))
-        if ended:
-            why = "A signal stopped the sweep." if signalled.is_set() else f"The sweep took over {timeout:g} s."
-            sweep.findings.append(finding("unfinished", "error", "", access.cluster.server, f"{why} Run it again."))
-
-    async def main() -> None:
-        async with connect(access) as client, _until_signal() as signalled:
-            collector = Collector(client, settings, sink, sweep=True)
-            await _first_of(collector.run(), finish(collector, signalled))
-
-    uvloop.run(main())
-    return sweep
-
-
-def look(
-    settings: Settings, name: str | None, namespace: str | None, *, whole: bool
-) -> "tuple[Ownership, Node | None]":
-    """Reads KIND/NAME and its owners. All else around it is listed if `whole`, or if its deletion may wait for that."""
-    from .ownership import Ownership
-
-    access = find_access(settings.kubeconfig, settings.context)
-
-    async def main() -> tuple[Ownership, Node | None]:
-        async with connect(access) as client:
-            target = one_cluster(client, next(iter(settings.clusters), None))
-            ownership = Ownership(target.name, Api(target.client), await read_kinds(target.client, settings.ignore))
-            node = None if name is None else await ownership.find(name, namespace or access.namespace)
-            if whole or (node and node.standing is not Standing.ALIVE):
-                await ownership.list_all(node.namespace if node else namespace or "")
-            await ownership.follow_owners()
-            return ownership, node
-
-    return uvloop.run(main())
-
-
-def _allow_many_connections() -> None:
-    """Each watch is one, and the usual soft limit is a thousand files."""
-    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
-
-
-async def _first_of(*coroutines: Coroutine[Any, Any, object]) -> int:
-    """Runs them until one ends, lets the others clean up, and returns its position. Any error is raised."""
-    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        results = await asyncio.gather(*tasks, return_exceptions=True)
-    for result in results:
-        while isinstance(result, ExceptionGroup):
-            result = result.exceptions[0]  # pyright: ignore[reportUnknownVariableType, reportUnknownMemberType]
-        if isinstance(result, Exception):
-            raise result
-    return min(map(tasks.index, done))
-
-
-@asynccontextmanager
-async def _until_signal() -> AsyncGenerator[asyncio.Event]:
-    loop, signalled = asyncio.get_running_loop(), asyncio.Event()
-    numbers = (signal.SIGTERM, signal.SIGINT) if threading.current_thread() is threading.main_thread() else ()
-    before = {number: signal.getsignal(number) for number in numbers}
-    for number in numbers:
-        loop.add_signal_handler(number, signalled.set)
-    try:
-        yield signalled
-    finally:
-        for number, handler in before.items():
-            loop.remove_signal_handler(number)
-            signal.signal(number, handler or signal.SIG_DFL)
+    return uvloop.run(connect_and_query())

@@ -1,52 +1,71 @@
-"""The log of what the collector does and what it can't do. The command line writes it out."""
+"""The log of what the collector does and what it cannot do. The caller supplies the sink that writes it out."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from http import HTTPStatus
 
 from msgspec import Struct
 
 from ..core.findings import Finding, Severity
+from ..core.notes import Note
 from ..kube.discovery import Resource
-from .metrics import Metrics
-from .model import Node
-from .rules import Action, Delete, RemoveFinalizer, SetOwners
+from .metrics import CollectorMetrics
+from .model.objects import ObjectNode
+from .model.rules import Delete, RemoveFinalizer, SetOwners, WriteAction
 
 
-class Change(Struct, frozen=True, rename="camel"):
-    """One write to an object."""
+class ObjectChange(Struct, frozen=True, rename="camel"):
+    """A log entry for one write to an object, or in a dry run for one that would be made."""
 
+    # In RFC 3339 format, in UTC.
     time: str
-    # deleted, released, orphaned, unblocked or finalized
+    # One of deleted, released, orphaned, unblocked and finalized.
     event: str
+    # Empty on plain Kubernetes.
     cluster: str
     api_version: str
     kind: str
     namespace: str
     name: str
     uid: str
-    # For a deletion.
+    # The propagation policy of a deletion. None for any other change.
     policy: str | None
     reason: str
     dry_run: bool
 
 
 class Notice(Struct, frozen=True):
+    """A log entry for anything but a write: a problem, or a step in the collector's own life."""
+
     time: str
+    # Its stable code: the rule of a problem, or a word such as `started`.
     event: str
     severity: Severity
+    # The logical cluster, or the shard if the notice is about all of it.
     cluster: str
+    # An object as RESOURCE/[NAMESPACE/]NAME, a resource, or a URL.
     subject: str
     message: str
 
 
-Sink = Callable[[Change | Notice], None]
+LogSink = Callable[[ObjectChange | Notice], None]
 
 
-def finding(rule: str, severity: Severity, cluster: str, subject: object, message: str) -> Finding:
-    return Finding(rule, severity, str(subject), None, message, {"cluster": cluster})
+def make_finding(
+    rule: str, severity: Severity, cluster: str, subject: object, note: Note, *, status: int | None = None
+) -> Finding:
+    """Return a finding about a subject in a cluster.
+
+    `status` is that of the request behind it. A 403 is recorded in the details, so that refusals can be grouped.
+    """
+    details: dict[str, object] = {"cluster": cluster}
+    if status == HTTPStatus.FORBIDDEN:
+        details["status"] = status
+    return Finding(rule, severity, str(subject), None, str(note), details)
 
 
-def event_of(action: Action) -> str:
+def event_of(action: WriteAction) -> str:
+    """Return the word by which the log and the metrics know an action."""
     match action:
         case Delete():
             return "deleted"
@@ -57,27 +76,42 @@ def event_of(action: Action) -> str:
 
 
 class Journal:
-    def __init__(self, sink: Sink, dry_run: bool) -> None:
+    """Turns what happens into log entries for a sink, and holds the process's metrics."""
+
+    def __init__(self, sink: LogSink, dry_run: bool) -> None:
         self._sink = sink
         self._dry_run = dry_run
-        self.metrics = Metrics()
+        self.metrics = CollectorMetrics()
 
-    def change(self, cluster: str, resource: Resource, node: Node, action: Action) -> None:
-        event, policy = event_of(action), action.policy if isinstance(action, Delete) else None
+    def log_change(self, cluster: str, resource: Resource, node: ObjectNode, action: WriteAction) -> None:
+        """Log a write that succeeded, and count it unless this is a dry run."""
+        event = event_of(action)
         if not self._dry_run:
             self.metrics.changes.labels(event).inc()
-        subject = (resource.api_version, resource.kind, node.namespace, node.name, node.uid)
-        self._sink(Change(_now(), event, cluster, *subject, policy, action.reason, self._dry_run))
+        change = ObjectChange(
+            time=_now(),
+            event=event,
+            cluster=cluster,
+            api_version=resource.api_version,
+            kind=resource.kind,
+            namespace=node.namespace,
+            name=node.name,
+            uid=node.uid,
+            policy=action.policy if isinstance(action, Delete) else None,
+            reason=action.reason.text,
+            dry_run=self._dry_run,
+        )
+        self._sink(change)
 
-    def note(self, event: str, cluster: str, subject: object, message: str) -> None:
-        self._sink(Notice(_now(), event, "note", cluster, str(subject), message))
+    def log_note(self, event: str, cluster: str, subject: object, note: Note) -> None:
+        """Log something that is neither a write nor a lasting problem."""
+        self._sink(Notice(_now(), event, "note", cluster, str(subject), note.text))
 
-    def report(self, found: Finding, before: Finding | None = None) -> Finding:
-        """Logs a problem, unless it is the one from `before`."""
-        if found != before:
-            cluster = str(found.details["cluster"])
-            self._sink(Notice(_now(), found.rule, found.severity, cluster, found.path, found.message))
-        return found
+    def log_problem(self, problem: Finding, previous: Finding | None = None) -> None:
+        """Log a problem, unless it equals the `previous` one about its subject, so that retries do not repeat it."""
+        if problem != previous:
+            cluster = str(problem.details["cluster"])
+            self._sink(Notice(_now(), problem.rule, problem.severity, cluster, problem.path, problem.message))
 
 
 def _now() -> str:

@@ -1,77 +1,139 @@
-"""A work queue that takes tenants in turn, and owns concurrency, retry and back-off."""
+"""A work queue that serves tenants in turn, and owns concurrency, retry and back-off."""
 
 import asyncio
 from collections import Counter, OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
-from typing import Generic, Protocol, TypeVar
+from enum import Enum, auto
+from random import Random
+from typing import Generic, NamedTuple, Protocol, TypeVar
 
-FIRST_RETRY_SECONDS = 0.1
-LONGEST_RETRY_SECONDS = 30
+_FIRST_RETRY_SECONDS = 0.1
+_MAX_RETRY_SECONDS = 30
+# A delay is at most this share shorter or longer than its nominal length.
+_JITTER = 0.25
+# Enough to pass any maximum delay, and few enough not to overflow a float.
+_MAX_DOUBLINGS = 20
 # A job that takes longer stops counting as a worker, so that a hanging tenant or kind can't use them all up.
-_SLOW_SECONDS = 0.5
-_MAX_JOBS_A_WORKER = 16
-_TRIES = 5
-_HUNG_SECONDS = 5
+_SLOW_JOB_SECONDS = 0.5
+# The limit on all running jobs, slow ones included.
+_MAX_JOBS_PER_WORKER = 16
+# A queue that gives up drops a job after this many failures, or after one failure that took this long.
+_MAX_TRIES = 5
+_HUNG_JOB_SECONDS = 5
 
 
-class Job(Hashable, Protocol):
+class QueueJob(Hashable, Protocol):
+    """What the queue needs to know of a job. Equal jobs of one tenant are the same job."""
+
     @property
     def lane(self) -> str:
-        """Jobs that would hang together share a lane. A tenant's lanes take turns too."""
+        """The name shared by the jobs that would hang together. A tenant's lanes take turns too."""
         ...
 
     @property
     def weight(self) -> int:
-        """How many requests it makes at once."""
+        """How many requests the job makes at once."""
         ...
 
 
+class JobStatus(Enum):
+    """How a run of a job ended, which tells the queue what to do next.
+
+    Whatever a job returns, it runs again if it was added while it ran.
+    """
+
+    # Nothing is left to do. The queue forgets the job and its failures.
+    DONE = auto()
+    # The job waits for something else, whose end will add it again. Until then the queue forgets it and its failures.
+    DEFERRED = auto()
+    # The job failed. The queue counts that, and runs it again after a back-off that grows with each failure.
+    RETRY = auto()
+
+
+class RequeueAfter(NamedTuple):
+    """The result of a job that succeeded and must be repeated. The queue forgets its failures and runs it again."""
+
+    seconds: float
+
+
+JobResult = JobStatus | RequeueAfter
+
 T = TypeVar("T", bound=Hashable)
-J = TypeVar("J", bound=Job)
+J = TypeVar("J", bound=QueueJob)
 
 
-def backoff(failures: int, longest: float = LONGEST_RETRY_SECONDS) -> float:
-    return min(FIRST_RETRY_SECONDS * 2 ** min(failures - 1, 20), longest)
+class Backoff:
+    """Retry delays that double with each failure. Jitter keeps those who failed together from retrying together."""
+
+    def __init__(self, seed: int | None = None) -> None:
+        """With a `seed`, the same calls give the same delays."""
+        self._random = Random(seed)
+
+    def delay(self, failures: int, max_seconds: float = _MAX_RETRY_SECONDS) -> float:
+        """Return how many seconds to wait after this many failures in a row: about 0.1 after the first."""
+        doubled = _FIRST_RETRY_SECONDS * 2 ** min(failures - 1, _MAX_DOUBLINGS)
+        # Capping after the jitter would put every long wait at exactly the maximum.
+        nominal = min(doubled, max_seconds / (1 + _JITTER))
+        return nominal * self._random.uniform(1 - _JITTER, 1 + _JITTER)
 
 
 @dataclass
-class _Jobs(Generic[J]):
-    """One tenant's. A job is ready, running or delayed, and never two of them."""
+class _TenantJobs(Generic[J]):
+    """The jobs of one tenant. Each is ready, running or delayed, and never two of these."""
 
+    # By lane, in the order of their turns. The inner dictionaries are ordered sets.
     ready: OrderedDict[str, OrderedDict[J, None]] = field(default_factory=OrderedDict[str, OrderedDict[J, None]])
-    # With the delay after which to run it again, if it was added meanwhile.
+    # For a job that was added while it runs, the delay after which to run it again.
     running: dict[J, float | None] = field(default_factory=dict[J, float | None])
-    busy_lanes: Counter[str] = field(default_factory=Counter[str])
+    # By lane, the total weight of its running jobs.
+    lane_load: Counter[str] = field(default_factory=Counter[str])
     delayed: dict[J, asyncio.TimerHandle] = field(default_factory=dict[J, asyncio.TimerHandle])
+    # How often each job has failed in a row.
     failures: dict[J, int] = field(default_factory=dict[J, int])
+
+    def start_next(self, lane: str) -> J:
+        """Mark the oldest ready job of a lane as running and return it. The lane goes to the back of the line."""
+        job, _ = self.ready[lane].popitem(last=False)
+        if self.ready[lane]:
+            self.ready.move_to_end(lane)
+        else:
+            del self.ready[lane]
+        self.running[job] = None
+        self.lane_load[lane] += job.weight
+        return job
 
 
 class FairQueue(Generic[T, J]):
-    """`work` returns whether the job is done. If not, it is run again later. A job never runs twice at once."""
+    """A queue that runs the jobs of many tenants, taking the tenants in turn. A job never runs twice at once."""
 
-    def __init__(self, work: Callable[[T, J], Awaitable[bool]], workers: int, *, give_up: bool = False) -> None:
+    def __init__(
+        self, run_job: Callable[[T, J], Awaitable[JobResult]], workers: int, backoff: Backoff, *, give_up: bool = False
+    ) -> None:
         """With `give_up`, a job is dropped after a few failures, or after one that took long."""
-        self._give_up = give_up
-        self._work = work
+        self._run_job = run_job
         self._workers = workers
+        self._backoff = backoff
+        self._give_up = give_up
         self._loop = asyncio.get_running_loop()
-        self._tenants: dict[T, _Jobs[J]] = {}
+        self._tenants: dict[T, _TenantJobs[J]] = {}
+        # The tenants that have a ready job, in the order of their turns.
         self._turns: OrderedDict[T, None] = OrderedDict()
         self._tasks: set[asyncio.Task[None]] = set()
-        # The tasks that count as workers, oldest first, with their start.
-        self._young: dict[asyncio.Task[None], float] = {}
+        # The start times of the tasks that are not slow yet, and so count as workers.
+        self._worker_tasks: dict[asyncio.Task[None], float] = {}
         self._wake = asyncio.Event()
-        self._open = True
+        self._closed = False
         self._crashes: list[BaseException] = []
 
     def add(self, tenant: T, job: J, delay: float = 0) -> None:
-        """Has the job start after `delay` at the latest. Adds of a job that has not started yet coalesce."""
-        if (jobs := self._tenants.get(tenant)) is None:
-            jobs = self._tenants[tenant] = _Jobs()
+        """Make a job ready after `delay` seconds at the latest. Adding one that has not started yet runs it once."""
+        jobs = self._tenants.get(tenant)
+        if jobs is None:
+            jobs = self._tenants[tenant] = _TenantJobs()
         if job in jobs.running:
-            again = jobs.running[job]
-            jobs.running[job] = delay if again is None else min(delay, again)
+            rerun_delay = jobs.running[job]
+            jobs.running[job] = delay if rerun_delay is None else min(delay, rerun_delay)
             return
         if timer := jobs.delayed.get(job):
             if delay and timer.when() <= self._loop.time() + delay:
@@ -85,18 +147,18 @@ class FairQueue(Generic[T, J]):
             jobs.delayed[job] = self._loop.call_later(delay, self.add, tenant, job)
 
     def is_due(self, tenant: T, job: J) -> bool:
-        """Whether it is running, or only waits for a worker."""
+        """Return whether a job is running, or only waits for a worker."""
         jobs = self._tenants.get(tenant)
         return jobs is not None and (job in jobs.running or job in jobs.ready.get(job.lane, ()))
 
-    def hurry(self, tenant: T) -> None:
-        """Retries the tenant's failed jobs now, because what they failed on may have changed."""
+    def retry_now(self, tenant: T) -> None:
+        """End the back-off of a tenant's failed jobs, because what they failed on may have changed."""
         if jobs := self._tenants.get(tenant):
             for job in [job for job in jobs.delayed if job in jobs.failures]:
                 self.add(tenant, job)
 
     def forget(self, tenant: T) -> None:
-        """Drops its jobs. Those that are running finish, so that no write goes unlogged."""
+        """Drop a tenant's jobs. Those that are running finish, so that no write goes unlogged."""
         self._turns.pop(tenant, None)
         if jobs := self._tenants.pop(tenant, None):
             for timer in jobs.delayed.values():
@@ -104,34 +166,37 @@ class FairQueue(Generic[T, J]):
 
     @property
     def depth(self) -> int:
+        """The number of jobs that wait for a worker."""
         return sum(len(lane) for jobs in self._tenants.values() for lane in jobs.ready.values())
 
     @property
     def retrying(self) -> int:
+        """The number of jobs that have failed and will run again."""
         return sum(len(jobs.failures) for jobs in self._tenants.values())
 
-    def is_idle(self, is_routine: Callable[[J], bool]) -> bool:
-        """Whether all that is left are routine jobs, which have not failed and are not due yet."""
+    def is_idle(self, is_periodic: Callable[[J], bool]) -> bool:
+        """Return whether nothing is left but periodic jobs that have not failed and are not due yet."""
         return not self._tasks and not any(
-            jobs.ready or jobs.failures or not all(map(is_routine, jobs.delayed)) for jobs in self._tenants.values()
+            jobs.ready or jobs.failures or not all(map(is_periodic, jobs.delayed)) for jobs in self._tenants.values()
         )
 
     async def run(self) -> None:
-        """Runs jobs until cancelled. An exception from one is a bug, and ends this."""
+        """Run jobs until cancelled. An exception that escapes from a job is raised here."""
         while not self._crashes:
             self._wake.clear()
             self._dispatch()
-            timer = self._loop.call_later(_SLOW_SECONDS / 4, self._wake.set) if self._turns else None
+            # Nothing announces that a job has become slow, so look again soon while others wait for its worker.
+            timer = self._loop.call_later(_SLOW_JOB_SECONDS / 4, self._wake.set) if self._turns else None
             await self._wake.wait()
             if timer:
                 timer.cancel()
         raise self._crashes[0]
 
-    async def close(self, grace: float) -> None:
-        """Starts no more jobs, and gives the running ones some time to finish."""
-        self._open = False
+    async def close(self, grace_seconds: float) -> None:
+        """Start no more jobs, give the running ones some time to finish, and cancel those that do not."""
+        self._closed = True
         if self._tasks:
-            await asyncio.wait(self._tasks, timeout=grace)
+            await asyncio.wait(self._tasks, timeout=grace_seconds)
         for task in self._tasks:
             task.cancel()
         await asyncio.gather(*self._tasks, return_exceptions=True)
@@ -139,53 +204,58 @@ class FairQueue(Generic[T, J]):
             self.forget(tenant)
 
     def _dispatch(self) -> None:
+        """Start ready jobs, one for each tenant in turn, for as long as a worker is free."""
         now = self._loop.time()
-        for task in [task for task, start in self._young.items() if start < now - _SLOW_SECONDS]:
-            del self._young[task]
-        most = self._workers * _MAX_JOBS_A_WORKER
-        while self._open and self._turns and len(self._young) < self._workers and len(self._tasks) < most:
+        for task in [task for task, start in self._worker_tasks.items() if start < now - _SLOW_JOB_SECONDS]:
+            del self._worker_tasks[task]
+        max_tasks = self._workers * _MAX_JOBS_PER_WORKER
+        while self._turns and not self._closed:
+            if len(self._worker_tasks) >= self._workers or len(self._tasks) >= max_tasks:
+                return
             tenant, _ = self._turns.popitem(last=False)
             jobs = self._tenants[tenant]
             # A tenant with many jobs hanging gets workers only for its lanes that have none.
-            width = self._workers if len(jobs.running) < 2 * self._workers else 1
-            lane = next((lane for lane in jobs.ready if jobs.busy_lanes[lane] < width), None)
+            max_load = self._workers if len(jobs.running) < 2 * self._workers else 1
+            lane = next((lane for lane in jobs.ready if jobs.lane_load[lane] < max_load), None)
             if lane is None:
+                # It gets another turn when one of its jobs ends, or a new one is added.
                 continue
-            job, _ = jobs.ready[lane].popitem(last=False)
-            jobs.ready.move_to_end(lane)
-            if not jobs.ready[lane]:
-                del jobs.ready[lane]
+            job = jobs.start_next(lane)
             if jobs.ready:
                 self._turns[tenant] = None
-            jobs.running[job] = None
-            jobs.busy_lanes[lane] += job.weight
             task = self._loop.create_task(self._perform(tenant, jobs, job))
             self._tasks.add(task)
-            self._young[task] = now
-            task.add_done_callback(self._ended)
+            self._worker_tasks[task] = now
+            task.add_done_callback(self._on_task_done)
 
-    async def _perform(self, tenant: T, jobs: _Jobs[J], job: J) -> None:
-        began = self._loop.time()
-        done = await self._work(tenant, job)
+    async def _perform(self, tenant: T, jobs: _TenantJobs[J], job: J) -> None:
+        """Run one job, and act on its result."""
+        start = self._loop.time()
+        result = await self._run_job(tenant, job)
         if self._tenants.get(tenant) is not jobs:
+            # The tenant was forgotten meanwhile.
             return
-        jobs.busy_lanes[job.lane] -= job.weight
-        if (again := jobs.running.pop(job)) is not None:
-            self.add(tenant, job, again)
-        hopeless = jobs.failures.get(job, 0) + 1 >= _TRIES or self._loop.time() > began + _HUNG_SECONDS
-        if done or (self._give_up and hopeless):
-            jobs.failures.pop(job, None)
-        else:
-            jobs.failures[job] = jobs.failures.get(job, 0) + 1
-            self.add(tenant, job, backoff(jobs.failures[job]))
+        jobs.lane_load[job.lane] -= job.weight
+        rerun_delay = jobs.running.pop(job)
+        if rerun_delay is not None:
+            self.add(tenant, job, rerun_delay)
+        earlier_failures = jobs.failures.pop(job, 0)
+        if result is JobStatus.RETRY:
+            failures = earlier_failures + 1
+            is_hopeless = failures >= _MAX_TRIES or self._loop.time() > start + _HUNG_JOB_SECONDS
+            if not (self._give_up and is_hopeless):
+                jobs.failures[job] = failures
+                self.add(tenant, job, self._backoff.delay(failures))
+        elif isinstance(result, RequeueAfter):
+            self.add(tenant, job, result.seconds)
         if jobs.ready:
             self._turns[tenant] = None
         elif not jobs.running and not jobs.delayed:
             del self._tenants[tenant]
 
-    def _ended(self, task: "asyncio.Task[None]") -> None:
+    def _on_task_done(self, task: "asyncio.Task[None]") -> None:
         self._tasks.remove(task)
-        self._young.pop(task, None)
+        self._worker_tasks.pop(task, None)
         if not task.cancelled() and (error := task.exception()):
             self._crashes.append(error)
         self._wake.set()

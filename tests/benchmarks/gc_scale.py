@@ -7,6 +7,7 @@ import sys
 import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 from aiohttp import web
 
@@ -20,11 +21,20 @@ WIDGETS = Kind("example.test", "Widget", "widgets")
 CROWD = 10_000
 
 
+class Measurement(NamedTuple):
+    """What one size of shard costs."""
+
+    watches: int
+    resident_kib: int
+    max_wait: float
+
+
 def shard_of(count):
-    """Each cluster has twelve objects, a CRD and two owned ones among them."""
+    """Return a world of `count` clusters. Each has twelve objects, a CRD and two owned ones among them."""
     world = World()
     for number in range(count):
-        world.add_cluster(cluster := f"{number:016x}")
+        cluster = f"{number:016x}"
+        world.add_cluster(cluster)
         world.define(cluster, WIDGETS)
         for kind in (BINDINGS, BINDINGS, ROLES, CONFIG_MAPS, SECRETS):
             world.make(cluster, kind)
@@ -34,6 +44,7 @@ def shard_of(count):
 
 
 def measure(count, folder):
+    """Return the number of watches, the resident KiB, and a quiet tenant's longest wait, for `count` clusters."""
     world, loops = shard_of(count), set()
     busy, quiet = list(world.kinds)[-2:]
 
@@ -83,15 +94,17 @@ def measure(count, folder):
             time.sleep(0.2)
     print(f"{count} clusters: {watches} watches, {resident / 1024:.0f} MiB; while one tenant deletes {CROWD} objects,")
     print(f"  a quiet tenant's garbage goes in at most {max(waits):.2f} s ({len(waits)} tries)")
-    return watches, resident, max(waits)
+    return Measurement(watches, resident, max(waits))
 
 
 def main():
+    """Measure 1,000 and 10,000 clusters, and return the exit code."""
     with TemporaryDirectory() as folder:
         few, many = (measure(count, Path(folder)) for count in (1_000, 10_000))
-    each = (many[1] - few[1]) / 9_000
+    each = (many.resident_kib - few.resident_kib) / 9_000
     print(f"an idle cluster: {each:.1f} KiB")
-    return int(few[0] != many[0] or each > 20 or max(few[2], many[2]) > 2)
+    met = few.watches == many.watches and each <= 20 and max(few.max_wait, many.max_wait) <= 2
+    return 0 if met else 1
 
 
 if __name__ == "__main__":

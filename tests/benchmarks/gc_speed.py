@@ -35,7 +35,7 @@ CONTENDERS = {
 
 @contextmanager
 def running(contender, plane):
-    """Yields the process once it has collected something. Its log goes to a file, as it would in a pod."""
+    """Start a collector, and yield its process once it has collected something. It logs to a file, as in a pod."""
     kube = Kube.of(plane)
     with plane.kubeconfig.with_name(f"{contender}.out").open("w") as log:
         process = subprocess.Popen(
@@ -51,6 +51,7 @@ def running(contender, plane):
 
 
 def in_parallel(kube, action, items):
+    """Call `action` on each item from eight threads, each with a connection of its own."""
     connections = []
 
     def connect():
@@ -65,13 +66,14 @@ def in_parallel(kube, action, items):
 
 
 def populate(kube, dependents):
+    """Create the owners, and this many dependents among them. Return the owners."""
     owners = [kube.make() for _ in range(OWNERS)]
     in_parallel(kube, lambda number: kube.make(owners[number % OWNERS]), range(dependents))
     return owners
 
 
 def config_map_requests(kube):
-    """As the server counts them. The benchmark's own lists are left out."""
+    """Return the server's count of ConfigMap requests, without lists and watches, which the benchmark makes too."""
     rows = re.findall(
         r'^apiserver_request_total\{(.*resource="configmaps".*)\} (\S+)$', kube.call("GET", "/metrics"), re.M
     )
@@ -79,6 +81,7 @@ def config_map_requests(kube):
 
 
 def cascade_once(contender):
+    """Return the seconds that one cascade takes on a fresh control plane, and its requests for each dependent."""
     with control_plane(programs_for_tests()) as plane:
         kube = Kube.of(plane).in_new_namespace()
         owners = populate(kube, DEPENDENTS)
@@ -99,6 +102,7 @@ def cascade_once(contender):
 
 
 def cascade():
+    """Compare the time and the requests of a cascade, and return whether the targets are met."""
     runs = {name: [] for name in CONTENDERS}
     for number in range(ROUNDS):
         for name in sorted(CONTENDERS, reverse=bool(number % 2)):
@@ -112,6 +116,7 @@ def cascade():
 
 
 def memory():
+    """Compare the peak memory at 20,000 objects, and return whether kfork's is lower."""
     with control_plane(programs_for_tests()) as plane:
         populate(Kube.of(plane).in_new_namespace(), 20_000 - OWNERS)
         peaks = []
@@ -126,7 +131,7 @@ def memory():
 
 
 def crd():
-    """From the request that makes the CRD until its garbage is gone."""
+    """Time from the request that creates a CRD until its garbage is gone, and return whether the target is met."""
     times = []
     for name in CONTENDERS:
         with control_plane(programs_for_tests()) as plane, running(name, plane):
@@ -140,6 +145,7 @@ def crd():
 
 
 def orphans_lost(contender):
+    """Return how many of 1,000 dependents a collector fails to orphan, when it is paused during their creation."""
     with control_plane(programs_for_tests()) as plane, running(contender, plane) as process:
         kube = Kube.of(plane).in_new_namespace()
 
@@ -161,6 +167,7 @@ def orphans_lost(contender):
 
 
 def orphans():
+    """Compare the dependents lost in orphan races, and return whether kfork lost none."""
     ours, theirs = map(orphans_lost, CONTENDERS)
     print(f"lost in 1,000 orphan races while paused: {ours} (KCM {theirs})")
     return ours == 0

@@ -40,6 +40,7 @@ def test_once_follows_cascades_and_its_dry_run_says_the_same_and_writes_nothing(
     before = contents()
     planned = run("once", "--dry-run", "--format=json")
     assert contents() == before
+    assert (planned.json["dryRun"], planned.json["dry_run"]) == (True, True)
     swept = gc.once(gc.Settings(kubeconfig=gc_plane.kubeconfig))
     done = sorted((change.name, change.event) for change in swept.changes if change.namespace == kube.namespace)
     assert done == [
@@ -149,6 +150,26 @@ def test_graph_as_a_tree_as_dot_and_as_json(kube, run):
     assert [(owner["name"], owner["standing"], owner["blocking"]) for owner in objects[1]["owners"]] == [
         ("top", "alive", True)
     ]
+
+
+def test_explain_and_graph_as_functions(gc_plane, kube):
+    owner = kube.make(name="owner")
+    kube.make(ref(owner, block=True), nobody(), name="dependent")
+    settings = gc.Settings(kubeconfig=gc_plane.kubeconfig)
+    explanation = gc.explain(settings, "cm/dependent", namespace=kube.namespace).explanation
+    assert (explanation.verdict, explanation.summary.code) == ("owned", "explain-owned")
+    top, dependent = sorted(gc.graph(settings, namespace=kube.namespace).objects, key=lambda obj: len(obj.owners))
+    assert dependent == explanation.object
+    assert [(owner.key, owner.blocking, owner.state, owner.why.code) for owner in dependent.owners] == [
+        (top.key, True, gc.OwnerState.ALIVE, "owner-exists"),
+        (None, False, gc.OwnerState.ABSENT, "owner-not-in-namespace"),
+    ]
+
+
+def test_manifests_as_a_function():
+    *_, deployment = yaml.safe_load_all(gc.manifests(gc.Settings(workers=7), gc.DeploymentOptions(replicas=3)))
+    assert deployment["spec"]["replicas"] == 3
+    assert "--workers=7" in deployment["spec"]["template"]["spec"]["containers"][0]["args"]
 
 
 @pytest.mark.parametrize(

@@ -8,9 +8,9 @@ import aiohttp
 import msgspec
 import pytest
 
-from kfork.gc.journal import Change, Notice
-from kfork.gc.sweep import leftovers, until_swept
-from kfork.gc.wildcard import CrdItem
+from kfork.gc import Notice, ObjectChange
+from kfork.gc.runtime.once import remaining_problems, wait_until_swept
+from kfork.gc.watching.wildcard_gaps import CrdObject
 from support.simulation import collector_of, now, simulate
 from support.world import BINDINGS, CONFIG_MAPS, CRDS, ROLES, SECRETS, Kind, Request, World
 
@@ -21,7 +21,7 @@ both_ways = pytest.mark.parametrize("scope", [{"clusters": ("a", "b")}, {"all_cl
 
 
 class Scripted(World):
-    """`script` sees each request first, and may answer it."""
+    """A world whose `script` sees each request first and may answer it, and whose `stalled` resources are silent."""
 
     def __init__(self, clusters=("a", "b")):
         super().__init__()
@@ -39,6 +39,8 @@ class Scripted(World):
             await asyncio.sleep(0.1)
 
     def fail(self, applies, answer):
+        """Give a status and a body, or with "hang" no answer, to the requests for which `applies` holds."""
+
         async def script(request):
             if applies(request) and answer == "hang":
                 await asyncio.sleep(NEVER)
@@ -55,6 +57,8 @@ class Scripted(World):
 
 
 def simulated(test):
+    """Run a test with a started collector, once for named clusters and once for a whole shard."""
+
     def run(scope):
         async def main():
             world = Scripted()
@@ -68,12 +72,13 @@ def simulated(test):
     return both_ways(run)
 
 
-def said(collector, event):
+def notices(collector, event):
     return [entry for entry in collector.log if isinstance(entry, Notice) and entry.event == event]
 
 
 def sample(collector, name, **labels):
-    collector.measure()
+    """Return the current value of one of the collector's metrics."""
+    collector.update_gauges()
     return collector.services.journal.metrics.registry.get_sample_value(f"kfork_gc_{name}", labels) or 0
 
 
@@ -84,7 +89,7 @@ async def test_failed_resync_is_retried_without_another_event(world, collector):
     garbage = world.make("a", WIDGETS, [NOBODY])
     await asyncio.sleep(10)
     assert 4 < sample(collector, "resyncs_total", result="failed") < 12
-    assert len(said(collector, "resync-failed")) == 1
+    assert len(notices(collector, "resync-failed")) == 1
     world.script = None
     assert await world.seconds_until_gone(garbage) < 10
     assert collector.problems() == []
@@ -153,7 +158,7 @@ async def test_kind_that_hangs_holds_its_own_cluster_briefly_and_no_other(world,
     here, elsewhere = (world.make(cluster, SECRETS, [NOBODY]) for cluster in "ab")
     assert await world.seconds_until_gone(elsewhere) < 0.2
     assert 1 < await world.seconds_until_gone(here) < 3
-    assert [entry.subject for entry in said(collector, "kind-set-aside")] == [WIDGETS.name]
+    assert [entry.subject for entry in notices(collector, "kind-set-aside")] == [WIDGETS.name]
     world.script = None
     await world.seconds_until_gone(widget)
 
@@ -246,7 +251,7 @@ async def test_deletion_whose_answer_is_lost_is_still_in_the_log(world, collecto
 
     world.script = lose_answer
     await asyncio.sleep(5)
-    [entry] = said(collector, "write-failed")
+    [entry] = notices(collector, "write-failed")
     assert garbage.name in entry.subject
     assert "was to be deleted because its owner ConfigMap nobody does not exist" in entry.message
 
@@ -261,7 +266,7 @@ async def test_orphan_deletion_waits_for_a_kind_that_cannot_be_listed(world, col
     world.delete(foreground, "Foreground")
     await asyncio.sleep(100)
     assert (world.has(owner), world.has(foreground), seen.owners) == (True, False, [])
-    assert "secrets: " in said(collector, "orphaning-held")[0].message
+    assert "secrets: " in notices(collector, "orphaning-held")[0].message
     world.script = None
     await world.seconds_until_gone(owner)
     assert unseen.owners == []
@@ -326,7 +331,7 @@ def test_quiet_tenant_is_served_while_another_deletes_thousands(qps):
     simulate(main)
 
 
-def test_tenant_that_hangs_on_many_kinds_stalls_neither_others_nor_its_own_sound_kinds():
+def test_tenant_that_hangs_on_many_kinds_stalls_neither_others_nor_its_own_healthy_kinds():
     async def main():
         world, kinds = Scripted(), [Kind("x.test", f"K{number}", f"k{number}s") for number in range(20)]
         world.fail(lambda request: request.verb == "delete" and request.resource.endswith(".test"), "hang")
@@ -348,9 +353,9 @@ def test_sweep_reads_each_unwatched_owner_once_and_gives_up_on_what_hangs():
         for _ in range(100):
             world.make("a", CONFIG_MAPS, [world.make("a", SECRETS).ref()])
         hanging = world.make("a", CONFIG_MAPS, [NOBODY])
-        async with collector_of(world, sweep=True, clusters=("a",), ignore=("secrets",)) as collector:
-            await until_swept(collector)
-            assert [(found.rule, hanging.name in found.path) for found in leftovers(collector)] == [
+        async with collector_of(world, give_up=True, clusters=("a",), ignore=("secrets",)) as collector:
+            await wait_until_swept(collector)
+            assert [(found.rule, hanging.name in found.path) for found in remaining_problems(collector)] == [
                 ("write-failed", True)
             ]
             return now(), world.requests["get"]
@@ -361,9 +366,70 @@ def test_sweep_reads_each_unwatched_owner_once_and_gives_up_on_what_hangs():
     assert reads <= 201
 
 
+def sweep_of(world, **settings):
+    """Sweep a world, and return the problems that remain and the seconds that it took."""
+
+    async def main():
+        async with collector_of(world, give_up=True, resync_period=NEVER, **settings) as collector:
+            await wait_until_swept(collector)
+            return remaining_problems(collector), now()
+
+    return simulate(main)
+
+
+@both_ways
+def test_sweep_ends_as_soon_as_a_cascade_does(scope):
+    world = Scripted()
+    chain = [world.make("a", SECRETS, [NOBODY])]
+    for kind in (CONFIG_MAPS, SECRETS) * 3:
+        chain.append(world.make("a", kind, [chain[-1].ref()]))
+    problems, seconds = sweep_of(world, **scope)
+    assert (problems, any(map(world.has, chain))) == ([], False)
+    assert seconds < 2
+
+
+@both_ways
+def test_sweep_reports_a_write_whose_event_never_comes(scope):
+    world = Scripted()
+    world.make("a", SECRETS, [NOBODY])
+    world.stalled.add(SECRETS.name)
+    problems, seconds = sweep_of(world, **scope)
+    assert [problem.rule for problem in problems] == ["event-missing"]
+    assert 15 < seconds < 17
+
+
+@both_ways
+def test_sweep_ends_when_no_cluster_can_be_discovered(scope):
+    world = Scripted()
+    # With named clusters, the first requests only check that a server answers.
+    world.fail(lambda request: request.verb == "discover" and (now() > 0.025 or "all_clusters" in scope), (503, {}))
+    problems, seconds = sweep_of(world, **scope)
+    assert {problem.rule for problem in problems} == {"resync-failed"}
+    assert seconds < 10
+
+
+def test_sweep_includes_a_cluster_that_is_served_apart():
+    world, gadgets = Scripted(), WIDGETS._replace(kind="Gadget")
+    world.wildcard_kinds = {}
+    world.define("a", WIDGETS)
+    world.define("b", gadgets)
+    garbage = world.make("b", gadgets, [NOBODY])
+    problems, _ = sweep_of(world, all_clusters=True)
+    assert (problems, world.has(garbage)) == ([], False)
+
+
+@both_ways
+@pytest.mark.parametrize(("status", "rule", "detail"), [(403, "kind-forbidden", 403), (500, "kind-set-aside", None)])
+def test_only_a_forbidden_kind_has_a_status(scope, status, rule, detail):
+    world = Scripted()
+    world.fail(lambda request: request.resource == SECRETS.name, (status, {"message": "no"}))
+    problems, _ = sweep_of(world, **scope)
+    assert {(problem.rule, problem.details.get("status")) for problem in problems} == {(rule, detail)}
+
+
 def test_bookmark_of_a_crd_watch_can_be_read():
     bookmark = b'{"metadata": {"resourceVersion": "7"}, "spec": {"names": {"kind": ""}, "versions": null}}'
-    assert msgspec.json.decode(bookmark, type=CrdItem).metadata.resource_version == "7"
+    assert msgspec.json.decode(bookmark, type=CrdObject).metadata.resource_version == "7"
 
 
 def test_watches_and_requests_do_not_grow_with_clusters():
@@ -390,7 +456,7 @@ def test_cluster_that_the_wildcard_leaves_out_is_served_apart_until_it_is_delete
         async with collector_of(world, all_clusters=True) as collector:
             await asyncio.sleep(5)
             assert await world.seconds_until_gone(world.make("b", gadgets, [NOBODY])) < 1
-            assert [entry.cluster for entry in said(collector, "served-apart")] == ["b"]
+            assert [entry.cluster for entry in notices(collector, "served-apart")] == ["b"]
             world.remove_cluster("b")
             await asyncio.sleep(5)
             assert len(collector.sources) == 1
@@ -431,7 +497,7 @@ def test_dry_run_logs_what_a_real_run_does():
         async with collector_of(world, clusters=("a",), dry_run=dry_run) as collector:
             await asyncio.sleep(100)
         assert (world.requests["delete"] + world.requests["patch"] == 0) == dry_run
-        return sorted((e.event, e.uid, e.policy) for e in collector.log if isinstance(e, Change))
+        return sorted((e.event, e.uid, e.policy) for e in collector.log if isinstance(e, ObjectChange))
 
     real = simulate(lambda: changes(False))
     assert len(real) == 9

@@ -7,7 +7,7 @@ from contextlib import AsyncExitStack, nullcontext
 import aiohttp
 import pytest
 
-from kfork.gc.lock import ReadWriteLock
+from kfork.gc.reconcile.lock import ReadWriteLock
 from support.simulation import collector_of, now, simulate
 from support.world import CONFIG_MAPS, ROLES, SECRETS, Kind, World
 
@@ -22,10 +22,13 @@ RECOVERY_SECONDS = 80
 
 
 class Model(World):
+    """A world with random users and faults, which checks each of the collector's writes against the invariants."""
+
     def __init__(self, seed):
         super().__init__()
         self.random = random.Random(seed)
         self.violations = []
+        # Whether requests fail and events are late at random.
         self.stormy = False
         # By resource or group, what requests for it meet.
         self.broken = {}
@@ -42,8 +45,8 @@ class Model(World):
 
     def owner_of(self, thing, reference):
         matches = (other for other in self.all(thing.cluster) if other.uid == reference["uid"])
-        fitting = (other for other in matches if other.namespace in ("", thing.namespace))
-        return next((other for other in fitting if other.kind.kind == reference["kind"]), None)
+        matching = (other for other in matches if other.namespace in ("", thing.namespace))
+        return next((other for other in matching if other.kind.kind == reference["kind"]), None)
 
     def kind_of(self, thing, reference):
         return next((kind for kind in self.kinds[thing.cluster].values() if kind.kind == reference["kind"]), None)
@@ -80,7 +83,7 @@ class Model(World):
         super().delete(thing, policy)
 
     def written(self, thing, verb, body):
-        """Only the collector writes through here."""
+        """Check a write against the invariants, and apply it. Only the collector writes through here."""
         if verb == "delete":
             self.seen["delete"] += 1
             self.expect(
@@ -144,14 +147,15 @@ class Model(World):
         return self.random.choice(things) if things else self.make(cluster, CONFIG_MAPS)
 
     def references(self, cluster, namespace):
-        """To owners that are not terminating, since upstream promises nothing to a dependent that comes after that."""
+        """Return random references to owners that are not terminating. Upstream promises a later dependent nothing."""
         owners = {
             owner.uid: owner for _ in range(self.random.choice([0, 1, 1, 1, 2, 3])) if (owner := self.pick(cluster))
         }
-        fitting = [owner for owner in owners.values() if not owner.terminating and owner.namespace in ("", namespace)]
-        return [owner.ref(block=self.random.random() < 0.6) for owner in fitting]
+        matching = [owner for owner in owners.values() if not owner.terminating and owner.namespace in ("", namespace)]
+        return [owner.ref(block=self.random.random() < 0.6) for owner in matching]
 
     async def use(self):
+        """Do one random thing that a user might: create, delete or edit an object, or change an API."""
         rng = self.random
         cluster, roll = rng.choice(list(CUSTOM)), rng.random()
         thing, custom = self.pick(cluster), rng.choice(CUSTOM[cluster])
@@ -244,7 +248,8 @@ async def run_model(seed):
             await asyncio.sleep(RECOVERY_SECONDS)
         for cluster, kinds in CUSTOM.items():
             for kind in kinds:
-                model.kinds[cluster].get(kind.name) or model.define(cluster, kind)
+                if kind.name not in model.kinds[cluster]:
+                    model.define(cluster, kind)
             for thing in model.all(cluster):
                 model.update(thing, finalizers=[name for name in thing.finalizers if name != HOLD])
         await asyncio.sleep(RECOVERY_SECONDS)

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 import pytest
 import yaml
 
-from kfork.gc.retirement import going_away
+from kfork.gc.watching.deprecations import deprecation_warning
 from kfork.kube.discovery import Resource
 from kfork.kube.local import free_ports
 from support.collector import collecting
@@ -35,16 +35,16 @@ def broken(kube):
     eventually(lambda: kube.request("GET", f"/apis/{crd['spec']['group']}/v1/widgets?limit=1")[0] == 500)
     eventually(lambda: group in str(kube.call("GET", "/apis")))
 
-    def mend():
+    def fix():
         kube.call("PATCH", kube.path(crd), {"spec": {"conversion": {"strategy": "None", "webhook": None}}})
         kube.request("DELETE", kube.path(service))
 
-    yield owner, dependent, group, mend
-    mend()
+    yield owner, dependent, group, fix
+    fix()
 
 
 def test_broken_webhook_and_dead_api_service_stall_nothing_else_and_lose_nothing(gc_plane, kube, broken, tmp_path):
-    leaving, unseen, group, mend = broken
+    leaving, unseen, group, fix = broken
     of_dead_api = kube.make(nobody(apiVersion=f"{group}/v1", kind="Thing"))
     with collecting(gc_plane.kubeconfig) as collector:
         collector.wait_for("kind-set-aside", "widgets")
@@ -60,7 +60,7 @@ def test_broken_webhook_and_dead_api_service_stall_nothing_else_and_lose_nothing
         explained = kfork(tmp_path, "gc", "explain", f"cm/{leaving['metadata']['name']}", *flags)
         assert explained.code == 1
         assert f"{group}/v1" in explained.out
-        mend()
+        fix()
         kube.wait_gone(leaving)
         kube.settle()
     assert kube.owners(unseen) == []
@@ -82,11 +82,11 @@ def test_ignored_group_no_longer_holds_an_orphan_deletion(gc_plane, kube, broken
 
 
 def family(kube, count):
-    """Garbage under a foreground owner, dependents to orphan, and bystanders."""
+    """Garbage under a foreground owner, dependents to orphan, and objects that must stay as they are."""
     doomed, leaving, living = kube.make(), kube.make(), kube.make(name="living")
     garbage = [kube.make(ref(doomed, block=True), kind=SECRET) for _ in range(count)]
     garbage += [kube.make(ref(parent, block=True)) for parent in garbage[:10]]
-    orphans, bystanders = ([kube.make(owner) for _ in range(count)] for owner in (leaving, living))
+    orphans, unrelated = ([kube.make(owner) for _ in range(count)] for owner in (leaving, living))
 
     def begin():
         kube.delete(doomed, "Foreground")
@@ -95,7 +95,7 @@ def family(kube, count):
     def check():
         kube.wait_gone(doomed, leaving, *garbage)
         kube.settle()
-        assert [kube.owners(item) for item in (*orphans, *bystanders)] == [[]] * count + [["living"]] * count
+        assert [kube.owners(item) for item in (*orphans, *unrelated)] == [[]] * count + [["living"]] * count
 
     return begin, check, garbage
 
@@ -198,4 +198,4 @@ def test_watched_version_that_is_going_away_is_reported():
     [warning], after = simulate(main)
     assert (warning.rule, warning.severity, after) == ("version-going-away", "warning", [])
     assert "removed in 1.32" in warning.message
-    assert going_away(Resource("v1", "Endpoints", "endpoints", True, frozenset())) is None
+    assert deprecation_warning(Resource("v1", "Endpoints", "endpoints", True, frozenset())) is None

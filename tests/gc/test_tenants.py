@@ -145,7 +145,7 @@ def grant(kube, rules):
     return kube.make(kind=(ROLE[0], "ClusterRoleBinding"), namespace="", roleRef=role_ref, subjects=subjects)
 
 
-def test_tenant_on_their_own_credentials_with_a_forbidden_kind_and_a_forbidden_cluster(shard, tenants):
+def test_tenant_on_their_own_credentials_with_a_forbidden_kind_and_a_forbidden_cluster(shard, tenants, tmp_path):
     one, two = tenants
     binding = grant(one, [{"apiGroups": [""], "resources": ["configmaps"], "verbs": ["*"]}])
     tenant = Kube(one.server, shard.tenant_token, shard.authority)
@@ -158,6 +158,10 @@ def test_tenant_on_their_own_credentials_with_a_forbidden_kind_and_a_forbidden_c
         assert any(e["cluster"] == shard.names[1] and e["severity"] == "error" for e in collector.notices())
     assert one.get(of_forbidden)
     assert two.get(elsewhere)
+    kubeconfig = shard.kubeconfig(shard.tenant_token, shard.names[0])
+    graph = kfork(tmp_path, "gc", "graph", "-n", one.namespace, "--format=json", f"--kubeconfig={kubeconfig}")
+    [secrets] = (found for found in graph.json["findings"] if found["path"] == "secrets")
+    assert (graph.code, secrets["rule"], secrets["status"]) == (1, "unreadable", 403)
     one.delete(binding)
 
 

@@ -14,8 +14,10 @@ ADMIN, TENANT = "admin-token", "tenant-token"
 
 
 class Router:
+    """A proxy that presents each control plane as one logical cluster of a kcp."""
+
     def __init__(self, planes):
-        """The first of `planes`, which are by name, also stands in for root and system:admin."""
+        """`planes` are by cluster name. The first also stands in for root and system:admin."""
         self.planes = dict(planes)
         # By name, the clusters on each.
         self.shards = {"root": list(planes)}
@@ -34,6 +36,7 @@ class Router:
         return self._session.request(method, url, headers=headers, data=data, ssl=self._tls[plane.server])
 
     async def handle(self, request):
+        """Answer one request as a kcp shard would."""
         prefix, _, rest = request.rel_url.raw_path.partition("/clusters/")
         name, _, path = rest.partition("/")
         members = self.shards[prefix.removeprefix("/shards/") or "root"]
@@ -66,7 +69,7 @@ class Router:
         return web.json_response({"items": items})
 
     async def _local_path(self, plane, path):
-        """As in kcp, the version of a wildcard request does not matter. None if the resource is not served there."""
+        """Return the path at which one server has a wildcard's resource, in any version as in kcp, or None."""
         if path.startswith("/api/"):
             return path
         _, _, group, _, plural = path.split("/")
@@ -79,6 +82,7 @@ class Router:
         return None
 
     async def _wildcard(self, request, members, path):
+        """Answer a list or a watch of all the shard's clusters. Its resourceVersion holds each server's, as JSON."""
         paths = {name: local for name in members if (local := await self._local_path(self.planes[name], path))}
         if not paths:
             raise web.HTTPNotFound
@@ -91,7 +95,7 @@ class Router:
                 if answer.status != 200:
                     return web.Response(status=answer.status, body=await answer.read())
                 page = await answer.json()
-            items += [_placed(item, name) for item in page["items"] or ()]
+            items += [_with_cluster(item, name) for item in page["items"] or ()]
             versions[name] = page["metadata"]["resourceVersion"]
         return web.json_response({"items": items, "metadata": {"resourceVersion": json.dumps(versions)}})
 
@@ -112,7 +116,7 @@ class Router:
                         if answer.status == 200:
                             async for line in answer.content:
                                 event = json.loads(line)
-                                _placed(event["object"], name)
+                                _with_cluster(event["object"], name)
                                 await response.write(json.dumps(event).encode() + b"\n")
                             return
                 await asyncio.sleep(0.3)
@@ -127,19 +131,21 @@ class Router:
         return response
 
     async def lifetime(self, _):
+        """Keep the client session open while the server runs."""
         connector, timeout = aiohttp.TCPConnector(limit=0), aiohttp.ClientTimeout()
         async with aiohttp.ClientSession(connector=connector, timeout=timeout) as self._session:
             yield
 
 
-def _placed(item, cluster):
+def _with_cluster(item, cluster):
+    """Annotate an object with its cluster, as kcp does, and return it."""
     item["metadata"].setdefault("annotations", {})["kcp.io/cluster"] = cluster
     return item
 
 
 @contextmanager
 def serving(handle, *lifetimes):
-    """Yields the URL of a loopback server that runs in a thread of its own."""
+    """Run a loopback HTTP server in a thread of its own, and yield its URL."""
     app = web.Application()
     app.router.add_route("*", "/{path:.*}", handle)
     app.cleanup_ctx.extend(lifetimes)
@@ -161,6 +167,7 @@ def serving(handle, *lifetimes):
 
 @contextmanager
 def routing(planes):
+    """Run a `Router` for these control planes, and yield it."""
     router = Router(planes)
     with serving(router.handle, router.lifetime) as router.url:
         yield router

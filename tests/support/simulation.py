@@ -9,14 +9,16 @@ from types import SimpleNamespace
 import aiohttp
 from multidict import CIMultiDict
 
-from kfork.gc.collector import Collector
-from kfork.gc.settings import Settings
+from kfork.gc import Settings
+from kfork.gc.runtime.collector import Collector
 from kfork.kube.client import Client
 from kfork.kube.credentials import Credential
 from kfork.kube.kubeconfig import Cluster
 
 
 class _JumpingSelector(selectors.SelectSelector):
+    """A selector that never waits, and moves its clock forward instead."""
+
     now = 0.0
 
     def select(self, timeout=None):
@@ -27,6 +29,8 @@ class _JumpingSelector(selectors.SelectSelector):
 
 
 class _VirtualLoop(asyncio.SelectorEventLoop):
+    """An event loop that runs on that clock."""
+
     def __init__(self):
         self._clock = _JumpingSelector()
         super().__init__(self._clock)
@@ -36,6 +40,8 @@ class _VirtualLoop(asyncio.SelectorEventLoop):
 
 
 def simulate(main):
+    """Run `main()` on a virtual clock and return its result. Fail if it leaves a task behind."""
+
     async def checked():
         result = await main()
         await asyncio.sleep(1)
@@ -47,11 +53,12 @@ def simulate(main):
 
 
 def now():
+    """Return the virtual time in seconds."""
     return asyncio.get_running_loop().time()
 
 
 class _Session:
-    """Stands in for aiohttp's, so that all of the real client runs."""
+    """A stand-in for aiohttp's session, so that all of the real client runs."""
 
     def __init__(self, world):
         self._world = world
@@ -78,16 +85,18 @@ class _Session:
 
 
 class _NoCredentials:
+    """Credentials that add nothing to a request."""
+
     async def get(self):
         return Credential((), None, 0)
 
 
 @asynccontextmanager
-async def collector_of(world, sweep=False, **settings):
-    """Yields the collector, whose log is in its `log`."""
+async def collector_of(world, give_up=False, **settings):
+    """Run a collector against a world, and yield it. Its `log` attribute collects the log entries."""
     log = []
     client = Client("http://world", Cluster(), _NoCredentials(), _Session(world))
-    collector = Collector(client, Settings(**{"qps": 0} | settings), log.append, sweep=sweep)
+    collector = Collector(client, Settings(**{"qps": 0} | settings), log.append, give_up=give_up, jitter_seed=0)
     collector.log = log
     task = asyncio.create_task(collector.run())
     try:

@@ -12,6 +12,8 @@ POLICIES = {"Orphan": "orphan", "Foreground": "foregroundDeletion"}
 
 
 class Kind(NamedTuple):
+    """A resource in its one served version."""
+
     group: str
     kind: str
     plural: str
@@ -28,6 +30,7 @@ class Kind(NamedTuple):
 
     @property
     def spec(self):
+        """The spec of a CRD that defines it."""
         spec = {"group": self.group, "names": {"kind": self.kind, "plural": self.plural}}
         return spec | {
             "scope": "Namespaced" if self.namespaced else "Cluster",
@@ -46,6 +49,8 @@ BUILT_IN = {kind.name: kind for kind in (CONFIG_MAPS, SECRETS, NAMESPACES, ROLES
 
 
 class Thing:
+    """A stored object."""
+
     def __init__(self, cluster, kind, metadata, spec):
         self.cluster, self.kind, self.metadata, self.spec = cluster, kind, metadata, spec
         self.uid, self.name, self.namespace = metadata["uid"], metadata["name"], metadata["namespace"]
@@ -64,9 +69,11 @@ class Thing:
 
     @property
     def document(self):
+        """The object as the server sends it."""
         return {"metadata": self.metadata} | ({"spec": self.spec} if self.spec else {})
 
     def ref(self, block=False):
+        """Return an owner reference to this object."""
         named = {"apiVersion": self.kind.api_version, "kind": self.kind.kind, "name": self.name, "uid": self.uid}
         return named | {"blockOwnerDeletion": block}
 
@@ -75,6 +82,8 @@ class Thing:
 
 
 class Request(NamedTuple):
+    """What an HTTP request asks for."""
+
     # get, list, watch, discover, delete, patch or post
     verb: str
     cluster: str
@@ -86,6 +95,7 @@ class Request(NamedTuple):
 
 
 def parse(method, path, query):
+    """Return the `Request` that a method, a path below /clusters/ and a query stand for."""
     _, _, cluster, root, *rest = path.split("/")
     group, rest = ("", rest) if root == "api" else ("".join(rest[:1]), rest[1:])
     if len(rest) < 2:
@@ -98,6 +108,8 @@ def parse(method, path, query):
 
 
 class World:
+    """The objects and APIs of some logical clusters. Tests change them directly, and the collector through `answer`."""
+
     def __init__(self):
         # By cluster, then by name.
         self.kinds = {}
@@ -116,17 +128,19 @@ class World:
         self.wildcard_kinds = None
 
     def add_cluster(self, cluster):
+        """Add a logical cluster with the built-in kinds and one namespace."""
         self.kinds[cluster] = BUILT_IN
         self.make(cluster, LOGICAL_CLUSTERS, name="cluster")
         self.make(cluster, NAMESPACES, name="default")
 
     def remove_cluster(self, cluster):
+        """Delete a cluster's objects, its LogicalCluster last, and then the cluster."""
         for thing in sorted(self.all(cluster), key=lambda thing: thing.kind == LOGICAL_CLUSTERS):
             self.remove(thing)
         del self.kinds[cluster]
 
     def define(self, cluster, kind):
-        """Makes a CRD, or changes its one served version."""
+        """Create a CRD, or change its one served version."""
         self.kinds[cluster] = self.kinds[cluster] | {kind.name: kind}
         if crd := self.find(cluster, CRDS.name, "", kind.name):
             crd.spec = kind.spec
@@ -138,6 +152,7 @@ class World:
             self.make(cluster, CRDS, name=kind.name, spec=kind.spec)
 
     def undefine(self, cluster, name):
+        """Delete a CRD and its objects."""
         for thing in list(self.things[name][cluster].values()):
             self.remove(thing)
         self.kinds[cluster] = {key: kind for key, kind in self.kinds[cluster].items() if key != name}
@@ -145,16 +160,19 @@ class World:
         self.disconnect(name)
 
     def all(self, cluster):
+        """Return every object of a cluster."""
         return [thing for clusters in self.things.values() for thing in clusters.get(cluster, {}).values()]
 
     def find(self, cluster, resource, namespace, name):
+        """Return an object by name, or None."""
         return self.things[resource].get(cluster, {}).get((namespace, name))
 
     def has(self, thing):
+        """Return whether this very object still exists."""
         return self.find(thing.cluster, thing.kind.name, thing.namespace, thing.name) is thing
 
     def make(self, cluster, kind, owners=(), *, name=None, namespace="default", finalizers=(), spec=None):
-        """UIDs count up in each cluster, so the same ones turn up in all."""
+        """Create an object. UIDs count up in each cluster, so the same ones turn up in all."""
         uid = f"{next(self._uids[cluster]):08}-0000-4000-8000-000000000000"
         metadata = {"uid": uid, "name": name or f"thing-{uid[:8]}", "namespace": namespace if kind.namespaced else ""}
         thing = Thing(cluster, kind, metadata | {"annotations": {CLUSTER: cluster}}, spec)
@@ -163,11 +181,13 @@ class World:
         return thing
 
     def update(self, thing, **metadata):
+        """Change an object's metadata, and remove it if that takes its last finalizer while it is terminating."""
         self._record("MODIFIED", thing, **metadata)
         if thing.terminating and not thing.finalizers:
             self.remove(thing)
 
     def delete(self, thing, policy="Background"):
+        """Delete an object as the server does: it is only marked as terminating while it has finalizers."""
         finalizers = [name for name in thing.finalizers if name not in POLICIES.values()]
         finalizers += [POLICIES[policy]] if policy in POLICIES else []
         if finalizers:
@@ -176,10 +196,12 @@ class World:
             self.remove(thing)
 
     def remove(self, thing):
+        """Take an object out of storage, whatever its finalizers."""
         del self.things[thing.kind.name][thing.cluster][thing.namespace, thing.name]
         self._record("DELETED", thing)
 
     def _record(self, change, thing, **metadata):
+        """Apply a change under a new resourceVersion, and send it to the watches."""
         self._version += 1
         thing.metadata = thing.metadata | metadata | {"resourceVersion": str(self._version)}
         self._log[thing.kind.name].append((self._version, change, thing, thing.document))
@@ -187,21 +209,23 @@ class World:
             event.set()
 
     def compact(self):
-        """A watch that is behind, or that starts from before now, gets a 410."""
+        """Make a watch that is behind, or that starts from before now, fail with a 410."""
         self._compacted = self._version
 
     def disconnect(self, resource):
+        """End the open watches of a resource, once they have sent their events."""
         self._generation[resource] += 1
         for event in self._wake[resource]:
             event.set()
 
     async def answer(self, method, path, query, body):
-        """A status, and a document or a stream of bytes."""
+        """Answer an HTTP request with a status, and a document or a stream of bytes."""
         request = parse(method, path, query)
         self.requests[request.verb] += 1
         return await self.respond(request, query, body)
 
     async def respond(self, request, query, body):
+        """Answer a parsed request. Subclasses override this to inject faults."""
         if request.cluster != "*" and request.cluster not in self.kinds:
             return 403, {"message": "no such workspace"}
         if request.verb == "discover":
@@ -226,6 +250,7 @@ class World:
         return 200, thing.document | ({"status": accepted} if thing.kind == CRDS else {})
 
     def written(self, thing, verb, body):
+        """Apply a DELETE or a PATCH whose preconditions hold."""
         if verb == "delete":
             self.delete(thing, body["propagationPolicy"])
         else:
@@ -235,8 +260,10 @@ class World:
         if request.cluster == "*":
             return any(request.resource in kinds for kinds in self.kinds.values())
         kind = self.kinds[request.cluster].get(request.resource)
-        fits = kind and (bool(request.namespace) == kind.namespaced or not (request.name or request.namespace))
-        return fits and kind.api_version == request.api_version
+        if kind is None or kind.api_version != request.api_version:
+            return False
+        spans_cluster = not request.name and not request.namespace
+        return spans_cluster or bool(request.namespace) == kind.namespaced
 
     def _discovery(self, request):
         kinds, verbs = self.kinds[request.cluster].values(), ["get", "list", "watch", "patch", "delete"]
@@ -283,12 +310,13 @@ class World:
         }
 
     def _shows(self, request, thing):
+        """Return whether an object belongs in the answer to a list or a watch."""
         if request.cluster != "*":
             return request.cluster == thing.cluster and request.namespace in ("", thing.namespace)
         return (self.wildcard_kinds or {}).get(request.resource, thing.kind.kind) == thing.kind.kind
 
     async def lag(self, request):
-        """Runs before each batch of a watch's events."""
+        """Wait before each batch of a watch's events. Subclasses override this to make events late."""
 
     async def _watch(self, request, since):
         log, generation, event = self._log[request.resource], self._generation[request.resource], asyncio.Event()

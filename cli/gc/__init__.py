@@ -1,0 +1,5 @@
+"""`kfork gc`."""
+
+from .commands import app
+
+__all__ = ["app"]

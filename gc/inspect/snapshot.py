@@ -1,0 +1,169 @@
+"""A live picture of who owns whom in one cluster."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import networkx
+
+from ...core.findings import Finding
+from ...kube.concurrency import for_each
+from ...kube.discovery import Resource
+from ...kube.metadata import OwnerReference
+from ..journal import make_finding
+from ..model.graph import OwnerGraph
+from ..model.kinds import ServedKinds
+from ..model.objects import ObjectKey, ObjectNode, OwnerAddress, OwnerLookup, ResourceCollection, owner_found
+from ..server.api import ClusterApi
+from ..server.live_list import ListGap, list_every_kind
+from ..server.owner_read import read_owner
+from . import messages
+from .results import InspectedObject, InspectedOwner
+
+
+class OwnerLink(NamedTuple):
+    """An owner reference, the state of that owner, and the owner itself if it exists."""
+
+    reference: OwnerReference
+    lookup: OwnerLookup
+    owner: ObjectNode | None
+
+
+class OwnershipSnapshot:
+    """Some of a cluster's objects, with their owners.
+
+    Add objects with `read_object` and `list_objects`. Then call `resolve_owners`, before asking it anything.
+    """
+
+    def __init__(self, cluster: str, api: ClusterApi, kinds: ServedKinds) -> None:
+        self.cluster = cluster
+        self.kinds = kinds
+        self.graph = OwnerGraph()
+        # For each object, one link for each of its owner references.
+        self.links: dict[ObjectKey, list[OwnerLink]] = {}
+        # What `list_objects` could not list.
+        self.gaps: dict[str, ListGap] = {}
+        self._api = api
+        # The version in which each object was read.
+        self._resources: dict[ObjectKey, Resource] = {}
+        self._owner_reads: dict[OwnerAddress, tuple[OwnerLookup, ObjectNode | None]] = {}
+
+    async def read_object(self, kind_and_name: str, namespace: str) -> ObjectNode:
+        """Add the object KIND/NAME and return it. KIND is as for kubectl. Raise an error if there is no such object."""
+        kind, _, name = kind_and_name.partition("/")
+        if not kind or not name:
+            raise messages.NOT_AN_OBJECT_NAME(kind=kind)
+        resource = self._resource_called(kind)
+        node = await self._api.read(resource, namespace, name, ResourceCollection.of(resource))
+        if node is None and resource.namespaced:
+            raise messages.OBJECT_NOT_IN_NAMESPACE(kind=resource.kind, name=name, namespace=namespace)
+        if node is None:
+            raise messages.OBJECT_NOT_FOUND(kind=resource.kind, name=name)
+        self._add(resource, node)
+        return node
+
+    async def list_objects(self, namespace: str) -> None:
+        """Add every object of one namespace or, if that is empty, of the whole cluster."""
+        live = await list_every_kind(self._api, self.kinds, namespace, is_wanted=lambda _: True)
+        if namespace and not live.objects and not live.gaps:
+            # A mistyped namespace lists as empty, so make sure that it exists.
+            await self.read_object(f"namespace/{namespace}", "")
+        self.gaps = live.gaps
+        for resource, node in live.objects:
+            self._add(resource, node)
+
+    async def resolve_owners(self) -> None:
+        """Fill in `links`. Owners that are missing are read and added, and so are theirs, up to the top."""
+        while unlinked := [node for node in self.graph if node.key not in self.links]:
+            located = (
+                self.kinds.locate_owner(reference, node)
+                for node in unlinked
+                for reference in node.owners
+                if not self.graph.find_owner(reference, node.namespace)
+            )
+            addresses = {address for address in located if isinstance(address, OwnerAddress)}
+            await for_each(addresses - self._owner_reads.keys(), self._read_owner)
+            for node in unlinked:
+                self.links[node.key] = [self._link(node, reference) for reference in node.owners]
+
+    def digraph(self) -> "networkx.DiGraph[ObjectKey]":
+        """Return a graph with an edge from each owner to each dependent. An owner that was not found is not in it."""
+        graph: networkx.DiGraph[ObjectKey] = networkx.DiGraph()
+        graph.add_nodes_from(self.links)
+        graph.add_edges_from((link.owner.key, key) for key, links in self.links.items() for link in links if link.owner)
+        return graph
+
+    def sorted_nodes(self, keys: Iterable[ObjectKey]) -> list[ObjectNode]:
+        """Return the objects with these keys, sorted by resource, namespace and name."""
+        return sorted(filter(None, map(self.graph.get, keys)), key=str)
+
+    def inspected(self, node: ObjectNode) -> InspectedObject:
+        """Return an object and its owners in the form that results hold."""
+        resource = self._resources[node.key]
+        return InspectedObject(
+            key=node.key,
+            api_version=resource.api_version,
+            kind=resource.kind,
+            namespace=node.namespace,
+            name=node.name,
+            uid=node.uid,
+            terminating=node.terminating,
+            finalizers=node.finalizers,
+            owners=tuple(map(_inspected_owner, self.links[node.key])),
+        )
+
+    def findings(self) -> list[Finding]:
+        """Return an error for each kind that could not be listed."""
+        findings: list[Finding] = []
+        for name in sorted(self.gaps):
+            gap = self.gaps[name]
+            note = messages.DEPENDENTS_MAY_BE_MISSING(why=gap.why)
+            findings.append(make_finding("unreadable", "error", self.cluster, name, note, status=gap.status))
+        return findings
+
+    def _resource_called(self, kind: str) -> Resource:
+        """Return the preferred version of the one resource that a name means. The core group wins over all others."""
+        matches: dict[str, Resource] = {}
+        for resource in self.kinds.resources:
+            if resource.is_called(kind):
+                matches.setdefault(resource.name, resource)
+        if not matches and self.kinds.failures:
+            raise messages.KIND_NOT_DISCOVERED(kind=kind, versions=list(self.kinds.failures))
+        if not matches:
+            raise messages.KIND_NOT_SERVED(kind=kind)
+        first, *others = matches.values()
+        if others and first.group:
+            raise messages.KIND_AMBIGUOUS(kind=kind, resources=" or ".join(matches))
+        return first
+
+    def _add(self, resource: Resource, node: ObjectNode) -> None:
+        self.graph.put(node)
+        self._resources[node.key] = resource
+
+    async def _read_owner(self, address: OwnerAddress) -> None:
+        lookup, owner = await read_owner(self._api, address)
+        self._owner_reads[address] = (lookup, owner)
+        if owner:
+            self._add(address.resource, owner)
+
+    def _link(self, node: ObjectNode, reference: OwnerReference) -> OwnerLink:
+        """Return the link for one reference, whose owner is in the graph, has been read, or cannot be."""
+        if owner := self.graph.find_owner(reference, node.namespace):
+            return OwnerLink(reference, owner_found(owner), owner)
+        located = self.kinds.locate_owner(reference, node)
+        if isinstance(located, OwnerAddress):
+            return OwnerLink(reference, *self._owner_reads[located])
+        return OwnerLink(reference, located, None)
+
+
+def _inspected_owner(link: OwnerLink) -> InspectedOwner:
+    reference = link.reference
+    return InspectedOwner(
+        api_version=reference.api_version,
+        kind=reference.kind,
+        name=reference.name,
+        uid=reference.uid,
+        blocking=bool(reference.block_owner_deletion),
+        state=link.lookup.state,
+        why=link.lookup.why,
+        key=link.owner.key if link.owner else None,
+    )

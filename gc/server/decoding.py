@@ -1,0 +1,53 @@
+"""The part of an object that the collector decodes from a response. All other fields are skipped."""
+
+import sys
+
+from msgspec import Struct, field
+
+from ...kube.metadata import OwnerReference
+from ..model.objects import ObjectNode, ResourceCollection
+
+
+class _Annotations(Struct, gc=False):
+    """The one annotation that is read, with which kcp names an object's logical cluster."""
+
+    cluster: str = field(default="", name="kcp.io/cluster")
+
+
+class _Metadata(Struct, rename="camel", gc=False):
+    """The fields of an object's metadata that garbage collection depends on."""
+
+    uid: str = ""
+    namespace: str = ""
+    name: str = ""
+    resource_version: str = ""
+    owner_references: tuple[OwnerReference, ...] | None = None
+    finalizers: tuple[str, ...] | None = None
+    deletion_timestamp: str | None = None
+    annotations: _Annotations | None = None
+
+
+class ServerObject(Struct, gc=False):
+    """An object of any kind, as it comes from the server."""
+
+    metadata: _Metadata
+
+    @property
+    def cluster(self) -> str:
+        """The logical cluster that kcp says it is in. Empty on plain Kubernetes."""
+        return self.metadata.annotations.cluster if self.metadata.annotations else ""
+
+    def to_node(self, collection: ResourceCollection) -> ObjectNode:
+        """Convert it to the form that the graph holds."""
+        metadata = self.metadata
+        return ObjectNode(
+            collection,
+            metadata.uid,
+            # Many objects share a namespace, so they share its string too.
+            sys.intern(metadata.namespace),
+            metadata.name,
+            metadata.resource_version,
+            metadata.owner_references or (),
+            metadata.finalizers or (),
+            metadata.deletion_timestamp is not None,
+        )
