@@ -1,3 +1,3 @@
-"""Tracked patch series, as data. `demo/` holds the demo's upstream history and its fork."""
+"""Patch series that kfork ships as data. `demo/` holds the upstream history and the fork that `kfork demo` builds."""
 
 __all__: list[str] = []

@@ -1,4 +1,4 @@
-"""The rebase commands as functions.
+"""The rebase commands as functions. `rebase report` is `kfork.project.rebase_report`, as it also needs `lifecycle`.
 
 In each, `folder` is any folder of the repository, or of the rebase's worktree. A conflict or a failed step is a result.
 They raise `Refusal` if a person must act before the command can run, and `KforkError` for bad input.
@@ -7,15 +7,32 @@ They raise `Refusal` if a person must act before the command can run, and `Kfork
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from ..core.config import load_settings
+from ..core.findings import Finding
 from ..core.git import Repository
 from ..core.progress import Progress, quiet
 from . import messages
+from .auditing.compare import Auditor
+from .auditing.findings import audit_findings
+from .auditing.model import AuditReport
+from .auditing.ranges import plan_between
 from .conflicts.recorded_resolutions import RecordedResolution, RecordedResolutions
-from .ends import resolve_ends
+from .ends import resolve_ends, split_range
 from .engine import RebaseResult, dry_run, exec_commands
 from .operation import Request, rebase_session, settings_for, start_rebase
 from .planning.planner import make_plan
+from .series.lint import lint_commits
+
+
+class LintResult(NamedTuple):
+    """The result of `lint`."""
+
+    # The `path` of each is an abbreviated commit id, or the range if that is empty.
+    findings: list[Finding]
+    # The number of commits that were checked.
+    commits: int
 
 
 def plan(
@@ -109,3 +126,31 @@ def resolutions(folder: Path, *, forget: Sequence[str] = ()) -> list[RecordedRes
             raise messages.UNKNOWN_RESOLUTION(id=unknown[0])
         recorded.forget(forget)
         return [record for record in recorded.all if record.id not in forget]
+
+
+def audit(folder: Path, old: str, new: str) -> AuditReport:
+    """Check that the series `new` lost nothing of the series `old`, whoever made it. Both are ranges, BASE..TIP.
+
+    The result has the fate of each old patch, and a finding for each change that is lost, reworked or not compared.
+    Raises `KforkError` if `old` has no patches, or if the new tip does not contain the new base.
+    """
+    with Repository(folder) as repo:
+        old_plan, new_tip = plan_between(repo, old, new)
+        comparison = Auditor(repo, old_plan, new_tip.commit).audit()
+        findings = audit_findings(repo, old_plan.branch.commit, new_tip.commit, comparison)
+        return AuditReport(comparison.patches, list(findings), repo.root)
+
+
+def lint(folder: Path, revisions: str, *, upstream: Sequence[str] = ()) -> LintResult:
+    """Check that each commit of the range `revisions`, BASE..TIP, has a tag in its subject that a rebase understands.
+
+    Merges are skipped, and so are the commits that any ref in `upstream` contains. If no commit is left, that is a
+    finding too. Raises `KforkError` if a name is unknown, or if the clone is shallow.
+    """
+    with Repository(folder) as repo:
+        base, tip = (repo.resolve(name, "RANGE") for name in split_range(revisions, "RANGE"))
+        repo.require_full_history()
+        excluded = [base, *(repo.resolve(name, "--upstream") for name in upstream)]
+        selection = [tip, *(f"^{commit}" for commit in excluded)]
+        findings, commits = lint_commits(repo, revisions, selection, load_settings(repo, tip).rebase)
+        return LintResult(findings, commits)

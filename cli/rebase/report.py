@@ -1,33 +1,50 @@
-"""Writing `rebase report`."""
+"""`kfork rebase report`: its arguments and its output."""
 
 import sys
+from enum import StrEnum
 from pathlib import Path
+from typing import Annotated
 
-import msgspec
+import typer
 
-from ... import lifecycle
-from ...core.files import write_atomically
-from ...rebase.reporting.gather import gather
-from ...rebase.reporting.render import as_html, as_markdown
 from .. import output
 
 
-def _removed_apis(old: str, new: str) -> list[str]:
-    if old.split(".")[:2] == new.split(".")[:2]:
-        return []
-    return [f"{kind.api_version} {kind.kind}" for kind in lifecycle.diff(old, new).removed]
+class ReportFormat(StrEnum):
+    """The output formats of the report. Text is the same as Markdown."""
+
+    TEXT = "text"
+    MARKDOWN = "markdown"
+    HTML = "html"
+    JSON = "json"
 
 
-def write_report(here: Path, series: tuple[str, str] | None, style: str, out: Path | None) -> None:
-    dossier = gather(here, series, removed_apis=_removed_apis)
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
-        for name, render in (("rebase-report.md", as_markdown), ("rebase-report.html", as_html)):
-            write_atomically(out / name, render(dossier).encode())
-            output.messages([f"Wrote {out / name}"])
-    if style == "json":
-        output.result_json(msgspec.to_builtins(dossier))
-    elif style == "html":
-        sys.stdout.buffer.write(as_html(dossier).encode())
-    elif not out:
-        output.result(as_markdown(dossier).splitlines())
+def report(
+    series: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[OLD_BASE..OLD_TIP NEW_BASE..NEW_TIP]",
+            help="The old and the new series. Default: those of the last rebase made here.",
+        ),
+    ] = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write rebase-report.md and rebase-report.html to this folder.")
+    ] = None,
+    style: Annotated[
+        ReportFormat, typer.Option("--format", help="How to write the report. Text is Markdown.")
+    ] = ReportFormat.TEXT,
+) -> None:
+    """Describe a rebase for its reviewers, as Markdown or as an HTML page."""
+    import msgspec
+
+    from ...project.internal import rebase_report
+    from ...rebase.internal import report_as_html, report_as_markdown
+
+    result = rebase_report(Path.cwd(), series, out, progress=output.progress)
+    if style is ReportFormat.JSON:
+        output.result_json(msgspec.to_builtins(result))
+    elif style is ReportFormat.HTML:
+        # As bytes, because the page declares UTF-8 whatever the terminal's encoding is.
+        sys.stdout.buffer.write(report_as_html(result).encode())
+    elif out is None:
+        output.result(report_as_markdown(result).splitlines())

@@ -1,220 +1,226 @@
-"""Comparing two series by what they change, so that it does not matter who made them or how they are cut into commits.
+"""Comparing two series by the lines that they change.
 
-Each line that the old series adds or removes must be added or removed again, by the new series or by upstream.
+Each line that the old series adds or removes must be added or removed again, by the new series or by upstream. So it
+does not matter who made the new series, or how it is cut into commits.
 """
 
-import difflib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from itertools import chain
 
 from ...core.git import Repository, touch
 from ...core.go.derived import is_derived
 from ..model import Patch, Plan
-from .changed_lines import WHOLE_FILE, Authors, Piece, Pool, pieces_of
+from .changed_lines import (
+    SeriesBlame,
+    SignedHunk,
+    UnmatchedLines,
+    added_lines,
+    inverse,
+    normalise_spacing,
+    removed_lines,
+    signed_hunks,
+)
+from .model import AuditedPatch, Fate, MissingLines, SeriesComparison, UndoneLines
+from .similarity import INDIRECT, are_similar, is_reworked, lost_from_go_mod
 
-Fate = Literal["kept", "folded", "upstream", "changed", "lost", "dropped", "unchecked"]
-
-# How alike two lines must be for one to count as the other, reworked.
-_ALIKE = 0.75
-_NEAR = 5
-_INDIRECT = b"// indirect"
-# A long hunk is judged by a sample of its lines.
-_MAX_COMPARISONS = 5_000
-
-
-class Gap(NamedTuple):
-    """A piece of the old series that the new one does not have as it was."""
-
-    fate: Literal["changed", "lost"]
-    path: str
-    # In the old tip.
-    line: int
-    # Each behind its - or +.
-    missing: list[bytes]
-    patch: Patch | None
-
-
-class Undone(NamedTuple):
-    """Lines that upstream added between the bases, and that the new series takes out again."""
-
-    path: str
-    # In the new base.
-    line: int
-    lines: list[bytes]
-
-
-class Audited(NamedTuple):
-    patch: Patch
-    fate: Fate
-    # The commit of the new series that holds most of it.
-    new_commit: str | None
-
-
-@dataclass
-class Audit:
-    patches: list[Audited] = field(default_factory=list[Audited])
-    gaps: list[Gap] = field(default_factory=list[Gap])
-    undone: list[Undone] = field(default_factory=list[Undone])
-    # Derived files that a carried patch changed, and that differ between the tips. Their lines are not compared.
-    derived: list[str] = field(default_factory=list[str])
+# How many lines may lie between a hunk of the fork and one of upstream that are at the same place.
+_MAX_DISTANCE = 5
 
 
 class Auditor:
+    """Compares an old series with a new one. `plan` is that of the old series onto the new series' base."""
+
     def __init__(self, repo: Repository, plan: Plan, new_tip: str) -> None:
-        """`plan` is that of the old series onto the new base."""
-        self._repo, self._plan, self._new_tip = repo, plan, new_tip
-        old_base, old_tip, new_base = plan.fork_point, plan.branch.commit, plan.onto.commit
-        before, after = repo.diffs.between(old_base, old_tip), repo.diffs.between(new_base, new_tip)
-        self._old, self._new = pieces_of(repo, old_base, old_tip, before), pieces_of(repo, new_base, new_tip, after)
-        self._moved = self._moves(old_base, new_base) | self._moves(old_tip, new_tip)
-        self._upstream: dict[str, list[Piece]] = {}
-        for piece in self._upstream_in({*before, *after}):
-            self._upstream.setdefault(piece.path, []).append(piece)
-        self._authors = Authors(repo, [patch for patch in plan.patches if patch.reason != "superseded"])
+        self._repo = repo
+        self._patches = {patch.commit: patch for patch in plan.patches}
+        self._old_base = plan.fork_point
+        self._old_tip = plan.branch.commit
+        self._new_base = plan.onto.commit
+        self._new_tip = new_tip
 
-    def _moves(self, old: str, new: str) -> dict[str, str]:
-        return self._repo.diffs.renames(old, new, skipped_folder="vendor")
+        old_changes = repo.diffs.between(self._old_base, self._old_tip)
+        new_changes = repo.diffs.between(self._new_base, new_tip)
+        self._old_hunks = signed_hunks(repo, self._old_base, self._old_tip, old_changes)
+        self._new_hunks = signed_hunks(repo, self._new_base, new_tip, new_changes)
+        self._renames = repo.diffs.renames(self._old_base, self._new_base, skipped_folder="vendor")
+        self._renames |= repo.diffs.renames(self._old_tip, new_tip, skipped_folder="vendor")
+        self._upstream_hunks: dict[str, list[SignedHunk]] = {}
+        for hunk in self._read_upstream_hunks({*old_changes, *new_changes}):
+            self._upstream_hunks.setdefault(hunk.path, []).append(hunk)
 
-    def _upstream_in(self, paths: set[str]) -> Iterator[Piece]:
-        """What upstream changed in these files, under their new names."""
-        repo, old_base, new_base = self._repo, self._plan.fork_point, self._plan.onto.commit
-        changes, moved = repo.diffs.between(old_base, new_base), dict[str, str]()
-        for old, new in self._moved.items():
-            before, after = repo.objects.entry(old_base, old), repo.objects.entry(new_base, new)
-            if {old, new} & paths and before and after and before.is_file and after.is_file:
-                moved[old] = new
-                yield from (Piece.of(new, hunk) for hunk in repo.diffs.blob_hunks(before.id, after.id))
-        in_place = paths & changes.keys() - {*moved, *moved.values()}
-        yield from pieces_of(repo, old_base, new_base, {path: changes[path] for path in sorted(in_place)})
+        # An auto-resolved patch is audited even if it became empty: a rule may have discarded its changes.
+        self._dropped = {patch.commit for patch in plan.patches if patch.action == "drop" and not patch.automatic}
+        self._carried = [patch for patch in plan.patches if patch.commit not in self._dropped]
+        live = [patch.commit for patch in plan.patches if patch.reason != "superseded"]
+        self._blame = SeriesBlame(repo, live, self._dropped)
 
-    def _place(self, path: str) -> str:
-        return self._moved.get(path, path)
+    def audit(self) -> SeriesComparison:
+        """Match each line of the old series with one of the new series or of upstream, and return what is left."""
+        new_lines = UnmatchedLines(self._new_hunks)
+        upstream_lines = UnmatchedLines(chain.from_iterable(self._upstream_hunks.values()))
+        # The old commits of which upstream has at least one line.
+        found_upstream: set[str | None] = set()
+        incomplete: list[tuple[SignedHunk, list[bytes]]] = []
+        for hunk in self._old_hunks:
+            path = self._new_path(hunk.path)
+            not_carried = [line for line in hunk.significant_lines if not new_lines.take(path, line)]
+            plausible = self._plausibly_upstream(hunk, not_carried)
+            absent = [line for line in not_carried if not (line in plausible and upstream_lines.take(path, line))]
+            in_upstream = [line for line in not_carried if line not in absent]
+            found_upstream.update(self._blame.group_by_commit(hunk.path, in_upstream))
+            if absent:
+                incomplete.append((hunk, absent))
+        # Only once every exact match is made is it known which new lines can stand in for a missing one.
+        missing = list(self._classify_missing(incomplete, new_lines))
+        return SeriesComparison(
+            patches=list(self._audited_patches(missing, found_upstream)),
+            missing=missing,
+            undone=list(self._undone_lines()),
+            derived=self._changed_derived_files(),
+        )
 
-    def audit(self) -> Audit:
-        ours, theirs = Pool(self._new), Pool(piece for pieces in self._upstream.values() for piece in pieces)
-        taken_upstream: set[Patch | None] = set()
-        short: list[tuple[Piece, list[bytes]]] = []
-        for piece in self._old:
-            path = self._place(piece.path)
-            rest = [line for line in piece.telling if not ours.take(path, line)]
-            plausible = self._may_be_upstreams(piece, rest)
-            missing = [line for line in rest if not (line in plausible and theirs.take(path, line))]
-            taken_upstream.update(self._authors.split(piece.path, [line for line in rest if line not in missing]))
-            short += [(piece, missing)] if missing else []
-        result, elsewhere = Audit(undone=list(self._undone()), derived=self._derived()), ours.left_anywhere()
-        for piece, missing in short:
-            for patch, lines in self._authors.split(piece.path, missing).items():
-                if patch is None or patch.action != "drop":
-                    lost = self._without_stand_in(piece, lines, ours.left(self._place(piece.path)), elsewhere)
-                    line = piece.hunk.new.start + 1
-                    result.gaps.append(Gap("lost" if lost else "changed", piece.path, line, lost or lines, patch))
-        result.patches = list(self._fates(result.gaps, taken_upstream))
-        return result
+    def _read_upstream_hunks(self, paths: set[str]) -> Iterator[SignedHunk]:
+        """Yield what upstream changed in these files between the bases, under the files' new names."""
+        repo = self._repo
+        renamed: set[str] = set()
+        for old_path, new_path in self._renames.items():
+            if old_path not in paths and new_path not in paths:
+                continue
+            before = repo.objects.entry(self._old_base, old_path)
+            after = repo.objects.entry(self._new_base, new_path)
+            if before and after and before.is_file and after.is_file:
+                renamed |= {old_path, new_path}
+                for hunk in repo.diffs.blob_hunks(before.id, after.id):
+                    yield SignedHunk.from_hunk(new_path, hunk)
+        changes = repo.diffs.between(self._old_base, self._new_base)
+        in_place = {path: changes[path] for path in sorted(paths - renamed) if path in changes}
+        yield from signed_hunks(repo, self._old_base, self._new_base, in_place)
 
-    def _derived(self) -> list[str]:
-        diffs, plan = self._repo.diffs, self._plan
-        carried = {path for patch in plan.patches if patch.action != "drop" for path in diffs.of(patch.commit)}
-        return sorted(filter(is_derived, carried & diffs.between(plan.branch.commit, self._new_tip).keys()))
+    def _new_path(self, old_path: str) -> str:
+        """Return the name that a file of the old series has in the new one."""
+        return self._renames.get(old_path, old_path)
 
-    def _may_be_upstreams(self, piece: Piece, lines: list[bytes]) -> set[bytes]:
-        """A common line, such as `return err`, is upstream's version of this hunk only if it is at the same place."""
-        theirs = self._upstream.get(self._place(piece.path), ())
-        if not lines or not theirs:
-            return set()
-        around = range(piece.hunk.old.start - _NEAR, piece.hunk.old.stop + _NEAR)
-        near = {line for other in theirs if touch(other.hunk.old, around) for line in other.lines}
-        counts = Counter(b" ".join(line.split()) for line in self._lines_at(self._plan.fork_point, piece.path))
-        return {line for line in lines if line in near or counts[line[1:]] <= line.startswith(b"-")}
-
-    def _lines_at(self, commit: str, path: str) -> list[bytes]:
+    def _file_lines(self, commit: str, path: str) -> list[bytes]:
+        """Return the lines of a file at a commit, or none if it is not a file there."""
         entry = self._repo.objects.entry(commit, path)
         return self._repo.objects.read(entry.id).split(b"\n") if entry and entry.is_file else []
 
-    def _without_stand_in(
-        self, piece: Piece, missing: list[bytes], spare: list[bytes], elsewhere: set[bytes]
-    ) -> list[bytes]:
-        """The lines for which the new series has nothing instead. `spare` are its lines that account for no other."""
-        added = [line for line in missing if line.startswith(b"+")]
-        if piece.path.rpartition("/")[2] == "go.mod" and (
-            now := self._lines_at(self._new_tip, self._place(piece.path))
-        ):
-            # Versions move at every rebase, and indirect requirements are tidied away.
-            there = set(map(_directive, now))
-            return [line for line in added if _INDIRECT not in line and _directive(line[1:]) not in there]
-        if not added:
-            # What it removed may have changed upstream first.
-            adapted = _resemble(missing, [line for line in spare if line.startswith(b"-")])
-        elif added[0].startswith(WHOLE_FILE):
-            adapted = any(line.startswith(WHOLE_FILE) for line in spare)
-        else:
-            has_moved = len(added) > 1 and sum(line in elsewhere for line in added) * 2 > len(added)
-            adapted = has_moved or _resemble(added, [line for line in spare if line.startswith(b"+")])
-        return [] if adapted else missing
+    def _plausibly_upstream(self, hunk: SignedHunk, lines: list[bytes]) -> set[bytes]:
+        """Return those of an old hunk's `lines` that an equal line of upstream's diff may account for.
 
-    def _fates(self, gaps: list[Gap], taken_upstream: set[Patch | None]) -> Iterator[Audited]:
-        plan, homes = self._plan, self._homes()
-        # A new commit is the patch that gave it most. Any other was folded into that.
-        housed = (patch for patch in plan.patches if patch.commit in homes)
-        by_size = sorted(housed, key=lambda patch: (patch.action == "pick", len(self._authors.lines[patch.commit])))
-        main = {homes[patch.commit]: patch for patch in by_size}
-        for patch in plan.patches:
-            fates, home = {gap.fate for gap in gaps if gap.patch == patch}, homes.get(patch.commit)
-            if patch.action == "drop":
-                yield Audited(patch, "upstream" if patch.reason == "upstream" else "dropped", None)
-            elif fates:
-                yield Audited(patch, "lost" if "lost" in fates else "changed", home)
-            elif home:
-                yield Audited(patch, "kept" if main[home] == patch else "folded", home)
-            elif patch in taken_upstream:
-                yield Audited(patch, "upstream", None)
+        A distinctive line may match anywhere in the file. A common one, such as `return err`, matches only at the same
+        place.
+        """
+        upstream_hunks = self._upstream_hunks.get(self._new_path(hunk.path), ())
+        if not lines or not upstream_hunks:
+            return set()
+        around = range(hunk.hunk.old.start - _MAX_DISTANCE, hunk.hunk.old.stop + _MAX_DISTANCE)
+        nearby = {line for other in upstream_hunks if touch(other.hunk.old, around) for line in other.lines}
+        in_old_base = Counter(map(normalise_spacing, self._file_lines(self._old_base, hunk.path)))
+
+        def is_distinctive(line: bytes) -> bool:
+            # The old base holds a removed line once in any case: that is the line itself.
+            own_occurrences = 1 if line.startswith(b"-") else 0
+            return in_old_base[line[1:]] <= own_occurrences
+
+        return {line for line in lines if line in nearby or is_distinctive(line)}
+
+    def _classify_missing(
+        self, incomplete: list[tuple[SignedHunk, list[bytes]]], new_lines: UnmatchedLines
+    ) -> Iterator[MissingLines]:
+        """Split each hunk's absent lines by patch, and judge each carried patch's share as lost or as changed."""
+        unmatched_anywhere = new_lines.in_any_file()
+        for hunk, absent in incomplete:
+            for commit, lines in self._blame.group_by_commit(hunk.path, absent).items():
+                if commit in self._dropped:
+                    continue
+                patch = self._patches[commit] if commit else None
+                line_number = hunk.hunk.new.start + 1
+                lost = self._lost_lines(self._new_path(hunk.path), lines, new_lines, unmatched_anywhere)
+                if lost:
+                    yield MissingLines("lost", hunk.path, line_number, lost, patch)
+                else:
+                    yield MissingLines("changed", hunk.path, line_number, lines, patch)
+
+    def _lost_lines(
+        self, new_path: str, lines: list[bytes], new_lines: UnmatchedLines, unmatched_anywhere: set[bytes]
+    ) -> list[bytes]:
+        """Return those of a file's missing `lines` for which the new series has no substitute."""
+        if new_path.rpartition("/")[2] == "go.mod":
+            go_mod = self._file_lines(self._new_tip, new_path)
+            if go_mod:
+                return lost_from_go_mod(lines, go_mod)
+        return [] if is_reworked(lines, new_lines.in_file(new_path), unmatched_anywhere) else lines
+
+    def _audited_patches(self, missing: list[MissingLines], found_upstream: set[str | None]) -> Iterator[AuditedPatch]:
+        """Yield each old patch with its fate."""
+        new_commits = self._find_new_commits()
+        main_patches = self._main_patches(new_commits)
+        for patch in self._patches.values():
+            new_commit = new_commits.get(patch.commit)
+            damage = {item.fate for item in missing if item.patch and item.patch.commit == patch.commit}
+            fate: Fate
+            if patch.commit in self._dropped:
+                fate = "upstream" if patch.reason == "upstream" else "dropped"
+            elif damage:
+                fate = "lost" if "lost" in damage else "changed"
+            elif new_commit:
+                fate = "kept" if main_patches[new_commit] == patch.commit else "folded"
+            elif patch.commit in found_upstream:
+                fate = "upstream"
             else:
                 # It changed only derived files, or later patches left nothing of it.
-                yield Audited(patch, "unchecked", None)
+                fate = "unchecked"
+            yield AuditedPatch(patch, fate, new_commit)
 
-    def _homes(self) -> dict[str, str]:
-        """For each carried patch, the new commit that has the most of its lines."""
-        plan = self._plan
-        log = self._repo.history.log("--no-merges", self._new_tip, f"^{plan.onto.commit}", f"^{plan.branch.commit}")
-        heirs = Authors(self._repo, [Patch(entry.id, entry.subject) for entry in reversed(log)])
-        homes: dict[str, str] = {}
-        for patch in (patch for patch in plan.patches if patch.action != "drop"):
-            places = sorted((self._place(path), line) for path, line in self._authors.lines[patch.commit])
-            votes = Counter(heir for place in places for heir in heirs.by_line.get(place, ()))
-            if best := max(((count, h.subject == patch.subject, h.commit) for h, count in votes.items()), default=None):
-                homes[patch.commit] = best[2]
-        return homes
+    def _find_new_commits(self) -> dict[str, str]:
+        """Map each carried patch to the new commit that has the most of its lines. An equal subject breaks a tie."""
+        log = self._repo.history.log("--no-merges", self._new_tip, f"^{self._new_base}", f"^{self._old_tip}")
+        subjects = {entry.id: entry.subject for entry in reversed(log)}
+        new_blame = SeriesBlame(self._repo, list(subjects))
+        new_commits: dict[str, str] = {}
+        for patch in self._carried:
+            votes: Counter[str] = Counter()
+            for path, line in self._blame.lines_of[patch.commit]:
+                votes.update(new_blame.commits_with(self._new_path(path), line))
+            if votes:
+                _, _, best = max((count, subjects[commit] == patch.subject, commit) for commit, count in votes.items())
+                new_commits[patch.commit] = best
+        return new_commits
 
-    def _undone(self) -> Iterator[Undone]:
-        """Not where the new series reworks a line of upstream's, as resolving a conflict does."""
-        added = Pool(self._new)
-        for piece in self._new:
-            there = [
-                line
-                for other in self._upstream.get(piece.path, ())
-                if touch(other.hunk.new, piece.hunk.old)
-                for line in other.lines
+    def _main_patches(self, new_commits: dict[str, str]) -> dict[str, str]:
+        """Map each new commit to the old patch that it continues. Its other patches count as folded into that one."""
+
+        def rank(patch: Patch) -> tuple[bool, int]:
+            return patch.action == "pick", len(self._blame.lines_of[patch.commit])
+
+        found = [patch for patch in self._carried if patch.commit in new_commits]
+        # The last one wins: a pick over a squash, and then the patch with more lines.
+        return {new_commits[patch.commit]: patch.commit for patch in sorted(found, key=rank)}
+
+    def _undone_lines(self) -> Iterator[UndoneLines]:
+        """Yield the lines that upstream added and the new series removes.
+
+        Lines that the new series moves within the file, or edits as resolving a conflict does, do not count.
+        """
+        new_lines = UnmatchedLines(self._new_hunks)
+        for hunk in self._new_hunks:
+            overlapping = [
+                other for other in self._upstream_hunks.get(hunk.path, ()) if touch(other.hunk.new, hunk.hunk.old)
             ]
-            undoing = {(b"-" if line.startswith(b"+") else b"+") + line[1:] for line in there}
-            gone = [
-                line for line in piece.telling if line.startswith(b"-") and line in undoing and _INDIRECT not in line
+            undoing = {inverse(line) for other in overlapping for line in other.lines}
+            undone = [
+                line for line in removed_lines(hunk.significant_lines) if line in undoing and INDIRECT not in line
             ]
-            gone = [line for line in gone if not added.take(piece.path, b"+" + line[1:])]
-            reworked = [line for line in piece.lines if line.startswith(b"+") and line not in undoing]
-            if gone and not _resemble(gone, reworked):
-                yield Undone(piece.path, piece.hunk.old.start + 1, gone)
+            not_moved = [line for line in undone if not new_lines.take(hunk.path, inverse(line))]
+            replacements = [line for line in added_lines(hunk.lines) if line not in undoing]
+            if not_moved and not are_similar(not_moved, replacements):
+                yield UndoneLines(hunk.path, hunk.hunk.old.start + 1, not_moved)
 
-
-def _directive(line: bytes) -> bytes:
-    """The module that a line of go.mod is about, and whether it replaces that."""
-    words = [word for word in line.partition(b"//")[0].split() if word not in (b"require", b"replace")]
-    return b"".join(words[:1]) + b"=>" * (b"=>" in words)
-
-
-def _resemble(lines: list[bytes], candidates: list[bytes]) -> bool:
-    """Whether at least half of `lines` have a like one among `candidates`."""
-    sample = lines[: max(1, _MAX_COMPARISONS // max(1, len(candidates)))]
-    texts = [line[1:].decode(errors="replace") for line in candidates]
-    alike = (difflib.get_close_matches(line[1:].decode(errors="replace"), texts, 1, _ALIKE) for line in sample)
-    return sum(map(bool, alike)) * 2 >= len(sample)
+    def _changed_derived_files(self) -> list[str]:
+        """Return the derived files that a carried patch changed and that differ between the two tips."""
+        diffs = self._repo.diffs
+        carried_paths = {path for patch in self._carried for path in diffs.of(patch.commit)}
+        differing = diffs.between(self._old_tip, self._new_tip)
+        return sorted(path for path in carried_paths if path in differing and is_derived(path))

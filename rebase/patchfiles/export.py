@@ -1,161 +1,159 @@
-"""Writing a series into a folder, touching only the files of patches that changed."""
+"""Writing a series into a folder, touching only the files of the patches that changed."""
 
+import re
 from pathlib import Path
-from typing import Literal, NamedTuple
-
-from msgspec.structs import replace
 
 from ...core.config import RebaseSettings
-from ...core.errors import Refusal
 from ...core.files import write_atomically
 from ...core.git import ApplyError, Commit, Repository
-from ...core.text import listing
+from ...core.notes import Note
 from ..model import Ref
-from . import lineage, mail, manifest
-from .folder import Folder, Stored, import_patches
+from . import lineage, mail, messages
+from .folder import PatchFile, PatchFolder
 from .mail import Mail
-from .manifest import Base, Event, Manifest, Tracked
+from .manifest import FILE_NAME, Manifest, ManifestBase, ManifestEntry
+from .results import ExportedFile, ExportResult, FileStatus
+
+# `git format-patch` cuts the subject in a file's name at the same length.
+_MAX_SLUG_LENGTH = 52
 
 
-class FileChange(NamedTuple):
-    file: str
-    change: Literal["added", "changed", "renamed", "unchanged", "removed"]
-    patch: Tracked
+class Exporter:
+    """Exports a linear series into a folder, which may hold an earlier export. Only `write` changes the folder."""
 
-
-class Exported(NamedTuple):
-    folder: Path
-    manifest: Manifest
-    files: list[FileChange]
-    notes: list[str]
-
-
-class Export:
     def __init__(
-        self, repo: Repository, folder: Folder, base: Ref, series: list[Commit], settings: RebaseSettings
+        self, repo: Repository, folder: PatchFolder, base: Ref, series: list[Commit], settings: RebaseSettings
     ) -> None:
-        self._repo, self._folder, self._base, self._series, self._settings = repo, folder, base, series, settings
-        parents = map(repo.objects.parent_tree, series)
-        mails = [
-            Mail(commit.author, commit.message, commit.encoding, repo.patching.diff(parent, commit.tree))
-            for commit, parent in zip(series, parents, strict=True)
-        ]
-        self._pairs = lineage.match([patch.mail for patch in folder.patches], mails)
-        self._new = [self._stored(index, one) for index, one in enumerate(mails)]
-        self._listed = {patch.file: patch for patch in folder.manifest.patches} if folder.manifest else {}
+        self._repo = repo
+        self._folder = folder
+        self._series = series
+        self._settings = settings
+        self._base = ManifestBase(base.name, base.commit)
+        if folder.manifest and folder.manifest.base.commit == base.commit:
+            # Another name for the same commit is not a new release.
+            self._base = folder.manifest.base
+        entries = folder.manifest.patches if folder.manifest else ()
+        self._old_entries = {entry.file: entry for entry in entries if entry.file}
+        self._readable_names = {patch.name for patch in folder.patches}
 
-    def _old(self, index: int) -> Stored | None:
-        return self._folder.patches[self._pairs[index]] if index in self._pairs else None
+        mails = [self._mail_of(commit) for commit in series]
+        # Both lists run parallel to the series.
+        self._old_files = lineage.match_patches(folder.patches, mails)
+        self._new_files = [self._file_for(index, new) for index, new in enumerate(mails)]
 
-    def _stored(self, index: int, new: Mail) -> Stored:
-        commit, old = self._series[index], self._old(index)
-        name = mail.file_name(index + 1, commit.text)
-        is_alone = old and sum(other.file == old.file for other in self._folder.patches) == 1
-        if old and is_alone and old.mail[:3] == new[:3] and self._still_fits(old.mail.diff, new.diff, commit):
-            return old._replace(file=name)
-        return Stored(name, new, mail.write(new))
+    def refuse_to_overwrite_edits(self) -> None:
+        """Raise a Refusal unless each patch in the folder is as kfork wrote it, or is still in the series."""
+        in_series = {(patch.mail.metadata, lineage.changed_lines(patch.mail)) for patch in self._new_files}
+        at_risk = set(self._folder.unreadable)
+        for patch in self._folder.patches:
+            entry = self._old_entries.get(patch.name)
+            is_as_exported = entry is not None and entry.digest == patch.digest
+            if not is_as_exported and (patch.mail.metadata, lineage.changed_lines(patch.mail)) not in in_series:
+                at_risk.add(patch.name)
+        if at_risk:
+            raise messages.WOULD_OVERWRITE_EDITS(folder=self._folder.path, files=sorted(at_risk))
 
-    def _still_fits(self, old: bytes, new: bytes, commit: Commit) -> bool:
-        """Blob ids and line numbers may have moved, as long as the old diff makes the same tree."""
+    def describe(self, notes: list[Note]) -> ExportResult:
+        """Return the new manifest, and what happens to each file."""
+        previously_retired = self._folder.manifest.retired if self._folder.manifest else ()
+        used_ids = {entry.id for entry in (*self._old_entries.values(), *previously_retired)}
+        unclaimed = dict(self._old_entries)
+        files: list[ExportedFile] = []
+        for old, new in zip(self._old_files, self._new_files, strict=True):
+            old_entry = self._claim_entry(unclaimed, old, new)
+            if old_entry:
+                entry = lineage.updated_entry(old_entry, old, new, self._base.name)
+            else:
+                entry = lineage.new_entry(new, self._base.name, used_ids)
+            used_ids.add(entry.id)
+            files.append(ExportedFile(new.name, _file_status(old, new), entry))
+        entries = tuple(file.patch for file in files)
+        removed = self._removed_files(unclaimed, entries)
+        retired = (*previously_retired, *(file.patch for file in removed))
+        manifest = Manifest(base=self._base, tree=self._series[-1].tree, patches=entries, retired=retired)
+        return ExportResult(self._folder.path, manifest, [*files, *removed], notes)
+
+    def write(self, manifest: Manifest) -> None:
+        """Write the patch files, delete those of other patches, and write the manifest.
+
+        The manifest is last, so that after a kill the next export still knows each patch.
+        """
+        path = self._folder.path
+        path.mkdir(parents=True, exist_ok=True)
+        for patch in self._new_files:
+            _write_if_changed(path / patch.name, patch.content)
+        old_names = {*self._readable_names, *self._folder.unreadable}
+        for name in old_names - {patch.name for patch in self._new_files}:
+            (path / name).unlink()
+        _write_if_changed(path / FILE_NAME, manifest.encode())
+
+    def _mail_of(self, commit: Commit) -> Mail:
+        diff = self._repo.patching.diff(self._repo.objects.parent_tree(commit), commit.tree)
+        return Mail(commit.author, commit.message, commit.encoding, diff)
+
+    def _file_for(self, index: int, new: Mail) -> PatchFile:
+        """Return the file for a commit of the series. It has its old content if that still gives the same commit."""
+        commit = self._series[index]
+        old = self._old_files[index]
+        name = _file_name(index + 1, commit.subject)
+        if old and self._is_reusable(old, new, commit):
+            return old._replace(name=name)
+        return PatchFile(name, new, mail.write(new))
+
+    def _is_reusable(self, old: PatchFile, new: Mail, commit: Commit) -> bool:
+        """Return whether an old file gives this commit and no other, even with stale blob ids and line numbers."""
+        patches_in_file = [other for other in self._folder.patches if other.name == old.name]
+        if len(patches_in_file) > 1 or old.mail.metadata != new.metadata:
+            return False
+        if old.mail.diff == new.diff:
+            return True
         try:
-            return old == new or self._repo.patching.applied(old, self._repo.objects.parent_tree(commit)) == commit.tree
+            return self._repo.patching.applied(old.mail.diff, self._repo.objects.parent_tree(commit)) == commit.tree
         except ApplyError:
             return False
 
-    def require_nothing_lost(self) -> None:
-        """Only what kfork wrote, or what the series still has, may be overwritten."""
-        folder = self._folder
-        kept = {(*patch.mail[:3], lineage.changed_lines(patch.mail)) for patch in self._new}
-        foreign = [
-            patch.file
-            for patch in folder.patches
-            if (*patch.mail[:3], lineage.changed_lines(patch.mail)) not in kept
-            and not (patch.file in self._listed and self._listed[patch.file].digest == patch.digest)
+    def _claim_entry(
+        self, unclaimed: dict[str, ManifestEntry], old: PatchFile | None, new: PatchFile
+    ) -> ManifestEntry | None:
+        """Take a patch's entry in the old manifest out of `unclaimed`, and return it. None if the patch is new."""
+        if old and old.name in unclaimed:
+            return unclaimed.pop(old.name)
+        # A patch whose file is missing or unreadable is still known by its digest or its subject.
+        for name, entry in unclaimed.items():
+            if name not in self._readable_names and (entry.digest == new.digest or entry.subject == new.mail.subject):
+                return unclaimed.pop(name)
+        return None
+
+    def _removed_files(self, gone: dict[str, ManifestEntry], entries: tuple[ManifestEntry, ...]) -> list[ExportedFile]:
+        """Retire the patches that are `gone`, with how each left. `entries` are those of the new series."""
+        if not gone:
+            return []
+        patch_ids = {commit.id: entry.id for commit, entry in zip(self._series, entries, strict=True)}
+        events = lineage.removal_events(self._repo, self._folder, self._base, patch_ids, self._settings)
+        return [
+            ExportedFile(name, "removed", lineage.retired_entry(entry, events.get(name), self._base.name))
+            for name, entry in gone.items()
         ]
-        if files := sorted({*foreign, *folder.unreadable}):
-            raise Refusal(
-                f"{folder.path} has files that were written or edited by hand, and that the branch differs from: "
-                f"{listing(files)}",
-                "Bring them onto a branch with `kfork patches apply`, or overwrite them with --force.",
-            )
-
-    def describe(self, notes: list[str]) -> Exported:
-        old = self._folder.manifest
-        base = Base(self._base.name, self._base.commit)
-        base = old.base if old and old.base.commit == base.commit else base
-        taken = {patch.id for patch in (*old.patches, *old.retired)} if old else set[str]()
-        left = dict(self._listed)
-        files: list[FileChange] = []
-        for index, new in enumerate(self._new):
-            before = self._old(index)
-            # A file that is missing or unreadable is still known by its subject.
-            unread = (f for f, p in left.items() if p.subject == new.mail.subject and f not in self._readable)
-            known = left.pop(before.file, None) if before else None
-            known = known or left.pop(next(unread, None), None)
-            patch = self._tracked(new, before, known, base, taken)
-            taken.add(patch.id)
-            change = "added" if before is None else "changed" if before.data != new.data else "renamed"
-            files.append(FileChange(new.file, "unchanged" if before == new else change, patch))
-        patches = tuple(file.patch for file in files)
-        gone = self._retire(list(left.values()), patches, base)
-        files += (FileChange(file or "", "removed", patch) for file, patch in zip(left, gone, strict=True))
-        tree = self._series[-1].tree
-        made = Manifest(base=base, tree=tree, patches=patches, retired=(*(old.retired if old else ()), *gone))
-        return Exported(self._folder.path, made, files, notes)
-
-    @property
-    def _readable(self) -> set[str]:
-        return {patch.file for patch in self._folder.patches}
-
-    def _tracked(
-        self, new: Stored, before: Stored | None, known: Tracked | None, base: Base, taken: set[str]
-    ) -> Tracked:
-        if known is None:
-            history = (Event(base.name, "added"),)
-            return Tracked(lineage.new_id(new.mail, taken), new.mail.subject, history, new.file, new.digest)
-        is_same = known.digest == new.digest or (
-            before is not None
-            and before.digest == known.digest
-            and lineage.changed_lines(before.mail) == lineage.changed_lines(new.mail)
-        )
-        was = f"was: {known.subject}" if known.subject != new.mail.subject else None
-        event = Event(base.name, "carried" if is_same and not was else "adapted", was)
-        last = known.history[-1] if known.history else None
-        is_news = last is None or last.release != base.name or (event.event == "adapted" and event != last)
-        history = (*known.history, event) if is_news else known.history
-        return Tracked(known.id, new.mail.subject, history, new.file, new.digest)
-
-    def _retire(self, gone: list[Tracked], patches: tuple[Tracked, ...], base: Base) -> list[Tracked]:
-        repo, old = self._repo, self._folder.manifest
-        events: dict[str | None, Event] = {}
-        if gone and old and repo.find(old.base.commit) and repo.history.merge_bases(old.base.commit, base.commit):
-            stored = [patch for patch in self._folder.patches if patch.file in self._listed]
-            commits, misfit = import_patches(repo, stored, old.base.commit)
-            if commits and not misfit:
-                files = {commit: patch.file for commit, patch in zip(commits, stored, strict=True)}
-                homes = {commit.id: patch.id for commit, patch in zip(self._series, patches, strict=True)}
-                found = lineage.endings(
-                    repo, old.base.commit, commits, Ref(base.name, base.commit), homes, self._settings
-                )
-                events = {files.get(commit): event for commit, event in found}
-        unknown = Event(base.name, "removed", "what became of its changes is not known")
-        return [replace(p, file=None, digest=None, history=(*p.history, events.get(p.file, unknown))) for p in gone]
-
-    def write(self, exported: Exported) -> None:
-        """The manifest is last, so that after a kill the next export still knows each patch."""
-        folder = self._folder
-        folder.path.mkdir(parents=True, exist_ok=True)
-        wanted = {patch.file: patch.data for patch in self._new}
-        for name, data in wanted.items():
-            _write_if_changed(folder.path / name, data)
-        for name in {*self._readable, *folder.unreadable} - wanted.keys():
-            (folder.path / name).unlink()
-        _write_if_changed(folder.path / manifest.FILE_NAME, exported.manifest.encode())
 
 
-def _write_if_changed(path: Path, data: bytes) -> None:
-    # A link would take the write out of the folder.
+def _file_name(number: int, subject: str) -> str:
+    """Name a patch file as `git format-patch` does."""
+    words = re.findall(r"[A-Za-z0-9._]+", subject)
+    slug = re.sub(r"\.+", ".", "-".join(words))[:_MAX_SLUG_LENGTH].rstrip("-.")
+    return f"{number:04}-{slug or 'patch'}.patch"
+
+
+def _file_status(old: PatchFile | None, new: PatchFile) -> FileStatus:
+    if old is None:
+        return "added"
+    if old.content != new.content:
+        return "changed"
+    return "unchanged" if old.name == new.name else "renamed"
+
+
+def _write_if_changed(path: Path, content: bytes) -> None:
+    # A symlink would take the write out of the folder.
     if path.is_symlink():
         path.unlink()
-    if not path.is_file() or path.read_bytes() != data:
-        write_atomically(path, data)
+    if not path.is_file() or path.read_bytes() != content:
+        write_atomically(path, content)

@@ -1,4 +1,7 @@
-"""`kfork-patches.json`: a folder's base, and each patch's place and history. Fields are only added."""
+"""`kfork-patches.json`, which records a folder's base and each patch's place and history.
+
+Forks commit this file, so fields may be added to it, but never renamed or removed.
+"""
 
 import json
 from pathlib import Path
@@ -7,66 +10,81 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from ...core.errors import KforkError
 from ...core.files import read_text
+from . import messages
 
 FILE_NAME = "kfork-patches.json"
 FORMAT_VERSION = 1
 
-Happening = Literal["added", "adapted", "carried", "folded", "upstream", "dropped", "lost", "removed"]
+# docs/patches.md explains each value.
+EventKind = Literal["added", "adapted", "carried", "folded", "upstream", "dropped", "lost", "removed"]
 ObjectId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40,64}\Z")]
+# With no separator, so that a manifest cannot name a file outside its folder.
+PatchFileName = Annotated[str, Meta(pattern=r"\A[^/\\\x00]+\.patch\Z")]
 
 
-class Event(Struct, frozen=True, omit_defaults=True):
+class HistoryEvent(Struct, frozen=True, omit_defaults=True):
+    """What one export found had happened to a patch."""
+
     # The name of the base at that export.
     release: str
-    event: Happening
+    event: EventKind
     detail: str | None = None
 
 
-class Tracked(Struct, frozen=True, omit_defaults=True):
+class ManifestEntry(Struct, frozen=True, omit_defaults=True):
+    """A patch as the manifest knows it. Its `id` stays the same through rebases and rewording."""
+
     id: str
     subject: str
-    history: tuple[Event, ...]
-    # Null once the patch has left the series.
-    file: Annotated[str, Meta(pattern=r"\A[^/\\\x00]+\.patch\Z")] | None = None
-    # Of its author, message and diff as exported, to tell a later edit by hand.
+    # Oldest first.
+    history: tuple[HistoryEvent, ...]
+    # None once the patch has left the series.
+    file: PatchFileName | None = None
+    # A hash of the author, message and diff as they were exported, by which a later edit is detected.
     digest: str | None = None
 
 
-class Base(Struct, frozen=True):
+class ManifestBase(Struct, frozen=True):
+    """The commit that the patches apply on, and the name that it was given by."""
+
     name: str
     commit: ObjectId
 
 
 class Manifest(Struct, frozen=True, kw_only=True):
+    """The content of `kfork-patches.json`."""
+
     version: int = FORMAT_VERSION
-    base: Base
-    # What the patches make of the base.
+    base: ManifestBase
+    # The tree that results from applying all patches to the base.
     tree: ObjectId
-    patches: tuple[Tracked, ...]
-    retired: tuple[Tracked, ...] = ()
+    # In the order in which they apply.
+    patches: tuple[ManifestEntry, ...]
+    # The patches that have left the series, which are kept for their history.
+    retired: tuple[ManifestEntry, ...] = ()
 
     def encode(self) -> bytes:
-        return (
-            json.dumps(msgspec.to_builtins(self), indent=2, ensure_ascii=False).encode(errors="backslashreplace")
-            + b"\n"
-        )
+        """Return the file's content."""
+        text = json.dumps(msgspec.to_builtins(self), indent=2, ensure_ascii=False)
+        return text.encode(errors="backslashreplace") + b"\n"
 
 
-def load(folder: Path) -> Manifest | None:
+def load_manifest(folder: Path) -> Manifest | None:
+    """Read and validate a folder's manifest. Return None if it has none."""
     path = folder / FILE_NAME
     if not path.exists():
         return None
     try:
         document: Any = json.loads(read_text(path))
         if document["version"] > FORMAT_VERSION:
-            raise KforkError(f"{path} was written by a newer kfork", "Upgrade kfork.")
+            raise messages.MANIFEST_TOO_NEW(path=path)
         manifest = msgspec.convert(document, Manifest)
-        files = {patch.file for patch in manifest.patches}
-        if None in files or len(files) < len(manifest.patches):
-            raise ValueError("each patch needs a `file` of its own")
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        problem = f"it has no {error}" if isinstance(error, KeyError) else error
-        raise KforkError(f"{path} is damaged: {problem}", "Restore it from git, or correct it.") from error
+    except KeyError as error:
+        raise messages.MANIFEST_DAMAGED(path=path, problem=messages.MANIFEST_LACKS_FIELD(field=error)) from error
+    except (ValueError, TypeError, RecursionError) as error:
+        raise messages.MANIFEST_DAMAGED(path=path, problem=error) from error
+    files = {patch.file for patch in manifest.patches}
+    if None in files or len(files) < len(manifest.patches):
+        raise messages.MANIFEST_DAMAGED(path=path, problem=messages.MANIFEST_FILES_NOT_UNIQUE())
     return manifest

@@ -1,54 +1,48 @@
-"""The report as Markdown for a pull request, and as a page that needs no other file."""
+"""Rendering the report as Markdown for a pull request, and as an HTML page that needs no other file."""
 
 from collections import Counter
 from pathlib import Path
+from typing import get_args
 
 from ...core.formats import markdown
-from ...core.formats.templates import environment
 from ...core.text import short
-from .model import Concern, Dossier
+from .model import AttentionItem, Concern, ReviewReport
 
-# GitHub refuses a longer description.
-_MAX_CHARACTERS = 65_000
-_TITLES: dict[Concern, str] = {
-    "unfinished": "Not finished",
-    "lost": "Lost changes",
-    "undone": "Upstream's lines taken out",
-    "by-hand": "Resolved by hand",
-    "changed": "Changed",
-    "skipped": "Left out on request",
-    "automatic": "Resolved automatically",
-    "same-function": "Clean picks in functions that upstream changed",
-    "note": "Notes",
-}
+_TEMPLATES = Path(__file__).parent / "templates"
+# GitHub refuses a longer description of a pull request.
+_MAX_MARKDOWN_CHARACTERS = 65_000
 
 
-def as_markdown(dossier: Dossier) -> str:
-    """Range-diffs give way, the longest first, until it fits a pull request."""
-    sizes = sorted({len(row.range_diff or "") for row in dossier.patches} | {0}, reverse=True)
-    texts = (_render("report.md.j2", dossier, longest_diff=size) for size in sizes)
-    return next(
-        (text for text in texts if len(text) <= _MAX_CHARACTERS), _render("report.md.j2", dossier, longest_diff=0)
-    )
+def report_as_markdown(report: ReviewReport) -> str:
+    """Render the report as Markdown. Range-diffs are left out, longest first, until it fits in a pull request."""
+    lengths = {len(patch.range_diff) for patch in report.patches if patch.range_diff}
+    for max_length in sorted(lengths, reverse=True):
+        text = _render("report.md.j2", report, max_diff_length=max_length)
+        if len(text) <= _MAX_MARKDOWN_CHARACTERS:
+            return text
+    return _render("report.md.j2", report, max_diff_length=0)
 
 
-def as_html(dossier: Dossier) -> str:
-    return _render("report.html.j2", dossier)
+def report_as_html(report: ReviewReport) -> str:
+    """Render the report as a self-contained HTML page."""
+    return _render("report.html.j2", report, autoescape=True)
 
 
-def _render(template: str, dossier: Dossier, **more: object) -> str:
-    templates = environment(Path(__file__).parent / "templates", autoescape=".html" in template)
-    groups = [
-        (key, title, [item for item in dossier.attention if item.concern == key]) for key, title in _TITLES.items()
-    ]
+def _render(template: str, report: ReviewReport, *, autoescape: bool = False, **variables: object) -> str:
+    from ...core.formats.templates import environment
+
+    by_concern: dict[Concern, list[AttentionItem]] = {concern: [] for concern in get_args(Concern)}
+    for item in report.attention:
+        by_concern[item.concern].append(item)
+    templates = environment(_TEMPLATES, autoescape=autoescape)
     text = templates.get_template(template).render(
-        report=dossier,
-        groups=[group for group in groups if group[2]],
-        subjects={row.commit: row.subject for row in dossier.patches},
-        counts=Counter(row.fate for row in dossier.patches).most_common(),
+        report=report,
+        attention=[(concern, items) for concern, items in by_concern.items() if items],
+        subjects={patch.commit: patch.subject for patch in report.patches},
+        fate_counts=Counter(patch.fate for patch in report.patches).most_common(),
         short=short,
         md=markdown,
-        **more,
+        **variables,
     )
-    # File names need not be UTF-8.
+    # Escape the bytes of file names that are not UTF-8, so that the text can be written anywhere.
     return text.encode(errors="backslashreplace").decode()

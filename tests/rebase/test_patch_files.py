@@ -1,5 +1,6 @@
 """patches export, apply, check and log."""
 
+import codecs
 import re
 import shutil
 from pathlib import Path
@@ -9,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from kfork import rebase
+from kfork.core import KforkError
 from kfork.rebase.patchfiles import mail
 from support.command import kfork
 from support.repos import Repo, resolve
@@ -175,6 +177,87 @@ def test_files_as_people_save_them(conflicted, out, encoding, end):
     for path in out.iterdir():
         path.write_bytes(path.read_text().replace("\n", end).encode(encoding))
     assert check(conflicted, out, "--branch=fork") == []
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"])
+def test_a_file_with_any_byte_order_mark_opens(repo, out, encoding):
+    repo.commit("café", {"one": "é\n"})
+    file = rebase.export_patches(repo.path, out, old_base="v1.0.0").files[0].file
+    (out / file).write_bytes(("\ufeff" + (out / file).read_text()).encode(encoding))
+    assert rebase.check_patches(repo.path, out, branch="fork").findings == []
+
+
+@pytest.mark.parametrize("mark", [b"", codecs.BOM_UTF8])
+def test_a_diff_in_another_encoding_stays_bytes(repo, out, mark):
+    repo.commit("patch", {"latin": b"caf\xe9\n"})
+    file = rebase.export_patches(repo.path, out, old_base="v1.0.0").files[0].file
+    (out / file).write_bytes(mark + (out / file).read_bytes())
+    assert rebase.check_patches(repo.path, out, branch="fork").findings == []
+
+
+def commit_in_legacy_encodings(repo):
+    """Add commits that are not UTF-8. They are written directly, because `git commit` would convert them."""
+    commits = [
+        (b"Zo\xeb", b"", b"caf\xe9 one\n\nna\xefve\n"),
+        ("Zoë".encode(), b"", b"caf\xe9 two\n\nAbove\n---\nBelow \xe9\n"),
+        (b"Zo\xeb", b"", "café three\n".encode()),
+        (b"Zo\xeb", b"encoding ISO-8859-1\n", b"caf\xe9 four\n"),
+        (b"Zo\xeb", b"encoding no-such-encoding\n", b"caf\xe9 five\n"),
+    ]
+    for number, (name, encoding, message) in enumerate(commits):
+        repo.write({f"file{number}": "x\n"})
+        repo.git("add", "--all")
+        head = f"tree {repo.git('write-tree')}\nparent {repo.id()}\n".encode()
+        people = b"".join(role + name + b" <z@example.com> 1700000100 +0100\n" for role in (b"author ", b"committer "))
+        data = head + people + encoding + b"\n" + message
+        repo.git("reset", repo.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=data))
+
+
+def authors_and_messages(repo, branch):
+    """Return each commit of a series as git stores it, without its parent and committer."""
+    commits = (repo.raw("cat-file", "commit", commit) for commit in repo.git("rev-list", f"v1.0.0..{branch}").split())
+    return [re.sub(rb"(?m)^(parent|committer) .*\n", b"", commit) for commit in commits]
+
+
+def test_commits_in_legacy_encodings_come_back_byte_for_byte(repo, out):
+    commit_in_legacy_encodings(repo)
+    assert export(repo, out).code == apply(repo, out, "v1.0.0").code == 0
+    assert authors_and_messages(repo, "new") == authors_and_messages(repo, "fork")
+    assert check(repo, out, "--branch=fork") == []
+    repo.git("switch", "--create", "am", "v1.0.0")
+    repo.git("am", min(out.glob("*.patch")))
+    assert repo.raw("log", "-1", "--format=%an %B").decode().split() == ["Zoë", "café", "one", "naïve"]
+
+
+@pytest.mark.parametrize("encoding", ["UTF-16", "ISO-2022-JP", "Shift_JIS", "hex"])
+def test_a_message_that_is_invalid_in_its_declared_encoding_comes_back(encoding):
+    one = mail.Mail(b"A <a@b> 17 +0000", b"odd \x1b$B\xe9\n\nbody.\n", encoding, b"")
+    assert list(mail.read(mail.write(one))) == [one]
+
+
+def test_a_released_export_of_legacy_encodings_is_unchanged(repo, out):
+    commit_in_legacy_encodings(repo)
+    shutil.copytree(DATA / "patches-legacy-encodings", out)
+    before = contents(out)
+    assert check(repo, out, "--branch=fork") == []
+    assert apply(repo, out, "v1.0.0").code == export(repo, out).code == 0
+    assert authors_and_messages(repo, "new") == authors_and_messages(repo, "fork")
+    assert contents(out) == before
+    first = min(out.glob("*.patch"))
+    first.write_bytes(first.read_bytes().replace("ï".encode(), "î".encode()))
+    assert check(repo, out) == ["patch-edited"]
+
+
+def test_the_python_api_returns_exported_types(repo, out):
+    repo.edit("one", "a.txt", {5: "one"})
+    exported = rebase.export_patches(repo.path, out, old_base="v1.0.0")
+    assert isinstance(exported, rebase.ExportResult)
+    assert [(file.file, file.change) for file in exported.files] == [("0001-one.patch", "added")]
+    assert rebase.patch_log(repo.path, "1", patches=out) == rebase.PatchHistory(out, exported.files[0].patch)
+    assert rebase.apply_patches(repo.path, out, onto="v1.0.0", to="new").status == "finished"
+    with pytest.raises(KforkError) as raised:
+        rebase.patch_log(repo.path, "no such words", patches=out)
+    assert raised.value.code == "patch-name-not-found"
 
 
 @pytest.mark.parametrize(

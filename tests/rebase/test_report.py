@@ -1,12 +1,16 @@
 """rebase report."""
 
+import subprocess
+import sys
 from html.parser import HTMLParser
+from pathlib import Path
 
 import pytest
 from markdown_it import MarkdownIt
 
 from kfork import rebase
 from kfork.core.formats import markdown
+from kfork.project.internal import rebase_report
 from support.command import kfork
 from support.repos import resolve
 
@@ -90,3 +94,20 @@ def test_a_rebase_in_progress_and_an_unknown_release_are_said(conflicted):
     conflicted.apply()
     text = kfork(conflicted.path, "rebase", "report").out
     assert ("Not finished" in text, "Lost" in text, "served: not known" in text) == (True, False, True)
+
+
+def test_the_python_api_writes_both_files_and_names_a_resolution_by_hand_once(rebased):
+    report = rebase_report(rebased.path, out=Path("review"))
+    assert isinstance(report, rebase.ReviewReport)
+    assert sorted(path.name for path in (rebased.path / "review").iterdir()) == [
+        "rebase-report.html",
+        "rebase-report.md",
+    ]
+    resolved = report.patches[2].commit
+    assert {item.concern for item in report.attention if item.commit == resolved} == {"lost", "by-hand"}
+
+
+def test_importing_the_api_loads_none_of_the_reports_libraries():
+    script = "import sys, kfork.rebase, kfork.rebase.internal; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert {"jinja2", "networkx", "tree_sitter"}.isdisjoint(loaded)

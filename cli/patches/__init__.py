@@ -1,0 +1,5 @@
+"""`kfork patches`."""
+
+from .commands import app
+
+__all__ = ["app"]

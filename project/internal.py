@@ -1,0 +1,7 @@
+"""What other kfork packages may use of `project` beside its public API. None of it is a promise to users."""
+
+from .demo.cluster import cluster_with_garbage, find_control_plane_programs
+from .demo.repository import DemoRepository
+from .rebase_report import rebase_report
+
+__all__ = ["DemoRepository", "cluster_with_garbage", "find_control_plane_programs", "rebase_report"]

@@ -1,0 +1,62 @@
+"""The results of an audit, as plain data."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ...core.findings import Finding
+from ..model import Patch
+
+# What became of an old patch. docs/review.md explains each value.
+Fate = Literal["kept", "folded", "upstream", "changed", "lost", "dropped", "unchecked"]
+
+
+class AuditedPatch(NamedTuple):
+    """A patch of the old series, and what became of it in the new one."""
+
+    patch: Patch
+    fate: Fate
+    # The commit of the new series that holds most of its lines.
+    new_commit: str | None
+
+
+class MissingLines(NamedTuple):
+    """Lines of one old hunk that the new series lacks, or has only in another form."""
+
+    fate: Literal["changed", "lost"]
+    path: str
+    # The hunk's line number in the old tip.
+    line: int
+    # Each starts with its + or -.
+    lines: list[bytes]
+    # The patch that changed them, or None if a merge commit did.
+    patch: Patch | None
+
+
+class UndoneLines(NamedTuple):
+    """Lines that upstream added between the two bases, and that the new series removes."""
+
+    path: str
+    # The hunk's line number in the new base.
+    line: int
+    # Each starts with a -.
+    lines: list[bytes]
+
+
+class SeriesComparison(NamedTuple):
+    """Everything that the comparison of an old series with a new one found."""
+
+    patches: list[AuditedPatch]
+    missing: list[MissingLines]
+    undone: list[UndoneLines]
+    # Derived files that a carried patch changed, and that differ between the tips. Their lines are not compared.
+    derived: list[str]
+
+
+class AuditReport(NamedTuple):
+    """The result of `audit`: the fate of each old patch, and a finding for each difference."""
+
+    patches: list[AuditedPatch]
+    # Their paths are relative to `root`.
+    findings: list[Finding]
+    # The repository's root, or None if it is bare.
+    root: Path | None

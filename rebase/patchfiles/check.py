@@ -1,0 +1,30 @@
+"""The checks of `kfork patches check` that need the repository."""
+
+from ...core.git import Repository
+from ..model import Ref
+from . import messages
+from .folder import FileProblem, PatchFolder, is_export_file
+from .importing import import_patches
+from .manifest import FILE_NAME
+
+
+def check_series(repo: Repository, series: PatchFolder, base: Ref, branch: Ref | None) -> list[FileProblem]:
+    """Check that a complete folder is as it was exported, applies on `base`, and gives the tree of `branch`."""
+    problems = [FileProblem("patch-edited", file, messages.FILE_EDITED()) for file in series.edited_files()]
+    commits, failure = import_patches(repo, series.patches, base.commit)
+    if failure:
+        note = messages.FILE_FAILS(base=base.name, reason=failure.error)
+        return [*problems, FileProblem("patch-fails", failure.file, note)]
+
+    tree = repo.objects.commit(commits[-1]).tree
+    manifest = series.manifest
+    # An edit or another base would already explain a different tree.
+    if not problems and manifest and manifest.base.commit == base.commit and manifest.tree != tree:
+        problems.append(FileProblem("tree-differs", FILE_NAME, messages.TREE_DIFFERS()))
+    if branch:
+        changed = repo.diffs.between(tree, branch.commit)
+        differing = [path for path in changed if not is_export_file(repo, series.path, path)]
+        if differing:
+            note = messages.EXPORT_STALE(branch=branch.name, paths=differing)
+            problems.append(FileProblem("export-stale", series.patches[-1].name, note))
+    return problems

@@ -1,0 +1,62 @@
+"""Rewriting a branch as the linear series of commits that is exported. No ref moves."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from ...core.config import RebaseSettings
+from ...core.git import Commit, Repository
+from ...core.notes import Note
+from ..series.find import find_series
+from ..series.subject_tags import TagReader
+from . import messages
+
+
+def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings) -> tuple[list[Commit], list[Note]]:
+    """Return commits without merges that lead from `base` to the tree of `branch`, and notes on how they differ."""
+    repo.merges.take_attributes(base, repo.diffs.between(base, branch))
+    series = find_series(repo, base, branch, base, TagReader(settings))
+    notes: list[Note] = []
+    superseded = len(series.patches) - len(series.live)
+    if superseded:
+        notes.append(messages.SUPERSEDED_LEFT_OUT(copies=superseded))
+
+    commits: list[Commit] = []
+    parent = repo.objects.commit(base)
+    for commit in series.live:
+        merge = repo.merges.pick(commit, parent.tree)
+        if merge.conflicts:
+            notes.append(messages.MERGED_BY_HAND(commit=commit.id, paths=merge.paths))
+        parent = _copy_commit(repo, commit, parent, repo.merges.settle(merge, "theirs"))
+        commits.append(parent)
+
+    tip = repo.objects.commit(branch)
+    changed_in_merges = list(repo.diffs.between(parent.tree, tip.tree))
+    if changed_in_merges:
+        notes.append(messages.MERGE_CHANGES_ADDED(paths=changed_in_merges))
+        message = f"{settings.tag_prefix}: <carry>: changes made in merge commits\n".encode()
+        commits.append(_copy_commit(repo, replace(tip, message=message), parent, tip.tree))
+    return commits, notes
+
+
+def without_paths(
+    repo: Repository, series: list[Commit], base: str, is_excluded: Callable[[str], bool]
+) -> list[Commit]:
+    """Return a linear series without its changes to the excluded paths, and without commits that changed only those."""
+    changed = {path for commit in series for path in repo.diffs.of(commit.id)}
+    as_in_base = {path: repo.objects.file(base, path) for path in changed if is_excluded(path)}
+    if not as_in_base:
+        return series
+    commits: list[Commit] = []
+    parent = repo.objects.commit(base)
+    for commit in series:
+        tree = repo.objects.edit_tree(commit.tree, as_in_base)
+        was_empty = not repo.diffs.of(commit.id)
+        if tree != parent.tree or was_empty:
+            parent = _copy_commit(repo, commit, parent, tree)
+            commits.append(parent)
+    return commits
+
+
+def _copy_commit(repo: Repository, commit: Commit, parent: Commit, tree: str) -> Commit:
+    """Write a copy of a commit with another parent and tree."""
+    return repo.objects.commit(repo.objects.write_commit(replace(commit, tree=tree, parents=(parent.id,))))

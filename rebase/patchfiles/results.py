@@ -1,0 +1,35 @@
+"""What `export_patches` and `patch_log` return."""
+
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from ...core.notes import Note
+from .manifest import Manifest, ManifestEntry
+
+FileStatus = Literal["added", "changed", "renamed", "unchanged", "removed"]
+
+
+class ExportedFile(NamedTuple):
+    """The name of a patch file, what the export does to it, and its patch's entry in the new manifest."""
+
+    file: str
+    change: FileStatus
+    patch: ManifestEntry
+
+
+class ExportResult(NamedTuple):
+    """The result of `export_patches`."""
+
+    folder: Path
+    manifest: Manifest
+    # The series in order, and then the files that are removed.
+    files: list[ExportedFile]
+    # How the exported series differs from the branch's commits, if the branch has merges.
+    notes: list[Note]
+
+
+class PatchHistory(NamedTuple):
+    """The result of `patch_log`: an export's folder, and the patch's entry in its manifest, with its `history`."""
+
+    folder: Path
+    patch: ManifestEntry
