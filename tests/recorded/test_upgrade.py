@@ -87,7 +87,8 @@ def test_etcd_join(cli, etcd):
     join = f"upgrade etcd-join --endpoint {etcd.client['a']} --name b --peer-url {etcd.peer['b']}"
     cli.run_both(f"{join} --dry-run")
     cli.run(f"{join} --start-command 'sh start-b.sh'")
-    cli.run_both(join)
+    # Not as JSON, which lists the members in the order of their random ids.
+    cli.run(join)
 
 
 def test_etcd_join_of_a_member_that_never_starts(cli, etcd):
