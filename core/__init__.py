@@ -4,6 +4,7 @@ Nothing here imports a job. The schema of every job's settings is here, in `conf
 """
 
 from .errors import KforkError, Refusal
-from .findings import Finding
+from .findings import Checked, Finding
+from .notes import Note
 
-__all__ = ["Finding", "KforkError", "Refusal"]
+__all__ = ["Checked", "Finding", "KforkError", "Note", "Refusal"]

@@ -14,7 +14,7 @@ from functools import cache
 _END = "/\0"
 
 
-def fits_glob(path: str, glob: str, *, whole: bool = False) -> bool:
+def matches_glob(path: str, glob: str, *, whole: bool = False) -> bool:
     """Return whether a glob matches a path, or a folder above it. With `whole`, only the path itself counts.
 
     Both are relative to the project's root. `*`, `?` and `[a-z]` match within one name, and `**` across folders.

@@ -12,7 +12,7 @@ from . import messages
 from .config import project_root
 from .files import read_up_to
 from .git import Git, GitError
-from .globs import fits_glob
+from .globs import matches_glob
 from .limits import MAX_SOURCE_BYTES, MIB
 
 # Git's arguments to list all files that are not ignored. A personal ignore list must not decide what is checked.
@@ -78,7 +78,7 @@ def _raise(error: OSError) -> None:
     raise error
 
 
-class Chosen(NamedTuple):
+class SelectedFile(NamedTuple):
     """A file that a command's argument selects."""
 
     # Absolute.
@@ -91,9 +91,9 @@ class Chosen(NamedTuple):
     excluded: bool
 
 
-def chosen_files(
+def select_files(
     here: Path, name: str, wanted: Callable[[str], bool], exclude: Sequence[str], unreadable: Callable[[OSError], None]
-) -> Iterator[Chosen]:
+) -> Iterator[SelectedFile]:
     """Yield the file that the argument `name` names, or that folder's `wanted` files that are not excluded.
 
     `name` is relative to `here`. A file that is named itself is yielded even if it is excluded.
@@ -108,9 +108,9 @@ def chosen_files(
     files = [str(path)] if asked else filter(wanted, own_files(path, unreadable))
     for file in files:
         inside = file.removeprefix(f"{root}/")
-        excluded = any(fits_glob(inside, glob) for glob in exclude)
+        excluded = any(matches_glob(inside, glob) for glob in exclude)
         if asked or not excluded:
-            yield Chosen(file, inside, asked, excluded)
+            yield SelectedFile(file, inside, asked, excluded)
 
 
 def read_source(path: str, *, any_kind: bool = False) -> bytes:

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from ..core.findings import Finding, Severity
 from ..core.notes import Note
-from ..kube.discovery import Resource
+from ..kube.resources import Resource
 from .metrics import CollectorMetrics
 from .model.objects import ObjectNode
 from .model.rules import Delete, RemoveFinalizer, SetOwners, WriteAction

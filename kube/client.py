@@ -102,10 +102,10 @@ class Client:
     _credentials: CredentialCache
     _session: aiohttp.ClientSession
     # The read timeout, in seconds. The default outlasts the server's own timeout of a minute, whose error says more.
-    patience: float = 70
+    read_timeout: float = 70
     throttle: Throttle | None = None
     # Called with the method and the status of each request. The status is 0 if no response came.
-    observer: Callable[[str, int], None] | None = None
+    on_request: Callable[[str, int], None] | None = None
     _proxies: ProxySettings = NO_PROXIES
 
     def cluster(self, name: str) -> "Client":
@@ -168,7 +168,7 @@ class Client:
                     ssl=credential.tls,
                     server_hostname=self._cluster.tls_server_name or None,
                     proxy=proxy,
-                    timeout=_timeouts(self.patience),
+                    timeout=_timeouts(self.read_timeout),
                     # A redirect could take the credentials to another host.
                     allow_redirects=False,
                 ) as response:
@@ -184,8 +184,8 @@ class Client:
             finally:
                 if not status:
                     log_request(method, url, failure)
-                if self.observer:
-                    self.observer(method, status)
+                if self.on_request:
+                    self.on_request(method, status)
             self._credentials.invalidate(credential)
 
     async def get(self, path: str, shape: type[T], *, accept: str = JSON) -> T:

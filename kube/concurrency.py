@@ -7,11 +7,13 @@ from typing import TypeVar
 T = TypeVar("T")
 
 # The default number of concurrent requests.
-AT_ONCE = 8
+MAX_CONCURRENCY = 8
 
 
-async def for_each(items: Iterable[T], action: Callable[[T], Awaitable[None]], at_once: int = AT_ONCE) -> None:
-    """Await `action` for each item, with at most `at_once` running concurrently.
+async def for_each(
+    items: Iterable[T], action: Callable[[T], Awaitable[None]], max_concurrency: int = MAX_CONCURRENCY
+) -> None:
+    """Await `action` for each item, with at most `max_concurrency` running concurrently.
 
     If an action raises, the others are cancelled, and the error is raised in an ExceptionGroup.
     """
@@ -22,5 +24,5 @@ async def for_each(items: Iterable[T], action: Callable[[T], Awaitable[None]], a
             await action(item)
 
     async with asyncio.TaskGroup() as group:
-        for _ in range(at_once):
+        for _ in range(max_concurrency):
             group.create_task(work())

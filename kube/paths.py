@@ -31,7 +31,7 @@ def cluster_of(server: str) -> str:
     return unquote(found[1]) if found else ""
 
 
-def one_cluster_of(server: str) -> str:
+def require_single_cluster(server: str) -> str:
     """Return the logical cluster that a URL points at, like `cluster_of`, but raise an error for the wildcard `*`."""
     name = cluster_of(server)
     if name == "*":

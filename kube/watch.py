@@ -58,11 +58,11 @@ async def watch(
     }
     decode_event = _decoder(_WatchEvent).decode
     decode_object = _decoder(shape).decode
-    watch_client = replace(client, patience=_IDLE_TIMEOUT_SECONDS)
+    watch_client = replace(client, read_timeout=_IDLE_TIMEOUT_SECONDS)
     async with AsyncExitStack() as stack:
         try:
             # The long idle timeout is only for an open stream. The response itself must come within the usual time.
-            async with asyncio.timeout(client.patience):
+            async with asyncio.timeout(client.read_timeout):
                 stream = await stack.enter_async_context(watch_client.stream("GET", path, query, [("Accept", accept)]))
         except TimeoutError as error:
             raise UnreachableError(messages.WATCH_TIMED_OUT(path=path)) from error

@@ -8,10 +8,11 @@ from ..core.errors import KforkError
 from ..core.findings import Finding
 from ..core.notes import Note
 from ..kube.client import METADATA_LIST, Client
-from ..kube.discovery import Resource, discover
+from ..kube.discovery import discover
 from ..kube.errors import ApiError, UnreachableError
 from ..kube.metadata import ObjectMeta, PartialObject
 from ..kube.paths import resource_path
+from ..kube.resources import Resource
 from . import messages
 from .assessment import TargetRelease
 from .catalog.model import ApiKind

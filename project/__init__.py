@@ -3,8 +3,9 @@
 from ..core.findings import Checked, Finding
 from .checks import check
 from .initialize import init
-from .repositories import repositories
+from .repository_status import repositories
 from .results import CheckRun, InitResult, RepositoryStatus, StalePin
+from .review_report import rebase_report
 
 __all__ = [
     "CheckRun",
@@ -15,5 +16,6 @@ __all__ = [
     "StalePin",
     "check",
     "init",
+    "rebase_report",
     "repositories",
 ]

@@ -143,7 +143,7 @@ class _ProjectChecks:
         return start.name if start else None
 
     def _check_patches(self) -> Checked:
-        from ..rebase.internal import check_patches
+        from ..rebase import check_patches
 
         return check_patches(self._here, Path(self._root_path, self._settings.patches.dir or ""))
 

@@ -2,6 +2,5 @@
 
 from .demo.cluster import cluster_with_garbage, find_control_plane_programs
 from .demo.repository import DemoRepository
-from .rebase_report import rebase_report
 
-__all__ = ["DemoRepository", "cluster_with_garbage", "find_control_plane_programs", "rebase_report"]
+__all__ = ["DemoRepository", "cluster_with_garbage", "find_control_plane_programs"]

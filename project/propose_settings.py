@@ -15,7 +15,7 @@ from ..core.config import RebaseSettings
 from ..core.errors import KforkError
 from ..core.formats.templates import environment
 from ..core.git import Repository
-from ..core.go.derived import is_derived, says_generated
+from ..core.go.derived import has_generated_marker, is_derived
 from ..core.go.kubernetes_version import kubernetes_of
 from ..core.versions import release_name
 from ..rebase.internal import MANIFEST_NAME, TagReader, base_of_series, newest_release
@@ -60,7 +60,7 @@ def _generated_files(repo: Repository, tip: str) -> dict[str, bytes]:
     for entry in listed.decode(errors="surrogateescape").split("\0")[:-1]:
         path = entry.removeprefix(f"{tip}:")
         header = repo.objects.read_file(tip, path)[:_MAX_HEADER_BYTES]
-        if says_generated(path, header):
+        if has_generated_marker(path, header):
             generated[path] = header
     return generated
 

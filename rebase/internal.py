@@ -4,11 +4,9 @@ The engine has an interface of its own, `rebase.engine`.
 """
 
 from .auditing.compare import Auditor
-from .conflicts.blame import MAX_FILES, contested_hunks, traceable
+from .conflicts.blame import MAX_BLAMED_FILES, conflicting_hunks, traceable_ranges
 from .ends import Ends, named, split_range
-from .model import Plan, Ref, is_tidying
 from .operation import is_rebasing, rebase_session
-from .patchfiles.commands import check_patches
 from .patchfiles.manifest import FILE_NAME as MANIFEST_NAME
 from .planning.planner import make_plan
 from .reporting.gather import gather_report
@@ -20,19 +18,15 @@ from .series.subject_tags import TagReader
 
 __all__ = [
     "MANIFEST_NAME",
-    "MAX_FILES",
+    "MAX_BLAMED_FILES",
     "Auditor",
     "Ends",
-    "Plan",
-    "Ref",
     "TagReader",
     "base_of_series",
-    "check_patches",
-    "contested_hunks",
+    "conflicting_hunks",
     "find_series",
     "gather_report",
     "is_rebasing",
-    "is_tidying",
     "make_plan",
     "named",
     "newest_release",
@@ -40,6 +34,6 @@ __all__ = [
     "report_as_html",
     "report_as_markdown",
     "split_range",
-    "traceable",
+    "traceable_ranges",
     "with_trailer",
 ]

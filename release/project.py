@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from ..core.config import Settings, load_settings
 from ..core.git import Repository
-from ..core.github.access import GitHubOptions, Site, find_site
+from ..core.github.access import GitHubOptions, GitHubSite, find_site
 from ..core.notes import Note
 from ..core.progress import Progress
-from ..rebase.internal import Ref, named
+from ..rebase import Ref
+from ..rebase.internal import named
 from . import messages
 
 
@@ -19,7 +20,7 @@ class Project(NamedTuple):
 
     repo: Repository
     settings: Settings
-    site: Site
+    site: GitHubSite
 
 
 @contextmanager

@@ -100,7 +100,7 @@ class _Poller:
     def __init__(
         self, client: Client, targets: list[WaitTarget], *, all_shards: bool, version: str | None, ignore_network: bool
     ) -> None:
-        self._client = replace(client, patience=_READ_TIMEOUT_SECONDS)
+        self._client = replace(client, read_timeout=_READ_TIMEOUT_SECONDS)
         self._all_shards = all_shards
         self._version = version
         self._ignore_network = ignore_network

@@ -13,7 +13,7 @@ from ..output import Format, FormatOption
 from ..values import standard_input
 from . import messages
 
-app = typer.Typer(help="Know which APIs a release serves, and find uses of the others.", no_args_is_help=True)
+app = typer.Typer(help="Show which APIs a release serves, and find uses of the others.", no_args_is_help=True)
 
 TargetOption = Annotated[
     str | None,

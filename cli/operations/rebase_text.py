@@ -7,7 +7,6 @@ from pathlib import Path
 
 from ...core.text import count, listing, short
 from ...rebase import Patch, RebaseResult
-from ...rebase.internal import is_tidying
 from ..output import Line, Styled
 from ..paths import from_here
 
@@ -167,7 +166,7 @@ def _regeneration_advice(result: RebaseResult, patches: Sequence[Patch]) -> Iter
     yield f"Those files lack changes of {listing(owners)}."
     if result.pending_steps:
         return
-    if any(not is_tidying(step.name) for step in result.steps):
+    if any(not step.is_tidying for step in result.steps):
         yield "The steps have run, and do not make those changes. Any that were made by hand need that again."
     # The steps of kfork.toml run only for a fork's series.
     how = "Add a step that does so to kfork.toml, or regenerate" if result.plan.fork else "Regenerate"

@@ -31,12 +31,8 @@ def plan(
     from ... import rebase
 
     here = Path.cwd()
-    finish(
-        rebase.plan(here, onto=onto, old_base=old_base, branch=branch, recorded=recorded),
-        here,
-        style,
-        show_all=show_all,
-    )
+    result = rebase.plan(here, onto=onto, old_base=old_base, branch=branch, recorded=recorded)
+    finish(result, here, style, show_all=show_all)
 
 
 @app.command()
@@ -82,36 +78,36 @@ def status(
     target: Annotated[
         str | None,
         typer.Option(
-            metavar="VERSION", help="The Kubernetes that several repositories move to. Default: their newest."
+            metavar="VERSION",
+            help="The Kubernetes release that the repositories move to. Default: their newest.",
         ),
     ] = None,
     show_all: ShowAll = False,
     style: FormatOption = Format.TEXT,
 ) -> None:
     """Show the rebase in progress, and the repositories of kfork.toml. Exits 1 while there is a rebase."""
-    from ... import rebase
-    from ...project.repositories import repositories
+    from ... import project, rebase
     from ..operations import rebase_json, rebase_text
-    from . import repositories as rebase_repositories
+    from . import repositories
 
     here = Path.cwd()
     result = rebase.status(here)
     try:
-        standings = repositories(here, target=target)
+        statuses = project.repositories(here, target=target)
     except KforkError as error:
         # A kfork.toml that is itself in conflict must not hide the rebase.
         if result is None:
             raise
         output.error(error)
-        standings = []
+        statuses = []
     if style is Format.JSON:
         document = rebase_json.document(result, here) if result else {"status": "none", "patches": ()}
-        output.result_json(document | ({"repositories": rebase_repositories.rows(standings)} if standings else {}))
+        output.result_json(document | ({"repositories": repositories.rows(statuses)} if statuses else {}))
     else:
         output.result(rebase_text.lines(result, here, show_all=show_all) if result else ["No rebase is in progress."])
-        output.result(rebase_repositories.lines(standings))
+        output.result(repositories.lines(statuses))
     output.exit_if(person_must_act=result is not None)
-    output.exit_if(could_not_run=any(row.problem for row in standings))
+    output.exit_if(could_not_run=any(row.problem for row in statuses))
 
 
 @app.command("continue")
@@ -128,7 +124,7 @@ def skip(style: FormatOption = Format.TEXT) -> None:
 
 @app.command()
 def abort(style: FormatOption = Format.TEXT) -> None:
-    """Give up the rebase in progress."""
+    """Give up the rebase in progress, and take back its skips."""
     _act_on_stop("abort", style)
 
 

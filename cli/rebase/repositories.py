@@ -1,37 +1,51 @@
-"""Writing the standing of the repositories that are rebased together."""
+"""The status of the repositories that are rebased together, as text and as JSON."""
 
 import os
 from collections.abc import Iterator, Sequence
 
-from ...project.repositories import Standing
+from ...core.text import listing
+from ...project import RepositoryStatus
 from ..output import Line, Styled
 
 _STYLES = {"current": "green", "stale": "yellow", "unknown": "bold red"}
 
 
-def rows(standings: Sequence[Standing]) -> list[dict[str, object]]:
+def rows(statuses: Sequence[RepositoryStatus]) -> list[dict[str, object]]:
+    """Return a JSON object for each repository."""
     return [
-        {**row._asdict(), "path": os.path.relpath(row.path), "stale": [pin._asdict() for pin in row.stale]}
-        for row in standings
+        {**status._asdict(), "path": os.path.relpath(status.path), "stale": [pin._asdict() for pin in status.stale]}
+        for status in statuses
     ]
 
 
-def lines(standings: Sequence[Standing]) -> Iterator[Line]:
-    if standings:
-        yield ""
-        yield [Styled("Repositories, in the order in which to update them", "bold")]
-    width = max((len(row.name) for row in standings), default=0)
-    for number, row in enumerate(standings, 1):
-        facts = (
-            row.problem,
-            row.kubernetes and f"Kubernetes {row.kubernetes}",
-            f"after {', '.join(row.needs)}" if row.needs else None,
-            row.rebasing and "a rebase is in progress",
-        )
-        state = Styled(f"{row.state:<9}", _STYLES[row.state])
-        yield [f"  {number}. {row.name:<{width}}  ", state, "; ".join(fact for fact in facts if fact)]
-        causes: dict[str, list[str]] = {}
-        for pin in row.stale:
-            causes.setdefault(pin.why, []).append(f"{pin.file} pins {pin.module} {pin.version}")
-        for why, pins in causes.items():
-            yield f"       {pins[0]}{f' and {len(pins) - 1} more' if pins[1:] else ''}: {why}"
+def lines(statuses: Sequence[RepositoryStatus]) -> Iterator[Line]:
+    """Yield a numbered list of the repositories with their stale pins, or nothing if there are none."""
+    if not statuses:
+        return
+    yield ""
+    yield [Styled("Repositories, in the order in which to update them", "bold")]
+    width = max(len(status.name) for status in statuses)
+    for number, status in enumerate(statuses, 1):
+        state = Styled(f"{status.state:<9}", _STYLES[status.state])
+        yield [f"  {number}. {status.name:<{width}}  ", state, "; ".join(_facts(status))]
+        yield from _stale_pins(status)
+
+
+def _facts(status: RepositoryStatus) -> Iterator[str]:
+    if status.problem:
+        yield status.problem
+    if status.kubernetes:
+        yield f"Kubernetes {status.kubernetes}"
+    if status.needs:
+        yield f"after {', '.join(status.needs)}"
+    if status.rebasing:
+        yield "a rebase is in progress"
+
+
+def _stale_pins(status: RepositoryStatus) -> Iterator[Line]:
+    """Yield one line for all the pins that are stale for the same reason."""
+    by_reason: dict[str, list[str]] = {}
+    for pin in status.stale:
+        by_reason.setdefault(pin.why, []).append(f"{pin.file} pins {pin.module} {pin.version}")
+    for reason, pins in by_reason.items():
+        yield f"       {listing(pins, 1)}: {reason}"

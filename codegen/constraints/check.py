@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.config import project_root, project_settings
-from ...core.files import Edit, NotTextError, decode_saved, edited, unified_diff, write_atomically
+from ...core.files import Edit, NotTextError, apply_edits, decode_saved, unified_diff, write_atomically
 from ...core.findings import Checked, Finding, Severity
 from ...core.notes import Note
-from ...core.sources import chosen_files, own_files, read_source
+from ...core.sources import own_files, read_source, select_files
 from . import messages
 from .go_sources import CONSTRAINT_KEYWORD, GoSource, UnparsableSourceError, sources_in_go_file, template_source
 from .header import Header, read_header
@@ -73,7 +73,7 @@ class ConstraintCheck:
         """Return the files to check, each once, and report those that were named but are excluded."""
         files: list[str] = []
         for name in paths:
-            for file in chosen_files(self._here, name, _may_hold_go, self._settings.exclude, self._report_os_error):
+            for file in select_files(self._here, name, _may_hold_go, self._settings.exclude, self._report_os_error):
                 if file.excluded:
                     self._add("excluded", "note", file.path, 1, messages.EXCLUDED())
                 # A symlink's target is checked under its own name, if it is part of the project.
@@ -107,7 +107,7 @@ class ConstraintCheck:
                 at_fault.append(source)
         if not edits:
             return None
-        fixed = edited(data, edits)
+        fixed = apply_edits(data, edits)
         return _FileFix(
             path,
             line=line_number(data, min(edits).start),

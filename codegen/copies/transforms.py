@@ -7,7 +7,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from ...core.config import Transform
-from ...core.files import Edit, edited
+from ...core.files import Edit, apply_edits
 from ...core.go import syntax
 from ..constraints.header import read_header
 from .go_tree import alias_of, descendants, local_names, package_clause, package_name, qualifier_of
@@ -41,7 +41,7 @@ def apply_transform(source: bytes, transform: Transform, *, is_go: bool) -> Tran
         edits = _rename_identifier(source, root, transform.rename or "", to)
     if not edits:
         return Transformed(source, set())
-    result = edited(source, edits)
+    result = apply_edits(source, edits)
     if transform.import_path is not None:
         result = _sort_imports(result)
     return Transformed(result, set(transform.subjects))
@@ -127,7 +127,7 @@ def _qualify(source: bytes, root: Node, names: tuple[str, ...], path: str) -> Tr
     if edits and existing is None and clause:
         line_end = source.find(b"\n", clause.end_byte)
         edits.append(Edit(line_end, line_end, f'\n\nimport "{path}"'.encode()))
-    return Transformed(edited(source, edits), {syntax.text(node) for node in uses})
+    return Transformed(apply_edits(source, edits), {syntax.text(node) for node in uses})
 
 
 def _is_literal_key(node: Node) -> bool:

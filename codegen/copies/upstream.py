@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from ...core.config import Copy
-from ...core.globs import fits_glob
+from ...core.globs import matches_glob
 from .extract_function import extract_function
 from .lock import UpstreamFile
 from .origins import Origin
@@ -26,9 +26,9 @@ def is_destination_of(copy: Copy, path: str) -> bool:
     if not copy.is_glob or not path.startswith(f"{copy.to}/"):
         return path == copy.to
     relative = path.removeprefix(f"{copy.to}/")
-    if any(fits_glob(relative, glob) for glob in copy.exclude):
+    if any(matches_glob(relative, glob) for glob in copy.exclude):
         return False
-    return fits_glob(_glob_folder(copy) + relative, copy.source, whole=True)
+    return matches_glob(_glob_folder(copy) + relative, copy.source, whole=True)
 
 
 def read_upstream(copy: Copy, origin: Origin) -> UpstreamCopy:

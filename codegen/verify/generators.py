@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.config import Generator
-from ...core.globs import fits_glob
+from ...core.globs import matches_glob
 from ...core.notes import Note
 from ...core.steps import run_step
 from ..constraints.header import read_header
@@ -54,7 +54,7 @@ class GeneratorRunner:
         self.touched |= dict.fromkeys((*old_outputs, *changed), generator.name)
 
         written = changed & after.keys()
-        unmatched = [glob for glob in generator.outputs if not any(fits_glob(name, glob) for name in written)]
+        unmatched = [glob for glob in generator.outputs if not any(matches_glob(name, glob) for name in written)]
         if unmatched:
             return GeneratorFailure("generator-silent", messages.GENERATOR_SILENT(name=generator.name, globs=unmatched))
         return None

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...core.git import LOCATION_VARIABLES, Git
-from ...core.globs import fits_glob
+from ...core.globs import matches_glob
 from ...core.sources import LIST_UNIGNORED, walk
 from ..go_mod import local_folders
 
@@ -153,7 +153,7 @@ class TemporaryCopy:
 
 def matches_any(name: str, globs: Sequence[str]) -> bool:
     """Return whether a file, or a folder above it, matches one of the globs."""
-    return any(fits_glob(name, glob) for glob in globs)
+    return any(matches_glob(name, glob) for glob in globs)
 
 
 def _unignored_files(root: Path) -> Iterator[str]:

@@ -5,7 +5,7 @@ from .lifecycle_schema import Waiver
 from .load import FILE_NAME, load_settings, parse_settings, project_root, project_settings, read_settings, settings_file
 from .rebase_schema import Override, RebaseSettings, RegenerationStep, TagWords
 from .release_schema import ReleaseEntry, ReleaseSettings
-from .schema import Settings, Sibling
+from .schema import RepositoryEntry, Settings
 from .tables import Step
 
 __all__ = [
@@ -18,8 +18,8 @@ __all__ = [
     "RegenerationStep",
     "ReleaseEntry",
     "ReleaseSettings",
+    "RepositoryEntry",
     "Settings",
-    "Sibling",
     "Step",
     "TagWords",
     "Transform",

@@ -19,7 +19,7 @@ class PatchSettings(Table, frozen=True):
     dir: Text | None = None
 
 
-class Sibling(Table, frozen=True):
+class RepositoryEntry(Table, frozen=True):
     """[[repository]]: one of several repositories that are rebased together."""
 
     path: Text
@@ -43,6 +43,6 @@ class Settings(Table, frozen=True):
     lifecycle: LifecycleSettings = field(default_factory=LifecycleSettings)
     codegen: CodegenSettings = field(default_factory=CodegenSettings)
     patches: PatchSettings = field(default_factory=PatchSettings)
-    repository: tuple[Sibling, ...] = ()
+    repository: tuple[RepositoryEntry, ...] = ()
     release: ReleaseSettings = field(default_factory=ReleaseSettings)
     check: CheckSettings = field(default_factory=CheckSettings)

@@ -17,7 +17,7 @@ class Edit(NamedTuple):
     new: bytes
 
 
-def edited(data: bytes, edits: Iterable[Edit]) -> bytes:
+def apply_edits(data: bytes, edits: Iterable[Edit]) -> bytes:
     """Apply edits, which may be in any order but must not overlap."""
     parts: list[bytes] = []
     position = 0

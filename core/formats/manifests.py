@@ -6,12 +6,12 @@ from pathlib import Path
 from yaml import Node
 
 from ..files import decode_text
-from ..sources import Chosen, chosen_files
+from ..sources import SelectedFile, select_files
 from . import messages, yaml_nodes
 from .yaml_nodes import entries, items, scalar
 
 
-def manifest_files(here: Path, paths: Sequence[str]) -> list[Chosen]:
+def manifest_files(here: Path, paths: Sequence[str]) -> list[SelectedFile]:
     """List the files that are named, and the YAML and JSON files in the folders that are named, each once."""
 
     def unreadable(error: OSError) -> None:
@@ -20,7 +20,7 @@ def manifest_files(here: Path, paths: Sequence[str]) -> list[Chosen]:
     def is_manifest(path: str) -> bool:
         return path.lower().endswith((".yaml", ".yml", ".json"))
 
-    files = (file for name in paths for file in chosen_files(here, name, is_manifest, (), unreadable))
+    files = (file for name in paths for file in select_files(here, name, is_manifest, (), unreadable))
     return list({file.path: file for file in files}.values())
 
 
@@ -30,7 +30,7 @@ def objects_in(data: bytes, name: str, kinds: Collection[str]) -> Iterator[tuple
         for document in yaml_nodes.documents(decode_text(data, name)):
             for node in items(entries(document).get("items")) or [document]:
                 if scalar(entries(node).get("kind")) in kinds:
-                    yaml_nodes.require_modest(node)
+                    yaml_nodes.require_within_limits(node)
                     yield f"{name}:{node.start_mark.line + 1}", node
     except yaml_nodes.BadYamlError as error:
         raise messages.INVALID_MANIFEST(name=name, line=error.line, problem=error) from error

@@ -111,7 +111,7 @@ def entries(node: Node | None) -> dict[str, Node]:
     return found
 
 
-def require_modest(node: Node | None) -> None:
+def require_within_limits(node: Node | None) -> None:
     """Raise BadYamlError if a node is too large or too deep to expand."""
     if node and expands_beyond(node, MAX_NODES):
         problem = messages.TOO_MANY_VALUES(max_values=MAX_NODES, max_levels=MAX_NESTING)
@@ -120,7 +120,7 @@ def require_modest(node: Node | None) -> None:
 
 def as_json(node: Node) -> Any:
     """Return the value that kubectl would send for a node, or raise BadYamlError if it is too large."""
-    require_modest(node)
+    require_within_limits(node)
     return _as_json(node)
 
 

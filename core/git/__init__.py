@@ -5,7 +5,7 @@ parsed, and settings that would change an answer are pinned, so personal configu
 """
 
 from .commits import Commit, Draft, person, subject_of, timestamp
-from .diffs import Change, Changes, Hunk, signed_lines, touch
+from .diffs import Change, Changes, Hunk, ranges_touch, signed_lines
 from .history import LogEntry
 from .merges import Merge, Stages
 from .objects import Entry
@@ -33,8 +33,8 @@ __all__ = [
     "Stages",
     "Worktree",
     "person",
+    "ranges_touch",
     "signed_lines",
     "subject_of",
     "timestamp",
-    "touch",
 ]

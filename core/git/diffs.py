@@ -38,7 +38,7 @@ class Hunk(NamedTuple):
     added: tuple[bytes, ...]
 
 
-def touch(first: range, second: range) -> bool:
+def ranges_touch(first: range, second: range) -> bool:
     """Return whether two ranges of lines overlap or are adjacent, which is when git's merge sees a conflict."""
     return first.start <= second.stop and second.start <= first.stop
 

@@ -55,15 +55,15 @@ class History:
         options = ("--format=%(refname:strip=2)", f"--merged={merged_into}", *contains)
         return self._git.text("for-each-ref", *options, "refs/tags").split()
 
-    def changing(self, path: str, *revisions: str) -> list[str]:
+    def commits_changing(self, path: str, *revisions: str) -> list[str]:
         """List the non-merge commits that changed a path, newest first."""
         return self._git.text("rev-list", "--no-merges", "--full-history", *revisions, "--", path).split()
 
-    def line_changing(self, paths: Iterable[str], tip: str, max_count: int) -> list[str]:
+    def first_parents_changing(self, paths: Iterable[str], tip: str, max_count: int) -> list[str]:
         """List the commits of the first-parent line of `tip` that changed any of the paths, newest first."""
         return self._git.text("rev-list", "--first-parent", f"--max-count={max_count}", tip, "--", *paths).split()
 
-    def changing_lines(self, path: str, lines: Iterable[range], *revisions: str) -> list[str]:
+    def commits_changing_lines(self, path: str, lines: Iterable[range], *revisions: str) -> list[str]:
         """List the non-merge commits that changed these lines of a file, newest first.
 
         Exactly one of the revisions must be included, and the line numbers refer to it.

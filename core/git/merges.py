@@ -57,7 +57,7 @@ class Merges:
         self._objects = objects
         self._scratch = scratch
         self._merge_tree = _MergeTree(git, objects)
-        # The arguments of the last `take_attributes`, and its work that is left for the next merge.
+        # The arguments of the last `use_attributes`, and its work that is left for the next merge.
         self._attributes_source: object = None
         self._before_merging: Callable[[], None] | None = None
         self._background = ThreadPoolExecutor(1)
@@ -67,7 +67,7 @@ class Merges:
         self._background.shutdown()
         self._merge_tree.close()
 
-    def take_attributes(self, base: str, fork: Changes) -> None:
+    def use_attributes(self, base: str, fork: Changes) -> None:
         """Make merges obey the .gitattributes of `base` with the fork's changes, not those that are checked out."""
         changed = {path: change.new for path, change in fork.items() if path.endswith(".gitattributes")}
         if self._attributes_source == (base, changed):
@@ -110,7 +110,7 @@ class Merges:
         root = objects.scaffold(base)
         return self._merge_tree.merge(objects.scaffold(ours, root), objects.scaffold(commit.tree, root))
 
-    def settle(self, merge: Merge, side: Literal["ours", "theirs"]) -> str:
+    def take_side(self, merge: Merge, side: Literal["ours", "theirs"]) -> str:
         """Return the merge's tree with each conflicting hunk taken from one side.
 
         This discards changes, so it is for looking ahead and never for a result.

@@ -26,10 +26,10 @@ class Patching:
         self._indexed_tree: str | None = None
 
     def diff(self, old: str, new: str) -> bytes:
-        """Return the diff between two trees, with renames and binary files, in a form that `applied` accepts."""
+        """Return the diff between two trees, with renames and binary files, in a form that `apply` accepts."""
         return self._git.run(*_PINNED, *_DIFF, old, new)
 
-    def applied(self, diff: bytes, tree: str) -> str:
+    def apply(self, diff: bytes, tree: str) -> str:
         """Apply a diff to a tree and return the new tree, or raise ApplyError.
 
         No file is written, and git refuses paths that leave the repository or enter .git.

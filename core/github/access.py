@@ -36,7 +36,7 @@ class GitHubOptions(NamedTuple):
     most_wait: float = 900
 
 
-class Site(NamedTuple):
+class GitHubSite(NamedTuple):
     """The repository on GitHub, as far as it is known and can be asked."""
 
     api: GitHub | None
@@ -52,7 +52,7 @@ class Site(NamedTuple):
         return self.api
 
 
-def find_site(repo: Repository, settings: ReleaseSettings, options: GitHubOptions, progress: Progress) -> Site:
+def find_site(repo: Repository, settings: ReleaseSettings, options: GitHubOptions, progress: Progress) -> GitHubSite:
     """Find the repository on GitHub and the token, without sending a request. The caller closes the API."""
     api_url = _api_url(options.api_url)
     parts = urlsplit(api_url)
@@ -65,18 +65,18 @@ def find_site(repo: Repository, settings: ReleaseSettings, options: GitHubOption
     slug = slug or origin or os.environ.get("GITHUB_REPOSITORY")
     url = f"{parts.scheme}://{host}/{slug}" if slug else None
     if options.offline:
-        return Site(None, messages.OFFLINE_REQUESTED(), url)
+        return GitHubSite(None, messages.OFFLINE_REQUESTED(), url)
     variable = _token_variable(api_url)
     if variable is None:
-        return Site(None, messages.NO_TOKEN(), url)
+        return GitHubSite(None, messages.NO_TOKEN(), url)
     if not slug:
-        return Site(None, messages.ORIGIN_ELSEWHERE(host=host), url)
+        return GitHubSite(None, messages.ORIGIN_ELSEWHERE(host=host), url)
     token = os.environ[variable].strip()
     # The HTTP library would quote an invalid header, token and all, in its error.
     if not re.fullmatch(r"[!-~]+", token):
         raise messages.INVALID_TOKEN(variable=variable)
     transport = Transport(api_url, token, repo.common_dir / "kfork/github-cache", options.most_wait, progress)
-    return Site(GitHub(transport, slug), None, url)
+    return GitHubSite(GitHub(transport, slug), None, url)
 
 
 def _token_variable(api_url: str) -> str | None:

@@ -67,7 +67,7 @@ def _module_line(vendor_list: bytes, path: str) -> str | None:
     return max(candidates)[1] if candidates else None
 
 
-def says_generated(path: str, content: bytes) -> bool:
+def has_generated_marker(path: str, content: bytes) -> bool:
     """Return whether a file's header has the `Code generated ... DO NOT EDIT` marker.
 
     Templates and scripts never count, because a generator's own source holds the same words.

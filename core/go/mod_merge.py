@@ -16,7 +16,7 @@ from .mod_edit import GoModEditor
 _MINIMUM_VERSION_VERBS = ("require", "go", "toolchain")
 
 
-class UndecidedError(Exception):
+class ModMergeError(Exception):
     """The file cannot be merged by directive, so a person must merge it. `reason` says why."""
 
     def __init__(self, reason: Note) -> None:
@@ -27,7 +27,7 @@ class UndecidedError(Exception):
 def merge_module_file(base: bytes, ours: bytes, theirs: bytes) -> bytes:
     """Return upstream's text (`ours`) with the changes made to it that the patch (`theirs`) makes to `base`.
 
-    Raises UndecidedError if a side cannot be parsed, if the two sides contradict each other, or if a comment that the
+    Raises ModMergeError if a side cannot be parsed, if the two sides contradict each other, or if a comment that the
     patch adds would be lost.
     """
     base_file, our_file, their_file = map(_parse, (base, ours, theirs))
@@ -53,7 +53,7 @@ def merge_module_file(base: bytes, ours: bytes, theirs: bytes) -> bytes:
     accounted_for = base_comments | set(_other_comments(gomod.parse(result)))
     for comment in _other_comments(their_file):
         if comment not in accounted_for:
-            raise UndecidedError(messages.MERGE_COMMENT_LOST(comment=comment))
+            raise ModMergeError(messages.MERGE_COMMENT_LOST(comment=comment))
     return result.replace(b"\n", b"\r\n") if b"\r\n" in ours else result
 
 
@@ -61,7 +61,7 @@ def _parse(data: bytes) -> GoMod:
     try:
         return gomod.parse(data.replace(b"\r\n", b"\n"))
     except gomod.GoModError as error:
-        raise UndecidedError(messages.MERGE_UNPARSABLE(problem=error)) from error
+        raise ModMergeError(messages.MERGE_UNPARSABLE(problem=error)) from error
 
 
 def _by_key(file: GoMod) -> dict[Key, Directive]:
@@ -70,7 +70,7 @@ def _by_key(file: GoMod) -> dict[Key, Directive]:
     for directive in file.directives:
         first = by_key.setdefault(directive.key, directive)
         if first.words != directive.words:
-            raise UndecidedError(messages.MERGE_DUPLICATE(directive=" ".join(directive.key)))
+            raise ModMergeError(messages.MERGE_DUPLICATE(directive=" ".join(directive.key)))
     return by_key
 
 
@@ -118,7 +118,7 @@ def _merge_value(
         return theirs
     if key[0] in _MINIMUM_VERSION_VERBS:
         return _higher_version(key, base, ours, theirs)
-    raise UndecidedError(messages.MERGE_BOTH_CHANGED(directive=" ".join(key)))
+    raise ModMergeError(messages.MERGE_BOTH_CHANGED(directive=" ".join(key)))
 
 
 def _higher_version(
@@ -130,16 +130,16 @@ def _higher_version(
         gomod.order(side.words[-1]) if side else None for side in (base, ours, theirs)
     )
     if (ours and not our_version) or (theirs and not their_version):
-        raise UndecidedError(messages.MERGE_VERSIONS_INCOMPARABLE(directive=name))
+        raise ModMergeError(messages.MERGE_VERSIONS_INCOMPARABLE(directive=name))
     # A lowered version is a pin, not a minimum.
     if base_version and their_version and their_version < base_version:
-        raise UndecidedError(messages.MERGE_PATCH_LOWERS(directive=name))
+        raise ModMergeError(messages.MERGE_PATCH_LOWERS(directive=name))
     if base_version and our_version and our_version < base_version:
-        raise UndecidedError(messages.MERGE_UPSTREAM_LOWERS(directive=name))
+        raise ModMergeError(messages.MERGE_UPSTREAM_LOWERS(directive=name))
     if our_version and their_version:
         return ours if our_version >= their_version else theirs
     if key[0] != "require":
-        raise UndecidedError(messages.MERGE_REMOVED_AND_CHANGED(directive=name))
+        raise ModMergeError(messages.MERGE_REMOVED_AND_CHANGED(directive=name))
     # One side removed a requirement that the other may need. Keep it: tidying takes it out if nothing does.
     return ours or theirs
 

@@ -7,8 +7,8 @@ import networkx
 
 from ...core.findings import Finding
 from ...kube.concurrency import for_each
-from ...kube.discovery import Resource
 from ...kube.metadata import OwnerReference
+from ...kube.resources import Resource
 from ..journal import make_finding
 from ..model.graph import OwnerGraph
 from ..model.kinds import ServedKinds
@@ -124,7 +124,7 @@ class OwnershipSnapshot:
         """Return the preferred version of the one resource that a name means. The core group wins over all others."""
         matches: dict[str, Resource] = {}
         for resource in self.kinds.resources:
-            if resource.is_called(kind):
+            if resource.matches_name(kind):
                 matches.setdefault(resource.name, resource)
         if not matches and self.kinds.failures:
             raise messages.KIND_NOT_DISCOVERED(kind=kind, versions=list(self.kinds.failures))

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from ...kube.discovery import Discovery, Resource
 from ...kube.metadata import OwnerReference
 from ...kube.paths import group_of
+from ...kube.resources import Discovery, Resource
 from . import messages
 from .objects import ObjectNode, OwnerAddress, OwnerLookup, OwnerState, kind_spellings, owner_group
 
@@ -103,4 +103,4 @@ def _carried_over(previous: ServedKinds | None, discovery: Discovery) -> list[Re
 
 def _is_among(resource: Resource, names: Iterable[str]) -> bool:
     """Return whether any of the names is the resource's group, or names the resource as it would for kubectl."""
-    return any(name == resource.group or resource.is_called(name) for name in names)
+    return any(name == resource.group or resource.matches_name(name) for name in names)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ...core.notes import Note
-from ...kube.discovery import Resource
 from ...kube.metadata import OwnerReference
 from ...kube.paths import group_of
+from ...kube.resources import Resource
 from . import messages
 
 ORPHAN_FINALIZER = "orphan"

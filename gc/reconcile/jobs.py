@@ -5,7 +5,7 @@ A job holds only a key, and reads the state when it runs. Equal jobs coalesce, s
 
 from msgspec import Struct
 
-from ...kube.concurrency import AT_ONCE
+from ...kube.concurrency import MAX_CONCURRENCY
 from ..model.objects import ObjectKey, OwnerAddress
 
 
@@ -57,7 +57,7 @@ class FinishOrphanDeletions(Struct, frozen=True, gc=False):
     @property
     def weight(self) -> int:
         """How many lists or patches it sends at once."""
-        return AT_ONCE
+        return MAX_CONCURRENCY
 
 
 class Resync(_SingleRequestJob, frozen=True):

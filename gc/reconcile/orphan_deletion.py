@@ -8,8 +8,8 @@ keeps its finalizer.
 from ...core.errors import KforkError
 from ...core.notes import Note
 from ...kube.concurrency import for_each
-from ...kube.discovery import Resource
 from ...kube.metadata import OwnerReference
+from ...kube.resources import Resource
 from ...kube.workqueue import JobResult, JobStatus
 from ..model import rules
 from ..model.kinds import ServedKinds

@@ -6,8 +6,8 @@ from enum import Enum, auto
 from http import HTTPStatus
 
 from ...core.errors import KforkError
-from ...kube.discovery import Resource
 from ...kube.errors import ApiError
+from ...kube.resources import Resource
 from ..journal import event_of
 from ..model.objects import ObjectNode
 from ..model.rules import WriteAction

@@ -50,9 +50,9 @@ class Collector:
         self.sources: set[WatchSource] = set()
         self._client = replace(
             client,
-            patience=_REQUEST_TIMEOUT_SECONDS,
+            read_timeout=_REQUEST_TIMEOUT_SECONDS,
             throttle=Throttle(settings.qps) if settings.qps else None,
-            observer=journal.metrics.count_request,
+            on_request=journal.metrics.count_request,
         )
         self._election = election
         self._identity = new_identity()

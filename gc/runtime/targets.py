@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core.errors import KforkError
 from ...kube.client import METADATA_LIST, Client, Page
 from ...kube.errors import ApiError
-from ...kube.paths import one_cluster_of, resource_path
+from ...kube.paths import require_single_cluster, resource_path
 from ...kube.shards import shard_clients
 from ..journal import Journal
 from ..reconcile.cluster_state import SharedServices
@@ -77,7 +77,7 @@ async def find_initial_targets(client: Client, settings: Settings, journal: Jour
 def named_clusters(client: Client, settings: Settings) -> list[CollectorTarget]:
     """Return the clusters that the settings name or, if they name none, the one that the client points at."""
     clients = [client.cluster(name) for name in dict.fromkeys(settings.clusters)] or [client]
-    return [CollectorTarget(one_cluster_of(cluster.server), cluster) for cluster in clients]
+    return [CollectorTarget(require_single_cluster(cluster.server), cluster) for cluster in clients]
 
 
 async def list_shards(client: Client, settings: Settings) -> list[CollectorTarget]:

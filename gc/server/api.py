@@ -7,9 +7,9 @@ from http import HTTPStatus
 
 from ...core.notes import Note
 from ...kube.client import MERGE_PATCH, METADATA, METADATA_LIST, Client
-from ...kube.discovery import Resource
 from ...kube.errors import ApiError
 from ...kube.paths import resource_path
+from ...kube.resources import Resource
 from ..model.objects import ObjectKey, ObjectNode, ResourceCollection
 from ..model.rules import Delete, RemoveFinalizer, SetOwners, WriteAction, predict
 from . import messages

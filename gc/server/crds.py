@@ -10,9 +10,9 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from ...kube.client import METADATA_LIST, Client
-from ...kube.discovery import Resource
 from ...kube.errors import ApiError
 from ...kube.paths import resource_path
+from ...kube.resources import Resource
 from .decoding import ServerObject
 
 # The verbs that the collector uses. Every custom resource has them.

@@ -4,8 +4,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from ...kube.client import Client
-from ...kube.discovery import Discovery, discover
+from ...kube.discovery import discover
 from ...kube.paths import group_of
+from ...kube.resources import Discovery
 from ..model.kinds import ServedKinds
 from ..model.resource_names import CRDS
 from . import messages
@@ -27,7 +28,7 @@ async def discover_kinds(
     `ignore` and `previous` are as for `ServedKinds`. `crd_names` are the cluster's CRDs; with None, they are listed
     live. `known_groups` are known to exist, which tells a faulty empty answer from a true one.
     """
-    client = replace(client, patience=_TIMEOUT_SECONDS)
+    client = replace(client, read_timeout=_TIMEOUT_SECONDS)
     discovery = await discover(client)
     _check_not_empty(client, discovery, known_groups)
     discovered = {resource.name for resource in discovery.resources}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ...core.errors import KforkError
 from ...core.notes import Note
 from ...kube.concurrency import for_each
-from ...kube.discovery import Resource
+from ...kube.resources import Resource
 from ..model.kinds import ServedKinds
 from ..model.objects import ObjectNode
 from . import messages

@@ -1,7 +1,7 @@
 """The warning about a watched API version that the catalog says is going away."""
 
 from ...core.notes import Note
-from ...kube.discovery import Resource
+from ...kube.resources import Resource
 from ...lifecycle.internal import removal_notice
 from . import messages
 

@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from http import HTTPStatus
 
 from ...kube.client import Client
-from ...kube.discovery import Resource
+from ...kube.resources import Resource
 from ..model.kinds import ServedKinds
 from ..model.objects import ObjectNode, ResourceCollection, may_be_custom
 from ..model.resource_names import API_BINDINGS, CRDS, LOGICAL_CLUSTERS, NAMESPACES

@@ -8,7 +8,7 @@ from http import HTTPStatus
 from ...core.errors import KforkError
 from ...core.findings import Finding
 from ...kube.client import Client
-from ...kube.discovery import Resource
+from ...kube.resources import Resource
 from ...kube.workqueue import JobResult, JobStatus
 from ..model.kinds import ServedKinds
 from ..model.objects import ObjectNode, ResourceCollection, kind_spellings

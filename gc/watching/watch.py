@@ -7,9 +7,9 @@ from typing import Protocol
 
 from ...core.errors import KforkError
 from ...kube.client import JSON, METADATA, METADATA_LIST, PAGE_SIZE, Client
-from ...kube.discovery import Resource
 from ...kube.errors import UnreachableError
 from ...kube.paths import resource_path
+from ...kube.resources import Resource
 from ...kube.watch import watch
 from ...kube.workqueue import Backoff
 from ..model.objects import ResourceCollection

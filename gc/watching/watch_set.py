@@ -8,8 +8,8 @@ from http import HTTPStatus
 from ...core.findings import Finding, Severity
 from ...core.notes import Note
 from ...kube.client import Client
-from ...kube.discovery import Resource
 from ...kube.errors import UnreachableError
+from ...kube.resources import Resource
 from ..journal import make_finding
 from ..model.objects import ResourceCollection
 from ..reconcile.cluster_state import SharedServices

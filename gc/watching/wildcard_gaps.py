@@ -12,8 +12,8 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from ...kube.client import JSON, Client
-from ...kube.discovery import Resource
 from ...kube.paths import resource_path
+from ...kube.resources import Resource
 from ..model.graph import OwnerGraphView
 from ..model.objects import CrdDefinition, ObjectNode, ResourceCollection
 from ..model.resource_names import API_BINDINGS, CRDS

@@ -10,10 +10,11 @@ from msgspec.structs import replace
 from ...core.progress import Progress
 from ...core.versions import require_version
 from ...kube.client import Client, connect
-from ...kube.discovery import Resource, discover
+from ...kube.discovery import discover
 from ...kube.kubeconfig import find_access
 from ...kube.local import control_plane
 from ...kube.paths import resource_path
+from ...kube.resources import Resource
 from . import messages
 from .model import ApiKind, ApiResource, CatalogEntry, Serving
 from .predict import predict_release

@@ -9,7 +9,7 @@ from pathlib import Path
 from ...core.config import project_root, project_settings
 from ...core.files import decode_saved, unified_diff, write_atomically
 from ...core.findings import Checked, Finding
-from ...core.sources import chosen_files
+from ...core.sources import select_files
 from ..assessment import Assessment, TargetRelease
 from ..catalog.model import ApiKind
 from ..uses.model import Use
@@ -58,7 +58,7 @@ class Scanner:
             project_path = error.filename.removeprefix(f"{self._root}/")
             self._report_unreadable(error.filename, project_path, ReadProblem.from_os_error(error))
 
-        for file in chosen_files(self._folder, name, is_scanned, self._settings.exclude, report_folder):
+        for file in select_files(self._folder, name, is_scanned, self._settings.exclude, report_folder):
             if file.excluded:
                 details = {"apiVersion": None, "kind": None}
                 self._result.findings.append(Finding("excluded", "note", name, 1, str(messages.EXCLUDED()), details))

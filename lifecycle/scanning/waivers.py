@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from ...core.config import Waiver
-from ...core.globs import fits_glob
+from ...core.globs import matches_glob
 
 MARKER = "kfork:waive"
 _WAIVER_COMMENT = re.compile(rf"(?:#|//|/\*)\s*{MARKER}\b[ \t:]*(?P<reason>.*?)[ \t]*(?:\*/.*)?\r?$")
@@ -27,7 +27,7 @@ def inline_reason(lines: Sequence[str], line: int) -> str | None:
 def configured_reason(waivers: Sequence[Waiver], path: str, api_version: str | None, kind: str | None) -> str | None:
     """Return the reason of the first waiver that matches a finding. `path` starts at the project's root."""
     for waiver in waivers:
-        matches_path = waiver.path is None or fits_glob(path, waiver.path)
+        matches_path = waiver.path is None or matches_glob(path, waiver.path)
         if matches_path and waiver.api_version in (None, api_version) and waiver.kind in (None, kind):
             return waiver.reason
     return None

@@ -8,7 +8,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import chain
 
-from ...core.git import Repository, touch
+from ...core.git import Repository, ranges_touch
 from ...core.go.derived import is_derived
 from ..model import Patch, Plan
 from .changed_lines import (
@@ -116,7 +116,7 @@ class Auditor:
         if not lines or not upstream_hunks:
             return set()
         around = range(hunk.hunk.old.start - _MAX_DISTANCE, hunk.hunk.old.stop + _MAX_DISTANCE)
-        nearby = {line for other in upstream_hunks if touch(other.hunk.old, around) for line in other.lines}
+        nearby = {line for other in upstream_hunks if ranges_touch(other.hunk.old, around) for line in other.lines}
         in_old_base = Counter(map(normalise_spacing, self._file_lines(self._old_base, hunk.path)))
 
         def is_distinctive(line: bytes) -> bool:
@@ -207,7 +207,9 @@ class Auditor:
         new_lines = UnmatchedLines(self._new_hunks)
         for hunk in self._new_hunks:
             overlapping = [
-                other for other in self._upstream_hunks.get(hunk.path, ()) if touch(other.hunk.new, hunk.hunk.old)
+                other
+                for other in self._upstream_hunks.get(hunk.path, ())
+                if ranges_touch(other.hunk.new, hunk.hunk.old)
             ]
             undoing = {inverse(line) for other in overlapping for line in other.lines}
             undone = [

@@ -7,11 +7,11 @@ from itertools import islice
 
 from msgspec import Struct
 
-from ...core.git import Entry, Hunk, Merge, Repository, Stages, touch
+from ...core.git import Entry, Hunk, Merge, Repository, Stages, ranges_touch
 from ..model import Plan
 
 # A conflict in vendored code can span hundreds of files, and each costs a walk of history.
-MAX_FILES = 50
+MAX_BLAMED_FILES = 50
 
 
 class Culprit(Struct, frozen=True):
@@ -25,14 +25,14 @@ class Culprit(Struct, frozen=True):
 def find_culprits(repo: Repository, plan: Plan, tip: str, merge: Merge) -> tuple[Culprit, ...]:
     """Return the upstream commits behind the conflicts of a patch that was merged into the commit `tip`.
 
-    They are grouped by file, newest first. Only the first MAX_FILES files are looked at.
+    They are grouped by file, newest first. Only the first MAX_BLAMED_FILES files are looked at.
     """
     upstream = set(repo.history.commits(*plan.upstream_range))
     if not upstream:
         return ()
     return tuple(
         Culprit(path, commit, repo.objects.commit(commit).subject)
-        for path, stages in islice(merge.conflicts.items(), MAX_FILES)
+        for path, stages in islice(merge.conflicts.items(), MAX_BLAMED_FILES)
         for commit in _commits_behind(repo, plan, tip, path, stages)
         if commit in upstream
     )
@@ -43,8 +43,8 @@ def _commits_behind(repo: Repository, plan: Plan, tip: str, path: str, stages: S
     if lines := _contested_lines(repo, tip, path, stages):
         # The line numbers are those of `tip`, so the walk starts there and not at the new base.
         _new_base, *excluded = plan.upstream_range
-        return repo.history.changing_lines(path, lines, tip, *excluded)
-    commits = repo.history.changing(path, *plan.upstream_range)
+        return repo.history.commits_changing_lines(path, lines, tip, *excluded)
+    commits = repo.history.commits_changing(path, *plan.upstream_range)
     is_deleted = stages.base is not None and stages.ours is None
     # For a deleted file only the deletion matters, which is the newest commit.
     return commits[:1] if is_deleted else commits
@@ -54,10 +54,10 @@ def _contested_lines(repo: Repository, tip: str, path: str, stages: Stages) -> l
     """Return the lines of our side where both sides changed a text file, or none for any other kind of conflict."""
     if not stages.ours or repo.objects.entry(tip, path) != stages.ours:
         return []
-    return traceable(repo, stages.ours, [hunk.new for hunk in contested_hunks(repo, stages)])
+    return traceable_ranges(repo, stages.ours, [hunk.new for hunk in conflicting_hunks(repo, stages)])
 
 
-def contested_hunks(repo: Repository, stages: Stages) -> list[Hunk]:
+def conflicting_hunks(repo: Repository, stages: Stages) -> list[Hunk]:
     """Return the hunks from the base to our side that overlap or adjoin one of the patch's.
 
     There are none unless the base and both sides have a regular file.
@@ -67,10 +67,10 @@ def contested_hunks(repo: Repository, stages: Stages) -> list[Hunk]:
         return []
     their_hunks = repo.diffs.blob_hunks(base.id, theirs.id)
     our_hunks = repo.diffs.blob_hunks(base.id, ours.id)
-    return [hunk for hunk in our_hunks if any(touch(hunk.old, their_hunk.old) for their_hunk in their_hunks)]
+    return [hunk for hunk in our_hunks if any(ranges_touch(hunk.old, their_hunk.old) for their_hunk in their_hunks)]
 
 
-def traceable(repo: Repository, file: Entry, spans: list[range]) -> list[range]:
+def traceable_ranges(repo: Repository, file: Entry, spans: list[range]) -> list[range]:
     """Return ranges of a file's lines that `git log -L` can follow.
 
     An empty range, where lines were deleted or are to be inserted, is widened to the line on either side. An empty file

@@ -19,13 +19,13 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from ...core.git import Change, Commit, Entry, Hunk, Repository, touch
+from ...core.git import Change, Commit, Entry, Hunk, Repository, ranges_touch
 
 # Both sides differ from this line, so git reports a conflict there. The diff3 conflict style shows it to the user.
 _FORCED_CONFLICT = b"kfork: here the patch takes out some or all of a change that upstream now has"
 
 
-class Protection(NamedTuple):
+class AdjustedBase(NamedTuple):
     """An adjusted merge base for one patch."""
 
     # The tree to merge with, in place of that of the patch's parent.
@@ -36,7 +36,7 @@ class Protection(NamedTuple):
     backports: list[str]
 
 
-class Guard:
+class UpstreamFixGuard:
     """Adjusts the merge base of each patch of a rebase, so that none undoes a fix that upstream has taken."""
 
     def __init__(self, repo: Repository, fork_point: str, onto: str) -> None:
@@ -45,7 +45,9 @@ class Guard:
         self._onto = onto
         self._renames_by_commit: dict[str, dict[str, str]] = {}
 
-    def protect(self, commit: Commit, ours: str, dropped: Sequence[str], picked: Sequence[str]) -> Protection | None:
+    def adjusted_base(
+        self, commit: Commit, ours: str, dropped: Sequence[str], picked: Sequence[str]
+    ) -> AdjustedBase | None:
         """Return the merge base with which a patch cannot undo upstream's fixes, or None if its parent will do.
 
         `ours` is the tree that the patch is merged into. `dropped` and `picked` are the earlier patches of the series
@@ -68,7 +70,7 @@ class Guard:
         if not edits:
             return None
         undone = dict.fromkeys(backport for path in edits for backport in backports_by_path[path])
-        return Protection(objects.edit_tree(objects.parent_tree(commit), edits), list(edits), list(undone))
+        return AdjustedBase(objects.edit_tree(objects.parent_tree(commit), edits), list(edits), list(undone))
 
     def _moves_of_backported_files(self, dropped: Sequence[str], picked: Sequence[str]) -> dict[str, str]:
         """Return the original path, by the new one, of files that a dropped patch changed and the fork then moved."""
@@ -184,8 +186,10 @@ def _adjust_lines(
         if _is_move(hunk, patch):
             continue
         # What the fork had changed at this place, and what upstream has changed at the same place of the old base.
-        fork_here = [change for change in fork if touch(change.new, hunk.old)]
-        upstream_here = [change for change in upstream if any(touch(change.old, other.old) for other in fork_here)]
+        fork_here = [change for change in fork if ranges_touch(change.new, hunk.old)]
+        upstream_here = [
+            change for change in upstream if any(ranges_touch(change.old, other.old) for other in fork_here)
+        ]
         undone = [fix for fix in (*fork_here, *backported) if _undoes(hunk, fix) and _is_part_of(fix, upstream_here)]
         if undone:
             is_exact = any(

@@ -42,7 +42,7 @@ class Committer:
             target_text,
             fixup_text,
             tag,
-            names_target=commit_messages.only_names(tag, target_subject, self._reader.read(target_subject)),
+            names_target=commit_messages.only_names_target(tag, target_subject, self._reader.read(target_subject)),
             co_author=_losslessly(fixup, person(fixup.author)) if has_other_author else None,
         )
         if text == target_text:

@@ -5,9 +5,9 @@ from posixpath import basename, dirname, join, normpath
 
 from ...core.config import RebaseSettings, RegenerationStep
 from ...core.git import Repository
+from ...core.globs import matches_glob
 from ...core.go import derived
 from ...core.go import mod as gomod
-from ...core.sources import fits_glob
 from ..model import TIDY_STEP, Patch, deferred_paths
 
 
@@ -38,7 +38,7 @@ def _untidy_files(repo: Repository, patches: Sequence[Patch], settings: RebaseSe
     for patch in patches:
         if patch.reason == "regenerated" and f": {TIDY_STEP}" in patch.subject:
             paths |= repo.diffs.of(patch.commit).keys()
-    return {path for path in paths if not any(fits_glob(path, glob) for glob in settings.outputs)}
+    return {path for path in paths if not any(matches_glob(path, glob) for glob in settings.outputs)}
 
 
 def _step(repo: Repository, tree: str, module_file: str) -> RegenerationStep:

@@ -112,7 +112,7 @@ def _not_regenerated(context: Context, paths: set[str]) -> list[str]:
     state = context.state
     entry = context.repo.objects.entry
     replayed = next((patch.new_commit for patch in reversed(state.done) if patch.new_commit), state.plan.onto.commit)
-    has_generated = any(step.commit and not is_tidying(step.name) for step in state.steps)
+    has_generated = any(step.commit and not step.is_tidying for step in state.steps)
     unchanged = (path for path in paths if entry(state.tip, path) == entry(replayed, path))
     return sorted(path for path in unchanged if entry(state.tip, path) or not has_generated)
 

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from ...core.config import RebaseSettings
 from ...core.git import Entry, Merge, Repository
 from ...core.notes import Note
-from ..conflicts.keep_upstream_fixes import Guard
+from ..conflicts.keep_upstream_fixes import UpstreamFixGuard
 from ..conflicts.recorded_resolutions import RecordedResolutions
 from ..conflicts.resolve import apply_rules
 from ..conflicts.resolver import Pick
 from ..conflicts.rules import recorded as recorded_rule
 from ..model import Patch, Plan, deferred_paths
-from ..planning.already_upstream import Upstream
+from ..planning.already_upstream import UpstreamHistory
 from . import messages
 
 _MAX_GIT_REMARKS = 3
@@ -46,15 +46,15 @@ class Replayer:
         self._plan = plan
         self._outputs = settings.outputs
         self._recorded = RecordedResolutions(repo) if recorded else None
-        self._upstream = Upstream(repo, plan.upstream_range)
+        self._upstream = UpstreamHistory(repo, plan.upstream_range)
         self._guard = None
         # The commits that the fork wrote itself, rather than merged from upstream.
         self._own: set[str] = set()
         if plan.fork is None:
-            repo.merges.take_attributes(plan.onto.commit, {})
+            repo.merges.use_attributes(plan.onto.commit, {})
             return
-        self._guard = Guard(repo, plan.fork_point, plan.onto.commit)
-        repo.merges.take_attributes(plan.onto.commit, repo.diffs.between(plan.fork_point, plan.branch.commit))
+        self._guard = UpstreamFixGuard(repo, plan.fork_point, plan.onto.commit)
+        repo.merges.use_attributes(plan.onto.commit, repo.diffs.between(plan.fork_point, plan.branch.commit))
         self._own = set(repo.history.commits(plan.branch.commit, f"^{plan.onto.commit}", f"^{plan.old_base.commit}"))
         repo.diffs.load(patch.commit for patch in plan.patches if self._is_live(patch))
 
@@ -91,8 +91,8 @@ class Replayer:
                 if other.conflicts and not attempt.merge.conflicts:
                     follows = _causes(other.paths, tried[len(done) :])
                     patch = replace(patch, outcome="conflict", conflicts=other.paths, follows=follows)
-                patch_wins = self._repo.merges.settle(attempt.merge, "theirs")
-                upstream_wins = self._repo.merges.settle(other, "ours")
+                patch_wins = self._repo.merges.take_side(attempt.merge, "theirs")
+                upstream_wins = self._repo.merges.take_side(other, "ours")
             tried.append(patch)
             yield patch
 
@@ -121,7 +121,7 @@ class Replayer:
         # An ancestor of the new base is no backport: a patch that reverts one means to differ from upstream.
         dropped = [patch.commit for patch in done if patch.action == "drop" and self._is_live(patch)]
         picked = [patch.commit for patch in done if patch.action != "drop"]
-        protection = self._guard.protect(commit, tree, dropped, picked)
+        protection = self._guard.adjusted_base(commit, tree, dropped, picked)
         if protection is None:
             return plain
         merge = self._repo.merges.pick(commit, tree, protection.base)

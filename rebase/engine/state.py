@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ...core.config import RebaseSettings, RegenerationStep
 from ...core.notes import Note
-from ..model import Patch, Plan
+from ..model import Patch, Plan, is_tidying
 from .operation import Operation, Options
 from .phases import Aborting, Phase, Replaying, Stop
 
@@ -19,6 +19,11 @@ class StepOutcome(Struct, frozen=True):
     name: str
     outcome: Literal["committed", "unchanged", "skipped"]
     commit: str | None = None
+
+    @property
+    def is_tidying(self) -> bool:
+        """Whether the step is kfork's own tidying of a Go module, rather than one of kfork.toml."""
+        return is_tidying(self.name)
 
 
 class State(Struct, kw_only=True):

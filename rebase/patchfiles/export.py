@@ -108,7 +108,7 @@ class Exporter:
         if old.mail.diff == new.diff:
             return True
         try:
-            return self._repo.patching.applied(old.mail.diff, self._repo.objects.parent_tree(commit)) == commit.tree
+            return self._repo.patching.apply(old.mail.diff, self._repo.objects.parent_tree(commit)) == commit.tree
         except ApplyError:
             return False
 

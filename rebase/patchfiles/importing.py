@@ -52,7 +52,7 @@ def import_patches(repo: Repository, patches: Sequence[PatchFile], base: str) ->
     tree = repo.objects.commit(base).tree
     for patch in patches:
         try:
-            tree = repo.patching.applied(patch.mail.diff, tree)
+            tree = repo.patching.apply(patch.mail.diff, tree)
         except ApplyError as error:
             return ImportedSeries(commits, ApplyFailure(patch.name, error))
         tip = repo.objects.write_commit(patch.mail.draft(tree, tip))

@@ -13,7 +13,7 @@ from . import messages
 
 def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings) -> tuple[list[Commit], list[Note]]:
     """Return commits without merges that lead from `base` to the tree of `branch`, and notes on how they differ."""
-    repo.merges.take_attributes(base, repo.diffs.between(base, branch))
+    repo.merges.use_attributes(base, repo.diffs.between(base, branch))
     series = find_series(repo, base, branch, base, TagReader(settings))
     notes: list[Note] = []
     superseded = len(series.patches) - len(series.live)
@@ -26,7 +26,7 @@ def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings
         merge = repo.merges.pick(commit, parent.tree)
         if merge.conflicts:
             notes.append(messages.MERGED_BY_HAND(commit=commit.id, paths=merge.paths))
-        parent = _copy_commit(repo, commit, parent, repo.merges.settle(merge, "theirs"))
+        parent = _copy_commit(repo, commit, parent, repo.merges.take_side(merge, "theirs"))
         commits.append(parent)
 
     tip = repo.objects.commit(branch)

@@ -31,7 +31,7 @@ class _Candidate(NamedTuple):
     evidence: Note
 
 
-class Upstream:
+class UpstreamHistory:
     """The part of the new base's history in which patches are looked for. Its log is read on first use."""
 
     def __init__(self, repo: Repository, revisions: Sequence[str]) -> None:
@@ -73,7 +73,7 @@ class Upstream:
         diffs = self._repo.diffs
         paths = diffs.of(commit.id).keys()
         # A commit with the same diff changes each of the paths, so any one of them finds it.
-        others = self._repo.history.changing(min(paths), *self._revisions) if paths else []
+        others = self._repo.history.commits_changing(min(paths), *self._revisions) if paths else []
         diffs.load(others)
         others = [other for other in others if diffs.of(other).keys() == paths]
         patch_ids = diffs.patch_ids([commit.id, *others]) if others else {}

@@ -16,7 +16,7 @@ from ..series.merge_changes import MergeChanges, find_merge_changes
 from ..series.old_base import infer_old_base
 from ..series.subject_tags import Tag, TagReader
 from . import messages
-from .already_upstream import Upstream
+from .already_upstream import UpstreamHistory
 from .fixups import fold_fixups
 from .overrides import match_overrides
 from .revert_pairs import cancel_reverts
@@ -44,7 +44,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: Seq
     fork_point = start.fork.fork_point
 
     # The merges below must use the same merge drivers as the replay will.
-    repo.merges.take_attributes(onto.commit, repo.diffs.between(fork_point, branch.commit))
+    repo.merges.use_attributes(onto.commit, repo.diffs.between(fork_point, branch.commit))
     series = find_series(repo, start.commit, branch.commit, onto.commit, reader)
     merge_changes = _merge_changes_of(repo, series, fork_point, branch, settings)
     patches = list(series.patches)
@@ -56,7 +56,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: Seq
     oldest_base = repo.history.common_ancestor({start.commit, *series.roots}) or start.commit
     upstream_range = (onto.commit, f"^{oldest_base}")
     overrides, override_notes = match_overrides(settings.override, patches)
-    patches = _choose_actions(repo, patches, overrides, Upstream(repo, upstream_range), reader, settings)
+    patches = _choose_actions(repo, patches, overrides, UpstreamHistory(repo, upstream_range), reader, settings)
 
     range_notes = _range_notes(repo, ends, start, series)
     return Plan(
@@ -103,7 +103,7 @@ def _choose_actions(
     repo: Repository,
     patches: list[Patch],
     overrides: dict[str, Override],
-    upstream: Upstream,
+    upstream: UpstreamHistory,
     reader: TagReader,
     settings: RebaseSettings,
 ) -> list[Patch]:
@@ -131,7 +131,7 @@ def _apply_override(patch: Patch, override: Override) -> Patch:
     return replace(patch, action="pick", reason="carry", forced=True).with_evidence(evidence)
 
 
-def _judge(repo: Repository, patch: Patch, tag: Tag, upstream: Upstream, settings: RebaseSettings) -> Patch:
+def _judge(repo: Repository, patch: Patch, tag: Tag, upstream: UpstreamHistory, settings: RebaseSettings) -> Patch:
     """Drop a patch if its tag says so, if it is empty or if upstream has it. Otherwise add notes for a reviewer."""
     if tag.kind == "drop":
         is_regenerated = is_tidying(tag.title) or any(step.name.strip() == tag.title for step in settings.regenerate)

@@ -64,7 +64,7 @@ def fold(target: str, fixup: str, tag: Tag, *, names_target: bool, co_author: st
     return "\n\n".join(paragraph for paragraph in paragraphs if paragraph) + "\n"
 
 
-def only_names(fixup: Tag, subject: str, target: Tag) -> bool:
+def only_names_target(fixup: Tag, subject: str, target: Tag) -> bool:
     """Return whether a fixup's title does nothing but name the patch that has this subject and the tag `target`."""
     _, after_id = split_commit_id(fixup.title)
     words = unquote(after_id)

@@ -29,7 +29,7 @@ def find_merge_changes(
     for commit in live:
         merge = repo.merges.pick(commit, tree)
         conflicted |= merge.conflicts.keys()
-        tree = repo.merges.settle(merge, "theirs")
+        tree = repo.merges.take_side(merge, "theirs")
     tip = repo.objects.commit(branch)
     differences = repo.diffs.between(tree, tip.tree) if tree != tip.tree else {}
 

@@ -22,7 +22,7 @@ from .operation import InProgress, backport_operation, backport_session
 from .planning import branch_name, plan_backport
 from .publishing import Publishing, publish
 from .results import Backport, backport_of, has_nothing_to_pick
-from .sources import select
+from .selection import select
 
 StopAction = Literal["continue", "skip", "abort"]
 
@@ -63,8 +63,10 @@ def backport(
         publishing.require_possible(project)
         targets = list(dict.fromkeys(find_branch(repo, target, "--to") for target in to))
         globs = [os.path.relpath(folder.resolve() / path, repo.root) if repo.root else path for path in paths]
-        source = select(repo, project.site.api, commits, only, globs)
-        plans = {branch_name(source, target.name, name): plan_backport(repo, source, target) for target in targets}
+        selection = select(repo, project.site.api, commits, only, globs)
+        plans = {
+            branch_name(selection, target.name, name): plan_backport(repo, selection, target) for target in targets
+        }
         if len(plans) < len(targets):
             raise messages.SAME_BRANCH_NAME()
 

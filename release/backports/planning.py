@@ -11,13 +11,13 @@ from ...rebase.internal import with_trailer
 from ..project import stale_branch_note
 from . import messages
 from .presence import claimed_copies, present
-from .sources import Source
+from .selection import Selection
 
 _NOT_IN_BRANCH_NAMES = re.compile(r"[\s~^:?*\[\\]|@\{")
 _MAX_PATHS_IN_TRAILER = 20
 
 
-def branch_name(source: Source, target: str, pattern: str | None) -> str:
+def branch_name(selection: Selection, target: str, pattern: str | None) -> str:
     """Return the name of the new branch for a target, by the user's pattern or else by what is picked.
 
     Only a whole pull request gets Prow's spelling, because other tools take that to mean that all of it is there.
@@ -25,22 +25,22 @@ def branch_name(source: Source, target: str, pattern: str | None) -> str:
     target = _NOT_IN_BRANCH_NAMES.sub("-", target)
     if pattern:
         return pattern.replace("{target}", target)
-    if len(source.pulls) == 1 and source.title:
-        return f"cherry-pick-{source.pulls[0]}-to-{target}"
-    if len(source.picks) == 1 and not source.trimmed:
-        return f"backport-{short(source.picks[0].id)}-to-{target}"
-    digest = hashlib.sha256("".join(pick.id + pick.tree for pick in source.picks).encode()).hexdigest()
+    if len(selection.pulls) == 1 and selection.title:
+        return f"cherry-pick-{selection.pulls[0]}-to-{target}"
+    if len(selection.picks) == 1 and not selection.trimmed:
+        return f"backport-{short(selection.picks[0].id)}-to-{target}"
+    digest = hashlib.sha256("".join(pick.id + pick.tree for pick in selection.picks).encode()).hexdigest()
     return f"backport-{short(digest)}-to-{target}"
 
 
-def plan_backport(repo: Repository, source: Source, target: Ref) -> Plan:
+def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
     """Plan to pick the commits onto a target, without those that it has already."""
-    evidence_of_present = present(repo, source.picks, target.commit)
+    evidence_of_present = present(repo, selection.picks, target.commit)
     patches: list[Patch] = []
-    for pick in source.picks:
-        patch = Patch(repo.objects.write_commit(_copy(repo, pick, source, target.name)), pick.subject)
+    for pick in selection.picks:
+        patch = Patch(repo.objects.write_commit(_copy(repo, pick, selection, target.name)), pick.subject)
         is_empty = pick.tree == repo.objects.parent_tree(pick)
-        if is_empty and pick.id in source.trimmed:
+        if is_empty and pick.id in selection.trimmed:
             patch = patch.dropped("requested", messages.CHANGES_OTHER_PATHS())
         elif is_empty:
             patch = patch.dropped("empty", messages.CHANGES_NOTHING())
@@ -51,15 +51,15 @@ def plan_backport(repo: Repository, source: Source, target: Ref) -> Plan:
         patches.append(patch)
     # The copies are on no branch. This commit has them all as parents, so that one ref keeps them from `git gc`.
     all_copies = repo.objects.scaffold(repo.objects.empty_tree, *dict.fromkeys(patch.commit for patch in patches))
-    merge_bases = repo.history.merge_bases(target.commit, source.picks[-1].id) or [target.commit]
+    merge_bases = repo.history.merge_bases(target.commit, selection.picks[-1].id) or [target.commit]
     stale = stale_branch_note(repo, target)
     return Plan(
-        branch=Ref(listing([short(pick.id) for pick in source.picks]), all_copies),
+        branch=Ref(listing([short(pick.id) for pick in selection.picks]), all_copies),
         onto=target,
         fork=None,
         upstream_range=(target.commit, *(f"^{commit}" for commit in merge_bases)),
         patches=tuple(patches),
-        origins=tuple(pick.id for pick in source.picks),
+        origins=tuple(pick.id for pick in selection.picks),
         typed_notes=(stale,) if stale else (),
     )
 
@@ -73,7 +73,7 @@ def branch_prefix(repo: Repository, subject: str) -> str:
     return found[0] if found and repo.has_branch(found[1]) else ""
 
 
-def _copy(repo: Repository, pick: Commit, source: Source, target: str) -> Commit:
+def _copy(repo: Repository, pick: Commit, selection: Selection, target: str) -> Commit:
     """Return the pick with the target's prefix on its subject, and with trailers that say where it came from."""
 
     def encoded(text: str) -> bytes:
@@ -81,7 +81,7 @@ def _copy(repo: Repository, pick: Commit, source: Source, target: str) -> Commit
 
     old_prefix = encoded(branch_prefix(repo, pick.subject))
     message = encoded(f"[{target}] ") + pick.message.lstrip(b"\n").removeprefix(old_prefix)
-    if pick.id in source.trimmed:
+    if pick.id in selection.trimmed:
         paths = listing(list(repo.diffs.between(repo.objects.parent_tree(pick), pick.tree)), _MAX_PATHS_IN_TRAILER)
         # A trailer is one line, and a file's name may not be.
         message = with_trailer(message, encoded("Picked-paths: " + " ".join(paths.split())))

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ...core.git import Commit, Repository
 from ...core.github.pull_requests import PICKED_FROM
 from ...core.notes import Note
-from ...rebase.internal import MAX_FILES, contested_hunks, traceable
+from ...rebase.internal import MAX_BLAMED_FILES, conflicting_hunks, traceable_ranges
 from . import messages
 
 _MAX_STEPS_BACK = 200
@@ -29,7 +29,7 @@ class MissingCommit(NamedTuple):
 def present(repo: Repository, picks: Sequence[Commit], tip: str) -> dict[str, Note]:
     """Return the evidence for each pick that the branch at `tip` has already, by the pick's id."""
     # A merge driver such as `ours` would make any change look present.
-    repo.merges.take_attributes(repo.objects.empty_tree, {})
+    repo.merges.use_attributes(repo.objects.empty_tree, {})
     found: dict[str, Note] = {}
     for chain in _chains(picks):
         # A later commit may rework an earlier one's lines, so they are tried together first.
@@ -78,7 +78,7 @@ def _evidence(repo: Repository, change: Commit, tip: str) -> Note | None:
         if not merge.conflicts:
             return messages.PRESENT() if state.id == tip else messages.PRESENT_BEFORE_EDITS(commit=state.id)
         # If a part of the change is absent, only of an ancestor is it known that the part was once there.
-        lacks_a_part = not is_ancestor and repo.merges.settle(merge, "ours") != state.tree
+        lacks_a_part = not is_ancestor and repo.merges.take_side(merge, "ours") != state.tree
         if lacks_a_part or repo.history.is_ancestor(state.id, parent):
             return None
     return None
@@ -87,7 +87,7 @@ def _evidence(repo: Repository, change: Commit, tip: str) -> Note | None:
 def _branch_states(repo: Repository, change: Commit, tip: str) -> Iterator[str]:
     """Yield the tip, and then the branch's commits that changed the same files, newest first."""
     yield tip
-    yield from repo.history.line_changing(islice(repo.diffs.of(change.id), _MAX_PATHS), tip, _MAX_STEPS_BACK)
+    yield from repo.history.first_parents_changing(islice(repo.diffs.of(change.id), _MAX_PATHS), tip, _MAX_STEPS_BACK)
 
 
 def claimed_copies(repo: Repository, origin: str, tip: str) -> list[str]:
@@ -109,14 +109,14 @@ def missing_commits(
     conflicts = repo.merges.pick(pick, repo.objects.commit(tip).tree).conflicts
     # The branch may have renamed a file, so the pick's own name for it is found by its content.
     origins = {change.old: path for path, change in repo.diffs.of(pick.id).items()}
-    for path in (path for path in paths[:MAX_FILES] if path in conflicts):
+    for path in (path for path in paths[:MAX_BLAMED_FILES] if path in conflicts):
         stages = conflicts[path]
         source = origins.get(stages.base, path) if stages.base else path
-        spans = [hunk.old for hunk in contested_hunks(repo, stages)]
+        spans = [hunk.old for hunk in conflicting_hunks(repo, stages)]
         if stages.base and stages.base == repo.objects.entry(pick.parents[0], source) and spans:
-            commits = repo.history.changing_lines(source, traceable(repo, stages.base, spans), *earlier)
+            commits = repo.history.commits_changing_lines(source, traceable_ranges(repo, stages.base, spans), *earlier)
         else:
-            commits = repo.history.changing(source, *earlier)
+            commits = repo.history.commits_changing(source, *earlier)
         for commit in map(repo.objects.commit, reversed(commits[:_MAX_STEPS_BACK])):
             if commit.id not in picked and not _evidence(repo, commit, tip):
                 yield MissingCommit(path, commit.id, commit.subject)

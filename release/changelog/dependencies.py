@@ -5,7 +5,7 @@ from posixpath import basename
 from ...core.git import Repository
 from ...core.go import mod as gomod
 from ...core.go.derived import is_derived
-from ...rebase.internal import Ref
+from ...rebase import Ref
 from . import messages
 from .model import DependencyChange
 

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from ...core.config import RebaseSettings
 from ...core.git import Commit, Repository
 from ...core.versions import RELEASE_TAG
-from ...rebase.internal import Auditor, Ends, Ref, TagReader, base_of_series, find_series, make_plan, newest_release
+from ...rebase import Ref
+from ...rebase.internal import Auditor, Ends, TagReader, base_of_series, find_series, make_plan, newest_release
 from . import messages
 from .model import ForkChanges, SeriesChange
 

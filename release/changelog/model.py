@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ...rebase.internal import Ref
+from ...rebase import Ref
 
 # Kubernetes' sections in their order, each with its kinds.
 SECTIONS = {

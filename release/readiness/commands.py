@@ -9,7 +9,7 @@ from ...core.config import FILE_NAME, ReleaseSettings, parse_settings
 from ...core.git import Repository
 from ...core.github.access import GitHubOptions
 from ...core.progress import Progress, quiet
-from ...rebase.internal import Ref
+from ...rebase import Ref
 from ..project import find_branch, open_project
 from . import messages
 from .items import ItemFinder

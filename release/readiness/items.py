@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from ...core.config import ReleaseEntry, ReleaseSettings
 from ...core.git import Repository
 from ...core.github.api import GitHub, Issue, Pull
-from ...core.globs import fits_glob
+from ...core.globs import matches_glob
 from ...core.notes import Note
 from ...core.text import short
-from ...rebase.internal import Ref
+from ...rebase import Ref
 from ..origins import declared_origins
 from ..project import stale_branch_note
 from . import messages
@@ -83,7 +83,7 @@ class ItemFinder:
             return True
         if not self._is_a_branch():
             raise messages.ENTRIES_NEED_A_BRANCH(name=self._branch.name)
-        return fits_glob(self._branch.name, entry.branch, whole=True)
+        return matches_glob(self._branch.name, entry.branch, whole=True)
 
     def _is_a_branch(self) -> bool:
         """Return whether the user named a branch, and not a tag, a commit or a detached HEAD."""

@@ -5,9 +5,9 @@ from ...core.git import Commit, Repository
 from ...core.github.api import GitHub
 from ...core.github.errors import GitHubError
 from ...core.github.pull_requests import pull_requests
-from ...rebase.internal import Ref
+from ...rebase import Ref
 from ..backports.presence import as_written, claimed_copies, present
-from ..backports.sources import Source, pull_request, select
+from ..backports.selection import Selection, pull_request, select
 from . import messages
 from .model import ItemStatus
 
@@ -28,7 +28,7 @@ def change_status(repo: Repository, github: GitHub | None, change: int | str, br
     return _status_by_replay(repo, source, branch)
 
 
-def _status_by_replay(repo: Repository, source: Source, branch: Ref) -> ItemStatus:
+def _status_by_replay(repo: Repository, source: Selection, branch: Ref) -> ItemStatus:
     """Replay a change's commits on the branch, to see whether any would still change it."""
     evidence = present(repo, source.picks, branch.commit)
     absent = [pick for pick in source.picks if pick.id not in evidence and pick.tree != repo.objects.parent_tree(pick)]
@@ -52,7 +52,7 @@ def _status_by_replay(repo: Repository, source: Source, branch: Ref) -> ItemStat
     return ItemStatus("done", messages.ADAPTED_COPY(copies=copy_ids))
 
 
-def _applied_copies(repo: Repository, source: Source, picks: list[Commit], branch: Ref) -> list[Commit]:
+def _applied_copies(repo: Repository, source: Selection, picks: list[Commit], branch: Ref) -> list[Commit]:
     """Return the branch's commits that say they are copies of `picks` and were not undone, if every pick has one."""
     by_origin = {pick.id: claimed_copies(repo, pick.id, branch.commit) for pick in source.picks}
     if any(by_origin.values()):

@@ -3,7 +3,7 @@
 from typing import Literal, NamedTuple
 
 from ...core.notes import Note
-from ...rebase.internal import Ref
+from ...rebase import Ref
 
 ItemKind = Literal["blocker", "backport"]
 ItemState = Literal["open", "missing", "unknown", "done", "waived"]

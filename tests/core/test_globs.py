@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kfork.core.globs import fits_glob
+from kfork.core.globs import matches_glob
 from support.scanning import scan
 
 CHARACTERS = ["a", "b", ".", " ", "\n", "\\", "!", "#", "-", "é"]
@@ -31,14 +31,14 @@ def globs_and_paths(draw, characters):
 @given(globs_and_paths(CHARACTERS), st.booleans())
 def test_a_glob_without_brackets_has_its_documented_meaning(case, whole):
     glob, path = case
-    assert fits_glob(path, glob, whole=whole) == reference(path, glob, whole)
+    assert matches_glob(path, glob, whole=whole) == reference(path, glob, whole)
 
 
 @settings(max_examples=700)
 @given(globs_and_paths([*"[[[]]]^", *CHARACTERS]), st.booleans())
 def test_brackets_always_match_themselves(case, whole):
     glob, path = case
-    assert fits_glob(path, glob, whole=whole) or not reference(path, glob, whole)
+    assert matches_glob(path, glob, whole=whole) or not reference(path, glob, whole)
 
 
 @pytest.mark.parametrize(
@@ -52,7 +52,7 @@ def test_brackets_always_match_themselves(case, whole):
     ],
 )
 def test_examples(glob, matching, others):
-    assert [path for path in (*matching, *others) if fits_glob(path, glob)] == matching
+    assert [path for path in (*matching, *others) if matches_glob(path, glob)] == matching
 
 
 def test_a_scan_excludes_by_a_set_of_characters(tmp_path):

@@ -7,8 +7,8 @@ import pytest
 import yaml
 
 from kfork.gc.watching.deprecations import deprecation_warning
-from kfork.kube.discovery import Resource
 from kfork.kube.local import free_ports
+from kfork.kube.resources import Resource
 from support.collector import collecting
 from support.command import kfork
 from support.objects import ROLE, SECRET, Kube, eventually, nobody, ref, unique, version_of

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from kfork import rebase
 from kfork.core.go import mod as gomod
 from kfork.core.go.mod_edit import GoModEditor
-from kfork.core.go.mod_merge import UndecidedError, merge_module_file
+from kfork.core.go.mod_merge import ModMergeError, merge_module_file
 from support.command import kfork
 from support.repos import Repo, fates, rules
 
@@ -77,7 +77,7 @@ def test_workspace():
     ],
 )
 def test_what_needs_a_person(base, ours, theirs, why):
-    with pytest.raises(UndecidedError, match=why) as raised:
+    with pytest.raises(ModMergeError, match=why) as raised:
         merged(base, ours, theirs)
     assert raised.value.reason.code.startswith("go-mod-merge-")
     assert str(raised.value.reason) == str(raised.value)

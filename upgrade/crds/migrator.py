@@ -8,7 +8,7 @@ from ...core.notes import Note
 from ...kube.client import METADATA_LIST, Client, Page
 from ...kube.concurrency import for_each
 from ...kube.metadata import PartialObject
-from ...kube.paths import cluster_of, one_cluster_of
+from ...kube.paths import cluster_of, require_single_cluster
 from ..findings import describe_error, error_details
 from . import messages, tenants
 from .definitions import NewCrd, crd_path
@@ -38,7 +38,7 @@ class Migrator:
             clients = [client.cluster(name) for name in dict.fromkeys(self._settings.clusters)] or [client]
             # This raises an error for the wildcard.
             for cluster_client in clients:
-                one_cluster_of(cluster_client.server)
+                require_single_cluster(cluster_client.server)
             # With only one cluster, failing to reach it is an error of the command rather than a finding.
             if len(clients) == 1:
                 await _has_any_crd(clients[0])

@@ -227,7 +227,7 @@ async def open_gateways(access: EtcdAccess) -> AsyncGenerator[list[EtcdGateway]]
     cluster = Cluster(urls[0], certificate_authority=_optional_str(access.cacert))
     user = User(client_certificate=_optional_str(access.cert), client_key=_optional_str(access.key))
     async with connect(Access(cluster, user), use_https_proxy=False) as client:
-        yield [EtcdGateway(replace(client, server=url, patience=_READ_TIMEOUT_SECONDS)) for url in urls]
+        yield [EtcdGateway(replace(client, server=url, read_timeout=_READ_TIMEOUT_SECONDS)) for url in urls]
 
 
 def _optional_str(path: Path | None) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from ....core.go.derived import MODULE_FILES
-from ....core.go.mod_merge import UndecidedError, merge_module_file
+from ....core.go.mod_merge import ModMergeError, merge_module_file
 from ....core.notes import NoteTemplate
 from ..resolver import Decision, Declined, Deferred, Pick
 
@@ -24,7 +24,7 @@ def resolve(pick: Pick) -> Iterator[Decision]:
             continue
         try:
             merged = merge_module_file(*pick.read(stages))
-        except UndecidedError as error:
+        except ModMergeError as error:
             yield Declined(path, NOT_MERGED(path=path, reason=error.reason))
         else:
             yield Deferred(path, pick.write(stages, merged), MERGED(), "tidying")

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core.git import Commit, Repository
 from ...core.github.api import GitHub
 from ...core.github.pull_requests import PICKED_FROM, PULL_MERGE, merged_title, own_pull_request
-from ...core.sources import fits_glob
+from ...core.globs import matches_glob
 from ...core.text import listing, short
 from ...rebase.internal import split_range
 from . import messages
@@ -16,7 +16,7 @@ from . import messages
 _MAX_LISTED = 20
 
 
-class Source(NamedTuple):
+class Selection(NamedTuple):
     """The commits that the user selected, and what they amount to."""
 
     # Each has its original's id and one parent. Its tree has only the changes to the paths that were asked for.
@@ -31,7 +31,7 @@ class Source(NamedTuple):
 
 def select(
     repo: Repository, github: GitHub | None, names: Sequence[str], only: Sequence[str] = (), paths: Sequence[str] = ()
-) -> Source:
+) -> Selection:
     """Resolve commits, ranges and `#NUMBER`s to the commits to pick.
 
     `only` narrows them to some commits, and `paths` to the files that match these globs from the repository's root.
@@ -39,13 +39,13 @@ def select(
     parts = [_named(repo, github, name) for name in names]
     picks = list({pick.id: pick for part in parts for pick in part.picks}.values())
     pulls = tuple(number for part in parts for number in part.pulls)
-    source = Source(picks, pulls, parts[0].title if len(parts) == 1 else None)
+    selection = Selection(picks, pulls, parts[0].title if len(parts) == 1 else None)
     if only:
-        source = Source(_only(repo, picks, only))
-    return _trimmed(repo, source, paths) if paths else source
+        selection = Selection(_only(repo, picks, only))
+    return _trimmed(repo, selection, paths) if paths else selection
 
 
-def _named(repo: Repository, github: GitHub | None, name: str) -> Source:
+def _named(repo: Repository, github: GitHub | None, name: str) -> Selection:
     """Resolve one commit, range or `#NUMBER`."""
     if number := re.fullmatch(r"#([0-9]{1,9})", name):
         return pull_request(repo, github, int(number[1]))
@@ -57,19 +57,19 @@ def _named(repo: Repository, github: GitHub | None, name: str) -> Source:
     line = [_commit(repo, repo.objects.commit(commit)) for commit in repo.history.first_parents(tip, f"^{base}")]
     if not line:
         raise messages.EMPTY_RANGE(name=name)
-    return Source([pick for part in line for pick in part.picks], tuple(n for part in line for n in part.pulls))
+    return Selection([pick for part in line for pick in part.picks], tuple(n for part in line for n in part.pulls))
 
 
-def _commit(repo: Repository, commit: Commit) -> Source:
+def _commit(repo: Repository, commit: Commit) -> Selection:
     """Select a commit or, for a merge, what it merged."""
     number = own_pull_request(commit.subject)
     pulls = (number,) if number else ()
     title = commit.subject
     if len(commit.parents) < 2:
-        return Source([commit], pulls, title)
+        return Selection([commit], pulls, title)
     if PULL_MERGE.match(title):
         title = merged_title(commit.text) or title
-    return Source(_merged(repo, commit), pulls, title)
+    return Selection(_merged(repo, commit), pulls, title)
 
 
 def _merged(repo: Repository, merge: Commit) -> list[Commit]:
@@ -89,7 +89,7 @@ def _merged(repo: Repository, merge: Commit) -> list[Commit]:
     return plain if plain and tree == merge.tree else as_one
 
 
-def pull_request(repo: Repository, github: GitHub | None, number: int) -> Source:
+def pull_request(repo: Repository, github: GitHub | None, number: int) -> Selection:
     """Select a merged pull request's commits, by asking GitHub or, without it, by searching the log."""
     if github is None:
         return _commit(repo, _merge_in_log(repo, number))
@@ -106,7 +106,7 @@ def pull_request(repo: Repository, github: GitHub | None, number: int) -> Source
         if number not in (other.number for other in github.merged_by(picks[0].parents[0])):
             break
         picks.insert(0, repo.objects.commit(picks[0].parents[0]))
-    return Source(picks, (number,), pull.title)
+    return Selection(picks, (number,), pull.title)
 
 
 def _merge_in_log(repo: Repository, number: int) -> Commit:
@@ -135,19 +135,19 @@ def _only(repo: Repository, picks: list[Commit], names: Sequence[str]) -> list[C
     return [pick for pick in picks if pick.id in wanted]
 
 
-def _trimmed(repo: Repository, source: Source, globs: Sequence[str]) -> Source:
+def _trimmed(repo: Repository, selection: Selection, globs: Sequence[str]) -> Selection:
     """Take out of each pick its changes to the paths that match no glob."""
 
     def matches(path: str, glob: str) -> bool:
-        return glob == "." or fits_glob(path, glob)
+        return glob == "." or matches_glob(path, glob)
 
-    changed = {pick.id: repo.diffs.between(repo.objects.parent_tree(pick), pick.tree) for pick in source.picks}
+    changed = {pick.id: repo.diffs.between(repo.objects.parent_tree(pick), pick.tree) for pick in selection.picks}
     for glob in globs:
         if not any(matches(path, glob) for changes in changed.values() for path in changes):
             raise messages.PATH_NOT_CHANGED(glob=glob)
     picks: list[Commit] = []
     trimmed: set[str] = set()
-    for pick in source.picks:
+    for pick in selection.picks:
         parent = repo.objects.parent_tree(pick)
         changes = changed[pick.id]
         kept = {path for path in changes if any(matches(path, glob) for glob in globs)}
@@ -156,4 +156,4 @@ def _trimmed(repo: Repository, source: Source, globs: Sequence[str]) -> Source:
             kept |= {end for move in repo.diffs.renames(parent, pick.tree).items() if kept & {*move} for end in move}
             trimmed.add(pick.id)
         picks.append(replace(pick, tree=repo.objects.edit_tree(parent, {path: changes[path].new for path in kept})))
-    return Source(picks, (), source.title, frozenset(trimmed)) if trimmed else source
+    return Selection(picks, (), selection.title, frozenset(trimmed)) if trimmed else selection

@@ -21,8 +21,6 @@ from ..core.versions import require_version
 from . import messages
 from .results import RepositoryStatus, StalePin
 
-Standing = RepositoryStatus
-
 _PSEUDO_VERSION = re.compile(r"\d{14}-(?P<commit>[0-9a-f]{12})$")
 _UPSTREAM_MODULE_PREFIXES = ("k8s.io/", "sigs.k8s.io/")
 
