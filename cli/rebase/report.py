@@ -37,7 +37,7 @@ def report(
     """Describe a rebase for its reviewers, as Markdown or as an HTML page."""
     import msgspec
 
-    from ...project import review_report as rebase_report
+    from ...project import rebase_report
     from ...rebase.internal import report_as_html, report_as_markdown
 
     result = rebase_report(Path.cwd(), series, out, progress=output.progress)

@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 
 from kfork import rebase
 from kfork.core.formats import markdown
-from kfork.project import review_report as rebase_report
+from kfork.project import rebase_report
 from support.command import kfork
 from support.repos import resolve
 

@@ -12,7 +12,7 @@ DEFERRED = NoteTemplate("vendor-deferred", "deferred to regeneration")
 
 
 def resolve(pick: Pick) -> Iterator[Decision]:
-    """Defer the conflicts in `vendor` that `go mod vendor` can settle. A file edited by hand is not one of them."""
+    """Defer the conflicts in `vendor` that `go mod vendor` can resolve. A file edited by hand is not one of them."""
     for path, stages in pick.files():
         folder = derived.vendoring_folder(path)
         if folder is None or not derived.is_go_vendor(pick.repo, pick.ours, folder):
