@@ -1,18 +1,20 @@
 """The docs' examples are run, on the demo's repository under the names that the docs use."""
 
+import os
 import re
 import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest import mock
 
 import pytest
 import yaml
 
 from kfork import release
-from kfork.cli import demo
 from kfork.core.config import parse_settings
+from kfork.project.internal import DemoRepository
 from support.command import kfork
 from support.conda import actionlint
 from support.reference import PAGE, commands, reference
@@ -75,8 +77,9 @@ def blocks(language):
 def fork(tmp_path):
     """The demo's repository, with the branches and tags that the examples name."""
     repo = Repo(tmp_path / "fork")
-    repo.path.mkdir()
-    demo._build(repo.path)
+    # Building it changes the environment.
+    with mock.patch.dict(os.environ):
+        DemoRepository.build(repo.path)
     repo.git("branch", "--move", "kcp-1.31")
     for name, commit in {
         "v1.31.0": "v1.0.0",
@@ -102,10 +105,10 @@ def expected_outcome(words):
     return outcome
 
 
-def resolve_conflict(repo):
+def resolve_conflict(worktree):
     """Do what the text between the examples has the reader do."""
-    if (worktree := repo.path.with_name("fork-rebase")).exists():
-        demo._resolve(worktree, "store/key.go")
+    shutil.copy(ROOT / "patches/demo/resolution/store/key.go", worktree / "store")
+    Repo(worktree).git("add", "store/key.go")
 
 
 @pytest.mark.parametrize("block", blocks("sh"))
@@ -117,7 +120,7 @@ def test_each_command_is_valid_and_the_offline_ones_run(block, fork, go):
         fork.git("branch", "kcp-1.32", fork.apply("v1.32.0", "done").tip)
     if "backport --continue" in block:
         (stopped,) = release.backport(fork.path, ["v1.32.0~2"], to=["kcp-1.31"])
-        demo._resolve(stopped.report.worktree, "store/key.go")
+        resolve_conflict(stopped.report.worktree)
     for call in calls:
         words = shlex.split(re.split(r" (?:&&|\||>)", call)[0], comments=True)
         name = next(tuple(words[:size]) for size in (4, 3, 2) if tuple(words[:size]) in known)
@@ -129,7 +132,7 @@ def test_each_command_is_valid_and_the_offline_ones_run(block, fork, go):
             shown = f"{call}\n{ran.err}{ran.out}"
             assert (ran.code, text in ran.out + ran.err, "error: " in ran.err) == (code, True, False), shown
             if "rebase apply" in call:
-                resolve_conflict(fork)
+                resolve_conflict(fork.path.with_name("fork-rebase"))
     assert calls or block.startswith(("make ", "git "))
 
 
