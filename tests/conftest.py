@@ -176,6 +176,8 @@ def go(request, monkeypatch):
     """A function that runs `go` or `gofmt`, which kfork then finds too. Only a `network` test may fetch modules."""
     for name, value in go_environment().items():
         monkeypatch.setenv(name, value)
+    if not request.node.get_closest_marker("network"):
+        monkeypatch.setenv("GOPROXY", "off")
 
     def run(folder, *command, check=True):
         ran = subprocess.run(command, cwd=folder, capture_output=True, text=True)

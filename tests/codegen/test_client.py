@@ -112,7 +112,8 @@ def test_output_is_deterministic_and_passes_ruff_and_strict_pyright(tmp_path):
     (tmp_path / "one.yaml").write_text(yaml.safe_dump_all([None, *documents]))
     (tmp_path / "two.json").write_text(json.dumps({"kind": "List", "items": documents[::-1]}))
     for source, out in (("one.yaml", "out"), ("two.json", "again")):
-        assert kfork(tmp_path, "codegen", "client", source, "--out", out).code == 0
+        # Each new interpreter has a hash seed of its own.
+        assert kfork(tmp_path, "codegen", "client", source, "--out", out, fresh=True).code == 0
     assert contents(tmp_path / "out") == contents(tmp_path / "again")
     (tmp_path / "use.py").write_text(USE)
     settings = {"typeCheckingMode": "strict", "reportUnnecessaryTypeIgnoreComment": True, "include": ["out", "use.py"]}

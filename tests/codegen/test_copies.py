@@ -234,6 +234,7 @@ def test_module_that_is_replaced_by_a_folder(repo, go):
 
 
 @pytest.mark.parametrize(("version", "clashing"), [("v0.32.3", False), ("v0.33.3", False), ("v0.33.3", True)])
+@pytest.mark.network
 def test_client_go_informer_moves_as_git_merge_file_moves_it(repo, go, version, clashing):
     def upstream(version):
         folder = json.loads(
