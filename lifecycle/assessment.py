@@ -48,12 +48,6 @@ class TargetRelease:
         # A scan of a large tree asks the same few questions thousands of times.
         self.assess = cache(self._assess)
         self.assess_version = cache(self._assess_version)
-        self.judge = self.assess
-
-    @property
-    def troubled(self) -> dict[str, list[ApiResource]]:
-        """The old name of `flagged`. Other packages should use `unserved_kinds` or `removal_notice`."""
-        return self.flagged
 
     @cached_property
     def flagged(self) -> dict[str, list[ApiResource]]:

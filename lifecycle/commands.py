@@ -153,7 +153,3 @@ def _configured_target(folder: Path) -> str:
 def _absolute(folder: Path) -> Path:
     """Return an absolute path without `..`, so that its parents are the folders that hold it."""
     return Path(os.path.normpath(folder.absolute()))
-
-
-# The old name. Use `internal.load_target`.
-target = load_target
