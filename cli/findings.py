@@ -72,24 +72,6 @@ def exit_on_errors(findings: Sequence[Finding]) -> None:
     output.exit_if(person_must_act=any(finding.severity == "error" for finding in findings))
 
 
-def report(findings: Sequence[Finding], style: CheckFormat, scope: str, fields: Mapping[str, object]) -> None:
-    """Do `write_report`, then `exit_on_errors`. It is the last call of a check's command function."""
-    write_report(findings, style, scope, fields)
-    exit_on_errors(findings)
-
-
-def report_files(result: Checked, style: CheckFormat, scope: str, *, show_diffs: bool) -> None:
-    """Do `write_file_report`, then `exit_on_errors`. It is the last call of a check's command function."""
-    write_file_report(result, style, scope, show_diffs=show_diffs)
-    exit_on_errors(result.findings)
-
-
-def warn(findings: Sequence[Finding]) -> None:
-    """Do `show_all`, then `exit_on_errors`. It is the last call of a command function."""
-    show_all(findings)
-    exit_on_errors(findings)
-
-
 def _row(finding: Finding) -> dict[str, object]:
     names = ("rule", "severity", "path", "line", "message")
     return {name: getattr(finding, name) for name in names} | dict(finding.details)

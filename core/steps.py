@@ -64,6 +64,7 @@ def _failure(code: int) -> Note | None:
 
 
 def _environment(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
+    """Return a step's environment: the caller's, without the variables that would point git at another worktree."""
     env = {name: value for name, value in os.environ.items() if name not in LOCATION_VARIABLES} | dict(variables)
     env["PWD"] = str(folder)
     # So that a step can call kfork, even if that was started by its path.

@@ -119,7 +119,7 @@ def _status(checkout: _Checkout, checkouts: Sequence[_Checkout], target: str | N
         else:
             reason = _check_kubernetes_pin(module, pin.version, target)
         if reason:
-            stale.append(StalePin(file, module, pin.version, str(reason)))
+            stale.append(StalePin(file, module, pin.version, reason))
     return RepositoryStatus(
         checkout.name,
         checkout.path,

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..core.findings import Checked
+from ..core.notes import Note
 
 
 class InitResult(NamedTuple):
@@ -33,8 +34,8 @@ class StalePin(NamedTuple):
     module: str
     # The version in use, after `replace`.
     version: str
-    # Why that version is stale, for people to read.
-    why: str
+    # Why that version is stale.
+    why: Note
 
 
 class RepositoryStatus(NamedTuple):

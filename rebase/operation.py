@@ -66,10 +66,11 @@ def start_rebase(
     """Plan a rebase and run it. The same request again finishes a killed run, or reports on a finished one."""
     session = rebase_session(repo, caller, progress)
     if session.current():
-        return session.restart(lambda state: _is_same_request(state, request))
+        return session.finish_killed_run(lambda state: _is_same_request(state, request))
 
     settings, notes = settings_for(repo, request.ends.branch)
-    path = settings_file(repo)
+    # It need not exist yet: a stop for regeneration tells a person to add a step there.
+    path = repo.root / FILE_NAME if repo.root else None
     if not request.configured_steps:
         settings = replace(settings, regenerate=())
         path = None

@@ -43,6 +43,7 @@ def _row(made: Backport, here: Path) -> dict[str, object]:
         "pushed_to": made.pushed_to,
         "pull_request": made.pull_request,
         "problem": made.problem[0] if made.problem else None,
+        "problem_code": made.problem_code,
     }
 
 

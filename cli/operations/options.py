@@ -27,7 +27,7 @@ Signoff = Annotated[
     bool | None,
     typer.Option("--signoff/--no-signoff", help="Add Signed-off-by. Default: kfork.toml, then format.signOff."),
 ]
-WorkTree = Annotated[
+WorktreeOption = Annotated[
     Path | None,
     typer.Option(metavar="DIR", help="Where to make the worktree, if one is needed. Default: beside the repository."),
 ]

@@ -182,6 +182,8 @@ def _first_failure(result: RebaseResult, patches: Sequence[Patch]) -> str:
     for patch in patches:
         if patch.new_commit == result.broken_by:
             return f"It first fails at {short(patch.commit)} {patch.subject.strip()} (now {new_commit})."
+    if any(step.commit == result.broken_by for step in result.steps):
+        return f"It fails at {new_commit}, and only the regeneration steps have changed anything."
     return f"It first fails at {new_commit}, which was committed by hand."
 
 

@@ -9,7 +9,7 @@ from ...core.text import count
 from .. import findings, output
 from ..findings import CheckFormat, CheckFormatOption
 from ..operations.finish import finish
-from ..operations.options import Branch, Command, Onto, Recorded, Regenerate, To, WorkTree
+from ..operations.options import Branch, Command, Onto, Recorded, Regenerate, To, WorktreeOption
 from ..options import DryRun
 from ..output import Format, FormatOption
 
@@ -54,7 +54,7 @@ def apply(
     regenerate: Regenerate = True,
     recorded: Recorded = True,
     command: Command = None,
-    worktree: WorkTree = None,
+    worktree: WorktreeOption = None,
     style: FormatOption = Format.TEXT,
 ) -> None:
     """Make a new branch from the patch files. On a base other than their own, this is a rebase."""
@@ -90,7 +90,8 @@ def check(
     from ... import rebase
 
     checked = rebase.check_patches(Path.cwd(), folder, old_base=old_base, branch=branch)
-    findings.report(checked.findings, style, count(checked.files, "patch file"), {"files": checked.files})
+    findings.write_report(checked.findings, style, count(checked.files, "patch file"), {"files": checked.files})
+    findings.exit_on_errors(checked.findings)
 
 
 @app.command()

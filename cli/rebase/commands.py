@@ -8,7 +8,18 @@ import typer
 from ...core.errors import KforkError
 from .. import output
 from ..operations.finish import finish, finish_backports
-from ..operations.options import Branch, Command, OldBase, Onto, Recorded, Regenerate, ShowAll, Signoff, To, WorkTree
+from ..operations.options import (
+    Branch,
+    Command,
+    OldBase,
+    Onto,
+    Recorded,
+    Regenerate,
+    ShowAll,
+    Signoff,
+    To,
+    WorktreeOption,
+)
 from ..output import Format, FormatOption
 from . import report, review
 
@@ -48,7 +59,7 @@ def apply(
     sign: Annotated[
         bool | None, typer.Option("--gpg-sign/--no-gpg-sign", help="Sign the commits. Default: commit.gpgSign.")
     ] = None,
-    worktree: WorkTree = None,
+    worktree: WorktreeOption = None,
     show_all: ShowAll = False,
     style: FormatOption = Format.TEXT,
 ) -> None:

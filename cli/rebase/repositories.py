@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterator, Sequence
 
+from ...core.notes import Note
 from ...core.text import listing
-from ...project import RepositoryStatus
+from ...project import RepositoryStatus, StalePin
 from ..output import Line, Styled
 
 _STYLES = {"current": "green", "stale": "yellow", "unknown": "bold red"}
@@ -13,7 +14,7 @@ _STYLES = {"current": "green", "stale": "yellow", "unknown": "bold red"}
 def rows(statuses: Sequence[RepositoryStatus]) -> list[dict[str, object]]:
     """Return a JSON object for each repository."""
     return [
-        {**status._asdict(), "path": os.path.relpath(status.path), "stale": [pin._asdict() for pin in status.stale]}
+        {**status._asdict(), "path": os.path.relpath(status.path), "stale": [_pin_row(pin) for pin in status.stale]}
         for status in statuses
     ]
 
@@ -31,6 +32,10 @@ def lines(statuses: Sequence[RepositoryStatus]) -> Iterator[Line]:
         yield from _stale_pins(status)
 
 
+def _pin_row(pin: StalePin) -> dict[str, object]:
+    return {**pin._asdict(), "why": str(pin.why)}
+
+
 def _facts(status: RepositoryStatus) -> Iterator[str]:
     if status.problem:
         yield status.problem
@@ -44,7 +49,7 @@ def _facts(status: RepositoryStatus) -> Iterator[str]:
 
 def _stale_pins(status: RepositoryStatus) -> Iterator[Line]:
     """Yield one line for all the pins that are stale for the same reason."""
-    by_reason: dict[str, list[str]] = {}
+    by_reason: dict[Note, list[str]] = {}
     for pin in status.stale:
         by_reason.setdefault(pin.why, []).append(f"{pin.file} pins {pin.module} {pin.version}")
     for reason, pins in by_reason.items():

@@ -1,4 +1,4 @@
-"""The commands of `kfork rebase` that review a series without changing it, and their arguments."""
+"""The commands of `kfork rebase` for reviewing a series and its recorded resolutions."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -20,7 +20,7 @@ def resolutions(
     ] = None,
     style: FormatOption = Format.TEXT,
 ) -> None:
-    """List the recorded resolutions."""
+    """List the recorded resolutions, or delete some."""
     from ... import rebase
     from . import review_json, review_text
 
@@ -64,7 +64,8 @@ def audit(
     if style is CheckFormat.TEXT:
         output.result(review_text.audit_lines(report))
     found = [replace(finding, path=from_here(finding.path, report.root, here)) for finding in report.findings]
-    findings.report(found, style, review_text.audit_scope(report), review_json.audit_fields(report))
+    findings.write_report(found, style, review_text.audit_scope(report), review_json.audit_fields(report))
+    findings.exit_on_errors(found)
 
 
 def lint(
@@ -80,4 +81,5 @@ def lint(
     from ... import rebase
 
     result = rebase.lint(Path.cwd(), revisions, upstream=upstream or ())
-    findings.report(result.findings, style, count(result.commits, "commit"), {"commits": result.commits})
+    findings.write_report(result.findings, style, count(result.commits, "commit"), {"commits": result.commits})
+    findings.exit_on_errors(result.findings)

@@ -81,7 +81,8 @@ def _plan_fix(use: Use, target: TargetRelease) -> UseFix:
         return UseFix(obstacle=messages.NO_KIND())
     old = ApiKind(use.api_version, use.kind)
     new = target.replacement(old)
-    if new is None:
+    # Nothing is known of the fields of a version that no release has, which is usually a typing mistake.
+    if new is None or old not in target.catalog.history:
         return UseFix()
     if use.obstacle or not use.spellings:
         return UseFix(obstacle=use.obstacle or messages.UNSUPPORTED_FORM())

@@ -161,7 +161,11 @@ class RecordedResolutions:
         targets: dict[str, str | None] = {}
         for new in filter(None, (self._read(name, commit) for name, commit in commits.items())):
             question = (new.content.patch, new.content.conflicts)
-            targets |= {old.id: None for old in self.all if (old.content.patch, old.content.conflicts) == question}
+            others = [old for old in self.all if (old.content.patch, old.content.conflicts) == question]
+            # A skip waits for its operation to finish, and meanwhile somebody may have resolved the same conflict.
+            if new.skipped and any(timestamp(old.commit.author) > timestamp(new.commit.author) for old in others):
+                continue
+            targets |= {old.id: None for old in others}
             targets[new.id] = new.commit.id
         return [RefUpdate(f"{REFS}/{name}", self._refs.get(name), commit) for name, commit in targets.items()]
 

@@ -25,7 +25,7 @@ class Resolved(NamedTuple):
 
 
 class Deferred(NamedTuple):
-    """The file gets a placeholder, and the operation can't finish until regeneration has made it again."""
+    """The file gets a placeholder, and regeneration is to make it again after the last patch."""
 
     path: str
     placeholder: Entry | None

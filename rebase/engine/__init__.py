@@ -7,7 +7,7 @@ to the rest of kfork. `phases.py` has the map of what it does.
 from .messages import COMMITTED_BY_HAND, RESOLVED_BY_HAND
 from .operation import Operation, Options, Slot, exec_commands
 from .phases import ExecFailed, Finishing
-from .replay import was_skipped
+from .replay import was_emptied_by_person, was_skipped
 from .result import RebaseResult, StepOutcome, result_of
 from .session import Session, dry_run
 from .state import State
@@ -27,5 +27,6 @@ __all__ = [
     "dry_run",
     "exec_commands",
     "result_of",
+    "was_emptied_by_person",
     "was_skipped",
 ]

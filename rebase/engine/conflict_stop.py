@@ -75,7 +75,7 @@ def take_resolution(context: Context, conflict: Conflict) -> Replaying:
         state.add_done(resolved, context.committer.commit_patch(resolved, tree, head))
     elif not has_committed and worktree.is_picking():
         _record_resolution(context, tree)
-        state.add_done(patch.dropped("empty", messages.RESOLVED_TO_NOTHING()), head)
+        state.add_done(patch.dropped("empty", messages.EMPTIED_BY_HAND()), head)
     else:
         state.notes.append(messages.PICK_UNDONE(command=state.operation.command))
         state.tip = head
@@ -116,7 +116,10 @@ def _record_resolution(context: Context, tree: str) -> None:
 
 
 def _write_record(context: Context, resolved: str | None) -> RecordedResolution | None:
-    """Write a record of the answer to the present conflict: a tree, or None for a skip."""
+    """Write a record of a person's answer to the present conflict. `resolved` is their tree, or None for a skip.
+
+    Return None if there is nothing to record, because the rules resolve all of the conflict by now.
+    """
     state = context.state
     # The record must answer the whole conflict, also the part that an earlier record resolved.
     attempt = context.replayer(recorded=False).attempt(state.done, context.tree_of(state.tip))

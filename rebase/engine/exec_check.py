@@ -15,7 +15,8 @@ from .phases import ExecFailed
 class _Failure(NamedTuple):
     """The first command that failed on a commit, and how."""
 
-    command: str
+    # Its place among the commands, which may repeat.
+    position: int
     how: Note
 
 
@@ -27,9 +28,9 @@ def find_failure(context: Context) -> ExecFailed | None:
     if failure is None:
         return None
     # The earlier commands may prepare for the one that failed. The later ones have no say in it.
-    broken_by = _bisect(context, commands[: commands.index(failure.command) + 1])
+    broken_by = _bisect(context, commands[: failure.position + 1])
     context.worktrees.check_out(state.tip)
-    return ExecFailed(failure.command, failure.how, broken_by)
+    return ExecFailed(commands[failure.position], failure.how, broken_by)
 
 
 def _bisect(context: Context, commands: Sequence[str]) -> str:
@@ -40,8 +41,11 @@ def _bisect(context: Context, commands: Sequence[str]) -> str:
     commits = [
         commit for commit in context.repo.history.first_parents(state.tip, f"^{base}") if commit not in generated
     ]
-    if not commits or _run_on(context, base, commands, regenerate=False):
+    if state.tip == base or _run_on(context, base, commands, regenerate=False):
         return base
+    if not commits:
+        # All that is new was generated.
+        return state.tip
 
     def fails(commit: str) -> bool:
         return _run_on(context, commit, commands, regenerate=True) is not None
@@ -65,9 +69,9 @@ def _run_on(context: Context, commit: str, commands: Sequence[str], *, regenerat
             if step.name in committed and (worktree.path / step.dir).is_dir():
                 run_step(step, worktree.path, context.step_variables)
     failure = None
-    for command in commands:
+    for position, command in enumerate(commands):
         if how := run_step(Step("exec", command), worktree.path, context.step_variables).failure:
-            failure = _Failure(command, how)
+            failure = _Failure(position, how)
             break
     state.accounted_tree = context.worktrees.snapshot_output(worktree)
     context.store.save(state)

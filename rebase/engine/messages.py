@@ -67,6 +67,7 @@ GIT_REMARK = NoteTemplate("git-conflict-remark", "{text}")
 
 RESOLVED_BY_HAND = NoteTemplate("resolved-by-hand", "It was resolved by hand in {paths:list}.")
 COMMITTED_BY_HAND = NoteTemplate("committed-by-hand", "It was resolved and committed by hand.")
+EMPTIED_BY_HAND = NoteTemplate("emptied-by-hand", "the resolution of its conflict left nothing of it")
 SKIPPED = NoteTemplate("skipped-at-conflict", "it was skipped at its conflict")
 RESOLUTION_OMITS_FILES = NoteTemplate(
     "resolution-omits-files", "Its resolution keeps none of its changes to {paths:list}."
@@ -142,8 +143,9 @@ CHANGE_NOT_REGENERATED = NoteTemplate(
     "Regeneration did not bring back all that {commit:short} changed in {path}. "
     "If that was a fix by hand, make it again.",
 )
-EDITS_JOIN_STEP = NoteTemplate(
-    "edits-join-step",
+EDITS_JOIN_STEP = NoteTemplate("edits-join-step", "Your edits to {paths:list} go into the commit of `{step}`.")
+EDITS_JOIN_DROPPED_STEP = NoteTemplate(
+    "edits-join-dropped-step",
     "Your edits to {paths:list} go into the commit of `{step}`, which the next rebase drops. "
     "A fix that must last needs a commit of its own.",
 )

@@ -25,7 +25,7 @@ class Slot(NamedTuple):
 
 
 class Operation(Struct, frozen=True, kw_only=True):
-    """All in which one kind of operation differs from another once it is planned.
+    """The names and policies that set one kind of operation apart from another, beside its plan.
 
     It is stored with the state, so the code that continues an operation need not know which one it is.
     """

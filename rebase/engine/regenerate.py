@@ -51,7 +51,10 @@ def retry_step(context: Context) -> Regenerating | StepFailed:
         return Regenerating()
     context.store.transition(state, Regenerating())
     step = state.pending_steps[0]
-    state.notes.append(messages.EDITS_JOIN_STEP(paths=edited, step=step.name))
+    if state.plan.fork:
+        state.notes.append(messages.EDITS_JOIN_DROPPED_STEP(paths=edited, step=step.name))
+    else:
+        state.notes.append(messages.EDITS_JOIN_STEP(paths=edited, step=step.name))
     return _run_and_commit(context, step, worktree) or Regenerating()
 
 

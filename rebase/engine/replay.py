@@ -38,6 +38,12 @@ def was_skipped(patch: Patch) -> bool:
     return messages.SKIPPED.matches(patch.typed_evidence) or recorded_rule.SKIPPED.matches(patch.typed_evidence)
 
 
+def was_emptied_by_person(patch: Patch) -> bool:
+    """Return whether a person's resolution left nothing of the patch, in this operation or in a recorded one."""
+    used_record = any(file.rule == recorded_rule.NAME for file in patch.automatic)
+    return messages.EMPTIED_BY_HAND.matches(patch.typed_evidence) or (patch.action == "drop" and used_record)
+
+
 class Replayer:
     """Tries the patches of a plan, one at a time, on whatever tree it is given."""
 

@@ -88,7 +88,7 @@ def result_of(state: State, status: Status, root: Path | None) -> RebaseResult:
         steps=tuple(state.steps),
         pending_steps=tuple(step.name for step in state.pending_steps),
         failure=str(failure) if failure else None,
-        settings_file=state.settings_file,
+        settings_file=state.settings_file if state.settings_file and Path(state.settings_file).exists() else None,
         notes=tuple(map(str, notes)),
         put_off=_still_deferred(state, phase),
         broken_by=failed_exec.broken_by if isinstance(failed_exec, ExecFailed) else None,

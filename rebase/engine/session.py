@@ -104,10 +104,10 @@ class Session:
             store.save(state)
             return machine.advance(Context(self._repo, store, state, self._caller, self._progress))
 
-    def restart(self, is_same_request: Callable[[State], bool]) -> RebaseResult:
-        """Answer a start command that finds the slot taken.
+    def finish_killed_run(self, is_same_request: Callable[[State], bool]) -> RebaseResult:
+        """Finish a killed run of the same request, for a start command that finds the slot taken.
 
-        A killed run of the same request is finished. Anything else is refused, as it may hold a person's work.
+        Any other operation in the slot is a refusal, as it may hold a person's work.
         """
         with self._in_progress() as context:
             state = context.state

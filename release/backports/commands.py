@@ -8,14 +8,12 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from ... import rebase
 from ...core.errors import KforkError
 from ...core.git import Repository
 from ...core.github.access import GitHubOptions
 from ...core.progress import Progress, quiet
 from ...rebase import Plan, RebaseResult, engine
-from ...rebase.engine import Options, Session
-from ...rebase.internal import rebase_session
+from ...rebase.engine import Options, Session, State
 from ..project import Project, find_branch, open_project
 from . import messages
 from .operation import InProgress, backport_operation, backport_session
@@ -101,7 +99,7 @@ def resume_backports(
     with open_project(folder, github, progress) as project:
         publishing = Publishing(push, open_pr, remote)
         publishing.require_possible(project)
-        states = InProgress.load(project.repo).choose(to, folder, one_each=step == "skip")
+        states = InProgress.load(project.repo).choose(to, folder, only_one=step == "skip")
         if not states and step != "status":
             raise messages.NONE_IN_PROGRESS()
 
@@ -115,37 +113,9 @@ def resume_backports(
         return results
 
 
-def act_on_stop(folder: Path, action: StopAction, progress: Progress = quiet) -> RebaseResult | list[Backport]:
-    """Run `kfork rebase continue`, `skip` or `abort` on the rebase, or on backports if it can mean only those.
-
-    People type the rebase's commands at a backport's stop too, out of habit.
-    """
-    if _is_meant_for_backports(folder):
-        return resume_backports(folder, action, progress=progress)
-    if action == "abort":
-        return rebase.abort(folder)
-    return rebase.resume(folder, progress=progress) if action == "continue" else rebase.skip(folder, progress=progress)
-
-
-def _is_meant_for_backports(folder: Path) -> bool:
-    """Return whether the folder is in a backport's worktree, or backports are all that is in progress."""
-    with Repository(folder) as repo:
-        backports = InProgress.load(repo)
-        if not (backports.states or backports.unreadable):
-            return False
-        if backports.around(folder):
-            return True
-        stopped_rebase = rebase_session(repo, folder).current()
-        if stopped_rebase is None:
-            return True
-        # An unreadable backport's worktree is not known, but like all of kfork's it is linked and detached.
-        may_be_unreadable_ones = bool(backports.unreadable) and repo.is_linked and repo.current_branch() is None
-        return may_be_unreadable_ones and not stopped_rebase.worktree_holds(folder)
-
-
 def _start(project: Project, session: Session, plan: Plan, options: Options, *, dry_run: bool) -> RebaseResult:
     """Make one target's branch, unless an earlier run has begun it or nothing is left to pick."""
-    if earlier := _earlier_run(project.repo, session, plan, options.to):
+    if earlier := _earlier_run(project.repo, session, plan, options):
         return session.resume() if earlier.status == "interrupted" and not dry_run else earlier
     settings = project.settings.rebase
     planned = engine.dry_run(project.repo, plan, settings, recorded=options.recorded)
@@ -156,23 +126,30 @@ def _start(project: Project, session: Session, plan: Plan, options: Options, *, 
     return session.start(backport_operation(plan.onto.name), plan, options, replace(settings, regenerate=()))
 
 
-def _earlier_run(repo: Repository, session: Session, plan: Plan, branch: str) -> RebaseResult | None:
+def _earlier_run(repo: Repository, session: Session, plan: Plan, options: Options) -> RebaseResult | None:
     """Describe the same backport, if it is in progress or has already made its branch."""
-    # The plan's branch is a commit made of just the picks, so it is the same exactly if they are.
+    branch = options.to
     if current := session.current():
-        if current.plan.branch.commit != plan.branch.commit:
+        if not _covers(current, plan, options):
             raise messages.BRANCH_IN_USE(branch=branch, command=current.operation.command)
         return session.status()
     last = session.last_finished()
-    if last is None or last.plan.branch.commit != plan.branch.commit:
+    if last is None or not _covers(last, plan, options):
         return None
     tip = repo.find(f"refs/heads/{branch}")
     has_picks = any(patch.action != "drop" for patch in plan.patches)
     if not (has_picks and tip and repo.history.is_ancestor(last.tip, tip)):
         return None
     last.tip = tip
-    last.notes = [messages.MADE_EARLIER()]
+    # Its stops are over, but what was left out at them still matters.
+    last.notes = [*last.shown_notes, *last.notes, messages.MADE_EARLIER()]
     return engine.result_of(last, "finished", repo.root)
+
+
+def _covers(earlier: State, plan: Plan, options: Options) -> bool:
+    """Return whether an earlier backport has the same picks, and runs every --exec command that is asked for now."""
+    # A plan's branch is a commit made of just the picks, so it is the same exactly if they are.
+    return earlier.plan.branch.commit == plan.branch.commit and set(options.commands) <= set(earlier.options.commands)
 
 
 def _status(session: Session) -> RebaseResult:

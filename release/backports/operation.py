@@ -44,7 +44,7 @@ def _slot(slot_id: str) -> Slot:
 class InProgress(NamedTuple):
     """The backports in progress in a repository."""
 
-    # By the name of the new branch.
+    # Sorted by the name of the new branch.
     states: list[State]
     # An error for each whose state can't be read. It stops only the commands that might be meant for that backport.
     unreadable: list[KforkError]
@@ -62,21 +62,21 @@ class InProgress(NamedTuple):
         found.states.sort(key=lambda state: state.options.to)
         return found
 
-    def around(self, folder: Path) -> list[State]:
+    def with_worktree_at(self, folder: Path) -> list[State]:
         """Return the backport whose worktree holds the folder, if there is one."""
         return [state for state in self.states if state.worktree_holds(folder)]
 
-    def choose(self, names: Sequence[str], folder: Path, *, one_each: bool) -> list[State]:
+    def choose(self, names: Sequence[str], folder: Path, *, only_one: bool) -> list[State]:
         """Return the backports that a command is meant for.
 
         Those are the ones whose new branch or target is in `names`, or all if there are no names. Where several match,
-        the one whose worktree holds `folder` wins. With `one_each`, it is an error if several are still left.
+        the one whose worktree holds `folder` wins. With `only_one`, a name that still matches several is an error.
         """
         groups = [self._named(name) for name in names] or [self.states]
         groups = [[state for state in group if state.worktree_holds(folder)] or group for group in groups]
-        if not names and self.unreadable and not self.around(folder):
+        if not names and self.unreadable and not self.with_worktree_at(folder):
             raise self.unreadable[0]
-        if one_each and any(len(group) > 1 for group in groups):
+        if only_one and any(len(group) > 1 for group in groups):
             raise messages.SEVERAL_STOPPED(advice=self._advice())
         return list({state.options.to: state for group in groups for state in group}.values())
 

@@ -87,7 +87,8 @@ def test_dozens_of_refusals_are_one_line_that_names_each(capsys):
     refused = [
         Finding("unreadable", "error", f"kind{n}", None, "GET: 403 forbidden.", {"status": 403}) for n in range(9)
     ]
+    findings.write_report(refused, findings.CheckFormat.TEXT, "All", {})
     with pytest.raises(typer.Exit):
-        findings.report(refused, findings.CheckFormat.TEXT, "All", {})
+        findings.exit_on_errors(refused)
     line, total = capsys.readouterr().out.splitlines()
     assert (all(found.path in line for found in refused), total) == (True, "All: 9 errors.")

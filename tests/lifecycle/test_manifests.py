@@ -189,3 +189,10 @@ def test_version_that_is_filled_in_later(tmp_path, value):
     assert [found.rule for found in scan(tmp_path, {"a.yaml": f"apiVersion: {value}\nkind: CronJob\n"})] == [
         "api-unresolved"
     ]
+
+
+def test_fix_leaves_a_version_that_no_release_has(tmp_path):
+    unknown = "apiVersion: apps/v9\nkind: Deployment\n"
+    found = scan(tmp_path, {"a.yaml": unknown, "b.yaml": "apiVersion: batch/v1beta1\nkind: CronJob\n"}, fix=True)
+    assert [finding.rule for finding in found] == ["api-unknown", "api-fixed"]
+    assert (tmp_path / "a.yaml").read_text() == unknown

@@ -286,3 +286,24 @@ def test_a_conflicting_change_to_only_a_generated_file_is_not_present(repo, rege
         Repo(stopped.report.worktree).commit("regenerate", generated("1 + Fix"))
     (done,) = release.resume_backports(repo.path, "continue" if regenerates else "skip")
     assert (done.outcome, bool(done.branch)) == (outcome, regenerates)
+
+
+def test_a_pick_that_a_person_emptied_is_not_present_when_their_resolution_is_used_again(repo, stuck):
+    (stopped,) = release.backport(repo.path, [stuck[1]], to=["release-1"])
+    work = Repo(stopped.report.worktree)
+    work.git("checkout", "--ours", "a.txt")
+    work.git("add", "a.txt")
+    (first,) = release.resume_backports(repo.path)
+    (again,) = release.backport(repo.path, [stuck[1]], to=["release-1"])
+    assert (first.outcome, again.outcome) == ("skipped", "skipped")
+
+
+def test_a_backport_run_again_does_not_pass_a_command_that_never_ran(repo):
+    fix = repo.edit("fix", "a.txt", {5: "fixed"})
+    release.backport(repo.path, [fix], to=["release-1"], command="true")
+    outcomes = [release.backport(repo.path, [fix], to=["release-1"], command=c)[0] for c in (None, "true", "false")]
+    assert [(made.outcome, made.problem_code) for made in outcomes] == [
+        ("clean", None),
+        ("clean", None),
+        ("failed", "branch-exists"),
+    ]
