@@ -150,7 +150,13 @@ EDITS_JOIN_DROPPED_STEP = NoteTemplate(
     "A fix that must last needs a commit of its own.",
 )
 VENDOR_EDITS_KEPT = NoteTemplate(
-    "vendor-edits-kept", "Patches edit {paths:list} by hand, so vendoring left those as they were."
+    "vendor-edits-kept", "The hand edits to {paths:list} were carried over to what is vendored now."
+)
+VENDOR_EDITS_NOT_CARRIED = NoteTemplate(
+    "vendor-edits-not-carried", "The hand edits to {paths:list} do not fit what is vendored now, and were not carried."
+)
+MODULE_UNAVAILABLE = NoteTemplate(
+    "vendored-module-unavailable", "The vendored files of {module} were not checked for hand edits: {reason}"
 )
 TIDYING_SKIPPED = NoteTemplate(
     "tidying-skipped", "`{step}` was left out, so go.mod, go.sum and vendor may not agree there."

@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ...core.config import RebaseSettings, RegenerationStep
+from ...core.go.vendored import HandEdit
 from ...core.notes import Note
 from ..model import Patch, Plan, is_tidying
 from .operation import Operation, Options
@@ -50,6 +51,11 @@ class State(Struct, kw_only=True):
     steps: list[StepOutcome] = []
     # Whether a person asked for regeneration after all, at a stop of a run with --no-regenerate.
     regeneration_requested: bool = False
+    # The hand edits of vendored files that the result must have, whether or not they could be carried. A path may
+    # have several, such as the fork's and the new base's.
+    vendor_edits: tuple[HandEdit, ...] = ()
+    # The overwritten vendored files that could not be compared, because their module could not be had.
+    vendor_unchecked: tuple[str, ...] = ()
 
     # The ids of the resolutions that this operation has recorded.
     resolutions: list[str] = []

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from functools import cached_property
 
 from ...core.files import write_atomically
-from ...core.git import RefUpdate, Repository
+from ...core.git import Entry, RefUpdate, Repository
 from . import messages, state_file
 from .operation import Slot
 from .phases import Phase, may_follow
@@ -80,9 +80,17 @@ class StateStore:
             "branch": state.plan.branch.commit,
             "merge-changes": state.plan.merge_changes,
             "files": state.accounted_tree,
+            "vendor-edits": self._tree_of_edits(state),
             **{f"skip-{name}": commit for name, commit in state.unpublished_skips.items()},
         }
         self._set_pins({name: target for name, target in needed.items() if target}, (), "kfork: save the state")
+
+    def _tree_of_edits(self, state: State) -> str | None:
+        """Return a tree that holds both sides of each hand edit, since no commit need hold a module's own file."""
+        objects = self._repo.objects
+        blobs = {blob for edit in state.vendor_edits for blob in (edit.original, edit.edited) if blob}
+        files = {blob: Entry("100644", blob) for blob in blobs}
+        return objects.edit_tree(objects.empty_tree, files) if files else None
 
     def unpin(self, together_with: Iterable[RefUpdate], reason: str) -> None:
         """Delete the pins, in one transaction with the updates that make them unnecessary."""
