@@ -70,13 +70,22 @@ class Worktree:
         """Return the untracked paths that no .gitignore covers. That of a nested repository ends in a slash."""
         return self._git.records(*_UNTRACKED)
 
+    def ignored(self, folder_name: str, *, tracked: bool) -> list[str]:
+        """Return the tracked or else the untracked paths that a .gitignore covers, in folders of this name."""
+        options = ("--cached" if tracked else "--others", "--ignored", "--exclude-per-directory=.gitignore")
+        pathspec = f":(glob)**/{folder_name}/**"
+        return self._git.records("--no-literal-pathspecs", "ls-files", "-z", *options, "--", pathspec)
+
     def staged_tree(self) -> str:
         """Write the index as a tree, and return its id."""
         return self._git.text("write-tree")
 
-    def snapshot(self, leave_out: Collection[str] = ()) -> str:
-        """Write the files on disk as a tree, without the untracked ones in `leave_out`. The index does not change."""
-        return self._tree_on_disk(set(self.untracked()) - set(leave_out))
+    def snapshot(self, leave_out: Collection[str] = (), *, ignored: Collection[str] = ()) -> str:
+        """Write the files on disk as a tree. The index does not change.
+
+        The untracked files in `leave_out` are left out, and so are all ignored files but those in `ignored`.
+        """
+        return self._tree_on_disk({*self.untracked(), *ignored} - set(leave_out))
 
     def tracked_snapshot(self) -> str:
         """Write the tracked files on disk as a tree. The index does not change."""

@@ -3,7 +3,7 @@
 import re
 from posixpath import basename, dirname, join
 
-from ..git import Changes, Repository
+from ..git import Repository
 
 MODULE_FILES = ("go.mod", "go.work")
 SUM_FILES = ("go.sum", "go.work.sum")
@@ -40,31 +40,6 @@ def is_go_vendor(repo: Repository, tree: str, folder: str) -> bool:
         return repo.objects.entry(tree, join(folder, name)) is not None
 
     return exists(VENDOR_LIST) and any(map(exists, MODULE_FILES))
-
-
-def is_hand_edit(repo: Repository, changes: Changes, path: str) -> bool:
-    """Return whether the changes edit a vendored file by hand, that is, without changing its module's version."""
-    folder = vendoring_folder(path) or ""
-    vendor_list = join(folder, VENDOR_LIST)
-    if not any(join(folder, name) in changes for name in (VENDOR_LIST, *MODULE_FILES)):
-        return True
-    # Vendoring adds and removes files whenever imports change, so only an edit to an existing file can tell.
-    if path == vendor_list or path not in changes or not all(changes[path]):
-        return False
-    if vendor_list not in changes:
-        return True
-    inside = path.removeprefix(join(folder, "vendor/"))
-    old, new = (_module_line(repo.objects.read(side.id) if side else b"", inside) for side in changes[vendor_list])
-    # A module that is replaced by a local folder changes without a new version.
-    return old == new and old is not None and "=> ." not in old
-
-
-def _module_line(vendor_list: bytes, path: str) -> str | None:
-    """Return the line of vendor/modules.txt that gives the version of the module that holds a vendored path."""
-    lines = re.findall(r"^# ((\S+) .*)", vendor_list.decode(errors="replace"), re.MULTILINE)
-    candidates = [(module, line) for line, module in lines if path.startswith(f"{module}/")]
-    # Modules nest, and the innermost one has the longest path.
-    return max(candidates)[1] if candidates else None
 
 
 def has_generated_marker(path: str, content: bytes) -> bool:

@@ -25,3 +25,8 @@ MERGE_UPSTREAM_LOWERS = NoteTemplate(
 MERGE_COMMENT_LOST = NoteTemplate(
     "go-mod-merge-comment-lost", "the patch's comment `{comment}` belongs to no directive"
 )
+
+# Why the files of a vendored module cannot be had.
+GO_NOT_STARTED = NoteTemplate("vendor-go-not-started", "`go` could not be started ({reason}).")
+GO_REFUSED = NoteTemplate("vendor-go-refused", "{output}")
+MODULE_OUTSIDE = NoteTemplate("vendor-module-outside", "it comes from {folder}, which the repository does not hold.")

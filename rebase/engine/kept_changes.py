@@ -1,9 +1,6 @@
 """Checking whether a patch's change to a file is still there after a regeneration step has rewritten the file."""
 
-from collections.abc import Sequence
-
 from ...core.git import Entry, Repository
-from ...core.go import derived
 from ..model import Patch
 
 
@@ -19,23 +16,6 @@ def has_change(repo: Repository, patch: Patch, path: str, tree: str) -> bool:
         return repo.objects.entry(tree, path) == change.new
     now = set(repo.objects.read_file(tree, path).split(b"\n"))
     return new - old <= now and now.isdisjoint(old - new)
-
-
-def overwritten_vendor_edits(
-    repo: Repository, patches: Sequence[Patch], before: str, after: str
-) -> dict[str, Entry | None]:
-    """Return the vendored files that lost a patch's hand edit between two trees, each as it was before."""
-    rewritten = repo.diffs.between(before, after)
-    overwritten: dict[str, Entry | None] = {}
-    for patch in patches:
-        if patch.action == "drop":
-            continue
-        changes = repo.diffs.of(patch.commit)
-        for path in changes.keys() & rewritten.keys():
-            is_hand_edit = derived.vendoring_folder(path) is not None and derived.is_hand_edit(repo, changes, path)
-            if is_hand_edit and has_change(repo, patch, path, before) and not has_change(repo, patch, path, after):
-                overwritten[path] = rewritten[path].old
-    return overwritten
 
 
 def _lines(repo: Repository, file: Entry | None) -> set[bytes]:

@@ -156,7 +156,7 @@ VENDOR_EDITS_NOT_CARRIED = NoteTemplate(
     "vendor-edits-not-carried", "The hand edits to {paths:list} do not fit what is vendored now, and were not carried."
 )
 MODULE_UNAVAILABLE = NoteTemplate(
-    "vendored-module-unavailable", "The vendored files of {module} were not checked for hand edits: {reason}"
+    "vendored-module-unavailable", "The vendored files of {modules:list} were not checked for hand edits: {reason}"
 )
 TIDYING_SKIPPED = NoteTemplate(
     "tidying-skipped", "`{step}` was left out, so go.mod, go.sum and vendor may not agree there."

@@ -9,9 +9,11 @@ from ...core.steps import run_step
 from ..model import Patch, deferred_paths, is_tidying
 from . import go_tidy, manual_checks, messages
 from .context import Context
-from .kept_changes import has_change, overwritten_vendor_edits
+from .kept_changes import has_change
 from .phases import NeedsRegeneration, Regenerating, StepFailed, Testing
 from .state import StepOutcome
+from .vendor_edits import VendorEdits
+from .vendor_history import Change, vendored_paths
 
 
 def run_steps(context: Context) -> Testing | StepFailed | NeedsRegeneration:
@@ -21,15 +23,17 @@ def run_steps(context: Context) -> Testing | StepFailed | NeedsRegeneration:
         state.tidy_steps = tuple(go_tidy.tidy_steps(context.repo, state.tip, state.done, state.settings))
         if not state.regenerates and (deferred := deferred_paths(state.done)):
             return _wait_for(context, deferred)
+    vendor = VendorEdits(context)
     for step in state.pending_steps:
         if not state.regenerates:
             state.steps.append(StepOutcome(step.name, "skipped"))
-        elif failed := _run_and_commit(context, step, context.worktrees.check_out_for_commands(state.tip)):
+        elif failed := _run_and_commit(context, step, context.worktrees.check_out_for_commands(state.tip), vendor):
             return failed
     missing = list(_missing_changes(context))
     if untouched := _not_regenerated(context, {path for _, path in missing}):
         return _wait_for(context, untouched)
     state.notes += (messages.CHANGE_NOT_REGENERATED(commit=patch.commit, path=path) for patch, path in missing)
+    vendor.conclude()
     return Testing()
 
 
@@ -44,9 +48,9 @@ def retry_step(context: Context) -> Regenerating | StepFailed:
         return Regenerating()
     state.tip = manual_checks.checked_head(context, worktree)
     files = context.worktrees.snapshot_output(worktree)
-    uncommitted = context.repo.diffs.between(state.tip, files)
+    since_commit = context.repo.diffs.between(state.tip, files)
     since_failure = context.repo.diffs.between(state.accounted_tree or state.tip, files)
-    edited = [path for path in since_failure if path in uncommitted]
+    edited = [path for path in since_failure if path in since_commit]
     if not (edited and state.pending_steps):
         return Regenerating()
     context.store.transition(state, Regenerating())
@@ -55,7 +59,8 @@ def retry_step(context: Context) -> Regenerating | StepFailed:
         state.notes.append(messages.EDITS_JOIN_DROPPED_STEP(paths=edited, step=step.name))
     else:
         state.notes.append(messages.EDITS_JOIN_STEP(paths=edited, step=step.name))
-    return _run_and_commit(context, step, worktree) or Regenerating()
+    uncommitted = Change(state.tip, files, vendored_paths(edited))
+    return _run_and_commit(context, step, worktree, VendorEdits(context), uncommitted) or Regenerating()
 
 
 def skip_step(context: Context, failed: StepFailed) -> Regenerating:
@@ -71,11 +76,14 @@ def skip_all(context: Context, due: NeedsRegeneration) -> Testing:
     state = context.state
     state.steps += [StepOutcome(step.name, "skipped") for step in state.pending_steps]
     state.notes.append(messages.REGENERATION_SKIPPED(paths=due.paths))
+    VendorEdits(context).conclude()
     return Testing()
 
 
-def _run_and_commit(context: Context, step: RegenerationStep, worktree: Worktree) -> StepFailed | None:
-    """Run one step, and commit what it changed. Return the stop if it fails."""
+def _run_and_commit(
+    context: Context, step: RegenerationStep, worktree: Worktree, vendor: VendorEdits, uncommitted: Change | None = None
+) -> StepFailed | None:
+    """Run one step, and commit what it changed, with the hand edits in `vendor`. Return the stop if it fails."""
     state = context.state
     context.progress(f"Regenerating: {step.name}")
     failure = run_step(step, worktree.path, context.step_variables).failure
@@ -85,9 +93,7 @@ def _run_and_commit(context: Context, step: RegenerationStep, worktree: Worktree
         return StepFailed(step.name, failure)
     # A step may commit by itself.
     tip = manual_checks.checked_head(context, worktree)
-    if step in state.tidy_steps and (edits := overwritten_vendor_edits(context.repo, state.done, tip, tree)):
-        tree = context.repo.objects.edit_tree(tree, edits)
-        state.notes.append(messages.VENDOR_EDITS_KEPT(paths=sorted(edits)))
+    tree = vendor.carry(tree, uncommitted)
     if tree != context.tree_of(tip):
         tip = context.committer.commit_generated(_commit_message(step, state.operation.generated_prefix), tree, tip)
     if tip == state.tip:

@@ -1,12 +1,15 @@
 """The worktree in which people resolve conflicts and commands run. The user's own checkout is never used."""
 
 import os
+from collections.abc import Collection
 from itertools import count
 from pathlib import Path
+from posixpath import join
 from typing import NamedTuple
 
 from ...core.files import is_occupied
 from ...core.git import Repository, Worktree
+from ...core.go import derived
 from ...core.notes import Note
 from . import messages
 from .state import State
@@ -54,9 +57,9 @@ class WorktreeManager:
             worktree.force(commit, tree=by_way_of)
         worktree.force(commit)
         if state.kept_untracked is not None:
-            worktree.delete(set(worktree.untracked()) - set(state.kept_untracked))
+            worktree.delete({*worktree.untracked(), *self._ignored_but_vendored(worktree)} - set(state.kept_untracked))
         if saved:
-            overwritten = self._repo.diffs.between(saved.commit, worktree.snapshot()).keys() & saved.paths
+            overwritten = self._repo.diffs.between(saved.commit, self._snapshot(worktree)).keys() & saved.paths
             if overwritten:
                 state.notes.append(messages.CHANGES_SET_ASIDE(paths=sorted(overwritten), commit=saved.commit))
         state.accounted_tree = self._repo.objects.commit(commit).tree
@@ -66,13 +69,18 @@ class WorktreeManager:
         """Check out a commit to run commands on. From now on, new untracked files count as the commands' output."""
         worktree = self.check_out(commit)
         if self._state.kept_untracked is None:
-            self._state.kept_untracked = tuple(worktree.untracked())
+            untracked = [*worktree.untracked(), *self._ignored_but_vendored(worktree)]
+            # What a person vendored and did not add would never be committed, even after a step vendored it too.
+            kept = tuple(path for path in untracked if not self._is_vendored_by_go(commit, path))
+            self._state.kept_untracked = kept
             self._store.save(self._state)
+            if len(kept) < len(untracked):
+                self.check_out(commit)
         return worktree
 
     def snapshot_output(self, worktree: Worktree) -> str:
         """Return a tree of the files as a command left them, without a person's untracked files."""
-        return worktree.snapshot(leave_out=self._state.kept_untracked or ())
+        return self._snapshot(worktree, leave_out=self._state.kept_untracked or ())
 
     def prepare_to_abort(self) -> None:
         """Save all that the worktree holds, so that it can be deleted."""
@@ -80,7 +88,7 @@ class WorktreeManager:
         if worktree is None:
             self._disown_if_occupied()
             return
-        saved = self._save(worktree.snapshot(), self._state.tip, worktree.head())
+        saved = self._save(self._snapshot(worktree), self._state.tip, worktree.head())
         self._state.notes.append(messages.WORK_SAVED(commit=saved))
         # No commit can hold the content of a nested repository.
         if any(path.endswith("/") for path in worktree.untracked()):
@@ -103,6 +111,24 @@ class WorktreeManager:
         """Delete the worktree, unless it was left to the user. One of the `prepare` methods must have run."""
         if self._state.worktree:
             Worktree.remove(self._repo, Path(self._state.worktree))
+
+    def _snapshot(self, worktree: Worktree, leave_out: Collection[str] = ()) -> str:
+        return worktree.snapshot(leave_out, ignored=self._ignored_but_vendored(worktree))
+
+    def _ignored_but_vendored(self, worktree: Worktree) -> list[str]:
+        """Return the untracked, ignored files of each `vendor` that is committed against an ignore rule."""
+        ignored = worktree.ignored("vendor", tracked=False)
+        if not ignored:
+            return []
+        # The fork may commit the folder in a patch that is dropped, for a step to make it again.
+        folders = {join(derived.module_folder(path), "vendor") for path in ignored}
+        in_old_tip = set(self._repo.objects.paths(self._state.plan.branch.commit, *folders)).intersection(ignored)
+        forced = {derived.module_folder(path) for path in (*worktree.ignored("vendor", tracked=True), *in_old_tip)}
+        return [path for path in ignored if derived.module_folder(path) in forced]
+
+    def _is_vendored_by_go(self, commit: str, path: str) -> bool:
+        folder = derived.vendoring_folder(path)
+        return folder is not None and derived.is_go_vendor(self._repo, commit, folder)
 
     def _create(self, commit: str) -> Worktree:
         state = self._state
@@ -130,7 +156,7 @@ class WorktreeManager:
     def _save_unaccounted(self, worktree: Worktree) -> _SavedWork | None:
         """Save the worktree in a commit if any file differs from what kfork last saw there."""
         head = worktree.head()
-        files = worktree.snapshot()
+        files = self._snapshot(worktree)
         changes = self._repo.diffs.between(self._state.accounted_tree or head, files)
         paths = {path for path, change in changes.items() if change.new}
         return _SavedWork(self._save(files, head), paths) if paths else None

@@ -178,7 +178,7 @@ def test_vendoring_keeps_a_hand_edit(project):
     project.commit("UPSTREAM: <carry>: hot fix", {"vendor/example.com/b/y.go": "package b\n\n// fixed\n"})
     report = project.apply()
     assert "// fixed" in project.show("new", "vendor/example.com/b/y.go")
-    assert "by hand" in " ".join(report.notes)
+    assert "hand edits" in " ".join(report.notes)
 
 
 def test_conflict_in_a_hand_edit_of_vendor_needs_a_person(project):

@@ -303,7 +303,7 @@ def test_changes_made_in_a_merge(cli, repo):
     cli.run(APPLY)
 
 
-def test_automatic_rules(cli, repo):
+def test_automatic_rules(cli, repo, go):
     def files(side, version):
         return {
             "go.mod": f"module example.com/m\n\ngo 1.22\n\nrequire example.com/dep {version}\n",

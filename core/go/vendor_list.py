@@ -1,0 +1,51 @@
+"""Reading vendor/modules.txt, which says where each vendored package came from."""
+
+from pathlib import PurePosixPath
+from posixpath import dirname
+from typing import NamedTuple
+
+from .mod import Module
+
+
+class VendoredModule(NamedTuple):
+    """A module that has packages in a `vendor` folder."""
+
+    path: str
+    version: str
+    # Where its files come from: itself, or its replacement.
+    source: Module
+    packages: tuple[str, ...]
+
+
+class VendorList:
+    """The modules of one `vendor` folder."""
+
+    def __init__(self, content: bytes) -> None:
+        sections: list[tuple[str, list[str]]] = []
+        for line in content.decode(errors="surrogateescape").splitlines():
+            if line.startswith("# "):
+                sections.append((line.removeprefix("# "), []))
+            elif sections and line.strip() and not line.startswith("#"):
+                sections[-1][1].append(line.strip())
+        modules = (_module(heading, packages) for heading, packages in sections if packages)
+        self._by_path = {module.path: module for module in modules if module}
+        self._by_package = {package: module for module in self._by_path.values() for package in module.packages}
+
+    def modules_of(self, path: str) -> list[VendoredModule]:
+        """Return the modules that may have written a file, innermost first. `path` starts below `vendor`."""
+        if module := self._by_package.get(dirname(path)):
+            return [module]
+        # Licences and embedded files lie outside the packages' own folders, and modules nest.
+        return [module for folder in PurePosixPath(path).parents if (module := self._by_path.get(str(folder)))]
+
+
+def _module(heading: str, packages: list[str]) -> VendoredModule | None:
+    """Read `PATH VERSION [=> PATH VERSION | => FOLDER]`. Go ignores any other heading too."""
+    required, _, replacement = (part.strip() for part in heading.partition("=>"))
+    if len(required.split()) != 2:
+        return None
+    path, version = required.split()
+    if replacement.startswith((".", "/")):
+        return VendoredModule(path, version, Module(replacement, None), tuple(packages))
+    source_path, _, source_version = (replacement or required).partition(" ")
+    return VendoredModule(path, version, Module(source_path, source_version or None), tuple(packages))

@@ -1,0 +1,230 @@
+"""Working out from history which hand edits of vendored files the new branch must have.
+
+They come from the new base, from the patches, and from what a person did at a stop. Comparing a file with its module
+takes a download, so that is done only for files that are not as git's own merge would leave them.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from functools import cached_property
+from posixpath import join
+from typing import NamedTuple
+
+from ...core.git import Entry, Repository
+from ...core.go import derived, vendored
+from ...core.go.vendor_originals import VendorOriginals
+from ...core.go.vendored import HandEdit
+from ..conflicts.rules import recorded as recorded_rule
+from ..model import Patch
+from .replay import was_emptied_by_person
+from .state import State
+
+
+class Change(NamedTuple):
+    """A change from one commit or tree to another, of which only some vendored files count."""
+
+    before: str
+    after: str
+    paths: frozenset[str]
+    # The files whose conflicts a person resolved in it.
+    resolved: frozenset[str] = frozenset()
+
+
+class _Difference(NamedTuple):
+    """What a change does to one file, apart from vendoring it again."""
+
+    edit: HandEdit
+    # Whether it leaves the module's own file, and so only takes an earlier edit back.
+    only_undoes: bool
+
+
+class VendorHistory:
+    """Finds the hand edits that an operation's result must have."""
+
+    def __init__(self, repo: Repository, state: State, files: VendorOriginals) -> None:
+        self._repo = repo
+        self._state = state
+        self._files = files
+        self._unchecked: set[str] = set()
+
+    def edits_at_risk(self, tree: str, uncommitted: Change | None = None) -> tuple[list[HandEdit], set[str]]:
+        """Return the hand edits that `tree` may have lost, and the files for which that can't be told."""
+        self._unchecked = set()
+        by_people = [*self._changes_by_people(), *([uncommitted] if uncommitted else [])]
+        paths = self._overwritten(tree, by_people)
+        onto = self._state.plan.onto.commit
+        edits: dict[str, list[HandEdit]] = defaultdict(list)
+        # A file that is still the new base's has that one's edits, unless it should have lost them to a patch.
+        changed = {path for path in paths if self._files.vendored(tree, path) != self._files.vendored(onto, path)}
+        self._add_whole(edits, onto, changed)
+        for change in self._patch_changes:
+            found = self._differences(change, paths, edits.keys())
+            if self._state.plan.fork:
+                found = self._without_discarded(found)
+            # The new base's edit may be the one that this reworks, and then the two must become one.
+            self._add_whole(edits, onto, found.keys() - changed)
+            changed |= found.keys()
+            self._add(edits, found.values())
+        for change in by_people:
+            # Somebody who vendors again does not mean to take edits back. Somebody who resolves a conflict does.
+            found = self._differences(change, paths, edits.keys() & change.resolved)
+            self._add(edits, found.values())
+        return [edit for path in sorted(edits) for edit in edits[path]], self._unchecked
+
+    def _overwritten(self, tree: str, by_people: Sequence[Change]) -> set[str]:
+        """Return the vendored files of `tree` that are neither git's merge of the patches nor a person's resolution."""
+        plan = self._state.plan
+        file = self._files.vendored
+        paths = {
+            *vendored_paths(self._repo.diffs.between(plan.onto.commit, tree)),
+            *(path for change in (*self._patch_changes, *by_people) for path in change.paths),
+        }
+        # A fork that does without a `vendor` has no use for upstream's edits to it.
+        trees = (tree, plan.branch.commit if plan.fork else self._state.tip)
+        folders = {derived.module_folder(path) for path in paths}
+        in_use = {folder for folder in folders if any(derived.is_go_vendor(self._repo, one, folder) for one in trees)}
+        last_by_person = {path: change for change in by_people for path in change.paths | change.resolved}
+
+        def is_accounted_for(path: str) -> bool:
+            if change := last_by_person.get(path):
+                return path in change.resolved and file(tree, path) == file(change.after, path)
+            return self._merged_by_git(path) == vendored.Merged(file(tree, path))
+
+        of_modules = (path for path in paths if derived.module_folder(path) in in_use and path != _list_of(path))
+        return {path for path in of_modules if not is_accounted_for(path)}
+
+    def _merged_by_git(self, path: str) -> vendored.Merged | None:
+        """Return the new base's file with all that the patches change in it, or None if that conflicts."""
+        file = self._files.vendored
+        merged = vendored.Merged(file(self._state.plan.onto.commit, path))
+        for change in self._patch_changes:
+            if merged and path in change.paths:
+                whole = HandEdit.between(path, file(change.before, path), file(change.after, path))
+                merged = None if path in self._deferred else vendored.merge(self._repo, whole, merged.file)
+        return merged
+
+    @cached_property
+    def _deferred(self) -> set[str]:
+        """The files whose conflicts were deferred, which need not be merged again to know that they conflict."""
+        return {file.path for patch in self._state.done for file in patch.automatic if file.deferred_to}
+
+    @cached_property
+    def _patch_changes(self) -> list[Change]:
+        """What the patches bring: a fork's whole change at once, or else each patch's own.
+
+        A fork's old tip has the last word on its edits, and the modules of the commits before it need not be had.
+        """
+        plan = self._state.plan
+        if plan.fork is None:
+            changes = ((patch, self._change_of(patch)) for patch in self._live if patch.reason != "upstream")
+            return [change._replace(paths=change.paths - _discarded(patch, change.paths)) for patch, change in changes]
+        paths = vendored_paths(self._repo.diffs.between(plan.fork_point, plan.branch.commit))
+        kept: set[str] = set()
+        discarded: set[str] = set()
+        for patch in self._live if paths else ():
+            own = self._change_of(patch).paths
+            discarded |= _discarded(patch, own)
+            kept |= own - _discarded(patch, own)
+        return [Change(plan.fork_point, plan.branch.commit, paths - (discarded - kept))]
+
+    @cached_property
+    def _live(self) -> list[Patch]:
+        patches = [patch for patch in self._state.done if patch.reason != "superseded"]
+        self._repo.diffs.load(patch.commit for patch in patches)
+        return patches
+
+    def _change_of(self, patch: Patch) -> Change:
+        parents = self._repo.objects.commit(patch.commit).parents
+        before = parents[0] if parents else self._repo.objects.empty_tree
+        return Change(before, patch.commit, vendored_paths(self._repo.diffs.of(patch.commit)))
+
+    def _without_discarded(self, found: dict[str, _Difference]) -> dict[str, _Difference]:
+        """Take out of the fork's edits what came from patches that are dropped on purpose, or resolved by a person."""
+        found = dict(found)
+        for patch in reversed(self._live) if found else ():
+            change = self._change_of(patch)
+            for path, dropped in self._differences(change, _discarded(patch, found.keys()), ()).items():
+                if rest := vendored.undo(self._repo, [found[path].edit], dropped.edit.inverse()):
+                    found[path] = found[path]._replace(edit=rest[0])
+                else:
+                    del found[path]
+        return found
+
+    def _changes_by_people(self) -> Iterator[Change]:
+        """Yield what people changed on the new branch: their own commits, and their resolutions."""
+        repo, state = self._repo, self._state
+        generated = {step.commit for step in state.steps}
+        patches: dict[str | None, list[Patch]] = defaultdict(list)
+        for patch in state.done:
+            patches[patch.new_commit].append(patch)
+        for commit in repo.history.first_parents(state.tip, f"^{state.plan.onto.commit}"):
+            resolved = {path for patch in patches[commit] for path in _resolved_by_person(patch)}
+            if commit in generated or (patches[commit] and not resolved):
+                continue
+            before = repo.objects.parent_tree(repo.objects.commit(commit))
+            for patch in patches[commit]:
+                merge = repo.merges.pick(repo.objects.commit(patch.commit), before)
+                before = repo.objects.edit_tree(merge.tree, {path: file.ours for path, file in merge.conflicts.items()})
+            yield Change(before, commit, vendored_paths(repo.diffs.between(before, commit)), vendored_paths(resolved))
+
+    def _differences(self, change: Change, paths: Iterable[str], edited: Collection[str]) -> dict[str, _Difference]:
+        """Return what a change does by hand to each of these files. Undoing counts only for those that are `edited`."""
+        file = self._files.vendored
+        after = self._originals(change.after, [path for path in paths if self._affects(change, path)])
+        wanted = {path for path, original in after.items() if path in edited or original != file(change.after, path)}
+        found: dict[str, _Difference] = {}
+        for path, original in self._originals(change.before, wanted).items():
+            # An edit that was there before is not this change's, though it may have moved to a new version.
+            earlier = HandEdit.between(path, original, file(change.before, path))
+            moved = vendored.merge(self._repo, earlier, after[path])
+            old, new = moved.file if moved else after[path], file(change.after, path)
+            if old != new:
+                found[path] = _Difference(HandEdit.between(path, old, new), only_undoes=new == after[path])
+        return found
+
+    def _affects(self, change: Change, path: str) -> bool:
+        """Return whether a change rewrites a file, or holds it back while it changes the version of its module."""
+        if path in change.paths:
+            return True
+        files = self._files
+        return (
+            _list_of(path) in change.paths
+            and files.vendored(change.before, path) == files.vendored(change.after, path)
+            and files.sources(change.before, path) != files.sources(change.after, path)
+        )
+
+    def _add_whole(self, edits: dict[str, list[HandEdit]], commit: str, paths: Collection[str]) -> None:
+        """Add all that is edited by hand in these files of a commit."""
+        for path, original in self._originals(commit, paths).items():
+            if original != (file := self._files.vendored(commit, path)):
+                edits[path].append(HandEdit.between(path, original, file))
+
+    def _add(self, edits: dict[str, list[HandEdit]], differences: Iterable[_Difference]) -> None:
+        for edit, only_undoes in differences:
+            edits[edit.path] = (vendored.undo if only_undoes else vendored.follow)(self._repo, edits[edit.path], edit)
+
+    def _originals(self, treeish: str, paths: Collection[str]) -> dict[str, Entry | None]:
+        originals = self._files.originals(treeish, paths)
+        self._unchecked |= set(paths) - originals.keys()
+        return originals
+
+
+def vendored_paths(paths: Iterable[str]) -> frozenset[str]:
+    """Return those of the paths that are in a `vendor` folder."""
+    return frozenset(path for path in paths if derived.vendoring_folder(path) is not None)
+
+
+def _list_of(path: str) -> str:
+    """Return the path of the modules.txt that belongs to a vendored file."""
+    return join(derived.module_folder(path), derived.VENDOR_LIST)
+
+
+def _discarded(patch: Patch, paths: Iterable[str]) -> set[str]:
+    """Return those of the paths in which the patch's change does not count, because a person decided otherwise."""
+    if patch.action == "drop" and (patch.reason in ("tagged", "requested") or was_emptied_by_person(patch)):
+        return set(paths)
+    return _resolved_by_person(patch).intersection(paths)
+
+
+def _resolved_by_person(patch: Patch) -> set[str]:
+    return {*patch.by_hand, *(file.path for file in patch.automatic if file.rule == recorded_rule.NAME)}

@@ -1,0 +1,315 @@
+"""Hand edits in `vendor`: telling them from the modules' own files, and carrying them through regeneration."""
+
+import shutil
+import zipfile
+
+import pytest
+
+from kfork import rebase
+from kfork.core.git import Repository
+from kfork.core.go.vendor_originals import VendorOriginals
+from kfork.rebase.engine.vendor_edits import VendorEdits
+from support.command import kfork
+from support.repos import Repo, resolve
+
+LIB = "vendor/example.com/lib"
+CODE = f"{LIB}/lib.go"
+# The lines of lib.go, counted from 1. Only the last differs between versions.
+FIRST, SECOND, VERSION = 3, 7, 11
+FIXED = "const A = 1 // fixed"
+VENDOR_STEP = '[[rebase.regenerate]]\nname = "own"\nrun = "go mod tidy; go mod vendor"\noutputs = ["go.*", "vendor"]\n'
+
+
+def library(name, version):
+    return {
+        "lib.go": f'package {name}\n\nconst A = 1\n\n//\n\nconst B = 2\n\n//\n\nconst V = "{version}"\n',
+        "embed.go": f'package {name}\n\nimport _ "embed"\n\n//go:embed data/used.txt\nvar Data string\n',
+        "data/used.txt": f"{version}\n",
+        "include/lib.h": "// Go does not vendor this.\n",
+        "gen.go": "//go:build ignore\n\npackage main\n",
+        "lib_test.go": f"package {name}\n",
+        "run.sh": f"echo {version}\n",
+        "windows.txt": f"{version}\r\n",
+        f"only-{version}.txt": "",
+    }
+
+
+class Project(Repo):
+    """A module that vendors `lib` and `other`, which come from a proxy in a folder."""
+
+    def use(self, *arguments, message=None):
+        """Edit go.mod and vendor again, which wipes all hand edits. With a message, commit that."""
+        edits = [word if word.startswith("-") else f"-require=example.com/{word}" for word in arguments]
+        self.go(self.path, "sh", "-ec", 'go mod edit -fmt "$@"; go mod tidy; go mod vendor', "sh", *edits)
+        return self.commit(message) if message else None
+
+    def diverge_in_go_mod(self):
+        """Have upstream raise `lib` and the fork `other`, so that the rebase vendors again."""
+        with self.upstream():
+            self.use("lib@v1.2.0", message="raise lib")
+        self.use("other@v1.1.0", message="raise other")
+
+    def lines(self, ref="new"):
+        """Return the three lines of lib.go that tests change."""
+        return [self.line(ref, CODE, number) for number in (FIRST, SECOND, VERSION)]
+
+
+def lines(first="const A = 1", second="const B = 2", version="v1.2.0"):
+    return [first, second, f'const V = "{version}"']
+
+
+@pytest.fixture
+def project(repo, go, tmp_path, monkeypatch):
+    for name in ("lib", "other"):
+        folder = tmp_path / f"proxy/example.com/{name}/@v"
+        folder.mkdir(parents=True)
+        for version in ("v1.0.0", "v1.1.0", "v1.2.0"):
+            (folder / f"{version}.mod").write_text(f"module example.com/{name}\n\ngo 1.22\n")
+            (folder / f"{version}.info").write_text(f'{{"Version": "{version}"}}')
+            with zipfile.ZipFile(folder / f"{version}.zip", "w") as archive:
+                for path, text in library(name, version).items():
+                    archive.writestr(f"example.com/{name}@{version}/{path}", text)
+    monkeypatch.setenv("GOPROXY", (tmp_path / "proxy").as_uri())
+    monkeypatch.setenv("GOMODCACHE", str(tmp_path / "modules"))
+    monkeypatch.setenv("GOSUMDB", "off")
+    project = Project(repo.path)
+    project.go = go
+    imports = 'package m\n\nimport (\n\t_ "example.com/lib"\n\t_ "example.com/other"\n)\n'
+    project.write({"go.mod": "module m\n\ngo 1.22\n", "m.go": imports, ".gitattributes": "*.txt text\n"})
+    project.use("lib@v1.0.0", "other@v1.0.0")
+    project.share({})
+    return project
+
+
+@pytest.fixture
+def states(monkeypatch):
+    """The state of each operation whose regeneration has ended, which is what the proof is given."""
+    found = []
+    conclude = VendorEdits.conclude
+
+    def watched(self):
+        conclude(self)
+        found.append(self._state)
+
+    monkeypatch.setattr(VendorEdits, "conclude", watched)
+    return found
+
+
+def edited_paths(state):
+    return [edit.path for edit in state.vendor_edits]
+
+
+def codes(state):
+    return [note.code for note in state.notes if note.code.startswith("vendor")]
+
+
+def differing(project, *more):
+    """Return the vendored files of HEAD, and those of `more`, that are not as their originals."""
+    head = project.id()
+    paths = {path for path in project.files(head) if "vendor/" in path and not path.endswith("modules.txt")} | {*more}
+    with Repository(project.path) as repo:
+        files = VendorOriginals(repo)
+        originals = files.originals(head, paths)
+        assert originals.keys() == paths, files.unavailable
+        return {path for path in paths if originals[path] != files.vendored(head, path)}
+
+
+def test_only_what_go_would_not_write_is_a_hand_edit(project):
+    project.use("-replace=example.com/lib=example.com/lib@v1.1.0", message="replace")
+    never_vendored = [f"{LIB}/{name}" for name in ("gen.go", "lib_test.go", "include/lib.h")]
+    assert differing(project, *never_vendored) == set()
+    edits = {CODE: "package lib\n", f"{LIB}/data/used.txt": None, "vendor/OWNERS": "us\n"}
+    edits[f"{LIB}/include/lib.h"] = library("lib", "")["include/lib.h"]
+    project.commit("by hand", edits)
+    assert differing(project, *edits, *never_vendored) == edits.keys()
+
+
+@pytest.mark.parametrize("workspace", [False, True])
+def test_a_local_module_is_compared_with_its_folder_and_a_stale_copy_is_no_edit(project, monkeypatch, workspace):
+    project.write({f"local/{path}": text for path, text in library("lib", "local").items()})
+    project.write({"local/go.mod": "module example.com/lib\n\ngo 1.22\n"})
+    project.use("-replace=example.com/lib=./local")
+    if workspace:
+        monkeypatch.delenv("GOWORK")
+        project.go(project.path, "sh", "-ec", "go work init .; go work vendor")
+    project.commit("take lib from a folder")
+    project.commit("not vendored again", {"local/run.sh": "newer\n", "local/new.txt": "new\n"})
+    project.edit("by hand", CODE, {FIRST: FIXED})
+    assert differing(project, f"{LIB}/new.txt") == {CODE}
+
+
+@pytest.mark.parametrize("settings", ["", VENDOR_STEP], ids=["tidying", "configured"])
+def test_every_kind_of_edit_is_carried_and_again_next_time(project, states, settings):
+    project.configure(settings)
+    project.diverge_in_go_mod()
+    (project.path / LIB / "run.sh").chmod(0o755)
+    edits = {CODE: project.edited(CODE, {FIRST: FIXED}), f"{LIB}/ours.go": "package lib\n", f"{LIB}/embed.go": None}
+    project.commit("by hand", edits)
+    assert project.apply().status == "finished"
+    assert project.lines() == lines(FIXED)
+    assert project.git("diff", "--name-status", "v1.1.0", "new", "--", LIB).split() == [
+        *("D", f"{LIB}/embed.go", "M", CODE, "A", f"{LIB}/ours.go", "M", f"{LIB}/run.sh")
+    ]
+    assert project.git("ls-tree", "new", f"{LIB}/run.sh").startswith("100755")
+    assert (set(edited_paths(states[0])), codes(states[0])) == ({*edits, f"{LIB}/run.sh"}, ["vendor-edits-kept"])
+
+    project.release("v1.2.0")
+    project.apply("v1.2.0", "newer", branch="new")
+    assert project.git("diff", "--name-only", "new", "newer") == "VERSION"
+
+
+def test_an_edit_in_the_commit_of_a_bump_outlasts_the_vendor_rule_twice(project):
+    with project.upstream():
+        project.use("lib@v1.2.0", message="raise lib")
+    project.use("lib@v1.1.0", "other@v1.1.0")
+    project.edit("raise and fix", CODE, {FIRST: FIXED})
+    project.apply()
+    assert project.lines() == lines(FIXED)
+    # By now only the commit of the tidying has the edit, and the next rebase drops that.
+    project.release("v1.2.0")
+    project.apply("v1.2.0", "newer", branch="new")
+    assert project.lines("newer") == lines(FIXED)
+
+
+def test_a_file_that_is_held_back_at_a_bump_is_an_edit(project):
+    with project.upstream():
+        project.use("lib@v1.2.0", message="raise lib")
+    project.use("other@v1.1.0")
+    project.commit("raise other", {"vendor/example.com/other/run.sh": "echo v1.0.0\n"})
+    project.apply()
+    assert project.show("new", "vendor/example.com/other/run.sh") == "echo v1.0.0\n"
+
+
+def test_the_new_base_keeps_its_edits_and_does_not_get_back_those_it_gave_up(project):
+    project.write({CODE: project.edited(CODE, {SECOND: "const B = 3"})})
+    project.share({})
+    with project.upstream():
+        project.use("lib@v1.2.0")
+        project.edit("raise lib, with another fix", CODE, {FIRST: FIXED})
+    project.use("other@v1.1.0")
+    project.git("restore", CODE)
+    project.commit("raise other")
+    project.apply()
+    assert project.lines() == lines(FIXED)
+
+
+def test_a_patch_may_rework_an_edit_of_the_base(project, states):
+    project.share({CODE: project.edited(CODE, {FIRST: FIXED})})
+    with project.upstream():
+        project.use("lib@v1.2.0")
+        project.edit("raise lib", CODE, {FIRST: FIXED})
+    project.use("other@v1.1.0")
+    project.edit("raise other, and fix better", CODE, {FIRST: "const A = 9"})
+    project.apply()
+    assert (project.lines(), edited_paths(states[0])) == (lines("const A = 9"), [CODE])
+
+
+def test_the_edit_of_a_dropped_patch_is_left_out(project, states):
+    project.diverge_in_go_mod()
+    project.edit("kept", CODE, {FIRST: FIXED})
+    project.commit("UPSTREAM: <drop>: for now", {CODE: project.edited(CODE, {SECOND: "//"}), f"{LIB}/x.txt": "x\n"})
+    project.apply()
+    assert (project.lines(), edited_paths(states[0])) == (lines(FIXED), [CODE])
+
+
+def test_a_resolution_takes_the_place_of_the_edit(project, states):
+    project.diverge_in_go_mod()
+    project.edit("by hand", CODE, {VERSION: 'const V = "ours"'})
+    work = resolve(project.apply(), CODE, library("lib", "v1.2.0-ours")["lib.go"])
+    resolve_too = {f"{LIB}/helper.go": "package lib\n"}
+    work.write(resolve_too)
+    work.git("add", "--all")
+    assert rebase.resume(project.path).status == "finished"
+    assert project.lines() == lines(version="v1.2.0-ours")
+    assert (edited_paths(states[0]), codes(states[0])) == ([*resolve_too, CODE], ["vendor-edits-kept"])
+
+
+def test_an_edit_that_does_not_fit_is_left_for_the_proof(project, states):
+    with project.upstream():
+        project.use("lib@v1.2.0", message="raise lib")
+    project.use("lib@v1.1.0")
+    patch = project.edit("raise and fix", CODE, {VERSION: 'const V = "ours"'})
+    project.apply()
+    (edit,) = states[0].vendor_edits
+    assert (edit.edited, codes(states[0])) == (project.id(f"{patch}:{CODE}"), ["vendor-edits-not-carried"])
+    assert project.raw("cat-file", "blob", edit.original).decode() == library("lib", "v1.1.0")["lib.go"]
+
+
+@pytest.mark.parametrize("has_module", [True, False])
+def test_without_regeneration_a_deferred_edit_is_recorded_or_unchecked(project, states, tmp_path, has_module):
+    with project.upstream():
+        project.use("lib@v1.2.0", message="raise lib")
+    project.use("lib@v1.1.0")
+    project.edit("raise and fix", CODE, {FIRST: FIXED})
+    if not has_module:
+        for folder in ("proxy", "modules"):
+            shutil.rmtree(tmp_path / folder)
+    assert project.apply(regenerate=False).status == "needs-regeneration"
+    rebase.skip(project.path)
+    (state,) = states
+    assert (CODE in edited_paths(state), CODE in state.vendor_unchecked) == (has_module, not has_module)
+    assert set(codes(state)) == (set() if has_module else {"vendored-module-unavailable"})
+
+
+def test_without_go_no_original_is_known(project, monkeypatch, tmp_path):
+    head = project.id()
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/git").symlink_to(shutil.which("git"))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    with Repository(project.path) as repo:
+        files = VendorOriginals(repo)
+        assert files.originals(head, [CODE]) == {}
+        assert files.unavailable["example.com/lib@v1.0.0"].code == "vendor-go-not-started"
+
+
+def test_vendoring_by_hand_at_a_stop_takes_no_edit_back(project, go):
+    project.diverge_in_go_mod()
+    project.edit("by hand", CODE, {FIRST: FIXED})
+    project.configure('[[rebase.regenerate]]\nname = "own"\nrun = "false"\noutputs = ["go.*", "vendor"]\n')
+    work = Repo(project.apply().worktree)
+    go(work.path, "sh", "-ec", "go mod tidy; go mod vendor")
+    work.commit("vendor again")
+    work.write({CODE: work.edited(CODE, {SECOND: "const B = 3"})})
+    project.configure(VENDOR_STEP)
+    assert rebase.resume(project.path).status == "finished"
+    assert project.lines() == lines(FIXED, "const B = 3")
+
+
+def test_a_backport_keeps_the_edits_of_the_target_and_of_the_pick_but_no_others(project):
+    with project.on("release", "v1.0.0"):
+        project.use("lib@v1.1.0")
+        project.edit("raise and fix", CODE, {FIRST: FIXED})
+    project.commit("not picked", {f"{LIB}/ours.go": "package lib\n"})
+    project.use("lib@v1.2.0")
+    project.git("restore", f"{LIB}/ours.go")
+    project.edit("picked", CODE, {SECOND: "const B = 3"})
+    assert kfork(project.path, "backport", "HEAD", "--to=release", "--name=new").code == 0
+    assert project.lines() == lines(FIXED, "const B = 3")
+    assert f"{LIB}/ours.go" not in project.files("new")
+
+
+@pytest.mark.parametrize("subject", ["vendor", "UPSTREAM: <drop>: own"])
+def test_a_vendor_that_is_committed_against_an_ignore_rule_stays_whole(project, subject):
+    project.git("rm", "-r", "vendor")
+    project.share({".gitignore": "/vendor/\n/bin/\n/tools/vendor/\n"})
+    with project.upstream():
+        project.use("lib@v1.2.0", message="raise lib")
+    project.use()
+    project.git("add", "--force", "vendor")
+    project.commit(subject)
+    junk = "mkdir -p bin tools/vendor; touch bin/tool tools/vendor/x"
+    project.configure(VENDOR_STEP.replace("go mod vendor", f"go mod vendor; {junk}"))
+    project.apply()
+    added = set(project.files("new")) - set(project.files("fork"))
+    assert (added, project.lines()) == ({f"{LIB}/only-v1.2.0.txt"}, lines())
+
+
+def test_what_a_person_vendored_and_did_not_add_is_committed_once_a_step_vendors_it(project):
+    project.share({".gitignore": "/vendor/\n"})
+    with project.upstream():
+        project.edit("clash", "a.txt", {5: "upstream"})
+    project.edit("patch", "a.txt", {5: "fork"})
+    project.configure(VENDOR_STEP.replace("go mod tidy", "go get example.com/lib@v1.2.0"))
+    resolve(project.apply()).write({f"{LIB}/only-v1.2.0.txt": ""})
+    rebase.resume(project.path)
+    assert f"{LIB}/only-v1.2.0.txt" in project.files("new")
