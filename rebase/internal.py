@@ -8,6 +8,7 @@ from .conflicts.blame import MAX_BLAMED_FILES, conflicting_hunks, traceable_rang
 from .ends import Ends, named, split_range
 from .operation import is_rebasing, rebase_session
 from .patchfiles.manifest import FILE_NAME as MANIFEST_NAME
+from .patchfiles.results import left_out_notes
 from .planning.planner import make_plan
 from .reporting.gather import gather_report
 from .reporting.render import report_as_html, report_as_markdown
@@ -27,6 +28,7 @@ __all__ = [
     "find_series",
     "gather_report",
     "is_rebasing",
+    "left_out_notes",
     "make_plan",
     "named",
     "newest_release",

@@ -59,6 +59,7 @@ def apply(
 ) -> None:
     """Make a new branch from the patch files. On a base other than their own, this is a rebase."""
     from ... import rebase
+    from . import json
 
     here = Path.cwd()
     result = rebase.apply_patches(
@@ -74,7 +75,11 @@ def apply(
         command=command,
         progress=output.progress,
     )
-    finish(result, here, style)
+    if style is Format.JSON:
+        output.result_json(json.apply_document(result, here))
+        output.exit_if(person_must_act=result.needs_a_person)
+    else:
+        finish(result, here, style)
 
 
 @app.command()

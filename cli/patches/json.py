@@ -1,10 +1,22 @@
 """The JSON documents of `kfork patches`."""
 
 import os
+from pathlib import Path
 
 import msgspec
 
-from ...rebase import ExportResult, PatchHistory
+from ...rebase import ExportResult, PatchHistory, RebaseResult
+from ...rebase.internal import left_out_notes
+from ..operations import rebase_json
+
+
+def apply_document(result: RebaseResult, here: Path) -> dict[str, object]:
+    """Return the document of `patches apply`: a rebase's, with the files that were left out."""
+    left_out = [
+        note.fields | {"path": os.path.relpath(note.fields["path"], here)}
+        for note in left_out_notes(result.typed_notes)
+    ]
+    return rebase_json.document(result, here) | {"left_out": left_out}
 
 
 def export_document(result: ExportResult, *, dry_run: bool) -> dict[str, object]:

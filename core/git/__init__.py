@@ -7,9 +7,10 @@ parsed, and settings that would change an answer are pinned, so personal configu
 from .commits import Commit, Draft, person, subject_of, timestamp
 from .diffs import Change, Changes, Hunk, ranges_touch, signed_lines
 from .history import LogEntry
+from .mailbox import MailError, MailParts
 from .merges import Merge, Stages
 from .objects import Entry
-from .patching import ApplyError
+from .patching import ApplyError, ApplyOptions, FileCount
 from .process import LOCATION_VARIABLES, Git, GitError
 from .refs import RefUpdate
 from .repository import Repository
@@ -18,15 +19,19 @@ from .worktree import Worktree
 __all__ = [
     "LOCATION_VARIABLES",
     "ApplyError",
+    "ApplyOptions",
     "Change",
     "Changes",
     "Commit",
     "Draft",
     "Entry",
+    "FileCount",
     "Git",
     "GitError",
     "Hunk",
     "LogEntry",
+    "MailError",
+    "MailParts",
     "Merge",
     "RefUpdate",
     "Repository",

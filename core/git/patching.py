@@ -1,19 +1,50 @@
 """Diffs as text: writing a commit's, and applying one to a tree."""
 
+import os
 from pathlib import Path
+from typing import NamedTuple
 
 from .commits import Commit
-from .process import Git
+from .process import Git, GitResult
 
 # The settings by which personal configuration could change a diff's text.
 _PINNED = ("-c", "core.quotePath=true", "-c", "diff.suppressBlankEmpty=false", "-c", "diff.indentHeuristic=true")
 _DIFF = ("diff-tree", "-r", "-p", "-U3", "--binary", "--full-index", "-M", "-l32767", "--ignore-submodules=none")
-_APPLY = ("-c", "apply.ignoreWhitespace=no", "apply", "--cached", "--whitespace=nowarn", "-")
+_APPLY = ("-c", "apply.ignoreWhitespace=no", "apply", "--cached", "--whitespace=nowarn")
 _MAX_ERROR_LINES = 4
 
 
 class ApplyError(Exception):
-    """A diff does not apply. The message is git's."""
+    """Git cannot read a diff, or the diff does not apply. The message is git's."""
+
+
+class ApplyOptions(NamedTuple):
+    """How a diff is to be read and applied."""
+
+    # How many leading folders to take off each path. By default git takes one, if there is one.
+    strip: int | None = None
+    reverse: bool = False
+    # Whether hunks may have no context. Otherwise git takes such a hunk to be at the end of its file.
+    zero_context: bool = False
+    # Whether one matching line of context on each side of a hunk is enough, as it is for `patch`.
+    fuzzy: bool = False
+
+    def arguments(self) -> list[str]:
+        """Return the options of `git apply`."""
+        chosen = {
+            f"-p{self.strip}": self.strip is not None,
+            "--reverse": self.reverse,
+            "--unidiff-zero": self.zero_context,
+            "-C1": self.fuzzy,
+        }
+        return [option for option, is_chosen in chosen.items() if is_chosen]
+
+
+class FileCount(NamedTuple):
+    """A file of a diff, and how many lines the diff adds to it and removes from it. A binary file has none."""
+
+    path: str
+    lines: int
 
 
 class Patching:
@@ -29,7 +60,13 @@ class Patching:
         """Return the diff between two trees, with renames and binary files, in a form that `apply` accepts."""
         return self._git.run(*_PINNED, *_DIFF, old, new)
 
-    def apply(self, diff: bytes, tree: str) -> str:
+    def count(self, diff: bytes, strip: int | None = None) -> list[FileCount]:
+        """Return the files that git finds in a diff, in order, or raise ApplyError if it finds the diff corrupt."""
+        output = self._run_apply(diff, *ApplyOptions(strip).arguments(), "--numstat", "-z").stdout
+        rows = (row.split("\t", 2) for row in os.fsdecode(output).split("\0")[:-1])
+        return [FileCount(path, 0 if added == "-" else int(added) + int(removed)) for added, removed, path in rows]
+
+    def apply(self, diff: bytes, tree: str, options: ApplyOptions | None = None) -> str:
         """Apply a diff to a tree and return the new tree, or raise ApplyError.
 
         No file is written, and git refuses paths that leave the repository or enter .git.
@@ -39,12 +76,19 @@ class Patching:
         if self._indexed_tree != tree:
             self._git.run("read-tree", tree, env=self._index)
             self._indexed_tree = tree
-        result = self._git.attempt(*_APPLY, stdin=diff, env=self._index)
+        self._run_apply(diff, *(options or ApplyOptions()).arguments())
+        self._indexed_tree = self._git.text("write-tree", env=self._index)
+        return self._indexed_tree
+
+    def _run_apply(self, diff: bytes, *options: str) -> GitResult:
+        # A binary diff ends in an empty line, which editors trim.
+        if diff.rfind(b"\nGIT binary patch\n") > diff.rfind(b"\n@@ "):
+            diff += b"\n"
+        result = self._git.attempt(*_APPLY, *options, "-", stdin=diff, env=self._index)
         if result.code:
             lines = result.stderr.decode(errors="replace").strip().split("\n")
             raise ApplyError("; ".join(line.removeprefix("error: ") for line in lines[:_MAX_ERROR_LINES]))
-        self._indexed_tree = self._git.text("write-tree", env=self._index)
-        return self._indexed_tree
+        return result
 
     def range_diff(self, old: Commit, new: Commit, *excluded: str) -> str:
         """Show how the diff of one commit differs from that of another, without the paths that match the globs."""

@@ -8,6 +8,7 @@ from typing import Self
 from . import messages
 from .diffs import Diffs
 from .history import History
+from .mailbox import Mailbox
 from .merges import Merges
 from .objects import Objects
 from .patching import Patching
@@ -19,7 +20,7 @@ class Repository:
     """The repository that holds a folder.
 
     Use it in a `with` block, because it keeps git processes and a scratch folder open. Its attributes `objects`,
-    `refs`, `diffs`, `history`, `merges` and `patching` group the operations by subject.
+    `refs`, `diffs`, `history`, `merges`, `patching` and `mailbox` group the operations by subject.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -49,6 +50,7 @@ class Repository:
         self.history = History(self.git)
         self.merges = Merges(self.git, self.objects, self.scratch)
         self.patching = Patching(self.git, self.scratch)
+        self.mailbox = Mailbox(self.git, self.scratch)
 
     def __enter__(self) -> Self:
         return self

@@ -2,7 +2,7 @@
 
 from ...core.git import Repository
 from ..model import Ref
-from . import messages
+from . import messages, series_file
 from .folder import FileProblem, PatchFolder, is_export_file
 from .importing import import_patches
 from .manifest import FILE_NAME
@@ -11,10 +11,10 @@ from .manifest import FILE_NAME
 def check_series(repo: Repository, series: PatchFolder, base: Ref, branch: Ref | None) -> list[FileProblem]:
     """Check that a complete folder is as it was exported, applies on `base`, and gives the tree of `branch`."""
     problems = [FileProblem("patch-edited", file, messages.FILE_EDITED()) for file in series.edited_files()]
-    commits, failure = import_patches(repo, series.patches, base.commit)
+    commits, failure, remarks = import_patches(repo, series.patches, base.commit, fuzzy=bool(series.series_file))
     if failure:
         note = messages.FILE_FAILS(base=base.name, reason=failure.error)
-        return [*problems, FileProblem("patch-fails", failure.file, note)]
+        return [*problems, FileProblem("patch-fails", failure.file, note), *remarks]
 
     tree = repo.objects.commit(commits[-1]).tree
     manifest = series.manifest
@@ -23,8 +23,16 @@ def check_series(repo: Repository, series: PatchFolder, base: Ref, branch: Ref |
         problems.append(FileProblem("tree-differs", FILE_NAME, messages.TREE_DIFFERS()))
     if branch:
         changed = repo.diffs.between(tree, branch.commit)
-        differing = [path for path in changed if not is_export_file(repo, series.path, path)]
+        differing = [path for path in changed if not _is_in_series(repo, series, path)]
         if differing:
             note = messages.EXPORT_STALE(branch=branch.name, paths=differing)
             problems.append(FileProblem("export-stale", series.patches[-1].name, note))
-    return problems
+    return [*problems, *remarks]
+
+
+def _is_in_series(repo: Repository, series: PatchFolder, path: str) -> bool:
+    """Return whether a path of the repository is one of the folder's own files, which a branch may have committed."""
+    if repo.root and series.series_file and (repo.root / path).is_relative_to(series.path.resolve()):
+        name = (repo.root / path).relative_to(series.path.resolve()).as_posix()
+        return name in (series_file.FILE_NAME, *series.series_file.patches, *series.series_file.commented_out)
+    return is_export_file(repo, series.path, path)

@@ -22,7 +22,7 @@ from ..planning.planner import make_plan
 from . import messages
 from .check import check_series
 from .export import Exporter
-from .folder import FileProblem, PatchFolder, is_export_file, read_folder
+from .folder import LEFT_OUT_RULE, FileProblem, PatchFolder, is_export_file, read_folder
 from .importing import find_base, import_patches, read_series
 from .linearize import linearize, without_paths
 from .log import find_export_folders, find_patch
@@ -38,8 +38,8 @@ def export_patches(
     `folder` is any folder of the repository, and `patches` is relative to it. The file of a patch that did not change
     stays as it is. The result says what happened to each file or, with `dry_run`, what would.
 
-    Raises Refusal if a file that was edited by hand would be overwritten, unless `force` is set. Raises KforkError if
-    `branch` does not contain `old_base`, or has no patches.
+    Raises Refusal if a file that was edited by hand would be overwritten, unless `force` is set, and if the folder has
+    patches that no export wrote. Raises KforkError if `branch` does not contain `old_base`, or has no patches.
     """
     path = folder / patches
     with Repository(folder) as repo:
@@ -55,7 +55,8 @@ def export_patches(
         series = without_paths(repo, series, base.commit, partial(is_export_file, repo, path))
         if not series:
             raise messages.SERIES_EMPTY(base=base.name, branch=tip.name)
-        exporter = Exporter(repo, read_folder(path), base, series, settings)
+        exporter = Exporter(repo, read_folder(repo, path), base, series, settings)
+        exporter.refuse_foreign_patches()
         if not force:
             exporter.refuse_to_overwrite_edits()
         result = exporter.describe(notes)
@@ -88,11 +89,11 @@ def apply_patches(
     Raises KforkError if the folder is damaged or does not apply on its own base. Raises Refusal if that base is not
     known and a patch does not apply on `onto` as it is.
     """
-    series = read_series(folder, patches)
-    problem = next(series.problems(), None)
-    if problem:
-        raise messages.FOLDER_DAMAGED(path=patches / problem.file, problem=problem.note, folder=patches)
     with Repository(folder) as repo:
+        series = read_series(repo, folder, patches)
+        problem = next(series.problems(), None)
+        if problem:
+            raise messages.FOLDER_DAMAGED(path=patches / problem.file, problem=problem.note, folder=patches)
         ends, commits, notes = _import_series(repo, series, patches, onto, old_base)
         is_on_own_base = ends.old_base is not None and ends.old_base.commit == ends.onto.commit
 
@@ -129,17 +130,23 @@ def _import_series(
     new_base = named(repo, onto, "--onto")
     own_base = find_base(repo, series, old_base)
     base = own_base or new_base
-    commits, failure = import_patches(repo, series.patches, base.commit)
+    commits, failure, remarks = import_patches(repo, series.patches, base.commit, fuzzy=bool(series.series_file))
     if failure and own_base:
         raise messages.FAILS_ON_OWN_BASE(path=name / failure.file, base=base.name, reason=failure.error)
     if failure:
         raise messages.FAILS_ON_NEW_BASE(path=name / failure.file, base=base.name, reason=failure.error)
-    notes: list[Note] = []
+    notes = [_as_note(remark, name) for remark in (*series.remarks, *remarks)]
     if edited := series.edited_files():
         notes.append(messages.EDITED_SINCE_EXPORT(files=edited))
     if own_base is None:
         notes.append(messages.APPLIED_WITHOUT_BASE())
     return Ends(base, Ref(f"{name}/", commits[-1]), new_base), commits, notes
+
+
+def _as_note(remark: FileProblem, patches: Path) -> Note:
+    if remark.rule == LEFT_OUT_RULE:
+        return messages.FILE_LEFT_OUT(path=patches / remark.file, reason=remark.note, reason_code=remark.note.code)
+    return messages.FILE_REMARK(path=patches / remark.file, remark=remark.note)
 
 
 def _plan_unchanged(repo: Repository, ends: Ends, commits: list[str], notes: list[Note]) -> Plan:
@@ -162,19 +169,22 @@ def check_patches(folder: Path, patches: Path, *, old_base: str | None = None, b
 
     Raises KforkError if there are no patch files, or if their base is not known or not in the repository.
     """
-    series = read_series(folder, patches)
     with Repository(folder) as repo:
+        series = read_series(repo, folder, patches)
         base = find_base(repo, series, old_base)
         if base is None:
             raise messages.BASE_UNKNOWN(folder=patches, manifest=FILE_NAME)
         tip = Ref(branch, repo.resolve(branch, "--branch")) if branch else None
         # An incomplete series is not applied, because each later failure would only repeat that problem.
         problems = list(series.problems()) or check_series(repo, series, base, tip)
-    return Checked([_as_finding(problem, series.path, folder) for problem in problems], len(series.patches))
+    findings = [_as_finding(problem, series.path, folder) for problem in (*problems, *series.remarks)]
+    return Checked(findings, len(series.patches))
 
 
 def _as_finding(problem: FileProblem, patches: Path, folder: Path) -> Finding:
-    return Finding(problem.rule, "error", os.path.relpath(patches / problem.file, folder), 1, str(problem.note))
+    return Finding(
+        problem.rule, problem.severity, os.path.relpath(patches / problem.file, folder), 1, str(problem.note)
+    )
 
 
 def patch_log(folder: Path, patch: str, *, patches: Path | None = None) -> PatchHistory:

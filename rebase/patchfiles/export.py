@@ -1,5 +1,6 @@
 """Writing a series into a folder, touching only the files of the patches that changed."""
 
+import os
 import re
 from pathlib import Path
 
@@ -41,6 +42,18 @@ class Exporter:
         self._old_files = lineage.match_patches(folder.patches, mails)
         self._new_files = [self._file_for(index, new) for index, new in enumerate(mails)]
 
+    def refuse_foreign_patches(self) -> None:
+        """Raise a Refusal if the folder has a patch file that is not the export's, and would have to go or change.
+
+        A file that already is what the export would write stays, which also lets a killed export finish.
+        """
+        wanted = {(patch.name, patch.content) for patch in self._new_files}
+        kept = {patch.name for patch in self._folder.patches if (patch.name, patch.content) in wanted}
+        taken = {name for name, _ in wanted if os.path.lexists(self._folder.path / name)}
+        foreign = {*self._readable_names, *self._folder.unreadable, *taken} - kept - set(self._old_entries)
+        if foreign:
+            raise messages.HAS_FOREIGN_PATCHES(folder=self._folder.path, files=sorted(foreign))
+
     def refuse_to_overwrite_edits(self) -> None:
         """Raise a Refusal unless each patch in the folder is as kfork wrote it, or is still in the series."""
         in_series = {(patch.mail.metadata, lineage.changed_lines(patch.mail)) for patch in self._new_files}
@@ -74,7 +87,7 @@ class Exporter:
         return ExportResult(self._folder.path, manifest, [*files, *removed], notes)
 
     def write(self, manifest: Manifest) -> None:
-        """Write the patch files, delete those of other patches, and write the manifest.
+        """Write the patch files, delete those of the last export that are gone, and write the manifest.
 
         The manifest is last, so that after a kill the next export still knows each patch.
         """
@@ -82,14 +95,13 @@ class Exporter:
         path.mkdir(parents=True, exist_ok=True)
         for patch in self._new_files:
             _write_if_changed(path / patch.name, patch.content)
-        old_names = {*self._readable_names, *self._folder.unreadable}
-        for name in old_names - {patch.name for patch in self._new_files}:
-            (path / name).unlink()
+        for name in set(self._old_entries) - {patch.name for patch in self._new_files}:
+            (path / name).unlink(missing_ok=True)
         _write_if_changed(path / FILE_NAME, manifest.encode())
 
     def _mail_of(self, commit: Commit) -> Mail:
         diff = self._repo.patching.diff(self._repo.objects.parent_tree(commit), commit.tree)
-        return Mail(commit.author, commit.message, commit.encoding, diff)
+        return Mail(commit.author, commit.message, commit.encoding, mail.signed(diff))
 
     def _file_for(self, index: int, new: Mail) -> PatchFile:
         """Return the file for a commit of the series. It has its old content if that still gives the same commit."""
@@ -103,7 +115,9 @@ class Exporter:
     def _is_reusable(self, old: PatchFile, new: Mail, commit: Commit) -> bool:
         """Return whether an old file gives this commit and no other, even with stale blob ids and line numbers."""
         patches_in_file = [other for other in self._folder.patches if other.name == old.name]
-        if len(patches_in_file) > 1 or old.mail.metadata != new.metadata:
+        # The manifest has no place for the options of a series file.
+        has_options = old.options.strip is not None or old.options.reverse
+        if len(patches_in_file) > 1 or has_options or old.mail.metadata != new.metadata:
             return False
         if old.mail.diff == new.diff:
             return True

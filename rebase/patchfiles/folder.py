@@ -1,25 +1,30 @@
-"""Reading a folder of patch files, and comparing it with its manifest."""
+"""Reading a folder of patch files, and accounting for each file in it."""
 
-import hashlib
-import json
+import os
 import re
+from collections import defaultdict
 from collections.abc import Iterator
-from pathlib import Path
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ...core.errors import KforkError
 from ...core.files import read_bounded
-from ...core.git import Repository
+from ...core.findings import Severity
+from ...core.git import ApplyOptions, Repository
 from ...core.limits import MAX_PATCH_BYTES
 from ...core.notes import Note
-from . import mail, messages
-from .mail import Mail, NotAPatchError
+from . import mail, messages, series_file
+from .mail import Mail, NotAPatchError, Reading
 from .manifest import FILE_NAME, Manifest, load_manifest
+from .series_file import SeriesFile, load_series_file
 
+LEFT_OUT_RULE = "patch-left-out"
+
+_PATCH_SUFFIXES = (".patch", ".diff", ".mbox", ".mbx", ".eml")
 _COVER_LETTER = re.compile(r"(?:v\d+-)?0000-cover-letter\.patch")
 # macOS keeps a file's metadata in a second file, whose name has this prefix.
 _APPLE_DOUBLE_PREFIX = "._"
-_TRAILING_BLANK_LINES = re.compile(rb"\n[ \t]*(?:\n[ \t]*){0,20}\Z")
 
 
 class PatchFile(NamedTuple):
@@ -29,81 +34,94 @@ class PatchFile(NamedTuple):
     mail: Mail
     # The whole file as it is on disk.
     content: bytes
+    options: ApplyOptions = ApplyOptions()
+    # Whether something shows that the end of the diff is there.
+    has_its_end: bool = True
 
     @property
     def digest(self) -> str:
         """The hash of the author, message and diff that the manifest records."""
-        return self._digest_with(self.mail.diff)
-
-    def matches(self, digest: str) -> bool:
-        """Return whether the patch has this digest, apart from blank lines that an editor added at its end."""
-        trimmed = _TRAILING_BLANK_LINES.sub(b"", self.mail.diff)
-        # A binary diff ends in a blank line of its own.
-        return digest in map(self._digest_with, (self.mail.diff, trimmed + b"\n", trimmed + b"\n\n"))
-
-    def _digest_with(self, diff: bytes) -> str:
-        return hashlib.sha256(b"\0".join((self.mail.author, self.mail.message, diff))).hexdigest()[:16]
+        return self.mail.digest
 
 
 class FileProblem(NamedTuple):
-    """Something that is wrong with one file of a folder, with the rule under which `patches check` reports it."""
+    """Something to know about one file of a folder, with the rule under which `patches check` reports it."""
 
     rule: str
     file: str
     note: Note
+    severity: Severity = "error"
 
 
-class PatchFolder(NamedTuple):
-    """The content of a folder of patch files."""
+@dataclass
+class PatchFolder:
+    """The content of a folder of patch files. Files are named by their paths in the folder."""
 
     path: Path
     manifest: Manifest | None
+    # None if there is a manifest, which then gives the order.
+    series_file: SeriesFile | None
     # In the order in which they apply. Those that the manifest does not list are last.
-    patches: list[PatchFile]
-    # The files that are there but not in the manifest, and the other way round.
-    unlisted: list[str]
-    missing: list[str]
+    patches: list[PatchFile] = field(default_factory=list[PatchFile])
+    # The patch files that are there but not in the manifest.
+    unlisted: list[str] = field(default_factory=list[str])
+    # The files that the manifest or the series file lists, but that are not there.
+    missing: list[str] = field(default_factory=list[str])
     # Why each file that gave no patches could not be read.
-    unreadable: dict[str, Note]
+    unreadable: dict[str, Note] = field(default_factory=dict[str, Note])
+    # What does not stop the folder from applying: each file or mail that is left out, and doubts about the others.
+    remarks: list[FileProblem] = field(default_factory=list[FileProblem])
 
     def problems(self) -> Iterator[FileProblem]:
         """Yield each reason why the folder cannot be applied as a whole."""
         for file, note in self.unreadable.items():
             yield FileProblem("patch-unreadable", file, note)
         for file in self.missing:
-            yield FileProblem("patch-missing", file, messages.FILE_MISSING())
+            note = messages.FILE_MISSING() if self.manifest else messages.FILE_MISSING_FROM_SERIES()
+            yield FileProblem("patch-missing", file, note)
         for file in self.unlisted:
             yield FileProblem("patch-unlisted", file, messages.FILE_UNLISTED())
 
+    def digests(self) -> dict[str, str]:
+        """Return the digest that the manifest has for each file."""
+        entries = self.manifest.patches if self.manifest else ()
+        return {entry.file: entry.digest for entry in entries if entry.file and entry.digest}
+
     def edited_files(self) -> list[str]:
         """Return the files that differ from what the manifest says was exported."""
-        entries = self.manifest.patches if self.manifest else ()
-        digests = {entry.file: entry.digest for entry in entries if entry.digest}
-        edited = [
-            patch.name for patch in self.patches if patch.name in digests and not patch.matches(digests[patch.name])
-        ]
-        return list(dict.fromkeys(edited))
+        digests = self.digests()
+        known = (patch for patch in self.patches if patch.name in digests)
+        return list(dict.fromkeys(patch.name for patch in known if not patch.mail.matches(digests[patch.name])))
 
 
-def read_folder(path: Path) -> PatchFolder:
-    """Read a folder's manifest and patch files. A folder that does not exist reads as an empty one."""
+def read_folder(repo: Repository, path: Path) -> PatchFolder:
+    """Read a folder's patch files, in the order of its manifest, its series file or their names.
+
+    A folder that does not exist reads as an empty one.
+    """
     manifest = load_manifest(path)
-    present = _patch_file_names(path, has_manifest=manifest is not None)
-    listed = [entry.file for entry in manifest.patches if entry.file] if manifest else present
-    unlisted = [name for name in present if name not in listed]
-    missing = [name for name in listed if name not in present]
-    patches: list[PatchFile] = []
-    unreadable: dict[str, Note] = {}
-    for name in (*listed, *unlisted):
-        if name in missing:
-            continue
-        try:
-            patches += _read_file(path / name)
-        except OSError as error:
-            unreadable[name] = messages.FILE_NOT_A_PATCH(reason=error.strerror or error)
-        except (NotAPatchError, KforkError, UnicodeError) as error:
-            unreadable[name] = messages.FILE_NOT_A_PATCH(reason=error)
-    return PatchFolder(path, manifest, patches, unlisted, missing, unreadable)
+    folder = PatchFolder(path, manifest, None if manifest else load_series_file(path))
+    present = sorted(_files_below(path), key=_natural_order) if path.is_dir() else []
+    if manifest:
+        chosen = {entry.file: ApplyOptions() for entry in manifest.patches if entry.file}
+        folder.unlisted = [name for name in present if name not in chosen and _is_patch(name, (".patch",))]
+        chosen |= dict.fromkeys(folder.unlisted, ApplyOptions())
+    elif folder.series_file:
+        chosen = folder.series_file.patches
+    else:
+        chosen = {name: ApplyOptions() for name in present if _is_patch(name, _PATCH_SUFFIXES)}
+
+    folder.missing = [name for name in chosen if not os.path.lexists(path / name)]
+    digests = folder.digests()
+    readings = {
+        name: _add_file(repo, folder, name, options, digests.get(name))
+        for name, options in chosen.items()
+        if name not in folder.missing
+    }
+    _check_numbers(folder, readings)
+    order_file = FILE_NAME if manifest else series_file.FILE_NAME
+    folder.remarks += (_left_out(folder, name) for name in present if name not in chosen and name != order_file)
+    return folder
 
 
 def is_export_file(repo: Repository, folder: Path, path: str) -> bool:
@@ -113,26 +131,80 @@ def is_export_file(repo: Repository, folder: Path, path: str) -> bool:
     return (repo.root / path).parent == folder.resolve()
 
 
-def _patch_file_names(folder: Path, *, has_manifest: bool) -> list[str]:
-    """Return the names of the files that belong to the series, in natural order."""
-    if not folder.is_dir():
-        return []
-    # With no manifest to list the series, any file that looks like a patch must not be passed over in silence.
-    suffixes = (".patch",) if has_manifest else (".patch", ".diff", ".mbox", ".eml")
-    names = [child.name for child in folder.iterdir() if child.suffix.lower() in suffixes]
-    names = [name for name in names if not _COVER_LETTER.fullmatch(name) and not name.startswith(_APPLE_DOUBLE_PREFIX)]
-    return sorted(names, key=_natural_order)
+def _files_below(folder: Path, prefix: str = "") -> Iterator[str]:
+    """Yield the path of each file. A folder that is hidden, linked, closed or named as a patch counts as a file."""
+    for child in folder.iterdir():
+        is_entered = child.is_dir() and not child.is_symlink() and os.access(child, os.R_OK | os.X_OK)
+        if is_entered and not child.name.startswith(".") and child.suffix != ".patch":
+            yield from _files_below(child, f"{prefix}{child.name}/")
+        else:
+            yield prefix + child.name
 
 
-def _natural_order(name: str) -> list[tuple[int, str]]:
+def _is_patch(name: str, suffixes: tuple[str, ...]) -> bool:
+    """Return whether a file belongs to the series by its name alone."""
+    is_other = "/" in name or _COVER_LETTER.fullmatch(name) or name.startswith(_APPLE_DOUBLE_PREFIX)
+    return name.lower().endswith(suffixes) and not is_other
+
+
+def _natural_order(name: str) -> tuple[list[tuple[int, str]], str]:
     """Return a sort key by which 10-x.patch comes after 9-x.patch."""
-    return [(int(number or 0), text) for number, text in re.findall(r"([0-9]{0,18})([^0-9]*)", name)]
+    return [(int(number or 0), text) for number, text in re.findall(r"([0-9]{0,18})([^0-9]*)", name)], name
 
 
-def _read_file(path: Path) -> list[PatchFile]:
-    """Return the patches in one file."""
-    content = read_bounded(path, MAX_PATCH_BYTES)
-    # An editor may have saved the file with a byte order mark, in UTF-8, UTF-16 or UTF-32. Any other file comes through
-    # unchanged, because its diff has the encoding of the files that it changes.
-    text = content.decode(json.detect_encoding(content), "surrogateescape")
-    return [PatchFile(path.name, one, content) for one in mail.read(text.encode(errors="surrogateescape"))]
+def _add_file(
+    repo: Repository, folder: PatchFolder, name: str, options: ApplyOptions, digest: str | None
+) -> list[Reading]:
+    """Add one file's patches to the folder, or why it cannot be read. Return its mails."""
+    try:
+        content = read_bounded(folder.path / name, MAX_PATCH_BYTES)
+        readings = mail.read(repo, name, content, strip=options.strip, digest=digest)
+    except OSError as error:
+        folder.unreadable[name] = messages.FILE_NOT_A_PATCH(reason=error.strerror or error)
+        return []
+    except (NotAPatchError, KforkError, UnicodeError) as error:
+        folder.unreadable[name] = messages.FILE_NOT_A_PATCH(reason=error)
+        return []
+    for one in reversed(readings) if options.reverse else readings:
+        if one.left_out and digest:
+            # An export has only patches, so this one has lost its diff.
+            folder.unreadable[name] = messages.FILE_NOT_A_PATCH(reason=messages.MAIL_WITHOUT_DIFF())
+        elif one.left_out:
+            folder.remarks.append(FileProblem(LEFT_OUT_RULE, name, one.left_out, "note"))
+        else:
+            its_options = options._replace(zero_context=one.zero_context)
+            folder.patches.append(PatchFile(name, one.mail, content, its_options, one.has_its_end))
+        folder.remarks += (FileProblem("patch-doubtful", name, note, "warning") for note in one.warnings)
+    return readings
+
+
+def _check_numbers(folder: PatchFolder, readings: dict[str, list[Reading]]) -> None:
+    """Compare the mails with the numbers in their subjects, such as `[PATCH 2/3]`."""
+    files_by_total: dict[int, dict[int, str]] = defaultdict(dict)
+    for name, mails in readings.items():
+        for number, total in filter(None, (one.number for one in mails)):
+            files_by_total[total][number] = name
+    for total, files in files_by_total.items():
+        absent = [number for number in range(1, total + 1) if number not in files]
+        last = files[max(files)]
+        is_mailbox = list(files.values()).count(last) > 1 or last.lower().endswith((".mbox", ".mbx"))
+        if is_mailbox and total in absent and 1 in files:
+            folder.unreadable[last] = messages.FILE_NOT_A_PATCH(
+                reason=messages.MAILBOX_CUT_SHORT(last=max(files), total=total)
+            )
+        # Whoever lists single files has chosen them.
+        elif absent and (is_mailbox or not (folder.manifest or folder.series_file)) and not folder.unreadable:
+            note = messages.NUMBERS_ABSENT(numbers=absent, total=total)
+            folder.remarks.append(FileProblem("patch-doubtful", last, note, "warning"))
+
+
+def _left_out(folder: PatchFolder, name: str) -> FileProblem:
+    """Say why a file is not applied. It is a warning if the file may well be a patch that was forgotten."""
+    if folder.series_file and name in folder.series_file.commented_out:
+        return FileProblem(LEFT_OUT_RULE, name, messages.LEFT_OUT_COMMENTED(), "note")
+    if folder.manifest or folder.series_file:
+        note = messages.LEFT_OUT_UNLISTED(list=FILE_NAME if folder.manifest else series_file.FILE_NAME)
+    else:
+        note = messages.LEFT_OUT_IN_SUBFOLDER() if "/" in name else messages.LEFT_OUT_BY_NAME()
+    is_patch = _is_patch(PurePosixPath(name).name, _PATCH_SUFFIXES)
+    return FileProblem(LEFT_OUT_RULE, name, note, "warning" if is_patch else "note")

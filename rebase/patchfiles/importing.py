@@ -1,14 +1,18 @@
 """Turning patch files into commits, without moving a ref or writing a file."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.git import ApplyError, Repository
+from ...core.git import ApplyError, ApplyOptions, Repository, person
+from ...core.notes import Note
 from ..ends import named
 from ..model import Ref
 from . import messages
-from .folder import PatchFile, PatchFolder, read_folder
+from .folder import FileProblem, PatchFile, PatchFolder, read_folder
+
+_INDEX_LINE = re.compile(rb"^index ([0-9a-f]{7,})\.\.([0-9a-f]{7,})", re.MULTILINE)
 
 
 class ApplyFailure(NamedTuple):
@@ -23,12 +27,16 @@ class ImportedSeries(NamedTuple):
 
     commits: list[str]
     failure: ApplyFailure | None
+    # Doubts about the patches that did apply.
+    remarks: list[FileProblem]
 
 
-def read_series(folder: Path, patches: Path) -> PatchFolder:
+def read_series(repo: Repository, folder: Path, patches: Path) -> PatchFolder:
     """Read the folder `patches`, which is relative to `folder`. Raise an error if it holds no series."""
-    series = read_folder(folder / patches)
+    series = read_folder(repo, folder / patches)
     if not (series.patches or series.unreadable or series.missing):
+        if series.remarks:
+            raise messages.ALL_LEFT_OUT(folder=patches, files=[remark.file for remark in series.remarks])
         raise messages.NO_PATCH_FILES(folder=patches)
     return series
 
@@ -45,16 +53,58 @@ def find_base(repo: Repository, series: PatchFolder, old_base: str | None) -> Re
     return Ref(base.name, base.commit)
 
 
-def import_patches(repo: Repository, patches: Sequence[PatchFile], base: str) -> ImportedSeries:
-    """Apply the patches in order on `base`, and write a commit for each."""
+def import_patches(repo: Repository, patches: Sequence[PatchFile], base: str, *, fuzzy: bool = False) -> ImportedSeries:
+    """Apply the patches in order on `base`, and write a commit for each. `fuzzy` allows what quilt allows."""
     commits: list[str] = []
-    tip = base
-    tree = repo.objects.commit(base).tree
+    remarks: list[FileProblem] = []
+    tip = repo.objects.commit(base)
+    # An undated patch gets the date of the base, so that its commit has the same id each time.
+    base_time = tip.committer.removeprefix(person(tip.committer))
     for patch in patches:
         try:
-            tree = repo.patching.apply(patch.mail.diff, tree)
+            tree, doubt = _apply(repo, patch, tip.tree, fuzzy=fuzzy)
         except ApplyError as error:
-            return ImportedSeries(commits, ApplyFailure(patch.name, error))
-        tip = repo.objects.write_commit(patch.mail.draft(tree, tip))
-        commits.append(tip)
-    return ImportedSeries(commits, None)
+            return ImportedSeries(commits, ApplyFailure(patch.name, error), remarks)
+        if doubt:
+            remarks.append(FileProblem("patch-doubtful", patch.name, doubt, "warning"))
+        mail = patch.mail._replace(author=patch.mail.author + base_time) if patch.mail.is_undated else patch.mail
+        tip = repo.objects.commit(repo.objects.write_commit(mail.draft(tree, tip.id)))
+        commits.append(tip.id)
+    return ImportedSeries(commits, None, remarks)
+
+
+def _apply(repo: Repository, patch: PatchFile, tree: str, *, fuzzy: bool) -> tuple[str, Note | None]:
+    """Return the tree that a patch gives and any reason to doubt it, or raise ApplyError."""
+    diff, options = patch.mail.diff, patch.options
+    try:
+        new_tree = repo.patching.apply(diff, tree, options)
+    except ApplyError:
+        # With less context, a patch that the tree already has could apply a second time.
+        may_retry = fuzzy and not _attempt(repo, diff, tree, options._replace(reverse=not options.reverse))
+        if may_retry and (fuzzy_tree := _attempt(repo, diff, tree, options._replace(fuzzy=True))):
+            return fuzzy_tree, messages.APPLIED_WITH_FUZZ()
+        raise
+    return new_tree, None if patch.has_its_end else _compare_with_index_line(repo, patch, tree, new_tree)
+
+
+def _attempt(repo: Repository, diff: bytes, tree: str, options: ApplyOptions) -> str | None:
+    try:
+        return repo.patching.apply(diff, tree, options)
+    except ApplyError:
+        return None
+
+
+def _compare_with_index_line(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> Note | None:
+    """Return a note if the last file of a diff starts as its `index` line says, but does not end so."""
+    lines = _INDEX_LINE.findall(patch.mail.diff)
+    if not lines:
+        return None
+    old, new = (blob.decode() for blob in lines[-1][:: -1 if patch.options.reverse else 1])
+    results = {
+        path: change.new.id
+        for path, change in repo.diffs.between(tree, new_tree).items()
+        if change.old and change.new and change.old.id.startswith(old)
+    }
+    if results and new.strip("0") and not any(blob.startswith(new) for blob in results.values()):
+        return messages.RESULT_DIFFERS(paths=list(results))
+    return None

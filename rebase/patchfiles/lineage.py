@@ -121,7 +121,7 @@ def removal_events(
     if not repo.find(old_base) or not repo.history.merge_bases(old_base, base.commit):
         return {}
     patches = [patch for patch in last_export.patches if patch.name not in last_export.unlisted]
-    commits, failure = import_patches(repo, patches, old_base)
+    commits, failure, _ = import_patches(repo, patches, old_base)
     if failure or not commits:
         return {}
 

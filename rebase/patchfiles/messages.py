@@ -7,6 +7,22 @@ from ...core.notes import NoteTemplate
 NO_PATCH_FILES = ErrorTemplate(
     "patches-folder-empty", "{folder} holds no .patch files", "Name the folder that `kfork patches export` wrote."
 )
+ALL_LEFT_OUT = ErrorTemplate(
+    "patches-all-left-out",
+    "{folder} holds no patches to apply, and these files are left out: {files:list}",
+    "List the patches in a file named `series`, or end their names in .patch.",
+)
+SERIES_OPTION_UNKNOWN = ErrorTemplate(
+    "patches-series-option-unknown",
+    "{path}:{line}: cannot apply a patch with `{options}`",
+    "A line has a file's name, and may have -pN, -R and a # comment.",
+)
+SERIES_LEAVES_FOLDER = ErrorTemplate(
+    "patches-series-leaves-folder", "{path}:{line}: {file} is outside the folder", "Move the patch into the folder."
+)
+SERIES_REPEATS_FILE = ErrorTemplate(
+    "patches-series-repeats-file", "{path}:{line}: {file} is listed twice", "Delete one of the two lines."
+)
 MANIFEST_TOO_NEW = ErrorTemplate("patches-manifest-too-new", "{path} was written by a newer kfork", "Upgrade kfork.")
 MANIFEST_DAMAGED = ErrorTemplate(
     "patches-manifest-damaged", "{path} is damaged: {problem}", "Restore it from git, or correct it."
@@ -20,21 +36,73 @@ MANIFEST_LACKS_FIELD = NoteTemplate("patches-manifest-lacks-field", "it has no {
 MANIFEST_FILES_NOT_UNIQUE = NoteTemplate("patches-manifest-files-not-unique", "each patch needs a `file` of its own")
 
 # Why a folder cannot be applied. `check` reports each as a finding.
-FILE_NOT_A_PATCH = NoteTemplate("patch-file-not-a-patch", "This is not a `git format-patch` file: {reason}.")
+FILE_NOT_A_PATCH = NoteTemplate("patch-file-not-a-patch", "This cannot be read as a patch: {reason}.")
 FILE_MISSING = NoteTemplate("patch-file-missing", "The manifest lists this file, but it is not there.")
+FILE_MISSING_FROM_SERIES = NoteTemplate(
+    "patch-file-missing-from-series", "`series` lists this file, but it is not there."
+)
 FILE_UNLISTED = NoteTemplate(
     "patch-file-unlisted", "The manifest does not list this file, so its place in the series is not known."
 )
 
 # The `reason` of FILE_NOT_A_PATCH.
+IN_MAILBOX = NoteTemplate("mail-in-mailbox", "in mail {position}, {reason}")
+MAILBOX_CUT_SHORT = NoteTemplate(
+    "mailbox-cut-short",
+    "it ends after patch {last} of {total}. Get it again or, if that is intended, correct the numbers in its subjects",
+)
 MAIL_EMPTY = NoteTemplate("mail-empty", "it is empty")
-MAIL_LACKS_HEADER = NoteTemplate("mail-lacks-header", "it has no `{name}:` line")
-MAIL_MULTIPART = NoteTemplate("mail-multipart", "its diff is an attachment")
-MAIL_INVALID = NoteTemplate("mail-invalid", "its date or its encoding is not valid: {error}")
-MAIL_DIFF_INVALID = NoteTemplate("mail-diff-invalid", "its diff is cut short, or is not in git's format")
+MAIL_INVALID = NoteTemplate("mail-invalid", "git cannot read it as a mail: {error}")
+MAIL_DATE_INVALID = NoteTemplate("mail-date-invalid", "its date, `{date}`, is not valid")
+MAIL_WITHOUT_DIFF = NoteTemplate("mail-without-diff", "it has no unified diff")
 MAIL_LACKS_DIFF = NoteTemplate("mail-lacks-diff", "it lists changed files, but has no diff")
-MAIL_HUNK_WITHOUT_HEADER = NoteTemplate("mail-hunk-without-header", "it has a hunk with no `diff --git` line")
 MAIL_HUNK_TOO_LONG = NoteTemplate("mail-hunk-too-long", "a hunk has more lines than its @@ line says, from `{line}`")
+DIFF_CORRUPT = NoteTemplate(
+    "diff-corrupt", "it is cut short or damaged. Counting from the start of its diff, git says: {reason}"
+)
+DIFF_ENDS_IN_A_LINE = NoteTemplate(
+    "diff-ends-in-a-line", "it ends in the middle of a line. Get it again or, if that line is whole, add a line feed"
+)
+DIFF_LACKS_CHANGE = NoteTemplate("diff-lacks-change", "it is cut short or damaged below `{line}`")
+DIFF_PART_UNREAD = NoteTemplate(
+    "diff-part-unread", "git would pass over the change at `{line}`. Make the diff again with `git diff --binary`"
+)
+DIFF_READ_IN_PART = NoteTemplate("diff-read-in-part", "git reads {read} of the {files:count file} in its diff")
+DIFF_CUT_SHORT = NoteTemplate(
+    "diff-cut-short", "it is cut short: {difference}. Get it again or, if that is intended, delete the diffstat"
+)
+DIFFSTAT_DIFFERS = NoteTemplate(
+    "diffstat-differs",
+    "its diffstat lists {listed_lines:count line} in {listed_files:count file}, "
+    "and its diff changes {lines} in {files:count file}",
+)
+
+# Why a file, or a mail in it, is not applied.
+LEFT_OUT_UNLISTED = NoteTemplate("patch-left-out-unlisted", "It is left out, because `{list}` does not list it.")
+LEFT_OUT_COMMENTED = NoteTemplate("patch-left-out-commented", "It is left out, because `series` comments it out.")
+LEFT_OUT_IN_SUBFOLDER = NoteTemplate(
+    "patch-left-out-in-subfolder", "It is left out, because only a `series` file can bring in a subfolder."
+)
+LEFT_OUT_BY_NAME = NoteTemplate(
+    "patch-left-out-by-name", "It is left out, because it is not named as a patch, and no `series` file lists it."
+)
+LEFT_OUT_COVER_LETTER = NoteTemplate("patch-left-out-cover-letter", "The cover letter `{subject}` is left out.")
+LEFT_OUT_REPLY = NoteTemplate("patch-left-out-reply", "The reply `{subject}` has no diff, and is left out.")
+
+# Doubts about a patch that is applied.
+DIFFSTAT_STALE = NoteTemplate("diffstat-stale", "A part may be missing: {difference}.")
+DIFF_LACKS_FILE = NoteTemplate("diff-lacks-file", "It says `{line}`, and has no diff for that file.")
+DIFF_TEXT_IGNORED = NoteTemplate("diff-text-ignored", "The text from `{line}` is in no hunk, and is ignored.")
+DIFF_QUOTED = NoteTemplate("diff-quoted", "A diff above its diffstat is kept in the message, and is not applied.")
+NUMBERS_ABSENT = NoteTemplate(
+    "patch-numbers-absent", "Its series has {total} patches, and these are absent: {numbers:list}."
+)
+APPLIED_WITH_FUZZ = NoteTemplate(
+    "patch-applied-with-fuzz", "It applies only with less context. Check where its hunks went, and refresh it."
+)
+RESULT_DIFFERS = NoteTemplate(
+    "patch-result-differs", "It was edited or cut short: {paths:list} does not come out as its `index` line says."
+)
 
 # `patches export`.
 BASE_NOT_CONTAINED = ErrorTemplate(
@@ -46,8 +114,14 @@ SERIES_EMPTY = ErrorTemplate(
 )
 WOULD_OVERWRITE_EDITS = ErrorTemplate(
     "export-would-overwrite-edits",
-    "{folder} has files that were written or edited by hand, and that the branch differs from: {files:list}",
+    "{folder} has files that were edited by hand, and that the branch differs from: {files:list}",
     "Bring them onto a branch with `kfork patches apply`, or overwrite them with --force.",
+    Refusal,
+)
+HAS_FOREIGN_PATCHES = ErrorTemplate(
+    "export-has-foreign-patches",
+    "{folder} has patch files that no export wrote: {files:list}",
+    "Move them away, or export to another folder. Not even --force touches them.",
     Refusal,
 )
 SUPERSEDED_LEFT_OUT = NoteTemplate(
@@ -81,6 +155,8 @@ FAILS_ON_NEW_BASE = ErrorTemplate(
     "Give --from the commit that the patches were made on, and they are merged three ways.",
     Refusal,
 )
+FILE_LEFT_OUT = NoteTemplate("patches-file-left-out", "{path}: {reason}")
+FILE_REMARK = NoteTemplate("patches-file-remark", "{path}: {remark}")
 EDITED_SINCE_EXPORT = NoteTemplate("patches-edited-since-export", "Edited since the export: {files:list}.")
 APPLIED_WITHOUT_BASE = NoteTemplate(
     "patches-applied-without-base",

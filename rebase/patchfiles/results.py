@@ -1,9 +1,11 @@
-"""What `export_patches` and `patch_log` return."""
+"""What the functions of `kfork patches` return."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ...core.notes import Note
+from . import messages
 from .manifest import Manifest, ManifestEntry
 
 FileStatus = Literal["added", "changed", "renamed", "unchanged", "removed"]
@@ -33,3 +35,8 @@ class PatchHistory(NamedTuple):
 
     folder: Path
     patch: ManifestEntry
+
+
+def left_out_notes(notes: Iterable[Note]) -> list[Note]:
+    """Return the notes of `apply_patches` on what it left out. Their fields are `path`, `reason` and `reason_code`."""
+    return [note for note in notes if messages.FILE_LEFT_OUT.matches(note)]

@@ -94,11 +94,16 @@ lines = st.sampled_from(
 )
 
 
+def written_and_read(one):
+    """Return what a mail's file gives. It needs no repository, because the digest confirms it."""
+    return [reading.mail for reading in mail.read(None, "1.patch", mail.write(one), digest=one.digest)]
+
+
 @given(st.lists(lines, max_size=6), st.booleans())
 def test_any_message_comes_back(message, is_empty):
     diff = b"" if is_empty else b"diff --git a/x b/x\nnew file mode 100644\n"
     one = mail.Mail(b"A. B <a@b> 17 -0230", "\n".join(message).encode(), None, diff)
-    assert list(mail.read(mail.write(one))) == [one]
+    assert written_and_read(one) == [one]
 
 
 def test_a_message_that_was_edited_in_the_file_wins(awkward, out):
@@ -232,7 +237,7 @@ def test_commits_in_legacy_encodings_come_back_byte_for_byte(repo, out):
 @pytest.mark.parametrize("encoding", ["UTF-16", "ISO-2022-JP", "Shift_JIS", "hex"])
 def test_a_message_that_is_invalid_in_its_declared_encoding_comes_back(encoding):
     one = mail.Mail(b"A <a@b> 17 +0000", b"odd \x1b$B\xe9\n\nbody.\n", encoding, b"")
-    assert list(mail.read(mail.write(one))) == [one]
+    assert written_and_read(one) == [one]
 
 
 def test_a_released_export_of_legacy_encodings_is_unchanged(repo, out):
@@ -267,7 +272,7 @@ def test_the_python_api_returns_exported_types(repo, out):
         (lambda path: shutil.copy(path, path.with_name("0009-x.patch")), ["patch-unlisted"]),
         (lambda path: path.write_text("words\n"), ["patch-unreadable"]),
         (lambda path: path.write_text(path.read_text().replace("line 4", "other")), ["patch-edited", "patch-fails"]),
-        (lambda path: path.write_text(path.read_text()[:-40]), ["patch-edited", "patch-fails"]),
+        (lambda path: path.write_text(path.read_text()[:-40]), ["patch-unreadable"]),
     ],
 )
 def test_a_damaged_folder_is_never_applied_in_part(conflicted, out, harm, found):
@@ -322,20 +327,6 @@ def test_format_1_still_opens(tmp_path):
     assert repo.message("new") == "patch\n\nAbove\n---\nBelow\n"
 
 
-@pytest.mark.parametrize("harm", ["plain hunk", "extra line", "other ending"])
-def test_no_part_of_a_folder_made_by_hand_is_ignored(repo, tmp_path, harm):
-    repo.edit("one", "a.txt", {30: "one"})
-    text = repo.raw("format-patch", "-1", "--stdout", "--no-signature").decode()
-    hunk = "--- a/b.txt\n+++ b/b.txt\n@@ -1 +1 @@\n-b.txt line 1\n+x\n"
-    files = {
-        "plain hunk": {"1.patch": text.replace("diff --git", hunk + "diff --git")},
-        "extra line": {"1.patch": text + "+two\n"},
-        "other ending": {"1.patch": text, "2.diff": hunk},
-    }
-    Repo(tmp_path / "plain").write(files[harm])
-    assert kfork(repo.path, "patches", "apply", tmp_path / "plain", "--onto=v1.0.0", "--to=new").code == 2
-
-
 def test_the_folder_may_be_committed_on_the_branch(repo):
     repo.edit("one", "a.txt", {5: "one"})
     for _ in range(2):
@@ -352,3 +343,44 @@ def test_blank_lines_at_the_end_are_no_edit(repo):
     (file,) = (repo.path / "patches").glob("*.patch")
     file.write_text(file.read_text() + "\n \n")
     assert kfork(repo.path, "patches", "check", "patches").code == 0
+
+
+def test_names_and_messages_that_git_would_tidy_come_back(repo, out):
+    repo.commit("two  spaces\n\nfrom: me\nsubject: this\n\n\ntrailing \n@@ -1 +1 @@", {"1": "x"}, author="A  B <a@b>")
+    repo.commit("an address in the name", {"2": "x"}, author="bot@ci (nightly) <no-address>")
+    repo.commit("a long name", {"3": "x"}, author="Name " * 15 + "<a@b>")
+    assert export(repo, out).code == apply(repo, out, "v1.0.0").code == 0
+    assert authors_and_messages(repo, "new") == authors_and_messages(repo, "fork")
+
+
+def test_an_exported_file_may_be_edited_but_not_cut_short(repo, out):
+    repo.commit("two files", {name: repo.edited(name, {5: "five", 25: "more"}) for name in ("a.txt", "b.txt")})
+    export(repo, out)
+    (file,) = out.glob("*.patch")
+    text = file.read_text()
+    for end in ("---\n", "diff --git a/b.txt", "@@ -22"):
+        file.write_text(text[: text.rindex(end)])
+        assert check(repo, out) == ["patch-unreadable"]
+    file.write_text(text[: text.index("diff --git a/b.txt")] + text[text.index("-- \n") :])
+    assert apply(repo, out, "v1.0.0").code == 0
+    assert repo.git("diff", "--name-only", "v1.0.0", "new") == "a.txt"
+
+
+@pytest.mark.parametrize("name", ["0001-one.patch", "mine.patch", "mine.diff"])
+def test_export_never_touches_a_patch_that_it_did_not_write(repo, out, name):
+    repo.edit("one", "a.txt", {5: "one"})
+    Repo(out).write({name: repo.raw("format-patch", "-1", "--stdout").replace(b"+one", b"+mine")})
+    before = contents(out)
+    ran = export(repo, out, "--force", "--format=json")
+    assert (ran.code, ran.json["error"]["code"], contents(out)) == (1, "export-has-foreign-patches", before)
+
+
+def test_export_leaves_other_files_alone_and_finishes_after_a_kill(repo, out):
+    repo.edit("one", "a.txt", {5: "one"})
+    Repo(out).write({"README": "words\n"})
+    export(repo, out)
+    before = contents(out)
+    (out / "kfork-patches.json").unlink()
+    assert (export(repo, out).code, contents(out)) == (0, before)
+    Repo(out).write({"mine.patch": "words\n"})
+    assert (export(repo, out, "--force").code, (out / "mine.patch").exists()) == (1, True)

@@ -36,6 +36,20 @@ def test_apply_without_a_manifest(cli, conflicted):
     cli.run("patches apply plain --onto v1.1.0 --from v1.0.0 --to new --dry-run", code=1)
 
 
+def test_a_quilt_folder(cli, conflicted):
+    diff = conflicted.git("diff", "v1.0.0", "fork", "--", "a.txt") + "\n"
+    header = "Description: Change a.txt\nAuthor: Pat <pat@example.com>\n\n"
+    series = "fixes/a.patch -p1\n#debug.patch\n"
+    files = {"series": series, "fixes/a.patch": header + diff, "debug.patch": diff, "old.patch": diff}
+    conflicted.write({f"quilt/{name}": text for name, text in files.items()})
+    cli.run_both("patches apply quilt --from v1.0.0 --onto v1.0.0 --to same --dry-run")
+    cli.run("patches check quilt --from v1.0.0")
+    cli.run("patches export quilt --from v1.0.0 --force", code=1)
+    cli.comment("Cut the patch short.")
+    conflicted.write({"quilt/fixes/a.patch": header + diff[:-40]})
+    cli.run("patches apply quilt --onto v1.0.0 --to same", code=2)
+
+
 def test_check(cli, conflicted):
     cli.run_unrecorded(EXPORT)
     cli.run_both("patches check patches --branch fork")

@@ -1,7 +1,12 @@
-"""The format of a patch file: one commit as the mail that `git am` takes."""
+"""The format of a patch file: the mail that `git am` takes, or the diff with a DEP-3 header that quilt takes.
 
-from .exact import read, write
-from .model import Mail
-from .parse import NotAPatchError
+`reading.py` has git read a file, `completeness.py` checks that git passed over no change in it, and `exact.py` writes
+the files of an export.
+"""
 
-__all__ = ["Mail", "NotAPatchError", "read", "write"]
+from .compose import signed
+from .exact import write
+from .model import Mail, NotAPatchError
+from .reading import Reading, read
+
+__all__ = ["Mail", "NotAPatchError", "Reading", "read", "signed", "write"]

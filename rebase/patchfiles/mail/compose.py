@@ -6,6 +6,7 @@ from email import base64mime, quoprimime
 from email.utils import format_datetime
 
 from ....core.git import person, subject_of, timestamp
+from ....core.text import count
 from .model import Mail, to_text, to_utf8
 
 # The start of each line at which `git am` ends a message, starts another mail, or reads a header.
@@ -13,6 +14,12 @@ _SPECIAL_LINE = re.compile(r"^(?=---|-- $|\+\+\+ |diff -|Index: |From |From:|Dat
 # The characters that an address header allows in a name only between quotes.
 _SPECIAL_IN_NAME = re.compile(r'[][()<>:;@\\,."]')
 _ENCODED_WORD_START = "=?"
+_SIGNATURE = b"-- \nkfork\n"
+
+
+def signed(diff: bytes) -> bytes:
+    """End a diff with a signature. With the diffstat, it tells a file that was edited from one that was cut short."""
+    return diff + _SIGNATURE if diff else diff
 
 
 def compose(mail: Mail) -> tuple[list[str], bytes]:
@@ -27,7 +34,7 @@ def compose(mail: Mail) -> tuple[list[str], bytes]:
     body = to_utf8(f"{description}\n") if description else b""
     # `git am --empty=keep` takes a mail for empty only if it has no `---`.
     if mail.diff:
-        body += b"---\n" + mail.diff
+        body += b"---\n" + _diffstat(mail.diff) + mail.diff
     return headers, body
 
 
@@ -46,6 +53,21 @@ def with_transfer_encoding(headers: list[str], body: bytes) -> tuple[list[str], 
 def join(headers: list[str], body: bytes) -> bytes:
     """Put header lines and a body together."""
     return to_utf8("\n".join(headers)) + b"\n\n" + body
+
+
+def _diffstat(diff: bytes) -> bytes:
+    """Return the totals of a diff that git wrote, as the last line of a diffstat gives them."""
+    files = re.split(rb"(?m)^diff --git ", diff.removesuffix(_SIGNATURE))[1:]
+    # A file that becomes a symlink is in the diff twice.
+    names = {file.partition(b"\n")[0] for file in files}
+    hunks = b"".join(file.partition(b"\n@@ ")[2] for file in files)
+    added, removed = hunks.count(b"\n+"), hunks.count(b"\n-")
+    totals = (
+        f"{count(len(names), 'file')} changed",
+        f"{count(added, 'insertion')}(+)",
+        f"{count(removed, 'deletion')}(-)",
+    )
+    return f" {', '.join(totals)}\n\n".encode()
 
 
 def _sender(identity: str) -> str:

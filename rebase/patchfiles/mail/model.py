@@ -1,20 +1,34 @@
 """The parts of a commit that a patch file holds."""
 
 import codecs
+import hashlib
+import re
 from typing import NamedTuple
 
 from ....core.git import Draft
+from ....core.notes import Note
+
+_TRAILING_BLANK_LINES = re.compile(rb"\n[ \t]*(?:\n[ \t]*){0,20}\Z")
+
+
+class NotAPatchError(ValueError):
+    """A file cannot be read whole as a patch, for the given `reason`."""
+
+    def __init__(self, reason: Note) -> None:
+        super().__init__(str(reason))
+        self.reason = reason
 
 
 class Mail(NamedTuple):
     """A commit's author, message and diff, byte for byte."""
 
-    # As in a commit: name, address, time and zone.
+    # As in a commit: name, address, time and zone. The last two are missing if `is_undated`.
     author: bytes
     message: bytes
     # The encoding that the commit declares for its author and message, if any.
     encoding: str | None
     diff: bytes
+    is_undated: bool = False
 
     @property
     def metadata(self) -> tuple[bytes, bytes, str | None]:
@@ -25,6 +39,19 @@ class Mail(NamedTuple):
     def subject(self) -> str:
         """The subject of the message, decoded for display."""
         return self.draft("").subject
+
+    @property
+    def digest(self) -> str:
+        """The hash of the author, message and diff that the manifest records."""
+        return hashlib.sha256(b"\0".join((self.author, self.message, self.diff))).hexdigest()[:16]
+
+    def matches(self, digest: str) -> bool:
+        """Return whether the mail has this digest, apart from blank lines that an editor added at its end."""
+        trimmed = _TRAILING_BLANK_LINES.sub(b"", self.diff)
+        # A binary diff ends in a blank line of its own.
+        return any(
+            self._replace(diff=diff).digest == digest for diff in (self.diff, trimmed + b"\n", trimmed + b"\n\n")
+        )
 
     def draft(self, tree: str, *parents: str) -> Draft:
         """Return the commit for this mail.

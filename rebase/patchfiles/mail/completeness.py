@@ -1,0 +1,187 @@
+"""Checking that `git apply` will take all of a patch, and that the patch is all there.
+
+Git passes over whatever it does not recognise, and even stops without an error at a damaged binary diff. So each line
+is accounted for here, and the result is compared with what git found and with the patch's own diffstat.
+"""
+
+import re
+from itertools import groupby
+from typing import NamedTuple
+
+from ....core.git import ApplyError, FileCount, Repository
+from ....core.notes import Note
+from .. import messages
+from .body import FILE_PREAMBLE, Body, Diffstat
+from .model import NotAPatchError
+
+_HUNK_HEADER = re.compile(rb"@@ -(?P<start>\d{1,9})(?:,(?P<old>\d{1,9}))? \+\d+(?:,(?P<new>\d{1,9}))? @@")
+# In an outline, this line stands for a whole hunk.
+_HUNK = b"@@"
+_TEXT_CHANGE = rb"--- .*\n\+\+\+ .*\n(?:@@\n)+"
+_BINARY_CHANGE = rb"GIT binary patch\n(?:(?:literal|delta) \d+\n(?:\S+\n)*\n){1,2}|Binary files .* differ\n"
+_GIT_HEADER = (
+    rb"diff --git .*\n(?P<header>(?:(?:old|new|new file|deleted file) mode .*\n|(?:copy|rename) .*\n|"
+    rb"(?:(?:dis)?similarity )?index .*\n)*)"
+)
+_FILE = re.compile(
+    rb"^%b(?:%b(?P<change>%b|%b)?|(?:diff .*\n)?(?:index .*\n)?%b)"
+    % (FILE_PREAMBLE, _GIT_HEADER, _TEXT_CHANGE, _BINARY_CHANGE, _TEXT_CHANGE),
+    re.MULTILINE,
+)
+# The headers that need no hunk: a new mode, an exact copy or rename, and an empty file, in SHA-1 or in SHA-256.
+_WHOLE_HEADER = re.compile(
+    rb"(?=.)(?:old mode .*\nnew mode .*\n)?(?:similarity index 100%\n)?(?:(?:copy|rename) .*\n(?:copy|rename) .*\n)?"
+    rb"|(?:new|deleted) file mode \d{6}\n(?:index (?:(?:0+|e69d\w*|473a\w*)(?:\.\.|\n)){2})?"
+)
+# Parts of a unified, git, context or normal diff.
+_PART_OF_A_DIFF = re.compile(
+    rb"^(?:@@(?:@? -\d.*)?|\+\+\+ .*|diff --(?:git|cc|combined) .*|(?:old|new|new file|deleted file) mode \d+|"
+    rb"rename (?:from|to) \S+|GIT binary patch|(?:Binary files|Files|Symbolic links) .* differ|File .* while file .*|"
+    rb"\*{15}.*(?=\n\*\*\* \d)|\d+(?:,\d+)?[acd]\d+(?:,\d+)?(?=\n[<>]))$",
+    re.MULTILINE,
+)
+# A removed line right below a hunk, or an added line anywhere. A line of only dashes starts a signature or a footer.
+_BEYOND_A_HUNK = re.compile(rb"\A(?:(?: .*)?\n)*(-(?!-+ ?\n).*)|^(\+.*)", re.MULTILINE)
+_UNFINISHED_HEADER = re.compile(rb"^(?:diff -|Index: |--- ).*\n(?:={20,}\n)?\s*\Z", re.MULTILINE)
+_ONLY_IN = re.compile(rb"^Only in .*: .*", re.MULTILINE)
+SIGNATURE = re.compile(rb"^-- ?\n(?:(?![-+@]).*\n)*\Z", re.MULTILINE)
+_TRAILER = re.compile(rb"^(?:base-commit|prerequisite-[\w-]+|change-id): .*|^-+$", re.MULTILINE)
+_MAX_QUOTED_BYTES = 60
+
+
+class Completeness(NamedTuple):
+    """What the check found in a patch that it let pass."""
+
+    warnings: list[Note]
+    # Whether the diff was made without context, as by `diff -U0`.
+    zero_context: bool
+    # Whether a signature or a diffstat shows that the end of the diff is there.
+    has_its_end: bool
+
+
+class _Outline(NamedTuple):
+    """A diff with one short line in place of each hunk."""
+
+    text: bytes
+    # Whether the last line of the diff is one that a hunk adds.
+    ends_in_addition: bool
+    zero_context: bool
+
+
+def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
+    """Raise NotAPatchError if a diff is cut short, or has a change that git would pass over."""
+    refuse_parts_of_diffs(body.above_diff)
+    is_open_ended = not body.diff.endswith(b"\n")
+    diff = body.diff + b"\n" if is_open_ended else body.diff
+    try:
+        counts = repo.patching.count(diff, strip)
+    except ApplyError as error:
+        raise NotAPatchError(messages.DIFF_CORRUPT(reason=error)) from error
+
+    outline = _outline(diff)
+    # Git is given the same empty line, which ends a binary diff.
+    files, gaps = _files_and_gaps(outline.text + b"\n")
+    is_signed = bool(SIGNATURE.search(gaps[-1]))
+    # An editor may drop the last line feed. That does no harm to a line which git compares with the file.
+    if is_open_ended and not is_signed and (outline.ends_in_addition or gaps[-1].strip()):
+        raise NotAPatchError(messages.DIFF_ENDS_IN_A_LINE())
+    warnings = _check_gaps(gaps)
+    for file in files:
+        if file["header"] is not None and file["change"] is None and not _is_whole(file["header"], outline.text):
+            raise NotAPatchError(messages.DIFF_LACKS_CHANGE(line=_quoted(file[0])))
+    if len(files) != len(counts):
+        raise NotAPatchError(messages.DIFF_READ_IN_PART(read=len(counts), files=len(files)))
+
+    warnings += (messages.DIFF_LACKS_FILE(line=_quoted(line)) for line in _ONLY_IN.findall(body.above_diff))
+    if body.diffstat:
+        is_gits = all(file["header"] is not None for file in files)
+        warnings += _check_diffstat(body.diffstat, counts, is_signed=is_signed, is_gits=is_gits)
+    return Completeness(warnings, outline.zero_context, is_signed or body.diffstat is not None)
+
+
+def refuse_parts_of_diffs(text: bytes) -> None:
+    """Raise NotAPatchError if text that git passes over has a part of a diff."""
+    if found := _PART_OF_A_DIFF.search(text):
+        raise NotAPatchError(messages.DIFF_PART_UNREAD(line=_quoted(found[0])))
+
+
+def _outline(diff: bytes) -> _Outline:
+    """Replace each hunk, which has as many lines as its header says, as it does for git."""
+    kept: list[bytes] = []
+    # For each hunk: whether it has context, and whether it starts below the top of its file.
+    hunks: list[tuple[bool, bool]] = []
+    sign = b""
+    old = new = 0
+    for line in diff.split(b"\n")[:-1]:
+        if old > 0 or new > 0:
+            # An empty line is a context line whose space an editor trimmed.
+            sign = line[:1] or b" "
+            old -= sign in b" -"
+            new -= sign in b" +"
+            hunks[-1] = (hunks[-1][0] or sign == b" ", hunks[-1][1])
+            continue
+        sign = b""
+        if header := _HUNK_HEADER.match(line):
+            old, new = int(header["old"] or 1), int(header["new"] or 1)
+            hunks.append((False, int(header["start"]) > (1 if old else 0)))
+            kept.append(_HUNK)
+        elif not (line.startswith(b"\\ ") and kept[-1:] == [_HUNK]):
+            kept.append(line)
+    zero_context = (False, True) in hunks or not any(has_context for has_context, _ in hunks)
+    return _Outline(b"".join(line + b"\n" for line in kept), sign == b"+", zero_context)
+
+
+def _files_and_gaps(outline: bytes) -> tuple[list[re.Match[bytes]], list[bytes]]:
+    """Return the part of an outline for each file, and the text before, between and after those parts."""
+    files = list(_FILE.finditer(outline))
+    ends = (0, *(file.end() for file in files))
+    starts = (*(file.start() for file in files), len(outline))
+    return files, [outline[end:start] for end, start in zip(ends, starts, strict=True)]
+
+
+def _is_whole(header: bytes, outline: bytes) -> bool:
+    """Return whether the header of a file with no hunk is all that the file needs."""
+    # Git gives each new or deleted file an `index` line, unless someone has taken them all out.
+    lacks_index = b"file mode" in header and b"\nindex " not in header and b"\nindex " in outline
+    return bool(_WHOLE_HEADER.fullmatch(header)) and not lacks_index
+
+
+def _check_gaps(gaps: list[bytes]) -> list[Note]:
+    """Raise NotAPatchError if the text outside the files has a change, and warn of any other text."""
+    if unfinished := _UNFINISHED_HEADER.search(gaps[-1]):
+        raise NotAPatchError(messages.DIFF_LACKS_CHANGE(line=_quoted(unfinished[0])))
+    refuse_parts_of_diffs(gaps[-1])
+    warnings: list[Note] = []
+    for gap in (*gaps[:-1], SIGNATURE.sub(b"", gaps[-1])):
+        refuse_parts_of_diffs(gap)
+        if extra := _BEYOND_A_HUNK.search(gap):
+            raise NotAPatchError(messages.MAIL_HUNK_TOO_LONG(line=_quoted(extra[1] or extra[2])))
+        warnings += (messages.DIFF_LACKS_FILE(line=_quoted(line)) for line in _ONLY_IN.findall(gap))
+        if text := _TRAILER.sub(b"", _ONLY_IN.sub(b"", gap)).strip():
+            warnings.append(messages.DIFF_TEXT_IGNORED(line=_quoted(text)))
+    return warnings
+
+
+def _check_diffstat(diffstat: Diffstat, counts: list[FileCount], *, is_signed: bool, is_gits: bool) -> list[Note]:
+    """Raise NotAPatchError if a diff is only the start of what its diffstat lists, and warn if it lacks another part.
+
+    A diffstat may just be stale: people edit diffs, and `quilt refresh` rewrites them in its own format.
+    """
+    # A file that becomes a symlink is in the diff twice, and in the diffstat once.
+    found = [sum(count.lines for count in same) for _, same in groupby(counts, lambda count: count.path)]
+    lacks_files = len(found) < diffstat.files
+    if not lacks_files and sum(found) >= diffstat.lines:
+        return []
+    note = messages.DIFFSTAT_DIFFERS(
+        listed_files=diffstat.files, listed_lines=diffstat.lines, files=len(found), lines=sum(found)
+    )
+    # A diffstat may have only its totals.
+    is_start = all(has == listed for has, listed in zip(found[:-1], diffstat.lines_by_file, strict=False))
+    if is_start and not is_signed and (lacks_files or is_gits):
+        raise NotAPatchError(messages.DIFF_CUT_SHORT(difference=note))
+    return [messages.DIFFSTAT_STALE(difference=note)]
+
+
+def _quoted(text: bytes) -> str:
+    """Return the start of a text's first line, for a message."""
+    return text.partition(b"\n")[0][:_MAX_QUOTED_BYTES].decode(errors="replace")

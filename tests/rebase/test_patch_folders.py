@@ -1,0 +1,199 @@
+"""Folders that kfork did not write: mailboxes, quilt series and plain diffs, whole or damaged."""
+
+import pytest
+
+from kfork import rebase
+from kfork.core import KforkError
+from kfork.core.git import Repository
+from kfork.rebase.patchfiles import mail
+from support.command import kfork
+from support.repos import Repo
+
+
+def diff(name, line=2, to="new", prefixes=("a/", "b/")):
+    """Return a plain diff that replaces one line of a file of the base."""
+    return (
+        f"--- {prefixes[0]}{name}\n+++ {prefixes[1]}{name}\n@@ -{line - 1},3 +{line - 1},3 @@\n"
+        f" {name} line {line - 1}\n-{name} line {line}\n+{to}\n {name} line {line + 1}\n"
+    )
+
+
+A, B = diff("a.txt"), diff("b.txt")
+MAIL = "From: Pat <pat@example.com>\nDate: Tue, 14 Nov 2023 23:15:00 +0100\nSubject: [PATCH] mail\n\n"
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return Repo(tmp_path / "folder")
+
+
+def apply(repo, folder, files, to="new"):
+    """Apply these files on the base, and return the codes of the notes on them."""
+    folder.write(files)
+    assert rebase.apply_patches(repo.path, folder.path, onto="v1.0.0", to=to, old_base="v1.0.0").status == "finished"
+    return [finding.rule for finding in rebase.check_patches(repo.path, folder.path, old_base="v1.0.0").findings]
+
+
+def reason(git, text):
+    """Return the code of the reason why a file cannot be read, or None if it can."""
+    try:
+        mail.read(git, "1.patch", text if isinstance(text, bytes) else text.encode())
+    except mail.NotAPatchError as error:
+        return error.reason.code
+    return None
+
+
+@pytest.fixture
+def git(repo):
+    with Repository(repo.path) as opened:
+        yield opened
+
+
+def test_a_series_file_gives_the_order_and_the_options_and_the_rest_is_named(repo, folder):
+    folder.write(
+        {
+            "series": "\ufeff# words\r\nz.diff -p0 # why\r\n\r\n./sub/deep -p 2\r\n#off.patch\r\nback.patch -R\r\n",
+            "z.diff": diff("a.txt", prefixes=("", "")),
+            "sub/deep": diff("b.txt", prefixes=("x/a/", "x/b/")),
+            "back.patch": A,
+            "off.patch": diff("c.txt"),
+            "sub/forgotten.patch": diff("c.txt"),
+            "README": "words\n",
+        }
+    )
+    command = (repo.path, "patches", "apply", "../folder", "--onto=v1.0.0", "--to=new")
+    text = kfork(*command, "--dry-run").out
+    left_out = {row["path"]: row["reason_code"] for row in kfork(*command, "--format=json").json["left_out"]}
+    assert left_out == {
+        "../folder/off.patch": "patch-left-out-commented",
+        "../folder/sub/forgotten.patch": "patch-left-out-unlisted",
+        "../folder/README": "patch-left-out-unlisted",
+    }
+    assert all(path in text for path in left_out)
+    assert repo.subjects("v1.0.0..new") == ["z", "deep", "back"]
+    assert repo.git("diff", "--name-only", "v1.0.0", "new") == "b.txt"
+
+
+@pytest.mark.parametrize(
+    ("series", "code"),
+    [
+        ("1.patch -F3", "patches-series-option-unknown"),
+        ("../1.patch", "patches-series-leaves-folder"),
+        ("1.patch\n./1.patch", "patches-series-repeats-file"),
+        ("1.patch\n2.patch", "patches-folder-damaged"),
+        ("#1.patch", "patches-all-left-out"),
+    ],
+)
+def test_a_bad_series_file_is_an_error(repo, folder, series, code):
+    with pytest.raises(KforkError) as raised:
+        apply(repo, folder, {"series": series, "1.patch": A})
+    assert raised.value.code == code
+
+
+@pytest.mark.parametrize(
+    ("header", "author", "message"),
+    [
+        (
+            "Description: Short\n Long\n .\n More\nAuthor: Zoë <z@example.com>\nLast-Update: 2024-06-11\n\n",
+            "Zoë <z@example.com> 1718064000 +0000",
+            "Short\n\nLong\n\nMore\n\nLast-Update: 2024-06-11\n",
+        ),
+        ("From: Pat\nDescription: Short\nForwarded: no\n", "Pat <>", "Short\n\nForwarded: no\n"),
+        ("Subject: Short\nFrom: Pat\nOrigin: vendor\n\nLong\n", "Pat <>", "Short\n\nLong\n\nOrigin: vendor\n"),
+        ("cri: free text\n\nLong\n", "Unknown <unknown@invalid>", "cri: free text\n\nLong\n"),
+        ("Bug: 7\nIndex: x/a.txt\n" + "=" * 67 + "\n", "Unknown <unknown@invalid>", "name\n\nBug: 7\n"),
+    ],
+)
+def test_a_quilt_header_gives_the_author_and_the_message(repo, folder, header, author, message):
+    assert apply(repo, folder, {"name.patch": header + A}) == []
+    assert repo.git("log", "-1", "--format=%an <%ae> %ad", "--date=raw", "new").startswith(author)
+    assert (repo.message("new"), repo.line("new", "a.txt", 2)) == (message, "new")
+
+
+def test_a_mailbox_gives_each_patch_and_names_its_other_mails(repo, folder):
+    for number in (5, 15, 25):
+        repo.edit(f"line {number}", "a.txt", {number: "fork"})
+    mailbox = repo.raw("format-patch", "--stdout", "--cover-letter", "--interdiff=v1.0.0", "v1.0.0")
+    reply = "From x Thu Jan  1 00:00:00 1970\nFrom: a@b\nSubject: Re: line 5\nIn-Reply-To: <1@b>\n\n> +fork\nGood.\n"
+    assert apply(repo, folder, {"all.mbox": mailbox + reply.encode()}) == ["patch-left-out"] * 2
+    assert repo.git("log", "--format=%T %an %ad %B", "new") == repo.git("log", "--format=%T %an %ad %B", "fork")
+    with pytest.raises(KforkError, match="patch 2 of 3"):
+        apply(repo, folder, {"all.mbox": mailbox[: mailbox.rindex(b"\nFrom ") + 1]}, to="cut")
+
+
+@pytest.mark.parametrize(
+    ("text", "findings"),
+    [
+        (MAIL + A + "diff --git a/b.txt b/b.txt\n" + B, []),
+        (A + B.removesuffix("\n"), []),
+        ("--- a/a.txt\n+++ b/a.txt\n@@ -1,0 +2 @@\n+new\n" + B, []),
+        (A + "\nAnd the other file:\n" + B, ["patch-doubtful"]),
+        (A + "Only in b: c.txt\n" + B, ["patch-doubtful"]),
+        (
+            MAIL + "---\n a.txt | 4 ++--\n b.txt | 2 +-\n 2 files changed, 6 insertions(+)\n\n" + A + B,
+            ["patch-doubtful"],
+        ),
+    ],
+    ids=["mixed", "no last line feed", "no context", "text between", "only in", "stale diffstat"],
+)
+def test_each_diff_of_a_file_is_applied(repo, folder, text, findings):
+    assert apply(repo, folder, {"1.patch": text}) == findings
+    assert (repo.line("new", "a.txt", 2), repo.line("new", "b.txt", 2)) == ("new", "new")
+
+
+def test_a_diff_in_a_message_is_named_and_not_applied(repo, folder):
+    repo.edit(f"quotes\n\n{B}words", "a.txt", {5: "fork"})
+    assert apply(repo, folder, {"1.patch": repo.raw("format-patch", "-1", "--stdout")}) == ["patch-doubtful"]
+    assert (repo.id("new^{tree}"), repo.message("new")) == (repo.id("fork^{tree}"), repo.message("fork"))
+
+
+def test_a_series_gets_fuzz_as_in_quilt_but_never_applies_twice(repo, folder):
+    context = [f" a.txt line {number}\n" for number in range(5, 11)]
+    text = "".join(["--- a/a.txt\n+++ b/a.txt\n@@ -5,6 +5,7 @@\n", *context[:3], "+new\n", *context[3:]])
+    assert apply(repo, folder, {"1.patch": text.replace("line 5", "stale"), "series": "1.patch"}) == ["patch-doubtful"]
+    assert repo.line("new", "a.txt", 8) == "new"
+    with pytest.raises(KforkError, match=r"2\.patch does not apply"):
+        apply(repo, folder, {"2.patch": text, "series": "1.patch\n2.patch"}, to="twice")
+
+
+def test_a_bare_git_diff_that_lacks_its_last_hunk_is_named(repo, folder):
+    repo.edit("two hunks", "a.txt", {5: "one", 25: "two"})
+    text = repo.raw("diff", "v1.0.0")
+    assert apply(repo, folder, {"1.diff": text[: text.rindex(b"@@ -")]}) == ["patch-doubtful"]
+
+
+def test_what_git_would_pass_over_is_an_error(git):
+    context_diff = "*** a/b.txt\n--- b/b.txt\n***************\n*** 1 ****\n! x\n--- 1 ----\n! y\n"
+    binary = "Binary files a/x and b/x differ\n"
+    header = "diff --git a/x b/x\n"
+    expected = {
+        "": "mail-empty",
+        "words\n": "mail-without-diff",
+        MAIL + "The message is cut": "mail-without-diff",
+        A + "+more\n": "mail-hunk-too-long",
+        A + " a.txt line 4\n-a.txt line 5\n": "mail-hunk-too-long",
+        A + "words\n@@ -9 +9 @@\n-a.txt line 9\n+nine\n": "diff-corrupt",
+        A + context_diff: "diff-part-unread",
+        context_diff + A: "diff-part-unread",
+        A + "diff a/b.txt b/b.txt\n1c1\n< x\n---\n> y\n": "diff-part-unread",
+        A + binary: "diff-part-unread",
+        MAIL + binary + A: "diff-part-unread",
+        A + "old mode 100644\nnew mode 100755\n": "diff-part-unread",
+        A.removesuffix(" a.txt line 3\n"): "diff-corrupt",
+        A + "--- a/b.txt\n": "diff-lacks-change",
+        A + header: "diff-lacks-change",
+        A + header + "new file mode 100644\nindex 0000000..587be6b\n": "diff-lacks-change",
+        A + header + "new file mode 100644\nGIT binary patch\nliteral 3\nKcmZQz\n\n" + B: "diff-read-in-part",
+        "--- /dev/null\n+++ b/x\n@@ -0,0 +1 @@\n+half a li": "diff-ends-in-a-line",
+    }
+    assert {text: reason(git, text) for text in expected} == expected
+
+
+def test_a_patch_that_is_cut_at_any_line_is_an_error(repo, git):
+    (repo.path / "b.txt").chmod(0o755)
+    repo.git("mv", "c.txt", "moved")
+    edited = repo.edited("a.txt", {1: "one", 30: "two"})
+    repo.commit("all kinds\n\nwords", {"a.txt": edited, "binary": b"\0\1", "empty": "", "z": "last\n"})
+    lines = repo.raw("format-patch", "-1", "--stdout", "--no-signature").rstrip().splitlines(keepends=True)
+    assert [end for end in range(len(lines)) if reason(git, b"".join(lines[:end])) is None] == []
+    assert reason(git, b"".join(lines) + b"\n") is None
