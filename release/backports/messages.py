@@ -45,8 +45,13 @@ CHANGES_OTHER_PATHS = NoteTemplate("pick-changes-other-paths", "it changes none 
 PRESENT = NoteTemplate("replay-changes-nothing", "replaying it changes nothing")
 PRESENT_BEFORE_EDITS = NoteTemplate(
     "replay-changed-nothing-earlier",
-    "replaying it on {commit:short} changes nothing, and the branch has edited those lines since",
+    "{commit:short} made this change, and the branch has edited around it or reworked it, but not undone it",
 )
+PRESENT_ADAPTED = NoteTemplate("adapted-copy", "{commits:short} made it in another form, which the branch still has")
+PRESENT_TOGETHER = NoteTemplate("present-as-reworked", "the branch has it as {commits:short} reworked it")
+PRESENT_BY_DIRECTIVE = NoteTemplate("present-by-directive", "the directives of {paths:list} are the same or newer")
+CANCELLED = NoteTemplate("pick-cancelled", "{commits:short} undoes it, and the branch has none of it")
+UNDONE = NoteTemplate("pick-undone", "The branch had this, but {commits:short} undid some or all of it.")
 COPY_DIFFERS = NoteTemplate("claimed-copy-differs", "{commits:short} says that it was picked from this, but differs.")
 
 # Backports in progress.

@@ -10,7 +10,7 @@ from ...rebase import Patch, Plan, Ref
 from ...rebase.internal import with_trailer
 from ..project import stale_branch_note
 from . import messages
-from .presence import claimed_copies, present
+from .presence import Verdict, judge_picks
 from .selection import Selection
 
 _NOT_IN_BRANCH_NAMES = re.compile(r"[\s~^:?*\[\\]|@\{")
@@ -35,7 +35,7 @@ def branch_name(selection: Selection, target: str, pattern: str | None) -> str:
 
 def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
     """Plan to pick the commits onto a target, without those that it has already."""
-    evidence_of_present = present(repo, selection.picks, target.commit)
+    verdicts = judge_picks(repo, selection, target.commit)
     patches: list[Patch] = []
     for pick in selection.picks:
         patch = Patch(repo.objects.write_commit(_copy(repo, pick, selection, target.name)), pick.subject)
@@ -44,10 +44,8 @@ def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
             patch = patch.dropped("requested", messages.CHANGES_OTHER_PATHS())
         elif is_empty:
             patch = patch.dropped("empty", messages.CHANGES_NOTHING())
-        elif pick.id in evidence_of_present:
-            patch = patch.dropped("upstream", evidence_of_present[pick.id])
-        elif copies := claimed_copies(repo, pick.id, target.commit):
-            patch = patch.noted(messages.COPY_DIFFERS(commits=copies))
+        else:
+            patch = _judged(patch, verdicts[pick.id])
         patches.append(patch)
     # The copies are on no branch. This commit has them all as parents, so that one ref keeps them from `git gc`.
     all_copies = repo.objects.scaffold(repo.objects.empty_tree, *dict.fromkeys(patch.commit for patch in patches))
@@ -62,6 +60,15 @@ def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
         origins=tuple(pick.id for pick in selection.picks),
         typed_notes=(stale,) if stale else (),
     )
+
+
+def _judged(patch: Patch, verdict: Verdict) -> Patch:
+    """Drop a patch that the target has. If it had the patch once, or only says that it has it, note that."""
+    if verdict.is_present:
+        return patch.dropped("reverted" if verdict.is_cancelled else "upstream", verdict.evidence)
+    if verdict.undone_by:
+        return patch.noted(messages.UNDONE(commits=verdict.undone_by))
+    return patch.noted(messages.COPY_DIFFERS(commits=verdict.claimed_by)) if verdict.claimed_by else patch
 
 
 def branch_prefix(repo: Repository, subject: str) -> str:

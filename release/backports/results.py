@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...core.errors import KforkError, Refusal
 from ...core.git import Repository
 from ...rebase import Patch, RebaseResult
-from ...rebase.engine import was_emptied_by_person, was_skipped
+from ...rebase.engine import was_skipped
 from .presence import MissingCommit, missing_commits
 
 Outcome = Literal["clean", "resolved", "present", "conflict", "skipped", "aborted", "failed"]
@@ -46,8 +46,8 @@ class Backport(Struct, frozen=True):
 
 
 def has_nothing_to_pick(picks: Sequence[Patch]) -> bool:
-    """Return whether every pick is dropped, and none of them leaves a generated file to be made again."""
-    return all(patch.action == "drop" and patch.reason != "regenerated" for patch in picks)
+    """Return whether every pick is dropped, and none of them leaves a file to be generated or tidied."""
+    return all(patch.action == "drop" and not any(file.deferred_to for file in patch.automatic) for patch in picks)
 
 
 def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport:
@@ -67,15 +67,8 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
     any_skipped = any(map(was_skipped, picks))
     made_no_commit = result.tip == plan.onto.commit and all(patch.action == "drop" for patch in picks)
     if made_no_commit or (result.status == "planned" and has_nothing_to_pick(picks)):
-        is_present = has_nothing_to_pick(picks) and all(map(_is_present, plan.patches, picks))
-        return replace(made, outcome="present" if is_present and not any_skipped else "skipped", branch=None)
+        # Only the plan proves presence. A pick that a person, a rule or a merge driver emptied may well be missing.
+        is_present = all(patch.action == "drop" for patch in plan.patches)
+        return replace(made, outcome="present" if is_present else "skipped", branch=None)
     is_resolved = any_skipped or any(patch.outcome == "resolved" or patch.reason == "regenerated" for patch in picks)
     return replace(made, outcome="resolved" if is_resolved else "clean", commit=result.tip)
-
-
-def _is_present(planned: Patch, done: Patch) -> bool:
-    """Return whether a pick was dropped because the target has it, as the plan or a conflict rule found.
-
-    One that a person or a merge driver emptied may well be missing.
-    """
-    return planned.action == "drop" or (bool(done.automatic) and not was_emptied_by_person(done))

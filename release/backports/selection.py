@@ -1,7 +1,7 @@
 """Turning what the user names into the commits to pick, oldest first."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ class Selection(NamedTuple):
     title: str | None = None
     # The ids of the picks that lack some of their original's paths.
     trimmed: frozenset[str] = frozenset()
+    # The number of each pick's pull request, by the pick's id, where that is known.
+    pull_of: Mapping[str, int] = {}
 
 
 def select(
@@ -37,12 +39,24 @@ def select(
     `only` narrows them to some commits, and `paths` to the files that match these globs from the repository's root.
     """
     parts = [_named(repo, github, name) for name in names]
-    picks = list({pick.id: pick for part in parts for pick in part.picks}.values())
-    pulls = tuple(number for part in parts for number in part.pulls)
-    selection = Selection(picks, pulls, parts[0].title if len(parts) == 1 else None)
+    selection = _joined(parts)._replace(title=parts[0].title if len(parts) == 1 else None)
     if only:
-        selection = Selection(_only(repo, picks, only))
+        selection = Selection(_only(repo, selection.picks, only), pull_of=selection.pull_of)
     return _trimmed(repo, selection, paths) if paths else selection
+
+
+def _joined(parts: Sequence[Selection]) -> Selection:
+    """Join selections, keeping a commit that several have at its first place."""
+    picks = list({pick.id: pick for part in parts for pick in part.picks}.values())
+    pull_of = {commit: number for part in parts for commit, number in part.pull_of.items()}
+    return Selection(picks, tuple(number for part in parts for number in part.pulls), pull_of=pull_of)
+
+
+def _whole(picks: list[Commit], number: int | None, title: str) -> Selection:
+    """Select all the commits of one change, which is the pull request `number` if that is known."""
+    if not number:
+        return Selection(picks, (), title)
+    return Selection(picks, (number,), title, pull_of={pick.id: number for pick in picks})
 
 
 def _named(repo: Repository, github: GitHub | None, name: str) -> Selection:
@@ -57,19 +71,18 @@ def _named(repo: Repository, github: GitHub | None, name: str) -> Selection:
     line = [_commit(repo, repo.objects.commit(commit)) for commit in repo.history.first_parents(tip, f"^{base}")]
     if not line:
         raise messages.EMPTY_RANGE(name=name)
-    return Selection([pick for part in line for pick in part.picks], tuple(n for part in line for n in part.pulls))
+    return _joined(line)
 
 
 def _commit(repo: Repository, commit: Commit) -> Selection:
     """Select a commit or, for a merge, what it merged."""
     number = own_pull_request(commit.subject)
-    pulls = (number,) if number else ()
     title = commit.subject
     if len(commit.parents) < 2:
-        return Selection([commit], pulls, title)
+        return _whole([commit], number, title)
     if PULL_MERGE.match(title):
         title = merged_title(commit.text) or title
-    return Selection(_merged(repo, commit), pulls, title)
+    return _whole(_merged(repo, commit), number, title)
 
 
 def _merged(repo: Repository, merge: Commit) -> list[Commit]:
@@ -106,7 +119,7 @@ def pull_request(repo: Repository, github: GitHub | None, number: int) -> Select
         if number not in (other.number for other in github.merged_by(picks[0].parents[0])):
             break
         picks.insert(0, repo.objects.commit(picks[0].parents[0]))
-    return Selection(picks, (number,), pull.title)
+    return _whole(picks, number, pull.title)
 
 
 def _merge_in_log(repo: Repository, number: int) -> Commit:
@@ -156,4 +169,4 @@ def _trimmed(repo: Repository, selection: Selection, globs: Sequence[str]) -> Se
             kept |= {end for move in repo.diffs.renames(parent, pick.tree).items() if kept & {*move} for end in move}
             trimmed.add(pick.id)
         picks.append(replace(pick, tree=repo.objects.edit_tree(parent, {path: changes[path].new for path in kept})))
-    return Selection(picks, (), selection.title, frozenset(trimmed)) if trimmed else selection
+    return selection._replace(picks=picks, pulls=(), trimmed=frozenset(trimmed)) if trimmed else selection

@@ -1,0 +1,124 @@
+"""Judging one change against a branch: by git's replay on its tip, and by its history where that is not enough."""
+
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from posixpath import basename
+
+from ....core.git import Commit, Hunk, Repository, Stages
+from ....core.go.derived import MODULE_FILES
+from .claims import Claim
+from .file_history import FileHistory
+from .go_modules import satisfies, sum_file_of
+from .verdicts import Verdict
+
+
+class ChangeOnBranch:
+    """The difference between a commit's tree and its first parent's, replayed on a branch's tip."""
+
+    def __init__(
+        self,
+        repo: Repository,
+        diff: Callable[[str, str], list[Hunk]],
+        change: Commit,
+        tip: str,
+        claims: Callable[[], Mapping[str, Claim]],
+    ) -> None:
+        """`diff` compares two blobs. `claims` gives the commits that seem to be copies, and is called lazily."""
+        self._repo = repo
+        self._diff = diff
+        self._change = change
+        self._tip = repo.objects.commit(tip)
+        self._find_claims = claims
+        self._merge = repo.merges.pick(change, self._tip.tree)
+
+    def judge(self) -> Verdict:
+        """Return the verdict. The history is read only until one file is found to lack the change."""
+        merge, tree = self._merge, self._tip.tree
+        satisfied = tuple(path for path, stages in merge.conflicts.items() if self._is_satisfied(path, stages))
+        # The checksums are those of the versions that the branch requires.
+        settled = {*satisfied, *map(sum_file_of, satisfied)}
+        changed = self._repo.diffs.between(tree, merge.tree) if merge.tree != tree else {}
+        unapplied = [path for path in changed if path not in merge.conflicts and path not in settled]
+        conflicted = [path for path in merge.conflicts if path not in settled]
+        added = [path for path in unapplied if changed[path].old is None]
+
+        parts = [Verdict(satisfied=satisfied)]
+        edited = [path for path in unapplied if path not in added]
+        # The new files come last, because their fate depends on that of the others.
+        pending = [*edited, *conflicted, *added]
+        for at, path in enumerate(pending):
+            if path in merge.conflicts:
+                part = self._judge_conflict(path)
+            else:
+                part = self._judge_added(path, Verdict.of_parts(parts)) if path in added else self._judge_edited(path)
+            if not part.is_present:
+                left = set(pending[at:])
+                return Verdict(
+                    unapplied=tuple(path for path in unapplied if path in left),
+                    conflicts=tuple(path for path in conflicted if path in left),
+                    lacking=(path,),
+                    undone_by=part.undone_by,
+                )
+            parts.append(part)
+        return Verdict.of_parts(parts)
+
+    def _is_satisfied(self, path: str, stages: Stages) -> bool:
+        if basename(path) not in MODULE_FILES or not all(side and side.is_file for side in stages):
+            return False
+        texts = (self._repo.objects.read(side.id) for side in stages if side)
+        return self._is_about_content(path, stages) and satisfies(*texts)
+
+    def _is_about_content(self, path: str, stages: Stages) -> bool:
+        """Return whether the branch lacks no move, mode or deletion of the change's, but at most some content."""
+        base, ours, theirs = stages
+        if theirs is None or ours != self._repo.objects.file(self._tip.tree, path):
+            return False
+        return ours is None or theirs.mode in (ours.mode, base.mode if base else None)
+
+    def _judge_conflict(self, path: str) -> Verdict:
+        stages = self._merge.conflicts[path]
+        if path not in self._merge.paths:
+            return Verdict(lacking=(path,))
+        # The branch may have renamed the file, so the change's own name for it is found by its content.
+        own_names = [name for name, sides in self._repo.diffs.of(self._change.id).items() if sides.new == stages.theirs]
+        return self._by_history([path] if path in own_names else [path, *own_names[:1]], stages)
+
+    def _judge_edited(self, path: str) -> Verdict:
+        """Judge a file that the replay would edit. It has the change only if the branch took and moved its lines."""
+        sides = self._repo.diffs.of(self._change.id).get(path)
+        if sides is None:
+            return Verdict(lacking=(path,))
+        found = self._by_history([path], Stages(sides.old, self._repo.objects.file(self._tip.tree, path), sides.new))
+        return found if found.reworked_by or not found.is_present else Verdict(lacking=(path,))
+
+    def _judge_added(self, path: str, others: Verdict) -> Verdict:
+        """Judge a file that the replay would add. The branch may have moved it, or folded it into the other files."""
+        repo = self._repo
+        sides = repo.diffs.of(self._change.id).get(path)
+        last = repo.history.first_parents_changing([path], self._tip.id, 1)
+        if sides is None or sides.old or not last or last[0] not in self._unshared:
+            return Verdict(lacking=(path,))
+        removal = repo.objects.commit(last[0])
+        before = repo.objects.parent_tree(removal)
+        if moved_to := repo.diffs.renames(before, removal.tree).get(path):
+            return self._by_history(
+                [moved_to, path], Stages(None, repo.objects.file(self._tip.tree, moved_to), sides.new)
+            )
+        had_it = repo.objects.file(before, path) == sides.new
+        if had_it and removal.id in others.reworked_by:
+            return Verdict()
+        return Verdict(lacking=(path,), undone_by=(removal.id,) if had_it else ())
+
+    def _by_history(self, names: list[str], stages: Stages) -> Verdict:
+        if not self._is_about_content(names[0], stages):
+            return Verdict(lacking=(names[0],))
+        return FileHistory(self._repo, self._diff, self._tip.id, names, stages).judge(self._unshared, self._claims)
+
+    @cached_property
+    def _unshared(self) -> frozenset[str]:
+        """The commits of the branch's first-parent line on which the change does not rest."""
+        return frozenset(self._repo.history.first_parents(self._tip.id, *(f"^{p}" for p in self._change.parents)))
+
+    @cached_property
+    def _claims(self) -> Mapping[str, Claim]:
+        return self._find_claims()

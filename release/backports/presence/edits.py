@@ -1,0 +1,149 @@
+"""Pure decisions about one hunk: where its lines are in another version of the file, and whether that undoes it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence, Set
+from typing import NamedTuple
+
+from ....core.git import Hunk, ranges_touch
+
+# A dotted number is one word, so that 1.2.3 and 1.3.0 have nothing in common. A `v` before it is not a part of it.
+_WORD = re.compile(rb"(?:v(?=\d+\.))?([\w\x80-\xff]+(?:\.\d\w*)*)")
+_SIGN = re.compile(rb"[^\w\s\x80-\xff]")
+_VERSION = re.compile(rb"\d{1,9}(?:\.\d{1,9})+")
+# One line alone may be written elsewhere by chance.
+_MIN_MOVED_LINES = 2
+
+Words = Counter[bytes]
+
+
+class WordChange(NamedTuple):
+    """The words that a change of lines takes out and puts in, wherever they stand in those lines."""
+
+    lost: Words
+    gained: Words
+
+    @classmethod
+    def of(cls, hunks: Sequence[Hunk], *, signs: bool = False) -> "WordChange":
+        """Compare the removed with the added lines. With `signs`, compare operators and punctuation instead."""
+        pattern = _SIGN if signs else _WORD
+        old = Counter(word for hunk in hunks for line in hunk.removed for word in pattern.findall(line))
+        new = Counter(word for hunk in hunks for line in hunk.added for word in pattern.findall(line))
+        return cls(old - new, new - old)
+
+
+def touching(hunks: Iterable[Hunk], span: range) -> list[Hunk]:
+    """Return the hunks that change lines of `span` or next to it, which is when git sees a conflict."""
+    return [hunk for hunk in hunks if ranges_touch(hunk.old, span)]
+
+
+def overlapping(hunks: Iterable[Hunk], span: range) -> list[Hunk]:
+    """Return the hunks that change lines of `span`, or add some within it. For an empty span, touching is enough."""
+    if not span:
+        return touching(hunks, span)
+    return [hunk for hunk in hunks if hunk.old.start < span.stop and span.start < hunk.old.stop]
+
+
+def follow(span: range, hunks: Sequence[Hunk]) -> range:
+    """Return where some lines are after the hunks. A hunk that changes any of them becomes part of the result."""
+    inside = overlapping(hunks, span)
+    shift = sum(len(hunk.new) - len(hunk.old) for hunk in hunks if hunk.old.stop <= span.start and hunk not in inside)
+    start = min([span.start, *(hunk.old.start for hunk in inside)])
+    stop = max([span.stop, *(hunk.old.stop for hunk in inside)])
+    return range(start + shift, stop + shift + sum(len(hunk.new) - len(hunk.old) for hunk in inside))
+
+
+def inverse(hunks: Iterable[Hunk]) -> list[Hunk]:
+    """Return the hunks that undo these."""
+    return [Hunk(hunk.new, hunk.old, hunk.added, hunk.removed) for hunk in hunks]
+
+
+def significant(lines: Iterable[bytes]) -> Counter[bytes]:
+    """Count the lines that have a word, and not only brackets or white space."""
+    return Counter(line for line in lines if _WORD.search(line))
+
+
+def makes_the_same(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
+    """Return whether the hunks change the same lines as `edit`, or else exactly the same words."""
+    removed = Counter(line for hunk in hunks for line in hunk.removed)
+    added = Counter(line for hunk in hunks for line in hunk.added)
+    if Counter(edit.removed) <= removed and Counter(edit.added) <= added:
+        return True
+    wanted = [WordChange.of([edit], signs=signs) for signs in (False, True)]
+    return any(map(any, wanted)) and wanted == [WordChange.of(hunks, signs=signs) for signs in (False, True)]
+
+
+def resembles(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
+    """Return whether the hunks put in most of the words that `edit` does or, if it has none, take out most of its."""
+    wanted, made = _word_changes(edit, hunks)
+    return _has_most(made.gained, wanted.gained) if wanted.gained else _has_most(made.lost, wanted.lost)
+
+
+def is_moved(lines: Sequence[bytes], hunks: Sequence[Hunk]) -> bool:
+    """Return whether one of the hunks adds all these lines, at any indentation."""
+    wanted = significant(map(bytes.strip, lines))
+    return wanted.total() >= _MIN_MOVED_LINES and any(wanted <= Counter(map(bytes.strip, hunk.added)) for hunk in hunks)
+
+
+def undoes(edit: Hunk, later: Sequence[Hunk], retired: Set[bytes] = frozenset()) -> bool:
+    """Return whether the `later` hunks, which start from the result of `edit`, take back any of it.
+
+    Whatever else they do to its lines is a reworking. `retired` are lines that the file had only before the edit.
+    """
+    near = touching(later, edit.new)
+    inside = [hunk for hunk in overlapping(later, edit.new) if hunk.added or not is_moved(hunk.removed, later)]
+    went = Counter(line for hunk in near for line in hunk.removed)
+    came = Counter(line for hunk in near for line in hunk.added)
+    if any(line in came - went for line in significant(edit.removed) or edit.removed):
+        return True
+    if not inside or _removes_the_surroundings(edit, inside):
+        return False
+    if any(line in retired for hunk in inside for line in significant(hunk.added)):
+        return True
+    return _reverses_words(edit, inside) or _drops_lines(edit, inside) or _lowers_version(edit, inside)
+
+
+def _removes_the_surroundings(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
+    """Return whether the code around the edit went with it, so that nothing is left for it to apply to."""
+    return any(not hunk.added and hunk.old.start < edit.new.start and edit.new.stop < hunk.old.stop for hunk in hunks)
+
+
+def _reverses_words(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
+    """Return whether most of the edit's words went again, and most of those that it took out came back."""
+    made, later = _word_changes(edit, hunks)
+    pairs = [(have, part) for have, part in ((later.lost, made.gained), (later.gained, made.lost)) if part]
+    return bool(pairs) and all(_has_most(have, part) for have, part in pairs)
+
+
+def _drops_lines(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
+    """Return whether a line of the edit went, and no line with most of its words came instead."""
+    for hunk in (hunk for hunk in hunks if len(hunk.added) < len(hunk.removed)):
+        own = [line for number, line in zip(hunk.old, hunk.removed, strict=True) if number in edit.new]
+        new_words = Counter(_WORD.findall(b" ".join(hunk.added)))
+        if not all(_has_most(new_words, Counter(_WORD.findall(line))) for line in significant(own)):
+            return True
+    return False
+
+
+def _lowers_version(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
+    """Return whether a version that the edit wrote was replaced by one on the side from which the edit came."""
+    made, later = WordChange.of([edit]), WordChange.of(hunks)
+    old, new, newest = map(_versions, (made.lost, made.gained & later.lost, later.gained))
+    if not (new and newest):
+        return False
+    is_pin = bool(old) and max(new) < min(old)
+    return min(newest) > max(new) if is_pin else min(newest) < min(new)
+
+
+def _versions(words: Words) -> list[tuple[int, ...]]:
+    return [tuple(map(int, word.split(b"."))) for word in words if _VERSION.fullmatch(word)]
+
+
+def _word_changes(edit: Hunk, hunks: Sequence[Hunk]) -> tuple[WordChange, WordChange]:
+    """Return the changes of both in words or, if the edit changes no word, in signs."""
+    signs = not any(WordChange.of([edit]))
+    return WordChange.of([edit], signs=signs), WordChange.of(hunks, signs=signs)
+
+
+def _has_most(have: Words, wanted: Words) -> bool:
+    return (have & wanted).total() * 2 > wanted.total()

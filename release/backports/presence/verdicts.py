@@ -1,0 +1,75 @@
+"""The answer to whether a branch has a change."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from ....core.notes import Note
+from .. import messages
+
+
+class Verdict(NamedTuple):
+    """What a branch's content shows about a change. With every field empty, the tip has exactly the change."""
+
+    # A file in which nothing shows that the branch has the whole change. The search ends at the first.
+    lacking: tuple[str, ...] = ()
+    # That file and those that were not searched: the ones that a replay on the tip would change cleanly,
+    unapplied: tuple[str, ...] = ()
+    # and the ones in which it conflicts.
+    conflicts: tuple[str, ...] = ()
+    # The branch's commits that undid a part of the change.
+    undone_by: tuple[str, ...] = ()
+    # The branch's commits that made a part as it was written.
+    taken_by: tuple[str, ...] = ()
+    # The branch's commits that made a part in another form.
+    adapted_by: tuple[str, ...] = ()
+    # The branch's commits that first changed lines of such a part, without undoing it.
+    reworked_by: tuple[str, ...] = ()
+    # The go.mod files that require what the change does, or something newer.
+    satisfied: tuple[str, ...] = ()
+    # The branch's commits that say they are copies of a change that is not present.
+    claimed_by: tuple[str, ...] = ()
+    # The later picks that rewrite the change's lines, and together with which it is present.
+    together_with: tuple[str, ...] = ()
+    # Whether those leave nothing of it.
+    is_cancelled: bool = False
+    # The earlier picks that the branch lacks, and that change the same lines. It must be picked after them.
+    follows: tuple[str, ...] = ()
+
+    @classmethod
+    def of_parts(cls, parts: Iterable["Verdict"]) -> "Verdict":
+        """Join the verdicts on the files or the hunks of one change."""
+        parts = list(parts)
+
+        def joined(field: str) -> tuple[str, ...]:
+            return tuple(dict.fromkeys(value for part in parts for value in getattr(part, field)))
+
+        fields = (
+            "lacking",
+            "unapplied",
+            "conflicts",
+            "undone_by",
+            "taken_by",
+            "adapted_by",
+            "reworked_by",
+            "satisfied",
+            "claimed_by",
+        )
+        return cls()._replace(**{field: joined(field) for field in fields})
+
+    @property
+    def is_present(self) -> bool:
+        """Whether nothing is lost by leaving the change out."""
+        return not (self.lacking or self.follows)
+
+    @property
+    def evidence(self) -> Note:
+        """Why a present change counts as present."""
+        if self.is_cancelled:
+            return messages.CANCELLED(commits=self.together_with)
+        if self.adapted_by:
+            return messages.PRESENT_ADAPTED(commits=self.adapted_by)
+        if self.together_with:
+            return messages.PRESENT_TOGETHER(commits=self.together_with)
+        if self.taken_by:
+            return messages.PRESENT_BEFORE_EDITS(commit=self.taken_by[0])
+        return messages.PRESENT_BY_DIRECTIVE(paths=self.satisfied) if self.satisfied else messages.PRESENT()
