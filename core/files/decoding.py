@@ -41,9 +41,9 @@ def decode_text(data: bytes, name: str) -> str:
 
 
 def decode_saved(data: bytes, name: str) -> SavedText:
-    """Decode a file of UTF-8, UTF-16 or UTF-32, or a Python file in the encoding that it declares.
+    """Decode UTF-8, UTF-16 or UTF-32 with a byte order mark, or a Python file in the encoding that it declares.
 
-    `name` tells a Python file, and appears in the NotTextError that is raised if the bytes can't be decoded.
+    `name` tells a Python file, and appears in the NotTextError that is raised if the bytes are not such text.
     """
     mark, encoding = _split_mark(data, json.detect_encoding(data))
     if name.endswith(".py") and encoding == "utf-8" and not mark:
@@ -51,12 +51,18 @@ def decode_saved(data: bytes, name: str) -> SavedText:
         with suppress(SyntaxError):
             encoding = _python_encoding(data)
     try:
-        return SavedText(data[len(mark) :].decode(encoding), mark, encoding)
+        text = data[len(mark) :].decode(encoding)
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, len(mark) + error.start) + 1
         raise NotTextError(name, line, messages.INVALID_TEXT(encoding=encoding.upper())) from error
     except (LookupError, UnicodeError) as error:
         raise NotTextError(name, 1, messages.NOT_A_TEXT_ENCODING(encoding=encoding)) from error
+    # Only after a byte order mark is a NUL byte surely part of a wider character. Without one, a stray NUL near the
+    # start makes UTF-8 decode as UTF-16, into nonsense in which nothing would be found.
+    if "\0" in text or (not mark and b"\0" in data):
+        before = text.partition("\0")[0].encode(errors="replace") if mark else data.partition(b"\0")[0]
+        raise NotTextError(name, before.count(b"\n") + 1, messages.NUL_IN_TEXT())
+    return SavedText(text, mark, encoding)
 
 
 def _split_mark(data: bytes, codec: str) -> tuple[bytes, str]:

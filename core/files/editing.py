@@ -43,9 +43,6 @@ def unified_diff(name: str, old: bytes | None, new: bytes | None) -> str:
 def _text_lines(data: bytes, name: str) -> list[str] | None:
     """Return a file's lines, or None if it is binary."""
     try:
-        saved = decode_saved(data, name)
+        return decode_saved(data, name).text.splitlines()
     except NotTextError:
         return None
-    # As for git, a NUL means binary. Only after a byte order mark is it surely part of a wider character.
-    is_binary = "\0" in saved.text if saved.mark else b"\0" in data
-    return None if is_binary else saved.text.splitlines()

@@ -42,7 +42,7 @@ dir = "hack"
 """
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-16-le"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_format_1_as_editors_save_it(encoding, newline):
     settings = parse_settings(FORMAT_1.replace("\n", newline).encode(encoding), "kfork.toml").rebase

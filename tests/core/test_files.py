@@ -23,10 +23,9 @@ def assert_fixed_in_place(folder, files):
     assert {name: (folder / name).read_bytes() for name in files} == fixed
 
 
-@pytest.mark.parametrize("mark", ["\ufeff", ""], ids=["with a mark", "without a mark"])
-def test_a_fix_keeps_the_encoding_and_the_byte_order(tmp_path, mark):
+def test_a_fix_keeps_the_encoding_and_the_byte_order(tmp_path):
     files = {
-        f"{encoding}.{ending}": (mark + text, encoding)
+        f"{encoding}.{ending}": ("\ufeff" + text, encoding)
         for encoding in ("utf-8", "utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be")
         for ending, text in (("yaml", MANIFEST), ("py", PYTHON))
     }
@@ -47,6 +46,22 @@ def test_a_file_that_cannot_be_decoded_is_one_finding(tmp_path, first_line, line
     files = {"a.py": f"{first_line}\n{PYTHON}".encode("latin-1"), "b.yaml": MANIFEST.encode()}
     bad, good = scan(tmp_path, files)
     assert (bad["path"], bad["line"], bad["rule"], good["path"]) == ("a.py", line, "unreadable", "b.yaml")
+
+
+def test_text_with_a_nul_is_unreadable(tmp_path):
+    template = "kind: ConfigMap\nname: {{ .Release.Name }}\n---\n"
+    files = {
+        "appended.yaml": template.encode() + "apiVersion: batch/v1beta1\nkind: CronJob\n".encode("utf-16-le"),
+        # Both lengths, since only an even one is valid as UTF-16.
+        "second_byte.yaml": b"\n\0apiVersion: batch/v1beta1\nkind: CronJob\n",
+        "second_byte_padded.yaml": b"\n\0apiVersion: batch/v1beta1\nkind: CronJob\n\n",
+        "marked.yaml": f"{template}\0".encode("utf-16"),
+        "unmarked.yaml": MANIFEST.encode("utf-16-be"),
+        "comment.py": f"{PYTHON}# \0".encode(),
+    }
+    found = {finding["path"]: finding for finding in scan(tmp_path, files)}
+    assert {path: finding["rule"] for path, finding in found.items()} == dict.fromkeys(files, "unreadable")
+    assert [found[path]["line"] for path in ("appended.yaml", "marked.yaml", "comment.py")] == [4, 4, 4]
 
 
 @pytest.mark.parametrize("data", [b"\0\1\2\3", b"text\0", b"\xff\x00\xfe"])
