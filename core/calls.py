@@ -9,9 +9,10 @@ import re
 import shlex
 from collections.abc import Iterable
 
+from .redaction import redact
+
 LOGGER = logging.getLogger("kfork.calls")
 
-_USER_INFO = re.compile(r"(?<=://)[^/\s]*@")
 _QUERY_VALUE = re.compile(r"(?<=[?&])([^=&\s]+)=[^&\s]*")
 # The query parameters that tell one of kfork's own requests from another, and hold no secret.
 _SHOWN_PARAMETERS = frozenset(
@@ -33,7 +34,7 @@ def log_request(method: str, url: object, outcome: object) -> None:
 
 def _redact(word: str) -> str:
     """Hide the user, the password and unknown query values, if the word holds a URL."""
+    word = redact(word)
     if "://" not in word:
         return word
-    word = _USER_INFO.sub("***@", word)
     return _QUERY_VALUE.sub(lambda found: found[0] if found[1] in _SHOWN_PARAMETERS else f"{found[1]}=***", word)

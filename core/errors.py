@@ -6,11 +6,12 @@ As with notes, the wording lives in each folder's `messages.py`, and code suppli
     raise messages.NO_BRANCH(name=name)
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 from .notes import plain_fields
+from .redaction import redact
 from .text import fill
 
 
@@ -18,15 +19,15 @@ class KforkError(Exception):
     """Bad input, or something that kfork could not read or reach. The command line exits 2.
 
     `code` names the kind of error and is stable, and `fields` holds the values that it is about. `cause` and `hint`
-    are sentences for people, and may be reworded in any release.
+    are sentences for people, and may be reworded in any release. None of them holds the user or the password of a URL.
     """
 
     def __init__(self, cause: str, hint: str, *, code: str = "error", fields: Mapping[str, Any] | None = None) -> None:
-        super().__init__(cause)
-        self.cause = cause
-        self.hint = hint
+        self.cause = redact(cause)
+        self.hint = redact(hint)
+        super().__init__(self.cause)
         self.code = code
-        self.fields = dict(fields or {})
+        self.fields = _redacted_fields(fields or {})
 
 
 class Refusal(KforkError):
@@ -45,9 +46,21 @@ class ErrorTemplate:
 
     def __call__(self, **fields: object) -> KforkError:
         """Make an error of this kind, for the caller to raise."""
+        # Where a URL ends is plainer in its own field than in the finished sentence.
+        fields = _redacted_fields(fields)
         cause, hint = fill(self.cause, fields), fill(self.hint, fields)
         return self.raises(cause, hint, code=self.code, fields=plain_fields(fields))
 
     def matches(self, error: BaseException | None) -> bool:
         """Return whether the error is of this kind."""
         return isinstance(error, KforkError) and error.code == self.code
+
+
+def _redacted_fields(fields: Mapping[str, object]) -> dict[str, Any]:
+    return {name: _redacted(value) for name, value in fields.items()}
+
+
+def _redacted(value: object) -> object:
+    if type(value) in (list, tuple):
+        return [_redacted(item) for item in cast(Iterable[object], value)]
+    return redact(value) if type(value) is str else value
