@@ -1,7 +1,8 @@
 """Commit objects as plain data, byte for byte."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 
 
@@ -20,6 +21,8 @@ class Draft:
     message: bytes
     # The value of the commit's `encoding` header, which may be any name at all.
     encoding: str | None = None
+    # If Python does not know that encoding: git's UTF-8 for the message, the author line and the author's `person`.
+    converted: Mapping[bytes, bytes] = field(default_factory=dict[bytes, bytes], compare=False, repr=False)
 
     def serialise(self) -> bytes:
         """Return the commit object as git stores it."""
@@ -43,9 +46,9 @@ class Draft:
             return "utf-8"
         return declared
 
-    def decode(self, data: bytes) -> str:
-        """Decode a part of this commit for display. Invalid bytes become U+FFFD, so never write the result back."""
-        return data.decode(self.codec, errors="replace")
+    def decode(self, data: bytes, errors: str = "replace") -> str:
+        """Decode a part of this commit. By default invalid bytes become U+FFFD, which is fit only for display."""
+        return self.converted.get(data, data).decode(self.codec, errors)
 
     @cached_property
     def text(self) -> str:

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -72,8 +73,19 @@ class Objects:
     def commit(self, commit_id: str) -> Commit:
         """Return the commit with this full id."""
         if commit_id not in self._commits:
-            self._commits[commit_id] = Commit.parse(commit_id, self.read(commit_id))
+            self._commits[commit_id] = self._with_conversion(Commit.parse(commit_id, self.read(commit_id)))
         return self._commits[commit_id]
+
+    def _with_conversion(self, commit: Commit) -> Commit:
+        """Have git convert a commit's text to UTF-8, if Python does not know its encoding. Git's iconv knows more."""
+        # Git would cut a text short at a NUL.
+        if commit.encoding in (None, commit.codec) or b"\0" in commit.author + commit.message:
+            return commit
+        options = ("--no-walk", "--no-commit-header", "--encoding=UTF-8", "--format=%an <%ae>%x00%B%x00")
+        name, message, _ = self._git.run("rev-list", *options, commit.id, "--").split(b"\0")
+        stored_name = person(commit.author)
+        author = name + commit.author.removeprefix(stored_name)
+        return replace(commit, converted={stored_name: name, commit.author: author, commit.message: message})
 
     @cached_property
     def empty_tree(self) -> str:

@@ -68,4 +68,4 @@ class Committer:
 
 def _losslessly(commit: Commit, part: bytes) -> str:
     """Decode part of a commit so that bytes which are not valid in its encoding can be written back."""
-    return part.decode(commit.codec, "surrogateescape")
+    return commit.decode(part, "surrogateescape")
