@@ -173,6 +173,11 @@ class RecordedResolutions:
         """Return whether there is a record with this id, readable or not."""
         return name in self._refs
 
+    def skips_of(self, patch: Commit) -> list[RecordedResolution]:
+        """Return the records that skip a patch, at whatever conflict."""
+        identity = self._identity(patch)
+        return [record for record in self.all if record.skipped and record.content.patch == identity]
+
     def forget(self, names: Iterable[str]) -> None:
         """Delete the records with these ids, which must exist."""
         updates = [RefUpdate(f"{REFS}/{name}", self._refs[name], None) for name in dict.fromkeys(names)]

@@ -21,6 +21,7 @@ from .phases import (
     Stop,
     Testing,
 )
+from .published_skips import take_back_published_skips
 from .result import RebaseResult, result_of
 
 
@@ -96,6 +97,7 @@ def abort(context: Context) -> RebaseResult:
         state.notes.append(messages.ALREADY_FINISHED(operation=state.operation.name, branch=state.options.to))
     elif not isinstance(state.phase, Aborting):
         context.worktrees.prepare_to_abort()
+        state.notes += take_back_published_skips(context)
         recorded = RecordedResolutions(context.repo)
         if kept := [name for name in dict.fromkeys(state.resolutions) if recorded.exists(name)]:
             state.notes.append(messages.RESOLUTIONS_KEPT(ids=kept))

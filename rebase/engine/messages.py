@@ -191,6 +191,12 @@ BRANCH_TAKEN = ErrorTemplate(
 ALREADY_FINISHED = NoteTemplate(
     "already-finished", "The {operation} had already made {branch}; `git branch -D` deletes it."
 )
+SKIPS_TAKEN_BACK = NoteTemplate("skips-taken-back", "The records of your skips were deleted: {ids:all}.")
+SKIPS_KEPT = NoteTemplate(
+    "skips-kept",
+    "These skips stay recorded, and will drop their patches again at the same conflicts: {ids:all}. "
+    "`kfork rebase resolutions --forget ID` deletes one.",
+)
 RESOLUTIONS_KEPT = NoteTemplate(
     "resolutions-kept",
     "Your resolutions stay recorded, and will be used again: {ids:all}. "

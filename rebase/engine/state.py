@@ -61,6 +61,8 @@ class State(Struct, kw_only=True):
     resolutions: list[str] = []
     # The commit of each skip's record, by its id. They are published at the end, so that an abort takes them back.
     unpublished_skips: dict[str, str] = {}
+    # The commits of the patches that were skipped in state format 1, which published a skip's record at once.
+    published_skips: tuple[str, ...] = ()
 
     # The worktree's path, from the moment that it may exist.
     worktree: str | None = None

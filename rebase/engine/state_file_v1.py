@@ -19,9 +19,10 @@ _RULES = {
     "deleted": ("kept-deleted", "kept deleted, though upstream changed it", None),
     "recorded": ("resolved-as-recorded", "resolved as recorded", None),
 }
+_SKIPPED = "it was skipped at its conflict"
 # The sentences on which decisions rest, each by a phrase that only it has. All others get the code "uncoded".
 _CODES = {
-    "it was skipped at its conflict": "skipped-at-conflict",
+    _SKIPPED: "skipped-at-conflict",
     " skipped it at the same conflict (recorded resolution ": "skipped-as-recorded",
     "It was resolved by hand in ": "resolved-by-hand",
     "It was resolved and committed by hand.": "committed-by-hand",
@@ -48,6 +49,7 @@ def migrate(old: Document) -> Document:
         "phase": _phase(old),
         "tip": old["tip"],
         "done": [_patch(patch) for patch in old.get("done", ())],
+        "published_skips": [patch["commit"] for patch in old.get("done", ()) if patch.get("evidence") == _SKIPPED],
         "tidy_steps": old.get("tidy", []),
         "steps": old.get("steps", []),
         "worktree": old.get("worktree"),

@@ -111,6 +111,21 @@ def test_a_conflict_goes_on_and_keeps_what_was_decided(repo, stored):
     assert repo.subjects() == ["UPSTREAM: <carry>: a.txt", "UPSTREAM: <carry>: c.txt"]
 
 
+@pytest.mark.parametrize("stored", [1], indirect=True)
+@pytest.mark.parametrize(("recorded", "code"), [(True, "skips-taken-back"), (False, "skips-kept")])
+def test_abort_takes_back_or_names_a_skip_that_format_1_published(repo, stored, recorded, code):
+    stored(second_conflict, "rebase", "status")
+    (pin,) = repo.git("for-each-ref", "--format=%(refname)", "refs/kfork/**/skip-*").split()
+    name = pin.rpartition("skip-")[2]
+    repo.git("update-ref", f"refs/kfork/resolutions/{name}", pin)
+    path = state_file(repo)
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"recorded": recorded}))
+    notes = {note.code: note.fields for note in rebase.abort(repo.path).typed_notes}
+    assert notes[code] == {"ids": [name]}
+    resolved, skipped, _ = rebase.plan(repo.path, onto="v1.1.0").patches
+    assert (resolved.outcome != "conflict", skipped.action) == (True, "pick" if recorded else "drop")
+
+
 def test_a_failed_step_runs_again(repo, stored):
     shown = stored(step_failed, "rebase", "status")
     assert shown["failure"] == "`generate` exited with status 1"
