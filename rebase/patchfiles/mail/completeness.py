@@ -33,6 +33,7 @@ _WHOLE_HEADER = re.compile(
     rb"(?=.)(?:old mode .*\nnew mode .*\n)?(?:similarity index 100%\n)?(?:(?:copy|rename) .*\n(?:copy|rename) .*\n)?"
     rb"|(?:new|deleted) file mode \d{6}\n(?:index (?:(?:0+|e69d\w*|473a\w*)(?:\.\.|\n)){2})?"
 )
+_MODE_AND_HUNKS = re.compile(rb"diff --git (?P<both>.*)\nold mode .*\nnew mode .*\n--- .*\n\+\+\+ (?P<new>[^\t\n]*)")
 # Parts of a unified, git, context or normal diff.
 _PART_OF_A_DIFF = re.compile(
     rb"^(?:@@(?:@? -\d.*)?|\+\+\+ .*|diff --(?:git|cc|combined) .*|(?:old|new|new file|deleted file) mode \d+|"
@@ -44,8 +45,9 @@ _PART_OF_A_DIFF = re.compile(
 _BEYOND_A_HUNK = re.compile(rb"\A(?:(?: .*)?\n)*(-(?!-+ ?\n).*)|^(\+.*)", re.MULTILINE)
 _UNFINISHED_HEADER = re.compile(rb"^(?:diff -|Index: |--- ).*\n(?:={20,}\n)?\s*\Z", re.MULTILINE)
 _ONLY_IN = re.compile(rb"^Only in .*: .*", re.MULTILINE)
-SIGNATURE = re.compile(rb"^-- ?\n(?:(?![-+@]).*\n)*\Z", re.MULTILINE)
-_TRAILER = re.compile(rb"^(?:base-commit|prerequisite-[\w-]+|change-id): .*|^-+$", re.MULTILINE)
+# Dashes with no text below them may be the start of a `---` line that was cut.
+SIGNATURE = re.compile(rb"^-- ?\n(?=\s*\S)(?:(?![-+@]).*\n)*\Z", re.MULTILINE)
+_TRAILER = re.compile(rb"^(?:base-commit|prerequisite-[\w-]+|change-id): .*|^-+ ?$", re.MULTILINE)
 _MAX_QUOTED_BYTES = 60
 
 
@@ -89,6 +91,8 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
     for file in files:
         if file["header"] is not None and file["change"] is None and not _is_whole(file["header"], outline.text):
             raise NotAPatchError(messages.DIFF_LACKS_CHANGE(line=_quoted(file[0])))
+        if _gives_mode_to_another_file(file):
+            raise NotAPatchError(messages.DIFF_PART_UNREAD(line=_quoted(file[0])))
     if len(files) != len(counts):
         raise NotAPatchError(messages.DIFF_READ_IN_PART(read=len(counts), files=len(files)))
 
@@ -144,6 +148,12 @@ def _is_whole(header: bytes, outline: bytes) -> bool:
     # Git gives each new or deleted file an `index` line, unless someone has taken them all out.
     lacks_index = b"file mode" in header and b"\nindex " not in header and b"\nindex " in outline
     return bool(_WHOLE_HEADER.fullmatch(header)) and not lacks_index
+
+
+def _gives_mode_to_another_file(file: re.Match[bytes]) -> bool:
+    """Return whether a plain diff comes right below another file's new mode, which git then gives to the wrong file."""
+    names = _MODE_AND_HUNKS.search(file[0])
+    return names is not None and not names["both"].endswith(names["new"])
 
 
 def _check_gaps(gaps: list[bytes]) -> list[Note]:
