@@ -70,5 +70,5 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
         # Only the plan proves presence. A pick that a person, a rule or a merge driver emptied may well be missing.
         is_present = all(patch.action == "drop" for patch in plan.patches)
         return replace(made, outcome="present" if is_present else "skipped", branch=None)
-    is_resolved = any_skipped or any(patch.outcome == "resolved" or patch.reason == "regenerated" for patch in picks)
+    is_resolved = any_skipped or any(patch.outcome == "resolved" or patch.automatic for patch in picks)
     return replace(made, outcome="resolved" if is_resolved else "clean", commit=result.tip)

@@ -46,6 +46,16 @@ def test_present(cli, repo):
     cli.run_both("backport main --to release-1 --to release-2")
 
 
+def test_a_range_that_was_partly_taken_and_undone(cli, repo):
+    commits = [repo.edit(f"fix {name}", name, {5: f"count({name}, fixed)"}) for name in ("a.txt", "b.txt", "c.txt")]
+    repo.edit("think again", "c.txt", {5: "c.txt line 5"})
+    with repo.on("release-1"):
+        repo.git("cherry-pick", "-x", *commits)
+        repo.edit("rework a", "a.txt", {5: "count(a.txt, fixed, more)"})
+        repo.edit("tidy up", "b.txt", {5: "b.txt line 5"})
+    cli.run("backport v1.0.0..main --to release-1 --to release-2")
+
+
 def test_part_of_a_pull_request(cli, repo):
     with repo.on("topic", "main"):
         repo.edit("one", "a.txt", {5: "fixed"})

@@ -20,6 +20,15 @@ class Claim(NamedTuple):
     names_it: bool
 
 
+class _Index(NamedTuple):
+    """The commits of a branch, by what their messages say."""
+
+    # By the commit that they were picked from. A commit is also a copy of itself.
+    by_origin: dict[str, list[str]]
+    by_pull: dict[int, list[str]]
+    by_title: dict[str, list[str]]
+
+
 class Claims:
     """The claims of one branch to the picks of one selection. The log is read on first use."""
 
@@ -30,14 +39,14 @@ class Claims:
 
     def to(self, pick: Commit) -> list[Claim]:
         """Return the commits that seem to be copies of a pick."""
-        named = self._by_trailer.get(pick.id, [])
-        number = self._selection.pull_of.get(pick.id)
-        siblings = [other for other, pull in self._selection.pull_of.items() if pull == number]
+        index, pull_of = self._index, self._selection.pull_of
+        named = index.by_origin.get(pick.id, [])
+        number = pull_of.get(pick.id)
         # Where commits were picked one by one, a pull request's number does not vouch for the rest.
-        if number and not any(other in self._by_trailer for other in siblings):
-            named = [entry.id for entry in self._log if number in pull_requests(entry)]
-        titles = {_bare(title) for title in (pick.subject, self._selection.title) if title}
-        alike = [entry.id for entry in self._log if _title_of(entry) in titles and entry.id not in named]
+        if number and not any(other in index.by_origin for other, pull in pull_of.items() if pull == number):
+            named = index.by_pull.get(number, [])
+        titles = dict.fromkeys(_bare(title) for title in (pick.subject, self._selection.title) if title)
+        alike = [commit for title in titles for commit in index.by_title.get(title, []) if commit not in named]
         return [*(Claim(commit, True) for commit in named), *(Claim(commit, False) for commit in alike)]
 
     def by_first_parent(self, picks: Sequence[Commit]) -> dict[str, Claim]:
@@ -46,20 +55,17 @@ class Claims:
         return {self._brought_by(claim.commit): claim for claim in claims}
 
     @cached_property
-    def _log(self) -> list[LogEntry]:
-        """The commits of the branch that are not older than all the picks. A pick may itself be one of them."""
-        older = self._repo.history.common_ancestor([pick.id for pick in self._selection.picks])
-        parents = self._repo.objects.commit(older).parents if older else ()
-        return self._repo.history.log(self._tip, *(f"^{parent}" for parent in parents))
-
-    @cached_property
-    def _by_trailer(self) -> dict[str, list[str]]:
-        """The commits that say they were picked from a commit, by its id. A commit is a copy of itself."""
-        copies: dict[str, list[str]] = {}
-        for entry in self._log:
+    def _index(self) -> _Index:
+        """Read the commits of the branch that are not older than all the picks."""
+        older = self._repo.history.common_ancestor(pick.id for pick in self._selection.picks)
+        index = _Index({}, {}, {})
+        for entry in self._repo.history.log(self._tip, *(("--not", f"{older}^@") if older else ())):
             for origin in (entry.id, *PICKED_FROM.findall(entry.message)):
-                copies.setdefault(origin, []).append(entry.id)
-        return copies
+                index.by_origin.setdefault(origin, []).append(entry.id)
+            for number in pull_requests(entry):
+                index.by_pull.setdefault(number, []).append(entry.id)
+            index.by_title.setdefault(_title_of(entry), []).append(entry.id)
+        return index
 
     def _brought_by(self, commit: str) -> str:
         """Return the commit itself if it is on the first-parent line, or else the merge that brought it there."""

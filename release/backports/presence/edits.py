@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence, Set
+from collections.abc import Collection, Iterable, Sequence, Set
 from typing import NamedTuple
 
 from ....core.git import Hunk, ranges_touch
@@ -41,7 +41,11 @@ def overlapping(hunks: Iterable[Hunk], span: range) -> list[Hunk]:
     """Return the hunks that change lines of `span`, or add some within it. For an empty span, touching is enough."""
     if not span:
         return touching(hunks, span)
-    return [hunk for hunk in hunks if hunk.old.start < span.stop and span.start < hunk.old.stop]
+    return [hunk for hunk in hunks if _overlap(hunk.old, span)]
+
+
+def _overlap(first: range, second: range) -> bool:
+    return first.start < second.stop and second.start < first.stop
 
 
 def follow(span: range, hunks: Sequence[Hunk]) -> range:
@@ -53,9 +57,10 @@ def follow(span: range, hunks: Sequence[Hunk]) -> range:
     return range(start + shift, stop + shift + sum(len(hunk.new) - len(hunk.old) for hunk in inside))
 
 
-def inverse(hunks: Iterable[Hunk]) -> list[Hunk]:
-    """Return the hunks that undo these."""
-    return [Hunk(hunk.new, hunk.old, hunk.added, hunk.removed) for hunk in hunks]
+def writing(hunks: Iterable[Hunk], span: range) -> list[Hunk]:
+    """Return the hunks that wrote lines of `span`, which counts in their result, or deleted some next to it."""
+    near = (hunk for hunk in hunks if ranges_touch(hunk.new, span))
+    return [hunk for hunk in near if not (span and hunk.new) or _overlap(hunk.new, span)]
 
 
 def significant(lines: Iterable[bytes]) -> Counter[bytes]:
@@ -64,11 +69,13 @@ def significant(lines: Iterable[bytes]) -> Counter[bytes]:
 
 
 def makes_the_same(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
-    """Return whether the hunks change the same lines as `edit`, or else exactly the same words."""
+    """Return whether the hunks change the same lines as `edit`, or exactly its words, or delete much the same."""
+    if not edit.added and not any(hunk.added for hunk in hunks) and resembles(edit, hunks):
+        return True
     removed = Counter(line for hunk in hunks for line in hunk.removed)
     added = Counter(line for hunk in hunks for line in hunk.added)
     if Counter(edit.removed) <= removed and Counter(edit.added) <= added:
-        return True
+        return not _has_old_line(edit, added - Counter(edit.added), removed - Counter(edit.removed))
     wanted = [WordChange.of([edit], signs=signs) for signs in (False, True)]
     return any(map(any, wanted)) and wanted == [WordChange.of(hunks, signs=signs) for signs in (False, True)]
 
@@ -94,13 +101,25 @@ def undoes(edit: Hunk, later: Sequence[Hunk], retired: Set[bytes] = frozenset())
     inside = [hunk for hunk in overlapping(later, edit.new) if hunk.added or not is_moved(hunk.removed, later)]
     went = Counter(line for hunk in near for line in hunk.removed)
     came = Counter(line for hunk in near for line in hunk.added)
-    if any(line in came - went for line in significant(edit.removed) or edit.removed):
+    if _has_old_line(edit, came - went, went - came):
         return True
     if not inside or _removes_the_surroundings(edit, inside):
         return False
     if any(line in retired for hunk in inside for line in significant(hunk.added)):
         return True
     return _reverses_words(edit, inside) or _drops_lines(edit, inside) or _lowers_version(edit, inside)
+
+
+def _has_old_line(edit: Hunk, came: Collection[bytes], went: Collection[bytes]) -> bool:
+    """Return whether a line that came is one that the edit removes, or is more like such a line than like any other."""
+    if any(line in came for line in significant(edit.removed) or edit.removed):
+        return True
+    removed, others = ([_words(line) for line in lines] for lines in (edit.removed, (*edit.added, *went)))
+    for words in map(_words, came):
+        likeness = max(((words & old).total() for old in removed if _has_most(words, old)), default=0)
+        if likeness and all((words & other).total() < likeness for other in others):
+            return True
+    return False
 
 
 def _removes_the_surroundings(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
@@ -119,8 +138,8 @@ def _drops_lines(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
     """Return whether a line of the edit went, and no line with most of its words came instead."""
     for hunk in (hunk for hunk in hunks if len(hunk.added) < len(hunk.removed)):
         own = [line for number, line in zip(hunk.old, hunk.removed, strict=True) if number in edit.new]
-        new_words = Counter(_WORD.findall(b" ".join(hunk.added)))
-        if not all(_has_most(new_words, Counter(_WORD.findall(line))) for line in significant(own)):
+        new_words = _words(b" ".join(hunk.added))
+        if not all(_has_most(new_words, _words(line)) for line in significant(own)):
             return True
     return False
 
@@ -143,6 +162,10 @@ def _word_changes(edit: Hunk, hunks: Sequence[Hunk]) -> tuple[WordChange, WordCh
     """Return the changes of both in words or, if the edit changes no word, in signs."""
     signs = not any(WordChange.of([edit]))
     return WordChange.of([edit], signs=signs), WordChange.of(hunks, signs=signs)
+
+
+def _words(text: bytes) -> Words:
+    return Counter(_WORD.findall(text))
 
 
 def _has_most(have: Words, wanted: Words) -> bool:

@@ -40,8 +40,7 @@ class FileHistory:
         self._is_text = all(side is None or side.is_file for side in stages)
         self._empty = repo.objects.write("blob", b"")
         self._old, self._now, self._new = map(self._blob, stages)
-        # Newest first.
-        self._versions = [*map(self._version, repo.history.first_parents_changing(names, tip, _MAX_VERSIONS))]
+        self._versions = self._read_versions(tip)
 
     def judge(self, unshared: Set[str], claims: Mapping[str, Claim]) -> Verdict:
         """Judge the change to this file. Only `unshared` commits, on which the change does not rest, can take it."""
@@ -94,7 +93,7 @@ class FileHistory:
         """Return how a commit made a hunk, or None if it did not."""
         since_change = self._diff(self._new, version.after)
         place = edits.follow(hunk.new, since_change)
-        own = edits.inverse(edits.overlapping(edits.inverse(self._diff(version.before, version.after)), place))
+        own = edits.writing(self._diff(version.before, version.after), place)
         if not own or self._lacks(hunk, version.after):
             return None
         is_verbatim = not edits.overlapping(since_change, hunk.new)
@@ -133,13 +132,15 @@ class FileHistory:
     def _unshown(self, *undone_by: str) -> Verdict:
         return Verdict(lacking=(self._names[0],), undone_by=undone_by)
 
-    def _version(self, commit_id: str) -> _Version:
-        commit = self._repo.objects.commit(commit_id)
-        before, after = (self._blob_in(tree) for tree in (self._repo.objects.parent_tree(commit), commit.tree))
-        return _Version(commit_id, before, after)
+    def _read_versions(self, tip: str) -> list[_Version]:
+        """Return the file's versions, newest first."""
+        commits = self._repo.history.first_parents_changing(self._names, tip, _MAX_VERSIONS + 1)
+        blobs = [*map(self._blob_in, commits), self._empty]
+        return [_Version(commit, blobs[at + 1], blobs[at]) for at, commit in enumerate(commits[:_MAX_VERSIONS])]
 
-    def _blob_in(self, tree: str) -> str:
-        return self._blob(next(filter(None, (self._repo.objects.file(tree, name) for name in self._names)), None))
+    def _blob_in(self, commit: str) -> str:
+        found = (self._repo.objects.file(commit, name) for name in self._names)
+        return self._blob(next((entry for entry in found if entry and (entry.is_file or not self._is_text)), None))
 
     def _blob(self, entry: Entry | None) -> str:
         return entry.id if entry else self._empty

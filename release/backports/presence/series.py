@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 
 from ....core.git import Changes, Commit, Repository
 from ..selection import Selection
@@ -30,6 +30,7 @@ class _Series:
         self._tip = tip
         # The same two blobs are compared for every hunk of a change.
         self._diff = cache(repo.diffs.blob_hunks)
+        self._renames = cache(repo.diffs.renames)
         self._claims = Claims(repo, selection, tip)
         self._picks = [pick for pick in selection.picks if pick.tree != repo.objects.parent_tree(pick)]
         self._written = [self._store(pick) for pick in self._picks]
@@ -67,7 +68,8 @@ class _Series:
     def _with_later(self, first: int, later: Mapping[int, Verdict]) -> Verdict | None:
         """Return the verdict on a pick's files as the later picks leave them, if those and the result are present."""
         repo, pick = self._repo, self._picks[first]
-        tree, joined, passes_absent = pick.tree, [pick], False
+        tree, joined = pick.tree, [pick]
+        passes_absent = is_reworked = False
         paths = set(self._changes[first])
         for at in range(first + 1, len(self._picks)):
             if paths.isdisjoint(self._changes[at]):
@@ -84,7 +86,10 @@ class _Series:
             tree = merge.tree
             joined.append(self._picks[at])
             paths.update(self._changes[at])
-            is_cancelled = all(repo.objects.file(tree, path) == old for path, (old, _) in self._changes[first].items())
+            is_reworked = is_reworked or self._depends(at, first)
+            if not is_reworked:
+                continue
+            is_cancelled = self._is_reverted(pick, tree)
             verdict = self._judge(self._store(replace(pick, tree=tree)), joined)
             # What is picked between a commit and its revert was written with that commit in place.
             if verdict.is_present and not (is_cancelled and passes_absent):
@@ -92,6 +97,12 @@ class _Series:
                     together_with=tuple(other.id for other in joined[1:]), is_cancelled=is_cancelled
                 )
         return None
+
+    def _is_reverted(self, pick: Commit, tree: str) -> bool:
+        """Return whether reverting a pick would change nothing in a tree."""
+        objects = self._repo.objects
+        merge = self._repo.merges.pick(objects.commit(objects.scaffold(objects.parent_tree(pick))), tree, pick.tree)
+        return not merge.conflicts and merge.tree == tree
 
     def _following_absent(self, verdicts: Mapping[int, Verdict]) -> dict[int, tuple[str, ...]]:
         """Return the present picks that change the lines of earlier absent ones, with the ids of those."""
@@ -123,8 +134,17 @@ class _Series:
 
     def _name_in(self, earlier: int, later: int, path: str) -> str:
         """Return the path that a later pick's file has in an earlier pick, if a commit between them moved it."""
-        objects = self._repo.objects
-        tree = self._picks[earlier].tree
-        if self._changes[later][path].old is None or objects.file(tree, path):
+        objects, tree = self._repo.objects, self._picks[earlier].tree
+        if earlier not in self._with_vanished_files or not self._changes[later][path].old or objects.file(tree, path):
             return path
-        return self._repo.diffs.renames(objects.parent_tree(self._picks[later]), tree).get(path, path)
+        return self._renames(objects.parent_tree(self._picks[later]), tree).get(path, path)
+
+    @cached_property
+    def _with_vanished_files(self) -> set[int]:
+        """The picks that wrote a file which the last one lacks. Only theirs can have moved."""
+        last = self._picks[-1].tree
+        return {
+            at
+            for at, changes in enumerate(self._changes)
+            if any(new and not self._repo.objects.file(last, path) for path, (_, new) in changes.items())
+        }

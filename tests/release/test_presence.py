@@ -1,0 +1,199 @@
+"""`backport` and `release status` agree on whether a branch has a change, and are right."""
+
+import pytest
+
+from kfork import release
+from support.repos import numbered
+
+
+def judged(repo, name):
+    """Return whether release-1 has a change, after checking that both commands say the same."""
+    entry = f"pr = {name[1:]}" if name.startswith("#") else f'commit = "{name}"'
+    repo.configure(f"[[release.backport]]\n{entry}\n")
+    (item,) = release.status(repo.path, branch="release-1").items
+    (made,) = release.backport(repo.path, [name], to=["release-1"], dry_run=True)
+    assert (made.problem, made.outcome == "present") == (None, item.state == "done"), item.detail
+    return item.state == "done"
+
+
+def block(*lines):
+    """Return a file with these lines between the tenth and the eleventh of its own."""
+    own = numbered("f").splitlines()
+    return "".join(f"{line}\n" for line in (*own[:10], *lines, *own[10:]))
+
+
+TRAILER = "fix it\n\n(cherry picked from commit {fix})"
+CHECK = ("if user == nil {", "return errNoUser", "}")
+
+# The base, main's version before the fix, the fix, the branch's versions with their messages, and the truth.
+# Lines are separated by a bar.
+HISTORIES = {
+    "reworked": ("f(a)", "f(a)", "f(a, fix)", ["f(a, fix)", "f(b, fix)"], True),
+    "reworked, then reverted": ("f(a)", "f(a)", "f(a, fix)", ["f(a, fix)", "f(b, fix)", "f(b)"], False),
+    "reverted beside another edit": ("old|x", "old|x", "new|x", ["new|x", "new|y", "old|y"], False),
+    "reverted, then rewritten": ("old|x", "old|x", "new|x", ["new|x", "old|y", "other|y"], False),
+    "reverted, then taken again": ("old|x", "old|x", "new|x", ["new|x", "old|y", "new|y"], True),
+    "reverted past its groundwork": ("one", "two", "three", ["two", "three", "one"], False),
+    "an operator reverted": ("a < b|x", "a < b|x", "a <= b|x", ["a <= b|x", "a < c|y"], False),
+    "added lines deleted": ("x", "x", "check one|check two|x", ["check one|check two|x", "y"], False),
+    "an added line deleted": ("x", "x", "lock it|free them|x", ["lock it|free them|x", "lock it|x"], False),
+    "deleted lines restored": ("leak|x", "leak|x", "x", ["x", "y", "leak|y"], False),
+    "a line to delete is only edited": ("leak(a, b)", "leak(a, b)", "", ["leak(a, c)"], False),
+    "the code around it deleted": ("a|b", "a|b", "a|check|b", ["a|check|b", ""], True),
+    "upgraded further": ("v: 1.2.3", "v: 1.2.3", "v: 1.2.4", ["v: 1.2.4", "v: 1.3.0"], True),
+    "downgraded": ("v: 1.2.3", "v: 1.2.3", "v: 1.2.9", ["v: 1.2.9", "v: 1.2.5"], False),
+    "squashed with its neighbour": ("old|x", "old|x", "new|x", ["new|y"], True),
+    "adapted without a word": ("f(b)", "f(a)", "f(a, fix)", ["f(b, fix)"], True),
+    "adapted to another spelling": ("v: v1.0", "v: 1.0", "v: 1.1", ["v: v1.1"], True),
+    "adapted with a trailer": ("f(b)", "f(a)", "f(a, fix)", [(TRAILER, "g(b, fix, more)")], True),
+    "adapted with the title": ("f(b)", "f(a)", "f(a, fix)", [("[1.0] fix it (#9)", "g(b, fix, more)")], True),
+    "adapted, then reverted": ("f(b)", "f(a)", "f(a, fix)", [(TRAILER, "g(b, fix, more)"), "f(b)"], False),
+    "a trailer on something else": ("f(b)", "f(a)", "f(a, fix)", [(TRAILER, "f(c)")], False),
+    "a trailer on the next line": ("one|x", "two|x", "three|x", [(TRAILER, "one|y")], False),
+    "a trailer on a part": ("x", "x", "lock it|free them|x", [(TRAILER, "lock it|x")], False),
+    "the title on something else": ("v: 1.0", "v: 2.0", "v: 2.1", [("fix it", "v: 1.1")], False),
+    "never taken": ("old", "old", "new", ["other"], False),
+}
+
+
+@pytest.mark.parametrize("name", HISTORIES)
+def test_the_lines_on_the_branch_decide(repo, name):
+    base, before, after, versions, is_present = HISTORIES[name]
+
+    def files(lines):
+        return {"f": block(*filter(None, lines.split("|")))}
+
+    repo.git("branch", "--force", "release-1", repo.commit("base", files(base)))
+    repo.commit("groundwork", files(before))
+    fix = repo.commit("fix it", files(after))
+    with repo.on("release-1"):
+        for version in versions:
+            message, lines = version if isinstance(version, tuple) else ("update", version)
+            repo.commit(message.format(fix=fix), files(lines))
+    assert judged(repo, fix) == is_present
+
+
+def test_lines_that_the_branch_took_and_moved_are_not_added_twice(repo):
+    """kubernetes-sigs/kubespray#12192, moved by #12221"""
+    repo.git("branch", "--force", "release-1", repo.commit("base", {"f": block()}))
+    fix = repo.commit("fix", {"f": block(*CHECK)})
+    with repo.on("release-1"):
+        repo.commit("take", {"f": block(*CHECK)})
+        repo.commit("move", {"f": block() + "".join(f"{line}\n" for line in CHECK)})
+    assert judged(repo, fix)
+
+
+@pytest.mark.parametrize(
+    ("later", "is_present"), [({"new": None, "moved": numbered("new")}, True), ({"new": None}, False)]
+)
+def test_a_new_file_may_move_but_not_go(repo, later, is_present):
+    fix = repo.commit("fix", {"new": numbered("new"), "a.txt": repo.edited("a.txt", {5: "fixed"})})
+    with repo.on("release-1"):
+        repo.git("cherry-pick", "-x", fix)
+        repo.commit("later", later)
+    assert judged(repo, fix) == is_present
+
+
+@pytest.mark.parametrize(("later", "is_present"), [(b"\0newer", True), (b"\0oldest", False)])
+def test_a_binary_file(repo, later, is_present):
+    repo.commit("first", {"bin": b"\0oldest"})
+    repo.git("branch", "--force", "release-1", repo.commit("second", {"bin": b"\0old"}))
+    fix = repo.commit("fix", {"bin": b"\0fixed"})
+    with repo.on("release-1"):
+        repo.commit("take", {"bin": b"\0fixed"})
+        repo.commit("later", {"bin": later})
+    assert judged(repo, fix) == is_present
+
+
+def test_a_mode_is_part_of_the_change(repo):
+    (repo.path / "a.txt").chmod(0o755)
+    fix = repo.edit("fix", "a.txt", {5: "fixed"})
+    with repo.on("release-1"):
+        repo.edit("take the line", "a.txt", {5: "fixed", 6: "more"})
+    assert not judged(repo, fix)
+
+
+@pytest.mark.parametrize(
+    ("fixed", "on_branch", "is_present"),
+    [
+        ("require x.io/a v1.2.0", "require x.io/a v1.3.0", True),
+        ("require x.io/a v1.2.0", "require x.io/a v1.1.5", False),
+        ("require x.io/a v1.0.0", "require x.io/a v1.3.0", False),
+        ("", "require x.io/a v1.3.0", False),
+        ("require x.io/a v1.2.0\nreplace x.io/b => x.io/c v1.0.0", "require x.io/a v1.3.0", False),
+    ],
+)
+def test_a_change_to_only_go_mod(repo, fixed, on_branch, is_present):
+    def module(text):
+        return {"go.mod": f"module m\n\n{text}\n", "go.sum": f"{text} h1:x\n"}
+
+    repo.git("branch", "--force", "release-1", repo.commit("base", module("require x.io/a v1.1.0")))
+    fix = repo.commit("fix", module(fixed))
+    with repo.on("release-1"):
+        repo.commit("bump", module(on_branch))
+    assert judged(repo, fix) == is_present
+
+
+def test_a_vendored_change_that_is_left_to_tidying_is_not_present(repo):
+    def vendored(text):
+        return {"go.mod": "module m\n", "vendor/modules.txt": f"# x.io/a {text}\n", "vendor/x.io/a/a.go": f"{text}\n"}
+
+    repo.git("branch", "--force", "release-1", repo.commit("base", vendored("v1.0.0")))
+    repo.commit("bump", vendored("v1.1.0"))
+    fix = repo.commit("fix", vendored("v1.1.1"))
+    assert not judged(repo, fix)
+    assert release.backport(repo.path, [fix], to=["release-1"], dry_run=True)[0].outcome == "resolved"
+
+
+@pytest.mark.parametrize(
+    ("taken", "outcome", "reasons"),
+    [
+        ("", "clean", ["carry", "carry", "carry"]),
+        ("AB", "clean", ["upstream", "upstream", "carry"]),
+        ("A", "clean", ["upstream", "carry", "carry"]),
+        ("B", "present", ["reverted", "upstream", "upstream"]),
+        ("ABR", "present", ["reverted", "upstream", "upstream"]),
+    ],
+)
+def test_a_range_with_a_revert(repo, taken, outcome, reasons):
+    commits = {"A": repo.edit("A", "a.txt", {5: "bad"}), "B": repo.edit("B", "a.txt", {15: "good"})}
+    commits["R"] = repo.edit("think again", "a.txt", {5: "a.txt line 5"})
+    with repo.on("release-1"):
+        for name in taken:
+            repo.git("cherry-pick", "-x", commits[name])
+    assert judged(repo, "v1.0.0..main") == (outcome == "present")
+    (made,) = release.backport(repo.path, ["v1.0.0..main"], to=["release-1"])
+    assert (made.outcome, [pick.reason for pick in made.picks]) == (outcome, reasons)
+    assert repo.git("diff", "main", made.branch or "release-1") == ""
+
+
+def test_a_revert_follows_its_commit_across_a_move(repo):
+    fix = repo.edit("fix", "a.txt", {5: "bad"})
+    repo.git("mv", "a.txt", "moved.txt")
+    repo.commit("move")
+    revert = repo.edit("undo", "moved.txt", {5: "a.txt line 5"})
+    (made,) = release.backport(repo.path, [fix, revert], to=["release-1"])
+    assert repo.line(made.branch or "release-1", "a.txt", 5) == "a.txt line 5"
+
+
+@pytest.mark.parametrize(("later", "is_present"), [("fix, reworked", True), ("a.txt line 5", False)])
+def test_a_pull_request_that_the_branch_squashed(repo, later, is_present):
+    with repo.on("topic", "main"):
+        repo.edit("first", "a.txt", {5: "draft", 20: "more"})
+        repo.edit("second", "a.txt", {5: "fix"})
+    repo.merge("topic", "Merge pull request #7 from someone/topic")
+    with repo.on("release-1"):
+        repo.edit("squashed", "a.txt", {5: "fix", 20: "more"})
+        repo.edit("later", "a.txt", {5: later})
+    assert judged(repo, "#7") == is_present
+
+
+def test_the_commit_that_undid_it_is_named(repo):
+    fix = repo.edit("fix", "a.txt", {5: "fixed"})
+    with repo.on("release-1"):
+        repo.git("cherry-pick", "-x", fix)
+        undo = repo.edit("tidy up", "a.txt", {5: "a.txt line 5"})
+    assert not judged(repo, fix)
+    (note,) = release.backport(repo.path, [fix], to=["release-1"])[0].picks[0].typed_notes
+    (item,) = release.status(repo.path, branch="release-1").items
+    assert (note.code, note.fields, item.detail_code) == ("pick-undone", {"commits": [undo]}, "release-change-undone")
