@@ -51,6 +51,9 @@ PRESENT_ADAPTED = NoteTemplate("adapted-copy", "{commits:short} made it in anoth
 PRESENT_TOGETHER = NoteTemplate("present-as-reworked", "the branch has it as {commits:short} reworked it")
 PRESENT_BY_DIRECTIVE = NoteTemplate("present-by-directive", "the directives of {paths:list} are the same or newer")
 CANCELLED = NoteTemplate("pick-cancelled", "{commits:short} undoes it, and the branch has none of it")
+DELETED_LINES_MOVED = NoteTemplate(
+    "pick-deleted-lines-moved", "The branch has moved lines that this deletes in {paths:list}. Delete them by hand."
+)
 UNDONE = NoteTemplate("pick-undone", "The branch had this, but {commits:short} undid some or all of it.")
 COPY_DIFFERS = NoteTemplate("claimed-copy-differs", "{commits:short} says that it was picked from this, but differs.")
 

@@ -63,9 +63,11 @@ def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
 
 
 def _judged(patch: Patch, verdict: Verdict) -> Patch:
-    """Drop a patch that the target has. If it had the patch once, or only says that it has it, note that."""
+    """Drop a patch that the target has. If it only seems to have it, or had it once, note that."""
     if verdict.is_present:
         return patch.dropped("reverted" if verdict.is_cancelled else "upstream", verdict.evidence)
+    if verdict.moved:
+        return patch.noted(messages.DELETED_LINES_MOVED(paths=verdict.moved))
     if verdict.undone_by:
         return patch.noted(messages.UNDONE(commits=verdict.undone_by))
     return patch.noted(messages.COPY_DIFFERS(commits=verdict.claimed_by)) if verdict.claimed_by else patch

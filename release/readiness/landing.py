@@ -40,6 +40,8 @@ def _status_of(verdicts: Sequence[Verdict]) -> ItemStatus:
         return ItemStatus("done", messages.ADAPTED_COPY(copies=whole.adapted_by))
     if not absent:
         return ItemStatus("done", messages.PRESENT(evidence=whole.evidence))
+    if whole.moved:
+        return ItemStatus("missing", messages.MOVED(paths=whole.moved))
     if whole.undone_by:
         return ItemStatus("missing", messages.UNDONE(commits=whole.undone_by))
     if whole.claimed_by:

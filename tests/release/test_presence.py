@@ -73,7 +73,7 @@ def test_the_lines_on_the_branch_decide(repo, name):
     assert judged(repo, fix) == is_present
 
 
-def test_lines_that_the_branch_took_and_moved_are_not_added_twice(repo):
+def test_lines_that_the_branch_took_and_moved_are_still_there(repo):
     """kubernetes-sigs/kubespray#12192, moved by #12221"""
     repo.git("branch", "--force", "release-1", repo.commit("base", {"f": block()}))
     fix = repo.commit("fix", {"f": block(*CHECK)})
@@ -81,6 +81,10 @@ def test_lines_that_the_branch_took_and_moved_are_not_added_twice(repo):
         repo.commit("take", {"f": block(*CHECK)})
         repo.commit("move", {"f": block() + "".join(f"{line}\n" for line in CHECK)})
     assert judged(repo, fix)
+    revert = repo.commit("think again", {"f": block()})
+    assert not judged(repo, revert)
+    (made,) = release.backport(repo.path, [revert], to=["release-1"], dry_run=True)
+    assert [note.code for note in made.picks[0].typed_notes] == ["pick-deleted-lines-moved"]
 
 
 @pytest.mark.parametrize(

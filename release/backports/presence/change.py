@@ -1,11 +1,12 @@
 """Judging one change against a branch: by git's replay on its tip, and by its history where that is not enough."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
 from posixpath import basename
 
 from ....core.git import Commit, Hunk, Repository, Stages
 from ....core.go.derived import MODULE_FILES
+from . import edits
 from .claims import Claim
 from .file_history import FileHistory
 from .go_modules import satisfies, sum_file_of
@@ -60,7 +61,27 @@ class ChangeOnBranch:
                     undone_by=part.undone_by,
                 )
             parts.append(part)
+        if moved := tuple(self._files_with_moved_deletions()):
+            return Verdict(lacking=moved, moved=moved)
         return Verdict.of_parts(parts)
+
+    def _files_with_moved_deletions(self) -> Iterator[str]:
+        """Yield the files in which lines that the change deletes are still there, in another place.
+
+        To git, both sides have deleted such lines.
+        """
+        repo, change = self._repo, self._change
+        changes = repo.diffs.of(change.id)
+        for path, hunks in repo.diffs.hunks(repo.objects.parent_tree(change), change.tree, changes).items():
+            deleted = [hunk.removed for hunk in hunks if not hunk.added and not edits.is_moved(hunk.removed, hunks)]
+            old, now = changes[path].old, repo.objects.file(self._tip.tree, path) if deleted else None
+            if (
+                old
+                and now
+                and now.is_file
+                and any(edits.is_moved(lines, self._diff(old.id, now.id)) for lines in deleted)
+            ):
+                yield path
 
     def _is_satisfied(self, path: str, stages: Stages) -> bool:
         if basename(path) not in MODULE_FILES or not all(side and side.is_file for side in stages):

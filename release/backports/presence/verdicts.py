@@ -16,6 +16,8 @@ class Verdict(NamedTuple):
     unapplied: tuple[str, ...] = ()
     # and the ones in which it conflicts.
     conflicts: tuple[str, ...] = ()
+    # The files in which the branch has moved lines that the change deletes, so that a replay leaves them.
+    moved: tuple[str, ...] = ()
     # The branch's commits that undid a part of the change.
     undone_by: tuple[str, ...] = ()
     # The branch's commits that made a part as it was written.
@@ -47,6 +49,7 @@ class Verdict(NamedTuple):
             "lacking",
             "unapplied",
             "conflicts",
+            "moved",
             "undone_by",
             "taken_by",
             "adapted_by",
