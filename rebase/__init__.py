@@ -12,6 +12,7 @@ from .engine import Operation, RebaseResult, StepOutcome
 from .model import AutoResolution, ForkBase, Patch, Plan, Ref
 from .patchfiles.manifest import HistoryEvent, Manifest, ManifestBase, ManifestEntry
 from .patchfiles.results import ExportedFile, ExportResult, PatchHistory
+from .proof import Difference, OverwrittenLines, Proof
 from .reporting.model import AttentionItem, ReportedPatch, ReviewReport, UpstreamChanges
 
 if TYPE_CHECKING:
@@ -37,6 +38,7 @@ __all__ = [
     "AutoResolution",
     "Checked",
     "Culprit",
+    "Difference",
     "ExportResult",
     "ExportedFile",
     "Finding",
@@ -48,9 +50,11 @@ __all__ = [
     "ManifestEntry",
     "Note",
     "Operation",
+    "OverwrittenLines",
     "Patch",
     "PatchHistory",
     "Plan",
+    "Proof",
     "RebaseResult",
     "RecordedResolution",
     "Ref",

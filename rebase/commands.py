@@ -106,10 +106,13 @@ def resume(folder: Path, *, progress: Progress = quiet) -> RebaseResult:
         return rebase_session(repo, folder, progress).resume()
 
 
-def skip(folder: Path, *, progress: Progress = quiet) -> RebaseResult:
-    """Drop the conflicting patch, or leave out the failed step or check, and go on."""
+def skip(folder: Path, *, progress: Progress = quiet, reason: str | None = None) -> RebaseResult:
+    """Drop the conflicting patch, leave out the failed step or check, or accept an unproven result, and go on.
+
+    `reason` is kept for reviewers. Accepting an unproven result without one raises `Refusal`.
+    """
     with Repository(folder) as repo:
-        return rebase_session(repo, folder, progress).skip()
+        return rebase_session(repo, folder, progress).skip(reason)
 
 
 def abort(folder: Path) -> RebaseResult:
@@ -135,8 +138,8 @@ def audit(folder: Path, old: str, new: str) -> AuditReport:
     Raises `KforkError` if `old` has no patches, or if the new tip does not contain the new base.
     """
     with Repository(folder) as repo:
-        old_plan, new_tip = plan_between(repo, old, new)
-        comparison = Auditor(repo, old_plan, new_tip.commit).audit()
+        old_plan, settings, new_tip = plan_between(repo, old, new)
+        comparison = Auditor(repo, old_plan, settings, new_tip.commit).audit()
         findings = audit_findings(repo, old_plan.branch.commit, new_tip.commit, comparison)
         return AuditReport(comparison.patches, list(findings), repo.root)
 

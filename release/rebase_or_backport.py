@@ -15,16 +15,20 @@ from .backports.operation import InProgress
 from .backports.results import Backport
 
 
-def act_on_stop(folder: Path, action: StopAction, progress: Progress = quiet) -> RebaseResult | list[Backport]:
+def act_on_stop(
+    folder: Path, action: StopAction, progress: Progress = quiet, reason: str | None = None
+) -> RebaseResult | list[Backport]:
     """Run `kfork rebase continue`, `skip` or `abort` on the rebase, or on backports if it can mean only those.
 
     People type the rebase's commands at a backport's stop too, out of habit.
     """
     if _is_meant_for_backports(folder):
-        return resume_backports(folder, action, progress=progress)
+        return resume_backports(folder, action, progress=progress, reason=reason)
     if action == "abort":
         return rebase.abort(folder)
-    return rebase.resume(folder, progress=progress) if action == "continue" else rebase.skip(folder, progress=progress)
+    if action == "skip":
+        return rebase.skip(folder, progress=progress, reason=reason)
+    return rebase.resume(folder, progress=progress)
 
 
 def _is_meant_for_backports(folder: Path) -> bool:

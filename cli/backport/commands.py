@@ -8,7 +8,7 @@ import typer
 from .. import output
 from ..github_options import ApiUrl, MaxWait, Offline, Slug, github_options
 from ..operations.finish import finish_backports
-from ..operations.options import Command, Recorded, Signoff
+from ..operations.options import Command, Reason, Recorded, Signoff
 from ..options import DryRun
 from ..output import Format, FormatOption
 from . import messages
@@ -36,7 +36,10 @@ def backport(
     ] = None,
     dry_run: DryRun = False,
     resume: Annotated[bool, typer.Option("--continue", help="Go on after a conflict or a kill.")] = False,
-    skip: Annotated[bool, typer.Option("--skip", help="Drop the conflicting commit, and go on.")] = False,
+    skip: Annotated[
+        bool, typer.Option("--skip", help="Drop the conflicting commit, or accept an unproven result.")
+    ] = False,
+    reason: Reason = None,
     abort: Annotated[bool, typer.Option("--abort", help="Give up backports in progress.")] = False,
     status: Annotated[bool, typer.Option("--status", help="Show backports in progress.")] = False,
     push: Annotated[bool, typer.Option("--push", help="Push each finished branch.")] = False,
@@ -66,6 +69,8 @@ def backport(
     steps: list[_Step] = [step for step, is_given in flags.items() if is_given]
     if len(steps) > 1 or (steps and (sources or only or paths or name or dry_run or command)):
         raise messages.CONFLICTING_FLAGS(flag=steps[0])
+    if reason is not None and not skip:
+        raise messages.REASON_WITHOUT_SKIP()
     if steps:
         results = release.resume_backports(
             here,
@@ -76,6 +81,7 @@ def backport(
             remote=remote,
             github=github,
             progress=output.progress,
+            reason=reason,
         )
     else:
         results = release.backport(

@@ -8,6 +8,7 @@ from ...release import Backport
 from .. import output
 from ..output import Format, Line, Styled
 from ..paths import from_here
+from .proof_results import proof_lines, proof_row
 from .rebase_json import patch_row
 from .rebase_text import next_step, patch_lines
 
@@ -40,6 +41,7 @@ def _row(made: Backport, here: Path) -> dict[str, object]:
         "status": result.status if result else None,
         "worktree": str(result.worktree) if result and result.worktree else None,
         "notes": result.notes if result else (),
+        "proof": proof_row(result, here) if result else None,
         "pushed_to": made.pushed_to,
         "pull_request": made.pull_request,
         "problem": made.problem[0] if made.problem else None,
@@ -58,6 +60,8 @@ def _lines(made: Backport, here: Path) -> Iterator[Line]:
             word = "present" if pick.reason == "upstream" else None
             yield from patch_lines(pick, lambda path: from_here(path, result.root, here), word=word)
     yield from ([Styled("  note: ", "yellow"), note] for note in result.notes)
+    if made.outcome != "aborted":
+        yield from proof_lines(result, here, made.picks)
     yield from _missing_lines(made, result.root, here)
     if result.status == "planned" and made.branch:
         yield f"  A real run makes {made.branch}."

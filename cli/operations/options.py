@@ -23,6 +23,10 @@ Command = Annotated[
         "--exec", metavar="CMD", help="Run this on the result, and find the patch that breaks it; repeatable."
     ),
 ]
+Reason = Annotated[
+    str | None,
+    typer.Option("--reason", metavar="TEXT", help="Why to skip, for reviewers. Accepting an unproven result needs it."),
+]
 Signoff = Annotated[
     bool | None,
     typer.Option("--signoff/--no-signoff", help="Add Signed-off-by. Default: kfork.toml, then format.signOff."),

@@ -4,6 +4,7 @@ from pathlib import Path
 
 from ...rebase import Patch, RebaseResult
 from ..paths import from_here
+from .proof_results import proof_row
 
 
 def patch_row(patch: Patch, root: Path | None, here: Path) -> dict[str, object]:
@@ -59,4 +60,5 @@ def document(result: RebaseResult, here: Path) -> dict[str, object]:
         "put_off": [from_here(path, result.root, here) for path in result.put_off],
         "broken_by": result.broken_by,
         "notes": result.notes,
+        "proof": proof_row(result, here),
     }

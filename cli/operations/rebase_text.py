@@ -9,6 +9,7 @@ from ...core.text import count, listing, short
 from ...rebase import Patch, RebaseResult
 from ..output import Line, Styled
 from ..paths import from_here
+from .proof_results import proof_lines
 
 _MAX_SUPERSEDED = 20
 _MAX_CULPRITS = 5
@@ -30,6 +31,7 @@ def lines(result: RebaseResult, here: Path, *, show_all: bool = False) -> Iterat
         yield from _table(result, here, show_all)
         yield ""
         yield _summary(result)
+        yield from proof_lines(result, here, result.patches, show_all=show_all)
     for note in result.notes:
         yield [Styled("note: ", "yellow"), note]
     if result.put_off and result.status not in ("needs-regeneration", "aborted"):
@@ -87,6 +89,10 @@ def next_step(result: RebaseResult, here: Path, patches: Sequence[Patch]) -> Ite
             yield from _headline(f"Not finished: {listing(result.put_off)} must still be regenerated.")
             yield from _regeneration_advice(result, patches)
             yield from _choices(command, "regenerate, and go on", "make the branch as it is")
+        case "unproven":
+            yield from _headline("Not proven: the result has differences that nothing accounts for.")
+            yield f"Commit a fix in the worktree {worktree}, then:"
+            yield from _choices(command, "prove it again", "with --reason TEXT, accept it as it is")
         case "exec-failed":
             yield from _headline(f"The command {result.failure}.")
             yield _first_failure(result, patches)

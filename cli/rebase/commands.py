@@ -13,6 +13,7 @@ from ..operations.options import (
     Command,
     OldBase,
     Onto,
+    Reason,
     Recorded,
     Regenerate,
     ShowAll,
@@ -123,14 +124,14 @@ def status(
 
 @app.command("continue")
 def resume(style: FormatOption = Format.TEXT) -> None:
-    """Go on after a conflict, a failed step or a kill."""
+    """Go on after a conflict, a failed step, an unproven result or a kill."""
     _act_on_stop("continue", style)
 
 
 @app.command()
-def skip(style: FormatOption = Format.TEXT) -> None:
-    """Drop the conflicting patch or the failed step, and go on."""
-    _act_on_stop("skip", style)
+def skip(reason: Reason = None, style: FormatOption = Format.TEXT) -> None:
+    """Drop the conflicting patch or the failed step, or accept an unproven result, and go on."""
+    _act_on_stop("skip", style, reason)
 
 
 @app.command()
@@ -146,12 +147,12 @@ app.command()(review.audit)
 app.command()(review.lint)
 
 
-def _act_on_stop(action: "StopAction", style: Format) -> None:
+def _act_on_stop(action: "StopAction", style: Format, reason: str | None = None) -> None:
     """Run `continue`, `skip` or `abort`, which act on backports where they can mean nothing else."""
     from ...release.internal import act_on_stop
 
     here = Path.cwd()
-    result = act_on_stop(here, action, output.progress)
+    result = act_on_stop(here, action, output.progress, reason)
     if isinstance(result, list):
         finish_backports(result, here, style)
     else:

@@ -8,7 +8,7 @@ from .commits import Commit, Draft, person, subject_of, timestamp
 from .diffs import Change, Changes, Hunk, ranges_touch, signed_lines
 from .history import LogEntry
 from .mailbox import MailError, MailParts
-from .merges import Merge, Stages
+from .merges import Merge, Region, Stages
 from .objects import Entry
 from .patching import ApplyError, ApplyOptions, FileCount
 from .process import LOCATION_VARIABLES, Git, GitError
@@ -34,6 +34,7 @@ __all__ = [
     "MailParts",
     "Merge",
     "RefUpdate",
+    "Region",
     "Repository",
     "Stages",
     "Worktree",

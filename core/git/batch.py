@@ -5,7 +5,7 @@ import subprocess
 from contextlib import suppress
 from threading import Thread
 
-from .process import Git, GitError, GitProcess
+from .process import Git, GitError, GitProcess, subcommand_of
 
 _READ_SIZE = 2**16
 
@@ -43,7 +43,7 @@ class BatchProcess:
             stdin.write(lines + b"\n")
             stdin.flush()
         except BrokenPipeError:
-            raise GitError(self._args[0], self.close()) from None
+            raise GitError(subcommand_of(self._args), self.close()) from None
 
     def request(self, line: bytes) -> bytes:
         """Write a request, and return the first line of the response."""
@@ -70,7 +70,7 @@ class BatchProcess:
         assert stdout is not None
         data = os.read(stdout.fileno(), _READ_SIZE)
         if not data:
-            raise GitError(self._args[0], self.close())
+            raise GitError(subcommand_of(self._args), self.close())
         self._unread += data
 
     def close(self) -> bytes:

@@ -1,5 +1,6 @@
 """Queries about ancestry and logs."""
 
+import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -58,6 +59,13 @@ class History:
     def commits_changing(self, path: str, *revisions: str) -> list[str]:
         """List the non-merge commits that changed a path, newest first."""
         return self._git.text("rev-list", "--no-merges", "--full-history", *revisions, "--", path).split()
+
+    def commits_changing_any(self, paths: Iterable[str], *revisions: str) -> list[str]:
+        """List the non-merge commits that changed any of the paths, parents before their children."""
+        # The paths go through stdin, since there may be too many for a command line.
+        request = os.fsencode("".join(f"{line}\n" for line in ("--", *paths)))
+        options = ("--no-merges", "--full-history", "--topo-order", "--reverse", "--stdin")
+        return self._git.text("rev-list", *options, *revisions, stdin=request).split()
 
     def first_parents_changing(self, paths: Iterable[str], tip: str, max_count: int) -> list[str]:
         """List the commits of the first-parent line of `tip` that changed any of the paths, newest first."""

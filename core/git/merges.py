@@ -19,6 +19,17 @@ from .process import Git, GitResult
 
 # Git moves a file that clashes with a folder aside, to its name followed by this.
 _MOVED_ASIDE = re.compile(r"~[0-9a-f]{40,64}$")
+# So long that no file's own content is taken for a conflict marker.
+_MARKER_SIZE = 173
+_LONG_MARKER = re.compile(rb"^[<|=>]{%d}(?: ours| base| theirs)?\r?\n" % _MARKER_SIZE, re.MULTILINE)
+
+
+class Region(NamedTuple):
+    """The three versions of the lines of one conflict."""
+
+    base: bytes
+    ours: bytes
+    theirs: bytes
 
 
 class Stages(NamedTuple):
@@ -43,10 +54,15 @@ class Merge:
     # The paths that each remark is about.
     remark_paths: dict[str, list[str]] = field(default_factory=dict[str, list[str]], compare=False)
 
+    @property
+    def own_names(self) -> dict[str, str]:
+        """The real path of each conflicted file, by the path that it has in `conflicts`."""
+        return {path: _MOVED_ASIDE.sub("", path) for path in self.conflicts}
+
     @cached_property
     def paths(self) -> tuple[str, ...]:
         """The conflicted paths. A file that clashes with a folder has its own name here, not the one git gives it."""
-        return tuple(dict.fromkeys(_MOVED_ASIDE.sub("", path) for path in self.conflicts))
+        return tuple(dict.fromkeys(self.own_names.values()))
 
 
 class Merges:
@@ -61,11 +77,14 @@ class Merges:
         self._attributes_source: object = None
         self._before_merging: Callable[[], None] | None = None
         self._background = ThreadPoolExecutor(1)
+        self._plain_merge_tree: _MergeTree | None = None
 
     def close(self) -> None:
         """End the git processes."""
         self._background.shutdown()
         self._merge_tree.close()
+        if self._plain_merge_tree:
+            self._plain_merge_tree.close()
 
     def use_attributes(self, base: str, fork: Changes) -> None:
         """Make merges obey the .gitattributes of `base` with the fork's changes, not those that are checked out."""
@@ -88,8 +107,30 @@ class Merges:
             if entry and entry.is_file and stays_inside:
                 (folder / path).parent.mkdir(parents=True, exist_ok=True)
                 (folder / path).write_bytes(self._objects.read(entry.id))
+        self._merge_tree = _MergeTree(self._git_in(folder), self._objects)
+
+    def _git_in(self, folder: Path, **variables: str) -> Git:
+        """Return a runner whose worktree is `folder`, and whose index is empty."""
         location = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(self._scratch / "no-index")}
-        self._merge_tree = _MergeTree(self._git.elsewhere(folder, location), self._objects)
+        return self._git.elsewhere(folder, location | variables)
+
+    def plain(self, base: str, ours: str, theirs: str) -> Merge:
+        """Merge three trees with no attributes and no merge drivers. A new file never follows a renamed folder."""
+        if base in (ours, theirs) or ours == theirs:
+            return Merge(theirs if base == ours else ours)
+        if self._plain_merge_tree is None:
+            self._plain_merge_tree = self._start_plain()
+        scaffold = self._objects.scaffold
+        root = scaffold(base)
+        return self._plain_merge_tree.merge(scaffold(ours, root), scaffold(theirs, root))
+
+    def _start_plain(self) -> "_MergeTree":
+        # Nothing turns .git/info/attributes off, so any driver that it may name is made to report a conflict.
+        drivers = self._git.text("config", "--name-only", "--get-regexp", r"^merge\..*\.driver$", ok=(0, 1))
+        settings = [f"{driver}=false" for driver in drivers.splitlines()]
+        settings += [f"core.attributesFile={os.devnull}", "merge.default=text", "merge.directoryRenames=false"]
+        git = self._git_in(Path(tempfile.mkdtemp(dir=self._scratch)), GIT_ATTR_NOSYSTEM="1")
+        return _MergeTree(git, self._objects, settings)
 
     def pick(self, commit: Commit, ours: str, base: str | None = None) -> Merge:
         """Apply a commit's change to the tree `ours`. The merge base is the tree `base`, by default its parent's."""
@@ -145,6 +186,19 @@ class Merges:
         """Merge three texts, showing all three sides of each conflict. The result is empty for binary files."""
         return self._merge_file((base, ours, theirs), "--diff3", "-L", "HEAD", "-L", "base", "-L", "patch").stdout
 
+    def regions(self, base: bytes, ours: bytes, theirs: bytes) -> list[bytes | Region] | None:
+        """Merge three texts into their clean runs of lines and their conflicts, in order. Binary files give None."""
+        labels = ("-L", "ours", "-L", "base", "-L", "theirs")
+        merged = self._merge_file((base, ours, theirs), "--diff3", f"--marker-size={_MARKER_SIZE}", *labels)
+        if merged.code and not merged.stdout:
+            return None
+        first, *parts = _LONG_MARKER.split(merged.stdout)
+        regions: list[bytes | Region] = [first]
+        for at in range(0, len(parts), 4):
+            our_text, base_text, their_text, following = parts[at : at + 4]
+            regions += [Region(base_text, our_text, their_text), following]
+        return regions
+
     def _merge_file(self, texts: Sequence[bytes], *options: str) -> GitResult:
         """Run `git merge-file` on the texts of the base, our side and their side."""
         files = [self._scratch / name for name in Stages._fields]
@@ -163,10 +217,11 @@ def _attribute_files(listing: bytes) -> list[str]:
 class _MergeTree:
     """A `git merge-tree --stdin` process. It stays running, since starting git costs several times a merge's time."""
 
-    def __init__(self, git: Git, objects: Objects) -> None:
+    def __init__(self, git: Git, objects: Objects, settings: Sequence[str] = ()) -> None:
         self._git = git
         self._objects = objects
-        self._process = BatchProcess(git, "merge-tree", "--stdin", "--messages")
+        options = (word for setting in settings for word in ("-c", setting))
+        self._process = BatchProcess(git, *options, "merge-tree", "--stdin", "--messages")
 
     def close(self) -> None:
         """End the process."""

@@ -3,7 +3,7 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
@@ -42,6 +42,11 @@ class GitError(KforkError):
     def __init__(self, command: str, stderr: bytes) -> None:
         error = messages.GIT_FAILED(command=command, stderr=stderr.decode(errors="replace").strip())
         super().__init__(error.cause, error.hint, code=error.code, fields=error.fields)
+
+
+def subcommand_of(args: Iterable[str]) -> str:
+    """Return the subcommand among git's arguments, which may start with options and settings."""
+    return next(word for word in args if not word.startswith("-") and "=" not in word)
 
 
 class GitResult(NamedTuple):
@@ -120,8 +125,7 @@ class Git:
         """Run a command and return its stdout. Raise GitError if its exit code is not in `ok`."""
         result = self.attempt(*args, stdin=stdin, env=env)
         if result.code not in ok:
-            subcommand = next(word for word in args if not word.startswith("-") and "=" not in word)
-            raise GitError(subcommand, result.stderr or result.stdout)
+            raise GitError(subcommand_of(args), result.stderr or result.stdout)
         return result.stdout
 
     def text(

@@ -1,5 +1,5 @@
 """`kfork rebase audit`: checking that a new series lost nothing of an old one.
 
-`compare.py` matches the lines that the two series change, `changed_lines.py` reads those lines, and `findings.py`
-turns the differences into findings.
+`compare.py` judges the differences that the proof's comparison leaves, `changed_lines.py` finds the hunks and the
+patches that they belong to, and `findings.py` turns them into findings.
 """

@@ -1,51 +1,39 @@
-"""Reading a diff as lines that can be counted, and finding the commit of a series that changed each line.
+"""Reading a diff as signed lines, and finding the commit of a series that changed each line.
 
-The audit works on signed lines: a line's text after a `+` if it was added, or after a `-` if it was removed.
+A signed line is a line's text after a `+` if it was added, or after a `-` if it was removed.
 """
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ...core.git import Changes, Hunk, Repository
+from ...core.git import Changes, Repository
 from ...core.go.derived import is_derived
-
-# Starts the signed line that stands for the content of a file with no lines to compare, such as a binary one.
-WHOLE_FILE = b"+content "
-
-_FILE_DELETED = b"-the file"
-_NO_HUNK = Hunk(range(0), range(0), (), ())
-_ORDINARY_MODE = "100644"
-_PUNCTUATION = b" {}()[],;"
+from ..proof import Delta, LineReader, hunks, is_module_file, is_property, is_significant
 
 
 class SignedHunk(NamedTuple):
-    """One hunk of a file, as signed lines. A change of mode, or to a file with no lines, counts as a hunk too."""
+    """One hunk of a file, as signed lines. A go.mod has a hunk for each directive that changed."""
 
     path: str
-    hunk: Hunk
-    # Without blank lines and with single spaces, since gofmt changes both.
+    # Its line numbers in the old and in the new file, counted from 1.
+    old_line: int
+    new_line: int
+    # Without mere punctuation, unless there is nothing else: a diff may put a brace in either of two hunks.
     lines: list[bytes]
 
-    @staticmethod
-    def from_hunk(path: str, hunk: Hunk) -> "SignedHunk":
-        """Convert one of git's hunks."""
-        removed = [b"-" + normalise_spacing(line) for line in hunk.removed if line.strip()]
-        added = [b"+" + normalise_spacing(line) for line in hunk.added if line.strip()]
-        return SignedHunk(path, hunk, removed + added)
 
-    @property
-    def significant_lines(self) -> list[bytes]:
-        """The lines that hold more than punctuation, or all lines if there are none such.
-
-        A diff may put a lone brace in either of two neighbouring hunks, so such a line says nothing about this one.
-        """
-        return [line for line in self.lines if line[1:].translate(None, _PUNCTUATION)] or self.lines
+def signed(path: str, sign: bytes, line: bytes) -> bytes:
+    """Return a signed line. In Go files its spacing is made uniform, since gofmt changes that."""
+    return sign + (b" ".join(line.split()) if path.endswith(".go") else line)
 
 
-def normalise_spacing(line: bytes) -> bytes:
-    """Strip a line, and replace each run of whitespace in it with one space."""
-    return b" ".join(line.split())
+def signed_counts(path: str, change: Delta) -> Counter[bytes]:
+    """Count the signed lines of a change. Blank lines, and lines that gofmt has only aligned anew, are left out."""
+    counts: Counter[bytes] = Counter()
+    for line, count in change.items():
+        counts[signed(path, b"", line)] += count
+    return Counter({(b"+" if n > 0 else b"-") + line: abs(n) for line, n in counts.items() if n and line.strip()})
 
 
 def added_lines(lines: Iterable[bytes]) -> list[bytes]:
@@ -64,55 +52,43 @@ def inverse(line: bytes) -> bytes:
     return sign + line[1:]
 
 
-def signed_hunks(repo: Repository, old: str, new: str, changes: Changes) -> list[SignedHunk]:
-    """Return the hunks of `changes` from tree `old` to tree `new`, without those of derived files such as go.sum."""
-    found: list[SignedHunk] = []
-    changes = {path: change for path, change in changes.items() if not is_derived(path)}
-    for path, hunks in repo.diffs.hunks(old, new, changes).items():
-        before, after = changes[path]
-        found += (SignedHunk.from_hunk(path, hunk) for hunk in hunks)
-        if not hunks and after is None:
-            found.append(SignedHunk(path, _NO_HUNK, [_FILE_DELETED]))
-        if after is None:
+def _significant(lines: Collection[bytes]) -> list[bytes]:
+    return [line for line in lines if is_significant(line[1:])] or [line for line in lines if line[1:].strip()]
+
+
+def signed_hunks(repo: Repository, reader: LineReader, changes: Changes) -> Iterator[SignedHunk]:
+    """Yield the hunks of `changes`, without those of derived files such as go.sum."""
+    for path, change in changes.items():
+        if is_derived(path):
             continue
-        if not hunks and (before is None or before.id != after.id):
-            found.append(SignedHunk(path, _NO_HUNK, [WHOLE_FILE + after.id.encode()]))
-        old_mode = before.mode if before else _ORDINARY_MODE
-        if after.mode != old_mode:
-            found.append(SignedHunk(path, _NO_HUNK, [f"+mode {after.mode}".encode()]))
-    return found
+        if is_module_file(path):
+            old, new = (repo.objects.read(side.id) if side and side.is_file else b"" for side in change)
+            for line in signed_counts(path, reader.delta(path, change)):
+                yield SignedHunk(path, _line_of_directive(old, line), _line_of_directive(new, line), [line])
+            continue
+        old, new = (reader.of(path, side) for side in change)
+        old_offset, new_offset = (sum(map(is_property, lines)) - 1 for lines in (old, new))
+        for hunk in hunks(old, new):
+            lines = [
+                *(signed(path, b"-", old[at]) for at in hunk.old),
+                *(signed(path, b"+", new[at]) for at in hunk.new),
+            ]
+            if lines := _significant(lines):
+                yield SignedHunk(path, max(hunk.old.start - old_offset, 1), max(hunk.new.start - new_offset, 1), lines)
 
 
-class UnmatchedLines:
-    """A multiset of signed lines for each file, from which each line can be matched only once."""
-
-    def __init__(self, hunks: Iterable[SignedHunk]) -> None:
-        self._by_path: dict[str, Counter[bytes]] = {}
-        for hunk in hunks:
-            self._by_path.setdefault(hunk.path, Counter()).update(hunk.lines)
-
-    def take(self, path: str, line: bytes) -> bool:
-        """Remove one occurrence of a line from a file's set, and return whether there was one."""
-        counts = self._by_path.get(path)
-        if not counts or counts[line] <= 0:
-            return False
-        counts[line] -= 1
-        return True
-
-    def in_file(self, path: str) -> list[bytes]:
-        """Return the distinct lines of a file that have not been taken."""
-        counts = self._by_path.get(path, Counter[bytes]())
-        return [line for line, count in counts.items() if count > 0]
-
-    def in_any_file(self) -> set[bytes]:
-        """Return the lines that have not been taken, whatever their file."""
-        return {line for path in self._by_path for line in self.in_file(path)}
+def _line_of_directive(file: bytes, directive: bytes) -> int:
+    """Return the number of the line that has a signed directive's words, or 1 if none has."""
+    words = set(directive.split()[1:])
+    return next((number for number, line in enumerate(file.split(b"\n"), 1) if words <= set(line.split())), 1)
 
 
 class SeriesBlame:
     """An index of which commits of a series add or remove which lines."""
 
-    def __init__(self, repo: Repository, commits: Sequence[str], dropped: Collection[str] = ()) -> None:
+    def __init__(
+        self, repo: Repository, reader: LineReader, commits: Sequence[str], dropped: Collection[str] = ()
+    ) -> None:
         """Index `commits`, which are given oldest first. `dropped` holds those that the rebase does not carry."""
         self._dropped = dropped
         # The significant lines of each commit, with their paths.
@@ -120,13 +96,13 @@ class SeriesBlame:
         self._commits_by_line: dict[tuple[str, bytes], list[str]] = {}
         self._last_commit_by_path: dict[str, str] = {}
         repo.diffs.load(commits)
-        for commit in map(repo.objects.commit, commits):
-            hunks = signed_hunks(repo, repo.objects.parent_tree(commit), commit.tree, repo.diffs.of(commit.id))
-            self.lines_of[commit.id] = {(hunk.path, line) for hunk in hunks for line in hunk.significant_lines}
-            for hunk in hunks:
-                self._last_commit_by_path[hunk.path] = commit.id
-            for path_and_line in self.lines_of[commit.id]:
-                self._commits_by_line.setdefault(path_and_line, []).append(commit.id)
+        for commit in commits:
+            own = self.lines_of[commit] = set()
+            for hunk in signed_hunks(repo, reader, repo.diffs.of(commit)):
+                own.update((hunk.path, line) for line in hunk.lines)
+                self._last_commit_by_path[hunk.path] = commit
+            for path_and_line in own:
+                self._commits_by_line.setdefault(path_and_line, []).append(commit)
 
     def commits_with(self, path: str, line: bytes) -> list[str]:
         """Return the commits that have this signed line in this file, oldest first."""

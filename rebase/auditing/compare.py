@@ -1,37 +1,31 @@
-"""Comparing two series by the lines that they change.
+"""Comparing two series, through the proof's comparison of the new tip with the expected tree.
 
-Each line that the old series adds or removes must be added or removed again, by the new series or by upstream. So it
-does not matter who made the new series, or how it is cut into commits.
+Nothing is known of who resolved what in the new series. So the audit takes the lines that neither a tag, an override
+nor upstream accounts for, and judges for each of the fork's whether it was reworked or lost.
 """
 
 from collections import Counter
-from collections.abc import Iterator
-from itertools import chain
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from ...core.git import Repository, ranges_touch
+from msgspec.structs import replace
+
+from ...core.config import RebaseSettings
+from ...core.git import Changes, Repository
+from ...core.go import mod as gomod
 from ...core.go.derived import is_derived
+from ..engine import given_up
 from ..model import Patch, Plan
-from .changed_lines import (
-    SeriesBlame,
-    SignedHunk,
-    UnmatchedLines,
-    added_lines,
-    inverse,
-    normalise_spacing,
-    removed_lines,
-    signed_hunks,
-)
+from ..proof import Claim, Delta, compare, delta, is_module_file, total
+from .changed_lines import SeriesBlame, SignedHunk, added_lines, inverse, removed_lines, signed_counts, signed_hunks
 from .model import AuditedPatch, Fate, MissingLines, SeriesComparison, UndoneLines
-from .similarity import INDIRECT, are_similar, is_reworked, lost_from_go_mod
-
-# How many lines may lie between a hunk of the fork and one of upstream that are at the same place.
-_MAX_DISTANCE = 5
+from .similarity import are_similar, is_directive_lost, is_reworked
 
 
 class Auditor:
     """Compares an old series with a new one. `plan` is that of the old series onto the new series' base."""
 
-    def __init__(self, repo: Repository, plan: Plan, new_tip: str) -> None:
+    def __init__(self, repo: Repository, plan: Plan, settings: RebaseSettings, new_tip: str) -> None:
         self._repo = repo
         self._patches = {patch.commit: patch for patch in plan.patches}
         self._old_base = plan.fork_point
@@ -39,121 +33,178 @@ class Auditor:
         self._new_base = plan.onto.commit
         self._new_tip = new_tip
 
-        old_changes = repo.diffs.between(self._old_base, self._old_tip)
-        new_changes = repo.diffs.between(self._new_base, new_tip)
-        self._old_hunks = signed_hunks(repo, self._old_base, self._old_tip, old_changes)
-        self._new_hunks = signed_hunks(repo, self._new_base, new_tip, new_changes)
-        self._renames = repo.diffs.renames(self._old_base, self._new_base, skipped_folder="vendor")
-        self._renames |= repo.diffs.renames(self._old_tip, new_tip, skipped_folder="vendor")
-        self._upstream_hunks: dict[str, list[SignedHunk]] = {}
-        for hunk in self._read_upstream_hunks({*old_changes, *new_changes}):
-            self._upstream_hunks.setdefault(hunk.path, []).append(hunk)
+        # What a conflict rule discarded is audited like anything else.
+        patches = [replace(patch, automatic=()) for patch in plan.patches]
+        claim = Claim(plan, settings, repo.objects.commit(new_tip).tree, patches, given_up=given_up(patches))
+        self._ledger = compare(repo, claim, claim.live_patches)
+        self._reader = self._ledger.reader
+        self._old_changes = repo.diffs.between(self._old_base, self._old_tip)
+        self._upstream_renames = repo.diffs.renames(self._old_base, self._new_base, skipped_folder="vendor")
+        self._renames = self._upstream_renames | repo.diffs.renames(self._old_tip, new_tip, skipped_folder="vendor")
+        # By path in the new tip, the signed lines by which that differs from the expected tree with no cause.
+        self._unexplained = self._read_ledger()
 
         # An auto-resolved patch is audited even if it became empty: a rule may have discarded its changes.
         self._dropped = {patch.commit for patch in plan.patches if patch.action == "drop" and not patch.automatic}
         self._carried = [patch for patch in plan.patches if patch.commit not in self._dropped]
-        live = [patch.commit for patch in plan.patches if patch.reason != "superseded"]
-        self._blame = SeriesBlame(repo, live, self._dropped)
+        self._blame = SeriesBlame(repo, self._reader, [patch.commit for patch in claim.live_patches], self._dropped)
 
     def audit(self) -> SeriesComparison:
-        """Match each line of the old series with one of the new series or of upstream, and return what is left."""
-        new_lines = UnmatchedLines(self._new_hunks)
-        upstream_lines = UnmatchedLines(chain.from_iterable(self._upstream_hunks.values()))
-        # The old commits of which upstream has at least one line.
-        found_upstream: set[str | None] = set()
+        """Return what the new series lacks of the old one and of upstream, and the fate of each old patch."""
+        # The old commits of which the new tip or upstream has at least one line.
+        accounted_for: set[str | None] = set()
         incomplete: list[tuple[SignedHunk, list[bytes]]] = []
-        for hunk in self._old_hunks:
-            path = self._new_path(hunk.path)
-            not_carried = [line for line in hunk.significant_lines if not new_lines.take(path, line)]
-            plausible = self._plausibly_upstream(hunk, not_carried)
-            absent = [line for line in not_carried if not (line in plausible and upstream_lines.take(path, line))]
-            in_upstream = [line for line in not_carried if line not in absent]
-            found_upstream.update(self._blame.group_by_commit(hunk.path, in_upstream))
+        # A common line that is missing once most likely belongs to the hunk that lacks the most.
+        for hunk in sorted(self._hunks(self._old_changes), key=self._share_missing, reverse=True):
+            absent = [line for line in hunk.lines if self._take(self._new_path(hunk.path), inverse(line))]
+            accounted_for.update(self._blame.group_by_commit(hunk.path, list(set(hunk.lines) - set(absent))))
             if absent:
                 incomplete.append((hunk, absent))
-        # Only once every exact match is made is it known which new lines can stand in for a missing one.
-        missing = list(self._classify_missing(incomplete, new_lines))
+        missing = [*self._revived_changes(), *self._classify_missing(incomplete), *self._reordered_files()]
         return SeriesComparison(
-            patches=list(self._audited_patches(missing, found_upstream)),
+            patches=list(self._audited_patches(missing, accounted_for)),
             missing=missing,
             undone=list(self._undone_lines()),
             derived=self._changed_derived_files(),
         )
 
-    def _read_upstream_hunks(self, paths: set[str]) -> Iterator[SignedHunk]:
-        """Yield what upstream changed in these files between the bases, under the files' new names."""
-        repo = self._repo
-        renamed: set[str] = set()
-        for old_path, new_path in self._renames.items():
-            if old_path not in paths and new_path not in paths:
-                continue
-            before = repo.objects.entry(self._old_base, old_path)
-            after = repo.objects.entry(self._new_base, new_path)
-            if before and after and before.is_file and after.is_file:
-                renamed |= {old_path, new_path}
-                for hunk in repo.diffs.blob_hunks(before.id, after.id):
-                    yield SignedHunk.from_hunk(new_path, hunk)
-        changes = repo.diffs.between(self._old_base, self._new_base)
-        in_place = {path: changes[path] for path in sorted(paths - renamed) if path in changes}
-        yield from signed_hunks(repo, self._old_base, self._new_base, in_place)
+    def _read_ledger(self) -> dict[str, Counter[bytes]]:
+        accounts = [account for account in self._ledger.open_accounts() if not is_derived(account.path)]
+        expected = self._ledger.expected.tree
+        moves = self._repo.diffs.renames(expected, self._new_tip, skipped_folder="vendor") if accounts else {}
+        balances: dict[str, Delta] = {}
+        for account in accounts:
+            path = moves.get(account.path, account.path)
+            balances[path] = total(balances.get(path, {}), account.balance)
+        return {path: signed_counts(path, balance) for path, balance in balances.items()}
+
+    def _hunks(self, changes: Changes) -> Iterable[SignedHunk]:
+        return signed_hunks(self._repo, self._reader, changes)
 
     def _new_path(self, old_path: str) -> str:
         """Return the name that a file of the old series has in the new one."""
         return self._renames.get(old_path, old_path)
 
-    def _file_lines(self, commit: str, path: str) -> list[bytes]:
-        """Return the lines of a file at a commit, or none if it is not a file there."""
-        entry = self._repo.objects.entry(commit, path)
-        return self._repo.objects.read(entry.id).split(b"\n") if entry and entry.is_file else []
+    def _left_in(self, path: str) -> Counter[bytes]:
+        """Return the unexplained lines of a file that no finding has taken yet."""
+        return self._unexplained.get(path, Counter[bytes]())
 
-    def _plausibly_upstream(self, hunk: SignedHunk, lines: list[bytes]) -> set[bytes]:
-        """Return those of an old hunk's `lines` that an equal line of upstream's diff may account for.
+    def _take(self, path: str, line: bytes) -> bool:
+        """Take one occurrence of a signed line out of a file's unexplained ones, and return whether there was one."""
+        counts = self._left_in(path)
+        if line not in counts:
+            return False
+        counts[line] -= 1
+        if not counts[line]:
+            del counts[line]
+        return True
 
-        A distinctive line may match anywhere in the file. A common one, such as `return err`, matches only at the same
-        place.
-        """
-        upstream_hunks = self._upstream_hunks.get(self._new_path(hunk.path), ())
-        if not lines or not upstream_hunks:
-            return set()
-        around = range(hunk.hunk.old.start - _MAX_DISTANCE, hunk.hunk.old.stop + _MAX_DISTANCE)
-        nearby = {line for other in upstream_hunks if ranges_touch(other.hunk.old, around) for line in other.lines}
-        in_old_base = Counter(map(normalise_spacing, self._file_lines(self._old_base, hunk.path)))
+    def _share_missing(self, hunk: SignedHunk) -> float:
+        left = self._left_in(self._new_path(hunk.path))
+        return sum(inverse(line) in left for line in hunk.lines) / len(hunk.lines)
 
-        def is_distinctive(line: bytes) -> bool:
-            # The old base holds a removed line once in any case: that is the line itself.
-            own_occurrences = 1 if line.startswith(b"-") else 0
-            return in_old_base[line[1:]] <= own_occurrences
-
-        return {line for line in lines if line in nearby or is_distinctive(line)}
-
-    def _classify_missing(
-        self, incomplete: list[tuple[SignedHunk, list[bytes]]], new_lines: UnmatchedLines
-    ) -> Iterator[MissingLines]:
-        """Split each hunk's absent lines by patch, and judge each carried patch's share as lost or as changed."""
-        unmatched_anywhere = new_lines.in_any_file()
+    def _classify_missing(self, incomplete: list[tuple[SignedHunk, list[bytes]]]) -> Iterator[MissingLines]:
+        """Split each hunk's absent lines by patch, and judge each patch's share as lost or as changed."""
+        unmatched_anywhere = {line for counts in self._unexplained.values() for line in counts}
         for hunk, absent in incomplete:
             for commit, lines in self._blame.group_by_commit(hunk.path, absent).items():
-                if commit in self._dropped:
-                    continue
                 patch = self._patches[commit] if commit else None
-                line_number = hunk.hunk.new.start + 1
-                lost = self._lost_lines(self._new_path(hunk.path), lines, new_lines, unmatched_anywhere)
-                if lost:
-                    yield MissingLines("lost", hunk.path, line_number, lost, patch)
-                else:
-                    yield MissingLines("changed", hunk.path, line_number, lines, patch)
+                if self._is_lost(hunk.path, lines, patch, unmatched_anywhere):
+                    yield MissingLines("lost", hunk.path, hunk.new_line, lines, patch)
+                elif added_lines(lines) or not is_module_file(hunk.path):
+                    yield MissingLines("changed", hunk.path, hunk.new_line, lines, patch)
 
-    def _lost_lines(
-        self, new_path: str, lines: list[bytes], new_lines: UnmatchedLines, unmatched_anywhere: set[bytes]
-    ) -> list[bytes]:
-        """Return those of a file's missing `lines` for which the new series has no substitute."""
-        if new_path.rpartition("/")[2] == "go.mod":
-            go_mod = self._file_lines(self._new_tip, new_path)
-            if go_mod:
-                return lost_from_go_mod(lines, go_mod)
-        return [] if is_reworked(lines, new_lines.in_file(new_path), unmatched_anywhere) else lines
+    def _is_lost(self, path: str, lines: list[bytes], patch: Patch | None, unmatched_anywhere: set[bytes]) -> bool:
+        """Return whether the new series has no substitute for a file's missing `lines`."""
+        new_path = self._new_path(path)
+        if is_module_file(path) and (files := self._module_files(path)):
+            return is_directive_lost(lines[0], *files)
+        substitutes = list(self._left_in(new_path))
+        if patch and patch.reason == "upstream":
+            # Upstream may have merged another version of the backport.
+            substitutes += self._upstream_change(new_path)
+        return not is_reworked(lines, substitutes, unmatched_anywhere)
 
-    def _audited_patches(self, missing: list[MissingLines], found_upstream: set[str | None]) -> Iterator[AuditedPatch]:
+    def _module_files(self, path: str) -> list[gomod.GoMod] | None:
+        """Return a go.mod in the old base, the old tip and the new tip, or None if it is gone or is invalid."""
+        versions = ((self._old_base, path), (self._old_tip, path), (self._new_tip, self._new_path(path)))
+        texts = [self._repo.objects.read_file(commit, name) for commit, name in versions]
+        try:
+            return [gomod.parse(text) for text in texts] if texts[1] and texts[2] else None
+        except gomod.GoModError:
+            return None
+
+    def _upstream_change(self, new_path: str) -> Counter[bytes]:
+        """Return the signed lines by which upstream changed a file between the bases."""
+        old_path = self._old_paths.get(new_path, new_path)
+        before = self._reader.at(self._old_base, old_path)
+        after = self._reader.at(self._new_base, self._upstream_renames.get(old_path, old_path))
+        return signed_counts(new_path, delta(before, after))
+
+    @cached_property
+    def _old_paths(self) -> dict[str, str]:
+        return {new: old for old, new in self._renames.items()}
+
+    def _revived_changes(self) -> Iterator[MissingLines]:
+        """Yield a lost revert for each change that a patch made to a file, the fork took back, and the new tip has."""
+        for commit, lines in self._blame.lines_of.items():
+            for path in sorted({path for path, _ in lines if self._left_in(self._new_path(path))}):
+                change = self._old_changes.get(path)
+                kept = signed_counts(path, self._reader.delta(path, change) if change else {})
+                made = signed_counts(path, self._reader.delta(path, self._repo.diffs.of(commit)[path]))
+                taken_back = [line for line in made if (path, line) in lines and line not in kept]
+                left = self._left_in(self._new_path(path))
+                if not taken_back or not all(line in left for line in taken_back):
+                    continue
+                undoing = [inverse(line) for line in taken_back if self._take(self._new_path(path), line)]
+                for revert, own in self._blame.group_by_commit(path, undoing).items():
+                    yield MissingLines("lost", path, 1, own, self._patches[revert] if revert else None)
+
+    def _reordered_files(self) -> Iterator[MissingLines]:
+        """Yield the fork's first hunk in each file whose lines are all there, but in another order than expected."""
+        for path, account in self._ledger.accounts.items():
+            old_path = self._old_paths.get(path, path)
+            if old_path in self._old_changes and not account.is_open and account.has_unexplained_order():
+                for hunk in list(self._hunks({old_path: self._old_changes[old_path]}))[:1]:
+                    commit = next(iter(self._blame.group_by_commit(old_path, hunk.lines)))
+                    is_upstreams = account.result_lines == self._reader.at(self._new_base, path)
+                    patch = self._patches[commit] if commit else None
+                    yield MissingLines(
+                        "lost" if is_upstreams else "changed", old_path, hunk.new_line, hunk.lines, patch
+                    )
+
+    def _undone_lines(self) -> Iterator[UndoneLines]:
+        """Yield the lines that upstream added and the new series removes, other than to put similar ones there."""
+        changes = self._repo.diffs.between(self._new_base, self._new_tip)
+        for path in sorted(changes.keys() & self._unexplained.keys()):
+            upstream = self._upstream_change(path)
+            for hunk in self._hunks({path: changes[path]}):
+                undone = [
+                    line for line in removed_lines(hunk.lines) if inverse(line) in upstream and self._take(path, line)
+                ]
+                replacements = [line for line in added_lines(hunk.lines) if inverse(line) not in upstream]
+                if undone and not are_similar(undone, replacements) and not self._is_tidied_away(path, undone[0]):
+                    yield UndoneLines(path, hunk.old_line, undone)
+
+    def _is_tidied_away(self, path: str, line: bytes) -> bool:
+        """Return whether a directive of upstream's go.mod is gone only as it was indirect, or has a higher version."""
+        versions = (self._old_base, self._new_base, self._new_tip)
+        try:
+            files = [
+                gomod.parse(self._repo.objects.read_file(commit, path)) for commit in versions if is_module_file(path)
+            ]
+        except gomod.GoModError:
+            return False
+        return bool(files) and not is_directive_lost(inverse(line), *files)
+
+    def _changed_derived_files(self) -> list[str]:
+        """Return the derived files that a carried patch changed and that differ between the two tips."""
+        diffs = self._repo.diffs
+        carried_paths = {path for patch in self._carried for path in diffs.of(patch.commit)}
+        differing = diffs.between(self._old_tip, self._new_tip)
+        return sorted(path for path in carried_paths if path in differing and is_derived(path))
+
+    def _audited_patches(self, missing: list[MissingLines], accounted_for: set[str | None]) -> Iterator[AuditedPatch]:
         """Yield each old patch with its fate."""
         new_commits = self._find_new_commits()
         main_patches = self._main_patches(new_commits)
@@ -161,13 +212,15 @@ class Auditor:
             new_commit = new_commits.get(patch.commit)
             damage = {item.fate for item in missing if item.patch and item.patch.commit == patch.commit}
             fate: Fate
-            if patch.commit in self._dropped:
+            if "lost" in damage:
+                fate = "lost"
+            elif patch.commit in self._dropped:
                 fate = "upstream" if patch.reason == "upstream" else "dropped"
             elif damage:
-                fate = "lost" if "lost" in damage else "changed"
+                fate = "changed"
             elif new_commit:
                 fate = "kept" if main_patches[new_commit] == patch.commit else "folded"
-            elif patch.commit in found_upstream:
+            elif patch.commit in accounted_for:
                 fate = "upstream"
             else:
                 # It changed only derived files, or later patches left nothing of it.
@@ -178,7 +231,7 @@ class Auditor:
         """Map each carried patch to the new commit that has the most of its lines. An equal subject breaks a tie."""
         log = self._repo.history.log("--no-merges", self._new_tip, f"^{self._new_base}", f"^{self._old_tip}")
         subjects = {entry.id: entry.subject for entry in reversed(log)}
-        new_blame = SeriesBlame(self._repo, list(subjects))
+        new_blame = SeriesBlame(self._repo, self._reader, list(subjects))
         new_commits: dict[str, str] = {}
         for patch in self._carried:
             votes: Counter[str] = Counter()
@@ -198,31 +251,3 @@ class Auditor:
         found = [patch for patch in self._carried if patch.commit in new_commits]
         # The last one wins: a pick over a squash, and then the patch with more lines.
         return {new_commits[patch.commit]: patch.commit for patch in sorted(found, key=rank)}
-
-    def _undone_lines(self) -> Iterator[UndoneLines]:
-        """Yield the lines that upstream added and the new series removes.
-
-        Lines that the new series moves within the file, or edits as resolving a conflict does, do not count.
-        """
-        new_lines = UnmatchedLines(self._new_hunks)
-        for hunk in self._new_hunks:
-            overlapping = [
-                other
-                for other in self._upstream_hunks.get(hunk.path, ())
-                if ranges_touch(other.hunk.new, hunk.hunk.old)
-            ]
-            undoing = {inverse(line) for other in overlapping for line in other.lines}
-            undone = [
-                line for line in removed_lines(hunk.significant_lines) if line in undoing and INDIRECT not in line
-            ]
-            not_moved = [line for line in undone if not new_lines.take(hunk.path, inverse(line))]
-            replacements = [line for line in added_lines(hunk.lines) if line not in undoing]
-            if not_moved and not are_similar(not_moved, replacements):
-                yield UndoneLines(hunk.path, hunk.hunk.old.start + 1, not_moved)
-
-    def _changed_derived_files(self) -> list[str]:
-        """Return the derived files that a carried patch changed and that differ between the two tips."""
-        diffs = self._repo.diffs
-        carried_paths = {path for patch in self._carried for path in diffs.of(patch.commit)}
-        differing = diffs.between(self._old_tip, self._new_tip)
-        return sorted(path for path in carried_paths if path in differing and is_derived(path))

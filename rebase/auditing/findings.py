@@ -8,6 +8,7 @@ from ...core.findings import Finding
 from ...core.git import Repository
 from ...core.notes import Note
 from ..model import Patch
+from ..proof import display, is_property
 from . import messages
 from .model import MissingLines, SeriesComparison
 
@@ -66,7 +67,7 @@ def _hunk_finding(missing: MissingLines) -> Finding:
 
 def _details(patches: Sequence[Patch], lines: Sequence[bytes]) -> dict[str, object]:
     """Return the fields that every finding of the audit adds to its JSON."""
-    return {"commits": [patch.commit for patch in patches], "lines": [line.decode(errors="replace") for line in lines]}
+    return {"commits": [patch.commit for patch in patches], "lines": list(map(_as_text, lines))}
 
 
 def _origin(patches: Sequence[Patch]) -> str:
@@ -77,8 +78,13 @@ def _origin(patches: Sequence[Patch]) -> str:
 
 def _quote(lines: Sequence[bytes]) -> Note:
     """Quote the first added line, or else the first line, and count the others."""
-    first = next((line for line in lines if line.startswith(b"+")), lines[0])
-    text = first.decode(errors="replace")[:_MAX_QUOTED_CHARACTERS]
+    first = min(lines, key=lambda line: (is_property(line[1:]), not line.startswith(b"+")))
+    text = _as_text(first)[:_MAX_QUOTED_CHARACTERS]
     if len(lines) == 1:
         return messages.ONE_LINE(line=text)
     return messages.SEVERAL_LINES(line=text, others=len(lines) - 1)
+
+
+def _as_text(line: bytes) -> str:
+    """Return a signed line for a person, with uniform spacing."""
+    return line[:1].decode() + " ".join(display(line[1:]).split())

@@ -2,10 +2,9 @@
 
 import difflib
 
-from .changed_lines import WHOLE_FILE, added_lines, removed_lines
-
-# Marks a requirement in go.mod that tidying may add or remove on its own.
-INDIRECT = b"// indirect"
+from ...core.go import mod as gomod
+from ..proof import EXISTS, is_property
+from .changed_lines import added_lines, removed_lines
 
 # The similarity ratio from which one line counts as a reworked form of another.
 _MIN_SIMILARITY = 0.75
@@ -19,12 +18,15 @@ def is_reworked(missing: list[bytes], unmatched: list[bytes], unmatched_anywhere
     `unmatched` holds the new series' lines in the same file that match no old line, and `unmatched_anywhere` those in
     all files.
     """
-    added = added_lines(missing)
+    text = [line for line in missing if not is_property(line[1:])]
+    if not text:
+        # A file that is not text has been reworked if it has any other content than expected.
+        kinds = {line.split()[0] for line in unmatched if is_property(line[1:]) and line[1:] != EXISTS}
+        return any(line.split()[0] in kinds for line in added_lines(missing))
+    added = added_lines(text)
     if not added:
         # Upstream may have changed the lines before the new series removed them.
-        return are_similar(missing, removed_lines(unmatched))
-    if added[0].startswith(WHOLE_FILE):
-        return any(line.startswith(WHOLE_FILE) for line in unmatched)
+        return are_similar(text, removed_lines(unmatched))
     found_elsewhere = [line for line in added if line in unmatched_anywhere]
     has_moved = len(added) > 1 and len(found_elsewhere) > len(added) / 2
     return has_moved or are_similar(added, added_lines(unmatched))
@@ -39,23 +41,35 @@ def are_similar(lines: list[bytes], candidates: list[bytes]) -> bool:
     return len(similar) >= len(sample) / 2
 
 
-def lost_from_go_mod(missing: list[bytes], go_mod: list[bytes]) -> list[bytes]:
-    """Return the `missing` additions whose module the new `go_mod`, given as lines, does not name in the same way.
-
-    Versions move at every rebase, and indirect requirements are tidied away, so neither counts as a loss.
-    """
-    present = set(map(_directive_key, go_mod))
-    return [line for line in added_lines(missing) if INDIRECT not in line and _directive_key(line[1:]) not in present]
-
-
-def _directive_key(line: bytes) -> tuple[bytes, bool]:
-    """Return the module that a line of go.mod is about, and whether the line replaces it."""
-    without_comment = line.partition(b"//")[0]
-    words = [word for word in without_comment.split() if word not in (b"require", b"replace")]
-    module = words[0] if words else b""
-    return module, b"=>" in words
+def is_directive_lost(line: bytes, old_base: gomod.GoMod, old_tip: gomod.GoMod, new_tip: gomod.GoMod) -> bool:
+    """Return whether a signed directive that the new go.mod does not match is lost, rather than at another version."""
+    verb, *words = line[1:].decode(errors="surrogateescape").split()
+    own = old_tip if line.startswith(b"+") else old_base
+    directive = next((directive for directive in own.of(verb) if list(directive.words) == words), None)
+    if directive is None or directive.is_indirect:
+        # It is a comment, or a requirement that tidying adds and removes on its own.
+        return False
+    before, forked, now = (
+        next((other for other in file.directives if other.key == directive.key), None)
+        for file in (old_base, old_tip, new_tip)
+    )
+    if line.startswith(b"-"):
+        # If the fork gave it another value instead, that is the line to judge.
+        return forked is None and now is not None
+    if now is None:
+        return True
+    if verb == "replace":
+        # A fork's copy of a module gets a new version at every rebase, but remains the same copy.
+        targets = [words[words.index("=>") + 1] for words in (directive.words, now.words)]
+        return targets[0] != targets[1] or (before is not None and now.words == before.words)
+    wanted, found = gomod.order(directive.words[-1]), gomod.order(now.words[-1])
+    original = gomod.order(before.words[-1]) if before else None
+    if not (wanted and found):
+        return True
+    is_pinned_lower = original is not None and wanted < original
+    return found > wanted if is_pinned_lower else found < wanted
 
 
 def _texts(lines: list[bytes]) -> list[str]:
-    """Decode signed lines, without their signs."""
-    return [line[1:].decode(errors="replace") for line in lines]
+    """Decode signed lines, without their signs and with uniform spacing."""
+    return [" ".join(line[1:].decode(errors="replace").split()) for line in lines]

@@ -75,6 +75,8 @@ class Pick(NamedTuple):
     outputs: Sequence[str]
     # None if recorded resolutions are not to be used.
     recorded: RecordedResolutions | None
+    # The commit on which the fork rests, or None if the patch is no part of a fork's series.
+    fork_point: str | None
     declined: frozenset[str] = frozenset()
 
     @property

@@ -7,6 +7,7 @@ to the rest of kfork. `phases.py` has the map of what it does.
 from .messages import COMMITTED_BY_HAND, RESOLVED_BY_HAND
 from .operation import Operation, Options, Slot, exec_commands
 from .phases import ExecFailed, Finishing
+from .proving import given_up
 from .replay import was_emptied_by_person, was_skipped
 from .result import RebaseResult, StepOutcome, result_of
 from .session import Session, dry_run
@@ -26,6 +27,7 @@ __all__ = [
     "StepOutcome",
     "dry_run",
     "exec_commands",
+    "given_up",
     "result_of",
     "was_emptied_by_person",
     "was_skipped",

@@ -21,7 +21,7 @@ def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflic
     state = context.state
     objects = context.repo.objects
     context.progress(f"Checking out the conflict in {attempt.patch.subject.strip()}")
-    patch, *forecast = replayer.look_ahead(state.done, context.tree_of(state.tip))
+    patch, *forecast = (ahead.patch for ahead in replayer.look_ahead(state.done, context.tree_of(state.tip)))
     culprits = find_culprits(context.repo, state.plan, state.tip, attempt.merge)
 
     commit = objects.commit(attempt.patch.commit)

@@ -5,8 +5,9 @@ The code of a phase returns the phase that comes next, and the store's `transiti
 
 from ...core.errors import KforkError
 from ...core.git import RefUpdate
+from ...core.text import short
 from ..conflicts.recorded_resolutions import RecordedResolutions
-from . import conflict_stop, exec_check, manual_checks, messages, regenerate
+from . import conflict_stop, exec_check, manual_checks, messages, proving, regenerate
 from .context import Context
 from .phases import (
     Aborting,
@@ -20,6 +21,7 @@ from .phases import (
     StepFailed,
     Stop,
     Testing,
+    Unproven,
 )
 from .published_skips import take_back_published_skips
 from .result import RebaseResult, result_of
@@ -35,7 +37,8 @@ def advance(context: Context) -> RebaseResult:
             case Regenerating():
                 following = regenerate.run_steps(context)
             case Testing():
-                following = exec_check.find_failure(context) or _prepare_to_finish(context)
+                stop = proving.find_unexplained(context) or exec_check.find_failure(context)
+                following = stop or _prepare_to_finish(context)
             case Finishing():
                 return _finish(context)
             case Aborting():
@@ -57,7 +60,7 @@ def resume(context: Context) -> RebaseResult:
             manual_checks.take_commits(context)
             state.regeneration_requested = True
             following = Regenerating()
-        case ExecFailed():
+        case Unproven() | ExecFailed():
             manual_checks.take_commits(context)
             following = Testing()
         case _:
@@ -66,9 +69,15 @@ def resume(context: Context) -> RebaseResult:
     return advance(context)
 
 
-def skip(context: Context) -> RebaseResult:
-    """Leave out the patch, the step or the check at which the operation stopped, and go on."""
+def skip(context: Context, reason: str | None) -> RebaseResult:
+    """Leave out the patch, the step or the check at which the operation stopped, and go on.
+
+    `reason` is the person's. Accepting an unproven result takes one, so that no script does it unawares.
+    """
     state = context.state
+    reason = " ".join(reason.split()) if reason else None
+    if reason and not isinstance(state.phase, Unproven):
+        state.notes.append(messages.REASON_FOR_SKIP(skipped=_name_of_stop(state.phase), reason=reason))
     match state.phase:
         case Conflict() as conflict:
             manual_checks.require_no_commits(context)
@@ -79,10 +88,16 @@ def skip(context: Context) -> RebaseResult:
         case NeedsRegeneration() as due:
             manual_checks.take_commits(context)
             following = regenerate.skip_all(context, due)
+        case Unproven():
+            if not reason:
+                raise messages.REASON_MISSING(command=state.operation.command)
+            manual_checks.take_commits(context)
+            following = proving.accept(context, reason)
         case ExecFailed() as failed:
             manual_checks.take_commits(context)
             state.notes.append(messages.EXEC_FAILURE_ACCEPTED(command=failed.command))
-            following = _prepare_to_finish(context, accepted=failed)
+            # An operation that an older kfork stopped here has not been proven yet.
+            following = proving.find_unexplained(context) or _prepare_to_finish(context, accepted=failed)
         case _:
             raise messages.NOT_STOPPED(operation=state.operation.name, command=state.operation.command)
     context.store.transition(state, following)
@@ -103,6 +118,17 @@ def abort(context: Context) -> RebaseResult:
             state.notes.append(messages.RESOLUTIONS_KEPT(ids=kept))
         context.store.transition(state, Aborting(state.phase if isinstance(state.phase, Stop) else None))
     return advance(context)
+
+
+def _name_of_stop(phase: Phase) -> str:
+    """Return what a skip at a stop leaves out."""
+    match phase:
+        case Conflict(patch):
+            return short(patch.commit)
+        case StepFailed(name) | ExecFailed(name):
+            return f"`{name}`"
+        case _:
+            return "regeneration"
 
 
 def _replay(context: Context) -> Phase:

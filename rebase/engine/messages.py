@@ -42,6 +42,16 @@ ONLY_STEPS_REREAD = NoteTemplate(
     "only-steps-reread", "Of the changes to {file}, only those to steps apply to this {operation}."
 )
 
+# Skipping.
+
+REASON_MISSING = ErrorTemplate(
+    "skip-reason-missing",
+    "accepting an unproven result takes a reason",
+    "Run `{command}skip --reason TEXT`, or commit a fix in the worktree and run `{command}continue`.",
+    Refusal,
+)
+REASON_FOR_SKIP = NoteTemplate("reason-for-skip", "The reason for skipping {skipped}: {reason}")
+
 # Replaying.
 
 EMPTY = NoteTemplate("already-applied", "the new branch already has all that it changes")

@@ -3,8 +3,8 @@
     Replaying  ->  Regenerating         ->  Testing     ->  Finishing
        ^ |            ^ |                     ^ |
        | v            | v                     | v
-    Conflict       StepFailed              ExecFailed
-                   NeedsRegeneration
+    Conflict       StepFailed              Unproven
+                   NeedsRegeneration       ExecFailed
 
 The engine works through the top row by itself. Each of those phases can be entered again from its start, which is all
 that recovering from a kill takes. The others are stops, where it waits for a person. Any phase may lead to Aborting.
@@ -20,7 +20,7 @@ from ...core.notes import Note
 from ..conflicts.blame import Culprit
 from ..model import Patch
 
-StopStatus = Literal["conflict", "step-failed", "needs-regeneration", "exec-failed"]
+StopStatus = Literal["conflict", "step-failed", "needs-regeneration", "unproven", "exec-failed"]
 
 
 class _Phase(Struct, frozen=True, tag_field="name"):
@@ -70,7 +70,13 @@ class NeedsRegeneration(_Phase, frozen=True, tag="needs-regeneration"):
 
 
 class Testing(_Phase, frozen=True, tag="testing"):
-    """The commands of --exec, if there are any, are being run on the result."""
+    """The result is being proven, and then the commands of --exec, if there are any, are being run on it."""
+
+
+class Unproven(_Phase, frozen=True, tag="unproven"):
+    """The result differs from the expected tree with no cause. The state's `proof` says where."""
+
+    status: ClassVar[StopStatus] = "unproven"
 
 
 class ExecFailed(_Phase, frozen=True, tag="exec-failed"):
@@ -91,7 +97,7 @@ class Finishing(_Phase, frozen=True, tag="finishing"):
     accepted: ExecFailed | None = None
 
 
-Stop = Conflict | StepFailed | NeedsRegeneration | ExecFailed
+Stop = Conflict | StepFailed | NeedsRegeneration | Unproven | ExecFailed
 
 
 class Aborting(_Phase, frozen=True, tag="aborting"):
@@ -109,8 +115,9 @@ _NEXT: dict[type[Phase], tuple[type[Phase], ...]] = {
     Regenerating: (Regenerating, StepFailed, NeedsRegeneration, Testing, Aborting),
     StepFailed: (Regenerating, Aborting),
     NeedsRegeneration: (Regenerating, Testing, Aborting),
-    Testing: (ExecFailed, Finishing, Aborting),
-    ExecFailed: (Testing, Finishing, Aborting),
+    Testing: (Unproven, ExecFailed, Finishing, Aborting),
+    Unproven: (Testing, Aborting),
+    ExecFailed: (Testing, Unproven, Finishing, Aborting),
     Finishing: (Aborting,),
     Aborting: (),
 }

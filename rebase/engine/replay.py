@@ -33,6 +33,13 @@ class Attempt(NamedTuple):
     drafts: Mapping[str, Entry] = {}
 
 
+class Forecast(NamedTuple):
+    """A patch with the outcome that it is expected to have, and the tree after it if it wins its conflicts."""
+
+    patch: Patch
+    tree: str
+
+
 def was_skipped(patch: Patch) -> bool:
     """Return whether a person dropped the patch at a conflict, in this operation or in a recorded one."""
     return messages.SKIPPED.matches(patch.typed_evidence) or recorded_rule.SKIPPED.matches(patch.typed_evidence)
@@ -81,7 +88,7 @@ class Replayer:
             return Attempt(attempt.patch, attempt.base, Merge(tree))
         return self._apply_rules(attempt, tree)
 
-    def look_ahead(self, done: Sequence[Patch], tree: str) -> Iterator[Patch]:
+    def look_ahead(self, done: Sequence[Patch], tree: str) -> Iterator[Forecast]:
         """Try all the patches after those in `done`, going on past conflicts.
 
         How a person will resolve a conflict is not known, so two trees go on: one as if each patch had won its
@@ -100,7 +107,7 @@ class Replayer:
                 patch_wins = self._repo.merges.take_side(attempt.merge, "theirs")
                 upstream_wins = self._repo.merges.take_side(other, "ours")
             tried.append(patch)
-            yield patch
+            yield Forecast(patch, patch_wins)
 
     def _try_again(self, attempt: Attempt, tree: str) -> Merge:
         """Merge an attempt's patch into another tree, with the same merge base."""
@@ -161,7 +168,9 @@ class Replayer:
         """Let the conflict rules resolve what needs no person, and set the patch's outcome by what is left."""
         patch = merged.patch
         commit = self._repo.objects.commit(patch.commit)
-        results = apply_rules(Pick(self._repo, commit, tree, merged.merge, patch.forced, self._outputs, self._recorded))
+        fork_point = self._plan.fork_point if self._plan.fork else None
+        pick = Pick(self._repo, commit, tree, merged.merge, patch.forced, self._outputs, self._recorded, fork_point)
+        results = apply_rules(pick)
         merge = results.merge
         if results.skipped:
             return Attempt(patch.dropped("requested", results.skipped), merged.base, Merge(tree))

@@ -9,9 +9,21 @@ from ...core.go.derived import module_folder
 from ...core.notes import Note
 from ..conflicts.blame import Culprit
 from ..model import Patch, Plan, deferred_paths
+from ..proof import Proof
 from . import messages
 from .operation import Operation
-from .phases import Aborting, Conflict, ExecFailed, Finishing, NeedsRegeneration, Phase, StepFailed, StopStatus, Testing
+from .phases import (
+    Aborting,
+    Conflict,
+    ExecFailed,
+    Finishing,
+    NeedsRegeneration,
+    Phase,
+    StepFailed,
+    StopStatus,
+    Testing,
+    Unproven,
+)
 from .state import State, StepOutcome
 
 Status = Literal["planned", "running", "interrupted", "finished", "aborted"] | StopStatus
@@ -52,6 +64,8 @@ class RebaseResult(Struct, frozen=True, kw_only=True):
     operation: Operation | None = None
     typed_failure: Note | None = None
     typed_notes: tuple[Note, ...] = ()
+    # None until it has run. A plan's is that of the result which the plan is expected to have.
+    proof: Proof | None = None
 
     @property
     def stopped_at(self) -> Patch | None:
@@ -60,9 +74,10 @@ class RebaseResult(Struct, frozen=True, kw_only=True):
 
     @property
     def needs_a_person(self) -> bool:
-        """Whether the operation is not over or, for a plan, would stop at a conflict."""
+        """Whether the operation is not over or, for a plan, would stop at a conflict or as unproven."""
         if self.status == "planned":
-            return any(patch.outcome == "conflict" for patch in self.patches)
+            is_unproven = self.proof is not None and not self.proof.holds
+            return is_unproven or any(patch.outcome == "conflict" for patch in self.patches)
         return self.status not in ("finished", "aborted")
 
 
@@ -95,6 +110,7 @@ def result_of(state: State, status: Status, root: Path | None) -> RebaseResult:
         operation=state.operation,
         typed_failure=failure,
         typed_notes=notes,
+        proof=state.proof,
     )
 
 
@@ -110,7 +126,7 @@ def _failure(phase: Phase) -> Note | None:
 
 def _still_deferred(state: State, phase: Phase) -> tuple[str, ...]:
     """Return the files that still wait for regeneration."""
-    if isinstance(phase, Testing | ExecFailed | Finishing):
+    if isinstance(phase, Testing | Unproven | ExecFailed | Finishing):
         return ()
     if isinstance(phase, NeedsRegeneration):
         return phase.paths

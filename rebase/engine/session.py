@@ -14,6 +14,7 @@ from . import machine, messages
 from .context import Context
 from .operation import Operation, Options, Slot
 from .phases import Stop
+from .proving import prove_forecast
 from .replay import Replayer
 from .result import RebaseResult, result_of
 from .state import State
@@ -24,7 +25,8 @@ from .worktree import require_free
 def dry_run(repo: Repository, plan: Plan, settings: RebaseSettings, *, recorded: bool = True) -> RebaseResult:
     """Run a plan's merges, going on past conflicts, without changing a ref, an index or a file."""
     tree = repo.objects.commit(plan.onto.commit).tree
-    patches = tuple(Replayer(repo, plan, settings, recorded=recorded).look_ahead([], tree))
+    forecast = list(Replayer(repo, plan, settings, recorded=recorded).look_ahead([], tree))
+    patches = tuple(patch for patch, _ in forecast)
     notes = plan.typed_notes
     if not settings.regenerate and (generated := deferred_paths(patches, "generator")):
         notes += (messages.NO_STEP_CONFIGURED(paths=generated),)
@@ -36,6 +38,7 @@ def dry_run(repo: Repository, plan: Plan, settings: RebaseSettings, *, recorded:
         notes=tuple(map(str, notes)),
         put_off=tuple(deferred_paths(patches)),
         typed_notes=notes,
+        proof=prove_forecast(repo, plan, settings, forecast),
     )
 
 
@@ -122,12 +125,12 @@ class Session:
             _reread_steps(context.state)
             return machine.resume(context)
 
-    def skip(self) -> RebaseResult:
+    def skip(self, reason: str | None = None) -> RebaseResult:
         """Leave out the patch, the step or the check at which the operation stopped, and go on."""
         with self._in_progress() as context:
             _retire_shown_notes(context.state)
             _reread_steps(context.state)
-            return machine.skip(context)
+            return machine.skip(context, reason)
 
     def abort(self) -> RebaseResult:
         """Give up the operation. This works even if kfork.toml has become unreadable."""

@@ -10,6 +10,7 @@ from ...core.config import RebaseSettings, RegenerationStep
 from ...core.go.vendored import HandEdit
 from ...core.notes import Note
 from ..model import Patch, Plan, is_tidying
+from ..proof import Proof
 from .operation import Operation, Options
 from .phases import Aborting, Phase, Replaying, Stop
 
@@ -56,6 +57,9 @@ class State(Struct, kw_only=True):
     vendor_edits: tuple[HandEdit, ...] = ()
     # The overwritten vendored files that could not be compared, because their module could not be had.
     vendor_unchecked: tuple[str, ...] = ()
+
+    # None until the result has been compared with the expected tree.
+    proof: Proof | None = None
 
     # The ids of the resolutions that this operation has recorded.
     resolutions: list[str] = []

@@ -129,7 +129,9 @@ def removal_events(
     ends = Ends(Ref(short(old_base), old_base), Ref("the last export", commits[-1]), Ref(base.name, base.commit))
     new_tip = list(patch_ids)[-1]
     events: dict[str, HistoryEvent] = {}
-    for patch, fate, new_commit in Auditor(repo, make_plan(repo, ends, settings, []), new_tip).audit().patches:
+    for patch, fate, new_commit in (
+        Auditor(repo, make_plan(repo, ends, settings, []), settings, new_tip).audit().patches
+    ):
         file = files.get(patch.commit)
         if file is None:
             continue

@@ -46,7 +46,7 @@ class UpstreamHistory:
         """Look for the pull requests and commits that a patch cites, or for an upstream commit that cites the patch.
 
         The patch can be dropped if upstream has all that it cites. If upstream has only some of that, it can be
-        dropped only if that part has every line of the patch.
+        dropped only if that part has every line of the patch. The same goes for a patch that is tagged carry.
         """
         cited = self._citations(commit, tag)
         merged, objections = self._confirm(commit, tag, cited)
@@ -62,6 +62,9 @@ class UpstreamHistory:
         extra = self._files_with_extra_lines(commit, [candidate.entry for candidate in merged.values()])
         if missing and extra:
             return UpstreamMatch(notes=(messages.PARTLY_MERGED(merged=list(merged), missing=missing),))
+        if extra and tag.kind == "carry":
+            # It was squashed together with a backport, and what it cites is only that part of it.
+            return UpstreamMatch(notes=(messages.CARRIED_BEYOND_UPSTREAM(merged=list(merged), paths=extra),))
         evidence = _combine(candidate.evidence for candidate in merged.values())
         return UpstreamMatch(evidence, (messages.EXTRA_CHANGES_DROPPED(paths=extra),) if extra else ())
 
@@ -128,17 +131,17 @@ class UpstreamHistory:
                 # A patch written on top of that commit does something that the commit does not.
                 if self._repo.history.is_ancestor(candidate.entry.id, commit.id):
                     continue
-                objection = self._objection(tag, candidate.entry)
+                objection = self._objection(commit, tag, candidate.entry)
                 if objection is None:
                     confirmed[name] = candidate
                     break
                 objections.append(objection)
         return confirmed, objections
 
-    def _objection(self, tag: Tag, entry: LogEntry) -> Note | None:
+    def _objection(self, commit: Commit, tag: Tag, entry: LogEntry) -> Note | None:
         """Return why an upstream commit is no reason to drop the patch that cites it, or None if it is one."""
         change = self._with_merged_commits(entry)
-        if revert := self._revert_in_effect(change):
+        if revert := self._revert_in_effect(change) or self._revert_by_content(commit, entry):
             return messages.REVERTED_UPSTREAM(commit=entry.id, revert=revert.id)
         # "UPSTREAM: 123: Revert ..." undoes #123, unless #123 is itself a revert.
         if tag.says_revert and not any("revert" in part.message.lower() for part in change):
@@ -155,18 +158,36 @@ class UpstreamHistory:
         own_commits = {entry.id for entry in change}
         names = [name for entry in change for name in (entry.id, *pull_requests(entry))]
         for name in names:
-            for revert in self._log.reverts_of.get(name, []):
+            for revert in self._log.reverts_of(name):
                 if revert.id in own_commits or self._repo.history.is_ancestor(revert.id, change[0].id):
                     continue
                 if not self._revert_in_effect(self._with_merged_commits(revert)):
                     return revert
         return None
 
+    def _revert_by_content(self, patch: Commit, entry: LogEntry) -> LogEntry | None:
+        """Return a later commit that undoes exactly what an upstream commit did, whatever its message says."""
+        repo, new_base = self._repo, self._revisions[0]
+        tree = repo.objects.commit(new_base).tree
+        merge = repo.merges.pick(patch, tree)
+        if merge.tree == tree and not merge.conflicts:
+            return None
+        made = self._changed_lines(entry.id)
+        undoing = {path: [(added, removed) for removed, added in hunks] for path, hunks in made.items()}
+        later = repo.history.commits_changing(min(made), new_base, f"^{entry.id}") if any(made.values()) else []
+        repo.diffs.load(later)
+        for other in later:
+            if repo.diffs.of(other).keys() == made.keys() and (lines := self._changed_lines(other)) in (made, undoing):
+                # The newest decides, since upstream may have made the change again.
+                return self._log.by_id.get(other) if lines == undoing else None
+        return None
+
     def _changed_lines(self, commit_id: str) -> dict[str, list[tuple[tuple[bytes, ...], tuple[bytes, ...]]]]:
         """Return the removed and the added lines of each hunk of a commit, by path and without line numbers."""
         diffs, objects = self._repo.diffs, self._repo.objects
         commit = objects.commit(commit_id)
-        by_path = diffs.hunks(objects.parent_tree(commit), commit.tree, diffs.of(commit_id))
+        parent = objects.parent_tree(commit)
+        by_path = diffs.hunks(parent, commit.tree, diffs.between(parent, commit.tree))
         return {path: [(hunk.removed, hunk.added) for hunk in hunks] for path, hunks in by_path.items()}
 
     def _files_with_extra_lines(self, commit: Commit, entries: list[LogEntry]) -> list[str]:

@@ -50,7 +50,10 @@ IN_SEVERAL_COMMITS = NoteTemplate("upstream-in-several-commits", "{first}; {seco
 
 # Notes from the comparison with upstream.
 EXTRA_CHANGES_DROPPED = NoteTemplate(
-    "extra-changes-dropped", "It has changes to {paths:list} that upstream's version lacks. They are dropped with it."
+    "extra-changes-dropped", "It has changes to {paths:list} that upstream's version lacks."
+)
+CARRIED_BEYOND_UPSTREAM = NoteTemplate(
+    "carried-beyond-upstream", "The new base has {merged:list}, but not this patch's other changes to {paths:list}."
 )
 PARTLY_MERGED = NoteTemplate("upstream-partly-merged", "The new base has {merged:list}, but not {missing:list}.")
 NOT_MERGED = NoteTemplate(

@@ -120,7 +120,7 @@ def _choose_actions(
         else _judge(repo, patch, tags[patch.commit], upstream, settings)
         for patch in undecided
     ]
-    by_commit = {patch.commit: patch for patch in cancel_reverts(decided, repo.diffs.of)}
+    by_commit = {patch.commit: patch for patch in cancel_reverts(decided, repo)}
     return fold_fixups(repo, [by_commit.get(patch.commit, patch) for patch in patches], tags)
 
 

@@ -3,24 +3,29 @@
 Such a pair adds nothing to the fork, so dropping only one half would change the fork.
 """
 
-from collections.abc import Callable
-
-from ...core.git import Change, Changes
+from ...core.git import Change, Repository
 from ..model import Patch
 from . import messages
 
 
-def cancel_reverts(patches: list[Patch], changes_of: Callable[[str], Changes]) -> list[Patch]:
+def cancel_reverts(patches: list[Patch], repo: Repository) -> list[Patch]:
     """Return the patches in the same order, with both halves of each revert pair dropped where that is allowed.
 
     `patches` are in replay order, and all are part of the fork's tree. A revert is recognised by its content alone: it
-    gives every file of an earlier patch its old content and mode back, and changes nothing else.
+    gives every file of an earlier patch its old content and mode back, and changes nothing else. A patch that was
+    merged with a parallel change to its files has no such revert, since that undoes the other change too.
     """
     result = list(patches)
     # The position of each patch that has not been reverted so far, by its changes.
     unpaired: dict[frozenset[tuple[str, Change]], int] = {}
+    last_by_path: dict[str, str] = {}
     for position, patch in enumerate(patches):
-        changes = changes_of(patch.commit)
+        changes = repo.diffs.of(patch.commit)
+        is_parallel = any(_is_parallel(repo, last_by_path.get(path), patch.commit, path) for path in changes)
+        last_by_path |= dict.fromkeys(changes, patch.commit)
+        if is_parallel:
+            unpaired = {key: at for key, at in unpaired.items() if not any(path in changes for path, _ in key)}
+            continue
         inverse = frozenset((path, change.inverse()) for path, change in changes.items())
         if inverse in unpaired:
             earlier = unpaired.pop(inverse)
@@ -28,6 +33,13 @@ def cancel_reverts(patches: list[Patch], changes_of: Callable[[str], Changes]) -
         elif changes:
             unpaired[frozenset(changes.items())] = position
     return result
+
+
+def _is_parallel(repo: Repository, earlier: str | None, commit: str, path: str) -> bool:
+    """Return whether a commit changed a file without knowing of the last patch before it that did."""
+    if earlier is None or repo.diffs.of(earlier)[path].new == repo.diffs.of(commit)[path].old:
+        return False
+    return not repo.history.is_ancestor(earlier, commit)
 
 
 def _cancel(original: Patch, revert: Patch) -> tuple[Patch, Patch]:

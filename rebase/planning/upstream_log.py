@@ -7,8 +7,9 @@ from collections.abc import Iterable
 from ...core.git import LogEntry
 from ...core.github.pull_requests import PICKED_FROM, PULL_MERGE, SQUASHED, pull_requests
 
-# The line that `git revert` writes.
-_REVERTS_COMMIT = re.compile(r"This reverts commit ([0-9a-f]{40,64})")
+# The line that `git revert` writes. With --reference, the id is abbreviated.
+_REVERTS_COMMIT = re.compile(r"This reverts commit ([0-9a-f]{7,64})\b")
+_SHORTEST_ID = 7
 # The branch that GitHub's Revert button makes, such as revert-123-fix-the-cache.
 _REVERT_BRANCH = re.compile(r"\brevert-(\d+)-")
 _REVERTS_PULL_REQUEST = re.compile(
@@ -28,8 +29,8 @@ class UpstreamLog:
         self.by_pull_request: dict[int, list[LogEntry]] = defaultdict(list)
         # The cherry-picks of a commit, by that commit's id.
         self.picks_of: dict[str, list[LogEntry]] = defaultdict(list)
-        # The reverts of a commit by its id, and those of a pull request by its number.
-        self.reverts_of: dict[str | int, list[LogEntry]] = defaultdict(list)
+        # The reverts of a commit by its id as they write it, and those of a pull request by its number.
+        self._reverts: dict[str | int, list[LogEntry]] = defaultdict(list)
         self._by_title: dict[str, LogEntry] = {}
         for entry in entries:
             self.by_id[entry.id] = entry
@@ -39,7 +40,12 @@ class UpstreamLog:
             for origin in PICKED_FROM.findall(entry.message):
                 self.picks_of[origin].append(entry)
             for reverted in (*_REVERTS_COMMIT.findall(entry.message), *_reverted_pull_requests(entry)):
-                self.reverts_of[reverted].append(entry)
+                self._reverts[reverted].append(entry)
+
+    def reverts_of(self, name: str | int) -> list[LogEntry]:
+        """Return the commits that say that they revert a commit, given by its full id, or a pull request."""
+        names = [name] if isinstance(name, int) else [name[:size] for size in range(len(name), _SHORTEST_ID - 1, -1)]
+        return [entry for written in names for entry in self._reverts.get(written, [])]
 
     def with_title(self, title: str) -> LogEntry | None:
         """Return the oldest commit with this title, ignoring the "(#123)" that GitHub appends to either."""

@@ -6,6 +6,7 @@ from typing import cast
 from ...core.findings import Finding
 from ..engine import COMMITTED_BY_HAND, RESOLVED_BY_HAND
 from ..model import Patch
+from ..proof import Proof
 from . import messages
 from .model import AttentionItem, Concern
 from .outcomes import PatchOutcome
@@ -50,6 +51,8 @@ def patch_items(outcome: PatchOutcome, shared_functions: SharedFunctionFinder) -
 
 def rebase_items(rebase: StoredRebase) -> Iterator[AttentionItem]:
     """Yield the items about kfork's rebase as a whole: what is left to do, the steps left out, and its notes."""
+    if rebase.proof:
+        yield from _proof_items(rebase.proof)
     if rebase.exec_failure:
         command = rebase.exec_failure.command
         commit = rebase.exec_failure.broken_by
@@ -61,6 +64,23 @@ def rebase_items(rebase: StoredRebase) -> Iterator[AttentionItem]:
         yield AttentionItem("skipped", str(messages.STEPS_SKIPPED(steps=rebase.skipped_steps)))
     for note in rebase.notes:
         yield AttentionItem("note", str(note))
+
+
+def _proof_items(proof: Proof) -> Iterator[AttentionItem]:
+    """Yield an item for each file in which a step removed a patch's lines, or which differs with no cause."""
+    for removed in proof.overwritten:
+        count = len(removed.lines) + removed.more_lines
+        note = messages.LINES_OVERWRITTEN(step=removed.step, count=count, first=removed.lines[0].strip())
+        yield AttentionItem("overwritten", str(note), removed.commit, (removed.path,))
+    for difference in proof.differences:
+        if difference.lines:
+            note = messages.UNEXPLAINED(count=len(difference.lines) + difference.more_lines, first=difference.lines[0])
+        else:
+            note = messages.UNEXPLAINED_FILE()
+        message = f"{note} {messages.ACCEPTED(reason=proof.accepted)}" if proof.accepted else str(note)
+        yield AttentionItem(
+            "unproven", message, difference.commits[-1] if difference.commits else None, (difference.path,)
+        )
 
 
 def _auto_resolution_items(patch: Patch) -> Iterator[AttentionItem]:

@@ -10,6 +10,7 @@ from ..auditing.findings import audit_findings
 from ..auditing.model import MissingLines, SeriesComparison
 from ..auditing.ranges import plan_between
 from ..model import Plan, Ref
+from ..proof import Proof
 from . import messages
 from .attention import finding_items, patch_items, rebase_items
 from .model import AttentionItem, Concern, ReportedPatch, ReviewReport
@@ -32,6 +33,7 @@ class _RebaseFacts(NamedTuple):
     outcomes: list[PatchOutcome]
     # Those about the rebase as a whole.
     items: list[AttentionItem]
+    proof: Proof | None = None
 
 
 def gather_report(folder: Path, series: Sequence[str] | None, find_removed_apis: FindRemovedApis) -> ReviewReport:
@@ -55,21 +57,22 @@ def gather_report(folder: Path, series: Sequence[str] | None, find_removed_apis:
             superseded=len(facts.outcomes) - len(patches),
             added=tuple(Ref(subject, commit) for commit, subject in new_subjects.items() if commit not in from_patches),
             upstream=find_upstream_changes(repo, plan, find_removed_apis),
+            proof=facts.proof,
         )
 
 
 def _facts_of_ranges(repo: Repository, old: str, new: str) -> _RebaseFacts:
-    plan, result = plan_between(repo, old, new)
-    comparison = Auditor(repo, plan, result.commit).audit()
+    plan, settings, result = plan_between(repo, old, new)
+    comparison = Auditor(repo, plan, settings, result.commit).audit()
     return _RebaseFacts(plan, result, comparison, [audited_outcome(patch) for patch in comparison.patches], [])
 
 
 def _facts_of_stored_rebase(repo: Repository) -> _RebaseFacts:
     rebase = load_rebase(repo)
-    comparison = Auditor(repo, rebase.plan, rebase.result.commit).audit()
+    comparison = Auditor(repo, rebase.plan, rebase.settings, rebase.result.commit).audit()
     comparison = comparison._replace(missing=_losses_of(repo, rebase, comparison.missing))
     outcomes = [replayed_outcome(patch) for patch in rebase.plan.patches]
-    return _RebaseFacts(rebase.plan, rebase.result, comparison, outcomes, list(rebase_items(rebase)))
+    return _RebaseFacts(rebase.plan, rebase.result, comparison, outcomes, list(rebase_items(rebase)), rebase.proof)
 
 
 def _losses_of(repo: Repository, rebase: StoredRebase, missing: list[MissingLines]) -> list[MissingLines]:
@@ -81,7 +84,10 @@ def _losses_of(repo: Repository, rebase: StoredRebase, missing: list[MissingLine
         losses = [lines for lines in losses if lines.patch and lines.patch.commit not in rebase.pending]
     if rebase.result.commit != rebase.tip:
         # A later commit may restore a loss. What it removes itself is plain to see, and no loss of the rebase.
-        missing_at_tip = {(lines.path, lines.line) for lines in Auditor(repo, rebase.plan, rebase.tip).audit().missing}
+        missing_at_tip = {
+            (lines.path, lines.line)
+            for lines in Auditor(repo, rebase.plan, rebase.settings, rebase.tip).audit().missing
+        }
         losses = [lines for lines in losses if (lines.path, lines.line) in missing_at_tip]
     return losses
 

@@ -21,6 +21,14 @@ DROPPED_ON_REQUEST = NoteTemplate("report-dropped-on-request", "It is dropped: {
 SAME_FUNCTION = NoteTemplate(
     "report-same-function", "It applied without a conflict in {functions:list}, which upstream changed too."
 )
+LINES_OVERWRITTEN = NoteTemplate(
+    "report-lines-overwritten", "The step `{step}` removed {count:count line} that it wrote, starting with `{first}`."
+)
+UNEXPLAINED = NoteTemplate(
+    "report-unexplained", "The result differs from git's own merge in {count:count line}, starting with `{first}`."
+)
+UNEXPLAINED_FILE = NoteTemplate("report-unexplained-file", "The proof can't vouch for this file.")
+ACCEPTED = NoteTemplate("report-accepted", "A person accepted that: {reason}")
 EXEC_FAILS = NoteTemplate("report-exec-fails", "`{command}` fails on the result, first at {commit:short}.")
 UNFINISHED = NoteTemplate("report-unfinished", "The rebase is not finished ({phase}). This is what it has done so far.")
 STEPS_SKIPPED = NoteTemplate("report-steps-skipped", "These regeneration steps were left out: {steps:list}.")

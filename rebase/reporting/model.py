@@ -8,9 +8,22 @@ from typing import Literal
 from msgspec import Struct
 
 from ..model import Ref
+from ..proof import Proof
 
 # Why something needs a reviewer's attention, from the most urgent to the least.
-Concern = Literal["unfinished", "lost", "undone", "by-hand", "changed", "skipped", "automatic", "same-function", "note"]
+Concern = Literal[
+    "overwritten",
+    "unfinished",
+    "unproven",
+    "lost",
+    "undone",
+    "by-hand",
+    "changed",
+    "skipped",
+    "automatic",
+    "same-function",
+    "note",
+]
 
 
 class AttentionItem(Struct, frozen=True):
@@ -68,3 +81,5 @@ class ReviewReport(Struct, frozen=True):
     # The commits of the result that come from no old patch, such as regeneration. Each is named by its subject.
     added: tuple[Ref, ...]
     upstream: UpstreamChanges
+    # None unless the rebase is kfork's own, and has been proven.
+    proof: Proof | None = None

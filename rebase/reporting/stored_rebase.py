@@ -4,11 +4,13 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from ...core.config import RebaseSettings
 from ...core.git import Repository
 from ...core.notes import Note
 from ..engine import ExecFailed, Finishing, State, result_of
 from ..model import Plan, Ref
 from ..operation import rebase_session
+from ..proof import Proof
 from . import messages
 
 
@@ -27,6 +29,9 @@ class StoredRebase(NamedTuple):
     exec_failure: ExecFailed | None
     skipped_steps: list[str]
     notes: list[Note]
+    settings: RebaseSettings
+    # None if it has not run.
+    proof: Proof | None
 
 
 def load_rebase(repo: Repository) -> StoredRebase:
@@ -50,6 +55,8 @@ def load_rebase(repo: Repository) -> StoredRebase:
         exec_failure=last_stop if isinstance(last_stop, ExecFailed) else None,
         skipped_steps=[step.name for step in state.steps if step.outcome == "skipped"],
         notes=[*state.plan.typed_notes, *state.shown_notes, *state.notes],
+        settings=state.settings,
+        proof=state.proof,
     )
 
 

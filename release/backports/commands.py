@@ -90,11 +90,12 @@ def resume_backports(
     remote: str = "origin",
     github: GitHubOptions | None = None,
     progress: Progress = quiet,
+    reason: str | None = None,
 ) -> list[Backport]:
     """Continue, skip, abort or describe backports in progress, as `step` says, and return a result for each.
 
     It acts on the targets or new branches named in `to`, or else on the backport whose worktree holds `folder`, or else
-    on all. The other arguments are as for `backport`.
+    on all. `reason` is that of a skip, as for `rebase.skip`. The other arguments are as for `backport`.
     """
     with open_project(folder, github, progress) as project:
         publishing = Publishing(push, open_pr, remote)
@@ -107,7 +108,7 @@ def resume_backports(
         for state in states:
             branch = state.options.to
             session = backport_session(project.repo, branch, folder, progress)
-            actions = {"continue": session.resume, "skip": session.skip, "abort": session.abort}
+            actions = {"continue": session.resume, "skip": partial(session.skip, reason), "abort": session.abort}
             run = partial(_status, session) if step == "status" else actions[step]
             results.append(_run_and_publish(project, session, state.plan.onto.name, branch, run, publishing))
         return results
@@ -119,7 +120,7 @@ def _start(project: Project, session: Session, plan: Plan, options: Options, *, 
         return session.resume() if earlier.status == "interrupted" and not dry_run else earlier
     settings = project.settings.rebase
     planned = engine.dry_run(project.repo, plan, settings, recorded=options.recorded)
-    if dry_run or has_nothing_to_pick(planned.patches):
+    if dry_run or (has_nothing_to_pick(planned.patches) and not planned.needs_a_person):
         return planned
     session.require_startable(options, "--name")
     # The steps of kfork.toml are written for the main branch, so they do not run on a release branch.

@@ -61,7 +61,7 @@ def _audit_rebase(
     repo: Repository, ends: Ends, new: Ref, new_series: Sequence[Commit], settings: RebaseSettings
 ) -> tuple[list[SeriesChange], set[str]]:
     """Return what a rebase changed in the old patches, and the commits of the new series that stand for them."""
-    audited = Auditor(repo, make_plan(repo, ends, settings, []), new.commit).audit().patches
+    audited = Auditor(repo, make_plan(repo, ends, settings, []), settings, new.commit).audit().patches
     old_subjects = {row.patch.subject for row in audited}
     carried = {row.new_commit for row in audited if row.new_commit}
     carried |= {commit.id for commit in new_series if commit.subject in old_subjects}

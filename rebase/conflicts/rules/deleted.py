@@ -1,6 +1,6 @@
-"""A file that the patch deletes and upstream changed stays deleted, unless the patch moves its code elsewhere."""
+"""A file that the patch deletes and upstream changed stays deleted, unless its code has moved elsewhere."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import PurePosixPath
 from posixpath import basename, dirname
 
@@ -12,6 +12,7 @@ from ..resolver import Decision, Declined, Pick, Resolved
 NAME: str = "deleted"
 
 KEPT_DELETED = NoteTemplate("kept-deleted", "kept deleted, though upstream changed it")
+CHANGE_FOLLOWS_COPY = NoteTemplate("deleted-change-follows-copy", "given upstream's change to its original, {path}")
 CODE_MOVED = NoteTemplate("deleted-code-moved", "It moves lines of {path}, which upstream changed, into {destination}.")
 NEW_FILES_STAY = NoteTemplate(
     "new-files-in-removed-folder", "It removes {folders:list}, where upstream's new files stay: {paths:list}."
@@ -27,17 +28,45 @@ def resolve(pick: Pick) -> Iterator[Decision]:
     if not pick.merge.conflicts:
         return
     removed = _removed_folders(pick)
-    for path, stages in pick.files():
-        if stages.base and stages.ours and not stages.theirs and (pick.deletes(path) or path.startswith(removed)):
-            destination = _find_destination(pick, path, stages)
-            if destination:
-                yield Declined(path, CODE_MOVED(path=path, destination=destination))
-            else:
-                yield Resolved(path, None, KEPT_DELETED())
+    deleted = {
+        path: stages
+        for path, stages in pick.files()
+        if stages.base and stages.ours and not stages.theirs and (pick.deletes(path) or path.startswith(removed))
+    }
+    copies = _earlier_copies(pick, deleted)
+    for path, stages in deleted.items():
+        if destination := _find_destination(pick, path, stages):
+            yield Declined(path, CODE_MOVED(path=path, destination=destination))
+        elif path in copies:
+            yield from _change_the_copy(pick, path, stages, copies[path])
+        else:
+            yield Resolved(path, None, KEPT_DELETED())
     if removed:
         staying = set(pick.repo.objects.paths(pick.merge.tree, *removed)) - pick.merge.conflicts.keys()
         if staying:
             yield NEW_FILES_STAY(folders=removed, paths=sorted(staying))
+
+
+def _earlier_copies(pick: Pick, deleted: Collection[str]) -> dict[str, str]:
+    """Return the copy that an earlier patch made of each deleted file. Seen from the fork point, that is a rename."""
+    if pick.fork_point is None or all(map(derived.is_derived, deleted)):
+        return {}
+    return pick.repo.diffs.renames(pick.fork_point, pick.commit.tree, skipped_folder="vendor")
+
+
+def _change_the_copy(pick: Pick, path: str, stages: Stages, copy: str) -> Iterator[Decision]:
+    """Merge upstream's change to a deleted file into its copy, as git would have if one patch had moved it."""
+    objects = pick.repo.objects
+    entry = objects.file(pick.merge.tree, copy)
+    merged = None
+    if entry and entry.is_file and copy not in pick.merge.conflicts:
+        base, ours, _ = pick.read(stages)
+        merged = pick.repo.merges.merge_cleanly(base, ours, objects.read(entry.id))
+    if entry is None or merged is None:
+        yield Declined(path, CODE_MOVED(path=path, destination=copy))
+        return
+    yield Resolved(path, None, KEPT_DELETED())
+    yield Resolved(copy, Entry(entry.mode, objects.write("blob", merged)), CHANGE_FOLLOWS_COPY(path=path))
 
 
 def _removed_folders(pick: Pick) -> tuple[str, ...]:

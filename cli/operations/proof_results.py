@@ -1,0 +1,97 @@
+"""The proof of an operation's result, as text and as JSON."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ...core.text import count, short
+from ...rebase import Patch, RebaseResult
+from ..output import Line, Styled
+from ..paths import from_here
+
+_MAX_FILES = 20
+_MAX_LINES = 12
+_MAX_PATCHES = 3
+_KINDS = {
+    "lines": "",
+    "order": ", in the order of its lines",
+    "vendor-edit": ", which lacks a hand edit",
+    "vendor-unchecked": ", which vendoring overwrote and which could not be checked for a hand edit",
+}
+
+
+def proof_row(result: RebaseResult, here: Path) -> dict[str, object] | None:
+    """Return the JSON object of the proof, or None if it has not run. docs/scripting.md describes its fields."""
+    proof = result.proof
+    if proof is None:
+        return None
+    origins = dict(zip((patch.commit for patch in result.plan.patches), result.plan.origins, strict=False))
+    return {
+        "files": proof.files,
+        "unexplained": [from_here(path, result.root, here) for path in proof.unexplained],
+        "accepted": proof.accepted,
+        "differences": [
+            {
+                "path": from_here(difference.path, result.root, here),
+                "kind": difference.kind,
+                "lines": difference.lines,
+                "more_lines": difference.more_lines,
+                "commits": [origins.get(commit, commit) for commit in difference.commits],
+            }
+            for difference in proof.differences
+        ],
+        "overwritten": [
+            {
+                "path": from_here(removed.path, result.root, here),
+                "commit": origins.get(removed.commit, removed.commit),
+                "step": removed.step,
+                "lines": removed.lines,
+                "more_lines": removed.more_lines,
+            }
+            for removed in proof.overwritten
+        ],
+    }
+
+
+def proof_lines(
+    result: RebaseResult, here: Path, patches: Sequence[Patch], *, show_all: bool = False
+) -> Iterator[Line]:
+    """Yield what the proof found, if it has run.
+
+    `patches` are those of the result, with the commit ids by which the user knows them.
+    """
+    proof = result.proof
+    if proof is None:
+        return
+    names = {
+        own.commit: f"{short(known.commit)} {known.subject.strip()}"
+        for own, known in zip(result.patches, patches, strict=True)
+    }
+    for removed in proof.overwritten:
+        path = from_here(removed.path, result.root, here)
+        yield [Styled(f"The step `{removed.step}` removed lines of {names[removed.commit]} from {path}:", "yellow")]
+        yield from _diff([f"-{line}" for line in removed.lines], removed.more_lines, show_all)
+    if not proof.differences:
+        if result.plan.fork and result.status != "planned":
+            yield f"Proven: {count(proof.files, 'file')} compared with git's own merge, and no difference unexplained."
+        return
+    files = count(len(proof.unexplained), "file")
+    yield ""
+    yield [Styled(f"Unexplained differences from git's own merge, in {files} (- is missing, + is extra):", "bold")]
+    shown = proof.differences if show_all else proof.differences[:_MAX_FILES]
+    for difference in shown:
+        yield f"  {from_here(difference.path, result.root, here)}{_KINDS[difference.kind]}"
+        yield from (f"    written by {names[commit]}" for commit in difference.commits[-_MAX_PATCHES:])
+        yield from _diff(difference.lines, difference.more_lines, show_all)
+    if len(shown) < len(proof.differences):
+        yield f"  and {len(proof.differences) - len(shown)} more (--format json lists them)"
+    if proof.accepted:
+        yield [Styled("They were accepted: ", "yellow"), proof.accepted]
+    elif result.status == "planned":
+        yield "A real run would stop there as unproven."
+
+
+def _diff(lines: Sequence[str], more_lines: int, show_all: bool) -> Iterator[Line]:
+    shown = lines if show_all else lines[:_MAX_LINES]
+    yield from (["      ", Styled(line, "red" if line.startswith("-") else "green")] for line in shown)
+    if left_out := len(lines) - len(shown) + more_lines:
+        yield f"      and {count(left_out, 'more line')}"

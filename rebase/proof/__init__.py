@@ -1,0 +1,33 @@
+"""The proof that a result lost nothing. docs/proof.md describes it for users.
+
+Git merges the fork's whole change onto the new base in one step, which gives the expected tree (`expected.py`). Each
+line by which the result differs from that goes into a ledger (`ledger.py`), and the modules of `causes/` strike out
+the lines that they can account for. What is left is unexplained (`differences.py`).
+
+The planner and the conflict rules are what is being checked, so none of their code is used here.
+"""
+
+from .claim import Claim, Edit
+from .lines import EXISTS, Delta, LineReader, delta, display, hunks, is_module_file, is_property, is_significant, total
+from .model import Difference, OverwrittenLines, Proof
+from .prove import compare, prove
+
+__all__ = [
+    "EXISTS",
+    "Claim",
+    "Delta",
+    "Difference",
+    "Edit",
+    "LineReader",
+    "OverwrittenLines",
+    "Proof",
+    "compare",
+    "delta",
+    "display",
+    "hunks",
+    "is_module_file",
+    "is_property",
+    "is_significant",
+    "prove",
+    "total",
+]

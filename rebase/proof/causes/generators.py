@@ -1,0 +1,78 @@
+"""What regeneration made, or is still to make."""
+
+from ....core.git import Entry
+from ....core.globs import matches_glob
+from ....core.go.derived import has_generated_marker, is_derived
+from ..claim import Claim
+from ..ledger import Account, Ledger
+from ..lines import Delta, Lines, delta, hunks, is_module_file, is_significant, total
+
+
+def explain(ledger: Ledger, claim: Claim) -> None:
+    """Account for the generated files that were deferred or made again, and for the steps' changes to other files."""
+    deferred = {file.path for patch in claim.patches for file in patch.automatic if file.deferred_to}
+    for account in ledger.unsettled(deferred):
+        account.is_settled = not is_module_file(account.path) and _is_generated(ledger, claim, account)
+    for edit in claim.edits:
+        made = ledger.repo.diffs.between(edit.before, edit.after) if edit.maker == "step" else {}
+        for account in ledger.unsettled(made):
+            path = account.path
+            old, new = made[path]
+            if is_module_file(path):
+                account.explain(ledger.reader.delta(path, made[path]))
+            elif _is_generated(ledger, claim, account, old, new) or _was_regenerated(ledger, claim, path):
+                account.is_settled = True
+            elif new is None and not _is_patched(ledger, claim, path):
+                # Forks remove upstream's files, such as its CI, by a step.
+                account.is_settled = True
+            else:
+                _explain_rewriting(ledger, claim, account, ledger.reader.of(path, old), ledger.reader.of(path, new))
+
+
+def _is_generated(ledger: Ledger, claim: Claim, account: Account, *versions: Entry | None) -> bool:
+    """Return whether a tool writes the file, going by its path, by kfork.toml, or by the header of any version."""
+    path = account.path
+    if is_derived(path) or any(matches_glob(path, glob) for glob in claim.settings.outputs):
+        return True
+    conflicting = (side for stages in ledger.expected.whole_files.get(path, ()) for side in stages)
+    entries = (account.expected_entry, account.result_entry, *versions, *conflicting)
+    read = ledger.repo.objects.read
+    return any(entry and entry.is_file and has_generated_marker(path, read(entry.id)) for entry in entries)
+
+
+def _was_regenerated(ledger: Ledger, claim: Claim, path: str) -> bool:
+    """Return whether a step made the file at the last rebase, and no patch that is carried changes it."""
+    diffs = ledger.repo.diffs
+    earlier = (patch for patch in claim.patches if patch.reason == "regenerated")
+    return any(path in diffs.of(patch.commit) for patch in earlier) and not _is_patched(ledger, claim, path)
+
+
+def _is_patched(ledger: Ledger, claim: Claim, path: str) -> bool:
+    return any(patch.action != "drop" and path in ledger.repo.diffs.of(patch.commit) for patch in claim.patches)
+
+
+def _explain_rewriting(ledger: Ledger, claim: Claim, account: Account, before: Lines, after: Lines) -> None:
+    """Account for a step's hunks in a hand-written file, except those that only take back somebody's change.
+
+    A formatter or a version bump writes something new. A hunk that writes nothing new, and removes what the fork or
+    upstream added or brings back what they removed, is a loss.
+    """
+    original = _original(ledger, claim, account.path)
+    since = delta(original, before)
+    known = set(original)
+    credits: list[Delta] = []
+    for hunk in hunks(before, after):
+        change = delta(before[hunk.old.start : hunk.old.stop], after[hunk.new.start : hunk.new.stop])
+        significant = {line: count for line, count in change.items() if is_significant(line)}
+        writes_new = any(count > 0 and line not in known for line, count in significant.items())
+        takes_back = any(count * since.get(line, 0) < 0 for line, count in significant.items())
+        if writes_new or not takes_back:
+            credits.append(change)
+    account.explain(total(*credits))
+    account.may_be_reordered = True
+
+
+def _original(ledger: Ledger, claim: Claim, path: str) -> Lines:
+    """Return a file as it was before either side changed it. For single commits, that is as the target has it."""
+    plan = claim.plan
+    return ledger.reader.at(plan.fork_point if plan.fork else plan.onto.commit, path)

@@ -1,0 +1,18 @@
+"""Changes that went with their code into another file, where one merge of the whole fork does not see the move."""
+
+from ..ledger import Ledger
+from ..lines import EXISTS, inverse
+
+
+def explain(ledger: Ledger) -> None:
+    """Strike out the lines that a file which is gone should have gained or lost, if another file did instead."""
+    accounts = ledger.open_accounts()
+    for gone in accounts:
+        # A file that is gone for no reason is a loss, wherever its lines are.
+        if gone.result_entry is not None or EXISTS in gone.balance:
+            continue
+        for other in accounts:
+            if other.result_entry is not None and gone.balance.keys() & other.balance.keys():
+                moved = dict(gone.balance)
+                rest = inverse(other.explain(inverse(moved)))
+                gone.explain({line: count - rest.get(line, 0) for line, count in moved.items()})

@@ -1,0 +1,71 @@
+"""What people decided: a drop tag, an override, a skip, a resolution or a commit."""
+
+import re
+from collections.abc import Iterable
+
+from ....core.config import Override
+from ...model import Patch
+from ..claim import Claim
+from ..ledger import Ledger
+
+
+def explain(ledger: Ledger, claim: Claim) -> None:
+    """Account for the patches that people left out or forced in, and for the commits that they made."""
+    repo = ledger.repo
+    replaced = sorted(left_out_by_choice(claim))
+    for patch in replaced:
+        ledger.explain_replacement({}, [patch])
+    for edit in claim.edits:
+        if edit.maker == "person":
+            made = repo.diffs.between(edit.before, edit.after)
+            patches = [patch.commit for patch in edit.patches]
+            _settle_whole_file_conflicts(ledger, (path for patch in edit.patches for path in patch.by_hand))
+            ledger.explain_replacement(made, patches)
+            replaced += patches
+        elif any(_has_override(claim, patch, "pick") for patch in edit.patches):
+            # The fork's tree need not have a forced patch: it may have been reverted, or discarded by a merge.
+            ledger.explain_replacement(repo.diffs.between(edit.before, edit.after), [])
+    for patch in replaced:
+        ledger.explain_under_other_names(patch)
+
+
+def left_out_by_choice(claim: Claim) -> set[str]:
+    """Return the dropped patches that a person wanted dropped. The plan's reason for a drop is not taken on trust."""
+    tags = claim.settings.tags
+    drop_tag = _tag_pattern(("drop", *tags.drop), r"\s*[>:]")
+    fixup_tag = _tag_pattern(("fixup", "squash", "amend", *tags.squash), r"\b")
+    chosen: set[str] = set()
+    for patch in claim.patches:
+        if patch.action != "drop" or patch.reason not in ("tagged", "regenerated", "requested", "empty"):
+            continue
+        target = patch.typed_evidence.fields.get("target") if patch.typed_evidence else None
+        if (
+            patch.commit in claim.given_up
+            or _has_override(claim, patch, "drop")
+            or (patch.reason != "empty" and drop_tag.search(patch.subject))
+            or (target in chosen and fixup_tag.search(patch.subject))
+        ):
+            chosen.add(patch.commit)
+    return chosen
+
+
+def _tag_pattern(words: Iterable[str], ending: str) -> re.Pattern[str]:
+    any_word = "|".join(re.escape(word.strip(" :<>")) for word in words)
+    return re.compile(rf"(?<!\w)(?:{any_word}){ending}", re.IGNORECASE)
+
+
+def _has_override(claim: Claim, patch: Patch, action: str) -> bool:
+    return any(override.action == action and _names(override, patch) for override in claim.settings.override)
+
+
+def _names(override: Override, patch: Patch) -> bool:
+    if override.commit:
+        return patch.commit.startswith(override.commit.lower())
+    return patch.subject.strip() == (override.subject or "").strip()
+
+
+def _settle_whole_file_conflicts(ledger: Ledger, paths: Iterable[str]) -> None:
+    """Leave a file to the person who resolved it, if one side removed or renamed it and so no lines can be expected."""
+    for account in ledger.unsettled(paths):
+        if any(not (stages.ours and stages.theirs) for stages in ledger.expected.whole_files.get(account.path, ())):
+            account.is_settled = True

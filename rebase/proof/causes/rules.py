@@ -1,0 +1,97 @@
+"""What the conflict rules did. Each rule accounts only for the kind of difference that it is meant to make."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ....core.git import Changes
+from ....core.go.derived import is_derived
+from ...model import AutoResolution, Patch
+from ..claim import Claim, Edit
+from ..expected import fork_changes
+from ..ledger import Account, Ledger
+from ..lines import Lines, delta, inverse, is_code, is_module_file, total
+
+_RECORDS = "refs/kfork/resolutions"
+# Two lines this long together are unlikely to be written twice by chance.
+_RARE_LENGTH = 40
+
+
+def explain(ledger: Ledger, claim: Claim) -> None:
+    """Account for what the rules `imports` and `recorded` did. `generators.py` has the rules that defer a file."""
+    for patch in claim.patches:
+        for account in ledger.unsettled(_files_of(patch, "imports")):
+            # tree-sitter is loaded only by a rebase that needs it.
+            from .go_imports import explain_imports
+
+            explain_imports(account)
+        if records := _files_of(patch, "recorded"):
+            edit = next((edit for edit in claim.edits if patch in edit.patches), None)
+            _explain_recorded(ledger, edit, patch, records)
+
+
+def explain_deletions(ledger: Ledger, claim: Claim) -> None:
+    """Account for the files that the rule `deleted` kept deleted, unless the code that upstream changed lives on."""
+    if not any(_files_of(patch, "deleted") for patch in claim.patches):
+        return
+    deleted = {path for patch in claim.patches for path in _files_of(patch, "deleted")}
+    accounts = [account for account in ledger.unsettled(deleted) if account.result_entry is None]
+    gained: set[tuple[bytes, bytes]] | None = None
+    for account in accounts:
+        # The fork may have edited the file first, but it must be without it in the end.
+        if account.is_whole_file_conflict and not account.clashes[-1].fork:
+            changed = _changed_by_upstream(account)
+            if changed and gained is None:
+                gained = set(_gained_code(ledger, claim))
+            account.is_settled = changed.isdisjoint(gained or ())
+
+
+def _files_of(patch: Patch, rule: str) -> dict[str, AutoResolution]:
+    return {file.path: file for file in patch.automatic if file.rule == rule}
+
+
+def _explain_recorded(ledger: Ledger, edit: Edit | None, patch: Patch, records: dict[str, AutoResolution]) -> None:
+    """Account for a reused resolution as for a person's, but only in the lines that the person changed at the time."""
+    repo, reader = ledger.repo, ledger.reader
+    made: Changes = repo.diffs.between(edit.before, edit.after) if edit else {}
+    patches = [other.commit for other in edit.patches] if edit else [patch.commit]
+    for account in ledger.unsettled(records):
+        path = account.path
+        record = repo.find(f"{_RECORDS}/{records[path].note.fields.get('id')}")
+        before = reader.at(record, f"before/{path}") if record else ()
+        if not (record and before) or is_module_file(path):
+            # The record is forgotten by now, or it is of a conflict that had no markers, such as a deletion.
+            account.is_settled = account.is_whole_file_conflict and not is_module_file(path)
+            ledger.explain_replacement(made, patches, [path])
+            continue
+        recorded = delta(before, reader.at(record, f"after/{path}"))
+        old = (reader.delta(path, changes[path]) for changes in map(repo.diffs.of, patches) if path in changes)
+        credit = total(reader.delta(path, made[path]) if path in made else {}, *map(inverse, old))
+        account.explain({line: count for line, count in credit.items() if line in recorded})
+        account.may_be_reordered = True
+    for commit in patches:
+        ledger.explain_under_other_names(commit, records)
+
+
+def _changed_by_upstream(account: Account) -> set[tuple[bytes, bytes]]:
+    """Return the pairs of lines of a deleted file that upstream has since changed, or put something between."""
+    if is_derived(account.path) or is_module_file(account.path):
+        return set()
+    clash = account.clashes[-1]
+    pairs = _code_pairs(clash.base) - _code_pairs(clash.upstream)
+    return {pair for pair in pairs if sum(map(len, pair)) >= _RARE_LENGTH}
+
+
+def _gained_code(ledger: Ledger, claim: Claim) -> Iterator[tuple[bytes, bytes]]:
+    """Yield the pairs of lines that the fork adds to any file, and that the result has there."""
+    reader = ledger.reader
+    for before, after in fork_changes(ledger.repo, claim):
+        for path, change in ledger.repo.diffs.between(before, after).items():
+            if change.new and not is_derived(path):
+                gained = _code_pairs(reader.of(path, change.new)) - _code_pairs(reader.of(path, change.old))
+                yield from gained & _code_pairs(reader.at(claim.result, path)) if gained else ()
+
+
+def _code_pairs(lines: Lines) -> set[tuple[bytes, bytes]]:
+    """Return the pairs of successive lines of code, without indentation. Imports are no code: many files share them."""
+    code = (line.strip() for line in lines if is_code(line))
+    return set(pairwise(line for line in code if not (line.endswith(b'"') and len(line.split()) <= 2 and b"/" in line)))

@@ -1,0 +1,111 @@
+"""Upstream has a dropped patch's lines: they are in the new base, or upstream added them and then reworked them.
+
+Only content counts. The commit that a patch's evidence cites is merely one more place in which to look for it.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ....core.git import Change
+from ...model import Patch
+from ..claim import Claim
+from ..ledger import Account, Ledger
+from ..lines import Delta, inverse, is_significant, overlap, total
+from .upstream_history import Coverage, UpstreamHistory
+
+
+class _Source(NamedTuple):
+    """A dropped patch's change to one file, which may be what an account lacks."""
+
+    patch: Patch
+    # The file's name in the patch.
+    path: str
+    change: Change
+
+
+def explain(ledger: Ledger, claim: Claim, dropped: Sequence[Patch]) -> None:
+    """Account for the lines of the `dropped` patches that upstream's history has."""
+    sources = {account: _sources(ledger, account, dropped) for account in ledger.open_accounts()}
+    places = {
+        (account, source): {account.path, source.path, *_cited_files(ledger, source)}
+        for account, found in sources.items()
+        for source in found
+    }
+    if not places:
+        return
+    history = UpstreamHistory(ledger, claim.plan, {path for paths in places.values() for path in paths})
+    carried = [patch for patch in claim.patches if patch.action != "drop" and patch not in dropped]
+    for account, found in sources.items():
+        coverages = [
+            history.coverage(
+                source.patch.commit, source.path, source.change, places[account, source], account.contested
+            )
+            for source in found
+        ]
+        if coverages:
+            account.explain(inverse(_credit(ledger, claim, account, coverages, carried)))
+
+
+def _sources(ledger: Ledger, account: Account, dropped: Sequence[Patch]) -> list[_Source]:
+    """Return the dropped patches' changes to a file, also those made under a name that it no longer has."""
+    found: list[_Source] = []
+    for patch in dropped:
+        changes = ledger.repo.diffs.of(patch.commit)
+        if account.path in changes:
+            found.append(_Source(patch, account.path, changes[account.path]))
+        elif (vanished := ledger.vanished_paths(patch.commit)) and ledger.is_unknown_to(patch.commit, account.path):
+            for path in vanished:
+                if any(line in account.balance for line in ledger.reader.delta(path, changes[path])):
+                    found.append(_Source(patch, path, changes[path]))
+    return found
+
+
+def _cited_files(ledger: Ledger, source: _Source) -> list[str]:
+    """Return the files in which the commit that a patch's evidence cites makes most of its change to one file.
+
+    That finds a fix which upstream made after moving the code, and which the fork adapted to the old place.
+    """
+    repo, evidence = ledger.repo, source.patch.typed_evidence
+    cited = evidence.fields.get("commit") if evidence else None
+    if not isinstance(cited, str):
+        return []
+    changes = repo.diffs.between(repo.objects.parent_tree(repo.objects.commit(cited)), cited)
+    own = repo.diffs.of(source.patch.commit)
+    wanted = {line: n for line, n in ledger.reader.delta(source.path, source.change).items() if is_significant(line)}
+
+    def has_most(path: str) -> bool:
+        made = ledger.reader.delta(path, changes[path])
+        return sum(bool(overlap(count, made.get(line, 0))) for line, count in wanted.items()) * 2 > len(wanted)
+
+    # Where upstream changed the file itself, its other files are no substitute.
+    return [] if source.path in changes else [path for path in changes if path not in own and has_most(path)]
+
+
+def _credit(ledger: Ledger, claim: Claim, account: Account, coverages: list[Coverage], carried: list[Patch]) -> Delta:
+    """Return the part of the dropped patches' change that the result may lack.
+
+    That is what upstream has, but no more than the patches add to the expected file beyond the new base. Otherwise a
+    line that upstream has once would excuse the loss of the same line at another place, or of upstream's own.
+    """
+    reader, diffs, path = ledger.reader, ledger.repo.diffs, account.path
+    covered = total(*(coverage.covered for coverage in coverages))
+    uncovered = total(*(coverage.uncovered for coverage in coverages))
+    changes = (diffs.of(patch.commit) for patch in carried)
+    by_carried = total(*(reader.delta(path, change[path]) for change in changes if path in change))
+    beyond_new_base = Counter(account.expected_lines)
+    beyond_new_base.update(account.owed)
+    beyond_new_base.subtract(reader.at(claim.plan.onto.commit, path))
+
+    credit: Delta = {}
+    for line, count in covered.items():
+        if not is_significant(line):
+            credit[line] = count
+            continue
+        # A carried patch may edit a line that upstream took from a dropped one, but git then reports a conflict.
+        others = by_carried.get(line, 0)
+        if others * count < 0 and line not in account.contested:
+            others = 0
+        lacking = uncovered.get(line, 0)
+        credit[line] = overlap(count, beyond_new_base[line] - others - (lacking if lacking * count > 0 else 0))
+    return credit

@@ -1,0 +1,44 @@
+"""What the proof is told about a result: which patches went into it, and who made each of its commits."""
+
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+from ...core.config import RebaseSettings
+from ...core.go.vendored import HandEdit
+from ..model import Patch, Plan
+
+
+class Edit(NamedTuple):
+    """One commit of the result, as the trees before and after it."""
+
+    before: str
+    after: str
+    # A patch whose conflict a person resolved counts as made by the person.
+    maker: Literal["replay", "person", "step"]
+    # The patches that it holds.
+    patches: tuple[Patch, ...] = ()
+    # The name of the regeneration step that made it.
+    step: str = ""
+
+
+class Claim(NamedTuple):
+    """A result, and the account of how it came about. The proof trusts only what this says that people did."""
+
+    plan: Plan
+    settings: RebaseSettings
+    # The tree of the result.
+    result: str
+    # Every patch of the plan, with what became of it.
+    patches: Sequence[Patch]
+    # Oldest first.
+    edits: Sequence[Edit] = ()
+    # The patches that a person skipped at a conflict, or resolved to nothing.
+    given_up: frozenset[str] = frozenset()
+    # The hand edits of vendored files that the result must have, and the files that could not be checked for any.
+    vendor_edits: Sequence[HandEdit] = ()
+    vendor_unchecked: Sequence[str] = ()
+
+    @property
+    def live_patches(self) -> list[Patch]:
+        """The patches that are part of the fork's tree."""
+        return [patch for patch in self.patches if patch.reason != "superseded"]

@@ -1,0 +1,108 @@
+"""Describing what is left unexplained, and which patches wrote it."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from ...core.go.derived import is_derived
+from . import vendor_edits
+from .claim import Claim
+from .ledger import Account, Ledger
+from .lines import Delta, Lines, delta, display, hunks, is_module_file, is_significant
+from .model import Difference, DifferenceKind, OverwrittenLines
+
+_MAX_LINES = 200
+
+
+def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
+    """Yield each difference that no cause accounts for."""
+    for account in ledger.accounts.values():
+        if account.is_open:
+            yield _difference(ledger, claim, account.path, "lines", _in_file_order(account))
+        elif account.has_unexplained_order():
+            yield _difference(ledger, claim, account.path, "order", _diff(account))
+    for path, balance in vendor_edits.lost_edits(ledger.repo, claim):
+        yield _difference(ledger, claim, path, "vendor-edit", _signed(balance, sorted(balance)))
+    for path in vendor_edits.unchecked_files(ledger.repo, claim):
+        yield _difference(ledger, claim, path, "vendor-unchecked", [])
+
+
+def _difference(
+    ledger: Ledger, claim: Claim, path: str, kind: DifferenceKind, lines: list[tuple[str, bytes]]
+) -> Difference:
+    shown = tuple(sign + display(line) for sign, line in lines[:_MAX_LINES])
+    writers = _writers(ledger, claim, path, {line for _, line in lines})
+    return Difference(path, kind, shown, len(lines) - len(shown), writers)
+
+
+def _in_file_order(account: Account) -> list[tuple[str, bytes]]:
+    """Return the unexplained lines, as a diff shows them. Those of conflicts, which are in no diff, come last."""
+    in_conflicts = (line for clash in account.clashes for side in (clash.fork, clash.base) for line in side)
+    order = (*(line for _, line in _diff(account)), *in_conflicts, *account.expected_lines, *account.result_lines)
+    return _signed(account.balance, order)
+
+
+def _signed(balance: Delta, order: Lines) -> list[tuple[str, bytes]]:
+    """Return each line of a balance with its sign, as often as it counts, in the order of `order`."""
+    left = Counter({line: abs(count) for line, count in balance.items()})
+    lines: list[tuple[str, bytes]] = []
+    for line in order:
+        if left[line] > 0:
+            left[line] -= 1
+            lines.append(("+" if balance[line] > 0 else "-", line))
+    return lines
+
+
+def _diff(account: Account) -> list[tuple[str, bytes]]:
+    expected, result = account.expected_lines, account.result_lines
+    lines: list[tuple[str, bytes]] = []
+    for hunk in hunks(expected, result):
+        lines += [*(("-", expected[at]) for at in hunk.old), *(("+", result[at]) for at in hunk.new)]
+    return lines
+
+
+def _writers(ledger: Ledger, claim: Claim, path: str, lines: set[bytes]) -> tuple[str, ...]:
+    """Return the patches that add or remove any of a file's `lines`, or else those that change the file at all."""
+    significant = set(filter(is_significant, lines)) or lines
+    changing: list[str] = []
+    writing: list[str] = []
+    for patch in claim.live_patches:
+        changes = ledger.repo.diffs.of(patch.commit)
+        if path in changes:
+            changing.append(patch.commit)
+            names = [path]
+        else:
+            names = ledger.vanished_paths(patch.commit)
+            names = names if names and ledger.is_unknown_to(patch.commit, path) else []
+        if any(not significant.isdisjoint(ledger.reader.delta(name, changes[name])) for name in names):
+            writing.append(patch.commit)
+    return tuple(writing or changing)
+
+
+def overwritten_lines(ledger: Ledger, claim: Claim) -> Iterator[OverwrittenLines]:
+    """Yield the lines that a carried patch added, that a step then removed, and that the result lacks."""
+    repo, reader = ledger.repo, ledger.reader
+    carried = [patch for patch in claim.patches if patch.action != "drop"]
+    for edit in claim.edits:
+        made = repo.diffs.between(edit.before, edit.after) if edit.maker == "step" else {}
+        for patch in carried if made else ():
+            changes = repo.diffs.of(patch.commit)
+            for path in sorted(path for path in changes.keys() & made.keys() if not is_derived(path)):
+                before, result = reader.of(path, made[path].old), reader.at(claim.result, path)
+                by_step, since = reader.delta(path, made[path]), delta(before, result)
+                added = reader.delta(path, changes[path])
+                lines = [
+                    display(line)
+                    for line in dict.fromkeys(before)
+                    if added.get(line, 0) > 0 > max(by_step.get(line, 0), since.get(line, 0))
+                    if _is_worth_naming(path, line, result)
+                ]
+                if lines:
+                    shown = tuple(lines[:_MAX_LINES])
+                    yield OverwrittenLines(path, patch.commit, edit.step, shown, len(lines) - len(shown))
+
+
+def _is_worth_naming(path: str, line: bytes, result: Lines) -> bool:
+    """Return whether a removed line matters. Punctuation does not, nor a requirement that has another version now."""
+    if is_module_file(path) and line.startswith(b"require "):
+        return not any(other.startswith(line.rpartition(b" ")[0] + b" ") for other in result)
+    return is_significant(line)

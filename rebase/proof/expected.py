@@ -1,0 +1,105 @@
+"""The expected tree: the fork's whole change, merged onto the new base by git alone.
+
+Where git reports a conflict, the tree has upstream's side, and what the fork did there is kept beside it. The result is
+still expected to make that change.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ...core.git import Entry, Region, Repository, Stages
+from ...core.go.derived import is_derived
+from .claim import Claim
+from .lines import LineReader, Lines, is_module_file, properties, split
+
+
+class Clash(NamedTuple):
+    """One place at which the fork and upstream both changed a file, with its lines in each version."""
+
+    base: Lines
+    upstream: Lines
+    fork: Lines
+
+
+class Expected(NamedTuple):
+    """What the result should be."""
+
+    tree: str
+    # The conflicts, by path. Those of a file that was not merged line by line are in `whole_files` instead.
+    clashes: dict[str, list[Clash]]
+    whole_files: dict[str, list[Stages]]
+    # The paths that the fork changes.
+    changed: set[str]
+
+
+def expected_tree(repo: Repository, claim: Claim) -> Expected:
+    """Merge the change that the patches make onto the new base."""
+    tree = repo.objects.commit(claim.plan.onto.commit).tree
+    expected = Expected(tree, {}, {}, set())
+    for before, after in fork_changes(repo, claim):
+        expected.changed.update(repo.diffs.between(before, after))
+        merge = repo.merges.plain(before, tree, after)
+        edits: dict[str, Entry | None] = {}
+        for path, own_name in merge.own_names.items():
+            stages = merge.conflicts[path]
+            if path != own_name:
+                # The file clashes with a folder, so the tree can't have it.
+                edits[path] = None
+                expected.clashes.setdefault(own_name, []).append(_moved_aside(repo, own_name, stages))
+            elif regions := _regions(repo, path, stages):
+                edits[path] = _with_upstreams_side(repo, regions, stages)
+                expected.clashes.setdefault(path, []).extend(_clashes(regions, stages))
+            elif any(stages):
+                edits[path] = stages.ours
+                expected.whole_files.setdefault(path, []).append(stages)
+        tree = repo.objects.edit_tree(merge.tree, edits) if edits else merge.tree
+    return expected._replace(tree=tree)
+
+
+def fork_changes(repo: Repository, claim: Claim) -> list[tuple[str, str]]:
+    """Return the trees before and after each change that is to be merged, in order.
+
+    A fork is one change. Of single commits, each run that was made one on top of the other is one, except that a
+    dropped commit stands alone: if the target has a commit already, a later one that reverts it has work to do.
+    """
+    objects, plan = repo.objects, claim.plan
+    if plan.fork:
+        return [(objects.commit(plan.fork_point).tree, objects.commit(plan.branch.commit).tree)]
+    changes: list[tuple[str, str]] = []
+    may_extend = False
+    for patch in claim.patches:
+        commit = objects.commit(patch.commit)
+        before = objects.parent_tree(commit)
+        if may_extend and patch.action != "drop" and changes[-1][1] == before:
+            before, _ = changes.pop()
+        changes.append((before, commit.tree))
+        may_extend = patch.action != "drop"
+    return changes
+
+
+def _regions(repo: Repository, path: str, stages: Stages) -> list[bytes | Region] | None:
+    """Merge a conflicted file line by line, or return None if it is to be compared as a whole."""
+    # Each merge takes a process, and `vendor` may have thousands of conflicts that nothing will look into.
+    if is_derived(path) or is_module_file(path):
+        return None
+    if not (stages.ours and stages.theirs and all(side is None or side.is_file for side in stages)):
+        return None
+    base, ours, theirs = (repo.objects.read(side.id) if side else b"" for side in stages)
+    return None if b"\0" in base + ours + theirs else repo.merges.regions(base, ours, theirs)
+
+
+def _with_upstreams_side(repo: Repository, regions: list[bytes | Region], stages: Stages) -> Entry:
+    assert stages.ours is not None
+    text = b"".join(region.ours if isinstance(region, Region) else region for region in regions)
+    return Entry(stages.ours.mode, repo.objects.write("blob", text))
+
+
+def _clashes(regions: list[bytes | Region], stages: Stages) -> Iterator[Clash]:
+    """Yield the conflicts of a file that was merged line by line. Its properties count as one."""
+    yield Clash(*map(properties, stages))
+    yield from (Clash(*map(split, region)) for region in regions if isinstance(region, Region))
+
+
+def _moved_aside(repo: Repository, path: str, stages: Stages) -> Clash:
+    """Return a clash that expects a file of either side, although the tree lacks it."""
+    return Clash((), (), LineReader(repo).of(path, stages.theirs or stages.ours))

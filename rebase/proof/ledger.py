@@ -1,0 +1,183 @@
+"""The ledger: the lines by which the result differs from the expected tree, until causes strike them out."""
+
+from collections.abc import Callable, Collection, Iterable
+from functools import cached_property
+
+from ...core.git import Change, Changes, Repository
+from .expected import Clash, Expected
+from .lines import (
+    Delta,
+    LineReader,
+    Lines,
+    delta,
+    inverse,
+    is_module_file,
+    is_reordered,
+    is_significant,
+    overlap,
+    total,
+)
+
+
+class Account:
+    """The unexplained differences of one file. Its content is read only when a cause asks for it."""
+
+    def __init__(self, reader: LineReader, path: str, change: Change, expected: Expected) -> None:
+        self._reader = reader
+        self._expected = expected
+        self.path = path
+        # The file in the expected tree, and in the result.
+        self.expected_entry, self.result_entry = change
+        # Whether a cause accounts for the file as a whole, whatever it holds.
+        self.is_settled = False
+        # Whether a cause accounts for the order of its lines.
+        self.may_be_reordered = False
+        # The lines that any cause adds or removes, and so may have moved. None until a cause has changed the file.
+        self._movable: set[bytes] | None = None
+
+    @property
+    def expected_lines(self) -> Lines:
+        """The lines of the file in the expected tree."""
+        return self._reader.of(self.path, self.expected_entry)
+
+    @property
+    def result_lines(self) -> Lines:
+        """The lines of the file in the result."""
+        return self._reader.of(self.path, self.result_entry)
+
+    @property
+    def is_whole_file_conflict(self) -> bool:
+        """Whether the file is in conflict, and was not merged line by line."""
+        return self.path in self._expected.whole_files
+
+    @cached_property
+    def clashes(self) -> list[Clash]:
+        """The conflicts of the file."""
+        whole = self._expected.whole_files.get(self.path, ())
+        as_clashes = (Clash(*(self._reader.of(self.path, side) for side in stages)) for stages in whole)
+        return [*self._expected.clashes.get(self.path, ()), *as_clashes]
+
+    @cached_property
+    def contested(self) -> set[bytes]:
+        """The lines of all sides of the conflicts."""
+        return {line for clash in self.clashes for side in clash for line in side}
+
+    @cached_property
+    def owed(self) -> Delta:
+        """What the fork does in the conflicts, which the expected tree lacks."""
+        return total(*(delta(clash.base, clash.fork) for clash in self.clashes))
+
+    @cached_property
+    def balance(self) -> Delta:
+        """The lines that the result has too many of, or, if negative, too few. Causes take lines out of this."""
+        balance = total(delta(self.expected_lines, self.result_lines), inverse(self.owed))
+        for clash in self.clashes:
+            _strike(balance, inverse(_made_by_both(clash)))
+        return balance
+
+    @property
+    def is_open(self) -> bool:
+        """Whether any line is unexplained."""
+        return not self.is_settled and bool(self.balance)
+
+    def explain(self, credit: Delta) -> Delta:
+        """Strike out as much as a cause accounts for, and return the part of its `credit` that was not needed."""
+        self._movable = {*(self._movable or ()), *credit}
+        return _strike(self.balance, credit)
+
+    def explain_if(self, is_explained: Callable[[bytes, int], bool]) -> None:
+        """Strike out each line for which a test holds. The test is given the line and its count in the balance."""
+        if credit := {line: count for line, count in self.balance.items() if is_explained(line, count)}:
+            self.explain(credit)
+
+    def has_unexplained_order(self) -> bool:
+        """Return whether lines have moved with no cause, or have not moved as the fork moved them in a conflict."""
+        if self.is_settled or self.may_be_reordered:
+            return False
+        if is_reordered(self.expected_lines, self.result_lines, {*(self._movable or ()), *self.contested}):
+            return True
+        if self._movable is None and not self.clashes:
+            # With equal lines in equal order, only the line feed at the end of the file is left to differ.
+            return self.expected_lines == self.result_lines and not is_module_file(self.path)
+        moves = (clash for clash in self.clashes if is_reordered(clash.base, clash.fork))
+        return any(is_reordered(clash.fork, self.result_lines, self._movable or ()) for clash in moves)
+
+
+def _made_by_both(clash: Clash) -> Delta:
+    """Return the part of the fork's change in a conflict that upstream has made too."""
+    fork, upstream = delta(clash.base, clash.fork), delta(clash.base, clash.upstream)
+
+    def adds(change: Delta) -> bool:
+        return any(count > 0 and is_significant(line) for line, count in change.items())
+
+    if adds(upstream) and not adds(fork):
+        # Upstream may only have reworded what the fork removes, and then the removal is still to be made.
+        return {}
+    return {line: overlap(count, upstream.get(line, 0)) for line, count in fork.items()}
+
+
+def _strike(balance: Delta, credit: Delta) -> Delta:
+    """Take out of `balance` what it has in common with `credit`, and return the rest of `credit`."""
+    rest: Delta = {}
+    for line, count in credit.items():
+        if used := overlap(count, balance.get(line, 0)):
+            balance[line] -= used
+            if not balance[line]:
+                del balance[line]
+        if used != count:
+            rest[line] = count - used
+    return rest
+
+
+class Ledger:
+    """An account for each file that differs from the expected tree, or that is in conflict there."""
+
+    def __init__(self, repo: Repository, expected: Expected, result: str) -> None:
+        self.repo = repo
+        self.reader = LineReader(repo)
+        self.expected = expected
+        self._result = result
+        changes = repo.diffs.between(expected.tree, result) if expected.tree != result else {}
+        for path in (expected.clashes.keys() | expected.whole_files.keys()) - changes.keys():
+            entry = repo.objects.file(result, path)
+            changes[path] = Change(entry, entry)
+        self.accounts = {path: Account(self.reader, path, changes[path], expected) for path in sorted(changes)}
+
+    def open_accounts(self) -> list[Account]:
+        """Return the accounts that have unexplained lines."""
+        return [account for account in self.accounts.values() if account.is_open]
+
+    def unsettled(self, paths: Iterable[str]) -> list[Account]:
+        """Return the accounts of these paths, except those that a cause accounts for as a whole."""
+        return [account for path in paths if (account := self.accounts.get(path)) and not account.is_settled]
+
+    def explain_replacement(self, made: Changes, patches: Collection[str], only: Collection[str] | None = None) -> None:
+        """Account for the changes `made` standing in for those of `patches`, in all files or in `only` these."""
+        replaced = [self.repo.diffs.of(patch) for patch in patches]
+        paths = {path for changes in (made, *replaced) for path in changes} if only is None else only
+        for account in self.unsettled(paths):
+            path = account.path
+            changes = [made[path]] if path in made else []
+            changes += [patch[path].inverse() for patch in replaced if path in patch]
+            account.explain(total(*(self.reader.delta(path, change) for change in changes)))
+            sides = ((self.reader.of(path, side) for side in change) for change in changes)
+            account.may_be_reordered |= any(is_reordered(old, new) for old, new in sides)
+
+    def explain_under_other_names(self, patch: str, only: Collection[str] | None = None) -> None:
+        """Account for the absence of a patch's changes in the files that have another name in the result."""
+        candidates = [account for account in self.open_accounts() if only is None or account.path in only]
+        renamed = [account for account in candidates if self.is_unknown_to(patch, account.path)]
+        for path in self.vanished_paths(patch) if renamed else ():
+            credit = inverse(self.reader.delta(path, self.repo.diffs.of(patch)[path]))
+            for account in renamed:
+                if credit.keys() & account.balance.keys():
+                    credit = account.explain(credit)
+
+    def is_unknown_to(self, patch: str, path: str) -> bool:
+        """Return whether a patch's own tree has no file at a path, so that it may know the file by another name."""
+        return path not in self.repo.diffs.of(patch) and self.repo.objects.file(patch, path) is None
+
+    def vanished_paths(self, patch: str) -> list[str]:
+        """Return the paths that a patch changes and that neither tree has, which a rename brings about."""
+        paths = (path for path in self.repo.diffs.of(patch) if path not in self.accounts)
+        return [path for path in paths if self.repo.objects.file(self._result, path) is None]

@@ -1,0 +1,173 @@
+"""Files as lines that can be counted.
+
+That a file exists, its mode, and the content of a file that is not text each count as one more line, called a
+property. A go.mod or go.work has one line for each directive, so that its layout makes no difference.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import pairwise
+from posixpath import basename
+from typing import NamedTuple
+
+from ...core.git import Change, Entry, Repository
+from ...core.go import mod as gomod
+from ...core.go.derived import MODULE_FILES
+
+Lines = Sequence[bytes]
+# By line, how many more of it there are than before. Fewer is negative, and no count is zero.
+Delta = dict[bytes, int]
+
+# No line of text starts with this, since a file that holds it is binary.
+_PROPERTY = b"\0"
+EXISTS = _PROPERTY + b"the file"
+
+_ORDINARY_MODE = "100644"
+_PUNCTUATION = b" \t\r{}()[],;"
+_COMMENT_STARTS = (b"//", b"#", b"/*", b"*")
+
+
+class Hunk(NamedTuple):
+    """A run of adjacent changed lines, as positions in the old and in the new lines."""
+
+    old: range
+    new: range
+
+
+class LineReader:
+    """Reads the files of a repository as lines, each file once."""
+
+    def __init__(self, repo: Repository) -> None:
+        self._objects = repo.objects
+        self._cache: dict[tuple[bool, Entry], Lines] = {}
+
+    def of(self, path: str, entry: Entry | None) -> Lines:
+        """Return the lines of one version of a file, properties first. A file that does not exist has none."""
+        if entry is None:
+            return ()
+        key = (is_module_file(path), entry)
+        if key not in self._cache:
+            self._cache[key] = (*properties(entry), *self._content(path, entry))
+        return self._cache[key]
+
+    def at(self, tree: str, path: str) -> Lines:
+        """Return the lines of a file in a tree or a commit."""
+        return self.of(path, self._objects.file(tree, path))
+
+    def delta(self, path: str, change: Change) -> Delta:
+        """Return the lines that a change adds to a file and removes from it."""
+        return delta(self.of(path, change.old), self.of(path, change.new))
+
+    def _content(self, path: str, entry: Entry) -> Lines:
+        data = self._objects.read(entry.id) if entry.is_file else None
+        if data is None or _PROPERTY in data:
+            return [_PROPERTY + b"content " + entry.id.encode()]
+        if is_module_file(path):
+            try:
+                return sorted(set(_directives(data)))
+            except gomod.GoModError:
+                # Test data may be invalid on purpose.
+                pass
+        return split(data)
+
+
+def is_module_file(path: str) -> bool:
+    """Return whether the path is that of a go.mod or a go.work."""
+    return basename(path) in MODULE_FILES
+
+
+def _directives(data: bytes) -> Iterator[bytes]:
+    """Yield each directive and each comment of a module file, but not the `// indirect` that Go itself maintains."""
+    file = gomod.parse(data)
+    directives = (" ".join((directive.verb, *directive.words)) for directive in file.directives)
+    comments = (line[line.index("//") :].strip() for line in file.lines if "//" in line)
+    for text in (*directives, *comments):
+        if text != "// indirect":
+            yield text.encode(errors="surrogateescape")
+
+
+def split(text: bytes) -> Lines:
+    """Split text into lines without their line feeds."""
+    return text.removesuffix(b"\n").split(b"\n") if text else []
+
+
+def properties(entry: Entry | None) -> Lines:
+    """Return the lines that stand for a file's existence and for its mode."""
+    if entry is None:
+        return ()
+    return (EXISTS,) if entry.mode == _ORDINARY_MODE else (EXISTS, _PROPERTY + b"mode " + entry.mode.encode())
+
+
+def is_property(line: bytes) -> bool:
+    """Return whether a line stands for a property of its file."""
+    return line.startswith(_PROPERTY)
+
+
+def is_significant(line: bytes) -> bool:
+    """Return whether a line holds more than spaces and punctuation."""
+    return bool(line.translate(None, _PUNCTUATION))
+
+
+def is_code(line: bytes) -> bool:
+    """Return whether a line is significant text, and no comment."""
+    return is_significant(line) and not is_property(line) and not line.lstrip().startswith(_COMMENT_STARTS)
+
+
+def delta(old: Iterable[bytes], new: Iterable[bytes]) -> Delta:
+    """Return by how much the count of each line differs between two versions."""
+    before, after = Counter(old), Counter(new)
+    return {line: after[line] - before[line] for line, _ in before.items() ^ after.items()}
+
+
+def total(*deltas: Delta) -> Delta:
+    """Return the sum of several deltas."""
+    counts: Counter[bytes] = Counter()
+    for part in deltas:
+        counts.update(part)
+    return {line: count for line, count in counts.items() if count}
+
+
+def inverse(change: Delta) -> Delta:
+    """Return the delta that undoes this one."""
+    return {line: -count for line, count in change.items()}
+
+
+def overlap(first: int, second: int) -> int:
+    """Return the part that two signed counts have in common, which is zero if their signs differ."""
+    return min(first, second, key=abs) if first * second > 0 else 0
+
+
+def neighbours(lines: Lines) -> Counter[tuple[bytes, bytes]]:
+    """Count the pairs of significant lines that follow each other."""
+    return Counter(pairwise(filter(is_significant, lines)))
+
+
+def hunks(old: Lines, new: Lines) -> list[Hunk]:
+    """Return the runs of lines in which two versions differ."""
+    # The matcher's time grows faster than its input, so it is spared the equal lines at both ends.
+    start = _common_length(old, new)
+    tail = _common_length(old[start:][::-1], new[start:][::-1])
+    matcher = SequenceMatcher(None, old[start : len(old) - tail], new[start : len(new) - tail])
+    return [
+        Hunk(range(start + old_start, start + old_stop), range(start + new_start, start + new_stop))
+        for tag, old_start, old_stop, new_start, new_stop in matcher.get_opcodes()
+        if tag != "equal"
+    ]
+
+
+def _common_length(first: Lines, second: Lines) -> int:
+    unequal = (index for index, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
+    return next(unequal, min(len(first), len(second)))
+
+
+def is_reordered(old: Lines, new: Lines, ignored: Iterable[bytes] = ()) -> bool:
+    """Return whether the lines that two versions have equally often are in another order."""
+    skipped = {*ignored, *delta(old, new)}
+    return [line for line in old if line not in skipped] != [line for line in new if line not in skipped]
+
+
+def display(line: bytes) -> str:
+    """Return a line as text for a person. A property is in parentheses."""
+    text = line.decode(errors="replace")
+    return f"({text[1:]})" if is_property(line) else text

@@ -1,0 +1,43 @@
+"""Running the proof: the comparison, and then each cause in turn."""
+
+from collections.abc import Sequence
+
+from ...core.git import Repository
+from ..model import Patch
+from .causes import generators, go_modules, moves, people, rules, upstream
+from .claim import Claim
+from .differences import differences, overwritten_lines
+from .expected import expected_tree
+from .ledger import Ledger
+from .model import Proof
+
+
+def prove(repo: Repository, claim: Claim) -> Proof:
+    """Compare a result with the expected tree, and return the differences that have no cause."""
+    ledger = compare(repo, claim, [patch for patch in claim.live_patches if patch.action == "drop"])
+    return Proof(
+        files=len(ledger.expected.changed | ledger.accounts.keys()),
+        differences=tuple(differences(ledger, claim)),
+        overwritten=tuple(overwritten_lines(ledger, claim)),
+    )
+
+
+def compare(repo: Repository, claim: Claim, maybe_upstream: Sequence[Patch]) -> Ledger:
+    """Return the ledger of a result, with every explained line struck out.
+
+    The lines of the patches `maybe_upstream` may be absent as far as upstream has them.
+    """
+    ledger = Ledger(repo, expected_tree(repo, claim), claim.result)
+    if not ledger.accounts:
+        return ledger
+    repo.diffs.load(patch.commit for patch in claim.live_patches)
+    # The causes that settle whole files come first, so that those files are never read.
+    generators.explain(ledger, claim)
+    go_modules.explain(ledger, claim)
+    people.explain(ledger, claim)
+    rules.explain(ledger, claim)
+    chosen = people.left_out_by_choice(claim)
+    upstream.explain(ledger, claim, [patch for patch in maybe_upstream if patch.commit not in chosen])
+    moves.explain(ledger)
+    rules.explain_deletions(ledger, claim)
+    return ledger

@@ -1,0 +1,41 @@
+"""Checking that the hand edits of vendored files are in the result, since the rest of `vendor` is Go's to write."""
+
+from collections.abc import Iterator
+
+from ...core.git import Entry, Repository
+from ...core.go.vendored import HandEdit
+from .claim import Claim
+from .lines import Delta, delta, inverse, split
+
+
+def lost_edits(repo: Repository, claim: Claim) -> Iterator[tuple[str, Delta]]:
+    """Yield the path of each hand edit that the result lacks, with the lines by which it is wrong."""
+    for edit in claim.vendor_edits:
+        result = repo.objects.file(claim.result, edit.path)
+        if not _has_edit(repo, edit, result) and not _is_a_persons(repo, claim, edit.path):
+            original, edited = (split(repo.objects.read(blob)) if blob else [] for blob in (edit.original, edit.edited))
+            yield edit.path, inverse(delta(original, edited))
+
+
+def unchecked_files(repo: Repository, claim: Claim) -> list[str]:
+    """Return the overwritten vendored files of which nobody knows whether they had a hand edit."""
+    return [path for path in claim.vendor_unchecked if not _is_a_persons(repo, claim, path)]
+
+
+def _has_edit(repo: Repository, edit: HandEdit, result: Entry | None) -> bool:
+    """Return whether making the edit again would change nothing."""
+    if result is None or edit.edited is None:
+        return result is None and edit.edited is None
+    if result.id == edit.edited:
+        return True
+    original, now, edited = (
+        repo.objects.read(blob) if blob else b"" for blob in (edit.original, result.id, edit.edited)
+    )
+    return repo.merges.merge_cleanly(original, now, edited) == now
+
+
+def _is_a_persons(repo: Repository, claim: Claim, path: str) -> bool:
+    """Return whether a person was the last to change a file."""
+    file = repo.objects.file
+    last = next((edit for edit in reversed(claim.edits) if file(edit.before, path) != file(edit.after, path)), None)
+    return last is not None and last.maker == "person"
