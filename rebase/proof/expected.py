@@ -60,14 +60,18 @@ def fork_changes(repo: Repository, claim: Claim) -> list[tuple[str, str]]:
     """Return the trees before and after each change that is to be merged, in order.
 
     A fork is one change. Of single commits, each run that was made one on top of the other is one, except that a
-    dropped commit stands alone: if the target has a commit already, a later one that reverts it has work to do.
+    dropped commit stands alone: if the target has a commit already, a later one that reverts it has work to do. Those
+    that the plan itself drops are no change to make, since a backport proves their presence before it plans.
     """
     objects, plan = repo.objects, claim.plan
     if plan.fork:
         return [(objects.commit(plan.fork_point).tree, objects.commit(plan.branch.commit).tree)]
     changes: list[tuple[str, str]] = []
     may_extend = False
-    for patch in claim.patches:
+    for planned, patch in zip(plan.patches, claim.patches, strict=True):
+        if planned.action == "drop":
+            may_extend = False
+            continue
         commit = objects.commit(patch.commit)
         before = objects.parent_tree(commit)
         if may_extend and patch.action != "drop" and changes[-1][1] == before:

@@ -60,7 +60,8 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
     if result.needs_a_person:
         stop = next((patch for patch in result.patches if patch.outcome == "conflict"), None)
         if stop is None:
-            return replace(made, outcome="conflict", conflicts=result.put_off)
+            unexplained = result.proof.unexplained if result.proof and not result.proof.holds else ()
+            return replace(made, outcome="conflict", conflicts=(*result.put_off, *unexplained))
         pick = repo.objects.commit(stop.commit)
         missing = missing_commits(repo, pick, result.tip or plan.onto.commit, stop.conflicts, plan.origins)
         return replace(made, outcome="conflict", conflicts=stop.conflicts, missing=tuple(missing))

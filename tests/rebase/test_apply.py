@@ -191,5 +191,6 @@ def test_talkative_merge_driver(repo):
     repo.edit("second", "b.txt", {5: "fork"})
     with repo.upstream():
         repo.edit("upstream", "a.txt", {5: "upstream"})
-    assert repo.apply().status == "finished"
-    assert repo.id("new^{tree}") == repo.id("fork^{tree}")
+    result = repo.apply()
+    assert repo.id(f"{result.tip}^{{tree}}") == repo.id("fork^{tree}")
+    assert (result.status, result.proof.differences[0].lines) == ("unproven", ("-upstream",))

@@ -64,7 +64,7 @@ def test_a_phase_that_may_not_follow_is_not_stored(conflicted):
         assert session.status().status == "conflict"
 
 
-def test_a_new_rule_needs_only_a_place_in_the_list(conflicted, monkeypatch):
+def test_a_new_rule_runs_once_it_is_in_the_list_and_is_not_taken_on_trust(conflicted, monkeypatch):
     took = NoteTemplate("took-the-patch", "took the patch's side")
 
     def take_theirs(pick):
@@ -72,8 +72,8 @@ def test_a_new_rule_needs_only_a_place_in_the_list(conflicted, monkeypatch):
 
     monkeypatch.setattr(resolving, "RULES", (*resolving.RULES, SimpleNamespace(NAME="theirs", resolve=take_theirs)))
     result = conflicted.apply()
-    assert (result.status, rules(result)) == ("finished", {"a.txt": "theirs"})
-    assert conflicted.line("new", "a.txt", 5) == "fork"
+    assert (result.status, rules(result)) == ("unproven", {"a.txt": "theirs"})
+    assert conflicted.line(result.tip, "a.txt", 5) == "fork"
 
 
 @pytest.fixture

@@ -153,7 +153,8 @@ def test_what_a_merge_driver_discards_is_not_present(repo):
     with repo.on("release-1"):
         repo.commit("own", {".gitattributes": "a.txt merge=ours\n", "a.txt": repo.edited("a.txt", {20: "own"})})
     made = pick(repo, fix)
-    assert (made.outcome, "merge driver" in made.picks[0].evidence) == ("skipped", True)
+    assert (made.outcome, made.report.status, made.conflicts) == ("conflict", "unproven", ("a.txt",))
+    assert "merge driver" in made.picks[0].evidence
 
 
 def test_a_later_commit_that_undoes_a_present_one_is_still_picked(repo):

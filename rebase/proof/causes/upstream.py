@@ -4,10 +4,11 @@ Only content counts. The commit that a patch's evidence cites is merely one more
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ....core.git import Change
+from ....core.go.derived import is_derived
 from ...model import Patch
 from ..claim import Claim
 from ..ledger import Account, Ledger
@@ -93,6 +94,7 @@ def _credit(ledger: Ledger, claim: Claim, account: Account, coverages: list[Cove
     uncovered = total(*(coverage.uncovered for coverage in coverages))
     changes = (diffs.of(patch.commit) for patch in carried)
     by_carried = total(*(reader.delta(path, change[path]) for change in changes if path in change))
+    moved = {line for patch in carried if path in diffs.of(patch.commit) for line in _moved_out(ledger, patch, path)}
     beyond_new_base = Counter(account.expected_lines)
     beyond_new_base.update(account.owed)
     beyond_new_base.subtract(reader.at(claim.plan.onto.commit, path))
@@ -102,10 +104,20 @@ def _credit(ledger: Ledger, claim: Claim, account: Account, coverages: list[Cove
         if not is_significant(line):
             credit[line] = count
             continue
-        # A carried patch may edit a line that upstream took from a dropped one, but git then reports a conflict.
+        # A carried patch may edit a line that upstream took from a dropped one, which git reports as a conflict, or
+        # move it to another file. It may not just undo it.
         others = by_carried.get(line, 0)
-        if others * count < 0 and line not in account.contested:
+        if others * count < 0 and line not in account.contested and not (count > 0 and line in moved):
             others = 0
         lacking = uncovered.get(line, 0)
         credit[line] = overlap(count, beyond_new_base[line] - others - (lacking if lacking * count > 0 else 0))
     return credit
+
+
+def _moved_out(ledger: Ledger, patch: Patch, path: str) -> Iterator[bytes]:
+    """Yield the lines that a patch removes from one file and adds to another."""
+    changes = ledger.repo.diffs.of(patch.commit)
+    removed = {line for line, count in ledger.reader.delta(path, changes[path]).items() if count < 0}
+    for other, change in changes.items() if removed else ():
+        if change.new and is_derived(other) == is_derived(path):
+            yield from (line for line, count in ledger.reader.delta(other, change).items() if count > 0 and line in removed)
