@@ -87,7 +87,10 @@ def proof_lines(
     if proof.accepted:
         yield [Styled("They were accepted: ", "yellow"), proof.accepted]
     elif result.status == "planned":
-        yield "A real run would stop there as unproven."
+        if any(patch.conflicts for patch in patches):
+            yield "A real run will stop there as unproven, unless the resolutions of its conflicts mend that."
+        else:
+            yield "A real run will stop there as unproven."
 
 
 def _diff(lines: Sequence[str], more_lines: int, show_all: bool) -> Iterator[Line]:

@@ -89,7 +89,7 @@ class UpstreamHistory:
             if self._repo.history.is_ancestor(other, commit.id):
                 continue
             entry = self._log.by_id[other]
-            if revert := self._revert_in_effect([entry]):
+            if revert := self._revert_in_effect([entry]) or self._revert_by_content(commit, entry):
                 return UpstreamMatch(notes=(messages.REVERTED_UPSTREAM(commit=other, revert=revert.id),))
             return UpstreamMatch(messages.SAME_CHANGE_UPSTREAM(commit=other, subject=entry.subject))
         return UpstreamMatch()

@@ -4,10 +4,10 @@ Where git reports a conflict, the tree has upstream's side, and what the fork di
 still expected to make that change.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from ...core.git import Entry, Region, Repository, Stages
+from ...core.git import Changes, Entry, Region, Repository, Stages
 from ...core.go.derived import is_derived
 from .claim import Claim
 from .lines import LineReader, Lines, is_module_file, properties, split
@@ -32,12 +32,15 @@ class Expected(NamedTuple):
     changed: set[str]
 
 
-def expected_tree(repo: Repository, claim: Claim) -> Expected:
-    """Merge the change that the patches make onto the new base."""
+def expected_tree(repo: Repository, claim: Claim, left_out: Set[str]) -> Expected:
+    """Merge the change that the patches make onto the new base. People chose to drop the patches `left_out`."""
     tree = repo.objects.commit(claim.plan.onto.commit).tree
     expected = Expected(tree, {}, {}, set())
     for before, after in fork_changes(repo, claim):
-        expected.changed.update(repo.diffs.between(before, after))
+        changes = repo.diffs.between(before, after)
+        expected.changed.update(changes)
+        if unwanted := _dropped_vendoring(repo, claim, changes, left_out):
+            after = repo.objects.edit_tree(after, unwanted)
         merge = repo.merges.plain(before, tree, after)
         edits: dict[str, Entry | None] = {}
         for path, own_name in merge.own_names.items():
@@ -48,7 +51,7 @@ def expected_tree(repo: Repository, claim: Claim) -> Expected:
                 expected.clashes.setdefault(own_name, []).append(_moved_aside(repo, own_name, stages))
             elif regions := _regions(repo, path, stages):
                 edits[path] = _with_upstreams_side(repo, regions, stages)
-                expected.clashes.setdefault(path, []).extend(_clashes(regions, stages))
+                expected.clashes.setdefault(path, []).extend(_clashes(path, regions, stages))
             elif any(stages):
                 edits[path] = stages.ours
                 expected.whole_files.setdefault(path, []).append(stages)
@@ -81,6 +84,17 @@ def fork_changes(repo: Repository, claim: Claim) -> list[tuple[str, str]]:
     return changes
 
 
+def _dropped_vendoring(repo: Repository, claim: Claim, changes: Changes, left_out: Set[str]) -> dict[str, Entry | None]:
+    """Return the old version of each derived file that only the patches `left_out` have changed.
+
+    Merging thousands of vendored files, only to strike out every line again, would take longer than the rebase.
+    """
+    written = {(path, new) for patch in left_out for path, (_, new) in repo.diffs.of(patch).items() if is_derived(path)}
+    others = (patch.commit for patch in claim.live_patches if written and patch.commit not in left_out)
+    wanted = {path for patch in others for path in repo.diffs.of(patch)}
+    return {path: old for path, (old, new) in changes.items() if (path, new) in written and path not in wanted}
+
+
 def _regions(repo: Repository, path: str, stages: Stages) -> list[bytes | Region] | None:
     """Merge a conflicted file line by line, or return None if it is to be compared as a whole."""
     # Each merge takes a process, and `vendor` may have thousands of conflicts that nothing will look into.
@@ -98,10 +112,10 @@ def _with_upstreams_side(repo: Repository, regions: list[bytes | Region], stages
     return Entry(stages.ours.mode, repo.objects.write("blob", text))
 
 
-def _clashes(regions: list[bytes | Region], stages: Stages) -> Iterator[Clash]:
+def _clashes(path: str, regions: list[bytes | Region], stages: Stages) -> Iterator[Clash]:
     """Yield the conflicts of a file that was merged line by line. Its properties count as one."""
     yield Clash(*map(properties, stages))
-    yield from (Clash(*map(split, region)) for region in regions if isinstance(region, Region))
+    yield from (Clash(*(split(path, text) for text in region)) for region in regions if isinstance(region, Region))
 
 
 def _moved_aside(repo: Repository, path: str, stages: Stages) -> Clash:

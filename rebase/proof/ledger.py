@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 from ...core.git import Change, Changes, Repository
+from ...core.go.derived import is_go_vendor
 from .expected import Clash, Expected
 from .lines import (
     Delta,
@@ -97,7 +98,7 @@ class Account:
         if is_reordered(self.expected_lines, self.result_lines, {*(self._movable or ()), *self.contested}):
             return True
         if self._movable is None and not self.clashes:
-            # With equal lines in equal order, only the line feed at the end of the file is left to differ.
+            # With equal lines in equal order, only spacing or the final line feed is left to differ.
             return self.expected_lines == self.result_lines and not is_module_file(self.path)
         moves = (clash for clash in self.clashes if is_reordered(clash.base, clash.fork))
         return any(is_reordered(clash.fork, self.result_lines, self._movable or ()) for clash in moves)
@@ -137,11 +138,18 @@ class Ledger:
         self.reader = LineReader(repo)
         self.expected = expected
         self._result = result
+        self._go_vendors: dict[str, bool] = {}
         changes = repo.diffs.between(expected.tree, result) if expected.tree != result else {}
         for path in (expected.clashes.keys() | expected.whole_files.keys()) - changes.keys():
             entry = repo.objects.file(result, path)
             changes[path] = Change(entry, entry)
         self.accounts = {path: Account(self.reader, path, changes[path], expected) for path in sorted(changes)}
+
+    def is_go_vendor(self, folder: str) -> bool:
+        """Return whether a folder of the result has a `vendor` that Go writes."""
+        if folder not in self._go_vendors:
+            self._go_vendors[folder] = is_go_vendor(self.repo, self._result, folder)
+        return self._go_vendors[folder]
 
     def open_accounts(self) -> list[Account]:
         """Return the accounts that have unexplained lines."""

@@ -4,6 +4,7 @@ That a file exists, its mode, and the content of a file that is not text each co
 property. A go.mod or go.work has one line for each directive, so that its layout makes no difference.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
@@ -24,6 +25,7 @@ _PROPERTY = b"\0"
 EXISTS = _PROPERTY + b"the file"
 
 _ORDINARY_MODE = "100644"
+_SPACES = re.compile(rb"  +")
 _PUNCTUATION = b" \t\r{}()[],;"
 _COMMENT_STARTS = (b"//", b"#", b"/*", b"*")
 
@@ -40,13 +42,13 @@ class LineReader:
 
     def __init__(self, repo: Repository) -> None:
         self._objects = repo.objects
-        self._cache: dict[tuple[bool, Entry], Lines] = {}
+        self._cache: dict[tuple[str, Entry], Lines] = {}
 
     def of(self, path: str, entry: Entry | None) -> Lines:
         """Return the lines of one version of a file, properties first. A file that does not exist has none."""
         if entry is None:
             return ()
-        key = (is_module_file(path), entry)
+        key = (basename(path), entry)
         if key not in self._cache:
             self._cache[key] = (*properties(entry), *self._content(path, entry))
         return self._cache[key]
@@ -69,7 +71,7 @@ class LineReader:
             except gomod.GoModError:
                 # Test data may be invalid on purpose.
                 pass
-        return split(data)
+        return split(path, data)
 
 
 def is_module_file(path: str) -> bool:
@@ -87,9 +89,18 @@ def _directives(data: bytes) -> Iterator[bytes]:
             yield text.encode(errors="surrogateescape")
 
 
-def split(text: bytes) -> Lines:
-    """Split text into lines without their line feeds."""
-    return text.removesuffix(b"\n").split(b"\n") if text else []
+def split(path: str, text: bytes) -> Lines:
+    """Split a file's text into lines without their line feeds, and in Go without the spaces that align them."""
+    lines = text.removesuffix(b"\n").split(b"\n") if text else []
+    return [_unaligned(line) if b"  " in line else line for line in lines] if path.endswith(".go") else lines
+
+
+def _unaligned(line: bytes) -> bytes:
+    """Return a line without the runs of spaces that gofmt changes whenever a longer name is added next to it."""
+    # Spaces from the first quote on may be a string's, and those at the start may be a raw string's.
+    start = len(line) - len(line.lstrip())
+    end = min((at for quote in (b'"', b"`", b"'") if (at := line.find(quote)) >= 0), default=len(line))
+    return line[:start] + _SPACES.sub(b" ", line[start:end]) + line[end:]
 
 
 def properties(entry: Entry | None) -> Lines:

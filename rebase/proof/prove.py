@@ -27,16 +27,16 @@ def compare(repo: Repository, claim: Claim, maybe_upstream: Sequence[Patch]) -> 
 
     The lines of the patches `maybe_upstream` may be absent as far as upstream has them.
     """
-    ledger = Ledger(repo, expected_tree(repo, claim), claim.result)
+    chosen = people.left_out_by_choice(claim)
+    ledger = Ledger(repo, expected_tree(repo, claim, chosen), claim.result)
     if not ledger.accounts:
         return ledger
     repo.diffs.load(patch.commit for patch in claim.live_patches)
     # The causes that settle whole files come first, so that those files are never read.
     generators.explain(ledger, claim)
     go_modules.explain(ledger, claim)
-    people.explain(ledger, claim)
+    people.explain(ledger, claim, chosen)
     rules.explain(ledger, claim)
-    chosen = people.left_out_by_choice(claim)
     upstream.explain(ledger, claim, [patch for patch in maybe_upstream if patch.commit not in chosen])
     moves.explain(ledger)
     rules.explain_deletions(ledger, claim)

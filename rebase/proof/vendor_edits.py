@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
-from ...core.git import Entry, Repository
+from ...core.git import Change, Entry, Repository
 from ...core.go.vendored import HandEdit
 from .claim import Claim
-from .lines import Delta, delta, inverse, split
+from .lines import Delta, LineReader, inverse
 
 
 def lost_edits(repo: Repository, claim: Claim) -> Iterator[tuple[str, Delta]]:
@@ -13,8 +13,7 @@ def lost_edits(repo: Repository, claim: Claim) -> Iterator[tuple[str, Delta]]:
     for edit in claim.vendor_edits:
         result = repo.objects.file(claim.result, edit.path)
         if not _has_edit(repo, edit, result) and not _is_a_persons(repo, claim, edit.path):
-            original, edited = (split(repo.objects.read(blob)) if blob else [] for blob in (edit.original, edit.edited))
-            yield edit.path, inverse(delta(original, edited))
+            yield edit.path, inverse(LineReader(repo).delta(edit.path, Change(edit.old, edit.new)))
 
 
 def unchecked_files(repo: Repository, claim: Claim) -> list[str]:
@@ -26,7 +25,9 @@ def _has_edit(repo: Repository, edit: HandEdit, result: Entry | None) -> bool:
     """Return whether making the edit again would change nothing."""
     if result is None or edit.edited is None:
         return result is None and edit.edited is None
-    if result.id == edit.edited:
+    if edit.edited_mode not in (edit.original_mode, result.mode):
+        return False
+    if edit.edited in (result.id, edit.original):
         return True
     original, now, edited = (
         repo.objects.read(blob) if blob else b"" for blob in (edit.original, result.id, edit.edited)

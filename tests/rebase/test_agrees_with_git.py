@@ -66,4 +66,7 @@ def test_stops_equal_gits(repo, seed):
         assert Repo(report.worktree).git("ls-files", "--stage") == repo.git("ls-files", "--stage")
         report = rebase.skip(repo.path)
         repo.git("rebase", "--skip", check=False)
-    assert repo.id("new^{tree}") == repo.id("fork^{tree}")
+    assert repo.id(f"{report.tip}^{{tree}}") == repo.id("fork^{tree}")
+    # Once the patch that adds fork.log is skipped, git may take upstream.log for it, and edit that. The proof objects.
+    is_log_damaged = repo.show("fork", "upstream.log") != repo.show("v1.1.0", "upstream.log")
+    assert report.proof.unexplained == (["upstream.log"] if is_log_damaged else [])

@@ -86,7 +86,9 @@ def stored(request, repo, monkeypatch):
         state_file(repo).write_text(sample.replace("@HOME@", str(repo.path.parent)))
         shown = kfork(repo.path, *command, "--format=json").json
         # The samples are from before the proof.
-        assert _without_sentences(shown) == _without_sentences(expected | {"proof": None} if "proof" in shown else expected)
+        assert _without_sentences(shown) == _without_sentences(
+            expected | {"proof": None} if "proof" in shown else expected
+        )
         return shown
 
     return load

@@ -1,6 +1,6 @@
 """A file that the patch deletes and upstream changed stays deleted, unless its code has moved elsewhere."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePosixPath
 from posixpath import basename, dirname
 
@@ -47,11 +47,15 @@ def resolve(pick: Pick) -> Iterator[Decision]:
             yield NEW_FILES_STAY(folders=removed, paths=sorted(staying))
 
 
-def _earlier_copies(pick: Pick, deleted: Collection[str]) -> dict[str, str]:
-    """Return the copy that an earlier patch made of each deleted file. Seen from the fork point, that is a rename."""
-    if pick.fork_point is None or all(map(derived.is_derived, deleted)):
+def _earlier_copies(pick: Pick, deleted: Mapping[str, Stages]) -> dict[str, str]:
+    """Return the copy that an earlier patch made of each deleted file, if git takes the two for a rename."""
+    originals = {path: stages.base for path, stages in deleted.items() if not derived.is_derived(path)}
+    if pick.fork_point is None or not originals:
         return {}
-    return pick.repo.diffs.renames(pick.fork_point, pick.commit.tree, skipped_folder="vendor")
+    repo, tree = pick.repo, pick.commit.tree
+    added = (path for path, change in repo.diffs.between(pick.fork_point, tree).items() if change.old is None)
+    before_copying = repo.objects.edit_tree(tree, dict.fromkeys(added) | originals)
+    return repo.diffs.renames(before_copying, tree, skipped_folder="vendor")
 
 
 def _change_the_copy(pick: Pick, path: str, stages: Stages, copy: str) -> Iterator[Decision]:

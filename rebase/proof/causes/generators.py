@@ -2,7 +2,7 @@
 
 from ....core.git import Entry
 from ....core.globs import matches_glob
-from ....core.go.derived import has_generated_marker, is_derived
+from ....core.go.derived import has_generated_marker, is_derived, vendoring_folder
 from ..claim import Claim
 from ..ledger import Account, Ledger
 from ..lines import Delta, Lines, delta, hunks, is_module_file, is_significant, total
@@ -32,7 +32,10 @@ def explain(ledger: Ledger, claim: Claim) -> None:
 def _is_generated(ledger: Ledger, claim: Claim, account: Account, *versions: Entry | None) -> bool:
     """Return whether a tool writes the file, going by its path, by kfork.toml, or by the header of any version."""
     path = account.path
-    if is_derived(path) or any(matches_glob(path, glob) for glob in claim.settings.outputs):
+    folder = vendoring_folder(path)
+    # A `vendor` that is not Go's is written by people, for all that is known.
+    is_gos = is_derived(path) if folder is None else ledger.is_go_vendor(folder)
+    if is_gos or any(matches_glob(path, glob) for glob in claim.settings.outputs):
         return True
     conflicting = (side for stages in ledger.expected.whole_files.get(path, ()) for side in stages)
     entries = (account.expected_entry, account.result_entry, *versions, *conflicting)

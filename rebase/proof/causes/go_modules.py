@@ -95,7 +95,7 @@ class _VendorHistory:
         """
         folder = vendoring_folder(account.path) or ""
         vendor_list = join(folder, VENDOR_LIST)
-        if not self._ledger.repo.objects.file(self._claim.result, vendor_list):
+        if not self._ledger.is_go_vendor(folder):
             return False
         if folder not in self._vendored_again and not self._is_upstreams(account.path, folder):
             return False

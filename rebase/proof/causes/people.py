@@ -1,7 +1,7 @@
 """What people decided: a drop tag, an override, a skip, a resolution or a commit."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 
 from ....core.config import Override
 from ...model import Patch
@@ -9,10 +9,10 @@ from ..claim import Claim
 from ..ledger import Ledger
 
 
-def explain(ledger: Ledger, claim: Claim) -> None:
-    """Account for the patches that people left out or forced in, and for the commits that they made."""
+def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
+    """Account for the patches that people `left_out` or forced in, and for the commits that they made."""
     repo = ledger.repo
-    replaced = sorted(left_out_by_choice(claim))
+    replaced = sorted(left_out)
     for patch in replaced:
         ledger.explain_replacement({}, [patch])
     for edit in claim.edits:

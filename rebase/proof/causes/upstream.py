@@ -38,14 +38,18 @@ def explain(ledger: Ledger, claim: Claim, dropped: Sequence[Patch]) -> None:
     history = UpstreamHistory(ledger, claim.plan, {path for paths in places.values() for path in paths})
     carried = [patch for patch in claim.patches if patch.action != "drop" and patch not in dropped]
     for account, found in sources.items():
-        coverages = [
-            history.coverage(
-                source.patch.commit, source.path, source.change, places[account, source], account.contested
+        covered: list[Delta] = []
+        uncovered: list[Delta] = []
+        for source in found:
+            patch, path, change = source
+            coverage = history.coverage(patch.commit, path, change, places[account, source], account.contested)
+            covered.append(coverage.covered)
+            # A patch that came out empty repeats another, so the fork has its lines only once.
+            uncovered += [] if patch.reason == "empty" else [coverage.uncovered]
+        if found:
+            account.explain(
+                inverse(_credit(ledger, claim, account, Coverage(total(*covered), total(*uncovered)), carried))
             )
-            for source in found
-        ]
-        if coverages:
-            account.explain(inverse(_credit(ledger, claim, account, coverages, carried)))
 
 
 def _sources(ledger: Ledger, account: Account, dropped: Sequence[Patch]) -> list[_Source]:
@@ -83,15 +87,14 @@ def _cited_files(ledger: Ledger, source: _Source) -> list[str]:
     return [] if source.path in changes else [path for path in changes if path not in own and has_most(path)]
 
 
-def _credit(ledger: Ledger, claim: Claim, account: Account, coverages: list[Coverage], carried: list[Patch]) -> Delta:
+def _credit(ledger: Ledger, claim: Claim, account: Account, coverage: Coverage, carried: list[Patch]) -> Delta:
     """Return the part of the dropped patches' change that the result may lack.
 
     That is what upstream has, but no more than the patches add to the expected file beyond the new base. Otherwise a
     line that upstream has once would excuse the loss of the same line at another place, or of upstream's own.
     """
     reader, diffs, path = ledger.reader, ledger.repo.diffs, account.path
-    covered = total(*(coverage.covered for coverage in coverages))
-    uncovered = total(*(coverage.uncovered for coverage in coverages))
+    covered, uncovered = coverage
     changes = (diffs.of(patch.commit) for patch in carried)
     by_carried = total(*(reader.delta(path, change[path]) for change in changes if path in change))
     moved = {line for patch in carried if path in diffs.of(patch.commit) for line in _moved_out(ledger, patch, path)}
@@ -120,4 +123,6 @@ def _moved_out(ledger: Ledger, patch: Patch, path: str) -> Iterator[bytes]:
     removed = {line for line, count in ledger.reader.delta(path, changes[path]).items() if count < 0}
     for other, change in changes.items() if removed else ():
         if change.new and is_derived(other) == is_derived(path):
-            yield from (line for line, count in ledger.reader.delta(other, change).items() if count > 0 and line in removed)
+            yield from (
+                line for line, count in ledger.reader.delta(other, change).items() if count > 0 and line in removed
+            )

@@ -92,12 +92,16 @@ class UpstreamHistory:
         revisions = [revision for place in sorted(places) for revision in self._revisions(place)]
         now = [_Revision(None, self._old_base(patch, own, place), self._new_base(place)) for place in places]
         budget = {line: _times_made(line, count, revisions, now) for line, count in own.delta.items()}
+        # Upstream has not gone back on a change just by removing one of its new files, such as a changelog entry.
+        may_be_retired = change.old is None and self._changes_a_lasting_file(patch, path)
         covered: Counter[bytes] = Counter()
         for hunk in own.hunks:
             lines = list(_changed_lines(own, hunk))
             significant = [line for line in lines if is_significant(line.text)]
             made = [line for line in significant or lines if any(map(line.is_made_by, (*now, *revisions)))]
-            if not made or self._is_taken_back(own.significant_delta(hunk), made, revisions, now, contested):
+            if not made:
+                continue
+            if not may_be_retired and self._is_taken_back(own.significant_delta(hunk), made, revisions, now, contested):
                 continue
             # A diff may put a brace in either of two hunks, so such lines go with the others of theirs.
             for line in lines if len(made) == len(significant or lines) else made:
@@ -106,6 +110,11 @@ class UpstreamHistory:
         for line, count in own.delta.items():
             found[line] = overlap(overlap(count, covered[line]), budget[line] if is_significant(line) else count)
         return Coverage(total(found), total(own.delta, {line: -count for line, count in found.items()}))
+
+    def _changes_a_lasting_file(self, patch: str, besides: str) -> bool:
+        """Return whether a patch changes another file, and the new base has that. Its lines are checked there."""
+        others = (path for path in self._repo.diffs.of(patch) if path != besides)
+        return any(self._repo.objects.file(self._plan.onto.commit, path) for path in others)
 
     def _revisions(self, path: str) -> list[_Revision]:
         if path not in self._by_path:
