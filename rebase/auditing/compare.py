@@ -18,8 +18,10 @@ from ..engine import given_up
 from ..model import Patch, Plan
 from ..proof import Claim, Delta, compare, delta, is_module_file, total
 from .changed_lines import SeriesBlame, SignedHunk, added_lines, inverse, removed_lines, signed_counts, signed_hunks
-from .model import AuditedPatch, Fate, MissingLines, SeriesComparison, UndoneLines
-from .similarity import are_similar, is_directive_lost, is_reworked
+from .directives import is_directive_lost, read_module_files
+from .fates import audited_patches, find_new_commits, is_dropped
+from .model import MissingLines, SeriesComparison, UndoneLines
+from .similarity import are_similar, is_reworked
 
 
 class Auditor:
@@ -36,7 +38,7 @@ class Auditor:
         # What a conflict rule discarded is audited like anything else.
         patches = [replace(patch, automatic=()) for patch in plan.patches]
         claim = Claim(plan, settings, repo.objects.commit(new_tip).tree, patches, given_up=given_up(patches))
-        self._ledger = compare(repo, claim, claim.live_patches)
+        self._ledger = compare(repo, claim, claim.live_patches, skip_derived=True)
         self._reader = self._ledger.reader
         self._old_changes = repo.diffs.between(self._old_base, self._old_tip)
         self._upstream_renames = repo.diffs.renames(self._old_base, self._new_base, skipped_folder="vendor")
@@ -44,10 +46,9 @@ class Auditor:
         # By path in the new tip, the signed lines by which that differs from the expected tree with no cause.
         self._unexplained = self._read_ledger()
 
-        # An auto-resolved patch is audited even if it became empty: a rule may have discarded its changes.
-        self._dropped = {patch.commit for patch in plan.patches if patch.action == "drop" and not patch.automatic}
-        self._carried = [patch for patch in plan.patches if patch.commit not in self._dropped]
-        self._blame = SeriesBlame(repo, self._reader, [patch.commit for patch in claim.live_patches], self._dropped)
+        dropped = {patch.commit for patch in plan.patches if is_dropped(patch)}
+        self._carried = [patch for patch in plan.patches if patch.commit not in dropped]
+        self._blame = SeriesBlame(repo, self._reader, [patch.commit for patch in claim.live_patches], dropped)
 
     def audit(self) -> SeriesComparison:
         """Return what the new series lacks of the old one and of upstream, and the fate of each old patch."""
@@ -61,15 +62,17 @@ class Auditor:
             if absent:
                 incomplete.append((hunk, absent))
         missing = [*self._revived_changes(), *self._classify_missing(incomplete), *self._reordered_files()]
+        new_series = (self._new_tip, f"^{self._new_base}", f"^{self._old_tip}")
+        new_commits = find_new_commits(self._repo, self._reader, self._carried, self._blame, new_series, self._renames)
         return SeriesComparison(
-            patches=list(self._audited_patches(missing, accounted_for)),
+            patches=list(audited_patches(self._patches.values(), self._blame, new_commits, missing, accounted_for)),
             missing=missing,
             undone=list(self._undone_lines()),
             derived=self._changed_derived_files(),
         )
 
     def _read_ledger(self) -> dict[str, Counter[bytes]]:
-        accounts = [account for account in self._ledger.open_accounts() if not is_derived(account.path)]
+        accounts = self._ledger.open_accounts()
         expected = self._ledger.expected.tree
         moves = self._repo.diffs.renames(expected, self._new_tip, skipped_folder="vendor") if accounts else {}
         balances: dict[str, Delta] = {}
@@ -106,33 +109,31 @@ class Auditor:
     def _classify_missing(self, incomplete: list[tuple[SignedHunk, list[bytes]]]) -> Iterator[MissingLines]:
         """Split each hunk's absent lines by patch, and judge each patch's share as lost or as changed."""
         unmatched_anywhere = {line for counts in self._unexplained.values() for line in counts}
+        # Versions move at every rebase, so those of one patch and go.mod are a single finding.
+        new_versions: dict[tuple[str, str | None], MissingLines] = {}
         for hunk, absent in incomplete:
             for commit, lines in self._blame.group_by_commit(hunk.path, absent).items():
                 patch = self._patches[commit] if commit else None
                 if self._is_lost(hunk.path, lines, patch, unmatched_anywhere):
                     yield MissingLines("lost", hunk.path, hunk.new_line, lines, patch)
-                elif added_lines(lines) or not is_module_file(hunk.path):
+                elif not is_module_file(hunk.path):
                     yield MissingLines("changed", hunk.path, hunk.new_line, lines, patch)
+                elif added_lines(lines):
+                    first = MissingLines("changed", hunk.path, hunk.new_line, [], patch)
+                    new_versions.setdefault((hunk.path, commit), first).lines.extend(lines)
+        yield from new_versions.values()
 
     def _is_lost(self, path: str, lines: list[bytes], patch: Patch | None, unmatched_anywhere: set[bytes]) -> bool:
         """Return whether the new series has no substitute for a file's missing `lines`."""
         new_path = self._new_path(path)
-        if is_module_file(path) and (files := self._module_files(path)):
+        versions = (self._old_base, path), (self._old_tip, path), (self._new_tip, new_path)
+        if files := read_module_files(self._repo, *versions):
             return is_directive_lost(lines[0], *files)
         substitutes = list(self._left_in(new_path))
         if patch and patch.reason == "upstream":
             # Upstream may have merged another version of the backport.
             substitutes += self._upstream_change(new_path)
         return not is_reworked(lines, substitutes, unmatched_anywhere)
-
-    def _module_files(self, path: str) -> list[gomod.GoMod] | None:
-        """Return a go.mod in the old base, the old tip and the new tip, or None if it is gone or is invalid."""
-        versions = ((self._old_base, path), (self._old_tip, path), (self._new_tip, self._new_path(path)))
-        texts = [self._repo.objects.read_file(commit, name) for commit, name in versions]
-        try:
-            return [gomod.parse(text) for text in texts] if texts[1] and texts[2] else None
-        except gomod.GoModError:
-            return None
 
     def _upstream_change(self, new_path: str) -> Counter[bytes]:
         """Return the signed lines by which upstream changed a file between the bases."""
@@ -178,24 +179,16 @@ class Auditor:
         changes = self._repo.diffs.between(self._new_base, self._new_tip)
         for path in sorted(changes.keys() & self._unexplained.keys()):
             upstream = self._upstream_change(path)
+            files = read_module_files(self._repo, (self._old_base, path), (self._new_base, path), (self._new_tip, path))
             for hunk in self._hunks({path: changes[path]}):
                 undone = [
                     line for line in removed_lines(hunk.lines) if inverse(line) in upstream and self._take(path, line)
                 ]
                 replacements = [line for line in added_lines(hunk.lines) if inverse(line) not in upstream]
-                if undone and not are_similar(undone, replacements) and not self._is_tidied_away(path, undone[0]):
+                if not undone:
+                    continue
+                if is_directive_lost(inverse(undone[0]), *files) if files else not are_similar(undone, replacements):
                     yield UndoneLines(path, hunk.old_line, undone)
-
-    def _is_tidied_away(self, path: str, line: bytes) -> bool:
-        """Return whether a directive of upstream's go.mod is gone only as it was indirect, or has a higher version."""
-        versions = (self._old_base, self._new_base, self._new_tip)
-        try:
-            files = [
-                gomod.parse(self._repo.objects.read_file(commit, path)) for commit in versions if is_module_file(path)
-            ]
-        except gomod.GoModError:
-            return False
-        return bool(files) and not is_directive_lost(inverse(line), *files)
 
     def _changed_derived_files(self) -> list[str]:
         """Return the derived files that a carried patch changed and that differ between the two tips."""
@@ -204,50 +197,3 @@ class Auditor:
         differing = diffs.between(self._old_tip, self._new_tip)
         return sorted(path for path in carried_paths if path in differing and is_derived(path))
 
-    def _audited_patches(self, missing: list[MissingLines], accounted_for: set[str | None]) -> Iterator[AuditedPatch]:
-        """Yield each old patch with its fate."""
-        new_commits = self._find_new_commits()
-        main_patches = self._main_patches(new_commits)
-        for patch in self._patches.values():
-            new_commit = new_commits.get(patch.commit)
-            damage = {item.fate for item in missing if item.patch and item.patch.commit == patch.commit}
-            fate: Fate
-            if "lost" in damage:
-                fate = "lost"
-            elif patch.commit in self._dropped:
-                fate = "upstream" if patch.reason == "upstream" else "dropped"
-            elif damage:
-                fate = "changed"
-            elif new_commit:
-                fate = "kept" if main_patches[new_commit] == patch.commit else "folded"
-            elif patch.commit in accounted_for:
-                fate = "upstream"
-            else:
-                # It changed only derived files, or later patches left nothing of it.
-                fate = "unchecked"
-            yield AuditedPatch(patch, fate, new_commit)
-
-    def _find_new_commits(self) -> dict[str, str]:
-        """Map each carried patch to the new commit that has the most of its lines. An equal subject breaks a tie."""
-        log = self._repo.history.log("--no-merges", self._new_tip, f"^{self._new_base}", f"^{self._old_tip}")
-        subjects = {entry.id: entry.subject for entry in reversed(log)}
-        new_blame = SeriesBlame(self._repo, self._reader, list(subjects))
-        new_commits: dict[str, str] = {}
-        for patch in self._carried:
-            votes: Counter[str] = Counter()
-            for path, line in self._blame.lines_of[patch.commit]:
-                votes.update(new_blame.commits_with(self._new_path(path), line))
-            if votes:
-                _, _, best = max((count, subjects[commit] == patch.subject, commit) for commit, count in votes.items())
-                new_commits[patch.commit] = best
-        return new_commits
-
-    def _main_patches(self, new_commits: dict[str, str]) -> dict[str, str]:
-        """Map each new commit to the old patch that it continues. Its other patches count as folded into that one."""
-
-        def rank(patch: Patch) -> tuple[bool, int]:
-            return patch.action == "pick", len(self._blame.lines_of[patch.commit])
-
-        found = [patch for patch in self._carried if patch.commit in new_commits]
-        # The last one wins: a pick over a squash, and then the patch with more lines.
-        return {new_commits[patch.commit]: patch.commit for patch in sorted(found, key=rank)}

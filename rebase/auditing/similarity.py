@@ -2,7 +2,6 @@
 
 import difflib
 
-from ...core.go import mod as gomod
 from ..proof import EXISTS, is_property
 from .changed_lines import added_lines, removed_lines
 
@@ -39,35 +38,6 @@ def are_similar(lines: list[bytes], candidates: list[bytes]) -> bool:
     texts = _texts(candidates)
     similar = [text for text in sample if difflib.get_close_matches(text, texts, n=1, cutoff=_MIN_SIMILARITY)]
     return len(similar) >= len(sample) / 2
-
-
-def is_directive_lost(line: bytes, old_base: gomod.GoMod, old_tip: gomod.GoMod, new_tip: gomod.GoMod) -> bool:
-    """Return whether a signed directive that the new go.mod does not match is lost, rather than at another version."""
-    verb, *words = line[1:].decode(errors="surrogateescape").split()
-    own = old_tip if line.startswith(b"+") else old_base
-    directive = next((directive for directive in own.of(verb) if list(directive.words) == words), None)
-    if directive is None or directive.is_indirect:
-        # It is a comment, or a requirement that tidying adds and removes on its own.
-        return False
-    before, forked, now = (
-        next((other for other in file.directives if other.key == directive.key), None)
-        for file in (old_base, old_tip, new_tip)
-    )
-    if line.startswith(b"-"):
-        # If the fork gave it another value instead, that is the line to judge.
-        return forked is None and now is not None
-    if now is None:
-        return True
-    if verb == "replace":
-        # A fork's copy of a module gets a new version at every rebase, but remains the same copy.
-        targets = [words[words.index("=>") + 1] for words in (directive.words, now.words)]
-        return targets[0] != targets[1] or (before is not None and now.words == before.words)
-    wanted, found = gomod.order(directive.words[-1]), gomod.order(now.words[-1])
-    original = gomod.order(before.words[-1]) if before else None
-    if not (wanted and found):
-        return True
-    is_pinned_lower = original is not None and wanted < original
-    return found > wanted if is_pinned_lower else found < wanted
 
 
 def _texts(lines: list[bytes]) -> list[str]:

@@ -71,8 +71,7 @@ def _writers(ledger: Ledger, claim: Claim, path: str, lines: set[bytes]) -> tupl
             changing.append(patch.commit)
             names = [path]
         else:
-            names = ledger.vanished_paths(patch.commit)
-            names = names if names and ledger.is_unknown_to(patch.commit, path) else []
+            names = ledger.former_names(patch.commit, path, significant)
         if any(not significant.isdisjoint(ledger.reader.delta(name, changes[name])) for name in names):
             writing.append(patch.commit)
     return tuple(writing or changing)

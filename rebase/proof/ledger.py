@@ -1,12 +1,14 @@
 """The ledger: the lines by which the result differs from the expected tree, until causes strike them out."""
 
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 
 from ...core.git import Change, Changes, Repository
-from ...core.go.derived import is_go_vendor
+from ...core.go.derived import is_derived, is_go_vendor
 from .expected import Clash, Expected
 from .lines import (
+    EXISTS,
     Delta,
     LineReader,
     Lines,
@@ -138,6 +140,7 @@ class Ledger:
         self.reader = LineReader(repo)
         self.expected = expected
         self._result = result
+        self._vanished: dict[str, dict[bytes, list[str]]] = {}
         self._go_vendors: dict[str, bool] = {}
         changes = repo.diffs.between(expected.tree, result) if expected.tree != result else {}
         for path in (expected.clashes.keys() | expected.whole_files.keys()) - changes.keys():
@@ -173,19 +176,31 @@ class Ledger:
 
     def explain_under_other_names(self, patch: str, only: Collection[str] | None = None) -> None:
         """Account for the absence of a patch's changes in the files that have another name in the result."""
-        candidates = [account for account in self.open_accounts() if only is None or account.path in only]
-        renamed = [account for account in candidates if self.is_unknown_to(patch, account.path)]
-        for path in self.vanished_paths(patch) if renamed else ():
-            credit = inverse(self.reader.delta(path, self.repo.diffs.of(patch)[path]))
-            for account in renamed:
-                if credit.keys() & account.balance.keys():
-                    credit = account.explain(credit)
+        changes = self.repo.diffs.of(patch)
+        unspent: dict[str, Delta] = {}
+        for account in self.open_accounts():
+            if only is None or account.path in only:
+                for name in self.former_names(patch, account.path, account.balance):
+                    credit = unspent[name] if name in unspent else inverse(self.reader.delta(name, changes[name]))
+                    unspent[name] = account.explain(credit)
 
-    def is_unknown_to(self, patch: str, path: str) -> bool:
-        """Return whether a patch's own tree has no file at a path, so that it may know the file by another name."""
-        return path not in self.repo.diffs.of(patch) and self.repo.objects.file(patch, path) is None
+    def former_names(self, patch: str, path: str, lines: Collection[bytes]) -> list[str]:
+        """Return the names by which a patch may know a file in which it changes some of `lines`, the likeliest first.
 
-    def vanished_paths(self, patch: str) -> list[str]:
-        """Return the paths that a patch changes and that neither tree has, which a rename brings about."""
-        paths = (path for path in self.repo.diffs.of(patch) if path not in self.accounts)
-        return [path for path in paths if self.repo.objects.file(self._result, path) is None]
+        They are the paths of the patch that neither tree has any more. Renames in `vendor` are not followed.
+        """
+        if is_derived(path) or path in self.repo.diffs.of(patch) or not (vanished := self._vanished_files(patch)):
+            return []
+        telling = [line for line in lines if is_significant(line) and line != EXISTS] or lines
+        votes = Counter(name for line in telling for name in vanished.get(line, ()))
+        return [name for name, _ in votes.most_common()] if votes and not self.repo.objects.file(patch, path) else []
+
+    def _vanished_files(self, patch: str) -> dict[bytes, list[str]]:
+        """Return the files of a patch that neither tree has, by each line that it changes in them."""
+        if patch not in self._vanished:
+            by_line = self._vanished[patch] = {}
+            for path, change in self.repo.diffs.of(patch).items():
+                if not (is_derived(path) or path in self.accounts or self.repo.objects.file(self._result, path)):
+                    for line in self.reader.delta(path, change):
+                        by_line.setdefault(line, []).append(path)
+        return self._vanished[patch]

@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import pairwise
 from posixpath import basename
 from typing import NamedTuple
@@ -24,6 +25,7 @@ Delta = dict[bytes, int]
 _PROPERTY = b"\0"
 EXISTS = _PROPERTY + b"the file"
 
+_CACHED_FILES = 2048
 _ORDINARY_MODE = "100644"
 _SPACES = re.compile(rb"  +")
 _PUNCTUATION = b" \t\r{}()[],;"
@@ -38,20 +40,17 @@ class Hunk(NamedTuple):
 
 
 class LineReader:
-    """Reads the files of a repository as lines, each file once."""
+    """Reads the files of a repository as lines."""
 
     def __init__(self, repo: Repository) -> None:
         self._objects = repo.objects
-        self._cache: dict[tuple[str, Entry], Lines] = {}
+        # The caches are bounded, since a `vendor` folder may not fit in memory.
+        self._cached_lines = lru_cache(_CACHED_FILES)(self._lines)
+        self._cached_delta = lru_cache(_CACHED_FILES)(self._delta)
 
     def of(self, path: str, entry: Entry | None) -> Lines:
         """Return the lines of one version of a file, properties first. A file that does not exist has none."""
-        if entry is None:
-            return ()
-        key = (basename(path), entry)
-        if key not in self._cache:
-            self._cache[key] = (*properties(entry), *self._content(path, entry))
-        return self._cache[key]
+        return self._cached_lines(path, entry) if entry else ()
 
     def at(self, tree: str, path: str) -> Lines:
         """Return the lines of a file in a tree or a commit."""
@@ -59,7 +58,13 @@ class LineReader:
 
     def delta(self, path: str, change: Change) -> Delta:
         """Return the lines that a change adds to a file and removes from it."""
+        return self._cached_delta(path, change)
+
+    def _delta(self, path: str, change: Change) -> Delta:
         return delta(self.of(path, change.old), self.of(path, change.new))
+
+    def _lines(self, path: str, entry: Entry) -> Lines:
+        return (*properties(entry), *self._content(path, entry))
 
     def _content(self, path: str, entry: Entry) -> Lines:
         data = self._objects.read(entry.id) if entry.is_file else None

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from ...core.git import Repository
+from ...core.go.derived import is_derived
 from ..model import Patch
 from .causes import generators, go_modules, moves, people, rules, upstream
 from .claim import Claim
@@ -22,16 +23,19 @@ def prove(repo: Repository, claim: Claim) -> Proof:
     )
 
 
-def compare(repo: Repository, claim: Claim, maybe_upstream: Sequence[Patch]) -> Ledger:
+def compare(repo: Repository, claim: Claim, maybe_upstream: Sequence[Patch], *, skip_derived: bool = False) -> Ledger:
     """Return the ledger of a result, with every explained line struck out.
 
-    The lines of the patches `maybe_upstream` may be absent as far as upstream has them.
+    The lines of the patches `maybe_upstream` may be absent as far as upstream has them. `skip_derived` leaves out
+    vendored files and checksums.
     """
     chosen = people.left_out_by_choice(claim)
     ledger = Ledger(repo, expected_tree(repo, claim, chosen), claim.result)
     if not ledger.accounts:
         return ledger
     repo.diffs.load(patch.commit for patch in claim.live_patches)
+    for account in ledger.accounts.values():
+        account.is_settled = skip_derived and is_derived(account.path)
     # The causes that settle whole files come first, so that those files are never read.
     generators.explain(ledger, claim)
     go_modules.explain(ledger, claim)

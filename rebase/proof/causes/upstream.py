@@ -57,12 +57,12 @@ def _sources(ledger: Ledger, account: Account, dropped: Sequence[Patch]) -> list
     found: list[_Source] = []
     for patch in dropped:
         changes = ledger.repo.diffs.of(patch.commit)
-        if account.path in changes:
-            found.append(_Source(patch, account.path, changes[account.path]))
-        elif (vanished := ledger.vanished_paths(patch.commit)) and ledger.is_unknown_to(patch.commit, account.path):
-            for path in vanished:
-                if any(line in account.balance for line in ledger.reader.delta(path, changes[path])):
-                    found.append(_Source(patch, path, changes[path]))
+        names = (
+            [account.path]
+            if account.path in changes
+            else ledger.former_names(patch.commit, account.path, account.balance)[:1]
+        )
+        found += (_Source(patch, name, changes[name]) for name in names)
     return found
 
 
@@ -73,7 +73,7 @@ def _cited_files(ledger: Ledger, source: _Source) -> list[str]:
     """
     repo, evidence = ledger.repo, source.patch.typed_evidence
     cited = evidence.fields.get("commit") if evidence else None
-    if not isinstance(cited, str):
+    if not isinstance(cited, str) or is_derived(source.path):
         return []
     changes = repo.diffs.between(repo.objects.parent_tree(repo.objects.commit(cited)), cited)
     own = repo.diffs.of(source.patch.commit)
@@ -84,7 +84,11 @@ def _cited_files(ledger: Ledger, source: _Source) -> list[str]:
         return sum(bool(overlap(count, made.get(line, 0))) for line, count in wanted.items()) * 2 > len(wanted)
 
     # Where upstream changed the file itself, its other files are no substitute.
-    return [] if source.path in changes else [path for path in changes if path not in own and has_most(path)]
+    return (
+        []
+        if source.path in changes
+        else [path for path in changes if not (path in own or is_derived(path)) and has_most(path)]
+    )
 
 
 def _credit(ledger: Ledger, claim: Claim, account: Account, coverage: Coverage, carried: list[Patch]) -> Delta:
@@ -122,7 +126,7 @@ def _moved_out(ledger: Ledger, patch: Patch, path: str) -> Iterator[bytes]:
     changes = ledger.repo.diffs.of(patch.commit)
     removed = {line for line, count in ledger.reader.delta(path, changes[path]).items() if count < 0}
     for other, change in changes.items() if removed else ():
-        if change.new and is_derived(other) == is_derived(path):
+        if change.new and not is_derived(other):
             yield from (
                 line for line, count in ledger.reader.delta(other, change).items() if count > 0 and line in removed
             )

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ....core.git import Change
+from ....core.go.derived import is_derived
 from ...model import Plan
 from ..ledger import Ledger
 from ..lines import Delta, Hunk, Lines, delta, hunks, is_property, is_significant, neighbours, overlap, total
@@ -160,7 +161,9 @@ class UpstreamHistory:
         """Return whether the commit of a revision adds most of a hunk's new lines to some file."""
         added = [line for line, count in change.items() if count > 0 and not is_property(line)]
         changes = self._repo.diffs.of(revision.commit) if revision.commit and added else {}
-        gains = (self._reader.delta(path, other) for path, other in changes.items() if other.new)
+        gains = (
+            self._reader.delta(path, other) for path, other in changes.items() if other.new and not is_derived(path)
+        )
         return any(sum(gain.get(line, 0) > 0 for line in added) * 2 > len(added) for gain in gains)
 
 

@@ -1,0 +1,48 @@
+"""Telling a directive of go.mod that is lost from one that only has another version."""
+
+from ...core.git import Repository
+from ...core.go import mod as gomod
+from ..proof import is_module_file
+
+
+def read_module_files(repo: Repository, *versions: tuple[str, str]) -> list[gomod.GoMod] | None:
+    """Parse the versions of a go.mod, each given as a commit and a path.
+
+    Return None if the file is of another kind or invalid, or if any version but the first is missing.
+    """
+    if not all(is_module_file(path) for _, path in versions):
+        return None
+    texts = [repo.objects.read_file(commit, path) for commit, path in versions]
+    try:
+        return [gomod.parse(text) for text in texts] if all(texts[1:]) else None
+    except gomod.GoModError:
+        return None
+
+
+def is_directive_lost(line: bytes, old_base: gomod.GoMod, old_tip: gomod.GoMod, new_tip: gomod.GoMod) -> bool:
+    """Return whether a signed directive that the new go.mod does not match is lost, rather than at another version."""
+    verb, *words = line[1:].decode(errors="surrogateescape").split()
+    own = old_tip if line.startswith(b"+") else old_base
+    directive = next((directive for directive in own.of(verb) if list(directive.words) == words), None)
+    if directive is None or directive.is_indirect:
+        # It is a comment, or a requirement that tidying adds and removes on its own.
+        return False
+    before, forked, now = (
+        next((other for other in file.directives if other.key == directive.key), None)
+        for file in (old_base, old_tip, new_tip)
+    )
+    if line.startswith(b"-"):
+        # If the fork gave it another value instead, that is the line to judge.
+        return forked is None and now is not None
+    if now is None:
+        return True
+    if verb == "replace":
+        # A fork's copy of a module gets a new version at every rebase, but remains the same copy.
+        targets = [words[words.index("=>") + 1] for words in (directive.words, now.words)]
+        return targets[0] != targets[1] or (before is not None and now.words == before.words)
+    wanted, found = gomod.order(directive.words[-1]), gomod.order(now.words[-1])
+    original = gomod.order(before.words[-1]) if before else None
+    if not (wanted and found):
+        return True
+    is_pinned_lower = original is not None and wanted < original
+    return found > wanted if is_pinned_lower else found < wanted
