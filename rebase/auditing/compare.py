@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from ...core.config import RebaseSettings
 from ...core.git import Changes, Repository
-from ...core.go import mod as gomod
 from ...core.go.derived import is_derived
 from ..engine import given_up
 from ..model import Patch, Plan
@@ -196,4 +195,3 @@ class Auditor:
         carried_paths = {path for patch in self._carried for path in diffs.of(patch.commit)}
         differing = diffs.between(self._old_tip, self._new_tip)
         return sorted(path for path in carried_paths if path in differing and is_derived(path))
-
