@@ -95,6 +95,17 @@ def test_abort(cli, repo, stuck):
         cli.run(command)
 
 
+def test_unproven(cli, repo):
+    repo.git("config", "merge.ours.driver", "true")
+    repo.commit("fix the count", {name: repo.edited(name, {5: "fixed"}) for name in ("a.txt", "b.txt")})
+    with repo.on("release-1"):
+        repo.commit("own", {".gitattributes": "a.txt merge=ours\n", "a.txt": repo.edited("a.txt", {20: "own"})})
+    cli.run("backport main --to release-1 --dry-run", code=1)
+    cli.run("backport main --to release-1", code=1)
+    cli.run("backport --skip", code=1)
+    cli.run("backport --skip --reason 'the branch has its own a.txt'")
+
+
 def test_exec_failed(cli, repo):
     repo.edit("fix the count", "a.txt", {5: "fixed"})
     cli.run("backport main --to release-1 --exec 'test -z \"$(grep fixed a.txt)\"'", code=1)

@@ -247,7 +247,7 @@ def test_evidence_of_being_upstream(cli, repo):
     repo.edit("a title in common", "c.txt", {25: "ours"})
     repo.edit("UPSTREAM: 8: a fix that is taken back", "c.txt", {15: "wrong"})
     repo.edit("UPSTREAM: 9: not merged yet", "a.txt", {25: "pending"})
-    cli.run_both("rebase plan --onto v1.1.0")
+    cli.run_both("rebase plan --onto v1.1.0", code=1)
 
 
 def test_patches_that_undo_a_backport(cli, repo):
@@ -259,6 +259,42 @@ def test_patches_that_undo_a_backport(cli, repo):
         repo.edit("fix a (#1)", "a.txt", {5: "fixed"})
         repo.edit("fix b (#2)", "b.txt", {5: "fixed"})
     cli.run_both("rebase plan --onto v1.1.0")
+
+
+@pytest.fixture
+def unproven(repo):
+    """A backport has a line that upstream's version of it lacks."""
+    repo.edit("UPSTREAM: 7: fix the count", "a.txt", {5: "fixed", 25: "only in the fork"})
+    with repo.upstream():
+        repo.edit("fix the count (#7)", "a.txt", {5: "fixed"})
+    return repo
+
+
+def test_unproven_and_mended(cli, unproven):
+    cli.run("rebase plan --onto v1.1.0", code=1)
+    cli.run(APPLY, code=1)
+    cli.run("rebase status --format json", code=1)
+    cli.run("rebase continue", code=1)
+    cli.comment("Commit the missing line in the work tree.")
+    worktree_of(unproven).edit(f"{CARRY}keep our line", "a.txt", {25: "only in the fork"})
+    cli.run("rebase continue")
+
+
+def test_unproven_and_accepted(cli, unproven):
+    cli.run_unrecorded(APPLY, code=1)
+    cli.run("rebase skip", code=1)
+    cli.run("rebase skip --reason 'upstream does without that line'")
+    cli.run("rebase report")
+
+
+def test_step_removes_lines_of_a_patch(cli, repo):
+    name = "zz_generated.go"
+    repo.share({name: f"{GENERATED}// generated\n"})
+    repo.commit(f"{CARRY}edit a generated file", {name: f"{GENERATED}// generated\n// by hand\n"})
+    repo.release()
+    repo.configure(f'[[rebase.regenerate]]\nname = "generate"\nrun = "git show v1.1.0:{name} > {name}"\n')
+    cli.run(APPLY)
+    cli.run("rebase report")
 
 
 def test_fixups(cli, repo):
@@ -327,7 +363,9 @@ def test_automatic_rules(cli, repo, go):
     rules = {done["rule"] for done in patch["automatic"]}
     assert rules == {"go-mod", "go-sum", "vendor", "generated", "imports", "deleted"}
     cli.run(f"{APPLY} --no-regenerate", code=1)
-    cli.run("rebase skip")
+    cli.comment("The module can't be downloaded, so its vendored file can't be checked for a hand edit.")
+    cli.run("rebase skip", code=1)
+    cli.run("rebase skip --reason unedited")
     cli.run("rebase report")
 
 
