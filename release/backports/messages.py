@@ -49,6 +49,9 @@ PRESENT_BEFORE_EDITS = NoteTemplate(
 )
 PRESENT_ADAPTED = NoteTemplate("adapted-copy", "{commits:short} made it in another form, which the branch still has")
 PRESENT_TOGETHER = NoteTemplate("present-as-reworked", "the branch has it as {commits:short} reworked it")
+PRESENT_IN_PLACE = NoteTemplate(
+    "present-in-place", "the branch has its lines, and differs only beside them in {paths:list}"
+)
 PRESENT_BY_DIRECTIVE = NoteTemplate("present-by-directive", "the directives of {paths:list} are the same or newer")
 CANCELLED = NoteTemplate("pick-cancelled", "{commits:short} undoes it, and the branch has none of it")
 DELETED_LINES_MOVED = NoteTemplate(

@@ -52,6 +52,9 @@ HISTORIES = {
     "a trailer on the next line": ("one|x", "two|x", "three|x", [(TRAILER, "one|y")], False),
     "a trailer on a part": ("x", "x", "lock it|free them|x", [(TRAILER, "lock it|x")], False),
     "the title on something else": ("v: 1.0", "v: 2.0", "v: 2.1", [("fix it", "v: 1.1")], False),
+    "never lost, beside another line": ("kept|x", "x", "kept|x", ["kept|y"], True),
+    "the new line beside the old": ("f(a, b)|x", "f(a, b)|x", "g(c)|x", ["g(c)|f(a, b, d)|x"], False),
+    "restored beside a trailer": ("leak|x", "leak|x", "x", ["x", (TRAILER, "y"), "leak|y"], False),
     "never taken": ("old", "old", "new", ["other"], False),
 }
 
@@ -190,6 +193,17 @@ def test_a_pull_request_that_the_branch_squashed(repo, later, is_present):
         repo.edit("squashed", "a.txt", {5: "fix", 20: "more"})
         repo.edit("later", "a.txt", {5: later})
     assert judged(repo, "#7") == is_present
+
+
+def test_a_later_move_does_not_vouch_for_the_lines_that_it_moves(repo):
+    repo.edit("fix", "a.txt", {5: "fixed"})
+    repo.git("mv", "a.txt", "moved.txt")
+    move = repo.commit("move")
+    with repo.on("release-1"):
+        repo.git("cherry-pick", move)
+    assert not judged(repo, "v1.0.0..main")
+    (made,) = release.backport(repo.path, ["v1.0.0..main"], to=["release-1"])
+    assert repo.git("diff", "main", made.branch) == ""
 
 
 def test_the_commit_that_undid_it_is_named(repo):

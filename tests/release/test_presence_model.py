@@ -214,5 +214,8 @@ def test_a_range_with_reverts_leaves_the_branch_as_main_is(repo, seed):
 
     (made,) = release.backport(repo.path, [f"{fixes[0].commit}^..main"], to=["release-1"])
     assert (made.outcome == "present") == is_whole, history.events
-    assert made.outcome in ("present", "clean")
-    assert repo.git("diff", "main", made.branch or "release-1") == ""
+    if made.outcome == "conflict":
+        # Only a branch that took commits out of order can need a person.
+        assert history.events != [fix.title for fix in fixes[: len(history.events)]]
+    else:
+        assert repo.git("diff", "main", made.branch or "release-1") == ""

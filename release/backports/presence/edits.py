@@ -68,6 +68,13 @@ def significant(lines: Iterable[bytes]) -> Counter[bytes]:
     return Counter(line for line in lines if _WORD.search(line))
 
 
+def is_in_place(edit: Hunk, later: Sequence[Hunk]) -> bool:
+    """Return whether the `later` hunks leave the edit's lines and one side of them, and show none of its old lines."""
+    shows_itself = bool(significant(edit.added)) and len(edit.added) >= len(edit.removed)
+    is_anchored = len(touching(later, edit.new)) < 2 and not overlapping(later, edit.new)
+    return shows_itself and is_anchored and not undoes(edit, later)
+
+
 def makes_the_same(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
     """Return whether the hunks change the same lines as `edit`, or exactly its words, or delete much the same."""
     if not edit.added and not any(hunk.added for hunk in hunks) and resembles(edit, hunks):
@@ -97,17 +104,22 @@ def undoes(edit: Hunk, later: Sequence[Hunk], retired: Set[bytes] = frozenset())
 
     Whatever else they do to its lines is a reworking. `retired` are lines that the file had only before the edit.
     """
-    near = touching(later, edit.new)
     inside = [hunk for hunk in overlapping(later, edit.new) if hunk.added or not is_moved(hunk.removed, later)]
-    went = Counter(line for hunk in near for line in hunk.removed)
-    came = Counter(line for hunk in near for line in hunk.added)
-    if _has_old_line(edit, came - went, went - came):
+    if restores(edit, later):
         return True
     if not inside or _removes_the_surroundings(edit, inside):
         return False
     if any(line in retired for hunk in inside for line in significant(hunk.added)):
         return True
     return _reverses_words(edit, inside) or _drops_lines(edit, inside) or _lowers_version(edit, inside)
+
+
+def restores(edit: Hunk, later: Sequence[Hunk]) -> bool:
+    """Return whether the `later` hunks put a line that `edit` removes, or a variant of it, at or next to its place."""
+    near = touching(later, edit.new)
+    went = Counter(line for hunk in near for line in hunk.removed)
+    came = Counter(line for hunk in near for line in hunk.added)
+    return _has_old_line(edit, came - went, went - came)
 
 
 def _has_old_line(edit: Hunk, came: Collection[bytes], went: Collection[bytes]) -> bool:

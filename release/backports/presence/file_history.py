@@ -76,9 +76,14 @@ class FileHistory:
                 fate = self._fate(taken.hunks, at)
                 if not fate.is_present:
                     return fate
+                # A copy's own lines can stand beside those that it should have replaced.
+                if taken.is_adapted and edits.restores(hunk, self._diff(self._new, self._now)):
+                    break
                 if is_lacking and (hunk.removed or not edits.is_moved(hunk.added, self._diff(self._old, self._now))):
                     break
                 return fate._replace(adapted_by=(commit,)) if taken.is_adapted else fate._replace(taken_by=(commit,))
+        if not is_lacking and edits.is_in_place(hunk, self._diff(self._new, self._now)):
+            return Verdict(in_place=(self._names[0],))
         return self._unshown()
 
     def _lacks(self, hunk: Hunk, blob: str) -> bool:
@@ -104,7 +109,8 @@ class FileHistory:
             return _Taken(own, is_adapted=bool(hunk.added) and not is_verbatim)
         if claim is None or edits.undoes(hunk, since_change):
             return None
-        rewrites_the_place = all(any(line in made.new for made in own) for line in place)
+        # A deletion leaves no lines of its own, so its place is only that of its neighbours.
+        rewrites_the_place = bool(hunk.added) and all(any(line in made.new for made in own) for line in place)
         if edits.resembles(hunk, own) or (claim.names_it and rewrites_the_place):
             return _Taken(own, is_adapted=True)
         return None

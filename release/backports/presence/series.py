@@ -1,6 +1,6 @@
 """Judging each commit of a selection, where a later one may rework or revert an earlier one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cache, cached_property, partial
 
@@ -80,12 +80,15 @@ class _Series:
                     break
                 passes_absent = True
                 continue
-            merge = repo.merges.pick(self._written[at], tree)
+            changes = self._changes[at]
+            # A file that goes may have moved to one that comes, and taken the pick's lines with it.
+            if any(path in paths and new is None for path, (_, new) in changes.items()):
+                paths.update(path for path, (old, _) in changes.items() if old is None)
+            merge = repo.merges.pick(self._narrowed(at, paths), tree)
             if merge.conflicts:
                 break
             tree = merge.tree
             joined.append(self._picks[at])
-            paths.update(self._changes[at])
             is_reworked = is_reworked or self._depends(at, first)
             if not is_reworked:
                 continue
@@ -97,6 +100,12 @@ class _Series:
                     together_with=tuple(other.id for other in joined[1:]), is_cancelled=is_cancelled
                 )
         return None
+
+    def _narrowed(self, at: int, paths: Set[str]) -> Commit:
+        """Return a pick with only its changes to these paths."""
+        kept = {path: new for path, (_, new) in self._changes[at].items() if path in paths}
+        parent = self._repo.objects.parent_tree(self._picks[at])
+        return self._store(replace(self._picks[at], tree=self._repo.objects.edit_tree(parent, kept)))
 
     def _is_reverted(self, pick: Commit, tree: str) -> bool:
         """Return whether reverting a pick would change nothing in a tree."""

@@ -26,6 +26,8 @@ class Verdict(NamedTuple):
     adapted_by: tuple[str, ...] = ()
     # The branch's commits that first changed lines of such a part, without undoing it.
     reworked_by: tuple[str, ...] = ()
+    # The files that conflict only because the branch differs next to lines that it has as the change writes them.
+    in_place: tuple[str, ...] = ()
     # The go.mod files that require what the change does, or something newer.
     satisfied: tuple[str, ...] = ()
     # The branch's commits that say they are copies of a change that is not present.
@@ -39,25 +41,13 @@ class Verdict(NamedTuple):
 
     @classmethod
     def of_parts(cls, parts: Iterable["Verdict"]) -> "Verdict":
-        """Join the verdicts on the files or the hunks of one change."""
-        parts = list(parts)
-
-        def joined(field: str) -> tuple[str, ...]:
-            return tuple(dict.fromkeys(value for part in parts for value in getattr(part, field)))
-
-        fields = (
-            "lacking",
-            "unapplied",
-            "conflicts",
-            "moved",
-            "undone_by",
-            "taken_by",
-            "adapted_by",
-            "reworked_by",
-            "satisfied",
-            "claimed_by",
-        )
-        return cls()._replace(**{field: joined(field) for field in fields})
+        """Join the verdicts on the files or the hunks of a change, without what they say of other picks."""
+        joined: dict[str, dict[str, None]] = {}
+        for part in parts:
+            for field, values in part._asdict().items():
+                if field not in ("together_with", "is_cancelled", "follows"):
+                    joined.setdefault(field, {}).update(dict.fromkeys(values))
+        return cls()._replace(**{field: tuple(values) for field, values in joined.items()})
 
     @property
     def is_present(self) -> bool:
@@ -75,4 +65,6 @@ class Verdict(NamedTuple):
             return messages.PRESENT_TOGETHER(commits=self.together_with)
         if self.taken_by:
             return messages.PRESENT_BEFORE_EDITS(commit=self.taken_by[0])
+        if self.in_place:
+            return messages.PRESENT_IN_PLACE(paths=self.in_place)
         return messages.PRESENT_BY_DIRECTIVE(paths=self.satisfied) if self.satisfied else messages.PRESENT()
