@@ -39,6 +39,11 @@ class Claim(NamedTuple):
     vendor_unchecked: Sequence[str] = ()
 
     @property
+    def start(self) -> str:
+        """The commit that has the files before either side changed them. For single commits, that is the target."""
+        return self.plan.fork_point if self.plan.fork else self.plan.onto.commit
+
+    @property
     def live_patches(self) -> list[Patch]:
         """The patches that are part of the fork's tree."""
         return [patch for patch in self.patches if patch.reason != "superseded"]

@@ -83,12 +83,15 @@ def overwritten_lines(ledger: Ledger, claim: Claim) -> Iterator[OverwrittenLines
     carried = [patch for patch in claim.patches if patch.action != "drop"]
     for edit in claim.edits:
         made = repo.diffs.between(edit.before, edit.after) if edit.maker == "step" else {}
-        for patch in carried if made else ():
-            changes = repo.diffs.of(patch.commit)
-            for path in sorted(path for path in changes.keys() & made.keys() if not is_derived(path)):
+        for path in sorted(path for path, change in made.items() if change.old and not is_derived(path)):
+            names = path, ledger.first_name(claim.start, edit.before, path)
+            for patch in carried:
+                changes = repo.diffs.of(patch.commit)
+                if (name := next((name for name in names if name in changes), None)) is None:
+                    continue
                 before, result = reader.of(path, made[path].old), reader.at(claim.result, path)
                 by_step, since = reader.delta(path, made[path]), delta(before, result)
-                added = reader.delta(path, changes[path])
+                added = reader.delta(name, changes[name])
                 lines = [
                     display(line)
                     for line in dict.fromkeys(before)

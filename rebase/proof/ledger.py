@@ -142,6 +142,7 @@ class Ledger:
         self._result = result
         self._vanished: dict[str, dict[bytes, list[str]]] = {}
         self._go_vendors: dict[str, bool] = {}
+        self._first_names: dict[tuple[str, str], dict[str, str]] = {}
         changes = repo.diffs.between(expected.tree, result) if expected.tree != result else {}
         for path in (expected.clashes.keys() | expected.whole_files.keys()) - changes.keys():
             entry = repo.objects.file(result, path)
@@ -153,6 +154,15 @@ class Ledger:
         if folder not in self._go_vendors:
             self._go_vendors[folder] = is_go_vendor(self.repo, self._result, folder)
         return self._go_vendors[folder]
+
+    def first_name(self, start: str, tree: str, path: str) -> str:
+        """Return the name that a file of `tree` had in `start`, or its own if git sees no rename."""
+        if self.repo.objects.file(start, path):
+            return path
+        if (start, tree) not in self._first_names:
+            renames = self.repo.diffs.renames(start, tree, skipped_folder="vendor")
+            self._first_names[start, tree] = {new: old for old, new in renames.items()}
+        return self._first_names[start, tree].get(path, path)
 
     def open_accounts(self) -> list[Account]:
         """Return the accounts that have unexplained lines."""

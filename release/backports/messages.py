@@ -57,7 +57,7 @@ CANCELLED = NoteTemplate("pick-cancelled", "{commits:short} undoes it, and the b
 DELETED_LINES_MOVED = NoteTemplate(
     "pick-deleted-lines-moved", "The branch has moved lines that this deletes in {paths:list}. Delete them by hand."
 )
-UNDONE = NoteTemplate("pick-undone", "The branch had this, but {commits:short} undid some or all of it.")
+UNDONE = NoteTemplate("change-undone", "The branch had this, but {commits:short} undid some or all of it.")
 COPY_DIFFERS = NoteTemplate("claimed-copy-differs", "{commits:short} says that it was picked from this, but differs.")
 
 # Backports in progress.

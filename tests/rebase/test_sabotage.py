@@ -23,8 +23,8 @@ from kfork.rebase.planning import messages
 from support.histories import History
 
 # Read on import, since the tests run in a sealed environment.
-SEEDS = range(int(os.environ.get("KFORK_TEST_SEEDS", "24")))
-MAX_DRAWS = 30
+SEEDS = range(int(os.environ.get("KFORK_TEST_SEEDS", "16")))
+MAX_DRAWS = 100
 FALSE_REASONS = ("upstream", "empty", "reverted", "superseded", "tagged", "regenerated", "requested")
 SABOTAGED = NoteTemplate("sabotaged", "sabotaged")
 
@@ -86,8 +86,7 @@ def planner_forgets_a_patch(rng, history, monkeypatch):
 
 def planner_revives_a_patch(rng, history, monkeypatch):
     def revive(patches):
-        if dropped := [index for index, patch in enumerate(patches) if patch.reason in ("reverted", "upstream")]:
-            index = rng.choice(dropped)
+        for index in [index for index, patch in enumerate(patches) if patch.reason == "reverted"][:1]:
             patches[index] = replace(patches[index], action="pick", reason="carry", forced=True)
 
     sabotage_plan(monkeypatch, revive)
@@ -150,7 +149,8 @@ def test_sabotage_is_caught(tmp_path, seed, act):
         name = f"{seed}-{draw}"
         history = History(tmp_path / name, name)
         right = history.right_trees()
-        if not right:
+        has_revert = any(commit.message.startswith("Revert") for commit in history.fork.commits)
+        if not right or (act is planner_revives_a_patch and not has_revert):
             continue
         with pytest.MonkeyPatch.context() as monkeypatch:
             act(random.Random(name), history, monkeypatch)

@@ -1,5 +1,7 @@
 """What regeneration made, or is still to make."""
 
+from posixpath import basename
+
 from ....core.git import Entry
 from ....core.globs import matches_glob
 from ....core.go.derived import has_generated_marker, is_derived, vendoring_folder
@@ -22,11 +24,12 @@ def explain(ledger: Ledger, claim: Claim) -> None:
                 account.explain(ledger.reader.delta(path, made[path]))
             elif _is_generated(ledger, claim, account, old, new) or _was_regenerated(ledger, claim, path):
                 account.is_settled = True
-            elif new is None and not _is_patched(ledger, claim, path):
-                # Forks remove upstream's files, such as its CI, by a step.
+            elif new is None and _may_be_removed(ledger, claim, path):
                 account.is_settled = True
             else:
-                _explain_rewriting(ledger, claim, account, ledger.reader.of(path, old), ledger.reader.of(path, new))
+                before, after = ledger.reader.of(path, old), ledger.reader.of(path, new)
+                original = ledger.reader.at(claim.start, ledger.first_name(claim.start, edit.before, path))
+                _explain_rewriting(account, original, before, after)
 
 
 def _is_generated(ledger: Ledger, claim: Claim, account: Account, *versions: Entry | None) -> bool:
@@ -54,13 +57,29 @@ def _is_patched(ledger: Ledger, claim: Claim, path: str) -> bool:
     return any(patch.action != "drop" and path in ledger.repo.diffs.of(patch.commit) for patch in claim.patches)
 
 
-def _explain_rewriting(ledger: Ledger, claim: Claim, account: Account, before: Lines, after: Lines) -> None:
+def _may_be_removed(ledger: Ledger, claim: Claim, path: str) -> bool:
+    """Return whether a step may remove a file, as forks do with upstream's CI.
+
+    The file must be upstream's alone. If it is new, the result must also lack an older one with the same name or in the
+    same top folder. Otherwise the step only takes back upstream's change.
+    """
+    repo, new_base = ledger.repo, claim.plan.onto.commit
+    if _is_patched(ledger, claim, path) or not repo.objects.file(new_base, path):
+        return False
+    if repo.objects.file(claim.start, path):
+        return True
+    removed = (other for other, change in repo.diffs.between(new_base, claim.result).items() if change.new is None)
+    top = path.partition("/")[0]
+    similar = (other for other in removed if basename(other) == basename(path) or other.partition("/")[0] == top)
+    return any(repo.objects.file(claim.start, other) for other in similar)
+
+
+def _explain_rewriting(account: Account, original: Lines, before: Lines, after: Lines) -> None:
     """Account for a step's hunks in a hand-written file, except those that only take back somebody's change.
 
     A formatter or a version bump writes something new. A hunk that writes nothing new, and removes what the fork or
-    upstream added or brings back what they removed, is a loss.
+    upstream added or brings back what they removed, is a loss. `original` is the file before either side changed it.
     """
-    original = _original(ledger, claim, account.path)
     since = delta(original, before)
     known = set(original)
     credits: list[Delta] = []
@@ -73,9 +92,3 @@ def _explain_rewriting(ledger: Ledger, claim: Claim, account: Account, before: L
             credits.append(change)
     account.explain(total(*credits))
     account.may_be_reordered = True
-
-
-def _original(ledger: Ledger, claim: Claim, path: str) -> Lines:
-    """Return a file as it was before either side changed it. For single commits, that is as the target has it."""
-    plan = claim.plan
-    return ledger.reader.at(plan.fork_point if plan.fork else plan.onto.commit, path)
