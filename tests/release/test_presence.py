@@ -214,4 +214,4 @@ def test_the_commit_that_undid_it_is_named(repo):
     assert not judged(repo, fix)
     (note,) = release.backport(repo.path, [fix], to=["release-1"])[0].picks[0].typed_notes
     (item,) = release.status(repo.path, branch="release-1").items
-    assert (note.code, note.fields, item.detail_code) == ("pick-undone", {"commits": [undo]}, "release-change-undone")
+    assert (note.code, note.fields, item.detail_code) == ("change-undone", {"commits": [undo]}, "release-change-undone")

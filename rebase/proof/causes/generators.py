@@ -22,9 +22,11 @@ def explain(ledger: Ledger, claim: Claim) -> None:
             old, new = made[path]
             if is_module_file(path):
                 account.explain(ledger.reader.delta(path, made[path]))
-            elif _is_generated(ledger, claim, account, old, new) or _was_regenerated(ledger, claim, path):
-                account.is_settled = True
-            elif new is None and _may_be_removed(ledger, claim, path):
+            elif (
+                _is_generated(ledger, claim, account, old, new)
+                or _was_regenerated(ledger, claim, path)
+                or (new is None and _may_be_removed(ledger, claim, path))
+            ):
                 account.is_settled = True
             else:
                 before, after = ledger.reader.of(path, old), ledger.reader.of(path, new)
