@@ -63,8 +63,9 @@ def _lines(made: Backport, here: Path) -> Iterator[Line]:
     if made.outcome != "aborted":
         yield from proof_lines(result, here, made.picks)
     yield from _missing_lines(made, result.root, here)
-    if result.status == "planned" and made.branch and made.outcome != "conflict":
-        yield f"  A real run makes {made.branch}."
+    if result.status == "planned":
+        if made.branch and (result.proof is None or result.proof.holds):
+            yield f"  A real run makes {made.branch}."
     elif made.outcome == "conflict":
         yield from next_step(result, here, made.picks)
     if made.pushed_to:
