@@ -1,0 +1,158 @@
+"""Histories on which a heuristic alone goes wrong give the right tree, and each cause covers no more than it should."""
+
+import pytest
+
+from kfork import rebase
+from support.repos import Repo, fates, numbered
+
+CARRY = "UPSTREAM: <carry>: "
+
+
+def step(repo, command, extra=""):
+    repo.configure(f"[[rebase.regenerate]]\nname = 'generate'\nrun = '''{command}'''\n{extra}")
+
+
+def unexplained(result):
+    return {difference.path: list(difference.lines) for difference in result.proof.differences}
+
+
+def test_a_change_of_two_pull_requests_stays_reverted(repo):
+    for name in ("one", "two"):
+        with repo.on(name, "fork"):
+            repo.commit(f"{CARRY}feature {name}", {name: name})
+            repo.edit(f"{CARRY}disable auth", "a.txt", {5: "auth: disabled"})
+    for name in ("one", "two"):
+        repo.merge(name, f"Merge branch {name}")
+    repo.git("revert", "--no-edit", "one")
+    repo.release()
+    assert repo.apply().status == "finished"
+    assert repo.show("new", "a.txt") == numbered("a.txt")
+    assert {"one", "two"} <= set(repo.files("new"))
+
+
+@pytest.mark.parametrize("message", ["Back out\n\nThis reverts commit {fix:.9} (fix, 2024-01-01).", "Think again"])
+def test_a_backport_is_carried_if_upstream_took_it_back(repo, message):
+    repo.edit("UPSTREAM: 123: fix", "a.txt", {10: "the fix"})
+    with repo.upstream():
+        fix = repo.edit("fix (#123)", "a.txt", {10: "the fix"})
+        repo.commit(message.format(fix=fix), {"a.txt": numbered("a.txt")})
+    assert repo.apply().status == "finished"
+    assert repo.line("new", "a.txt", 10) == "the fix"
+
+
+def test_a_carry_that_was_squashed_with_a_backport_is_carried(repo):
+    with repo.upstream():
+        fix = repo.edit("fix", "a.txt", {10: "the fix"})
+    files = {"a.txt": repo.edited("a.txt", {10: "the fix"}), "tenants.txt": numbered("tenants")}
+    repo.commit(f"{CARRY}tenants\n\n(cherry picked from commit {fix})", files)
+    assert repo.apply().status == "finished"
+    assert repo.show("new", "tenants.txt") == numbered("tenants")
+    assert repo.line("new", "a.txt", 10) == "the fix"
+
+
+def test_upstreams_fix_reaches_a_file_that_was_copied_and_then_deleted(repo):
+    repo.commit(f"{CARRY}copy", {"moved/a.txt": repo.edited("a.txt", {1: "moved"})})
+    repo.commit(f"{CARRY}delete", {"a.txt": None})
+    with repo.upstream():
+        repo.edit("fix", "a.txt", {20: "the fix"})
+    assert repo.apply().status == "finished"
+    assert "a.txt" not in repo.files("new")
+    assert [repo.line("new", "moved/a.txt", number) for number in (1, 20)] == ["moved", "the fix"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("=> k8s.io/apiserver", "=> github.com/fork/apiserver"),
+        ("example.com/lib v1.0.0", "example.com/lib v1.2.0"),
+        ("go 1.22\n", "go 1.22\n\nexclude example.com/bad v1.0.0\n"),
+    ],
+)
+def test_the_audit_names_a_lost_directive(repo, old, new):
+    text = "module m\n\ngo 1.22\n\nrequire example.com/lib v1.0.0\n\nreplace k8s.io/apiserver => k8s.io/apiserver v0.31.0\n"
+    repo.share({"go.mod": text})
+    lost = repo.commit(f"{CARRY}directive", {"go.mod": text.replace(old, new)})
+    kept = repo.commit(f"{CARRY}other", {"other": "other"})
+    repo.release()
+    with repo.on("new", "v1.1.0"):
+        repo.git("cherry-pick", kept)
+    findings = rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..new").findings
+    assert any(lost[:10] in finding.message and finding.severity == "error" for finding in findings)
+
+
+@pytest.fixture
+def differing(repo):
+    """The backport has one line more than the fix that upstream merged."""
+    repo.edit("UPSTREAM: 123: fix", "a.txt", {10: "the fix", 20: "only the fork's"})
+    with repo.upstream():
+        repo.edit("fix (#123)", "a.txt", {10: "the fix"})
+    return repo
+
+
+def test_a_drop_explains_only_the_lines_that_upstream_has(differing):
+    lines = {"a.txt": ["-only the fork's", "+a.txt line 20"]}
+    assert unexplained(differing.plan()) == lines
+    result = differing.apply()
+    assert (result.status, unexplained(result)) == ("unproven", lines)
+    assert result.proof.differences[0].commits == (differing.id("fork"),)
+    assert not differing.git("branch", "--list", "new")
+
+
+def test_a_commit_that_mends_half_leaves_the_run_unproven(repo):
+    lines = {10: "the fix", 20: "only the fork's"}
+    repo.commit("UPSTREAM: 123: fix", {name: repo.edited(name, lines) for name in ("a.txt", "b.txt")})
+    with repo.upstream():
+        repo.commit("fix (#123)", {name: repo.edited(name, {10: "the fix"}) for name in ("a.txt", "b.txt")})
+    work = Repo(repo.apply().worktree)
+    work.edit(f"{CARRY}one", "a.txt", {20: "only the fork's"})
+    assert list(unexplained(rebase.resume(repo.path))) == ["b.txt"]
+    work.edit(f"{CARRY}two", "b.txt", {20: "only the fork's"})
+    assert rebase.resume(repo.path).status == "finished"
+
+
+def test_a_backport_that_upstream_reworked_is_explained(repo):
+    backport = repo.edit("UPSTREAM: 123: fix", "a.txt", {10: "the first form of the fix"})
+    with repo.upstream():
+        repo.edit("fix (#123)", "a.txt", {10: "the first form of the fix"})
+        repo.edit("improve", "a.txt", {10: "a better form"})
+    result = repo.apply()
+    assert (result.status, fates(result)) == ("finished", {backport: "upstream"})
+    assert repo.line("new", "a.txt", 10) == "a better form"
+
+
+@pytest.fixture
+def patched(repo):
+    repo.edit(f"{CARRY}patch", "a.txt", {5: "the fork's line"})
+    with repo.upstream():
+        repo.edit("change", "b.txt", {5: "upstream's line"})
+    return repo
+
+
+@pytest.mark.parametrize(
+    ("command", "path"),
+    [
+        ("git checkout v1.0.0 -- a.txt", "a.txt"),
+        ("git checkout v1.0.0 -- b.txt", "b.txt"),
+        ("sed -i /fork/d a.txt", "a.txt"),
+        ("rm a.txt", "a.txt"),
+    ],
+)
+def test_a_step_may_not_take_a_change_back(patched, command, path):
+    step(patched, command)
+    result = patched.apply()
+    assert (result.status, result.proof.unexplained) == ("unproven", [path])
+
+
+@pytest.mark.parametrize("command", ["rm c.txt", "sed -i 's/line 20/line twenty/' a.txt", "echo made > new.txt"])
+def test_a_step_may_write_something_new_or_remove_upstreams_file(patched, command):
+    step(patched, command)
+    result = patched.apply()
+    assert (result.status, result.proof.overwritten) == ("finished", ())
+
+
+def test_lines_that_a_generator_overwrites_are_named(patched):
+    step(patched, "git checkout v1.0.0 -- a.txt", "outputs = ['a.txt']\n")
+    result = patched.apply()
+    [removed] = result.proof.overwritten
+    assert result.status == "finished"
+    assert (removed.path, removed.commit, removed.lines) == ("a.txt", patched.id("fork"), ("the fork's line",))
