@@ -71,11 +71,15 @@ class Account:
         return total(*(delta(clash.base, clash.fork) for clash in self.clashes))
 
     @cached_property
+    def made_by_both(self) -> Delta:
+        """The part of `owed` that upstream has made too, so that the result may have it once or twice."""
+        return total(*map(_made_by_both, self.clashes))
+
+    @cached_property
     def balance(self) -> Delta:
         """The lines that the result has too many of, or, if negative, too few. Causes take lines out of this."""
         balance = total(delta(self.expected_lines, self.result_lines), inverse(self.owed))
-        for clash in self.clashes:
-            _strike(balance, inverse(_made_by_both(clash)))
+        _strike(balance, inverse(self.made_by_both))
         return balance
 
     @property

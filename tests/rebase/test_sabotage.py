@@ -34,11 +34,11 @@ def without_a_hunk(rng, old, new, text):
     old, new, lines = (version.splitlines(keepends=True) for version in (old, new, text))
     hunks = [code[1:] for code in SequenceMatcher(None, old, new, autojunk=False).get_opcodes() if code[0] != "equal"]
     for old_start, old_stop, start, stop in rng.sample(hunks, len(hunks)):
-        above = new[max(start - 1, 0) : start]
-        wanted = above + new[start:stop]
+        above, below = new[max(start - 1, 0) : start], new[stop : stop + 1] if start == stop else []
+        wanted = above + new[start:stop] + below
         for at in range(len(lines)):
             if wanted and lines[at : at + len(wanted)] == wanted:
-                return "".join(lines[:at] + above + old[old_start:old_stop] + lines[at + len(wanted) :])
+                return "".join(lines[:at] + above + old[old_start:old_stop] + below + lines[at + len(wanted) :])
     return None
 
 

@@ -1,5 +1,6 @@
 """What the conflict rules did. Each rule accounts only for the kind of difference that it is meant to make."""
 
+import json
 from collections.abc import Iterator
 from itertools import pairwise
 
@@ -54,12 +55,16 @@ def _explain_recorded(ledger: Ledger, edit: Edit | None, patch: Patch, records: 
     repo, reader = ledger.repo, ledger.reader
     made: Changes = repo.diffs.between(edit.before, edit.after) if edit else {}
     patches = [other.commit for other in edit.patches] if edit else [patch.commit]
+    confirmed: list[str] = []
     for account in ledger.unsettled(records):
         path = account.path
         record = repo.find(f"{_RECORDS}/{records[path].note.fields.get('id')}")
-        before = reader.at(record, f"before/{path}") if record else ()
-        if not (record and before) or is_module_file(path):
-            # The record is forgotten by now, or it is of a conflict that had no markers, such as a deletion.
+        if record is None or path not in _recorded_paths(ledger, record):
+            continue
+        confirmed.append(path)
+        before = reader.at(record, f"before/{path}")
+        if not before or is_module_file(path):
+            # A conflict such as a deletion has no markers, so the record can't show which lines were changed.
             account.is_settled = account.is_whole_file_conflict and not is_module_file(path)
             ledger.explain_replacement(made, patches, [path])
             continue
@@ -69,7 +74,13 @@ def _explain_recorded(ledger: Ledger, edit: Edit | None, patch: Patch, records: 
         account.explain({line: count for line, count in credit.items() if line in recorded})
         account.may_be_reordered = True
     for commit in patches:
-        ledger.explain_under_other_names(commit, records)
+        ledger.explain_under_other_names(commit, confirmed)
+
+
+def _recorded_paths(ledger: Ledger, record: str) -> set[str]:
+    """Return the files that a person resolved or changed, according to the record itself."""
+    index = json.loads(ledger.repo.objects.read(f"{record}:resolution.json"))
+    return {*index["conflicts"], *index["others"]}
 
 
 def _changed_by_upstream(account: Account) -> set[tuple[bytes, bytes]]:

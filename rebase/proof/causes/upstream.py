@@ -116,6 +116,10 @@ def _credit(ledger: Ledger, claim: Claim, account: Account, coverage: Coverage, 
         others = by_carried.get(line, 0)
         if others * count < 0 and line not in account.contested and not (count > 0 and line in moved):
             others = 0
+        # The ledger has already allowed for what both sides did in a conflict, and that may not count twice.
+        shared = account.made_by_both.get(line, 0)
+        if shared * count > 0:
+            others += shared - overlap(shared, others)
         lacking = uncovered.get(line, 0)
         credit[line] = overlap(count, beyond_new_base[line] - others - (lacking if lacking * count > 0 else 0))
     return credit
