@@ -47,9 +47,9 @@ def explain(ledger: Ledger, claim: Claim, dropped: Sequence[Patch]) -> None:
             # A patch that came out empty repeats another, so the fork has its lines only once.
             uncovered += [] if patch.reason == "empty" else [coverage.uncovered]
         if found:
-            account.explain(
-                inverse(_credit(ledger, claim, account, Coverage(total(*covered), total(*uncovered)), carried))
-            )
+            names = {account.path, *(source.path for source in found)}
+            together = Coverage(total(*covered), total(*uncovered))
+            account.explain(inverse(_credit(ledger, claim, account, names, together, carried)))
 
 
 def _sources(ledger: Ledger, account: Account, dropped: Sequence[Patch]) -> list[_Source]:
@@ -91,20 +91,24 @@ def _cited_files(ledger: Ledger, source: _Source) -> list[str]:
     )
 
 
-def _credit(ledger: Ledger, claim: Claim, account: Account, coverage: Coverage, carried: list[Patch]) -> Delta:
+def _credit(
+    ledger: Ledger, claim: Claim, account: Account, names: set[str], coverage: Coverage, carried: list[Patch]
+) -> Delta:
     """Return the part of the dropped patches' change that the result may lack.
 
     That is what upstream has, but no more than the patches add to the expected file beyond the new base. Otherwise a
     line that upstream has once would excuse the loss of the same line at another place, or of upstream's own.
+    `names` are the paths that the file has had, so that moving it does not count as adding its lines.
     """
     reader, diffs, path = ledger.reader, ledger.repo.diffs, account.path
     covered, uncovered = coverage
     changes = (diffs.of(patch.commit) for patch in carried)
-    by_carried = total(*(reader.delta(path, change[path]) for change in changes if path in change))
+    by_carried = total(*(reader.delta(name, change[name]) for change in changes for name in names if name in change))
     moved = {line for patch in carried if path in diffs.of(patch.commit) for line in _moved_out(ledger, patch, path)}
     beyond_new_base = Counter(account.expected_lines)
     beyond_new_base.update(account.owed)
-    beyond_new_base.subtract(reader.at(claim.plan.onto.commit, path))
+    for name in names:
+        beyond_new_base.subtract(reader.at(claim.plan.onto.commit, name))
 
     credit: Delta = {}
     for line, count in covered.items():
