@@ -75,8 +75,12 @@ def parse_settings(data: bytes, name: str) -> Settings:
     version = document.get("version")
     if isinstance(version, int) and version > FORMAT_VERSION:
         raise messages.FORMAT_TOO_NEW(name=name, version=version, max_version=FORMAT_VERSION)
+    finder = MistakeFinder(name, text)
     try:
-        return msgspec.convert(document, Settings)
+        settings = msgspec.convert(document, Settings)
     except msgspec.ValidationError as error:
-        mistake = MistakeFinder(name, text).first_mistake(document)
-        raise mistake or messages.INVALID_SETTINGS(name=name, reason=error) from error
+        raise finder.first_mistake(document) or messages.INVALID_SETTINGS(name=name, reason=error) from error
+    # TOML can spell a NUL as an escape, but no command, path or commit message can hold one.
+    if mistake := finder.first_nul(document):
+        raise mistake
+    return settings

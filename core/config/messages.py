@@ -67,3 +67,6 @@ ENTRY_NEEDS_ONE_NAME = NoteTemplate(
     "config-entry-needs-one-name", "Give one of `issue`, `pr` and `commit`, or a `title`"
 )
 BACKPORT_NEEDS_CHANGE = NoteTemplate("config-backport-needs-change", "A backport needs either `pr` or `commit`")
+
+# What is wrong with a string, whatever its key.
+HOLDS_NUL = NoteTemplate("config-holds-nul", "Expected text without a NUL character")

@@ -1,4 +1,4 @@
-"""Finding the mistake in a kfork.toml that msgspec rejected.
+"""Finding the mistake in a kfork.toml.
 
 msgspec reports a mistake only as a sentence, so the document is walked against the schema to get the facts.
 """
@@ -44,6 +44,18 @@ class MistakeFinder:
     def first_mistake(self, document: dict[str, Any]) -> KforkError | None:
         """Return an error about the first mistake in the parsed file, or None if none is found."""
         return next(self._check(document, inspect.type_info(Settings), ()), None)
+
+    def first_nul(self, value: object, path: KeyPath = ()) -> KforkError | None:
+        """Return an error about the first string in a parsed value that holds a NUL, or None if none does."""
+        if isinstance(value, dict):
+            items = cast(dict[str, object], value).items()
+        elif isinstance(value, list):
+            items = enumerate(cast(list[object], value))
+        elif isinstance(value, str) and "\0" in value:
+            return messages.INVALID_VALUE(name=self._name, key=_dotted(path), problem=messages.HOLDS_NUL())
+        else:
+            return None
+        return next(filter(None, (self.first_nul(item, (*path, key)) for key, item in items)), None)
 
     def _check(self, value: Any, schema: inspect.Type, path: KeyPath) -> Iterator[KforkError]:
         """Yield the mistakes in a value and in all below it."""

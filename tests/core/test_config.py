@@ -147,3 +147,26 @@ def test_step_may_run_in_a_folder_called_dot_git():
 
 def test_a_release_typed_as_a_number_keeps_its_zero():
     assert parse_settings(b"[lifecycle]\ntarget = 1.30\n", "kfork.toml").lifecycle.target == "1.30"
+
+
+@pytest.mark.parametrize("escape", [r"\u0000", r"\U00000000"])
+@pytest.mark.parametrize(
+    ("word", "key"),
+    [
+        ('"K3S', "rebase.tags.prefixes[0]"),
+        ('"obsolete', "rebase.override[0].reason"),
+        ('"vendor', "rebase.regenerate[0].name"),
+        ('"make', "rebase.regenerate[1].run[0]"),
+        ('"hack', "rebase.regenerate[1].dir"),
+    ],
+)
+def test_an_escaped_nul_is_an_error_that_names_its_key(escape, word, key):
+    with pytest.raises(KforkError) as raised:
+        parse_settings(FORMAT_1.replace(word, word + escape).encode(), "f")
+    assert raised.value.code == "config-invalid-value"
+    assert raised.value.cause.startswith(f"f: {key}: ")
+
+
+def test_a_literal_string_may_spell_the_escape_of_a_nul():
+    text = b"[[rebase.regenerate]]\nname = 'a'\nrun = 'printf \\u0000'\n"
+    assert parse_settings(text, "f").rebase.regenerate[0].run == r"printf \u0000"
