@@ -130,7 +130,9 @@ def _import_series(
     new_base = named(repo, onto, "--onto")
     own_base = find_base(repo, series, old_base)
     base = own_base or new_base
-    commits, failure, remarks = import_patches(repo, series.patches, base.commit, fuzzy=bool(series.series_file))
+    commits, failure, remarks = import_patches(
+        repo, series.patches, base.commit, fuzzy=bool(series.series_file), is_own_base=own_base is not None
+    )
     if failure and own_base:
         raise messages.FAILS_ON_OWN_BASE(path=name / failure.file, base=base.name, reason=failure.error)
     if failure:

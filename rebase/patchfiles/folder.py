@@ -15,7 +15,7 @@ from ...core.git import ApplyOptions, Repository
 from ...core.limits import MAX_PATCH_BYTES
 from ...core.notes import Note
 from . import mail, messages, series_file
-from .mail import Mail, NotAPatchError, Reading
+from .mail import Doubts, Mail, NotAPatchError, Reading
 from .manifest import FILE_NAME, Manifest, load_manifest
 from .series_file import SeriesFile, load_series_file
 
@@ -37,6 +37,7 @@ class PatchFile(NamedTuple):
     options: ApplyOptions = ApplyOptions()
     # Whether something shows that the end of the diff is there.
     has_its_end: bool = True
+    doubts: Doubts = Doubts()
 
     @property
     def digest(self) -> str:
@@ -172,8 +173,10 @@ def _add_file(
         elif one.left_out:
             folder.remarks.append(FileProblem(LEFT_OUT_RULE, name, one.left_out, "note"))
         else:
-            its_options = options._replace(zero_context=one.zero_context)
-            folder.patches.append(PatchFile(name, one.mail, content, its_options, one.has_its_end))
+            its_options = options._replace(zero_context=one.zero_context, strip=one.strip)
+            # In a `series` file, a line with no level means -p1.
+            doubts = one.doubts._replace(folders=()) if folder.series_file else one.doubts
+            folder.patches.append(PatchFile(name, one.mail, content, its_options, one.has_its_end, doubts))
         folder.remarks += (FileProblem("patch-doubtful", name, note, "warning") for note in one.warnings)
     return readings
 

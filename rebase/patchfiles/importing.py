@@ -9,7 +9,7 @@ from ...core.git import ApplyError, ApplyOptions, Repository, person
 from ...core.notes import Note
 from ..ends import named
 from ..model import Ref
-from . import messages
+from . import messages, placement
 from .folder import FileProblem, PatchFile, PatchFolder, read_folder
 
 _INDEX_LINE = re.compile(rb"^index ([0-9a-f]{7,})\.\.([0-9a-f]{7,})", re.MULTILINE)
@@ -53,8 +53,13 @@ def find_base(repo: Repository, series: PatchFolder, old_base: str | None) -> Re
     return Ref(base.name, base.commit)
 
 
-def import_patches(repo: Repository, patches: Sequence[PatchFile], base: str, *, fuzzy: bool = False) -> ImportedSeries:
-    """Apply the patches in order on `base`, and write a commit for each. `fuzzy` allows what quilt allows."""
+def import_patches(
+    repo: Repository, patches: Sequence[PatchFile], base: str, *, fuzzy: bool = False, is_own_base: bool = True
+) -> ImportedSeries:
+    """Apply the patches in order on `base`, and write a commit for each.
+
+    `fuzzy` allows what quilt allows. `is_own_base` says whether the patches are known to be made on `base`.
+    """
     commits: list[str] = []
     remarks: list[FileProblem] = []
     tip = repo.objects.commit(base)
@@ -62,11 +67,13 @@ def import_patches(repo: Repository, patches: Sequence[PatchFile], base: str, *,
     base_time = tip.committer.removeprefix(person(tip.committer))
     for patch in patches:
         try:
+            placement.check_paths(repo, patch, tip.tree)
             tree, doubt = _apply(repo, patch, tip.tree, fuzzy=fuzzy)
+            by_number = placement.check_lines(repo, patch, tip.tree, tree)
         except ApplyError as error:
             return ImportedSeries(commits, ApplyFailure(patch.name, error), remarks)
-        if doubt:
-            remarks.append(FileProblem("patch-doubtful", patch.name, doubt, "warning"))
+        doubts = (doubt, messages.PLACED_BY_NUMBER(paths=by_number) if by_number and not is_own_base else None)
+        remarks += (FileProblem("patch-doubtful", patch.name, note, "warning") for note in doubts if note)
         mail = patch.mail._replace(author=patch.mail.author + base_time) if patch.mail.is_undated else patch.mail
         tip = repo.objects.commit(repo.objects.write_commit(mail.draft(tree, tip.id)))
         commits.append(tip.id)

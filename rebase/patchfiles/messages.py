@@ -184,3 +184,20 @@ PATCH_AMBIGUOUS = ErrorTemplate(
 PATCH_NOT_FOUND = ErrorTemplate(
     "patch-name-not-found", "`{query}` matches no patch", "Give a patch's file, number or id, or words of its subject."
 )
+
+# Where a patch's changes go.
+DIFF_MIXES_PREFIXES = NoteTemplate(
+    "diff-mixes-prefixes", "only some of its paths have a prefix such as `a/`. Split it, or make it again"
+)
+PREFIX_UNCLEAR = NoteTemplate(
+    "patch-prefix-unclear",
+    "its paths start with `{folder}/`, which may be a prefix or the folder of that name. "
+    "List it in a `series` file, with -p0 for the folder or -p1 for a prefix",
+)
+PLACE_UNKNOWN = NoteTemplate(
+    "patch-place-unknown", "it has no context to place its changes by, and was made for another version of {paths:list}"
+)
+PLACED_BY_NUMBER = NoteTemplate(
+    "patch-placed-by-number",
+    "It has no context, so its changes to {paths:list} went by their line numbers. Check them, or give --from.",
+)

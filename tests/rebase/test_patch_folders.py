@@ -201,3 +201,65 @@ def test_a_patch_that_is_cut_at_any_line_is_an_error(repo, git):
     lines = repo.raw("format-patch", "-1", "--stdout", "--no-signature").rstrip().splitlines(keepends=True)
     assert [end for end in range(len(lines)) if reason(git, b"".join(lines[:end])) is None] == []
     assert reason(git, b"".join(lines) + b"\n") is None
+
+
+@pytest.mark.parametrize("series", [{}, {"series": "1.patch"}], ids=["by name", "series"])
+@pytest.mark.parametrize("kind", ["edit", "add", "rename", "mode"])
+def test_a_git_diff_without_prefixes_keeps_its_paths(repo, folder, kind, series):
+    repo.share({"ü b": "same\n", "pkg/ü b": "same\n"})
+    if kind == "mode":
+        (repo.path / "pkg/ü b").chmod(0o755)
+    changes = {
+        "edit": {"pkg/ü b": "other\n"},
+        "add": {"pkg/new": "new\n"},
+        "rename": {"pkg/ü b": None, "pkg/moved": "same\n"},
+    }
+    repo.commit(kind, changes.get(kind, {}))
+    text = repo.raw("format-patch", "-1", "--stdout", "--no-prefix")
+    assert apply(repo, folder, {"1.patch": text, **series}) == []
+    assert repo.id("new^{tree}") == repo.id("fork^{tree}")
+
+
+def test_a_diff_with_and_without_prefixes_is_an_error(git):
+    bare = "diff --git pkg/x pkg/x\n" + diff("pkg/x", prefixes=("", ""))
+    assert {reason(git, bare + other) for other in (A, "diff --git a/a.txt b/a.txt\n" + A)} == {"diff-mixes-prefixes"}
+
+
+def test_a_plain_diff_whose_prefix_may_be_a_folder_needs_a_level(repo, folder):
+    repo.share({"pkg/a.txt": repo.show("v1.0.0", "a.txt")})
+    with pytest.raises(KforkError, match="-p0 for the folder"):
+        apply(repo, folder, {"1.patch": diff("a.txt", prefixes=("pkg/", "pkg/"))})
+    assert apply(repo, folder, {"series": "1.patch -p0"}) == []
+    assert repo.git("diff", "--name-only", "v1.0.0", "new") == "pkg/a.txt"
+
+
+def without_context(repo, folder, changed):
+    """Write a patch without context, and have upstream move the lines of its file down."""
+    text = "one\nsame\ntwo\nsame\nthree\nend\n"
+    repo.share({"f": text})
+    with repo.upstream():
+        repo.commit("move down", {"f": "new\nnewer\n" + text})
+    repo.commit("patch", {"f": text.replace("two\nsame\nthree\n", changed)})
+    folder.write({"1.patch": repo.raw("diff", "-U0", "v1.0.0")})
+    return "new\nnewer\n" + repo.show("fork", "f")
+
+
+@pytest.mark.parametrize("changed", ["two\nadded\nsame\nthree\n", "two\nother\nthree\n"], ids=["adds", "replaces"])
+def test_a_hunk_that_only_its_line_number_places_needs_its_own_file(repo, folder, changed):
+    expected = without_context(repo, folder, changed)
+    with pytest.raises(KforkError, match="another version of f"):
+        rebase.apply_patches(repo.path, folder.path, onto="v1.1.0", to="new")
+    rebase.apply_patches(repo.path, folder.path, onto="v1.1.0", to="new", old_base="v1.0.0")
+    assert repo.show("new", "f") == expected
+
+
+def test_a_hunk_without_context_is_placed_by_lines_that_its_file_has_once(repo, folder):
+    expected = without_context(repo, folder, "other\nsame\nthree\n")
+    rebase.apply_patches(repo.path, folder.path, onto="v1.1.0", to="new")
+    assert repo.show("new", "f") == expected
+
+
+def test_a_hunk_with_no_context_index_line_or_base_is_named(repo, folder):
+    folder.write({"1.patch": "--- a/a.txt\n+++ b/a.txt\n@@ -1,0 +2 @@\n+new\n"})
+    result = rebase.apply_patches(repo.path, folder.path, onto="v1.0.0", to="new")
+    assert any("went by their line numbers" in str(note) for note in result.notes)

@@ -5,14 +5,17 @@ is accounted for here, and the result is compared with what git found and with t
 """
 
 import re
-from itertools import groupby
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import groupby, islice
 from typing import NamedTuple
 
 from ....core.git import ApplyError, FileCount, Repository
 from ....core.notes import Note
 from .. import messages
+from . import prefixes
 from .body import FILE_PREAMBLE, Body, Diffstat
-from .model import NotAPatchError
+from .model import BareChange, Doubts, NotAPatchError
 
 _HUNK_HEADER = re.compile(rb"@@ -(?P<start>\d{1,9})(?:,(?P<old>\d{1,9}))? \+\d+(?:,(?P<new>\d{1,9}))? @@")
 # In an outline, this line stands for a whole hunk.
@@ -48,6 +51,7 @@ _ONLY_IN = re.compile(rb"^Only in .*: .*", re.MULTILINE)
 # Dashes with no text below them may be the start of a `---` line that was cut.
 SIGNATURE = re.compile(rb"^-- ?\n(?=\s*\S)(?:(?![-+@]).*\n)*\Z", re.MULTILINE)
 _TRAILER = re.compile(rb"^(?:base-commit|prerequisite-[\w-]+|change-id): .*|^-+ ?$", re.MULTILINE)
+_INDEX_LINE = re.compile(rb"^index ([0-9a-f]{4,})\.\.([0-9a-f]{4,})", re.MULTILINE)
 _MAX_QUOTED_BYTES = 60
 
 
@@ -59,6 +63,19 @@ class Completeness(NamedTuple):
     zero_context: bool
     # Whether a signature or a diffstat shows that the end of the diff is there.
     has_its_end: bool
+    # The `-p` level that was given, or else the one that the diff shows.
+    strip: int | None
+    doubts: Doubts
+
+
+@dataclass
+class _Hunk:
+    """What a hunk has by which git can place it."""
+
+    is_below_top: bool
+    has_context: bool = False
+    removed: list[bytes] = field(default_factory=list[bytes])
+    added: list[bytes] = field(default_factory=list[bytes])
 
 
 class _Outline(NamedTuple):
@@ -67,7 +84,13 @@ class _Outline(NamedTuple):
     text: bytes
     # Whether the last line of the diff is one that a hunk adds.
     ends_in_addition: bool
-    zero_context: bool
+    hunks: list[_Hunk]
+
+    @property
+    def zero_context(self) -> bool:
+        """Whether the diff was made without context."""
+        bare = [hunk for hunk in self.hunks if not hunk.has_context]
+        return len(bare) == len(self.hunks) or any(hunk.is_below_top for hunk in bare)
 
 
 def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
@@ -75,14 +98,17 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
     refuse_parts_of_diffs(body.above_diff)
     is_open_ended = not body.diff.endswith(b"\n")
     diff = body.diff + b"\n" if is_open_ended else body.diff
+    outline = _outline(diff)
+    # Git is given the same empty line, which ends a binary diff.
+    files, gaps = _files_and_gaps(outline.text + b"\n")
+    headers = [file[0] for file in files]
+    if strip is None:
+        strip = prefixes.strip_level(headers)
     try:
         counts = repo.patching.count(diff, strip)
     except ApplyError as error:
         raise NotAPatchError(messages.DIFF_CORRUPT(reason=error)) from error
 
-    outline = _outline(diff)
-    # Git is given the same empty line, which ends a binary diff.
-    files, gaps = _files_and_gaps(outline.text + b"\n")
     is_signed = bool(SIGNATURE.search(gaps[-1]))
     # An editor may drop the last line feed. That does no harm to a line which git compares with the file.
     if is_open_ended and not is_signed and (outline.ends_in_addition or gaps[-1].strip()):
@@ -100,7 +126,11 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
     if body.diffstat:
         is_gits = all(file["header"] is not None for file in files)
         warnings += _check_diffstat(body.diffstat, counts, is_signed=is_signed, is_gits=is_gits)
-    return Completeness(warnings, outline.zero_context, is_signed or body.diffstat is not None)
+    doubts = Doubts(
+        prefixes.doubtful_folders(headers) if strip is None else (),
+        tuple(_bare_changes(headers, counts, outline.hunks)) if outline.zero_context else (),
+    )
+    return Completeness(warnings, outline.zero_context, is_signed or body.diffstat is not None, strip, doubts)
 
 
 def refuse_parts_of_diffs(text: bytes) -> None:
@@ -112,8 +142,7 @@ def refuse_parts_of_diffs(text: bytes) -> None:
 def _outline(diff: bytes) -> _Outline:
     """Replace each hunk, which has as many lines as its header says, as it does for git."""
     kept: list[bytes] = []
-    # For each hunk: whether it has context, and whether it starts below the top of its file.
-    hunks: list[tuple[bool, bool]] = []
+    hunks: list[_Hunk] = []
     sign = b""
     old = new = 0
     for line in diff.split(b"\n")[:-1]:
@@ -122,17 +151,29 @@ def _outline(diff: bytes) -> _Outline:
             sign = line[:1] or b" "
             old -= sign in b" -"
             new -= sign in b" +"
-            hunks[-1] = (hunks[-1][0] or sign == b" ", hunks[-1][1])
+            hunks[-1].has_context |= sign == b" "
+            if sign in b"-+" and not hunks[-1].has_context:
+                (hunks[-1].added if sign == b"+" else hunks[-1].removed).append(line[1:] + b"\n")
             continue
         sign = b""
         if header := _HUNK_HEADER.match(line):
             old, new = int(header["old"] or 1), int(header["new"] or 1)
-            hunks.append((False, int(header["start"]) > (1 if old else 0)))
+            hunks.append(_Hunk(is_below_top=int(header["start"]) > (1 if old else 0)))
             kept.append(_HUNK)
         elif not (line.startswith(b"\\ ") and kept[-1:] == [_HUNK]):
             kept.append(line)
-    zero_context = (False, True) in hunks or not any(has_context for has_context, _ in hunks)
-    return _Outline(b"".join(line + b"\n" for line in kept), sign == b"+", zero_context)
+    return _Outline(b"".join(line + b"\n" for line in kept), sign == b"+", hunks)
+
+
+def _bare_changes(headers: list[bytes], counts: list[FileCount], hunks: list[_Hunk]) -> Iterator[BareChange]:
+    """Yield the hunks without context of each file that is neither added nor deleted."""
+    remaining = iter(hunks)
+    for header, count in zip(headers, counts, strict=True):
+        own = islice(remaining, header.split(b"\n").count(_HUNK))
+        bare = tuple((b"".join(hunk.removed), b"".join(hunk.added)) for hunk in own if not hunk.has_context)
+        if bare and b" /dev/null" not in header:
+            index = _INDEX_LINE.search(header)
+            yield BareChange(count.path, (index[1].decode(), index[2].decode()) if index else None, bare)
 
 
 def _files_and_gaps(outline: bytes) -> tuple[list[re.Match[bytes]], list[bytes]]:

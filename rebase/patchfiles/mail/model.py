@@ -19,6 +19,24 @@ class NotAPatchError(ValueError):
         self.reason = reason
 
 
+class BareChange(NamedTuple):
+    """The hunks of one file that have no context."""
+
+    path: str
+    # The two blob ids of the file's `index` line, which may be abbreviated. None if it has no such line.
+    blobs: tuple[str, str] | None
+    # For each hunk, the lines that it removes and those that it adds.
+    hunks: tuple[tuple[bytes, bytes], ...]
+
+
+class Doubts(NamedTuple):
+    """What a diff leaves open about where its changes go, which only the tree that it is applied to can settle."""
+
+    # The first folders of its paths, if they may be either prefixes or real folders.
+    folders: tuple[str, ...] = ()
+    bare_changes: tuple[BareChange, ...] = ()
+
+
 class Mail(NamedTuple):
     """A commit's author, message and diff, byte for byte."""
 

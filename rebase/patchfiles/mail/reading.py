@@ -13,7 +13,7 @@ from . import completeness, dep3
 from .body import Body, divide
 from .exact import as_exported, exact_copy
 from .headers import SUBJECT_PREFIX, commit_message, git_time, header_value, headers_of, identity
-from .model import Mail, NotAPatchError, to_text, to_utf8
+from .model import Doubts, Mail, NotAPatchError, to_text, to_utf8
 
 _UNKNOWN_AUTHOR = "Unknown <unknown@invalid>"
 _FORMAT_PATCH_LINE = re.compile(rb"From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\n")
@@ -33,6 +33,9 @@ class Reading(NamedTuple):
     zero_context: bool = False
     # Whether something shows that the end of the diff is there.
     has_its_end: bool = True
+    # The `-p` level that was given, or else the one that the diff shows.
+    strip: int | None = None
+    doubts: Doubts = Doubts()
 
 
 def read(
@@ -92,7 +95,9 @@ def _read_one(repo: Repository, name: str, data: bytes, strip: int | None) -> Re
     checked = completeness.check(repo, body, strip)
     warnings = (*checked.warnings, *([messages.DIFF_QUOTED()] if body.quotes_a_diff else []))
     mail = (exact_copy(data) or reading.mail)._replace(diff=body.diff.removesuffix(b"\n") + b"\n")
-    return Reading(mail, None, reading.number, warnings, checked.zero_context, checked.has_its_end)
+    return Reading(
+        mail, None, reading.number, warnings, checked.zero_context, checked.has_its_end, checked.strip, checked.doubts
+    )
 
 
 def _from_mail(data: bytes, headers: Message, parts: MailParts, body: Body) -> Reading:
