@@ -1,5 +1,6 @@
 """Reading vendor/modules.txt, which says where each vendored package came from."""
 
+from collections.abc import Set
 from pathlib import PurePosixPath
 from posixpath import dirname
 from typing import NamedTuple
@@ -30,6 +31,20 @@ class VendorList:
         modules = (_module(heading, packages) for heading, packages in sections if packages)
         self._by_path = {module.path: module for module in modules if module}
         self._by_package = {package: module for module in self._by_path.values() for package in module.packages}
+
+    @property
+    def packages(self) -> Set[str]:
+        """The import paths of the vendored packages."""
+        return self._by_package.keys()
+
+    def is_orphaned_in(self, later: "VendorList", path: str) -> bool:
+        """Return whether a later list lacks the package that holds a file here, or its module if no package does."""
+        for folder in map(str, PurePosixPath(path).parents):
+            if folder in self._by_package:
+                return folder not in later._by_package
+            if folder in self._by_path:
+                return folder not in later._by_path
+        return False
 
     def modules_of(self, path: str) -> list[VendoredModule]:
         """Return the modules that may have written a file, innermost first. `path` starts below `vendor`."""

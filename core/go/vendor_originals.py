@@ -2,7 +2,7 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Set
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from posixpath import join, normpath
@@ -39,6 +39,17 @@ class VendorOriginals:
         folder = derived.module_folder(path)
         modules = self._list(treeish, folder).modules_of(path.removeprefix(join(folder, "vendor/")))
         return [module.source for module in modules]
+
+    def is_orphaned(self, treeish: str, path: str, earlier: Iterable[str]) -> bool:
+        """Return whether a tree no longer vendors the package or module that held a file in an `earlier` commit."""
+        folder = derived.module_folder(path)
+        inside = path.removeprefix(join(folder, "vendor/"))
+        now = self._list(treeish, folder)
+        return any(self._list(one, folder).is_orphaned_in(now, inside) and self.vendored(one, path) for one in earlier)
+
+    def packages(self, treeish: str, folder: str) -> Set[str]:
+        """Return the packages that the modules.txt of a folder's `vendor` lists."""
+        return self._list(treeish, folder).packages
 
     def originals(self, treeish: str, paths: Collection[str]) -> dict[str, Entry | None]:
         """Return what Go would vendor at each path, which is None for no file.

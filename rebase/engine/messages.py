@@ -212,3 +212,10 @@ RESOLUTIONS_KEPT = NoteTemplate(
     "Your resolutions stay recorded, and will be used again: {ids:all}. "
     "`kfork rebase resolutions --forget ID` deletes one.",
 )
+
+# Lines that were added to vendor/modules.txt by hand.
+
+VENDOR_PACKAGES_UNLISTED = NoteTemplate(
+    "vendor-packages-unlisted",
+    "{path} no longer lists {packages:list}, which nothing imported. Go keeps a package only if a file imports it.",
+)

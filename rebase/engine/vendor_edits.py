@@ -43,6 +43,8 @@ class VendorEdits:
         self._record(state.tip)
         if misfits := self._merge_into(state.tip)[1]:
             state.notes.append(messages.VENDOR_EDITS_NOT_CARRIED(paths=misfits))
+        for path, packages in self._history.unlisted_packages(state.tip).items():
+            state.notes.append(messages.VENDOR_PACKAGES_UNLISTED(path=path, packages=sorted(packages)))
         modules: dict[str, list[str]] = defaultdict(list)
         for module, reason in sorted(self._files.unavailable.items()) if state.vendor_unchecked else ():
             modules[str(reason)].append(module)
@@ -60,7 +62,8 @@ class VendorEdits:
         misfits: set[str] = set()
         for edit in self._state.vendor_edits:
             file = files.get(edit.path, self._files.vendored(tree, edit.path))
-            if merged := self._merge(edit, file):
+            is_orphaned = edit.original is None and self._history.is_orphaned(tree, edit.path)
+            if not is_orphaned and (merged := self._merge(edit, file)):
                 files[edit.path] = merged.file
             else:
                 misfits.add(edit.path)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from ...core.git import Entry, Repository
 from ...core.go import derived, vendored
 from ...core.go.vendor_originals import VendorOriginals
+from ...core.go.vendor_unused import unused_packages
 from ...core.go.vendored import HandEdit
 from ..conflicts.rules import recorded as recorded_rule
 from ..model import Patch
@@ -59,17 +60,36 @@ class VendorHistory:
         self._add_whole(edits, onto, changed)
         for change in self._patch_changes:
             found = self._differences(change, paths, edits.keys())
-            if self._state.plan.fork:
-                found = self._without_discarded(found)
+            wanted = self._without_discarded(found) if self._state.plan.fork else list(found.values())
             # The new base's edit may be the one that this reworks, and then the two must become one.
-            self._add_whole(edits, onto, found.keys() - changed)
-            changed |= found.keys()
-            self._add(edits, found.values())
+            more = {difference.edit.path for difference in wanted} - changed
+            self._add_whole(edits, onto, more)
+            changed |= more
+            self._add(edits, wanted)
         for change in by_people:
             # Somebody who vendors again does not mean to take edits back. Somebody who resolves a conflict does.
             found = self._differences(change, paths, edits.keys() & change.resolved)
             self._add(edits, found.values())
         return [edit for path in sorted(edits) for edit in edits[path]], self._unchecked
+
+    def is_orphaned(self, tree: str, path: str) -> bool:
+        """Return whether `tree` no longer vendors the package that held a file in the new base or in the patches."""
+        earlier = (self._state.plan.onto.commit, *(change.after for change in self._patch_changes))
+        return self._files.is_orphaned(tree, path, earlier)
+
+    def unlisted_packages(self, tree: str) -> dict[str, set[str]]:
+        """Return the packages that each modules.txt listed though nothing used them, and that `tree` lacks."""
+        repo, listed = self._repo, self._files.packages
+        onto = self._state.plan.onto.commit
+        new_base = Change(repo.objects.empty_tree, onto, vendored_paths(repo.diffs.between(onto, tree)))
+        found: dict[str, set[str]] = defaultdict(set)
+        for change in (new_base, *self._patch_changes):
+            for path in sorted(path for path in change.paths if path == _list_of(path)):
+                folder = derived.module_folder(path)
+                gone = listed(change.after, folder) - listed(change.before, folder) - listed(tree, folder)
+                if unused := unused_packages(repo, change.after, folder, gone):
+                    found[path] |= unused
+        return found
 
     def _overwritten(self, tree: str, by_people: Sequence[Change]) -> set[str]:
         """Return the vendored files of `tree` that are neither git's merge of the patches nor a person's resolution."""
@@ -88,6 +108,9 @@ class VendorHistory:
         def is_accounted_for(path: str) -> bool:
             if change := last_by_person.get(path):
                 return path in change.resolved and file(tree, path) == file(change.after, path)
+            # Git merges an added file into a package that is gone. A list that was deferred does not show what is.
+            if file(tree, path) and _list_of(path) not in self._deferred and self.is_orphaned(tree, path):
+                return False
             return self._merged_by_git(path) == vendored.Merged(file(tree, path))
 
         of_modules = (path for path in paths if derived.module_folder(path) in in_use and path != _list_of(path))
@@ -138,17 +161,37 @@ class VendorHistory:
         before = parents[0] if parents else self._repo.objects.empty_tree
         return Change(before, patch.commit, vendored_paths(self._repo.diffs.of(patch.commit)))
 
-    def _without_discarded(self, found: dict[str, _Difference]) -> dict[str, _Difference]:
+    def _without_discarded(self, found: dict[str, _Difference]) -> list[_Difference]:
         """Take out of the fork's edits what came from patches that are dropped on purpose, or resolved by a person."""
-        found = dict(found)
+        rest = dict(found)
         for patch in reversed(self._live) if found else ():
-            change = self._change_of(patch)
-            for path, dropped in self._differences(change, _discarded(patch, found.keys()), ()).items():
-                if rest := vendored.undo(self._repo, [found[path].edit], dropped.edit.inverse()):
-                    found[path] = found[path]._replace(edit=rest[0])
+            paths = _discarded(patch, rest.keys())
+            for path, dropped in self._differences(self._change_of(patch), paths, paths).items():
+                if left := vendored.undo(self._repo, [rest[path].edit], dropped.edit.inverse()):
+                    rest[path] = rest[path]._replace(edit=left[0])
                 else:
-                    del found[path]
-        return found
+                    del rest[path]
+        # A discarded patch may only have restored what a kept one wrote and vendoring overwrote.
+        restored: list[_Difference] = []
+        for edit in self._kept_edits({path for path in found if found[path] != rest.get(path)}):
+            whole = found[edit.path].edit
+            remaining = rest[edit.path].edit.new if edit.path in rest else whole.old
+            if not (self._changes_nothing(edit.inverse(), whole.new) or self._changes_nothing(edit, remaining)):
+                restored.append(_Difference(edit, only_undoes=False))
+        return [*rest.values(), *restored]
+
+    def _kept_edits(self, paths: set[str]) -> list[HandEdit]:
+        """Return the edits that the patches which count make to these files, whether or not they were overwritten."""
+        edits: dict[str, list[HandEdit]] = defaultdict(list)
+        for patch in self._live if paths else ():
+            change = self._change_of(patch)
+            # A patch that vendors again does not mean to take edits back.
+            edited = {path for path in edits if _list_of(path) not in change.paths}
+            self._add(edits, self._differences(change, paths - _discarded(patch, paths), edited).values())
+        return [edit for path in sorted(edits) for edit in edits[path]]
+
+    def _changes_nothing(self, edit: HandEdit, file: Entry | None) -> bool:
+        return vendored.merge(self._repo, edit, file) == vendored.Merged(file)
 
     def _changes_by_people(self) -> Iterator[Change]:
         """Yield what people changed on the new branch: their own commits, and their resolutions."""

@@ -3,16 +3,23 @@
 from collections.abc import Iterator
 
 from ...core.git import Change, Entry, Repository
+from ...core.go.vendor_originals import VendorOriginals
 from ...core.go.vendored import HandEdit
 from .claim import Claim
 from .lines import Delta, LineReader, inverse
 
 
 def lost_edits(repo: Repository, claim: Claim) -> Iterator[tuple[str, Delta]]:
-    """Yield the path of each hand edit that the result lacks, with the lines by which it is wrong."""
+    """Yield the path of each hand edit that the result lacks, with the lines by which it is wrong.
+
+    An added file is lost with its package, since nothing builds it then.
+    """
+    plan, files = claim.plan, VendorOriginals(repo)
+    patches = [plan.branch.commit] if plan.fork else [patch.commit for patch in claim.live_patches]
     for edit in claim.vendor_edits:
         result = repo.objects.file(claim.result, edit.path)
-        if not _has_edit(repo, edit, result) and not _is_a_persons(repo, claim, edit.path):
+        is_orphaned = edit.original is None and files.is_orphaned(claim.result, edit.path, (plan.onto.commit, *patches))
+        if (is_orphaned or not _has_edit(repo, edit, result)) and not _is_a_persons(repo, claim, edit.path):
             yield edit.path, inverse(LineReader(repo).delta(edit.path, Change(edit.old, edit.new)))
 
 

@@ -313,3 +313,73 @@ def test_what_a_person_vendored_and_did_not_add_is_committed_once_a_step_vendors
     resolve(project.apply()).write({f"{LIB}/only-v1.2.0.txt": ""})
     rebase.resume(project.path)
     assert f"{LIB}/only-v1.2.0.txt" in project.files("new")
+
+
+@pytest.mark.parametrize("bump", ["UPSTREAM: <drop>: raise lib", "raise lib"])
+def test_every_kind_of_edit_is_kept_though_a_dropped_patch_restored_it_after_a_bump(project, bump):
+    project.configure(VENDOR_STEP)
+    with project.upstream():
+        project.use("lib@v1.2.0", message="raise lib")
+    files = {f"{LIB}/ours.go": "package lib\n", f"{LIB}/embed.go": None}
+    project.commit("by hand", {CODE: project.edited(CODE, {FIRST: FIXED}), **files})
+    project.use("lib@v1.1.0", message=bump)
+    project.commit("UPSTREAM: <drop>: restore", {CODE: project.edited(CODE, {FIRST: FIXED, SECOND: "//"}), **files})
+    assert project.apply().status == "finished"
+    assert project.lines() == lines(FIXED)
+    assert files.keys() & set(project.files("new")) == {f"{LIB}/ours.go"}
+
+
+def test_a_dropped_bump_takes_neither_the_edit_of_the_base_nor_that_of_a_patch(project):
+    project.configure(VENDOR_STEP)
+    project.share({CODE: project.edited(CODE, {SECOND: "const B = 3"})})
+    project.release("v1.1.0")
+    project.edit("by hand", CODE, {FIRST: FIXED})
+    project.use("lib@v1.1.0", message="UPSTREAM: <drop>: raise lib")
+    project.edit("UPSTREAM: <drop>: restore ours", CODE, {FIRST: FIXED})
+    assert project.apply().status == "finished"
+    assert project.lines() == lines(FIXED, "const B = 3", "v1.0.0")
+
+
+@pytest.mark.parametrize("how", ["reverted", "overwritten"])
+def test_a_dropped_patch_does_not_bring_back_an_edit_that_the_fork_gave_up(project, how):
+    project.diverge_in_go_mod()
+    project.edit("by hand", CODE, {FIRST: FIXED})
+    if how == "reverted":
+        project.edit("as it was", CODE, {FIRST: "const A = 1"})
+        project.edit("UPSTREAM: <drop>: for now", CODE, {FIRST: FIXED})
+    else:
+        project.use("lib@v1.1.0", message="raise lib")
+        project.edit("UPSTREAM: <drop>: for now", CODE, {SECOND: "//"})
+    assert project.apply().status == "finished"
+    assert project.lines() == lines()
+
+
+@pytest.mark.parametrize("settings", ["", VENDOR_STEP], ids=["no step", "configured"])
+def test_a_file_that_was_added_to_a_package_is_lost_with_it(project, states, settings):
+    project.configure(settings)
+    with project.upstream():
+        project.write({"m.go": 'package m\n\nimport _ "example.com/other"\n'})
+        project.use(message="do without lib")
+    orphans = [f"{LIB}/include/ours.h", f"{LIB}/ours.go"]
+    others = ["vendor/OWNERS", "vendor/example.com/other/include/ours.h"]
+    project.commit("by hand", dict.fromkeys([*orphans, *others], "package lib\n"))
+    assert project.apply().status == "unproven"
+    (state,) = states
+    assert list(state.proof.unexplained) == orphans
+    assert "vendor-edits-not-carried" in codes(state)
+    assert set(others) <= set(project.files(state.tip))
+
+
+def test_a_package_that_was_listed_by_hand_is_named_and_one_that_was_imported_is_not(project, states):
+    project.configure(VENDOR_STEP)
+    project.write({"m.go": 'package m\n\nimport _ "example.com/lib"\n'})
+    project.use()
+    project.share({})
+    project.release("v1.1.0")
+    project.commit("UPSTREAM: <drop>: use other", {"use.go": 'package m\n\nimport _ "example.com/other"\n'})
+    project.use("other@v1.0.0", message="vendor other")
+    listed = (project.path / "vendor/modules.txt").read_text()
+    project.commit("by hand", {"vendor/modules.txt": listed + "example.com/other/extra\n"})
+    project.apply()
+    (note,) = (note for note in states[0].notes if note.code == "vendor-packages-unlisted")
+    assert list(note.fields["packages"]) == ["example.com/other/extra"]
