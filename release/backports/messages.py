@@ -55,10 +55,23 @@ PRESENT_IN_PLACE = NoteTemplate(
 PRESENT_BY_DIRECTIVE = NoteTemplate("present-by-directive", "the directives of {paths:list} are the same or newer")
 CANCELLED = NoteTemplate("pick-cancelled", "{commits:short} undoes it, and the branch has none of it")
 DELETED_LINES_MOVED = NoteTemplate(
-    "pick-deleted-lines-moved", "The branch has moved lines that this deletes in {paths:list}. Delete them by hand."
+    "pick-deleted-lines-moved",
+    "Lines that this removes are elsewhere on the branch, in {paths:list}. If they are the same code, fix it by hand.",
+)
+NEW_CODE_ALTERED = NoteTemplate(
+    "pick-new-code-altered", "The branch lacks some of the code that this adds to {paths:list}, or has it as a comment."
+)
+MODULES_OVERRIDDEN = NoteTemplate(
+    "pick-modules-overridden", "The branch does not build this version of {modules:list}. Check its `replace` lines."
 )
 UNDONE = NoteTemplate("change-undone", "The branch had this, but {commits:short} undid some or all of it.")
 COPY_DIFFERS = NoteTemplate("claimed-copy-differs", "{commits:short} says that it was picked from this, but differs.")
+NEEDS_A_HAND = ErrorTemplate(
+    "backport-needs-a-hand",
+    "picking {commits:short} changes nothing, but the branch is not shown to have it",
+    "Read the note on it, and make the change by hand if the branch needs it.",
+    Refusal,
+)
 
 # Backports in progress.
 

@@ -10,9 +10,12 @@ from ...core.errors import KforkError, Refusal
 from ...core.git import Repository
 from ...rebase import Patch, RebaseResult
 from ...rebase.engine import was_skipped
+from . import messages
 from .presence import MissingCommit, missing_commits
 
 Outcome = Literal["clean", "resolved", "present", "conflict", "skipped", "aborted", "failed"]
+# The notes on a pick that the target lacks in a way that picking need not mend.
+_BEYOND_A_REPLAY = (messages.DELETED_LINES_MOVED, messages.NEW_CODE_ALTERED, messages.MODULES_OVERRIDDEN)
 
 
 class Backport(Struct, frozen=True):
@@ -65,6 +68,8 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
         pick = repo.objects.commit(stop.commit)
         missing = missing_commits(repo, pick, result.tip or plan.onto.commit, stop.conflicts, plan.origins)
         return replace(made, outcome="conflict", conflicts=stop.conflicts, missing=tuple(missing))
+    if unmended := [patch.commit for patch in picks if _is_unmended(patch)]:
+        made = made.with_error(messages.NEEDS_A_HAND(commits=unmended))
     any_skipped = any(map(was_skipped, picks))
     made_no_commit = result.tip == plan.onto.commit and all(patch.action == "drop" for patch in picks)
     if made_no_commit or (result.status == "planned" and has_nothing_to_pick(picks)):
@@ -73,3 +78,9 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
         return replace(made, outcome="present" if is_present else "skipped", branch=None)
     is_resolved = any_skipped or any(patch.outcome == "resolved" or patch.automatic for patch in picks)
     return replace(made, outcome="resolved" if is_resolved else "clean", commit=result.tip)
+
+
+def _is_unmended(patch: Patch) -> bool:
+    """Return whether a pick that the target lacks came to nothing, and was not skipped by a person."""
+    is_emptied = patch.action == "drop" and not was_skipped(patch)
+    return is_emptied and any(kind.matches(note) for kind in _BEYOND_A_REPLAY for note in patch.typed_notes)

@@ -42,6 +42,10 @@ def _status_of(verdicts: Sequence[Verdict]) -> ItemStatus:
         return ItemStatus("done", messages.PRESENT(evidence=whole.evidence))
     if whole.moved:
         return ItemStatus("missing", messages.MOVED(paths=whole.moved))
+    if whole.altered:
+        return ItemStatus("missing", messages.ALTERED(paths=whole.altered))
+    if whole.overridden:
+        return ItemStatus("missing", messages.OVERRIDDEN(modules=whole.overridden))
     if whole.undone_by:
         return ItemStatus("missing", messages.UNDONE(commits=whole.undone_by))
     if whole.claimed_by:

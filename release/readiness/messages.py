@@ -46,6 +46,8 @@ NOT_APPLIED = NoteTemplate("release-change-not-applied", "it would still change 
 CONFLICTS = NoteTemplate("release-change-conflicts", "it conflicts in {paths:list}")
 PARTIAL_COPY = NoteTemplate("release-change-partial-copy", "its copy, {copies:short}, lacks changes to {paths:list}")
 MOVED = NoteTemplate("release-change-lines-moved", "lines that it deletes are elsewhere in {paths:list}")
+ALTERED = NoteTemplate("release-change-altered", "code that it adds to {paths:list} is changed, gone or commented out")
+OVERRIDDEN = NoteTemplate("release-change-overridden", "the branch does not build its version of {modules:list}")
 UNDONE = NoteTemplate("release-change-undone", "the branch had it, but {commits:short} undid some or all of it")
 ADAPTED_COPY = NoteTemplate(
     "release-change-adapted-copy", "it conflicts, but the branch has an adapted copy: {copies:short}"

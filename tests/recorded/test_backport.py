@@ -145,3 +145,24 @@ def test_errors(cli, repo):
     cli.run("backport main --to release-1 --push", code=2)
     cli.run("backport --continue", code=2)
     cli.run("backport --continue --abort", code=2)
+
+
+def test_not_shown_by_the_tip(cli, repo):
+    def module(version, more=""):
+        return {"go.mod": f"module m\n\nrequire x.io/a {version}\n\ngo 1.24\n{more}"}
+
+    repo.git("branch", "--force", "release-1", repo.commit("base", {**module("v1.1.0"), "a.sh": "one\ntwo\nthree\n"}))
+    repo.commit("add a shortcut", {"b.sh": "skip_checks\n"})
+    repo.commit("remove the shortcut", {"b.sh": None})
+    repo.commit("bump", module("v1.2.0"))
+    repo.commit("verify", {"a.sh": "one\nverify\ntwo\nthree\n"})
+    with repo.on("release-1"):
+        repo.commit(
+            "take", {"a.sh": "one\nverify\ntwo\nthree\n", "c.sh": "start the server\nwait for it\nskip_checks\n"}
+        )
+        repo.commit("turn off", {"a.sh": "one\n# verify\ntwo\nthree\n"})
+        repo.commit("pin", module("v1.2.0", "\nreplace x.io/a => x.io/a v1.1.0\n"))
+    for name in ("main~2", "main~1", "main"):
+        cli.run(f"backport {name} --to release-1 --dry-run", code=1)
+    repo.configure("".join(f'[[release.backport]]\ncommit = "main~{back}"\n' for back in (2, 1, 0)))
+    cli.run("release status --offline --branch release-1", code=1)

@@ -12,7 +12,8 @@ def judged(repo, name):
     repo.configure(f"[[release.backport]]\n{entry}\n")
     (item,) = release.status(repo.path, branch="release-1").items
     (made,) = release.backport(repo.path, [name], to=["release-1"], dry_run=True)
-    assert (made.problem, made.outcome == "present") == (None, item.state == "done"), item.detail
+    assert (made.outcome == "present") == (item.state == "done"), item.detail
+    assert made.problem_code == ("backport-needs-a-hand" if item.detail_code == "release-change-lines-moved" else None)
     return item.state == "done"
 
 

@@ -1,13 +1,11 @@
 """Judging one change against a branch: by git's replay on its tip, and by its history where that is not enough."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Set
 from functools import cached_property
 from posixpath import basename
 
 from ....core.git import Commit, Hunk, Repository, Stages
 from ....core.go.derived import MODULE_FILES
-from . import edits
-from .claims import Claim
 from .file_history import FileHistory
 from .go_modules import satisfies, sum_file_of
 from .verdicts import Verdict
@@ -22,7 +20,7 @@ class ChangeOnBranch:
         diff: Callable[[str, str], list[Hunk]],
         change: Commit,
         tip: str,
-        claims: Callable[[], Mapping[str, Claim]],
+        claims: Callable[[], Set[str]],
     ) -> None:
         """`diff` compares two blobs. `claims` gives the commits that seem to be copies, and is called lazily."""
         self._repo = repo
@@ -61,27 +59,7 @@ class ChangeOnBranch:
                     undone_by=part.undone_by,
                 )
             parts.append(part)
-        if moved := tuple(self._files_with_moved_deletions()):
-            return Verdict(lacking=moved, moved=moved)
         return Verdict.of_parts(parts)
-
-    def _files_with_moved_deletions(self) -> Iterator[str]:
-        """Yield the files in which lines that the change deletes are still there, in another place.
-
-        To git, both sides have deleted such lines.
-        """
-        repo, change = self._repo, self._change
-        changes = repo.diffs.of(change.id)
-        for path, hunks in repo.diffs.hunks(repo.objects.parent_tree(change), change.tree, changes).items():
-            deleted = [hunk.removed for hunk in hunks if not hunk.added and not edits.is_moved(hunk.removed, hunks)]
-            old, now = changes[path].old, repo.objects.file(self._tip.tree, path) if deleted else None
-            if (
-                old
-                and now
-                and now.is_file
-                and any(edits.is_moved(lines, self._diff(old.id, now.id)) for lines in deleted)
-            ):
-                yield path
 
     def _is_satisfied(self, path: str, stages: Stages) -> bool:
         if basename(path) not in MODULE_FILES or not all(side and side.is_file for side in stages):
@@ -141,5 +119,5 @@ class ChangeOnBranch:
         return frozenset(self._repo.history.first_parents(self._tip.id, *(f"^{p}" for p in self._change.parents)))
 
     @cached_property
-    def _claims(self) -> Mapping[str, Claim]:
+    def _claims(self) -> Set[str]:
         return self._find_claims()

@@ -10,6 +10,8 @@ from ....core.git import Hunk, ranges_touch
 # A dotted number is one word, so that 1.2.3 and 1.3.0 have nothing in common. A `v` before it is not a part of it.
 _WORD = re.compile(rb"(?:v(?=\d+\.))?([\w\x80-\xff]+(?:\.\d\w*)*)")
 _SIGN = re.compile(rb"[^\w\s\x80-\xff]")
+# A word, or a sign of an operator. Brackets, commas and quotes come and go with the layout.
+TERM = re.compile(_WORD.pattern + rb"|[-+*/%<>=!&|^~]")
 _VERSION = re.compile(rb"\d{1,9}(?:\.\d{1,9})+")
 # One line alone may be written elsewhere by chance.
 _MIN_MOVED_LINES = 2
@@ -91,6 +93,22 @@ def resembles(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
     """Return whether the hunks put in most of the words that `edit` does or, if it has none, take out most of its."""
     wanted, made = _word_changes(edit, hunks)
     return _has_most(made.gained, wanted.gained) if wanted.gained else _has_most(made.lost, wanted.lost)
+
+
+def keeps_terms(edit: Hunk, lines: Sequence[bytes]) -> bool:
+    """Return whether some lines have every word and operator that `edit` puts in, or a later version for an upgrade."""
+    old, new, now = map(_terms, (edit.removed, edit.added, lines))
+    lost = Counter({term: new[term] for term in new - old}) - now
+    before, wanted, found = (sorted(_versions(terms)) for terms in (old - new, lost, now - new))
+    if not lines or len(wanted) < len(lost) or len(found) < len(wanted):
+        return False
+    is_pin = any(version > to for version, to in zip(before, sorted(_versions(new - old)), strict=False))
+    return all(not is_pin and version > to for version, to in zip(found, wanted, strict=False))
+
+
+def rewrites(edit: Hunk) -> bool:
+    """Return whether each line that `edit` removes gives way to another, and these can be told by a new term."""
+    return len(edit.added) >= len(edit.removed) and bool(_terms(edit.added) - _terms(edit.removed))
 
 
 def is_moved(lines: Sequence[bytes], hunks: Sequence[Hunk]) -> bool:
@@ -178,6 +196,10 @@ def _word_changes(edit: Hunk, hunks: Sequence[Hunk]) -> tuple[WordChange, WordCh
 
 def _words(text: bytes) -> Words:
     return Counter(_WORD.findall(text))
+
+
+def _terms(lines: Iterable[bytes]) -> Words:
+    return Counter(found[1] or found[0] for line in lines for found in TERM.finditer(line))
 
 
 def _has_most(have: Words, wanted: Words) -> bool:

@@ -9,6 +9,7 @@ from ..selection import Selection
 from . import edits
 from .change import ChangeOnBranch
 from .claims import Claims
+from .tip import Tip
 from .verdicts import Verdict
 
 
@@ -30,6 +31,7 @@ class _Series:
         self._tip = tip
         # The same two blobs are compared for every hunk of a change.
         self._diff = cache(repo.diffs.blob_hunks)
+        self._tip_check = Tip(repo, self._diff, tip)
         self._renames = cache(repo.diffs.renames)
         self._claims = Claims(repo, selection, tip)
         self._picks = [pick for pick in selection.picks if pick.tree != repo.objects.parent_tree(pick)]
@@ -57,7 +59,8 @@ class _Series:
 
     def _judge(self, change: Commit, picks: Sequence[Commit]) -> Verdict:
         claims = partial(self._claims.by_first_parent, picks)
-        return ChangeOnBranch(self._repo, self._diff, change, self._tip, claims).judge()
+        verdict = ChangeOnBranch(self._repo, self._diff, change, self._tip, claims).judge()
+        return self._tip_check.confirm(change, verdict)
 
     def _with_claims(self, pick: Commit, verdict: Verdict) -> Verdict:
         if verdict.is_present or verdict.follows:

@@ -16,8 +16,12 @@ class Verdict(NamedTuple):
     unapplied: tuple[str, ...] = ()
     # and the ones in which it conflicts.
     conflicts: tuple[str, ...] = ()
-    # The files in which the branch has moved lines that the change deletes, so that a replay leaves them.
+    # The branch's files that have lines which the change removes, in a place where a replay leaves them.
     moved: tuple[str, ...] = ()
+    # A file in which the branch seems to have the change, but lacks some of its new code or has it only as a comment.
+    altered: tuple[str, ...] = ()
+    # The Go modules that the change updates, and for which the branch builds something else.
+    overridden: tuple[str, ...] = ()
     # The branch's commits that undid a part of the change.
     undone_by: tuple[str, ...] = ()
     # The branch's commits that made a part as it was written.

@@ -1,0 +1,216 @@
+"""The last check of a change that seems present: the tip has its new code, and nowhere the lines that it removes.
+
+It reads only the two trees of the change and that of the tip, so no history and no message can mislead it.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from posixpath import basename, splitext
+
+from ....core.git import Change, Changes, Commit, Entry, Hunk, Repository
+from ....core.go.derived import MODULE_FILES, SUM_FILES, vendoring_folder
+from . import edits
+from .go_modules import overridden_modules
+from .text import Text
+from .verdicts import Verdict
+
+# Lines that both trees have in more places than this, such as `return err`, do not tell one piece of code from another.
+_MAX_SHARED = 3
+# How many lines on each side of a hunk stand for the code around it.
+_CONTEXT = 3
+
+# Lines that follow each other.
+_Run = tuple[bytes, ...]
+
+
+class Tip:
+    """The tree of a branch's tip, against which any number of changes are checked."""
+
+    def __init__(self, repo: Repository, diff: Callable[[str, str], list[Hunk]], tip: str) -> None:
+        self.repo = repo
+        self.tree = repo.objects.commit(tip).tree
+        self._diff = diff
+        self._texts: dict[str, Text] = {}
+
+    def confirm(self, change: Commit, verdict: Verdict) -> Verdict:
+        """Return the verdict, unless it says that the change is present and the tip does not bear that out."""
+        return (verdict.is_present and _Check(self, change).objection()) or verdict
+
+    def text(self, entry: Entry | None) -> Text:
+        """Return the lines of a file. Anything else has none."""
+        if not (entry and entry.is_file):
+            return Text((), ())
+        if entry.id not in self._texts:
+            self._texts[entry.id] = Text.of(self.repo.objects.read(entry.id))
+        return self._texts[entry.id]
+
+    def hunks(self, old: _Run, new: _Run) -> list[Hunk]:
+        """Return the hunks between two lists of lines."""
+        if old == new:
+            return []
+        contents = (b"".join(line + b"\n" for line in lines) for lines in (old, new))
+        return self._diff(*(self.repo.objects.write("blob", content) for content in contents))
+
+
+class _Check:
+    """One change and the tip. The change's own tree is its result."""
+
+    def __init__(self, tip: Tip, change: Commit) -> None:
+        self._tip = tip
+        self._repo = tip.repo
+        self._change = change
+        self._changes = _changes_across_renames(tip.repo, change)
+        # The files in which the tip differs: `old` is the result's, and `new` the tip's.
+        self._differing = tip.repo.diffs.between(change.tree, tip.tree)
+        # Go's own files are judged by what they mean.
+        self._hunks = {
+            path: tip.hunks(tip.text(old).code, tip.text(new).code)
+            for path, (old, new) in self._changes.items()
+            if basename(path) not in (*MODULE_FILES, *SUM_FILES)
+        }
+
+    def objection(self) -> Verdict | None:
+        """Return why the change is not present, or None if the tip has it."""
+        for path in (path for path in self._changes if basename(path) == "go.mod"):
+            if modules := overridden_modules(self._repo, self._change, path, self._tip.tree, self._name_on_tip(path)):
+                return Verdict(lacking=(path,), overridden=modules)
+        if altered := next((path for path in self._hunks if not self._has_new_code(path)), None):
+            return Verdict(lacking=(altered,), altered=(altered,))
+        moved = tuple(sorted(self._files_with_removed_lines()))
+        return Verdict(lacking=moved, moved=moved) if moved else None
+
+    def _has_new_code(self, path: str) -> bool:
+        """Return whether the tip has what each hunk writes: at its place, or moved, unless that place is gone."""
+        written = [hunk for hunk in self._hunks[path] if hunk.added]
+        if not written or path not in self._differing:
+            return True
+        tip, name = self._tip, self._name_on_tip(path)
+        result, now = tip.text(self._changes[path].new), tip.text(self._repo.objects.file(tip.tree, name))
+        later = tip.hunks(result.code, now.code)
+        for hunk in written:
+            place = edits.follow(hunk.new, later)
+            if edits.keeps_terms(hunk, now.code[place.start : place.stop]):
+                continue
+            # What has come to the file itself, and then to each other file.
+            arrivals = [(Text((), result.comments), Text(_added(later), now.comments))]
+            arrivals += (texts for other, texts in self._alike(path) if other not in (path, name))
+            if not (_has_moved(hunk, result.code, arrivals) or _is_gone(hunk, result.code, later, arrivals)):
+                return False
+        return True
+
+    def _files_with_removed_lines(self) -> set[str]:
+        """Return the files that have lines which the change removes, more often than the result has them there."""
+        removed: dict[tuple[str, bool], tuple[str, set[_Run]]] = {}
+        for path in self._hunks:
+            removed.setdefault(_kind(path), (path, set()))[1].update(self._removed_runs(path))
+        shared: Counter[_Run] = Counter()
+        left: dict[_Run, set[str]] = {}
+        for path, runs in removed.values():
+            first_lines = {run[0] for run in runs}
+            for name, texts in self._alike(path) if runs else ():
+                in_result, on_tip = (_count(text, runs, first_lines) for text in texts)
+                shared += in_result & on_tip
+                for run in on_tip - in_result:
+                    left.setdefault(run, set()).add(name)
+        common = {run for run, count in shared.items() if count > _MAX_SHARED}
+        lines = {run for _, runs in removed.values() for run in runs if len(run) == 1}
+        # If common lines are all that the change is about, they are all there is to go by.
+        if lines <= common and not any(hunk.added for hunks in self._hunks.values() for hunk in hunks):
+            common.clear()
+        return {name for run, names in left.items() if run not in common for name in names}
+
+    def _removed_runs(self, path: str) -> set[_Run]:
+        """Return the lines that a file has fewer of after the change, alone and with the lines next to them.
+
+        A rewritten line is proven by its new form, so the old form elsewhere is other code that looks alike.
+        """
+        old, new = map(self._tip.text, self._changes[path])
+        runs = {
+            old.code[max(at - before, 0) : at + 1 + after]
+            for hunk in self._hunks[path]
+            if not edits.rewrites(hunk)
+            for at in hunk.old
+            for before in (0, 1)
+            for after in (0, 1)
+        }
+        if len(new.comments) < len(old.comments):
+            runs.update((_as_comment(line),) for line in old.comments)
+        first_lines = {run[0] for run in runs}
+        return set(_count(old, runs, first_lines) - _count(new, runs, first_lines))
+
+    def _alike(self, path: str) -> Iterator[tuple[str, tuple[Text, Text]]]:
+        """Yield each file to which a file's code may have gone, with its text in the result and on the tip."""
+        for name, (in_result, on_tip) in self._differing.items():
+            if on_tip and _kind(name) == _kind(path):
+                yield name, (self._tip.text(in_result or self._before_renaming.get(name)), self._tip.text(on_tip))
+
+    def _name_on_tip(self, path: str) -> str:
+        return path if self._repo.objects.file(self._tip.tree, path) else self._renames.get(path, path)
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        return self._repo.diffs.renames(self._change.tree, self._tip.tree)
+
+    @cached_property
+    def _before_renaming(self) -> dict[str, Entry | None]:
+        """The result's version of each file that has another name on the tip, by that name."""
+        return {new: self._differing[old].old for old, new in self._renames.items()}
+
+
+def _changes_across_renames(repo: Repository, change: Commit) -> Changes:
+    """Return what a commit changes, with a renamed file as one change under its new name."""
+    changes = dict(repo.diffs.of(change.id))
+    if any(new is None for _, new in changes.values()):
+        for old, new in repo.diffs.renames(repo.objects.parent_tree(change), change.tree).items():
+            changes[new] = Change(changes.pop(old).old, changes[new].new)
+    return changes
+
+
+def _kind(path: str) -> tuple[str, bool]:
+    """Return what the files have in common between which code moves: their ending, and whether they are vendored."""
+    return splitext(path)[1].replace(".yml", ".yaml"), vendoring_folder(path) is not None
+
+
+def _as_comment(line: bytes) -> bytes:
+    """Mark a line of comment, so that no line of code equals it."""
+    return b" " + line
+
+
+def _count(text: Text, runs: set[_Run], first_lines: set[bytes]) -> Counter[_Run]:
+    """Count how often a text has each of some runs of up to three lines."""
+    code = text.code
+    starts = (at for at, line in enumerate(code) if line in first_lines)
+    found = [code[at:stop] for at in starts for stop in range(at + 1, min(at + 3, len(code)) + 1)]
+    found += ((_as_comment(line),) for line in text.comments)
+    return Counter(run for run in found if run in runs)
+
+
+def _added(hunks: Sequence[Hunk]) -> _Run:
+    return tuple(line for hunk in hunks for line in hunk.added)
+
+
+def _has_moved(hunk: Hunk, result: _Run, arrivals: Sequence[tuple[Text, Text]]) -> bool:
+    """Return whether a file has gained a hunk's new lines as they are. One line alone needs one of its neighbours."""
+    start, stop = hunk.new.start, hunk.new.stop
+    runs = [hunk.added] if len(hunk.added) > 1 else [result[max(start - 1, 0) : stop], result[start : stop + 1]]
+
+    def joined(lines: _Run) -> bytes:
+        return b"\n".join((b"", *lines, b""))
+
+    wanted = [joined(run) for run in runs if len(run) > 1]
+    return any(joined(new.code).count(run) > joined(old.code).count(run) for old, new in arrivals for run in wanted)
+
+
+def _is_gone(hunk: Hunk, result: _Run, later: Sequence[Hunk], arrivals: Sequence[tuple[Text, Text]]) -> bool:
+    """Return whether the code around a hunk was deleted with it, and none of it has come elsewhere or to a comment."""
+    start, stop = max(hunk.new.start - 1, 0), min(hunk.new.stop + 1, len(result))
+    deletion = next((made for made in later if made.old.start <= start and stop <= made.old.stop), None)
+    if deletion is None or deletion.added:
+        return False
+    start, stop = max(hunk.new.start - _CONTEXT, deletion.old.start), min(hunk.new.stop + _CONTEXT, deletion.old.stop)
+    return not any(
+        new.code.count(line) > old.code.count(line) or new.comments.count(line) > old.comments.count(line)
+        for old, new in arrivals
+        for line in result[start:stop]
+    )

@@ -1,0 +1,167 @@
+"""Whatever a branch's history suggests, a change is present only if the text of the tip bears that out."""
+
+import pytest
+
+from kfork import release
+
+UNSAFE = "req.TLS.InsecureSkipVerify = true"
+GUARD = "authorize(req)"
+LIMIT = "if req.Size >= max || req.Size < 0 { return errSize }"
+
+
+def function(name, *middle, first=()):
+    lines = (*first, f"prepare{name}(req)", f"check{name}(req)", *middle, f"run{name}(req)", f"finish{name}(req)")
+    return f"func {name}(req *Request) {{\n" + "".join(f"\t{line}\n" for line in lines) + "}\n\n"
+
+
+def create(*middle, first=()):
+    return function("Create", *middle, first=first)
+
+
+def source(top="", bottom=""):
+    return "package p\n\n" + top + "".join(map(function, ("Update", "Delete", "Get", "List"))) + bottom
+
+
+def in_place(*middle, first=()):
+    return {"a.go": source(create(*middle, first=first))}
+
+
+def moved_down(*middle):
+    return {"a.go": source(bottom=create(*middle))}
+
+
+def moved_out(*middle):
+    return {"a.go": source(), "create.go": "package p\n\n" + create(*middle)}
+
+
+def others(*middle):
+    """Return a file with many functions that have these lines."""
+    return "".join(function(f"Other{number}", *middle) for number in range(6))
+
+
+def judge(repo, base, on_main, on_branch):
+    """Commit the versions, of which main's last is the fix. Return `present`, or the code of the note on the pick."""
+    repo.git("branch", "--force", "release-1", repo.commit("base", base))
+    *_, fix = (repo.commit("fix it", files) for files in on_main)
+    with repo.on("release-1"):
+        for files in on_branch:
+            repo.commit(f"fix it\n\n(cherry picked from commit {fix})", files)
+    repo.configure(f'[[release.backport]]\ncommit = "{fix}"\n')
+    (item,) = release.status(repo.path, branch="release-1").items
+    (made,) = release.backport(repo.path, [fix], to=["release-1"], dry_run=True)
+    assert (made.outcome == "present") == (item.state == "done"), item.detail
+    # A pick that comes to nothing must not pass for a success.
+    is_emptied = made.outcome != "present" and made.picks[0].action == "drop"
+    assert made.problem_code == ("backport-needs-a-hand" if is_emptied else None)
+    return "present" if made.outcome == "present" else " ".join(note.code for note in made.picks[0].typed_notes)
+
+
+LEFT, ALTERED, OVERRIDDEN = "pick-deleted-lines-moved", "pick-new-code-altered", "pick-modules-overridden"
+
+# The branch's versions, after a base with the line that the fix deletes, and the answer.
+DELETIONS = {
+    "moved within the file": ([moved_down(UNSAFE)], LEFT),
+    "moved to another file": ([moved_out(UNSAFE)], LEFT),
+    "moved and laid out anew": ([moved_out(f"\t{UNSAFE.replace(' =', '   =')} // for now")], LEFT),
+    "moved alone": ([in_place(first=[UNSAFE])], LEFT),
+    "deleted, and back in another file": ([in_place(), moved_out(UNSAFE)], LEFT),
+    "deleted": ([in_place()], "present"),
+    "deleted and moved": ([in_place(), moved_out()], "present"),
+    "deleted, and quoted in the docs": ([{**in_place(), "notes.md": f"{UNSAFE}\n"}], "present"),
+}
+
+
+@pytest.mark.parametrize("name", DELETIONS)
+def test_a_deleted_line_must_be_gone(repo, name):
+    versions, answer = DELETIONS[name]
+    assert judge(repo, in_place(UNSAFE), [in_place()], versions) == answer
+
+
+def test_a_line_that_main_moved_before_it_deleted_it(repo):
+    on_main = [{**in_place(), "b.go": function("X", UNSAFE)}, {"b.go": function("X")}]
+    assert judge(repo, {**in_place(UNSAFE), "b.go": function("X")}, on_main, []) == LEFT
+
+
+def test_a_revert_of_a_line_that_the_branch_has_in_another_place(repo):
+    assert judge(repo, in_place(), [in_place(UNSAFE), in_place()], [in_place(first=[UNSAFE])]) == LEFT
+
+
+@pytest.mark.parametrize(("version", "answer"), [(in_place(), "present"), (in_place(first=[UNSAFE]), LEFT)])
+def test_a_deleted_line_may_stay_where_main_keeps_it(repo, version, answer):
+    base = {**in_place(UNSAFE), "b.go": others(UNSAFE)}
+    assert judge(repo, base, [in_place()], [{**version, "b.go": None, "c.go": others(UNSAFE) + "more()\n"}]) == answer
+
+
+def test_a_common_line_elsewhere_is_not_the_deleted_one(repo):
+    base = {**in_place(UNSAFE, "return err"), "b.go": others("return err")}
+    version = {**in_place(), "b.go": others("return err") + function("New", "return err")}
+    assert judge(repo, base, [in_place()], [version]) == "present"
+
+
+def test_a_rewritten_line_may_stay_in_code_that_only_the_branch_has(repo):
+    """kubernetes-sigs/cluster-api#12687"""
+    version = {**in_place("use(&scheme)"), "b.go": function("X", "use(scheme)")}
+    assert judge(repo, in_place("use(scheme)"), [in_place("use(&scheme)")], [version]) == "present"
+
+
+def test_a_deleted_argument_must_be_gone(repo):
+    old, new = "dial(host, insecure)", "dial(host)"
+    assert judge(repo, in_place(old), [in_place(new)], [in_place(new), moved_out(old)]) != "present"
+
+
+def test_a_deleted_marker_must_be_gone(repo):
+    assert judge(repo, in_place("// +optional"), [in_place()], [in_place(first=["// +optional"])]) == LEFT
+
+
+# The line that the fix adds, the branch's versions after it took that, and the answer.
+ADDITIONS = {
+    "half the condition": (LIMIT, in_place("if req.Size >= max { return errSize }"), ALTERED),
+    "another operator": (LIMIT, in_place(LIMIT.replace(">=", ">")), ALTERED),
+    "moved out without it": (GUARD, moved_out(), ALTERED),
+    "moved down without it": (GUARD, moved_down(), ALTERED),
+    "commented out": (GUARD, in_place(f"// {GUARD}"), ALTERED),
+    "in a block comment": (GUARD, in_place("/*", GUARD, "*/"), ALTERED),
+    "its function in a comment": (GUARD, {"a.go": source(f"/*\n{create(GUARD)}*/\n")}, ALTERED),
+    "moved out and commented out": (GUARD, moved_out(f"// {GUARD}"), ALTERED),
+    "moved out with it": (GUARD, moved_out(GUARD), "present"),
+    "with a comment": (GUARD, in_place(f"{GUARD} // CVE"), "present"),
+    "its function deleted": (GUARD, {"a.go": source()}, "present"),
+}
+
+
+@pytest.mark.parametrize("name", ADDITIONS)
+def test_added_code_must_be_there(repo, name):
+    line, version, answer = ADDITIONS[name]
+    assert judge(repo, in_place(), [in_place(line)], [in_place(line), version]) == answer
+
+
+def test_a_draft_is_not_the_fix(repo):
+    assert judge(repo, in_place(), [in_place(LIMIT)], [in_place("if req.Size > max { return errSize }")]) == ALTERED
+
+
+@pytest.mark.parametrize(("name", "comment"), [("a.yaml", "# {}"), ("a.sh", "true # {}"), ("a.xml", "<!-- {} -->")])
+def test_comments_of_other_languages(repo, name, comment):
+    before, after, off = ({name: create(*lines)} for lines in ([], [GUARD], [comment.format(GUARD)]))
+    assert judge(repo, before, [after], [after, off]) == ALTERED
+
+
+@pytest.mark.parametrize(
+    ("version", "name", "replacement", "answer"),
+    [
+        ("v1.2.0", "go.mod", "x.io/a => x.io/a v1.1.0", OVERRIDDEN),
+        ("v1.3.0", "go.mod", "x.io/a => x.io/a v1.1.0", OVERRIDDEN),
+        ("v1.2.0", "go.mod", "x.io/a => x.io/fork v1.9.0", OVERRIDDEN),
+        ("v1.2.0", "go.mod", "x.io/a => ./a", OVERRIDDEN),
+        ("v1.2.0", "go.work", "x.io/a => x.io/a v1.1.0", OVERRIDDEN),
+        ("v1.2.0", "go.mod", "x.io/a => x.io/a v1.2.5", "present"),
+        ("v1.2.0", "go.mod", "x.io/a v1.0.0 => x.io/a v1.1.0", "present"),
+        ("v1.2.0", "go.mod", "x.io/b => x.io/b v1.1.0", "present"),
+    ],
+)
+def test_a_bump_counts_after_replace(repo, version, name, replacement, answer):
+    def module(version):
+        return {"go.mod": f"module m\n\nrequire x.io/a {version}\n\ngo 1.24\n"}
+
+    files = module(version)
+    files[name] = files.get(name, "use .\n") + f"\nreplace {replacement}\n"
+    assert judge(repo, module("v1.1.0"), [module("v1.2.0")], [files]) == answer
