@@ -15,7 +15,7 @@ from ..core.config import RebaseSettings
 from ..core.errors import KforkError
 from ..core.formats.templates import environment
 from ..core.git import Repository
-from ..core.go.derived import has_generated_marker, is_derived
+from ..core.go.derived import has_generated_marker, is_derived, is_go_module
 from ..core.go.kubernetes_version import kubernetes_of
 from ..core.versions import release_name
 from ..rebase.internal import MANIFEST_NAME, TagReader, base_of_series, newest_release
@@ -44,6 +44,7 @@ def propose_settings(repo: Repository) -> str:
         clients=_client_folders(paths, generated),
         generator=_generator_command(repo, tip, paths),
         outputs=_output_globs(generated),
+        has_go=any(map(is_go_module, paths)),
         vendoring="hack/update-vendor.sh" in paths,
         patches=_patches_folder(paths),
     )

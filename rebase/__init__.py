@@ -9,7 +9,7 @@ from .commands import LintResult, abort, apply, audit, forecast, lint, plan, res
 from .conflicts.blame import Culprit
 from .conflicts.recorded_resolutions import RecordedResolution
 from .engine import Operation, RebaseResult, StepOutcome
-from .model import AutoResolution, ForkBase, Patch, Plan, Ref
+from .model import AutoResolution, Break, ForkBase, Patch, Plan, Ref
 from .patchfiles.manifest import HistoryEvent, Manifest, ManifestBase, ManifestEntry
 from .patchfiles.results import ExportedFile, ExportResult, PatchHistory
 from .proof import Difference, OverwrittenLines, Proof
@@ -36,6 +36,7 @@ __all__ = [
     "AuditReport",
     "AuditedPatch",
     "AutoResolution",
+    "Break",
     "Checked",
     "Culprit",
     "Difference",

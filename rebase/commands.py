@@ -36,24 +36,33 @@ class LintResult(NamedTuple):
 
 
 def plan(
-    folder: Path, *, onto: str, old_base: str | None = None, branch: str = "HEAD", recorded: bool = True
+    folder: Path,
+    *,
+    onto: str,
+    old_base: str | None = None,
+    branch: str = "HEAD",
+    recorded: bool = True,
+    build: bool | None = None,
+    progress: Progress = quiet,
 ) -> RebaseResult:
     """Show what `apply` would do to each patch, by running the same merges. No ref, index or file changes.
 
     The series is `old_base..branch`, and `old_base` is inferred if it is None. With `recorded`, conflicts that a person
-    has resolved before count as resolved.
+    has resolved before count as resolved. With `build`, Go type-checks the result; None leaves that to kfork.toml.
     """
     with Repository(folder) as repo:
         ends = resolve_ends(repo, onto, old_base, branch)
         settings, notes = settings_for(repo, ends.branch)
-        return dry_run(repo, make_plan(repo, ends, settings, notes), settings, recorded=recorded)
+        planned = make_plan(repo, ends, settings, notes)
+        build = settings.build if build is None else build
+        return dry_run(repo, planned, settings, recorded=recorded, build=build, progress=progress)
 
 
 def forecast(
     folder: Path, tags: Sequence[str], *, old_base: str | None = None, branch: str = "HEAD"
 ) -> list[RebaseResult]:
-    """Plan a rebase onto each of several tags, each from the branch as it is now."""
-    return [plan(folder, onto=tag, old_base=old_base, branch=branch) for tag in dict.fromkeys(tags)]
+    """Plan a rebase onto each of several tags, each from the branch as it is now. Nothing is built."""
+    return [plan(folder, onto=tag, old_base=old_base, branch=branch, build=False) for tag in dict.fromkeys(tags)]
 
 
 def apply(
@@ -70,12 +79,13 @@ def apply(
     progress: Progress = quiet,
     recorded: bool = True,
     command: str | Sequence[str] | None = None,
+    build: bool | None = None,
 ) -> RebaseResult:
     """Replay the series onto `onto`, and make the new branch `to`. The old branch never moves.
 
-    `old_base`, `branch` and `recorded` are as for `plan`. `regenerate` runs the regeneration steps. `signoff` and
-    `sign` come from the configuration if they are None. `worktree` is where to check out, if that is needed. `command`
-    is one or more shell commands that must pass on the result.
+    `old_base`, `branch`, `recorded` and `build` are as for `plan`. `regenerate` runs the regeneration steps. `worktree`
+    is where to check out, if that is needed. `command` is one or more shell commands that must pass on the result. It,
+    `signoff` and `sign` come from the configuration if they are None.
 
     Called again with the same arguments, it finishes a rebase that was killed, or reports on the finished one.
     """
@@ -89,7 +99,8 @@ def apply(
             sign=sign,
             worktree=folder / worktree if worktree else None,
             recorded=recorded,
-            commands=exec_commands(command),
+            commands=None if command is None else exec_commands(command),
+            build=build,
         )
         return start_rebase(repo, request, partial(make_plan, repo, ends), folder, progress)
 
@@ -100,10 +111,13 @@ def status(folder: Path) -> RebaseResult | None:
         return rebase_session(repo, folder).status()
 
 
-def resume(folder: Path, *, progress: Progress = quiet) -> RebaseResult:
-    """Go on after a resolved conflict, a failed step or a kill. This is `kfork rebase continue`."""
+def resume(folder: Path, *, progress: Progress = quiet, fold: bool = False) -> RebaseResult:
+    """Go on after a resolved conflict, a failed step or a kill. This is `kfork rebase continue`.
+
+    With `fold`, the commits that were made at a failed build or command join the patches that needed them.
+    """
     with Repository(folder) as repo:
-        return rebase_session(repo, folder, progress).resume()
+        return rebase_session(repo, folder, progress).resume(fold=fold)
 
 
 def skip(folder: Path, *, progress: Progress = quiet, reason: str | None = None) -> RebaseResult:

@@ -3,7 +3,7 @@
 These values are stored while an operation is in progress, so a new field needs a default.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -54,6 +54,32 @@ class AutoResolution(Struct, frozen=True):
         return self.deferred_to is not None
 
 
+class Break(Struct, frozen=True):
+    """A place in a Go file that the rebase has broken, although it may have merged cleanly."""
+
+    path: str
+    # Counted from 1, in the rebased file. 0 if the problem has no line.
+    line: int
+    # The name that is missing, repeated or misused. Empty if none can be told.
+    symbol: str
+    note: Note
+    # The text of the line.
+    code: str = ""
+    # The patch that needs mending, and the upstream commit that it clashes with, as far as they can be told.
+    patch: str | None = None
+    upstream_commit: str | None = None
+    upstream_subject: str | None = None
+    # What upstream renamed the symbol to, or the folder that it moved it to, if that is plain.
+    new_name: str | None = None
+    # Whether Go reported it. Otherwise it was found from the syntax alone.
+    is_from_build: bool = False
+
+    @property
+    def message(self) -> str:
+        """The text of `note`."""
+        return str(self.note)
+
+
 class Patch(Struct, frozen=True):
     """What happens to one commit of the old series, and why.
 
@@ -86,6 +112,8 @@ class Patch(Struct, frozen=True):
     by_hand: tuple[str, ...] = ()
     typed_evidence: Note | None = None
     typed_notes: tuple[Note, ...] = ()
+    # Where it no longer compiles.
+    breaks: tuple[Break, ...] = ()
 
     def dropped(self, reason: Reason, evidence: Note | None = None) -> "Patch":
         """Return a copy that is dropped for this reason."""
@@ -159,6 +187,16 @@ def deferred_paths(patches: Iterable[Patch], to: DeferredTo | None = None) -> li
     """Return the files that are not right until regeneration has run, or until just the part `to` of it has."""
     kinds = (to,) if to else ("tidying", "generator")
     return sorted({file.path for patch in patches for file in patch.automatic if file.deferred_to in kinds})
+
+
+def with_breaks(patches: Iterable[Patch], breaks: Sequence[Break]) -> tuple[Patch, ...]:
+    """Return the patches, each with those of the breaks that are its own."""
+    return tuple(
+        replace(patch, breaks=own)
+        if (own := tuple(found for found in breaks if found.patch == patch.commit))
+        else patch
+        for patch in patches
+    )
 
 
 def is_tidying(step_name: str) -> bool:

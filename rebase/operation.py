@@ -12,7 +12,7 @@ from ..core.notes import Note
 from ..core.progress import Progress, quiet
 from . import messages
 from .ends import Ends
-from .engine import Operation, Options, RebaseResult, Session, Slot, State, result_of
+from .engine import Operation, Options, RebaseResult, Session, Slot, State, exec_commands, result_of
 from .model import Plan, Ref
 
 # A repository has one rebase at a time.
@@ -32,8 +32,9 @@ class Request(NamedTuple):
     sign: bool | None = None
     worktree: Path | None = None
     recorded: bool = True
-    commands: tuple[str, ...] = ()
-    # Whether the regeneration steps of kfork.toml are to run.
+    commands: tuple[str, ...] | None = None
+    build: bool | None = None
+    # Whether the regeneration steps, the build and the commands of kfork.toml are to run.
     configured_steps: bool = True
 
 
@@ -72,7 +73,7 @@ def start_rebase(
     # It need not exist yet: a stop for regeneration tells a person to add a step there.
     path = repo.root / FILE_NAME if repo.root else None
     if not request.configured_steps:
-        settings = replace(settings, regenerate=())
+        settings = replace(settings, regenerate=(), build=False, exec=())
         path = None
     options = Options.resolve(
         repo,
@@ -82,7 +83,8 @@ def start_rebase(
         sign=request.sign,
         regenerate=request.regenerate,
         recorded=request.recorded,
-        commands=request.commands,
+        commands=exec_commands(settings.exec) if request.commands is None else request.commands,
+        build=settings.build if request.build is None else request.build,
         worktree=request.worktree,
     )
     if earlier := _finished_earlier(repo, session, request, options, settings):
@@ -103,7 +105,9 @@ def _is_same_request(state: State, request: Request) -> bool:
     """Return whether a stored rebase has the ends, the new branch and the checks that are asked for."""
     plan, options, ends = state.plan, state.options, request.ends
     return (
-        (options.to, options.regenerate, options.commands) == (request.to, request.regenerate, request.commands)
+        (options.to, options.regenerate) == (request.to, request.regenerate)
+        and options.commands == (exec_commands(state.settings.exec) if request.commands is None else request.commands)
+        and options.build == (state.settings.build if request.build is None else request.build)
         and (plan.branch.commit, plan.onto.commit) == (ends.branch.commit, ends.onto.commit)
         and (ends.old_base is None or ends.old_base.commit == plan.old_base.commit)
     )

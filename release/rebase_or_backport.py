@@ -16,7 +16,7 @@ from .backports.results import Backport
 
 
 def act_on_stop(
-    folder: Path, action: StopAction, progress: Progress = quiet, reason: str | None = None
+    folder: Path, action: StopAction, progress: Progress = quiet, reason: str | None = None, *, fold: bool = False
 ) -> RebaseResult | list[Backport]:
     """Run `kfork rebase continue`, `skip` or `abort` on the rebase, or on backports if it can mean only those.
 
@@ -28,7 +28,7 @@ def act_on_stop(
         return rebase.abort(folder)
     if action == "skip":
         return rebase.skip(folder, progress=progress, reason=reason)
-    return rebase.resume(folder, progress=progress)
+    return rebase.resume(folder, progress=progress, fold=fold)
 
 
 def _is_meant_for_backports(folder: Path) -> bool:

@@ -10,7 +10,8 @@ from ..output import Format, Line, Styled
 from ..paths import from_here
 from .proof_results import proof_lines, proof_row
 from .rebase_json import patch_row
-from .rebase_text import next_step, patch_lines
+from .rebase_text import patch_lines
+from .stop_text import next_step
 
 _MAX_MISSING = 8
 _STYLES = {"conflict": "bold red", "failed": "bold red"}

@@ -23,6 +23,10 @@ Command = Annotated[
         "--exec", metavar="CMD", help="Run this on the result, and find the patch that breaks it; repeatable."
     ),
 ]
+Build = Annotated[
+    bool | None,
+    typer.Option("--build/--no-build", help="Have Go type-check the result, tests included. Default: kfork.toml."),
+]
 Reason = Annotated[
     str | None,
     typer.Option("--reason", metavar="TEXT", help="Why to skip, for reviewers. Accepting an unproven result needs it."),

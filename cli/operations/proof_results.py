@@ -16,6 +16,8 @@ _KINDS = {
     "order": ", in the order of its lines",
     "vendor-edit": ", which lacks a hand edit",
     "vendor-unchecked": ", which vendoring overwrote and which could not be checked for a hand edit",
+    "revived": ", where upstream has moved lines that a patch deletes",
+    "dead-replace": ", whose `replace` no longer applies, since another version is required",
 }
 
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ...rebase import Patch, RebaseResult
+from ...rebase import Break, Patch, RebaseResult
 from ..paths import from_here
 from .proof_results import proof_row
 
@@ -25,6 +25,20 @@ def patch_row(patch: Patch, root: Path | None, here: Path) -> dict[str, object]:
             {"path": from_here(done.path, root, here), "rule": done.rule, "detail": done.detail}
             for done in patch.automatic
         ],
+        "breaks": [_break_row(found, root, here) for found in patch.breaks],
+    }
+
+
+def _break_row(found: Break, root: Path | None, here: Path) -> dict[str, object]:
+    return {
+        "path": from_here(found.path, root, here),
+        "line": found.line or None,
+        "symbol": found.symbol or None,
+        "message": found.message,
+        "code": found.note.code,
+        "upstream_commit": found.upstream_commit,
+        "new_name": found.new_name,
+        "from_build": found.is_from_build,
     }
 
 
@@ -49,9 +63,15 @@ def document(result: RebaseResult, here: Path) -> dict[str, object]:
         "worktree": str(result.worktree) if result.worktree else None,
         "stopped_at": result.stopped_at.commit if result.stopped_at else None,
         "upstream_commits": [
-            {"path": from_here(culprit.path, result.root, here), "commit": culprit.commit, "subject": culprit.subject}
+            {
+                "path": from_here(culprit.path, result.root, here),
+                "commit": culprit.commit,
+                "subject": culprit.subject,
+                "diff": culprit.diff,
+            }
             for culprit in result.culprits
         ],
+        "advice": [{"code": note.code, "message": str(note)} for note in result.advice],
         "steps": [
             *({"name": step.name, "outcome": step.outcome, "commit": step.commit} for step in result.steps),
             *({"name": name, "outcome": "pending", "commit": None} for name in result.pending_steps),
@@ -61,4 +81,6 @@ def document(result: RebaseResult, here: Path) -> dict[str, object]:
         "broken_by": result.broken_by,
         "notes": result.notes,
         "proof": proof_row(result, here),
+        "built": result.built,
+        "other_breaks": [_break_row(found, result.root, here) for found in result.breaks if found.patch is None],
     }

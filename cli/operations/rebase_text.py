@@ -1,48 +1,56 @@
-"""A rebase's result as text. Backports use the lines for a patch and for a stop too."""
+"""A rebase's result as text. Backports use the lines for a patch too."""
 
-import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from ...core.text import count, listing, short
 from ...rebase import Patch, RebaseResult
 from ..output import Line, Styled
 from ..paths import from_here
+from .break_text import break_lines, built_line
 from .proof_results import proof_lines
+from .stop_text import next_step
 
 _MAX_SUPERSEDED = 20
-_MAX_CULPRITS = 5
 _MAX_RESOLVED_FILES = 5
 # Up to the column of a patch's commit id.
 _INDENT = " " * 21
 _NO_COMMIT = " " * 10
-_STYLES = {"clean": "green", "resolved": "cyan", "conflict": "bold red", "follows": "yellow"}
+_STYLES = {"clean": "green", "resolved": "cyan", "conflict": "bold red", "follows": "yellow", "breaks": "bold yellow"}
 
 
-def lines(result: RebaseResult, here: Path, *, show_all: bool = False) -> Iterator[Line]:
-    """Yield the whole result: a table of the patches, a summary, the notes, and what to do next."""
+def lines(result: RebaseResult, here: Path, *, show_all: bool = False, is_status: bool = False) -> Iterator[Line]:
+    """Yield the whole result: a table of the patches, a summary, the notes, and what to do next.
+
+    At a stop, a count takes the table's place, unless the user asked for the status or for all.
+    """
     plan = result.plan
+    is_brief = result.status not in ("planned", "finished") and not (show_all or is_status)
     if result.status != "aborted":
         yield [Styled(f"{plan.branch.name}: from {plan.old_base.name} onto {plan.onto.name}", "bold")]
         if plan.inferred:
             yield f"Inferred --from {plan.old_base.name}: {plan.inferred}."
-        yield ""
-        yield from _table(result, here, show_all)
-        yield ""
-        yield _summary(result)
+        if is_brief:
+            yield _progress(result)
+        else:
+            yield from ("", *_table(result, here, show_all), "", _summary(result))
         yield from proof_lines(result, here, result.patches, show_all=show_all)
+        if not (is_brief and result.status == "conflict"):
+            yield from break_lines(result, here, show_all=show_all)
     for note in result.notes:
         yield [Styled("note: ", "yellow"), note]
-    if result.put_off and result.status not in ("needs-regeneration", "aborted"):
+    if result.put_off and result.status not in ("needs-regeneration", "aborted") and not is_brief:
         yield f"It is not finished until regeneration, after the last patch, has run for {listing(result.put_off)}."
+    if result.status in ("planned", "finished"):
+        yield built_line(result)
     if result.status == "finished":
         made = Styled(f"Made {result.to} at {short(result.tip or '')}.", "bold green")
         yield [made, f" {plan.branch.name} is untouched."]
     elif result.status == "aborted":
         yield f"Aborted the rebase onto {plan.onto.name}. {plan.branch.name} is untouched."
-    else:
-        yield from next_step(result, here, result.patches)
+    elif result.status != "planned":
+        yield from next_step(result, here, result.patches, with_details=is_brief)
 
 
 def patch_lines(
@@ -62,48 +70,6 @@ def patch_lines(
         yield [_INDENT, Styled(f"{how}: {listing(paths, len(paths) if show_all else _MAX_RESOLVED_FILES)}", "cyan")]
     for note in patch.notes:
         yield [_INDENT, Styled(note, "yellow")]
-
-
-def next_step(result: RebaseResult, here: Path, patches: Sequence[Patch]) -> Iterator[Line]:
-    """Say why an operation is not over, and what a person can do.
-
-    `patches` are those of the result, with the commit ids by which the user knows them.
-    """
-    if result.operation is None:
-        return
-    command = result.operation.command
-    worktree = shlex.quote(str(result.worktree))
-    match result.status:
-        case "conflict":
-            patch = patches[result.replayed]
-            yield from _headline(f"Stopped at {short(patch.commit)} {patch.subject.strip()}")
-            yield from _conflicts(result, patch, here)
-            yield f"Resolve the conflict in the worktree {worktree}, `git add` the files, then:"
-            yield from _choices(command, "go on", "drop this patch")
-        case "step-failed":
-            yield from _headline(f"The regeneration step {result.failure}.")
-            or_in_settings = f" or in {shlex.quote(result.settings_file)}" if result.settings_file else ""
-            yield f"Fix the cause, in the worktree {worktree}{or_in_settings}, then:"
-            yield from _choices(command, "run the step again", "leave the step out")
-        case "needs-regeneration":
-            yield from _headline(f"Not finished: {listing(result.put_off)} must still be regenerated.")
-            yield from _regeneration_advice(result, patches)
-            yield from _choices(command, "regenerate, and go on", "make the branch as it is")
-        case "unproven":
-            yield from _headline("Not proven: the result has differences that nothing accounts for.")
-            yield f"Commit a fix in the worktree {worktree}, then:"
-            yield from _choices(command, "prove it again", "with --reason TEXT, accept it as it is")
-        case "exec-failed":
-            yield from _headline(f"The command {result.failure}.")
-            yield _first_failure(result, patches)
-            yield f"Commit a fix in the worktree {worktree}, then:"
-            yield from _choices(command, "run the command again", "make the branch as it is")
-        case "interrupted":
-            yield f"It was interrupted. Run `{command}continue` or `{command}abort`."
-        case "running":
-            yield "It is running in another process."
-        case _:
-            pass
 
 
 def _table(result: RebaseResult, here: Path, show_all: bool) -> Iterator[Line]:
@@ -130,6 +96,8 @@ def _fate(patch: Patch) -> str:
     """Return the word for what became of a patch."""
     if patch.action == "drop":
         return patch.reason
+    if patch.breaks and patch.outcome != "conflict":
+        return "breaks"
     return "follows" if patch.follows else patch.outcome or "pending"
 
 
@@ -149,50 +117,15 @@ def _summary(result: RebaseResult) -> str:
     return f"{summary}."
 
 
-def _headline(text: str) -> Iterator[Line]:
-    yield ""
-    yield [Styled(text, "bold red")]
-
-
-def _conflicts(result: RebaseResult, patch: Patch, here: Path) -> Iterator[Line]:
-    """Yield each conflicted file, with the commits of the new base that changed its conflicting lines."""
-    where = "upstream" if result.plan.fork else f"on {result.plan.onto.name}"
-    for path in patch.conflicts:
-        culprits = [culprit for culprit in result.culprits if culprit.path == path]
-        yield f"  {from_here(path, result.root, here)}" + (f", changed {where} by:" if culprits else "")
-        for culprit in culprits[:_MAX_CULPRITS]:
-            yield f"    {short(culprit.commit)} {culprit.subject}"
-        if len(culprits) > _MAX_CULPRITS:
-            yield f"    and {len(culprits) - _MAX_CULPRITS} earlier (--format json lists them)"
-
-
-def _regeneration_advice(result: RebaseResult, patches: Sequence[Patch]) -> Iterator[Line]:
-    waiting = set(result.put_off)
-    owners = [short(patch.commit) for patch in patches if any(file.path in waiting for file in patch.automatic)]
-    yield f"Those files lack changes of {listing(owners)}."
-    if result.pending_steps:
-        return
-    if any(not step.is_tidying for step in result.steps):
-        yield "The steps have run, and do not make those changes. Any that were made by hand need that again."
-    # The steps of kfork.toml run only for a fork's series.
-    how = "Add a step that does so to kfork.toml, or regenerate" if result.plan.fork else "Regenerate"
-    where = f" in the worktree {shlex.quote(str(result.worktree))}" if result.worktree else ""
-    yield f"{how} and commit{where}, then:"
-
-
-def _first_failure(result: RebaseResult, patches: Sequence[Patch]) -> str:
-    """Say at which commit the --exec command starts to fail."""
-    if result.broken_by == result.plan.onto.commit:
-        return f"It fails on {result.plan.onto.name} too, so no patch can be named."
-    new_commit = short(result.broken_by or "")
-    for patch in patches:
-        if patch.new_commit == result.broken_by:
-            return f"It first fails at {short(patch.commit)} {patch.subject.strip()} (now {new_commit})."
-    if any(step.commit == result.broken_by for step in result.steps):
-        return f"It fails at {new_commit}, and only the regeneration steps have changed anything."
-    return f"It first fails at {new_commit}, which was committed by hand."
-
-
-def _choices(command: str, on_continue: str, on_skip: str) -> Iterator[Line]:
-    for verb, effect in (("continue", on_continue), ("skip", on_skip), ("abort", "give up")):
-        yield [Styled(f"  {command}{verb:<10}", "cyan"), effect]
+def _progress(result: RebaseResult) -> str:
+    """Count what is done and what is left. Old copies that merges replaced are neither."""
+    done, left = (
+        [patch for patch in patches if patch.reason != "superseded"]
+        for patches in (result.patches[: result.replayed], result.patches[result.replayed :])
+    )
+    if result.status != "conflict":
+        return f"{len(done)} of {count(len(done) + len(left), 'commit')} done. `kfork rebase status` lists them."
+    ahead = f"{len(left) - 1} left after this one"
+    if conflicts := sum(patch.outcome == "conflict" for patch in left[1:]):
+        ahead += f", with {count(conflicts, 'conflict')}"
+    return f"{count(len(done), 'commit')} done, and {ahead}. `kfork rebase status` lists them."

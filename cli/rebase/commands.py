@@ -10,6 +10,7 @@ from .. import output
 from ..operations.finish import finish, finish_backports
 from ..operations.options import (
     Branch,
+    Build,
     Command,
     OldBase,
     Onto,
@@ -36,6 +37,7 @@ def plan(
     old_base: OldBase = None,
     branch: Branch = "HEAD",
     recorded: Recorded = True,
+    build: Build = None,
     show_all: ShowAll = False,
     style: FormatOption = Format.TEXT,
 ) -> None:
@@ -43,7 +45,9 @@ def plan(
     from ... import rebase
 
     here = Path.cwd()
-    result = rebase.plan(here, onto=onto, old_base=old_base, branch=branch, recorded=recorded)
+    result = rebase.plan(
+        here, onto=onto, old_base=old_base, branch=branch, recorded=recorded, build=build, progress=output.progress
+    )
     finish(result, here, style, show_all=show_all)
 
 
@@ -55,6 +59,7 @@ def apply(
     branch: Branch = "HEAD",
     regenerate: Regenerate = True,
     recorded: Recorded = True,
+    build: Build = None,
     command: Command = None,
     signoff: Signoff = None,
     sign: Annotated[
@@ -80,7 +85,8 @@ def apply(
         worktree=worktree,
         progress=output.progress,
         recorded=recorded,
-        command=command,
+        command=command or None,
+        build=build,
     )
     finish(result, here, style, show_all=show_all)
 
@@ -116,21 +122,30 @@ def status(
         document = rebase_json.document(result, here) if result else {"status": "none", "patches": ()}
         output.result_json(document | ({"repositories": repositories.rows(statuses)} if statuses else {}))
     else:
-        output.result(rebase_text.lines(result, here, show_all=show_all) if result else ["No rebase is in progress."])
+        output.result(
+            rebase_text.lines(result, here, show_all=show_all, is_status=True)
+            if result
+            else ["No rebase is in progress."]
+        )
         output.result(repositories.lines(statuses))
     output.exit_if(person_must_act=result is not None)
     output.exit_if(could_not_run=any(row.problem for row in statuses))
 
 
 @app.command("continue")
-def resume(style: FormatOption = Format.TEXT) -> None:
-    """Go on after a conflict, a failed step, an unproven result or a kill."""
-    _act_on_stop("continue", style)
+def resume(
+    fold: Annotated[
+        bool, typer.Option("--fold", help="Fold your commits into the patches that broke the build or the command.")
+    ] = False,
+    style: FormatOption = Format.TEXT,
+) -> None:
+    """Go on after a conflict, a failed step or check, or a kill."""
+    _act_on_stop("continue", style, fold=fold)
 
 
 @app.command()
 def skip(reason: Reason = None, style: FormatOption = Format.TEXT) -> None:
-    """Drop the conflicting patch or the failed step, or accept an unproven result, and go on."""
+    """Drop the conflicting patch or the failed step, or accept a failed check, and go on."""
     _act_on_stop("skip", style, reason)
 
 
@@ -147,12 +162,12 @@ app.command()(review.audit)
 app.command()(review.lint)
 
 
-def _act_on_stop(action: "StopAction", style: Format, reason: str | None = None) -> None:
+def _act_on_stop(action: "StopAction", style: Format, reason: str | None = None, *, fold: bool = False) -> None:
     """Run `continue`, `skip` or `abort`, which act on backports where they can mean nothing else."""
     from ...release.internal import act_on_stop
 
     here = Path.cwd()
-    result = act_on_stop(here, action, output.progress, reason)
+    result = act_on_stop(here, action, output.progress, reason, fold=fold)
     if isinstance(result, list):
         finish_backports(result, here, style)
     else:

@@ -6,10 +6,18 @@ from pathlib import Path
 
 from ...core.text import count, listing, short
 from ...rebase import AuditedPatch, AuditReport, Patch, RebaseResult, RecordedResolution
+from ..operations.break_text import break_lines
 from ..output import Line, Styled
 from ..paths import from_here
 
-_STYLES = {"conflict": "bold red", "lost": "bold red", "changed": "yellow", "clean": "green", "kept": "green"}
+_STYLES = {
+    "conflict": "bold red",
+    "lost": "bold red",
+    "changed": "yellow",
+    "breaks": "yellow",
+    "clean": "green",
+    "kept": "green",
+}
 # The longest word that a cell of the forecast can hold.
 _MIN_COLUMN_WIDTH = len("regenerated")
 _COLUMN_GAP = 2
@@ -35,6 +43,7 @@ def forecast_lines(results: Sequence[RebaseResult], here: Path) -> Iterator[Line
     for result in results:
         conflicting = [patch for patch in result.patches if patch.outcome == "conflict"]
         yield f"{result.plan.onto.name}: {count(len(conflicting), 'conflict')}, from {result.plan.old_base.name}."
+        yield from break_lines(result, here)
 
 
 def _forecast_cell(patch: Patch | None, width: int) -> Styled:
@@ -43,6 +52,8 @@ def _forecast_cell(patch: Patch | None, width: int) -> Styled:
         fate = "-"
     elif patch.action == "drop":
         fate = patch.reason
+    elif patch.breaks and patch.outcome != "conflict":
+        fate = "breaks"
     else:
         fate = patch.outcome or ""
     return Styled(fate.ljust(width), _STYLES.get(fate, "dim"))

@@ -54,6 +54,11 @@ class RebaseSettings(Table, frozen=True):
     tags: TagWords = field(default_factory=TagWords)
     override: tuple[Override, ...] = ()
     regenerate: tuple[RegenerationStep, ...] = ()
+    # Globs of the files that the fork owns outright. None stands for the OWNERS files that it has rewritten.
+    owned: tuple[Text, ...] | None = None
+    # The defaults of --build and --exec.
+    build: bool = False
+    exec: Text | tuple[Text, ...] = ()
 
     def __post_init__(self) -> None:
         require_unique([step.name for step in self.regenerate], messages.DUPLICATE_STEP)

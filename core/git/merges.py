@@ -53,6 +53,8 @@ class Merge:
     interleaved: tuple[str, ...] = field(default=(), compare=False)
     # The paths that each remark is about.
     remark_paths: dict[str, list[str]] = field(default_factory=dict[str, list[str]], compare=False)
+    # The files that one side added to a folder that the other renamed: the path that each had, by its new one.
+    relocated: dict[str, str] = field(default_factory=dict[str, str], compare=False)
 
     @property
     def own_names(self) -> dict[str, str]:
@@ -175,7 +177,8 @@ class Merges:
         conflicts = {path: stages for path, stages in merge.conflicts.items() if path not in edits}
         unresolved = {*conflicts, *Merge("", conflicts).paths}
         remarks = {remark: paths for remark, paths in merge.remark_paths.items() if unresolved.intersection(paths)}
-        return Merge(self._objects.edit_tree(merge.tree, edits), conflicts, tuple(remarks), remark_paths=remarks)
+        tree = self._objects.edit_tree(merge.tree, edits)
+        return Merge(tree, conflicts, tuple(remarks), remark_paths=remarks, relocated=merge.relocated)
 
     def merge_cleanly(self, base: bytes, ours: bytes, theirs: bytes) -> bytes | None:
         """Merge three texts, or return None if they conflict."""
@@ -245,6 +248,7 @@ class _MergeTree:
         interleaved: list[str] = []
         reported: list[str] = []
         remarks: dict[str, list[str]] = {}
+        relocated: dict[str, str] = {}
         # An empty field ends the messages. Git 2.39 may put advice about submodules in it.
         while (path_count := self._read_field()).isdigit():
             paths = [self._read_field() for _ in range(int(path_count))]
@@ -254,13 +258,15 @@ class _MergeTree:
                 interleaved += paths
             elif kind.startswith("CONFLICT"):
                 reported += paths
+                if kind == "CONFLICT (directory rename suggested)":
+                    relocated[paths[0]] = paths[1]
                 if kind != "CONFLICT (contents)":
                     remark = text.strip().removeprefix("warning: ").replace(ours, "HEAD").replace(theirs, "the patch")
                     remarks[remark] = paths
         if not is_clean and not conflicts:
             # Some conflicts, such as a folder that was split in two, leave no unmerged file.
             conflicts = dict.fromkeys(reported or ["."], Stages())
-        return Merge(tree, conflicts, tuple(remarks), tuple(interleaved), remarks)
+        return Merge(tree, conflicts, tuple(remarks), tuple(interleaved), remarks, relocated)
 
     def _read_conflicts(self) -> dict[str, Stages]:
         """Read the unmerged index entries of a result, which end at an empty field."""

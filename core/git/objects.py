@@ -1,6 +1,7 @@
 """Reading and writing git objects. Nothing here touches a ref, an index or a worktree."""
 
 import os
+import posixpath
 from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
@@ -133,6 +134,12 @@ class Objects:
         """Return the entry at a path, or None if there is none or it is a folder."""
         found = self.entry(treeish, path)
         return None if found is None or found.mode == _FOLDER else found
+
+    def files_in(self, treeish: str, folder: str) -> dict[str, Entry]:
+        """Return the regular files directly in a folder, by path. The root is the empty path."""
+        found = self.entry(treeish, folder) if folder else Entry(_FOLDER, treeish)
+        entries = self._read_tree(found.id) if found and found.mode == _FOLDER else {}
+        return {posixpath.join(folder, name): entry for name, entry in entries.items() if entry.is_file}
 
     def read_file(self, treeish: str, path: str) -> bytes:
         """Return the content of a regular file, or empty bytes if there is no such file."""

@@ -128,8 +128,12 @@ class Worktree:
                 (self.path / path).unlink(missing_ok=True)
 
     def start_pick(self, commit: str) -> None:
-        """Leave a cherry-pick in progress, as git does on a conflict, so that git's own tools work on it."""
-        self._git.run("cherry-pick", "--no-commit", commit, ok=(0, 1))
+        """Leave a cherry-pick in progress, as git does on a conflict, so that git's own tools work on it.
+
+        The markers show the base too, in the user's own style if that does.
+        """
+        style = "zdiff3" if self._git.text("config", "merge.conflictStyle", ok=(0, 1)) == "zdiff3" else "diff3"
+        self._git.run("-c", f"merge.conflictStyle={style}", "cherry-pick", "--no-commit", commit, ok=(0, 1))
         self._git.run("update-ref", "--no-deref", "CHERRY_PICK_HEAD", commit)
 
     def stage(self, files: Mapping[str, Entry | None]) -> None:

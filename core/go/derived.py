@@ -51,3 +51,17 @@ def has_generated_marker(path: str, content: bytes) -> bool:
         return False
     header = _END_OF_HEADER.split(content[:_HEADER_SIZE], maxsplit=1)[0]
     return _MARKER.search(header) is not None
+
+
+def is_go_source(path: str) -> bool:
+    """Return whether `go build ./...` would look at a file, going by its path."""
+    return path.endswith(".go") and not _is_ignored_by_go(path)
+
+
+def is_go_module(path: str) -> bool:
+    """Return whether a path is that of a go.mod, other than one of test data or of vendored code."""
+    return basename(path) == "go.mod" and not _is_ignored_by_go(path)
+
+
+def _is_ignored_by_go(path: str) -> bool:
+    return any(name in ("testdata", "vendor") or name.startswith((".", "_")) for name in path.split("/"))

@@ -84,8 +84,9 @@ def split_imports(source: bytes) -> SplitFile | None:
 def join_imports(rest: bytes, groups: list[list[ImportSpec]]) -> bytes:
     """Return `rest` with a declaration of these imports in place of its PLACEHOLDER. Empty groups are left out."""
     paragraphs = [b"".join(b"\t" + line + b"\n" for spec in group for line in spec.lines) for group in groups if group]
-    declaration = b"import (\n" + b"\n".join(paragraphs) + b")" if paragraphs else b"import ()"
-    return rest.replace(PLACEHOLDER, declaration)
+    if not paragraphs:
+        return rest.replace(b"\n\n" + PLACEHOLDER, b"").replace(PLACEHOLDER, b"")
+    return rest.replace(PLACEHOLDER, b"import (\n" + b"\n".join(paragraphs) + b")")
 
 
 def _read_groups(nodes: list[Node]) -> list[list[ImportSpec]] | None:

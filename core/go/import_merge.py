@@ -3,14 +3,19 @@
 As in a rebase, "ours" is upstream and "theirs" is the patch. The result keeps upstream's groups and their order.
 """
 
-from collections import Counter
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterator
+from functools import lru_cache
+
+from tree_sitter import Node
 
 from . import syntax as gosyntax
+from .declarations import local_declaration
 from .import_block import PLACEHOLDER, ImportSpec, SplitFile, join_imports, split_imports
 
 # Imports by their key.
 _Imports = dict[object, ImportSpec]
+_SELECTORS = ("selector_expression", "qualified_type")
 
 
 def merge_go_file(
@@ -71,6 +76,8 @@ def _merge_imports(base: SplitFile, ours: SplitFile, theirs: SplitFile, merged_r
             removed.append((spec, ours if our_spec else theirs))
     if removed:
         merged |= _still_needed(removed, merged, base.rest, merged_rest)
+    for key in _no_longer_needed(merged, ours, theirs, merged_rest):
+        del merged[key]
     only_ours = [spec for key, spec in merged.items() if spec.path and key not in in_theirs]
     only_theirs = [spec for key, spec in merged.items() if spec.path and key not in in_ours]
     if any(_clash(our_spec, their_spec) for our_spec in only_ours for their_spec in only_theirs):
@@ -83,29 +90,48 @@ def _still_needed(
 ) -> _Imports:
     """Return the imports that one side removed along with their last use, while the other side added a use.
 
-    Syntax alone cannot tell a package from a variable of the same name. So it is not enough that the merged file uses
-    the name: the side that kept the import must use it more often than the base did.
+    The name may now be that of a variable in another file of the package. So it is not enough that the merged file uses
+    it: the side that kept the import must use it more often than the base did.
     """
-    base_uses, merged_uses = _count_qualifiers(base_rest), _count_qualifiers(merged_rest)
     provided = {name for spec in kept.values() for name in spec.possible_names}
-    needed: _Imports = {}
-    for spec, side in removed:
-        side_uses = _count_qualifiers(side.rest)
-        if any(name in merged_uses and side_uses[name] > base_uses[name] for name in spec.possible_names - provided):
-            needed[spec.key] = spec
-    return needed
+    return {
+        spec.key: spec
+        for spec, side in removed
+        for name in spec.possible_names - provided
+        if _count_uses(merged_rest, name) and _count_uses(side.rest, name) > _count_uses(base_rest, name)
+    }
 
 
-def _count_qualifiers(source: bytes) -> Counter[str]:
-    """Count what stands before the dot in selectors and qualified types, such as the `fmt` of `fmt.Println`."""
-    counts: Counter[str] = Counter()
-    stack = [gosyntax.parse(source)]
-    while stack:
-        node = stack.pop()
-        if node.type in ("selector_expression", "qualified_type"):
-            counts[gosyntax.text(node.named_children[0])] += 1
-        stack += node.named_children
-    return counts
+def _no_longer_needed(merged: _Imports, ours: SplitFile, theirs: SplitFile, merged_rest: bytes) -> list[object]:
+    """Return the keys of the imports that one side uses, and of which the other side removed the last use."""
+
+    def is_used(spec: ImportSpec, source: bytes) -> bool:
+        return any(next(_uses(source, name), None) for name in spec.possible_names)
+
+    unused = (spec for spec in merged.values() if spec.path and not is_used(spec, merged_rest))
+    # A side's use shows that the package's name has been guessed rightly.
+    sides = [(side.imports, side.rest) for side in (ours, theirs)]
+    return [spec.key for spec in unused if any(spec.key in own and is_used(spec, rest) for own, rest in sides)]
+
+
+def _count_uses(source: bytes, name: str) -> int:
+    return sum(1 for _ in _uses(source, name))
+
+
+def _uses(source: bytes, name: str) -> Iterator[Node]:
+    """Yield each use of a name before a dot, as the `fmt` of `fmt.Println`, that no local declaration accounts for."""
+    # Searching the text first is much faster than walking the tree.
+    for found in re.finditer(re.escape(name.encode()) + rb"(?=\s*\.)", source):
+        node = _parsed(source).named_descendant_for_byte_range(*found.span())
+        parent = node.parent if node and node.byte_range == found.span() else None
+        if node and parent and parent.type in _SELECTORS and parent.named_children[0] == node:
+            yield from () if local_declaration(node) else (node,)
+
+
+@lru_cache(maxsize=4)
+def _parsed(source: bytes) -> Node:
+    """Parse each version of a file once, however many of its imports are looked for."""
+    return gosyntax.parse(source)
 
 
 def _clash(first: ImportSpec, second: ImportSpec) -> bool:

@@ -93,6 +93,11 @@ class GoMod:
         replacements = (_replacement(directive) for directive in self.of("replace"))
         return [*(new.path for new in replacements if new.version is None), *(use.words[0] for use in self.of("use"))]
 
+    def provider_of(self, import_path: str) -> str | None:
+        """Return the module that has a package, going by its path: this one, a required one, or None."""
+        modules = (self.module or "", *self.requires)
+        return max((name for name in modules if f"{import_path}/".startswith(f"{name}/")), key=len, default=None)
+
     def effective(self, path: str) -> Module:
         """Return what a required module resolves to, after `replace`."""
         version = self.requires[path]

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 
 from .mod import Directive, GoMod
 
+# The lines of the three sides of a conflict, or nothing.
+_Conflict = list[list[str]]
+
 
 class GoModEditor:
     """Collects edits to a parsed go.mod or go.work, and renders the edited text.
@@ -27,6 +30,9 @@ class GoModEditor:
         self._replaced: dict[int, list[str]] = {}
         self._inserted: dict[int, list[str]] = defaultdict(list)
         self._appended: list[str] = []
+        # By line number, and at the end: our lines, the base's and the patch's.
+        self._conflicts: dict[int, _Conflict] = {}
+        self._appended_conflict: _Conflict = []
 
     def remove(self, directive: Directive) -> None:
         """Remove one of the file's directives, with the comment lines above it."""
@@ -53,6 +59,16 @@ class GoModEditor:
         closing_line = self._file.blocks[block]
         self._inserted[_first_line(following) if following else closing_line] += _format(directive, in_block=True)
 
+    def mark_conflict(self, base: Directive | None, ours: Directive | None, theirs: Directive | None) -> None:
+        """Put three versions of a directive between conflict markers, in the place of `ours` or else at the end."""
+        in_block = ours is not None and ours.block is not None
+        sides = [_format(side, in_block=in_block) if side else [] for side in (ours, base, theirs)]
+        if ours is None:
+            self._appended_conflict = _joined(self._appended_conflict, sides)
+        else:
+            self.remove(ours)
+            self._conflicts[_first_line(ours)] = sides
+
     def append(self, lines: Iterable[str]) -> None:
         """Add lines, such as a whole block, at the end of the file and after a blank line."""
         self._appended += ["", *lines]
@@ -60,11 +76,27 @@ class GoModEditor:
     def render(self) -> bytes:
         """Return the file with all the edits made."""
         lines: list[str] = []
+        # Conflicts with no line between them share their markers.
+        conflict: _Conflict = []
         for number, line in enumerate(self._file.lines):
-            lines += self._inserted.get(number, [])
-            lines += self._replaced.get(number, [line])
-        edited = "\n".join(lines).rstrip("\n")
-        return "\n".join([edited, *self._appended, ""]).encode(errors="surrogateescape")
+            if plain := [*self._inserted.get(number, []), *self._replaced.get(number, [line])]:
+                lines += [*_marked(conflict), *plain]
+                conflict = []
+            conflict = _joined(conflict, self._conflicts.get(number, []))
+        edited = "\n".join([*lines, *_marked(conflict)]).rstrip("\n")
+        ending = [*self._appended, *_marked(self._appended_conflict), ""]
+        return "\n".join([edited, *ending]).encode(errors="surrogateescape")
+
+
+def _joined(first: _Conflict, second: _Conflict) -> _Conflict:
+    return [[*one, *other] for one, other in zip(first, second, strict=True)] if first and second else first or second
+
+
+def _marked(conflict: _Conflict) -> list[str]:
+    if not conflict:
+        return []
+    ours, base, theirs = conflict
+    return ["<<<<<<< HEAD", *ours, "||||||| base", *base, "=======", *theirs, ">>>>>>> patch"]
 
 
 def _first_line(directive: Directive) -> int:

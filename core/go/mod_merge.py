@@ -5,12 +5,14 @@ Here, only changes to the same directive can conflict. As in a rebase, "ours" is
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..notes import Note
 from . import messages
 from . import mod as gomod
 from .mod import Directive, GoMod, Key
 from .mod_edit import GoModEditor
+from .mod_family import aligned_family, pins_kubernetes
 
 # These verbs state a minimum version, so the higher of two versions satisfies both sides.
 _MINIMUM_VERSION_VERBS = ("require", "go", "toolchain")
@@ -24,37 +26,96 @@ class ModMergeError(Exception):
         self.reason = reason
 
 
-def merge_module_file(base: bytes, ours: bytes, theirs: bytes) -> bytes:
-    """Return upstream's text (`ours`) with the changes made to it that the patch (`theirs`) makes to `base`.
+class ModMerge(NamedTuple):
+    """A merged go.mod or go.work."""
 
-    Raises ModMergeError if a side cannot be parsed, if the two sides contradict each other, or if a comment that the
-    patch adds would be lost.
+    # Each disputed directive is between conflict markers.
+    text: bytes
+    # Why each of those is disputed.
+    disputes: list[Note]
+    # The `go` line that the patch lowers to, if upstream's has been kept instead.
+    overruled_go: str | None = None
+
+
+def merge_module_file(base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    """Return the text of `merge_directives`, or raise ModMergeError if any directive is disputed."""
+    merged = merge_directives(base, ours, theirs)
+    if merged.disputes:
+        raise ModMergeError(merged.disputes[0])
+    return merged.text
+
+
+def merge_directives(base: bytes, ours: bytes, theirs: bytes, old_upstream: bytes | None = None) -> ModMerge:
+    """Make the changes to upstream's text (`ours`) that the patch (`theirs`) makes to `base`.
+
+    In a rebase, `old_upstream` is the file on which the fork rests. `base` has the fork's earlier patches too, and so
+    can't show what upstream itself did.
+
+    Raises ModMergeError if a side cannot be parsed, or if a comment that the patch adds would be lost.
     """
     base_file, our_file, their_file = map(_parse, (base, ours, theirs))
     in_base, in_ours, in_theirs = map(_by_key, (base_file, our_file, their_file))
+    before = in_base if old_upstream is None else _by_key(_parse(old_upstream))
+    merged: dict[Key, Directive | None] = dict(in_ours)
+    disputes: dict[Key, Note] = {}
+    overruled_go = None
+    for key in in_theirs | in_base:
+        sides = _Sides(in_base.get(key), in_ours.get(key), in_theirs.get(key), before.get(key))
+        if old_upstream is not None and sides.theirs and _lowers_go_against_upstream(key, sides):
+            overruled_go = sides.theirs.words[0]
+            continue
+        try:
+            merged[key] = _merge_directive(key, sides)
+        except ModMergeError as error:
+            disputes[key] = error.reason
+    if not any(key[0] == "replace" for key in disputes):
+        merged |= aligned_family(in_base, in_ours, in_theirs, merged)
+
     editor = GoModEditor(our_file)
     added: list[Directive] = []
-    # A directive that only upstream has stays as it is.
-    for key in in_theirs | in_base:
+    for key, new in merged.items():
         current = in_ours.get(key)
-        merged = _merge_directive(key, in_base.get(key), current, in_theirs.get(key))
-        if _content(merged) == _content(current):
+        if _content(new) == _content(current):
             continue
-        if current and merged:
-            editor.replace(current, merged)
+        if current and new:
+            editor.replace(current, new)
         elif current:
             editor.remove(current)
-        elif merged:
-            added.append(merged)
+        elif new:
+            added.append(new)
     base_comments = set(_other_comments(base_file))
     _add_directives(editor, added, their_file, base_comments)
-    result = editor.render()
 
-    accounted_for = base_comments | set(_other_comments(gomod.parse(result)))
+    accounted_for = base_comments | set(_other_comments(gomod.parse(editor.render())))
+    accounted_for.update(line for key in disputes if key in in_theirs for line in in_theirs[key].above)
     for comment in _other_comments(their_file):
         if comment not in accounted_for:
             raise ModMergeError(messages.MERGE_COMMENT_LOST(comment=comment))
-    return result.replace(b"\n", b"\r\n") if b"\r\n" in ours else result
+    for key in disputes:
+        editor.mark_conflict(in_base.get(key), in_ours.get(key), in_theirs.get(key))
+    text = editor.render()
+    return ModMerge(text.replace(b"\n", b"\r\n") if b"\r\n" in ours else text, list(disputes.values()), overruled_go)
+
+
+class _Sides(NamedTuple):
+    """The versions of one directive. None stands for one that is absent."""
+
+    base: Directive | None
+    ours: Directive | None
+    theirs: Directive | None
+    old_upstream: Directive | None
+
+
+def _version(directive: Directive | None) -> gomod.Order | None:
+    return gomod.order(directive.words[-1]) if directive else None
+
+
+def _lowers_go_against_upstream(key: Key, sides: _Sides) -> bool:
+    """Return whether the patch lowers the `go` line and upstream raises it. Upstream's code may then need its own."""
+    base, ours, theirs, before = map(_version, sides)
+    if key != ("go",) or not (base and ours and theirs and before):
+        return False
+    return theirs < base and ours > max(base, before)
 
 
 def _parse(data: bytes) -> GoMod:
@@ -87,16 +148,15 @@ def _content(directive: Directive | None) -> object:
     return (directive.words, directive.comment, directive.above) if directive else None
 
 
-def _merge_directive(
-    key: Key, base: Directive | None, ours: Directive | None, theirs: Directive | None
-) -> Directive | None:
-    """Merge the three versions of one directive. None stands for a directive that is absent, in the result too."""
+def _merge_directive(key: Key, sides: _Sides) -> Directive | None:
+    """Merge the versions of one directive. The result is None if it is to be absent."""
+    base, ours, theirs, _ = sides
     if _content(theirs) in (_content(base), _content(ours)):
         return ours
     if _content(ours) == _content(base):
         return theirs
     # Both sides changed something, so the value and the comments are merged separately.
-    winner = _merge_value(key, base, ours, theirs)
+    winner = _merge_value(key, sides)
     if not (winner and ours and theirs):
         return winner
     base_comment = base.comment if base else ""
@@ -107,34 +167,30 @@ def _merge_directive(
     return winner._replace(comment=comment, above=(*ours.above, *added_above))
 
 
-def _merge_value(
-    key: Key, base: Directive | None, ours: Directive | None, theirs: Directive | None
-) -> Directive | None:
+def _merge_value(key: Key, sides: _Sides) -> Directive | None:
     """Return the side whose value wins, whatever its comments are."""
+    base, ours, theirs, _ = sides
     base_words, our_words, their_words = (side.words if side else None for side in (base, ours, theirs))
     if their_words in (base_words, our_words):
         return ours
     if our_words == base_words:
         return theirs
-    if key[0] in _MINIMUM_VERSION_VERBS:
-        return _higher_version(key, base, ours, theirs)
+    if key[0] in _MINIMUM_VERSION_VERBS or all(pins_kubernetes(side) for side in (base, ours, theirs) if side):
+        return _higher_version(key, sides)
     raise ModMergeError(messages.MERGE_BOTH_CHANGED(directive=" ".join(key)))
 
 
-def _higher_version(
-    key: Key, base: Directive | None, ours: Directive | None, theirs: Directive | None
-) -> Directive | None:
+def _higher_version(key: Key, sides: _Sides) -> Directive | None:
     """Return the side with the higher version, for a minimum that both sides changed."""
     name = " ".join(key)
-    base_version, our_version, their_version = (
-        gomod.order(side.words[-1]) if side else None for side in (base, ours, theirs)
-    )
+    _, ours, theirs, _ = sides
+    base_version, our_version, their_version, old_version = map(_version, sides)
     if (ours and not our_version) or (theirs and not their_version):
         raise ModMergeError(messages.MERGE_VERSIONS_INCOMPARABLE(directive=name))
     # A lowered version is a pin, not a minimum.
     if base_version and their_version and their_version < base_version:
         raise ModMergeError(messages.MERGE_PATCH_LOWERS(directive=name))
-    if base_version and our_version and our_version < base_version:
+    if old_version and our_version and our_version < old_version:
         raise ModMergeError(messages.MERGE_UPSTREAM_LOWERS(directive=name))
     if our_version and their_version:
         return ours if our_version >= their_version else theirs

@@ -66,6 +66,33 @@ def parts(node: Node | None) -> list[Node]:
     return [child for child in node.named_children if child.type != "comment"] if node else []
 
 
+def walk(node: Node | None) -> Iterator[Node]:
+    """Yield a node and all the named nodes below it, in the order of the source."""
+    stack = [node] if node else []
+    while stack:
+        node = stack.pop()
+        yield node
+        stack += reversed(node.named_children)
+
+
+def tokens(root: Node) -> Iterator[Node]:
+    """Yield the tokens of a tree in order, comments included."""
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        if node.child_count and node.type not in STRINGS:
+            stack += reversed(node.children)
+        elif (node.text or b"").strip():
+            yield node
+
+
+def ancestors(node: Node) -> Iterator[Node]:
+    """Yield the nodes that hold a node, from its parent up to the file."""
+    while parent := node.parent:
+        yield parent
+        node = parent
+
+
 def string_value(literal: Node) -> str:
     """Return the value of a string literal."""
     quoted = text(literal)

@@ -15,8 +15,17 @@ from ...core.git import Changes, Repository
 from ...core.go.derived import is_derived
 from ..engine import given_up
 from ..model import Patch, Plan
-from ..proof import Claim, Delta, compare, delta, is_module_file, total
-from .changed_lines import SeriesBlame, SignedHunk, added_lines, inverse, removed_lines, signed_counts, signed_hunks
+from ..proof import Claim, Delta, compare, delta, is_module_file, is_reordered, revived_lines, total
+from .changed_lines import (
+    SeriesBlame,
+    SignedHunk,
+    added_lines,
+    inverse,
+    removed_lines,
+    signed,
+    signed_counts,
+    signed_hunks,
+)
 from .directives import is_directive_lost, read_module_files
 from .fates import audited_patches, find_new_commits, is_dropped
 from .model import MissingLines, SeriesComparison, UndoneLines
@@ -39,6 +48,7 @@ class Auditor:
         claim = Claim(plan, settings, repo.objects.commit(new_tip).tree, patches, given_up=given_up(patches))
         self._ledger = compare(repo, claim, claim.live_patches, skip_derived=True)
         self._reader = self._ledger.reader
+        self._moved_deletions = list(revived_lines(self._ledger, claim))
         self._old_changes = repo.diffs.between(self._old_base, self._old_tip)
         self._upstream_renames = repo.diffs.renames(self._old_base, self._new_base, skipped_folder="vendor")
         self._renames = self._upstream_renames | repo.diffs.renames(self._old_tip, new_tip, skipped_folder="vendor")
@@ -61,10 +71,15 @@ class Auditor:
             if absent:
                 incomplete.append((hunk, absent))
         missing = [*self._revived_changes(), *self._classify_missing(incomplete), *self._reordered_files()]
+        for patch, old_path, _, lines in self._moved_deletions:
+            deleted = [signed(old_path, b"-", line) for line in lines if line.strip()]
+            missing.append(MissingLines("lost", old_path, 1, deleted, self._patches[patch]))
         new_series = (self._new_tip, f"^{self._new_base}", f"^{self._old_tip}")
         new_commits = find_new_commits(self._repo, self._reader, self._carried, self._blame, new_series, self._renames)
+        subjects = {commit: self._repo.objects.commit(commit).subject for commit in new_commits.values()}
+        patches = audited_patches(self._patches.values(), self._blame, new_commits, missing, accounted_for, subjects)
         return SeriesComparison(
-            patches=list(audited_patches(self._patches.values(), self._blame, new_commits, missing, accounted_for)),
+            patches=list(patches),
             missing=missing,
             undone=list(self._undone_lines()),
             derived=self._changed_derived_files(),
@@ -161,33 +176,40 @@ class Auditor:
                     yield MissingLines("lost", path, 1, own, self._patches[revert] if revert else None)
 
     def _reordered_files(self) -> Iterator[MissingLines]:
-        """Yield the fork's first hunk in each file whose lines are all there, but in another order than expected."""
+        """Yield a hunk of the fork for each file whose lines are in another order than expected.
+
+        It is one that moves lines, if there is one. The move is lost if the file has upstream's order.
+        """
         for path, account in self._ledger.accounts.items():
             old_path = self._old_paths.get(path, path)
-            if old_path in self._old_changes and not account.is_open and account.has_unexplained_order():
-                for hunk in list(self._hunks({old_path: self._old_changes[old_path]}))[:1]:
-                    commit = next(iter(self._blame.group_by_commit(old_path, hunk.lines)))
-                    is_upstreams = account.result_lines == self._reader.at(self._new_base, path)
-                    patch = self._patches[commit] if commit else None
-                    yield MissingLines(
-                        "lost" if is_upstreams else "changed", old_path, hunk.new_line, hunk.lines, patch
-                    )
+            if old_path not in self._old_changes or not account.has_unexplained_order():
+                continue
+            change = self._old_changes[old_path]
+            made = signed_counts(old_path, self._reader.delta(old_path, change))
+            hunks = list(self._hunks({old_path: change}))
+            moves = [hunk for hunk in hunks if made.keys().isdisjoint(hunk.lines)]
+            upstream = self._reader.at(self._new_base, path)
+            is_lost = not is_reordered(upstream, account.result_lines) if moves else upstream == account.result_lines
+            for hunk in (moves or ([] if account.is_open else hunks))[:1]:
+                commit = next(iter(self._blame.group_by_commit(old_path, hunk.lines)))
+                patch = self._patches[commit] if commit else None
+                yield MissingLines("lost" if is_lost else "changed", old_path, hunk.new_line, hunk.lines, patch)
 
     def _undone_lines(self) -> Iterator[UndoneLines]:
-        """Yield the lines that upstream added and the new series removes, other than to put similar ones there."""
+        """Yield the changes of upstream that the new series takes back, other than to put similar lines there."""
         changes = self._repo.diffs.between(self._new_base, self._new_tip)
         for path in sorted(changes.keys() & self._unexplained.keys()):
             upstream = self._upstream_change(path)
             files = read_module_files(self._repo, (self._old_base, path), (self._new_base, path), (self._new_tip, path))
             for hunk in self._hunks({path: changes[path]}):
-                undone = [
-                    line for line in removed_lines(hunk.lines) if inverse(line) in upstream and self._take(path, line)
-                ]
+                undoing = [line for line in hunk.lines if inverse(line) in upstream and self._take(path, line)]
                 replacements = [line for line in added_lines(hunk.lines) if inverse(line) not in upstream]
-                if not undone:
-                    continue
-                if is_directive_lost(inverse(undone[0]), *files) if files else not are_similar(undone, replacements):
-                    yield UndoneLines(path, hunk.old_line, undone)
+                if removed := removed_lines(undoing):
+                    is_lost = is_directive_lost(inverse(removed[0]), *files) if files else None
+                    if is_lost or not (files or are_similar(removed, replacements)):
+                        yield UndoneLines(path, hunk.old_line, removed)
+                elif undoing and not files:
+                    yield UndoneLines(path, hunk.old_line, undoing)
 
     def _changed_derived_files(self) -> list[str]:
         """Return the derived files that a carried patch changed and that differ between the two tips."""

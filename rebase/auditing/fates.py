@@ -27,10 +27,14 @@ def find_new_commits(
     subjects = {entry.id: entry.subject for entry in reversed(repo.history.log("--no-merges", *new_series))}
     new_blame = SeriesBlame(repo, reader, list(subjects))
     new_commits: dict[str, str] = {}
+    namesakes = {patch.subject: blame.lines_of[patch.commit] for patch in carried}
     for patch in carried:
         votes: Counter[str] = Counter()
         for path, line in blame.lines_of[patch.commit]:
-            votes.update(new_blame.commits_with(renames.get(path, path), line))
+            for commit in new_blame.commits_with(renames.get(path, path), line):
+                # A new commit has a line for the old patch of its own name, if that has the line too.
+                if subjects[commit] == patch.subject or (path, line) not in namesakes.get(subjects[commit], ()):
+                    votes[commit] += 1
         if votes:
             _, _, best = max((count, subjects[commit] == patch.subject, commit) for commit, count in votes.items())
             new_commits[patch.commit] = best
@@ -43,14 +47,16 @@ def audited_patches(
     new_commits: Mapping[str, str],
     missing: Sequence[MissingLines],
     accounted_for: Set[str | None],
+    new_subjects: Mapping[str, str],
 ) -> Iterator[AuditedPatch]:
     """Yield each old patch with its fate. The new tip or upstream has some line of those in `accounted_for`."""
 
-    def rank(patch: Patch) -> tuple[bool, int]:
-        return patch.action == "pick", len(blame.lines_of[patch.commit])
+    def rank(patch: Patch) -> tuple[bool, bool, int]:
+        has_same_subject = patch.subject == new_subjects[new_commits[patch.commit]]
+        return patch.action == "pick", has_same_subject, len(blame.lines_of[patch.commit])
 
     # A new commit continues one patch, and its others count as folded into that. The last one wins here: a pick over a
-    # squash, and then the patch with more lines.
+    # squash, then the patch with the new commit's subject, and then that with more lines.
     found = sorted((patch for patch in patches if patch.commit in new_commits), key=rank)
     main_patches = {new_commits[patch.commit]: patch.commit for patch in found}
     for patch in patches:

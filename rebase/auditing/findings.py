@@ -28,7 +28,10 @@ def audit_findings(repo: Repository, old_tip: str, new_tip: str, comparison: Ser
         note = messages.DERIVED_UNCHECKED(paths=comparison.derived)
         yield Finding("derived-unchecked", "warning", comparison.derived[0], None, str(note), _details([], []))
     for undone in comparison.undone:
-        note = messages.UPSTREAM_UNDONE(lines=_quote(undone.lines))
+        if undone.lines[0].startswith(b"+"):
+            note = messages.UPSTREAM_REMOVAL_UNDONE(lines=_quote(undone.lines))
+        else:
+            note = messages.UPSTREAM_UNDONE(lines=_quote(undone.lines))
         yield Finding("upstream-undone", "warning", undone.path, undone.line, str(note), _details([], undone.lines))
 
 

@@ -22,6 +22,9 @@ DERIVED_UNCHECKED = NoteTemplate(
 UPSTREAM_UNDONE = NoteTemplate(
     "audit-upstream-undone", "The new series takes out {lines}, which upstream added since the old base."
 )
+UPSTREAM_REMOVAL_UNDONE = NoteTemplate(
+    "audit-upstream-removal-undone", "The new series brings back {lines}, which upstream removed since the old base."
+)
 
 # The `origin` of a finding.
 FROM_PATCH = NoteTemplate("audit-from-patch", "{commit:short} ({subject})")

@@ -1,6 +1,7 @@
 """Heuristics that tell a line that was reworked from one that was lost."""
 
 import difflib
+import re
 
 from ..proof import EXISTS, is_property
 from .changed_lines import added_lines, removed_lines
@@ -9,6 +10,7 @@ from .changed_lines import added_lines, removed_lines
 _MIN_SIMILARITY = 0.75
 # A long hunk is judged by a sample of its lines, because each comparison is slow.
 _MAX_COMPARISONS = 5_000
+_KEY = re.compile(r"[^\s(]+: ")
 
 
 def is_reworked(missing: list[bytes], unmatched: list[bytes], unmatched_anywhere: set[bytes]) -> bool:
@@ -36,8 +38,14 @@ def are_similar(lines: list[bytes], candidates: list[bytes]) -> bool:
     sample_size = max(1, _MAX_COMPARISONS // max(1, len(candidates)))
     sample = _texts(lines[:sample_size])
     texts = _texts(candidates)
-    similar = [text for text in sample if difflib.get_close_matches(text, texts, n=1, cutoff=_MIN_SIMILARITY)]
-    return len(similar) >= len(sample) / 2
+
+    def has_similar(text: str) -> bool:
+        # The entries of one table look alike, and only their keys tell them apart.
+        key = _KEY.match(text)
+        others = [other for other in texts if not (key and _KEY.match(other)) or other.startswith(key[0])]
+        return bool(difflib.get_close_matches(text, others, n=1, cutoff=_MIN_SIMILARITY))
+
+    return sum(map(has_similar, sample)) >= len(sample) / 2
 
 
 def _texts(lines: list[bytes]) -> list[str]:

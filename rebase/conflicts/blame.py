@@ -3,15 +3,17 @@
 In a merge here, "ours" is the new branch, which has upstream's changes, and "theirs" is the patch.
 """
 
-from itertools import islice
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
 from ...core.git import Entry, Hunk, Merge, Repository, Stages, ranges_touch
 from ..model import Plan
+from .disputes import Dispute, telling_lines
 
 # A conflict in vendored code can span hundreds of files, and each costs a walk of history.
 MAX_BLAMED_FILES = 50
+_MAX_DIFF_LINES = 24
 
 
 class Culprit(Struct, frozen=True):
@@ -20,22 +22,48 @@ class Culprit(Struct, frozen=True):
     path: str
     commit: str
     subject: str
+    # Its hunks at the disputed lines, with a - or a + before each line. Only a file's first culprit has them.
+    diff: tuple[str, ...] = ()
 
 
-def find_culprits(repo: Repository, plan: Plan, tip: str, merge: Merge) -> tuple[Culprit, ...]:
-    """Return the upstream commits behind the conflicts of a patch that was merged into the commit `tip`.
+def find_culprits(
+    repo: Repository, plan: Plan, tip: str, merge: Merge, disputes: Mapping[str, Dispute]
+) -> Iterator[Culprit]:
+    """Yield the upstream commits behind the `disputes` of a patch that was merged into the commit `tip`.
 
-    They are grouped by file, newest first. Only the first MAX_BLAMED_FILES files are looked at.
+    They are grouped by file. Those that changed the very lines that the patch does come first, then those that changed
+    other disputed lines, and equals are newest first.
     """
     upstream = set(repo.history.commits(*plan.upstream_range))
-    if not upstream:
+    for path, dispute in disputes.items() if upstream else ():
+        commits = [own for own in _commits_behind(repo, plan, tip, path, merge.conflicts[path]) if own in upstream]
+        repo.diffs.load(commits)
+        ranks = {commit: _rank(repo, commit, path, dispute) for commit in commits}
+        for position, commit in enumerate(sorted(commits, key=lambda commit: ranks[commit])):
+            diff = () if position else _diff(repo, commit, path, dispute)
+            yield Culprit(path, commit, repo.objects.commit(commit).subject, diff)
+
+
+def _rank(repo: Repository, commit: str, path: str, dispute: Dispute) -> tuple[bool, bool]:
+    """Return a key that sorts a commit which changed a file by how close it comes to the dispute."""
+    sides = repo.diffs.of(commit).get(path, (None, None))
+    old, new = (telling_lines(repo.objects.read(side.id) if side and side.is_file else b"") for side in sides)
+    return dispute.patched.isdisjoint(old - new), not (dispute.removed & (old - new) or dispute.added & (new - old))
+
+
+def _diff(repo: Repository, commit: str, path: str, dispute: Dispute) -> tuple[str, ...]:
+    """Return the hunks of a commit that hold disputed lines. Of a long one, only those lines are given."""
+    old, new = repo.diffs.of(commit).get(path, (None, None))
+    if not (old and new and old.is_file and new.is_file):
         return ()
-    return tuple(
-        Culprit(path, commit, repo.objects.commit(commit).subject)
-        for path, stages in islice(merge.conflicts.items(), MAX_BLAMED_FILES)
-        for commit in _commits_behind(repo, plan, tip, path, stages)
-        if commit in upstream
-    )
+    lines: list[bytes] = []
+    for hunk in repo.diffs.blob_hunks(old.id, new.id):
+        signed = [(b"-" + line, telling_lines(line) & dispute.removed) for line in hunk.removed]
+        signed += [(b"+" + line, telling_lines(line) & dispute.added) for line in hunk.added]
+        if any(is_disputed for _, is_disputed in signed):
+            lines += (line for line, is_disputed in signed if is_disputed or len(signed) <= _MAX_DIFF_LINES // 2)
+    shown = tuple(line.decode(errors="replace").rstrip("\r") for line in lines[:_MAX_DIFF_LINES])
+    return shown if len(shown) == len(lines) else (*shown, "…")
 
 
 def _commits_behind(repo: Repository, plan: Plan, tip: str, path: str, stages: Stages) -> list[str]:

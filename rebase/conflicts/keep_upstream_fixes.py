@@ -15,11 +15,13 @@ side has. Git then reports a conflict, and a person decides.
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cached_property
+from posixpath import basename
 from typing import NamedTuple
 
 from ...core.git import Change, Commit, Entry, Hunk, Repository, ranges_touch
+from ...core.go.derived import MODULE_FILES, is_derived
 
 # Both sides differ from this line, so git reports a conflict there. The diff3 conflict style shows it to the user.
 _FORCED_CONFLICT = b"kfork: here the patch takes out some or all of a change that upstream now has"
@@ -46,12 +48,13 @@ class UpstreamFixGuard:
         self._renames_by_commit: dict[str, dict[str, str]] = {}
 
     def adjusted_base(
-        self, commit: Commit, ours: str, dropped: Sequence[str], picked: Sequence[str]
+        self, commit: Commit, ours: str, dropped: Sequence[str], picked: Sequence[str], skipped: Set[str]
     ) -> AdjustedBase | None:
         """Return the merge base with which a patch cannot undo upstream's fixes, or None if its parent will do.
 
         `ours` is the tree that the patch is merged into. `dropped` and `picked` are the earlier patches of the series
         that were and were not dropped, in order. Any dropped patch may be a backport, whatever its tag says.
+        `skipped` are those of them that a person skipped at a conflict.
         """
         if not dropped:
             return None
@@ -63,6 +66,9 @@ class UpstreamFixGuard:
 
         edits: dict[str, Entry | None] = {}
         for path, backports in sorted(backports_by_path.items()):
+            # After a skipped bump, leaving out hunks would mix two versions of a module.
+            if set(backports) <= skipped and (is_derived(path) or basename(path) in MODULE_FILES):
+                continue
             backported = [diffs.of(backport)[old_paths[path]] for backport in backports]
             base = self._base_of_file(path, old_paths[path], changes[path], ours, backported)
             if base != changes[path].old:

@@ -26,6 +26,7 @@ class RuleResults:
 def apply_rules(pick: Pick) -> RuleResults:
     """Let each rule decide on what the rules before it have left."""
     results = RuleResults(pick.merge)
+    automatic: dict[str, AutoResolution] = {}
     for rule in RULES:
         edits: dict[str, Entry | None] = {}
         declined: set[str] = set()
@@ -33,22 +34,26 @@ def apply_rules(pick: Pick) -> RuleResults:
             match decision:
                 case Resolved(path, entry, note, detail):
                     edits[path] = entry
-                    results.automatic.append(AutoResolution(path, rule.NAME, note, detail))
+                    automatic[path] = AutoResolution(path, rule.NAME, note, detail)
                 case Deferred(path, placeholder, note, to):
                     edits[path] = placeholder
-                    results.automatic.append(AutoResolution(path, rule.NAME, note, deferred_to=to))
+                    automatic[path] = AutoResolution(path, rule.NAME, note, deferred_to=to)
                 case PartlyResolved(path, draft, note, detail):
+                    declined.add(path)
                     results.drafts[path] = draft
-                    results.automatic.append(AutoResolution(path, rule.NAME, note, detail))
+                    automatic[path] = AutoResolution(path, rule.NAME, note, detail)
                 case Declined(path, note):
                     declined.add(path)
                     results.notes += [note] if note else []
                 case Skipped(evidence):
                     results.skipped = evidence
+                    return results
                 case Note():
                     results.notes.append(decision)
         if edits or declined:
             results.merge = pick.repo.merges.resolved(pick.merge, edits)
-            pick = pick._replace(merge=results.merge, declined=pick.declined | declined)
-    results.automatic.sort(key=lambda resolution: resolution.path)
+            used_rules = frozenset(resolution.rule for resolution in automatic.values())
+            pick = pick._replace(merge=results.merge, declined=pick.declined | declined, used_rules=used_rules)
+    results.drafts = {path: draft for path, draft in results.drafts.items() if path in results.merge.conflicts}
+    results.automatic = [automatic[path] for path in sorted(automatic)]
     return results

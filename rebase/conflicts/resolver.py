@@ -7,11 +7,15 @@ person. To add one, write a module in `rules/` that has `NAME` and `resolve`, an
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple, Protocol
 
+from ...core.config import RebaseSettings
 from ...core.git import Changes, Commit, Entry, Merge, Repository, Stages
 from ...core.go.derived import vendoring_folder
 from ...core.notes import Note
-from ..model import DeferredTo
+from ..model import DeferredTo, Patch, Plan
 from .recorded_resolutions import RecordedResolutions
+
+# The drops that leave out a change which the fork has.
+_ALTERING_DROPS = ("tagged", "regenerated", "requested", "upstream")
 
 
 class Resolved(NamedTuple):
@@ -34,7 +38,10 @@ class Deferred(NamedTuple):
 
 
 class PartlyResolved(NamedTuple):
-    """Some of the file's conflicts are resolved. A person gets `draft`, in which the others are marked."""
+    """Some of the file's conflicts are resolved. A person gets `draft`, in which the others are marked.
+
+    As after `Declined`, only a recorded resolution may still replace that.
+    """
 
     path: str
     draft: Entry
@@ -71,13 +78,17 @@ class Pick(NamedTuple):
     merge: Merge
     # Whether kfork.toml forces the pick, so that it may not be skipped.
     forced: bool
-    # The globs of what the regeneration steps make.
-    outputs: Sequence[str]
+    plan: Plan
+    # The patches before this one, with what became of them.
+    done: Sequence[Patch]
+    settings: RebaseSettings
+    # Whether Go is to type-check the result.
+    builds: bool
     # None if recorded resolutions are not to be used.
     recorded: RecordedResolutions | None
-    # The commit on which the fork rests, or None if the patch is no part of a fork's series.
-    fork_point: str | None
     declined: frozenset[str] = frozenset()
+    # The names of the rules that have resolved something, wholly or in part.
+    used_rules: frozenset[str] = frozenset()
 
     @property
     def changes(self) -> Changes:
@@ -104,6 +115,13 @@ class Pick(NamedTuple):
             return False
         change = self.changes.get(path)
         return not (stages.base and change and change.old)
+
+    def is_altered(self, path: str) -> bool:
+        """Return whether a drop or a person's resolution has made a file differ from the fork's."""
+        return any(
+            path in (self.repo.diffs.of(patch.commit) if patch.reason in _ALTERING_DROPS else patch.by_hand)
+            for patch in self.done
+        )
 
     def deletes(self, path: str) -> bool:
         """Return whether the patch deletes this file."""

@@ -25,6 +25,10 @@ class Committer:
             return self._write(self._fold(self._objects.commit(tip), original), tree)
         return self._write(replace(original, parents=(tip,)), tree)
 
+    def commit_again(self, commit: Commit, tree: str, tip: str) -> str:
+        """Write one of the new branch's commits again, with another tree and on top of `tip`."""
+        return self._write(replace(commit, parents=(tip,)), tree)
+
     def commit_generated(self, message: str, tree: str, tip: str) -> str:
         """Commit a regeneration step's output on top of `tip`, with the user as its author."""
         user = self._identity

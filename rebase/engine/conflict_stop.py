@@ -2,12 +2,16 @@
 
 import dataclasses
 from collections.abc import Iterator, Set
+from itertools import islice
 
 from msgspec.structs import replace
 
 from ...core.git import Worktree
 from ...core.notes import Note
-from ..conflicts.blame import find_culprits
+from ..breakage import find_breaks
+from ..conflicts.advice import advice_on
+from ..conflicts.blame import MAX_BLAMED_FILES, find_culprits
+from ..conflicts.disputes import dispute_of
 from ..conflicts.recorded_resolutions import RecordedResolution, RecordedResolutions
 from ..model import Patch, deferred_paths
 from . import manual_checks, messages
@@ -21,8 +25,13 @@ def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflic
     state = context.state
     objects = context.repo.objects
     context.progress(f"Checking out the conflict in {attempt.patch.subject.strip()}")
-    patch, *forecast = (ahead.patch for ahead in replayer.look_ahead(state.done, context.tree_of(state.tip)))
-    culprits = find_culprits(context.repo, state.plan, state.tip, attempt.merge)
+    ahead = list(replayer.look_ahead(state.done, context.tree_of(state.tip)))
+    patch, *forecast = (own.patch for own in ahead)
+    state.breaks = find_breaks(context.repo, state.plan, [*state.done, patch, *forecast], ahead[-1].tree)
+    conflicts = islice(attempt.merge.conflicts.items(), MAX_BLAMED_FILES)
+    disputes = {path: dispute_of(context.repo, stages, attempt.drafts.get(path)) for path, stages in conflicts}
+    culprits = tuple(find_culprits(context.repo, state.plan, state.tip, attempt.merge, disputes))
+    advice = tuple(advice_on(context.repo, state.tip, attempt.merge, disputes, culprits))
 
     commit = objects.commit(attempt.patch.commit)
     to_pick = commit.id
@@ -38,7 +47,7 @@ def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflic
     for path, draft in attempt.drafts.items():
         (worktree.path / path).write_bytes(objects.read(draft.id))
     state.accounted_tree = worktree.tracked_snapshot()
-    return Conflict(patch, tuple(forecast), culprits)
+    return Conflict(patch, tuple(forecast), culprits, advice)
 
 
 def take_resolution(context: Context, conflict: Conflict) -> Replaying:
@@ -83,13 +92,14 @@ def take_resolution(context: Context, conflict: Conflict) -> Replaying:
     return Replaying()
 
 
-def skip_patch(context: Context, conflict: Conflict) -> Replaying:
+def skip_patch(context: Context, conflict: Conflict, reason: str | None) -> Replaying:
     """Drop the conflicting patch. The record of that is published only if the operation finishes."""
     state = context.state
     if record := _write_record(context, None):
         state.unpublished_skips[record.id] = record.commit.id
     patch: Patch = replace(conflict.patch, automatic=())
-    state.add_done(patch.dropped("requested", messages.SKIPPED()), state.tip)
+    evidence = messages.SKIPPED_FOR_REASON(reason=reason) if reason else messages.SKIPPED()
+    state.add_done(patch.dropped("requested", evidence), state.tip)
     return Replaying()
 
 

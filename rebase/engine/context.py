@@ -31,7 +31,9 @@ class Context:
 
     def replayer(self, *, recorded: bool) -> Replayer:
         """Return a replayer of the plan, which uses recorded resolutions or does not."""
-        return Replayer(self.repo, self.state.plan, self.state.settings, recorded=recorded)
+        return Replayer(
+            self.repo, self.state.plan, self.state.settings, recorded=recorded, builds=self.state.options.build
+        )
 
     def tree_of(self, commit: str) -> str:
         """Return the id of a commit's tree."""

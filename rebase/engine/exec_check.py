@@ -24,7 +24,12 @@ def find_failure(context: Context) -> ExecFailed | None:
     """Run the commands on the tip, in order. Return the stop if one fails, or None if all pass."""
     state = context.state
     commands = state.options.commands
-    failure = _run_on(context, state.tip, commands, regenerate=False) if commands else None
+    if not commands:
+        return None
+    # If a command hangs and is killed, `skip` must know that the checks before it have passed.
+    context.store.save(state)
+    failure = _run_on(context, state.tip, commands, regenerate=False)
+    state.built = failure is None and not state.accepts_build
     if failure is None:
         return None
     # The earlier commands may prepare for the one that failed. The later ones have no say in it.

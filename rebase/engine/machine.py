@@ -5,12 +5,12 @@ The code of a phase returns the phase that comes next, and the store's `transiti
 
 from ...core.errors import KforkError
 from ...core.git import RefUpdate
-from ...core.text import short
 from ..conflicts.recorded_resolutions import RecordedResolutions
-from . import conflict_stop, exec_check, manual_checks, messages, proving, regenerate
+from . import build_check, conflict_stop, exec_check, folding, manual_checks, messages, proving, regenerate
 from .context import Context
 from .phases import (
     Aborting,
+    BuildFailed,
     Conflict,
     ExecFailed,
     Finishing,
@@ -25,6 +25,7 @@ from .phases import (
 )
 from .published_skips import take_back_published_skips
 from .result import RebaseResult, result_of
+from .state import State
 
 
 def advance(context: Context) -> RebaseResult:
@@ -37,8 +38,8 @@ def advance(context: Context) -> RebaseResult:
             case Regenerating():
                 following = regenerate.run_steps(context)
             case Testing():
-                stop = proving.find_unexplained(context) or exec_check.find_failure(context)
-                following = stop or _prepare_to_finish(context)
+                stop = proving.find_unexplained(context) or build_check.find_errors(context)
+                following = stop or exec_check.find_failure(context) or _prepare_to_finish(context)
             case Finishing():
                 return _finish(context)
             case Aborting():
@@ -48,9 +49,14 @@ def advance(context: Context) -> RebaseResult:
         context.store.transition(state, following)
 
 
-def resume(context: Context) -> RebaseResult:
-    """Take over what a person did at a stop, and go on. After a kill, just go on."""
+def resume(context: Context, *, fold: bool = False) -> RebaseResult:
+    """Take over what a person did at a stop, and go on. After a kill, just go on.
+
+    With `fold`, the commits that they made at a failed build or command join the patches that needed them.
+    """
     state = context.state
+    if fold and isinstance(state.phase, Stop) and not isinstance(state.phase, BuildFailed | ExecFailed):
+        raise messages.NOTHING_TO_FOLD(command=state.operation.command)
     match state.phase:
         case Conflict() as conflict:
             following = conflict_stop.take_resolution(context, conflict)
@@ -60,8 +66,12 @@ def resume(context: Context) -> RebaseResult:
             manual_checks.take_commits(context)
             state.regeneration_requested = True
             following = Regenerating()
-        case Unproven() | ExecFailed():
+        case Unproven():
             manual_checks.take_commits(context)
+            following = Testing()
+        case BuildFailed() | ExecFailed():
+            _take_fixes(context, fold_all=fold)
+            state.built = None
             following = Testing()
         case _:
             return advance(context)
@@ -76,12 +86,12 @@ def skip(context: Context, reason: str | None) -> RebaseResult:
     """
     state = context.state
     reason = " ".join(reason.split()) if reason else None
-    if reason and not isinstance(state.phase, Unproven):
+    if reason and not isinstance(state.phase, Conflict | Unproven):
         state.notes.append(messages.REASON_FOR_SKIP(skipped=_name_of_stop(state.phase), reason=reason))
     match state.phase:
         case Conflict() as conflict:
             manual_checks.require_no_commits(context)
-            following = conflict_stop.skip_patch(context, conflict)
+            following = conflict_stop.skip_patch(context, conflict, reason)
         case StepFailed() as failed:
             manual_checks.require_no_commits(context)
             following = regenerate.skip_step(context, failed)
@@ -93,6 +103,15 @@ def skip(context: Context, reason: str | None) -> RebaseResult:
                 raise messages.REASON_MISSING(command=state.operation.command)
             manual_checks.take_commits(context)
             following = proving.accept(context, reason)
+        case BuildFailed():
+            _take_fixes(context, fold_all=False)
+            following = _skip_build(context)
+        case Testing() if state.proof and state.proof.holds and state.options.build and not _is_past_build(state):
+            following = _skip_build(context)
+        case Testing() if state.proof and state.proof.holds and state.options.commands:
+            # A command that hangs can only be left by a kill.
+            state.notes.append(messages.EXEC_SKIPPED(commands=state.options.commands))
+            following = _prepare_to_finish(context)
         case ExecFailed() as failed:
             manual_checks.take_commits(context)
             state.notes.append(messages.EXEC_FAILURE_ACCEPTED(command=failed.command))
@@ -120,11 +139,30 @@ def abort(context: Context) -> RebaseResult:
     return advance(context)
 
 
+def _take_fixes(context: Context, *, fold_all: bool) -> None:
+    old_tip = context.state.tip
+    manual_checks.take_commits(context)
+    folding.fold_fixes(context, old_tip, fold_all=fold_all)
+
+
+def _is_past_build(state: State) -> bool:
+    return state.built is not None or state.accepts_build
+
+
+def _skip_build(context: Context) -> Testing:
+    state = context.state
+    state.accepts_build = True
+    state.notes.append(messages.BUILD_ACCEPTED())
+    if unconfirmed := build_check.unconfirmed_files(state.done):
+        state.notes.append(messages.NEVER_CONFIRMED(paths=unconfirmed))
+    return Testing()
+
+
 def _name_of_stop(phase: Phase) -> str:
     """Return what a skip at a stop leaves out."""
     match phase:
-        case Conflict(patch):
-            return short(patch.commit)
+        case BuildFailed() | Testing():
+            return "the check"
         case StepFailed(name) | ExecFailed(name):
             return f"`{name}`"
         case _:

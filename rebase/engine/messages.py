@@ -68,6 +68,10 @@ UNDOING_LEFT_OUT = NoteTemplate(
     "In {paths:list} it undoes {commits:short}, which upstream now has. "
     "That part is not replayed; force a pick in kfork.toml if it is meant.",
 )
+ONLY_UNDOES_SKIPPED = NoteTemplate("only-undoes-skipped", "it only undoes {commits:short}, which was skipped")
+UNDOING_OF_SKIPPED = NoteTemplate(
+    "undoing-of-skipped", "In {paths:list} it undoes {commits:short}, which was skipped, so nothing is there to undo."
+)
 FOLD_TARGET_NOT_LAST = NoteTemplate(
     "fold-target-not-last", "Not folded: its target did not become the commit before it."
 )
@@ -79,6 +83,7 @@ RESOLVED_BY_HAND = NoteTemplate("resolved-by-hand", "It was resolved by hand in 
 COMMITTED_BY_HAND = NoteTemplate("committed-by-hand", "It was resolved and committed by hand.")
 EMPTIED_BY_HAND = NoteTemplate("emptied-by-hand", "the resolution of its conflict left nothing of it")
 SKIPPED = NoteTemplate("skipped-at-conflict", "it was skipped at its conflict")
+SKIPPED_FOR_REASON = NoteTemplate("skipped-at-conflict-for-reason", "it was skipped at its conflict: {reason}")
 RESOLUTION_OMITS_FILES = NoteTemplate(
     "resolution-omits-files", "Its resolution keeps none of its changes to {paths:list}."
 )
@@ -175,6 +180,30 @@ REGENERATION_SKIPPED = NoteTemplate(
     "regeneration-skipped", "Not regenerated, and so without some of the fork's changes: {paths:list}."
 )
 EXEC_FAILURE_ACCEPTED = NoteTemplate("exec-failure-accepted", "`{command}` fails on the result.")
+EXEC_SKIPPED = NoteTemplate("exec-skipped", "The run of {commands:list} was interrupted, and then skipped.")
+
+# Building, and folding fixes.
+
+BUILD_ACCEPTED = NoteTemplate("build-failure-accepted", "The build was skipped, and is not known to pass.")
+NEVER_CONFIRMED = NoteTemplate(
+    "token-merge-not-confirmed", "No build has confirmed the merge of two changes to one line in {paths:list}."
+)
+PLAN_NOT_BUILT = NoteTemplate(
+    "plan-not-built", "The plan is not built, since a person or a generator has yet to write some of its Go code."
+)
+NOTHING_TO_FOLD = ErrorTemplate(
+    "fold-at-wrong-stop",
+    "--fold is for a fix at a failed build or command",
+    "Run `{command}continue` without it.",
+    Refusal,
+)
+FIX_FOLDED = NoteTemplate("fix-folded", "A fix to {paths:list} is folded into it: {subject}")
+FIX_HAS_NO_TARGET = NoteTemplate(
+    "fix-has-no-target", "`{subject}` stays a commit of its own, since no single patch is known to need it."
+)
+FIX_NOT_FOLDED = NoteTemplate(
+    "fix-not-folded", "`{subject}` stays a commit of its own, since it does not apply to its patch."
+)
 
 # The worktree.
 

@@ -54,6 +54,8 @@ class Options(Struct, frozen=True, kw_only=True):
     recorded: bool = True
     # The shell commands of --exec, which must all pass on the result.
     commands: tuple[str, ...] = ()
+    # Whether Go is to type-check the result.
+    build: bool = False
     # Where to make the worktree, as an absolute path, or None for beside the repository.
     worktree: str | None = None
 
@@ -69,6 +71,7 @@ class Options(Struct, frozen=True, kw_only=True):
         regenerate: bool = True,
         recorded: bool = True,
         commands: tuple[str, ...] = (),
+        build: bool = False,
         worktree: Path | None = None,
     ) -> "Options":
         """Make the options, taking what is None from kfork.toml and then from git's configuration."""
@@ -81,6 +84,7 @@ class Options(Struct, frozen=True, kw_only=True):
             regenerate=regenerate,
             recorded=recorded,
             commands=commands,
+            build=build,
             worktree=str(worktree.resolve()) if worktree else None,
         )
 

@@ -4,7 +4,8 @@
        ^ |            ^ |                     ^ |
        | v            | v                     | v
     Conflict       StepFailed              Unproven
-                   NeedsRegeneration       ExecFailed
+                   NeedsRegeneration       BuildFailed
+                                           ExecFailed
 
 The engine works through the top row by itself. Each of those phases can be entered again from its start, which is all
 that recovering from a kill takes. The others are stops, where it waits for a person. Any phase may lead to Aborting.
@@ -20,7 +21,7 @@ from ...core.notes import Note
 from ..conflicts.blame import Culprit
 from ..model import Patch
 
-StopStatus = Literal["conflict", "step-failed", "needs-regeneration", "unproven", "exec-failed"]
+StopStatus = Literal["conflict", "step-failed", "needs-regeneration", "unproven", "build-failed", "exec-failed"]
 
 
 class _Phase(Struct, frozen=True, tag_field="name"):
@@ -46,6 +47,7 @@ class Conflict(_Phase, frozen=True, tag="conflict"):
     forecast: tuple[Patch, ...]
     # The upstream commits that changed the conflicting lines.
     culprits: tuple[Culprit, ...]
+    advice: tuple[Note, ...] = ()
 
 
 class Regenerating(_Phase, frozen=True, tag="regenerating"):
@@ -70,13 +72,19 @@ class NeedsRegeneration(_Phase, frozen=True, tag="needs-regeneration"):
 
 
 class Testing(_Phase, frozen=True, tag="testing"):
-    """The result is being proven, and then the commands of --exec, if there are any, are being run on it."""
+    """The result is being proven, checked for breaks or built, and given to the commands of --exec."""
 
 
 class Unproven(_Phase, frozen=True, tag="unproven"):
     """The result differs from the expected tree with no cause. The state's `proof` says where."""
 
     status: ClassVar[StopStatus] = "unproven"
+
+
+class BuildFailed(_Phase, frozen=True, tag="build-failed"):
+    """Go reports errors in the result. The state's `breaks` has them."""
+
+    status: ClassVar[StopStatus] = "build-failed"
 
 
 class ExecFailed(_Phase, frozen=True, tag="exec-failed"):
@@ -97,7 +105,7 @@ class Finishing(_Phase, frozen=True, tag="finishing"):
     accepted: ExecFailed | None = None
 
 
-Stop = Conflict | StepFailed | NeedsRegeneration | Unproven | ExecFailed
+Stop = Conflict | StepFailed | NeedsRegeneration | Unproven | BuildFailed | ExecFailed
 
 
 class Aborting(_Phase, frozen=True, tag="aborting"):
@@ -115,8 +123,9 @@ _NEXT: dict[type[Phase], tuple[type[Phase], ...]] = {
     Regenerating: (Regenerating, StepFailed, NeedsRegeneration, Testing, Aborting),
     StepFailed: (Regenerating, Aborting),
     NeedsRegeneration: (Regenerating, Testing, Aborting),
-    Testing: (Unproven, ExecFailed, Finishing, Aborting),
+    Testing: (Testing, Unproven, BuildFailed, ExecFailed, Finishing, Aborting),
     Unproven: (Testing, Aborting),
+    BuildFailed: (Testing, Aborting),
     ExecFailed: (Testing, Unproven, Finishing, Aborting),
     Finishing: (Aborting,),
     Aborting: (),

@@ -42,7 +42,8 @@ class Forecast(NamedTuple):
 
 def was_skipped(patch: Patch) -> bool:
     """Return whether a person dropped the patch at a conflict, in this operation or in a recorded one."""
-    return messages.SKIPPED.matches(patch.typed_evidence) or recorded_rule.SKIPPED.matches(patch.typed_evidence)
+    templates = (messages.SKIPPED, messages.SKIPPED_FOR_REASON, recorded_rule.SKIPPED)
+    return any(template.matches(patch.typed_evidence) for template in templates)
 
 
 def was_emptied_by_person(patch: Patch) -> bool:
@@ -54,10 +55,14 @@ def was_emptied_by_person(patch: Patch) -> bool:
 class Replayer:
     """Tries the patches of a plan, one at a time, on whatever tree it is given."""
 
-    def __init__(self, repo: Repository, plan: Plan, settings: RebaseSettings, *, recorded: bool = True) -> None:
+    def __init__(
+        self, repo: Repository, plan: Plan, settings: RebaseSettings, *, recorded: bool = True, builds: bool = False
+    ) -> None:
+        """`builds` says that Go is to type-check the result, which allows the merges that need it to confirm them."""
         self._repo = repo
         self._plan = plan
-        self._outputs = settings.outputs
+        self._settings = settings
+        self._builds = builds
         self._recorded = RecordedResolutions(repo) if recorded else None
         self._upstream = UpstreamHistory(repo, plan.upstream_range)
         self._guard = None
@@ -86,7 +91,7 @@ class Replayer:
             attempt = attempt._replace(patch=self._drop_if_redundant(attempt, tree))
         if attempt.patch.action == "drop":
             return Attempt(attempt.patch, attempt.base, Merge(tree))
-        return self._apply_rules(attempt, tree)
+        return self._apply_rules(attempt, done, tree)
 
     def look_ahead(self, done: Sequence[Patch], tree: str) -> Iterator[Forecast]:
         """Try all the patches after those in `done`, going on past conflicts.
@@ -100,7 +105,8 @@ class Replayer:
             attempt = self.attempt(tried, patch_wins)
             patch = attempt.patch
             if patch.action != "drop":
-                other = attempt.merge if patch_wins == upstream_wins else self._try_again(attempt, upstream_wins)
+                is_same = patch_wins == upstream_wins
+                other = attempt.merge if is_same else self._try_again(attempt, tried, upstream_wins)
                 if other.conflicts and not attempt.merge.conflicts:
                     follows = _causes(other.paths, tried[len(done) :])
                     patch = replace(patch, outcome="conflict", conflicts=other.paths, follows=follows)
@@ -109,10 +115,10 @@ class Replayer:
             tried.append(patch)
             yield Forecast(patch, patch_wins)
 
-    def _try_again(self, attempt: Attempt, tree: str) -> Merge:
+    def _try_again(self, attempt: Attempt, done: Sequence[Patch], tree: str) -> Merge:
         """Merge an attempt's patch into another tree, with the same merge base."""
         merge = self._repo.merges.pick(self._repo.objects.commit(attempt.patch.commit), tree, attempt.base)
-        return self._apply_rules(Attempt(attempt.patch, attempt.base, merge), tree).merge if merge.conflicts else merge
+        return self._apply_rules(Attempt(attempt.patch, attempt.base, merge), done, tree).merge
 
     def _is_live(self, patch: Patch) -> bool:
         """Return whether the fork wrote the patch, and its tree really rests on it."""
@@ -134,16 +140,21 @@ class Replayer:
         # An ancestor of the new base is no backport: a patch that reverts one means to differ from upstream.
         dropped = [patch.commit for patch in done if patch.action == "drop" and self._is_live(patch)]
         picked = [patch.commit for patch in done if patch.action != "drop"]
-        protection = self._guard.adjusted_base(commit, tree, dropped, picked)
+        skipped = {patch.commit for patch in done if was_skipped(patch)}
+        protection = self._guard.adjusted_base(commit, tree, dropped, picked, skipped)
         if protection is None:
             return plain
         merge = self._repo.merges.pick(commit, tree, protection.base)
         if merge == plain.merge:
             return plain
+        # A skip does not show that upstream has the patch.
+        is_upstreams = skipped.isdisjoint(protection.backports)
         if _changes_nothing(merge, tree):
-            patch = plain.patch.dropped("reverted", messages.ONLY_UNDOES_BACKPORTS(commits=protection.backports))
+            template = messages.ONLY_UNDOES_BACKPORTS if is_upstreams else messages.ONLY_UNDOES_SKIPPED
+            patch = plain.patch.dropped("reverted", template(commits=protection.backports))
         else:
-            note = messages.UNDOING_LEFT_OUT(paths=protection.paths, commits=protection.backports)
+            template = messages.UNDOING_LEFT_OUT if is_upstreams else messages.UNDOING_OF_SKIPPED
+            note = template(paths=protection.paths, commits=protection.backports)
             patch = replace(plain.patch, outcome="resolved").noted(note)
         return Attempt(patch, protection.base, merge)
 
@@ -164,12 +175,22 @@ class Replayer:
             return patch.noted(*(note for note in notes if note not in patch.typed_notes))
         return patch.dropped("empty", messages.EMPTY_OR_DISCARDED() if merge.interleaved else messages.EMPTY())
 
-    def _apply_rules(self, merged: Attempt, tree: str) -> Attempt:
+    def _apply_rules(self, merged: Attempt, done: Sequence[Patch], tree: str) -> Attempt:
         """Let the conflict rules resolve what needs no person, and set the patch's outcome by what is left."""
         patch = merged.patch
         commit = self._repo.objects.commit(patch.commit)
-        fork_point = self._plan.fork_point if self._plan.fork else None
-        pick = Pick(self._repo, commit, tree, merged.merge, patch.forced, self._outputs, self._recorded, fork_point)
+        pick = Pick(
+            repo=self._repo,
+            commit=commit,
+            ours=tree,
+            merge=merged.merge,
+            forced=patch.forced,
+            plan=self._plan,
+            done=done,
+            settings=self._settings,
+            builds=self._builds,
+            recorded=self._recorded,
+        )
         results = apply_rules(pick)
         merge = results.merge
         if results.skipped:

@@ -8,12 +8,13 @@ from msgspec import Struct
 from ...core.go.derived import module_folder
 from ...core.notes import Note
 from ..conflicts.blame import Culprit
-from ..model import Patch, Plan, deferred_paths
+from ..model import Break, Patch, Plan, deferred_paths, with_breaks
 from ..proof import Proof
 from . import messages
 from .operation import Operation
 from .phases import (
     Aborting,
+    BuildFailed,
     Conflict,
     ExecFailed,
     Finishing,
@@ -66,6 +67,12 @@ class RebaseResult(Struct, frozen=True, kw_only=True):
     typed_notes: tuple[Note, ...] = ()
     # None until it has run. A plan's is that of the result which the plan is expected to have.
     proof: Proof | None = None
+    # Those of the patches, and any errors of the build for which no patch can be named.
+    breaks: tuple[Break, ...] = ()
+    # Whether the build and the commands of --exec pass. None if neither has run.
+    built: bool | None = None
+    # What a person should know before resolving the conflict.
+    advice: tuple[Note, ...] = ()
 
     @property
     def stopped_at(self) -> Patch | None:
@@ -74,10 +81,10 @@ class RebaseResult(Struct, frozen=True, kw_only=True):
 
     @property
     def needs_a_person(self) -> bool:
-        """Whether the operation is not over or, for a plan, would stop at a conflict or as unproven."""
+        """Whether the operation is not over or, for a plan, would stop at a conflict, the proof or the build."""
         if self.status == "planned":
             is_unproven = self.proof is not None and not self.proof.holds
-            return is_unproven or any(patch.outcome == "conflict" for patch in self.patches)
+            return is_unproven or self.built is False or any(patch.outcome == "conflict" for patch in self.patches)
         return self.status not in ("finished", "aborted")
 
 
@@ -94,7 +101,7 @@ def result_of(state: State, status: Status, root: Path | None) -> RebaseResult:
         status=status,
         plan=state.plan,
         root=root,
-        patches=(*state.done, *remaining),
+        patches=with_breaks((*state.done, *remaining), state.breaks),
         replayed=len(state.done),
         to=state.options.to,
         tip=state.tip,
@@ -111,6 +118,9 @@ def result_of(state: State, status: Status, root: Path | None) -> RebaseResult:
         typed_failure=failure,
         typed_notes=notes,
         proof=state.proof,
+        breaks=state.breaks,
+        built=False if isinstance(failed_exec, ExecFailed) else state.built,
+        advice=phase.advice if isinstance(phase, Conflict) else (),
     )
 
 
@@ -126,7 +136,7 @@ def _failure(phase: Phase) -> Note | None:
 
 def _still_deferred(state: State, phase: Phase) -> tuple[str, ...]:
     """Return the files that still wait for regeneration."""
-    if isinstance(phase, Testing | Unproven | ExecFailed | Finishing):
+    if isinstance(phase, Testing | Unproven | BuildFailed | ExecFailed | Finishing):
         return ()
     if isinstance(phase, NeedsRegeneration):
         return phase.paths

@@ -9,8 +9,10 @@ from msgspec.structs import replace
 from ...core.config import RebaseSettings, read_settings
 from ...core.git import Repository
 from ...core.progress import Progress, quiet
-from ..model import Plan, deferred_paths
+from ..breakage import find_breaks
+from ..model import Plan, deferred_paths, with_breaks
 from . import machine, messages
+from .build_check import build_forecast, has_errors
 from .context import Context
 from .operation import Operation, Options, Slot
 from .phases import Stop
@@ -22,19 +24,37 @@ from .store import StateStore
 from .worktree import require_free
 
 
-def dry_run(repo: Repository, plan: Plan, settings: RebaseSettings, *, recorded: bool = True) -> RebaseResult:
-    """Run a plan's merges, going on past conflicts, without changing a ref, an index or a file."""
+def dry_run(
+    repo: Repository,
+    plan: Plan,
+    settings: RebaseSettings,
+    *,
+    recorded: bool = True,
+    build: bool = False,
+    progress: Progress = quiet,
+) -> RebaseResult:
+    """Run a plan's merges, going on past conflicts, without changing a ref, an index or a file.
+
+    With `build`, Go type-checks the result in a temporary folder.
+    """
     tree = repo.objects.commit(plan.onto.commit).tree
-    forecast = list(Replayer(repo, plan, settings, recorded=recorded).look_ahead([], tree))
+    forecast = list(Replayer(repo, plan, settings, recorded=recorded, builds=build).look_ahead([], tree))
     patches = tuple(patch for patch, _ in forecast)
     notes = plan.typed_notes
     if not settings.regenerate and (generated := deferred_paths(patches, "generator")):
         notes += (messages.NO_STEP_CONFIGURED(paths=generated),)
+    tree = forecast[-1].tree if forecast else tree
+    errors = build_forecast(repo, plan, patches, tree, progress) if build else None
+    if build and errors is None:
+        notes += (messages.PLAN_NOT_BUILT(),)
+    breaks = find_breaks(repo, plan, patches, tree) if errors is None else errors
     return RebaseResult(
         status="planned",
         plan=plan,
         root=repo.root,
-        patches=patches,
+        patches=with_breaks(patches, breaks),
+        breaks=breaks,
+        built=None if errors is None else not has_errors(errors),
         notes=tuple(map(str, notes)),
         put_off=tuple(deferred_paths(patches)),
         typed_notes=notes,
@@ -118,12 +138,12 @@ class Session:
                 raise _busy(state)
             return machine.advance(context)
 
-    def resume(self) -> RebaseResult:
-        """Go on after a stop or a kill."""
+    def resume(self, *, fold: bool = False) -> RebaseResult:
+        """Go on after a stop or a kill. With `fold`, a person's fixes join the patches that needed them."""
         with self._in_progress() as context:
             _retire_shown_notes(context.state)
             _reread_steps(context.state)
-            return machine.resume(context)
+            return machine.resume(context, fold=fold)
 
     def skip(self, reason: str | None = None) -> RebaseResult:
         """Leave out the patch, the step or the check at which the operation stopped, and go on."""

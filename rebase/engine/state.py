@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...core.config import RebaseSettings, RegenerationStep
 from ...core.go.vendored import HandEdit
 from ...core.notes import Note
-from ..model import Patch, Plan, is_tidying
+from ..model import Break, Patch, Plan, is_tidying
 from ..proof import Proof
 from .operation import Operation, Options
 from .phases import Aborting, Phase, Replaying, Stop
@@ -60,6 +60,12 @@ class State(Struct, kw_only=True):
 
     # None until the result has been compared with the expected tree.
     proof: Proof | None = None
+    # Those of the tip or, at a conflict, of the result that is forecast.
+    breaks: tuple[Break, ...] = ()
+    # Whether the build and the commands of --exec pass, as far as they have run. None until one has.
+    built: bool | None = None
+    # Whether a person chose to go on without a build that passes.
+    accepts_build: bool = False
 
     # The ids of the resolutions that this operation has recorded.
     resolutions: list[str] = []

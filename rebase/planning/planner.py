@@ -46,7 +46,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: Seq
     # The merges below must use the same merge drivers as the replay will.
     repo.merges.use_attributes(onto.commit, repo.diffs.between(fork_point, branch.commit))
     series = find_series(repo, start.commit, branch.commit, onto.commit, reader)
-    merge_changes = _merge_changes_of(repo, series, fork_point, branch, settings)
+    merge_changes = _merge_changes_of(repo, series, fork_point, ends, settings)
     patches = list(series.patches)
     if synthetic := merge_changes.commit:
         evidence = messages.ONLY_IN_MERGES(paths=list(repo.diffs.of(synthetic.id)))
@@ -91,12 +91,12 @@ def _merge_bases(repo: Repository, branch: Ref, other: Ref, option: str) -> list
 
 
 def _merge_changes_of(
-    repo: Repository, series: Series, fork_point: str, branch: Ref, settings: RebaseSettings
+    repo: Repository, series: Series, fork_point: str, ends: Ends, settings: RebaseSettings
 ) -> MergeChanges:
     """Find what the fork's tree has beyond the fork point and the live patches above it."""
-    above_fork_point = set(repo.history.commits(branch.commit, f"^{fork_point}"))
+    above_fork_point = set(repo.history.commits(ends.branch.commit, f"^{fork_point}"))
     live = [commit for commit in series.live if commit.id in above_fork_point]
-    return find_merge_changes(repo, fork_point, live, branch.commit, settings.tag_prefix)
+    return find_merge_changes(repo, fork_point, live, ends.branch.commit, ends.onto.commit, settings.tag_prefix)
 
 
 def _choose_actions(

@@ -8,9 +8,22 @@ The planner and the conflict rules are what is being checked, so none of their c
 """
 
 from .claim import Claim, Edit
-from .lines import EXISTS, Delta, LineReader, delta, display, hunks, is_module_file, is_property, is_significant, total
+from .lines import (
+    EXISTS,
+    Delta,
+    LineReader,
+    delta,
+    display,
+    hunks,
+    is_module_file,
+    is_property,
+    is_reordered,
+    is_significant,
+    total,
+)
 from .model import Difference, OverwrittenLines, Proof
 from .prove import compare, prove
+from .revived import revived_lines
 
 __all__ = [
     "EXISTS",
@@ -27,7 +40,9 @@ __all__ = [
     "hunks",
     "is_module_file",
     "is_property",
+    "is_reordered",
     "is_significant",
     "prove",
+    "revived_lines",
     "total",
 ]

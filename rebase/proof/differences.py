@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from ...core.go.derived import is_derived
 from . import vendor_edits
 from .claim import Claim
+from .dead_replacements import dead_replacements
 from .ledger import Account, Ledger
 from .lines import Delta, Lines, delta, display, hunks, is_module_file, is_significant
 from .model import Difference, DifferenceKind, OverwrittenLines
+from .revived import revived_lines
 
 _MAX_LINES = 200
 
@@ -20,6 +22,12 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
             yield _difference(ledger, claim, account.path, "lines", _in_file_order(account))
         elif account.has_unexplained_order():
             yield _difference(ledger, claim, account.path, "order", _diff(account))
+    for revived in revived_lines(ledger, claim):
+        lines = tuple(f"+{display(line)}" for line in revived.lines)
+        shown = lines[:_MAX_LINES]
+        yield Difference(revived.path, "revived", shown, len(lines) - len(shown), (revived.patch,))
+    for path, line in dead_replacements(ledger, claim):
+        yield _difference(ledger, claim, path, "dead-replace", [("-", line)])
     for path, balance in vendor_edits.lost_edits(ledger.repo, claim):
         yield _difference(ledger, claim, path, "vendor-edit", _signed(balance, sorted(balance)))
     for path in vendor_edits.unchecked_files(ledger.repo, claim):

@@ -188,6 +188,12 @@ class Ledger:
             sides = ((self.reader.of(path, side) for side in change) for change in changes)
             account.may_be_reordered |= any(is_reordered(old, new) for old, new in sides)
 
+    def explain_move(self, source: Account, destination: Account) -> None:
+        """Strike out the lines that one file lacks and the other has too many of, and the reverse."""
+        moved = dict(source.balance)
+        rest = inverse(destination.explain(inverse(moved)))
+        source.explain({line: count - rest.get(line, 0) for line, count in moved.items()})
+
     def explain_under_other_names(self, patch: str, only: Collection[str] | None = None) -> None:
         """Account for the absence of a patch's changes in the files that have another name in the result."""
         changes = self.repo.diffs.of(patch)

@@ -28,6 +28,7 @@ EXISTS = _PROPERTY + b"the file"
 _CACHED_FILES = 2048
 _ORDINARY_MODE = "100644"
 _SPACES = re.compile(rb"  +")
+_IMPORT = re.compile(rb'(?:import |\t)(?:(?!return )[\w.]+ )?"[\w./~-]+"')
 _PUNCTUATION = b" \t\r{}()[],;"
 _COMMENT_STARTS = (b"//", b"#", b"/*", b"*")
 
@@ -128,6 +129,11 @@ def is_significant(line: bytes) -> bool:
 def is_code(line: bytes) -> bool:
     """Return whether a line is significant text, and no comment."""
     return is_significant(line) and not is_property(line) and not line.lstrip().startswith(_COMMENT_STARTS)
+
+
+def is_import(line: bytes) -> bool:
+    """Return whether a line looks like one of a Go file's imports."""
+    return _IMPORT.fullmatch(line) is not None
 
 
 def delta(old: Iterable[bytes], new: Iterable[bytes]) -> Delta:

@@ -21,7 +21,7 @@ class MergeChanges(NamedTuple):
 
 
 def find_merge_changes(
-    repo: Repository, fork_point: str, live: Iterable[Commit], branch: str, tag_prefix: str
+    repo: Repository, fork_point: str, live: Iterable[Commit], branch: str, onto: str, tag_prefix: str
 ) -> MergeChanges:
     """Replay the live patches on the fork point, and return how the tree of `branch` differs from the result."""
     tree = repo.objects.commit(fork_point).tree
@@ -34,9 +34,12 @@ def find_merge_changes(
     differences = repo.diffs.between(tree, tip.tree) if tree != tip.tree else {}
 
     # Where the replay had a conflict, an earlier merge had one too. The difference there is only that between a
-    # person's resolution and the arbitrary one above, so it makes no sense as a patch.
+    # person's resolution and the arbitrary one above. It makes sense as a patch only if the rebase resolves the
+    # conflict in the same way, as the rule `fork-only` does in a file that upstream has not changed.
+    file = repo.objects.file
+    conflicted = {path for path in conflicted & differences.keys() if file(fork_point, path) != file(onto, path)}
     notes: list[Note] = []
-    if resolved_by_hand := sorted(differences.keys() & conflicted):
+    if resolved_by_hand := sorted(conflicted):
         notes.append(
             messages.EARLIER_MERGES_RESOLVED_BY_HAND(paths=resolved_by_hand, fork_point=fork_point, tip=branch)
         )

@@ -9,6 +9,10 @@ Some forks pick their series onto the new tag and then merge the old branch for 
 A and B are superseded by their copies. C has no copy, so the tree of M decides. If M has C's changes, C reached the
 fork through the merge and is still live. Otherwise that rebase left it out, and it is superseded too.
 
+The old side also holds the copies of every earlier rebase, and patches that the new side has since squashed or
+rewritten. Of a patch's copies at most one stays live, and a commit that left no line in M stays only if a later one
+does not apply without it.
+
 A wrong guess here loses nothing, because `merge_changes` compares the live patches with the fork's tree afterwards.
 """
 
@@ -57,19 +61,51 @@ def _replaced_in_merge(
     """Return the evidence for each commit of a merge's old side, given newest first, that is no longer live."""
     repo.diffs.load(commit.id for commit in old_side)
     replaced: dict[str, Note] = {}
-    # The files of the commits that stay live. An older commit with no copy that changed one is what they build on.
+    live: set[str] = set()
+    # The commits that may have been overwritten by a live one, which then builds on them.
+    groundwork: list[str] = []
     live_paths: set[str] = set()
+    newest_copies: dict[tuple[bytes, str], str] = {}
     for commit in old_side:
         paths = repo.diffs.of(commit.id).keys()
         copy = copies.get(commit.id)
         # A cherry-pick keeps the author and the author's date, so this tells a copy from a mere repeat of the title.
+        identity = commit.author, commit.subject
         if copy and copy.author == commit.author:
             replaced[commit.id] = messages.PICKED_AGAIN(copy=copy.id)
-        elif gain.includes(commit) or (copy is None and live_paths & paths):
+        elif identity in newest_copies:
+            replaced[commit.id] = messages.PICKED_AGAIN(copy=newest_copies[identity])
+        elif gain.includes(commit):
+            live.add(commit.id)
             live_paths |= paths
+            newest_copies[identity] = commit.id
         else:
             replaced[commit.id] = messages.REPLACED_BY_MERGE(merge=gain.merge.id)
+            if copy is None and live_paths & paths:
+                groundwork.append(commit.id)
+                live_paths |= paths
+    for commit in _needed_groundwork(repo, gain.new_tip, old_side, live, groundwork):
+        del replaced[commit]
     return replaced
+
+
+def _needed_groundwork(
+    repo: Repository, new_tip: str, old_side: list[Commit], live: set[str], groundwork: list[str]
+) -> list[str]:
+    """Return the fewest of the newest commits of `groundwork` with which the `live` ones apply on the new side."""
+
+    def applies(commits: set[str]) -> bool:
+        tree = repo.objects.commit(new_tip).tree
+        for commit in reversed(old_side):
+            if commit.id in commits:
+                merge = repo.merges.pick(commit, tree)
+                if merge.conflicts:
+                    return False
+                tree = merge.tree
+        return True
+
+    choices = (groundwork[:count] for count in range(len(groundwork) + 1)) if groundwork else ()
+    return next((choice for choice in choices if applies({*live, *choice})), list[str]())
 
 
 class _MergeGain:
@@ -78,6 +114,7 @@ class _MergeGain:
     def __init__(self, repo: Repository, merge: Commit, old_tip: str, new_tip: str) -> None:
         self._repo = repo
         self.merge = merge
+        self.new_tip = new_tip
         changes = repo.diffs.between(new_tip, merge.id)
         hunks = repo.diffs.hunks(new_tip, merge.id, changes)
         self._lines = {path: signed_lines(hunks[path]) for path in changes}

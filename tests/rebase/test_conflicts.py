@@ -23,7 +23,9 @@ def test_stop_resolve_continue(conflicted):
     stopped = conflicted.apply()
 
     assert (stopped.status, stopped.stopped_at.subject) == ("conflict", SUBJECTS[1])
-    assert re.search(r"<{7} HEAD\nupstream\n={7}\nfork\n>{7} \w+", (stopped.worktree / "a.txt").read_text())
+    assert re.search(
+        r"<{7} HEAD\nupstream\n\|{7} .*\na.txt line 5\n={7}\nfork\n>{7} \w+", (stopped.worktree / "a.txt").read_text()
+    )
     assert Repo(stopped.worktree).git("status", "--short") == "UU a.txt"
     assert [culprit.subject for culprit in stopped.culprits] == ["change line five"]
     assert rebase.status(conflicted.path) == stopped

@@ -69,7 +69,8 @@ def test_upstreams_fix_reaches_a_file_that_was_copied_and_then_deleted(repo):
     ],
 )
 def test_the_audit_names_a_lost_directive(repo, old, new):
-    text = "module m\n\ngo 1.22\n\nrequire example.com/lib v1.0.0\n\nreplace k8s.io/apiserver => k8s.io/apiserver v0.31.0\n"
+    text = "module m\n\ngo 1.22\n\nrequire example.com/lib v1.0.0\n\n"
+    text += "replace k8s.io/apiserver => k8s.io/apiserver v0.31.0\n"
     repo.share({"go.mod": text})
     lost = repo.commit(f"{CARRY}directive", {"go.mod": text.replace(old, new)})
     kept = repo.commit(f"{CARRY}other", {"other": "other"})

@@ -117,10 +117,19 @@ def test_changes_made_inside_a_merge_commit_are_carried(repo):
     assert repo.line("new", "b.txt", 3) == "typed into the merge"
 
 
-def test_conflict_resolved_in_an_earlier_merge_is_named(conflicted):
+def test_conflict_resolved_in_an_earlier_merge_is_not_asked_again(conflicted):
     conflicted.git("merge", "v1.1.0", check=False)
     conflicted.commit("merge", {"a.txt": "by hand\n"})
     conflicted.release("v1.2.0")
+    assert conflicted.apply("v1.2.0").status == "finished"
+    assert conflicted.show("new", "a.txt") == "by hand\n"
+
+
+def test_conflict_resolved_in_an_earlier_merge_is_named_if_upstream_changed_the_file_since(conflicted):
+    conflicted.git("merge", "v1.1.0", check=False)
+    conflicted.commit("merge", {"a.txt": "by hand\n"})
+    with conflicted.upstream("v1.2.0"):
+        conflicted.edit("more", "a.txt", {20: "more"})
     (note,) = conflicted.plan("v1.2.0").notes
     assert "by hand in a.txt" in note
 

@@ -5,6 +5,7 @@ file is then replaced with the sample.
 """
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,18 @@ def state_file(repo):
     return path
 
 
+def _store_conflict_without_base(repo, monkeypatch):
+    """Store the tree that the samples name, which is that of a conflict whose markers do not show the base."""
+    worktree = json.loads(state_file(repo).read_text())["worktree"]
+    if worktree and Path(worktree).exists():
+        for file in Path(worktree).glob("*.txt"):
+            file.write_text(re.sub(r"(?s)\|{7} .*?(?=={7})", "", file.read_text()))
+        with monkeypatch.context() as patched:
+            patched.setenv("GIT_INDEX_FILE", str(repo.path / ".git/other-index"))
+            for command in (("add", "--all"), ("write-tree",)):
+                Repo(Path(worktree)).git(*command)
+
+
 @pytest.fixture(params=[1, 2], ids=["format-1", "format-2"])
 def stored(request, repo, monkeypatch):
     """Run a scenario, swap its state file for the sample, and check that `command` gives the same JSON as before."""
@@ -81,6 +94,7 @@ def stored(request, repo, monkeypatch):
     def load(scenario, *command):
         scenario(repo, lambda *arguments: kfork(repo.path, *arguments))
         expected = kfork(repo.path, *command, "--format=json").json
+        _store_conflict_without_base(repo, monkeypatch)
         sample = (DATA / f"state-format-{request.param}/{scenario.__name__}.json").read_text()
         assert json.loads(sample)["version"] == request.param
         state_file(repo).write_text(sample.replace("@HOME@", str(repo.path.parent)))
@@ -102,7 +116,8 @@ def _without_sentences(value):
         return value
     counted = {key: len(value[key]) for key in ("notes",) if key in value}
     present = {key: bool(value[key]) for key in ("evidence", "inferred", "failure", "message") if key in value}
-    return {key: _without_sentences(item) for key, item in value.items()} | counted | present
+    # A stop holds only the diffs that its own release worked out.
+    return {key: _without_sentences(item) for key, item in value.items() if key != "diff"} | counted | present
 
 
 def test_a_conflict_goes_on_and_keeps_what_was_decided(repo, stored):

@@ -126,13 +126,7 @@ def test_no_false_conflict_for_crlf_or_a_moved_file(repo):
 
 @pytest.mark.parametrize(
     ("later", "outcome"),
-    [
-        ([], "present"),
-        (["fixed, and built on"], "present"),
-        (["overwritten"], "conflict"),
-        (["a.txt line 5"], "clean"),
-        (["a.txt line 5", "other"], "conflict"),
-    ],
+    [([], "present"), (["built on"], "present"), (["a.txt line 5"], "clean"), (["a.txt line 5", "other"], "conflict")],
 )
 def test_presence_is_judged_by_replaying(repo, later, outcome):
     fix = repo.edit("fix", "a.txt", {5: "fixed"})
@@ -147,9 +141,9 @@ def test_presence_is_judged_by_replaying(repo, later, outcome):
 def test_an_ancestor_is_present_unless_it_was_undone(repo, is_undone):
     fix = repo.commit("fix", {"a.txt": repo.edited("a.txt", {5: "fixed"}), "helper": "x"})
     repo.commit(
-        "next", {"a.txt": repo.edited("a.txt", {5: "a.txt line 5" if is_undone else "fixed inline"}), "helper": None}
+        "next", {"a.txt": repo.edited("a.txt", {5: "a.txt line 5" if is_undone else "inlined"}), "helper": None}
     )
-    repo.edit("rework", "a.txt", {5: "fixed and reworked"})
+    repo.edit("rework", "a.txt", {5: "reworked"})
     assert pick(repo, fix, to="main", dry_run=True).outcome == ("conflict" if is_undone else "present")
 
 

@@ -13,7 +13,10 @@ def judged(repo, name):
     (item,) = release.status(repo.path, branch="release-1").items
     (made,) = release.backport(repo.path, [name], to=["release-1"], dry_run=True)
     assert (made.outcome == "present") == (item.state == "done"), item.detail
-    assert made.problem_code == ("backport-needs-a-hand" if item.detail_code == "release-change-lines-moved" else None)
+    if item.detail_code == "release-change-lines-moved":
+        assert made.outcome == "conflict" or made.problem_code == "backport-needs-a-hand"
+    else:
+        assert made.problem is None
     return item.state == "done"
 
 

@@ -51,7 +51,7 @@ def judge(repo, base, on_main, on_branch):
     (made,) = release.backport(repo.path, [fix], to=["release-1"], dry_run=True)
     assert (made.outcome == "present") == (item.state == "done"), item.detail
     # A pick that comes to nothing must not pass for a success.
-    is_emptied = made.outcome != "present" and made.picks[0].action == "drop"
+    is_emptied = made.outcome not in ("present", "conflict") and made.picks[0].action == "drop"
     assert made.problem_code == ("backport-needs-a-hand" if is_emptied else None)
     return "present" if made.outcome == "present" else " ".join(note.code for note in made.picks[0].typed_notes)
 

@@ -12,7 +12,7 @@ def states(repo, **options):
 def land(repo, commit):
     (made,) = release.backport(repo.path, [commit], to=["release-1"])
     if made.outcome == "conflict":
-        resolve(made.report, text=repo.edited("a.txt", {5: "fixed, and adapted"}))
+        resolve(made.report, text=repo.edited("a.txt", {5: "adapted"}))
         (made,) = release.resume_backports(repo.path)
     repo.git("branch", "--force", "release-1", made.branch)
 

@@ -1,7 +1,20 @@
 """The conflict rules, one in each module, with its wording. docs/resolving.md describes them for users."""
 
 from ..resolver import Resolver
-from . import deleted, generated, go_import_repair, go_imports, go_mod, go_sum, recorded, vendor
+from . import (
+    deleted,
+    fork_only,
+    generated,
+    go_import_repair,
+    go_imports,
+    go_lines,
+    go_mod,
+    go_sum,
+    moved_folder,
+    owned,
+    recorded,
+    vendor,
+)
 
 # Each rule sees only the conflicts that those before it have left.
 RULES: tuple[Resolver, ...] = (
@@ -14,6 +27,11 @@ RULES: tuple[Resolver, ...] = (
     go_sum,
     generated,
     go_imports,
-    # Last, because a person was only ever asked about what the other rules leave.
+    recorded.Early(),
+    moved_folder,
+    fork_only,
+    owned,
+    go_lines,
+    # Last, because a person is only ever asked about what the other rules leave.
     recorded,
 )

@@ -50,10 +50,10 @@ def resolve(pick: Pick) -> Iterator[Decision]:
 def _earlier_copies(pick: Pick, deleted: Mapping[str, Stages]) -> dict[str, str]:
     """Return the copy that an earlier patch made of each deleted file, if git takes the two for a rename."""
     originals = {path: stages.base for path, stages in deleted.items() if not derived.is_derived(path)}
-    if pick.fork_point is None or not originals:
+    if pick.plan.fork is None or not originals:
         return {}
     repo, tree = pick.repo, pick.commit.tree
-    added = (path for path, change in repo.diffs.between(pick.fork_point, tree).items() if change.old is None)
+    added = (path for path, change in repo.diffs.between(pick.plan.fork_point, tree).items() if change.old is None)
     before_copying = repo.objects.edit_tree(tree, dict.fromkeys(added) | originals)
     return repo.diffs.renames(before_copying, tree, skipped_folder="vendor")
 
@@ -84,17 +84,21 @@ def _removed_folders(pick: Pick) -> tuple[str, ...]:
 def _find_destination(pick: Pick, path: str, stages: Stages) -> str | None:
     """Return the file into which the patch moves a deleted file's code, since upstream's change may be needed there.
 
-    That is one which gains a line that upstream changed, or at least half of the deleted file's lines.
+    That is one which gains a line that upstream changed, or the most of the deleted file's lines, if at least half
+    of those are moved at all.
     """
     if derived.is_derived(path) or basename(path) in derived.MODULE_FILES:
         return None
     base = _significant_lines(pick, stages.base)
     changed_upstream = {line for line in base - _significant_lines(pick, stages.ours) if len(line) >= _RARE_LENGTH}
+    moved: dict[str, set[bytes]] = {}
     for other, (old, new) in pick.changes.items():
         if new and not derived.is_derived(other):
-            added = _significant_lines(pick, new) - _significant_lines(pick, old)
-            if added & changed_upstream or len(added & base) * 2 >= max(len(base), 1):
+            moved[other] = base & (_significant_lines(pick, new) - _significant_lines(pick, old))
+            if moved[other] & changed_upstream:
                 return other
+    if len(set[bytes]().union(*moved.values())) * 2 >= max(len(base), 1):
+        return max(moved, key=lambda other: len(moved[other]))
     return None
 
 

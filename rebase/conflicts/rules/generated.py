@@ -16,7 +16,9 @@ DEFERRED = NoteTemplate("generated-deferred", "deferred to regeneration")
 def resolve(pick: Pick) -> Iterator[Decision]:
     """Defer each conflicted file that is among a step's outputs, or that both sides mark as generated."""
     for path, stages in pick.edited_files():
-        if any(matches_glob(path, glob) for glob in pick.outputs) or _is_marked_on_both_sides(pick, path, stages):
+        if any(matches_glob(path, glob) for glob in pick.settings.outputs) or _is_marked_on_both_sides(
+            pick, path, stages
+        ):
             yield Deferred(path, stages.ours, DEFERRED(), "generator")
 
 

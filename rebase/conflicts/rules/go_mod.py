@@ -4,27 +4,39 @@ from collections.abc import Iterator
 from posixpath import basename
 
 from ....core.go.derived import MODULE_FILES
-from ....core.go.mod_merge import ModMergeError, merge_module_file
+from ....core.go.mod_merge import ModMergeError, merge_directives
 from ....core.notes import NoteTemplate
-from ..resolver import Decision, Declined, Deferred, Pick
+from ..resolver import Decision, Declined, Deferred, PartlyResolved, Pick
 
 NAME: str = "go-mod"
 
 MERGED = NoteTemplate("go-mod-merged", "merged by directive, to be tidied")
 NOT_MERGED = NoteTemplate("go-mod-not-merged", "{path} is not merged by directive: {reason}.")
+PARTLY_MERGED = NoteTemplate("go-mod-partly-merged", "merged by directive, with only the disputed ones marked")
+DISPUTED = NoteTemplate("go-mod-disputed", "In {path}, {reasons:list}.")
+GO_LINE_KEPT = NoteTemplate(
+    "go-mod-go-line-kept", "It lowers the `go` line of {path} to {version}. Upstream has raised it, and that is kept."
+)
 
 
 def resolve(pick: Pick) -> Iterator[Decision]:
-    """Merge each conflicted module file, or decline it if upstream deleted it or a directive is disputed."""
+    """Merge each conflicted module file, leaving its disputed directives to a person."""
     for path, stages in pick.edited_files():
         if basename(path) not in MODULE_FILES:
             continue
         if stages.ours is None:
             yield Declined(path)
             continue
+        old_upstream = pick.repo.objects.read_file(pick.plan.fork_point, path) if pick.plan.fork else None
         try:
-            merged = merge_module_file(*pick.read(stages))
+            merged = merge_directives(*pick.read(stages), old_upstream)
         except ModMergeError as error:
             yield Declined(path, NOT_MERGED(path=path, reason=error.reason))
+            continue
+        if merged.overruled_go:
+            yield GO_LINE_KEPT(path=path, version=merged.overruled_go)
+        if merged.disputes:
+            yield PartlyResolved(path, pick.write(stages, merged.text), PARTLY_MERGED())
+            yield DISPUTED(path=path, reasons=merged.disputes)
         else:
-            yield Deferred(path, pick.write(stages, merged), MERGED(), "tidying")
+            yield Deferred(path, pick.write(stages, merged.text), MERGED(), "tidying")

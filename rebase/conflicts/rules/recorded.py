@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ....core.notes import NoteTemplate
+from ..recorded_resolutions import Match
 from ..resolver import Decision, PartlyResolved, Pick, Resolved, Skipped
 
 NAME: str = "recorded"
@@ -18,20 +19,35 @@ UNREADABLE = NoteTemplate(
 
 
 def resolve(pick: Pick) -> Iterator[Decision]:
-    """Use the recorded resolution that leaves the fewest conflicts. If any are left, say which records were no use."""
+    """Use a recorded resolution, unless `Early` has. If conflicts are left, say which records were no use."""
     if pick.recorded is None or not pick.merge.conflicts:
         return
-    match = pick.recorded.best_match(pick.commit, pick.merge)
-    if match and match.record.skipped:
-        if not pick.forced:
-            yield Skipped(SKIPPED(by=match.record.by, id=match.record.id))
-        return
-    if match:
-        note = REUSED(id=match.record.id, by=match.record.by)
-        detail = f"{match.record.id}, by {match.record.by}"
-        yield from (Resolved(path, entry, note, detail) for path, entry in match.edits.items())
-        yield from (PartlyResolved(path, draft, note, detail) for path, draft in match.drafts.items())
+    match = None if NAME in pick.used_rules else pick.recorded.best_match(pick.commit, pick.merge)
+    yield from _decisions(pick, match) if match else ()
     if match is None or match.conflicts_left:
         yield from (UNREADABLE(id=name) for name in pick.recorded.unreadable)
     if match and match.is_outdated:
         yield OUTDATED(id=match.record.id, paths=match.record.others)
+
+
+class Early:
+    """The same rule, for use before the rules that combine or choose lines. A person's answer is better than theirs.
+
+    A record holds only the conflicts that the rules left at the time, so it is looked for both before and after them.
+    """
+
+    NAME: str = NAME
+
+    def resolve(self, pick: Pick) -> Iterator[Decision]:
+        """Use the recorded resolution that leaves the fewest conflicts."""
+        if pick.recorded and pick.merge.conflicts and (match := pick.recorded.best_match(pick.commit, pick.merge)):
+            yield from _decisions(pick, match)
+
+
+def _decisions(pick: Pick, match: Match) -> Iterator[Decision]:
+    record = match.record
+    if record.skipped and not pick.forced:
+        yield Skipped(SKIPPED(by=record.by, id=record.id))
+    note, detail = REUSED(id=record.id, by=record.by), f"{record.id}, by {record.by}"
+    yield from (Resolved(path, entry, note, detail) for path, entry in match.edits.items())
+    yield from (PartlyResolved(path, draft, note, detail) for path, draft in match.drafts.items())

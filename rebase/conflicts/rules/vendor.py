@@ -19,12 +19,13 @@ def resolve(pick: Pick) -> Iterator[Decision]:
 
     A plan downloads no module, so this can't tell every hand edit. Regeneration finds those that it defers.
     """
-    for path, stages in pick.files():
+    for path, _ in pick.files():
         folder = derived.vendoring_folder(path)
         if folder is None or not derived.is_go_vendor(pick.repo, pick.ours, folder):
             continue
-        if not pick.deletes(path) and _may_be_vendored_again(pick, folder, path):
-            yield Deferred(path, stages.ours, DEFERRED(), "tidying")
+        if _may_be_vendored_again(pick, folder, path):
+            # Git pairs up similar files of different modules as renames, and then the stages hold a mix of them.
+            yield Deferred(path, pick.repo.objects.file(pick.ours, path), DEFERRED(), "tidying")
 
 
 def _may_be_vendored_again(pick: Pick, folder: str, path: str) -> bool:

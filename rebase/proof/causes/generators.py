@@ -8,6 +8,7 @@ from ....core.go.derived import has_generated_marker, is_derived, vendoring_fold
 from ..claim import Claim
 from ..ledger import Account, Ledger
 from ..lines import Delta, Lines, delta, hunks, is_module_file, is_significant, total
+from .go_modules import minimums
 
 
 def explain(ledger: Ledger, claim: Claim) -> None:
@@ -21,7 +22,11 @@ def explain(ledger: Ledger, claim: Claim) -> None:
             path = account.path
             old, new = made[path]
             if is_module_file(path):
-                account.explain(ledger.reader.delta(path, made[path]))
+                pins = _lowered_requirements(ledger, claim, path)
+                change = ledger.reader.delta(path, made[path])
+                raised = {line.rpartition(b" ")[0] for line, count in change.items() if count > 0}
+                undone = raised & {line.rpartition(b" ")[0] for line in pins if change.get(line, 0) < 0}
+                account.explain({line: n for line, n in change.items() if line.rpartition(b" ")[0] not in undone})
             elif (
                 _is_generated(ledger, claim, account, old, new)
                 or _was_regenerated(ledger, claim, path)
@@ -32,6 +37,19 @@ def explain(ledger: Ledger, claim: Claim) -> None:
                 before, after = ledger.reader.of(path, old), ledger.reader.of(path, new)
                 original = ledger.reader.at(claim.start, ledger.first_name(claim.start, edit.before, path))
                 _explain_rewriting(account, original, before, after)
+
+
+def _lowered_requirements(ledger: Ledger, claim: Claim, path: str) -> set[bytes]:
+    """Return the requirements that a carried patch lowers below the old base's. Those are pins, not minimums."""
+    old = minimums(ledger.reader.at(claim.start, path))
+    changes = (ledger.repo.diffs.of(patch.commit).get(path) for patch in claim.patches if patch.action != "drop")
+    added = (line for change in changes if change for line, n in ledger.reader.delta(path, change).items() if n > 0)
+    return {
+        line
+        for line in added
+        for subject, version in minimums([line]).items()
+        if subject.startswith(b"require ") and version < old.get(subject, version)
+    }
 
 
 def _is_generated(ledger: Ledger, claim: Claim, account: Account, *versions: Entry | None) -> bool:

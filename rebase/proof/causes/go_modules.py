@@ -1,5 +1,6 @@
 """The differences that follow from how Go modules work, once a dependency has moved on to a higher version."""
 
+import re
 from functools import cached_property
 from posixpath import basename, dirname, join
 
@@ -13,6 +14,8 @@ from ..lines import Lines, is_module_file
 
 # These verbs state a minimum, so a higher version satisfies a lower one.
 _MINIMUM_VERBS = (b"require", b"go", b"toolchain")
+# So does this, which a module needs for each of Kubernetes' staging modules.
+_KUBERNETES_PIN = re.compile(rb"replace (k8s\.io/\S+) => \1")
 
 
 def explain(ledger: Ledger, claim: Claim) -> None:
@@ -23,33 +26,50 @@ def explain(ledger: Ledger, claim: Claim) -> None:
             account.is_settled = vendor.follows_its_module(account)
         elif is_module_file(account.path):
             _explain_versions(account)
+            _explain_raised_pins(account)
         elif basename(account.path) in SUM_FILES:
             _explain_checksums(account, ledger.reader.at(claim.result, join(dirname(account.path), "go.mod")))
 
 
-def _minimums(directives: Lines) -> dict[bytes, gomod.Order]:
+def minimums(directives: Lines) -> dict[bytes, gomod.Order]:
     """Return the minimum versions among directives, by what they are the version of."""
     found: dict[bytes, gomod.Order] = {}
     for directive in directives:
         subject, _, version = directive.rpartition(b" ")
-        if subject.partition(b" ")[0] in _MINIMUM_VERBS and (order := gomod.order(version.decode(errors="replace"))):
+        is_minimum = subject.partition(b" ")[0] in _MINIMUM_VERBS or _KUBERNETES_PIN.fullmatch(subject)
+        if is_minimum and (order := gomod.order(version.decode(errors="replace"))):
             found[subject] = order
     return found
 
 
 def _explain_versions(account: Account) -> None:
-    """Where both sides changed a minimum version, accept the higher one, unless a side meant to lower it."""
-    result = _minimums(account.result_lines)
+    """Where both sides changed a minimum version, accept the higher one, unless a side meant it as a pin."""
+    result = minimums(account.result_lines)
     for clash in account.clashes:
-        base, upstream, fork = map(_minimums, clash)
+        base, upstream, fork = map(minimums, clash)
         agreed: set[bytes] = set()
         for subject in upstream.keys() | fork.keys():
             versions = [side[subject] for side in (upstream, fork) if subject in side]
             both_changed = base.get(subject) not in (upstream.get(subject), fork.get(subject))
             is_lowered = subject in base and min(versions) < base[subject]
+            if subject == b"go" and subject in base and upstream.get(subject, ()) > base[subject]:
+                # Upstream's code may need the Go that it asks for.
+                is_lowered = False
             if both_changed and not is_lowered and result.get(subject) == max(versions):
                 agreed.add(subject)
         account.explain_if(lambda line, _, agreed=agreed: line.rpartition(b" ")[0] in agreed)
+
+
+def _explain_raised_pins(account: Account) -> None:
+    """Accept a pin of a Kubernetes module that was raised to the version which one side gives to the others."""
+    result, expected = minimums(account.result_lines), minimums(account.expected_lines)
+    wanted = expected | minimums([line for line, count in account.owed.items() if count > 0])
+    families = {version for side in (expected, wanted) for pin, version in side.items() if _KUBERNETES_PIN.match(pin)}
+    pins = (pin for pin in result.keys() & wanted.keys() if _KUBERNETES_PIN.match(pin))
+    raised = {pin for pin in pins if result[pin] > wanted[pin] and result[pin] in families}
+    lowered = minimums([line for line, count in account.owed.items() if count < 0])
+    raised -= {pin for pin, old in lowered.items() if wanted.get(pin, old) < old}
+    account.explain_if(lambda line, _: line.rpartition(b" ")[0] in raised)
 
 
 def _explain_checksums(account: Account, go_mod: Lines) -> None:

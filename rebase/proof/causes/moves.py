@@ -2,7 +2,7 @@
 
 from ....core.go.derived import is_derived
 from ..ledger import Ledger
-from ..lines import EXISTS, inverse
+from ..lines import EXISTS
 
 
 def explain(ledger: Ledger) -> None:
@@ -14,6 +14,4 @@ def explain(ledger: Ledger) -> None:
             continue
         for other in accounts:
             if other.result_entry is not None and gone.balance.keys() & other.balance.keys():
-                moved = dict(gone.balance)
-                rest = inverse(other.explain(inverse(moved)))
-                gone.explain({line: count - rest.get(line, 0) for line, count in moved.items()})
+                ledger.explain_move(gone, other)

@@ -6,15 +6,20 @@ from collections.abc import Iterable, Set
 from ....core.config import Override
 from ...model import Patch
 from ..claim import Claim
-from ..ledger import Ledger
+from ..ledger import Account, Ledger
+from ..lines import Delta, delta, is_significant
 
 
 def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
     """Account for the patches that people `left_out` or forced in, and for the commits that they made."""
     repo = ledger.repo
     replaced = sorted(left_out)
+    dropped_paths = {path for patch in replaced for path in repo.diffs.of(patch)}
+    upstreams = {account: _undone_additions(ledger, claim, account) for account in ledger.unsettled(dropped_paths)}
     for patch in replaced:
         ledger.explain_replacement({}, [patch])
+    for account, lacking in upstreams.items():
+        account.balance.update(lacking)
     for edit in claim.edits:
         if edit.maker == "person":
             made = repo.diffs.between(edit.before, edit.after)
@@ -27,6 +32,20 @@ def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
             ledger.explain_replacement(repo.diffs.between(edit.before, edit.after), [])
     for patch in replaced:
         ledger.explain_under_other_names(patch)
+
+
+def _undone_additions(ledger: Ledger, claim: Claim, account: Account) -> Delta:
+    """Return by how many the result has fewer than the new base of each line that is new there and in no conflict.
+
+    A dropped patch may have added the same line, but its absence is no reason for upstream's to go.
+    """
+    missing = [line for line, count in account.balance.items() if count < 0 and is_significant(line)]
+    if not missing:
+        return {}
+    old_base, new_base = (ledger.reader.at(tree, account.path) for tree in (claim.start, claim.plan.onto.commit))
+    change, known = delta(new_base, account.result_lines), {*old_base, *account.contested}
+    lacking = {line: max(change.get(line, 0), account.balance[line]) for line in missing if line not in known}
+    return {line: count for line, count in lacking.items() if count < 0}
 
 
 def left_out_by_choice(claim: Claim) -> set[str]:

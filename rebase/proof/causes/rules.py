@@ -3,24 +3,30 @@
 import json
 from collections.abc import Iterator
 from itertools import pairwise
+from posixpath import basename, dirname
 
 from ....core.git import Changes
+from ....core.globs import matches_glob
 from ....core.go.derived import is_derived
 from ...model import AutoResolution, Patch
 from ..claim import Claim, Edit
 from ..expected import fork_changes
 from ..ledger import Account, Ledger
-from ..lines import Lines, delta, inverse, is_code, is_module_file, total
+from ..lines import Lines, delta, inverse, is_code, is_import, is_module_file, total
 
 _RECORDS = "refs/kfork/resolutions"
 # Two lines this long together are unlikely to be written twice by chance.
 _RARE_LENGTH = 40
 
+_Pairs = set[tuple[bytes, bytes]]
+
 
 def explain(ledger: Ledger, claim: Claim) -> None:
-    """Account for what the rules `imports` and `recorded` did. `generators.py` has the rules that defer a file."""
+    """Account for what the rules did within a file. `generators.py` has the rules that defer one."""
+    for account in ledger.unsettled({path for patch in claim.patches for path in _files_of(patch, "owned")}):
+        _explain_owned(ledger, claim, account)
     for patch in claim.patches:
-        for account in ledger.unsettled(_files_of(patch, "imports")):
+        for account in ledger.unsettled(_files_of(patch, "imports") | _files_of(patch, "go-lines")):
             # tree-sitter is loaded only by a rebase that needs it.
             from .go_imports import explain_imports
 
@@ -30,24 +36,56 @@ def explain(ledger: Ledger, claim: Claim) -> None:
             _explain_recorded(ledger, edit, patch, records)
 
 
+def explain_combined_lines(ledger: Ledger, claim: Claim) -> None:
+    """Account for what is left in the files of the rule `go-lines`, if no token is lost or gained in it."""
+    paths = {path for patch in claim.patches for path in _files_of(patch, "go-lines")}
+    for account in ledger.open_accounts():
+        if account.path in paths:
+            from .go_tokens import explain_tokens
+
+            explain_tokens(account)
+
+
+def explain_moved_folders(ledger: Ledger, claim: Claim) -> None:
+    """Compare each file that followed its folder with what was expected at its old path, if that folder is gone."""
+    moved = {path: file.detail for patch in claim.patches for path, file in _files_of(patch, "moved-folder").items()}
+    entry = ledger.repo.objects.entry
+    for path, old in moved.items():
+        accounts = ledger.unsettled([old or "", path])
+        sides = (claim.plan.onto.commit, claim.plan.branch.commit)
+        if len(accounts) == 2 and not all(entry(side, dirname(old or "")) for side in sides):
+            ledger.explain_move(*accounts)
+
+
 def explain_deletions(ledger: Ledger, claim: Claim) -> None:
     """Account for the files that the rule `deleted` kept deleted, unless the code that upstream changed lives on."""
     if not any(_files_of(patch, "deleted") for patch in claim.patches):
         return
     deleted = {path for patch in claim.patches for path in _files_of(patch, "deleted")}
     accounts = [account for account in ledger.unsettled(deleted) if account.result_entry is None]
-    gained: set[tuple[bytes, bytes]] | None = None
+    gained: _Pairs | None = None
     for account in accounts:
         # The fork may have edited the file first, but it must be without it in the end.
         if account.is_whole_file_conflict and not account.clashes[-1].fork:
-            changed = _changed_by_upstream(account)
-            if changed and gained is None:
+            clash = account.clashes[-1]
+            is_source = not (is_derived(account.path) or is_module_file(account.path))
+            old, new = (_code_pairs(lines if is_source else ()) for lines in (clash.base, clash.upstream))
+            if old != new and gained is None:
                 gained = set(_gained_code(ledger, claim))
-            account.is_settled = changed.isdisjoint(gained or ())
+            account.is_settled = old == new or not _lives_on(old, new, gained or set())
 
 
 def _files_of(patch: Patch, rule: str) -> dict[str, AutoResolution]:
     return {file.path: file for file in patch.automatic if file.rule == rule}
+
+
+def _explain_owned(ledger: Ledger, claim: Claim, account: Account) -> None:
+    """Account for the absence of upstream's changes to a file, if the settings give it to the fork."""
+    path, globs = account.path, claim.settings.owned
+    is_owned = basename(path).startswith("OWNERS") if globs is None else any(matches_glob(path, glob) for glob in globs)
+    if is_owned:
+        account.explain(delta(*(ledger.reader.at(tree, path) for tree in (claim.plan.onto.commit, claim.start))))
+        account.is_settled = account.result_entry == ledger.repo.objects.file(claim.plan.branch.commit, path)
 
 
 def _explain_recorded(ledger: Ledger, edit: Edit | None, patch: Patch, records: dict[str, AutoResolution]) -> None:
@@ -83,13 +121,10 @@ def _recorded_paths(ledger: Ledger, record: str) -> set[str]:
     return {*index["conflicts"], *index["others"]}
 
 
-def _changed_by_upstream(account: Account) -> set[tuple[bytes, bytes]]:
-    """Return the pairs of lines of a deleted file that upstream has since changed, or put something between."""
-    if is_derived(account.path) or is_module_file(account.path):
-        return set()
-    clash = account.clashes[-1]
-    pairs = _code_pairs(clash.base) - _code_pairs(clash.upstream)
-    return {pair for pair in pairs if sum(map(len, pair)) >= _RARE_LENGTH}
+def _lives_on(old: _Pairs, new: _Pairs, gained: _Pairs) -> bool:
+    """Return whether the fork has `gained` most of a deleted file's code, or the part that upstream has changed."""
+    changed = {pair for pair in old - new if sum(map(len, pair)) >= _RARE_LENGTH}
+    return bool(changed & gained) or len(old & gained) * 2 > len(old)
 
 
 def _gained_code(ledger: Ledger, claim: Claim) -> Iterator[tuple[bytes, bytes]]:
@@ -102,7 +137,6 @@ def _gained_code(ledger: Ledger, claim: Claim) -> Iterator[tuple[bytes, bytes]]:
                 yield from gained & _code_pairs(reader.at(claim.result, path)) if gained else ()
 
 
-def _code_pairs(lines: Lines) -> set[tuple[bytes, bytes]]:
+def _code_pairs(lines: Lines) -> _Pairs:
     """Return the pairs of successive lines of code, without indentation. Imports are no code: many files share them."""
-    code = (line.strip() for line in lines if is_code(line))
-    return set(pairwise(line for line in code if not (line.endswith(b'"') and len(line.split()) <= 2 and b"/" in line)))
+    return set(pairwise(line.strip() for line in lines if is_code(line) and not is_import(line)))

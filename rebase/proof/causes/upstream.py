@@ -12,7 +12,7 @@ from ....core.go.derived import is_derived
 from ...model import Patch
 from ..claim import Claim
 from ..ledger import Account, Ledger
-from ..lines import Delta, inverse, is_significant, overlap, total
+from ..lines import Delta, delta, inverse, is_significant, overlap, total
 from .upstream_history import Coverage, UpstreamHistory
 
 
@@ -52,6 +52,19 @@ def explain(ledger: Ledger, claim: Claim, dropped: Sequence[Patch]) -> None:
             account.explain(inverse(_credit(ledger, claim, account, names, together, carried)))
 
 
+def explain_reworked_by_fork(ledger: Ledger, claim: Claim) -> None:
+    """Account for upstream's lines in a conflict, if carried patches wrote the same and went on to rework them."""
+    carried = [ledger.repo.diffs.of(patch.commit) for patch in claim.patches if patch.action != "drop"]
+    for account in ledger.open_accounts():
+        names = {account.path, ledger.first_name(claim.start, claim.result, account.path)} if account.clashes else ()
+        made = [ledger.reader.delta(name, changes[name]) for changes in carried for name in names if name in changes]
+        for clash in account.clashes:
+            added = {line: count for line, count in delta(clash.base, clash.upstream).items() if count > 0}
+            has_all = any(all(change.get(line, 0) > 0 for line in filter(is_significant, added)) for change in made)
+            if has_all and set(filter(is_significant, clash.fork)) - set(clash.base):
+                account.explain({line: -count for line, count in added.items() if line not in clash.fork})
+
+
 def _sources(ledger: Ledger, account: Account, dropped: Sequence[Patch]) -> list[_Source]:
     """Return the dropped patches' changes to a file, also those made under a name that it no longer has."""
     found: list[_Source] = []
@@ -62,7 +75,13 @@ def _sources(ledger: Ledger, account: Account, dropped: Sequence[Patch]) -> list
             if account.path in changes
             else ledger.former_names(patch.commit, account.path, account.balance)[:1]
         )
-        found += (_Source(patch, name, changes[name]) for name in names)
+        for source in (_Source(patch, name, changes[name]) for name in names):
+            # A change and its exact revert leave nothing to look for.
+            undone = (source.path, source.change.inverse())
+            if earlier := next((other for other in found if (other.path, other.change) == undone), None):
+                found.remove(earlier)
+            else:
+                found.append(source)
     return found
 
 

@@ -45,6 +45,17 @@ class _Revision:
         """Its runs of changed lines."""
         return hunks(self.old, self.new)
 
+    @cached_property
+    def sections(self) -> dict[int, dict[bytes, set[bytes]]]:
+        """The lines below each heading, in the new version (by the key 1) and in the old one (-1)."""
+        sections: dict[int, dict[bytes, set[bytes]]] = {1: {}, -1: {}}
+        for sign, lines in ((1, self.new), (-1, self.old)):
+            section: set[bytes] = set()
+            for line in lines:
+                section = sections[sign].setdefault(line, set()) if _is_heading(line) else section
+                section.add(line)
+        return sections
+
     def significant_delta(self, hunk: Hunk) -> Delta:
         """Return what one hunk changes, apart from blank lines and punctuation."""
         change = delta(self.old[hunk.old.start : hunk.old.stop], self.new[hunk.new.start : hunk.new.stop])
@@ -61,10 +72,15 @@ class _ChangedLine(NamedTuple):
     pairs: list[_Pair]
     # Whether the other version of the file has no such line.
     is_unique: bool
+    # The first line of the function or the like that holds it, if it is indented.
+    heading: bytes | None
 
     def is_made_by(self, revision: _Revision) -> bool:
         """Return whether a revision makes the same change. A common line must be next to the same line, too."""
         if not overlap(self.sign, revision.delta.get(self.text, 0)):
+            return False
+        # The same line in another function is another change.
+        if self.heading and self.text not in revision.sections[self.sign].get(self.heading, (self.text,)):
             return False
         is_rare = is_property(self.text) or (self.is_unique and len(self.text.strip()) >= _RARE_LENGTH)
         return is_rare or not self.pairs or any(revision.pairs[pair] * self.sign > 0 for pair in self.pairs)
@@ -155,6 +171,9 @@ class UpstreamHistory:
             # Git merges the hunk cleanly, so upstream's text at that place is what it was before.
             return True
         undoing = {line: -count for line, count in change.items()}
+        if any(count > 0 for count in undoing.values()):
+            # The old lines are back, whatever else the commit did beside them.
+            return all(overlap(count, last.delta.get(line, 0)) == count for line, count in undoing.items())
         return any(last.significant_delta(hunk) == undoing for hunk in last.hunks)
 
     def _moves_elsewhere(self, revision: _Revision, change: Delta) -> bool:
@@ -182,4 +201,11 @@ def _changed_lines(revision: _Revision, hunk: Hunk) -> Iterator[_ChangedLine]:
             below = next((lines[i] for i in range(at + 1, len(lines)) if is_significant(lines[i])), None)
             pairs = [(first, second) for first, second in ((above, text), (text, below)) if first and second]
             is_unique = counts[text] == revision.delta.get(text, 0) * sign
-            yield _ChangedLine(text, sign, pairs if is_significant(text) else [], is_unique)
+            headings = (lines[i] for i in range(at, -1, -1) if _is_heading(lines[i]))
+            heading = next(headings, None) if text[:1].isspace() else None
+            yield _ChangedLine(text, sign, pairs if is_significant(text) else [], is_unique, heading)
+
+
+def _is_heading(line: bytes) -> bool:
+    """Return whether a line starts a function or the like, by the test that git uses for the header of a hunk."""
+    return line[:1].isalpha()

@@ -1,11 +1,12 @@
 """Judging one change against a branch: by git's replay on its tip, and by its history where that is not enough."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from posixpath import basename
 
 from ....core.git import Commit, Hunk, Repository, Stages
 from ....core.go.derived import MODULE_FILES
+from .claims import Claim
 from .file_history import FileHistory
 from .go_modules import satisfies, sum_file_of
 from .verdicts import Verdict
@@ -20,7 +21,7 @@ class ChangeOnBranch:
         diff: Callable[[str, str], list[Hunk]],
         change: Commit,
         tip: str,
-        claims: Callable[[], Set[str]],
+        claims: Callable[[], Mapping[str, Claim]],
     ) -> None:
         """`diff` compares two blobs. `claims` gives the commits that seem to be copies, and is called lazily."""
         self._repo = repo
@@ -119,5 +120,5 @@ class ChangeOnBranch:
         return frozenset(self._repo.history.first_parents(self._tip.id, *(f"^{p}" for p in self._change.parents)))
 
     @cached_property
-    def _claims(self) -> Set[str]:
+    def _claims(self) -> Mapping[str, Claim]:
         return self._find_claims()

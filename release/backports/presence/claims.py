@@ -49,9 +49,10 @@ class Claims:
         alike = [commit for title in titles for commit in index.by_title.get(title, []) if commit not in named]
         return [*(Claim(commit, True) for commit in named), *(Claim(commit, False) for commit in alike)]
 
-    def by_first_parent(self, picks: Sequence[Commit]) -> set[str]:
-        """Return the commits of the first-parent line that brought the claims to some picks to the branch."""
-        return {self._brought_by(claim.commit) for pick in picks for claim in self.to(pick)}
+    def by_first_parent(self, picks: Sequence[Commit]) -> dict[str, Claim]:
+        """Return the claims to some picks, by the commit of the first-parent line that brought each to the branch."""
+        claims = sorted((claim for pick in picks for claim in self.to(pick)), key=lambda claim: claim.names_it)
+        return {self._brought_by(claim.commit): claim for claim in claims}
 
     @cached_property
     def _index(self) -> _Index:

@@ -106,6 +106,11 @@ def keeps_terms(edit: Hunk, lines: Sequence[bytes]) -> bool:
     return all(not is_pin and version > to for version, to in zip(found, wanted, strict=False))
 
 
+def goes_beyond(edit: Hunk, lines: Sequence[bytes]) -> bool:
+    """Return whether some lines have a word or an operator that `edit` knows nothing of, and so are no mere part."""
+    return bool(_terms(lines).keys() - _terms((*edit.removed, *edit.added)).keys())
+
+
 def rewrites(edit: Hunk) -> bool:
     """Return whether each line that `edit` removes gives way to another, and these can be told by a new term."""
     return len(edit.added) >= len(edit.removed) and bool(_terms(edit.added) - _terms(edit.removed))

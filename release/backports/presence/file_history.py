@@ -1,10 +1,11 @@
 """Showing, from a branch's versions of one file, that it took each hunk of a change and has not undone it."""
 
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from typing import NamedTuple
 
 from ....core.git import Entry, Hunk, Repository, Stages
 from . import edits
+from .claims import Claim
 from .verdicts import Verdict
 
 # Beyond this many commits to a file, a change to it counts as not shown.
@@ -41,7 +42,7 @@ class FileHistory:
         self._old, self._now, self._new = map(self._blob, stages)
         self._versions = self._read_versions(tip)
 
-    def judge(self, unshared: Set[str], claims: Set[str]) -> Verdict:
+    def judge(self, unshared: Set[str], claims: Mapping[str, Claim]) -> Verdict:
         """Judge the change to this file. Only `unshared` commits, on which the change does not rest, can take it."""
         candidates = [at for at, version in enumerate(self._versions) if version.commit in unshared]
         hunks = self._diff(self._old, self._new) if self._is_text else []
@@ -64,14 +65,14 @@ class FileHistory:
         undoing = [version.commit for version in self._versions[:taken] if version.after in older]
         return self._unshown(*undoing[-1:]) if undoing else Verdict(taken_by=(self._versions[taken].commit,))
 
-    def _judge_hunk(self, hunk: Hunk, candidates: Sequence[int], claims: Set[str]) -> Verdict:
+    def _judge_hunk(self, hunk: Hunk, candidates: Sequence[int], claims: Mapping[str, Claim]) -> Verdict:
         """Find the newest commit that made a hunk, and see what has become of its lines."""
         is_lacking = self._lacks(hunk, self._now)
         if not is_lacking and self._has(hunk, self._now):
             return Verdict()
         for at in candidates:
             commit = self._versions[at].commit
-            if taken := self._taken(hunk, self._versions[at], is_claimed=commit in claims):
+            if taken := self._taken(hunk, self._versions[at], claims.get(commit)):
                 fate = self._fate(taken.hunks, at)
                 if not fate.is_present:
                     return fate
@@ -93,7 +94,7 @@ class FileHistory:
         """Return whether a blob has the lines that a hunk writes, and those next to them."""
         return not edits.touching(self._diff(self._new, blob), hunk.new)
 
-    def _taken(self, hunk: Hunk, version: _Version, *, is_claimed: bool) -> _Taken | None:
+    def _taken(self, hunk: Hunk, version: _Version, claim: Claim | None) -> _Taken | None:
         """Return how a commit made a hunk, or None if it did not."""
         since_change = self._diff(self._new, version.after)
         place = edits.follow(hunk.new, since_change)
@@ -106,7 +107,11 @@ class FileHistory:
             return None if edits.undoes(hunk, since_change) else _Taken([hunk._replace(new=place)])
         if edits.makes_the_same(hunk, own):
             return _Taken(own, is_adapted=bool(hunk.added) and not is_verbatim)
-        if is_claimed and edits.resembles(hunk, own) and not edits.undoes(hunk, since_change):
+        if claim is None or edits.undoes(hunk, since_change):
+            return None
+        # A deletion leaves no lines of its own, so its place is only that of its neighbours.
+        rewrites_the_place = bool(hunk.added) and all(any(line in made.new for made in own) for line in place)
+        if edits.resembles(hunk, own) or (claim.names_it and rewrites_the_place):
             return _Taken(own, is_adapted=True)
         return None
 

@@ -60,7 +60,9 @@ class _Series:
     def _judge(self, change: Commit, picks: Sequence[Commit]) -> Verdict:
         claims = partial(self._claims.by_first_parent, picks)
         verdict = ChangeOnBranch(self._repo, self._diff, change, self._tip, claims).judge()
-        return self._tip_check.confirm(change, verdict)
+        named = {commit for commit, claim in claims().items() if claim.names_it} if verdict.adapted_by else set[str]()
+        was_taken = bool(verdict.taken_by or verdict.adapted_by) and named.issuperset(verdict.adapted_by)
+        return self._tip_check.confirm(change, verdict, was_taken=was_taken)
 
     def _with_claims(self, pick: Commit, verdict: Verdict) -> Verdict:
         if verdict.is_present or verdict.follows:

@@ -1,6 +1,6 @@
 """The last check of a change that seems present: the tip has its new code, and nowhere the lines that it removes.
 
-It reads only the two trees of the change and that of the tip, so no history and no message can mislead it.
+It reads only the two trees of the change and that of the tip.
 """
 
 from collections import Counter
@@ -33,9 +33,13 @@ class Tip:
         self._diff = diff
         self._texts: dict[str, Text] = {}
 
-    def confirm(self, change: Commit, verdict: Verdict) -> Verdict:
-        """Return the verdict, unless it says that the change is present and the tip does not bear that out."""
-        return (verdict.is_present and _Check(self, change).objection()) or verdict
+    def confirm(self, change: Commit, verdict: Verdict, *, was_taken: bool) -> Verdict:
+        """Return the verdict, unless it says that the change is present and the tip does not bear that out.
+
+        `was_taken` says that the branch once had the change as written, or has a copy that names it. Other code may
+        then stand in the place of its lines, since a person put it there with the change in view.
+        """
+        return (verdict.is_present and _Check(self, change, was_taken).objection()) or verdict
 
     def text(self, entry: Entry | None) -> Text:
         """Return the lines of a file. Anything else has none."""
@@ -56,8 +60,9 @@ class Tip:
 class _Check:
     """One change and the tip. The change's own tree is its result."""
 
-    def __init__(self, tip: Tip, change: Commit) -> None:
+    def __init__(self, tip: Tip, change: Commit, was_taken: bool) -> None:
         self._tip = tip
+        self._was_taken = was_taken
         self._repo = tip.repo
         self._change = change
         self._changes = _changes_across_renames(tip.repo, change)
@@ -91,6 +96,13 @@ class _Check:
         for hunk in written:
             place = edits.follow(hunk.new, later)
             if edits.keeps_terms(hunk, now.code[place.start : place.stop]):
+                continue
+            is_commented_out = any(now.comments.count(line) > result.comments.count(line) for line in hunk.added)
+            if (
+                self._was_taken
+                and not is_commented_out
+                and edits.goes_beyond(hunk, _added(edits.overlapping(later, hunk.new)))
+            ):
                 continue
             # What has come to the file itself, and then to each other file.
             arrivals = [(Text((), result.comments), Text(_added(later), now.comments))]

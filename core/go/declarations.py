@@ -1,0 +1,114 @@
+"""The names that Go source declares, at the top of a file and within functions."""
+
+from collections.abc import Iterator
+
+from tree_sitter import Node
+
+from . import syntax
+
+_FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
+_SPECS = ("const_spec", "var_spec", "type_spec", "type_alias")
+_GROUPS = ("const_declaration", "var_declaration", "var_spec_list", "type_declaration")
+_CLAUSES = ("for_clause", "range_clause", "receive_statement")
+
+
+def top_level(root: Node) -> Iterator[tuple[str, Node]]:
+    """Yield each name that a file declares for its package, with its identifier. A method is named like `Store.Get`."""
+    for node in syntax.parts(root):
+        if name := syntax.field(node, "name") if node.type in _FUNCTIONS else None:
+            yield function_name(node), name
+        else:
+            yield from ((syntax.text(name), name) for name in declared_names(node))
+
+
+def function_name(function: Node) -> str:
+    """Return the name of a function, or that of a method after its receiver's type."""
+    name = syntax.text(syntax.field(function, "name"))
+    for receiver in syntax.parts(syntax.field(function, "receiver")):
+        return f"{base_name(syntax.field(receiver, 'type'))}.{name}"
+    return name
+
+
+def enclosing_name(node: Node) -> str:
+    """Return the name of the top-level declaration that holds a node."""
+    for outer in reversed([node, *syntax.ancestors(node)]):
+        if outer.type in _FUNCTIONS or outer.type in _SPECS:
+            return function_name(outer)
+    return ""
+
+
+def base_name(type_node: Node | None) -> str:
+    """Return a type's name without its package, `*` and type arguments."""
+    return syntax.text(type_node).strip("(*)").partition("[")[0].rpartition(".")[2]
+
+
+def member_names(member: Node) -> list[str]:
+    """Return the names of a struct's field or an interface's method. An embedded field is named after its type."""
+    if names := member.children_by_field_name("name"):
+        return [syntax.text(name) for name in names if name.is_named]
+    return [base_name(syntax.field(member, "type"))] if member.type == "field_declaration" else []
+
+
+def declared_names(node: Node | None) -> list[Node]:
+    """Return the identifiers that a declaration, a statement, a clause or a list of parameters declares."""
+    if node is None:
+        return []
+    if node.type in (*_GROUPS, "parameter_list", "type_parameter_list"):
+        return [name for part in syntax.parts(node) for name in declared_names(part)]
+    if node.type in _SPECS or node.type.endswith("parameter_declaration"):
+        return [name for name in node.children_by_field_name("name") if name.is_named]
+    if node.type == "for_clause":
+        return declared_names(syntax.field(node, "initializer"))
+    if node.type == "labeled_statement":
+        return declared_names(syntax.parts(node)[-1])
+    is_declaring = node.type in ("short_var_declaration", *_CLAUSES) and any(c.type == ":=" for c in node.children)
+    return syntax.parts(syntax.field(node, "left")) if is_declaring else []
+
+
+def all_declared(root: Node) -> Iterator[Node]:
+    """Yield the identifier of each function, method, field, type, constant and variable that a file declares."""
+    for node in syntax.walk(root):
+        if node.type in ("function_declaration", "method_declaration", "method_elem", "field_declaration"):
+            yield from (name for name in node.children_by_field_name("name") if name.is_named)
+        elif node.type in _SPECS or node.type.endswith(("parameter_declaration", "var_declaration", "range_clause")):
+            yield from declared_names(node) if node.type not in _GROUPS else ()
+
+
+def is_local(name: Node) -> bool:
+    """Return whether an identifier is in a function's body or among its parameters."""
+    return any(node.type in ("block", "parameter_list") for node in syntax.ancestors(name))
+
+
+def local_declaration(use: Node) -> Node | None:
+    """Return the identifier that declares a name within the function or the type that uses it, or None if none does."""
+    name, inner = use.text, use
+    for scope in syntax.ancestors(use):
+        if found := next((own for own in _visible(scope, inner) if own.text == name), None):
+            return found
+        inner = scope
+    return None
+
+
+def _visible(scope: Node, inner: Node) -> Iterator[Node]:
+    """Yield the names that a node declares for its child `inner`, the latest first."""
+    if scope.type == "source_file":
+        return
+    if scope.type in _FUNCTIONS or scope.type in ("type_spec", "type_alias"):
+        yield from declared_names(syntax.field(scope, "type_parameters"))
+        receiver = syntax.field(scope, "receiver")
+        for arguments in (node for node in syntax.walk(receiver) if node.type == "type_arguments"):
+            yield from (node for node in syntax.walk(arguments) if node.type == "type_identifier")
+        if inner.type == "block":
+            for field in ("receiver", "parameters", "result"):
+                yield from declared_names(syntax.field(scope, field))
+        # A type may refer to itself.
+        if scope.type == "type_spec" and is_local(scope):
+            yield from declared_names(scope)
+        return
+    if scope.type in _GROUPS and not is_local(scope):
+        return
+    if scope.type == "type_switch_statement" and inner.type in ("type_case", "default_case"):
+        yield from syntax.parts(syntax.field(scope, "alias"))
+    if not scope.type.endswith("parameter_list"):
+        earlier = (node for node in reversed(syntax.parts(scope)) if node.end_byte <= inner.start_byte)
+        yield from (name for node in earlier if node.type != "parameter_list" for name in declared_names(node))

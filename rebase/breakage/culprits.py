@@ -1,0 +1,174 @@
+"""Finding the upstream commit behind a break, and what it did to the symbol. No commit is built for that."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from posixpath import dirname, join
+from typing import NamedTuple
+
+from tree_sitter import Node
+
+from ...core.git import Changes, Repository
+from ...core.go import syntax
+from ...core.go.declarations import all_declared, enclosing_name, is_local
+from ...core.go.derived import is_go_source
+from ...core.go.packages import Declaration, GoFile
+from ...core.notes import Note
+from ..model import Plan
+from . import messages
+
+_TOKENS_PER_OTHER_CHANGE = 15
+
+
+class Cause(NamedTuple):
+    """What upstream did to a symbol, as far as it can be told."""
+
+    commit: str | None = None
+    new_name: str | None = None
+    new_folder: str | None = None
+
+    def explaining(self, problem: Note) -> Note:
+        """Return a problem, followed by the symbol's new name or place if there is one."""
+        if self.new_name:
+            return messages.RENAMED(problem=problem, new_name=self.new_name)
+        return messages.MOVED(problem=problem, new_name=self.new_folder) if self.new_folder else problem
+
+
+class Symbol(NamedTuple):
+    """What to look for in the declarations of a folder."""
+
+    folder: str
+    name: str
+    # The top-level declaration that holds it, or is it, as `enclosing_name` gives that. None stands for any.
+    within: str | None = None
+
+
+class Culprits:
+    """Searches the commits that upstream made since the fork point."""
+
+    def __init__(self, repo: Repository, plan: Plan) -> None:
+        self._repo = repo
+        self._onto = plan.onto.commit
+        self._range = (plan.onto.commit, f"^{plan.fork_point}")
+        self.of_symbol = cache(self._of_symbol)
+
+    def subject_of(self, cause: Cause) -> str | None:
+        """Return the subject of a cause's commit."""
+        return self._repo.objects.commit(cause.commit).subject if cause.commit else None
+
+    def of_declaration(self, old: Declaration) -> Cause:
+        """Return the last commit that removed or changed something that the old branch declares."""
+        return self.of_symbol(Symbol(old.file.folder, syntax.text(old.name), enclosing_name(old.name)))
+
+    def of_package(self, folder: str) -> Cause:
+        """Return the commit that removed the last Go file of a folder."""
+        for commit, changes in self._commits(folder):
+            parent = self._repo.objects.parent_tree(self._repo.objects.commit(commit))
+            if not any(map(is_go_source, self._repo.objects.files_in(commit, folder))):
+                renames = self._repo.diffs.renames(parent, commit, skipped_folder="vendor")
+                homes = {dirname(new) for old, new in renames.items() if old in changes}
+                return Cause(commit, new_folder=homes.pop() if len(homes) == 1 else None)
+        return Cause()
+
+    def of_line(self, file: GoFile, node: Node | None) -> Cause:
+        """Return the last commit that added the first line of a node to a file."""
+        words = file.source.split(b"\n")[node.start_point.row].split() if node else []
+        return Cause(self.last_to_add(file.path, lambda line: line.split() == words))
+
+    def last_to_add(self, path: str, is_wanted: Callable[[bytes], bool]) -> str | None:
+        """Return the last commit that added a line to a file for which a test holds."""
+        commits = self._repo.history.commits_changing(path, *self._range)
+        self._repo.diffs.load(commits)
+        for commit in commits:
+            sides = self._repo.diffs.of(commit).get(path, (None, None))
+            texts = (self._repo.objects.read(side.id) if side and side.is_file else b"" for side in sides)
+            before, after = (Counter(filter(is_wanted, text.split(b"\n"))) for text in texts)
+            if after - before:
+                return commit
+        return None
+
+    def changes_declaration(self, changes: Changes, symbol: Symbol) -> bool:
+        """Return whether some changes add, remove or alter a declaration of a symbol."""
+        before, after = (Counter(self._signatures(changes, symbol, side)) for side in (0, 1))
+        return before != after
+
+    def _of_symbol(self, symbol: Symbol) -> Cause:
+        for commit, changes in self._commits(symbol.folder):
+            if self.changes_declaration(changes, symbol):
+                if any(self._signatures(changes, symbol, 1)):
+                    return Cause(commit)
+                return Cause(commit, self._new_name(commit, changes, symbol), self._new_folder(commit, symbol))
+        return Cause()
+
+    def _commits(self, folder: str) -> Iterator[tuple[str, Changes]]:
+        """Yield each commit that changes Go files directly in a folder, newest first, with those changes."""
+        commits = self._repo.history.commits_changing_any([folder or "."], *self._range)[::-1]
+        self._repo.diffs.load(commits)
+        for commit in commits:
+            changes = self._repo.diffs.of(commit).items()
+            if own := {path: change for path, change in changes if dirname(path) == folder and is_go_source(path)}:
+                yield commit, own
+
+    def _declared(self, changes: Changes, name: str, side: int) -> Iterator[Declaration]:
+        """Yield the declarations of a name in the old (0) or the new (1) version of the changed files."""
+        for path, change in changes.items():
+            entry = change[side]
+            source = self._repo.objects.read(entry.id) if entry and entry.is_file and is_go_source(path) else b""
+            if name.encode() in source:
+                file = GoFile(path, source)
+                yield from (Declaration(file, node) for node in all_declared(file.root) if syntax.text(node) == name)
+
+    def _signatures(self, changes: Changes, symbol: Symbol, side: int) -> Iterator[tuple[str, ...]]:
+        for _, name in self._declared(changes, symbol.name, side):
+            within = enclosing_name(name)
+            if within == symbol.within or (symbol.within is None and not is_local(name)):
+                parts = (syntax.field(name.parent, field) for field in ("parameters", "result", "type"))
+                # Of a struct or an interface, each member counts by itself.
+                shown = (part for part in parts if part and part.type not in ("struct_type", "interface_type"))
+                yield within, *("".join(syntax.text(part).split()) for part in shown)
+
+    def _new_name(self, commit: str, changes: Changes, symbol: Symbol) -> str | None:
+        """Return the one name that a commit put in a symbol's place, on the line that declares it."""
+        parent = self._repo.objects.parent_tree(self._repo.objects.commit(commit))
+        hunks = self._repo.diffs.hunks(parent, commit, changes)
+        names: set[str] = set()
+        for file, node in self._declared(changes, symbol.name, 0):
+            if symbol.within in (None, enclosing_name(node)):
+                row = node.start_point.row
+                added = (line for hunk in hunks[file.path] if row in hunk.old for line in hunk.added)
+                names.update(_substitutes(symbol.name, file.source.split(b"\n")[row], added))
+        # The name must be new, and must have lasted.
+        known = {enclosing_name(old) for name in names for _, old in self._declared(changes, name, 0)}
+        is_plain = len(names) == 1 and symbol.within not in known and not names & known
+        files = self._repo.objects.files_in(self._onto, symbol.folder).values() if is_plain else ()
+        return next(
+            (name for name in names if any(name.encode() in self._repo.objects.read(f.id) for f in files)), None
+        )
+
+    def _new_folder(self, commit: str, symbol: Symbol) -> str | None:
+        """Return the one other folder to which a commit added a top-level declaration of a symbol's name."""
+        changes = self._repo.diffs.of(commit) if symbol.within in (None, symbol.name) else {}
+        before, after = (
+            {
+                file.folder
+                for file, node in self._declared(changes, symbol.name, side)
+                if enclosing_name(node) == symbol.name
+            }
+            for side in (0, 1)
+        )
+        folders = after - before
+        return join(folders.pop(), "") or "./" if len(folders) == 1 else None
+
+
+def _substitutes(name: str, line: bytes, candidates: Iterable[bytes]) -> Iterator[str]:
+    """Yield the word that stands in the place of `name`, for each of the candidate lines that is otherwise the same."""
+    old = _tokens(line)
+    for new in map(_tokens, candidates):
+        pairs = {pair for pair in zip(old, new, strict=True) if pair[0] != pair[1]} if len(old) == len(new) else ()
+        # A long line, such as a function's first, may have had another name changed as well.
+        if len(pairs) <= 1 + len(old) // _TOKENS_PER_OTHER_CHANGE:
+            yield from (word for replaced, word in pairs if replaced == name and word.isidentifier())
+
+
+def _tokens(line: bytes) -> Sequence[str]:
+    return [syntax.text(token) for token in syntax.tokens(syntax.parse(line)) if token.type != "comment"]

@@ -1,0 +1,25 @@
+"""The wording of what a rebase breaks."""
+
+from ...core.notes import NoteTemplate
+
+UNDECLARED = NoteTemplate("break-undeclared", "`{symbol}` is no longer declared")
+NO_SUCH_MEMBER = NoteTemplate("break-no-such-member", "`{owner}` no longer has `{symbol}`")
+NOW_A_TYPE = NoteTemplate("break-now-a-type", "`{symbol}` is now the name of a type")
+PACKAGE_GONE = NoteTemplate("break-package-gone", "the package `{symbol}` is gone")
+OTHER_PACKAGE = NoteTemplate(
+    "break-other-package", "it is in the package `{symbol}`, and its folder now holds `{other}`"
+)
+DECLARED_TWICE = NoteTemplate("break-declared-twice", "`{symbol}` is there twice")
+ALSO_DECLARED = NoteTemplate("break-also-declared", "`{symbol}` is declared in {other} too")
+OTHER_ARGUMENTS = NoteTemplate("break-other-arguments", "`{symbol}` now takes {wanted:count argument}, not {given}")
+OTHER_RESULTS = NoteTemplate("break-other-results", "`{symbol}` now returns {wanted:count value}, not {given}")
+
+RENAMED = NoteTemplate("break-renamed", "{problem}; upstream renamed it to `{new_name}`")
+MOVED = NoteTemplate("break-moved", "{problem}; upstream moved it to {new_name}")
+
+COMPILER_SAYS = NoteTemplate("break-compiler-says", "{text}")
+GO_FAILED = NoteTemplate("break-go-failed", "`go list` {failure}: {output}")
+NO_MODULE = NoteTemplate("break-no-module", "there is no go.mod, so Go can't build anything")
+NOT_COMPILED = NoteTemplate(
+    "break-not-compiled", "two changes to one line were merged here, and this build does not include the file"
+)

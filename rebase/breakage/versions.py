@@ -1,0 +1,68 @@
+"""The fork's Go code before and after a rebase, and how a place in one is found in the other."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from tree_sitter import Node
+
+from ...core.git import Repository
+from ...core.go import syntax
+from ...core.go.declarations import enclosing_name
+from ...core.go.packages import GoFile, GoTree
+from ...core.go.references import Resolver
+from ..model import Patch, Plan
+
+
+class Versions:
+    """The old branch, the new base and the rebased tree."""
+
+    def __init__(self, repo: Repository, plan: Plan, patches: Sequence[Patch], tree: str) -> None:
+        self._repo = repo
+        self._old_tip = plan.branch.commit
+        self._tree = tree
+        self.carried = [patch for patch in patches if patch.action != "drop"]
+        self.old, self.upstream, self.new = (GoTree(repo, side) for side in (self._old_tip, plan.onto.commit, tree))
+        self.old_names, self.new_names = Resolver(self.old), Resolver(self.new)
+
+    def old_file(self, path: str) -> GoFile | None:
+        """Return the old branch's version of a rebased file, whatever its name was."""
+        return self.old.file(path) or self.old.file(self._old_paths.get(path, path))
+
+    @cached_property
+    def _old_paths(self) -> dict[str, str]:
+        renames = self._repo.diffs.renames(self._old_tip, self._tree, skipped_folder="vendor")
+        return {new: old for old, new in renames.items()}
+
+    def counterpart(self, file: GoFile, name: Node, old: GoFile) -> Node | None:
+        """Return the same identifier on the same line of code in the old file, if possible in the same function."""
+        line = line_of(file, name.start_point.row).split()
+        rows = {row for row, text in enumerate(old.source.split(b"\n")) if text.split() == line}
+        place = _place(name)
+        twins = [node for node in syntax.walk(old.root) if node.start_point.row in rows and node.text == name.text]
+        twins = [node for node in twins if node.type == name.type and _place(node) == place]
+        return min(twins, key=lambda node: enclosing_name(node) != enclosing_name(name), default=None)
+
+    def writer_of(self, path: str, line: bytes) -> str | None:
+        """Return the last carried patch that adds a line to a file, under its new name or its old one."""
+        words = line.split()
+        for patch in reversed(self.carried):
+            changes = self._repo.diffs.of(patch.commit)
+            old = None if path in changes else self.old_file(path)
+            if change := changes.get(old.path if old else path):
+                texts = (self._repo.objects.read(side.id) if side and side.is_file else b"" for side in change)
+                before, after = (sum(own.split() == words for own in text.split(b"\n")) for text in texts)
+                if after > before:
+                    return patch.commit
+        return None
+
+
+def line_of(file: GoFile, row: int) -> bytes:
+    """Return one line of a file, counted from 0, or nothing if the file is shorter."""
+    return b"".join(file.source.split(b"\n")[row : row + 1])
+
+
+def _place(name: Node) -> int:
+    """Count the tokens before an identifier on its line."""
+    row = name.start_point.row
+    outer = next((node for node in syntax.ancestors(name) if node.start_point.row < row), name)
+    return sum(node.start_point.row == row and node.start_byte < name.start_byte for node in syntax.tokens(outer))
