@@ -71,13 +71,15 @@ class Break(Struct, frozen=True):
     upstream_subject: str | None = None
     # What upstream renamed the symbol to, or the folder that it moved it to, if that is plain.
     new_name: str | None = None
+    # The same in words.
+    hint: Note | None = None
     # Whether Go reported it. Otherwise it was found from the syntax alone.
     is_from_build: bool = False
 
     @property
     def message(self) -> str:
-        """The text of `note`."""
-        return str(self.note)
+        """The text of `note` and `hint`."""
+        return f"{self.note}; {self.hint}" if self.hint else str(self.note)
 
 
 class Patch(Struct, frozen=True):

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from ...core.text import count, short
+from ...core.text import count, listing, short
 from ...rebase import Break, RebaseResult
 from ..output import Line, Styled
 from ..paths import from_here
@@ -44,6 +44,9 @@ def built_line(result: RebaseResult) -> Line:
     """Say whether the result was built, and whether that passed."""
     if result.built is None:
         return "Not built: only --build or --exec shows that the result compiles."
+    if result.built and result.modules_not_built:
+        modules = listing(result.modules_not_built)
+        return [Styled("Built in part: ", "yellow"), f"Go could not load {modules}, whose tidying was skipped."]
     if result.built:
         return [Styled("Built: ", "green"), "the result passes."]
     return [Styled("Built: ", "bold red"), "the result does not pass."]

@@ -82,5 +82,6 @@ def document(result: RebaseResult, here: Path) -> dict[str, object]:
         "notes": result.notes,
         "proof": proof_row(result, here),
         "built": result.built,
+        "modules_not_built": [from_here(folder, result.root, here) for folder in result.modules_not_built],
         "other_breaks": [_break_row(found, result.root, here) for found in result.breaks if found.patch is None],
     }

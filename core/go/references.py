@@ -1,5 +1,6 @@
 """Finding what a name in Go source refers to, as far as syntax alone can be sure."""
 
+import re
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -12,6 +13,12 @@ NAME_TYPES = ("identifier", "type_identifier", "field_identifier", "package_iden
 
 # Deeper than any real chain of variables, fields and embedded types. Broken code may have a cycle.
 _MAX_DEPTH = 12
+# The names that Go itself declares. These types have no fields or methods.
+_BASIC_TYPE = re.compile(r"any|bool|byte|rune|string|u?int(8|16|32|64)?|uintptr|float(32|64)|complex(64|128)")
+_BUILT_IN = re.compile(
+    rf"{_BASIC_TYPE.pattern}|append|cap|clear|close|comparable|complex|copy|delete|error|imag|len|make|max|min|new|"
+    "panic|print|println|real|recover|_"
+)
 
 
 class Missing(NamedTuple):
@@ -61,7 +68,7 @@ class Resolver:
             return Imported(path)
         if found := self._tree.declarations(file.folder, text, syntax.text(file.package), with_tests=file.is_test):
             return _only(found)
-        return None if any("." in names for names, _ in file.imports) else Missing()
+        return None if _BUILT_IN.fullmatch(text) or any("." in names for names, _ in file.imports) else Missing()
 
     def _selected(self, file: GoFile, operand: Node, name: str, depth: int) -> Referent:
         """Resolve what follows a dot."""
@@ -92,6 +99,8 @@ class Resolver:
             embedded.append(definition)
         is_sure = True
         for type_node in embedded:
+            if _BASIC_TYPE.fullmatch(syntax.text(type_node)):
+                continue
             inner = self._named_type(file, type_node, depth + 1)
             promoted = self._member(inner, name, depth + 1) if inner else None
             if isinstance(promoted, Declaration):

@@ -35,6 +35,8 @@ class TypeCheck(NamedTuple):
     errors: list[CompileError]
     # The files that were given to the compiler. Those for other systems or build tags are not.
     files: set[str]
+    # Whether Go found all the packages that the module imports.
+    is_loaded: bool
     # If Go could not even list the packages, how it ended, and what it wrote.
     failure: Note | None = None
     output: str = ""
@@ -54,6 +56,7 @@ def type_check(repo: Repository, root: Path, module: str, *, is_tidy: bool = Tru
     root = root.resolve()
     errors: list[CompileError] = []
     files: set[str] = set()
+    is_loaded = True
     for package in _documents(report.read_text(encoding="utf-8")):
         folder = _relative(root, Path(package.get("Dir") or root / module))
         names = (
@@ -61,11 +64,14 @@ def type_check(repo: Repository, root: Path, module: str, *, is_tidy: bool = Tru
         )
         files.update(_relative(root, root / folder / name) for name in names)
         for error in filter(None, (package.get("Error"), *package.get("DepsErrors", ()))):
+            # Only an error in loading has a position of its own. The compiler's are in the text.
+            is_loaded &= not error.get("Pos")
             errors += _errors(error, root, module, folder)
     # A package's errors are repeated for its test variant, and for each package that imports it.
     unique = {error if error.line else error.message: error for error in reversed(errors)}
     failure = None if errors else result.failure
-    return TypeCheck(sorted(unique.values()), files, failure, result.output.decode(errors="replace") if failure else "")
+    output = result.output.decode(errors="replace") if failure else ""
+    return TypeCheck(sorted(unique.values()), files, is_loaded and not failure, failure, output)
 
 
 def _is_in_workspace(root: Path, module: str) -> bool:

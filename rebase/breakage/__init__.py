@@ -4,7 +4,7 @@
 upstream commit behind it (`culprits.py`).
 """
 
-from .build import Build, build_result
+from .build import Build, BuildResult, build_result
 from .find import find_breaks
 
-__all__ = ["Build", "build_result", "find_breaks"]
+__all__ = ["Build", "BuildResult", "build_result", "find_breaks"]

@@ -26,20 +26,38 @@ class Build(NamedTuple):
     unconfirmed: Collection[str] = ()
     # The modules whose go.mod, go.sum and vendor are not tidy yet, so that Go may complete them in the checkout.
     untidy: Collection[str] = ()
+    # The modules whose tidying a person has skipped. One that Go then can't even load is left out.
+    excused: Collection[str] = ()
 
 
-def build_result(repo: Repository, build: Build, progress: Progress) -> tuple[Break, ...]:
-    """Return each error of the build, traced to its patch and its upstream commit.
+class BuildResult(NamedTuple):
+    """What came of a build."""
 
-    The breaks that syntax shows in files which the build leaves out, such as those for other systems, follow.
-    """
+    # Go's errors, and then the breaks that syntax shows in the files which no build includes.
+    breaks: tuple[Break, ...]
+    # The folders of the excused modules that were left out.
+    left_out: tuple[str, ...]
+
+    @property
+    def passes(self) -> bool:
+        """Whether Go reported no error."""
+        return not any(found.is_from_build for found in self.breaks)
+
+
+def build_result(repo: Repository, build: Build, progress: Progress) -> BuildResult:
+    """Build each module, and trace each error to its patch and its upstream commit."""
     modules = sorted(dirname(path) for path in repo.objects.paths(build.tree) if is_go_module(path))
     breaks = [] if modules else [Break(".", 0, "", messages.NO_MODULE(), is_from_build=True)]
     errors: list[CompileError] = []
     compiled: set[str] = set()
+    left_out: list[str] = []
     for module in modules:
         progress(f"Building {module or 'the root module'}")
         checked = type_check(repo, build.root, module, is_tidy=module not in build.untidy)
+        # A build that leaves out every module would pass for nothing.
+        if not checked.is_loaded and module in build.excused and len(left_out) + 1 < len(modules):
+            left_out.append(module or ".")
+            continue
         errors += checked.errors
         compiled |= checked.files
         if checked.failure:
@@ -55,4 +73,4 @@ def build_result(repo: Repository, build: Build, progress: Progress) -> tuple[Br
         if repo.objects.file(build.tree, path):
             breaks.append(Break(path, 0, "", messages.NOT_COMPILED(), patch=patch, is_from_build=True))
     by_syntax = find_breaks(repo, build.plan, build.patches, build.tree, skipped=compiled)
-    return (*breaks, *by_syntax)
+    return BuildResult((*breaks, *by_syntax), tuple(left_out))

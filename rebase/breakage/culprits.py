@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from posixpath import dirname, join
+from posixpath import dirname
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -27,11 +27,12 @@ class Cause(NamedTuple):
     new_name: str | None = None
     new_folder: str | None = None
 
-    def explaining(self, problem: Note) -> Note:
-        """Return a problem, followed by the symbol's new name or place if there is one."""
+    @property
+    def hint(self) -> Note | None:
+        """The symbol's new name or place in words, if there is one."""
         if self.new_name:
-            return messages.RENAMED(problem=problem, new_name=self.new_name)
-        return messages.MOVED(problem=problem, new_name=self.new_folder) if self.new_folder else problem
+            return messages.RENAMED(new_name=self.new_name)
+        return messages.MOVED(new_name=self.new_folder) if self.new_folder else None
 
 
 class Symbol(NamedTuple):
@@ -157,7 +158,7 @@ class Culprits:
             for side in (0, 1)
         )
         folders = after - before
-        return join(folders.pop(), "") or "./" if len(folders) == 1 else None
+        return (folders.pop() or ".") if len(folders) == 1 else None
 
 
 def _substitutes(name: str, line: bytes, candidates: Iterable[bytes]) -> Iterator[str]:

@@ -14,8 +14,8 @@ ALSO_DECLARED = NoteTemplate("break-also-declared", "`{symbol}` is declared in {
 OTHER_ARGUMENTS = NoteTemplate("break-other-arguments", "`{symbol}` now takes {wanted:count argument}, not {given}")
 OTHER_RESULTS = NoteTemplate("break-other-results", "`{symbol}` now returns {wanted:count value}, not {given}")
 
-RENAMED = NoteTemplate("break-renamed", "{problem}; upstream renamed it to `{new_name}`")
-MOVED = NoteTemplate("break-moved", "{problem}; upstream moved it to {new_name}")
+RENAMED = NoteTemplate("break-renamed", "upstream renamed it to `{new_name}`")
+MOVED = NoteTemplate("break-moved", "upstream moved it to {new_name}")
 
 COMPILER_SAYS = NoteTemplate("break-compiler-says", "{text}")
 GO_FAILED = NoteTemplate("break-go-failed", "`go list` {failure}: {output}")

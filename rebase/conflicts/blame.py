@@ -14,6 +14,8 @@ from .disputes import Dispute, telling_lines
 # A conflict in vendored code can span hundreds of files, and each costs a walk of history.
 MAX_BLAMED_FILES = 50
 _MAX_DIFF_LINES = 24
+# The rank of a commit that changes no disputed line.
+_UNRELATED = (True, True)
 
 
 class Culprit(Struct, frozen=True):
@@ -39,7 +41,12 @@ def find_culprits(
         commits = [own for own in _commits_behind(repo, plan, tip, path, merge.conflicts[path]) if own in upstream]
         repo.diffs.load(commits)
         ranks = {commit: _rank(repo, commit, path, dispute) for commit in commits}
-        for position, commit in enumerate(sorted(commits, key=lambda commit: ranks[commit])):
+        if all(rank == _UNRELATED for rank in ranks.values()):
+            # Git can't follow lines back into a deletion.
+            others = repo.history.commits_changing(path, *plan.upstream_range)
+            repo.diffs.load(others)
+            ranks |= {own: rank for own in others if (rank := _rank(repo, own, path, dispute)) != _UNRELATED}
+        for position, commit in enumerate(sorted(ranks, key=lambda commit: ranks[commit])):
             diff = () if position else _diff(repo, commit, path, dispute)
             yield Culprit(path, commit, repo.objects.commit(commit).subject, diff)
 

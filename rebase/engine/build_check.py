@@ -7,9 +7,9 @@ from ...core.checkout import checked_out
 from ...core.git import Repository
 from ...core.go.derived import MODULE_FILES, module_folder
 from ...core.progress import Progress
-from ..breakage import Build, build_result, find_breaks
+from ..breakage import Build, BuildResult, build_result, find_breaks
 from ..conflicts.rules.go_lines import TOKENS_MERGED
-from ..model import Break, Patch, Plan, deferred_paths
+from ..model import Patch, Plan, deferred_paths
 from .context import Context
 from .phases import BuildFailed
 
@@ -25,15 +25,17 @@ def find_errors(context: Context) -> BuildFailed | None:
         return None
     worktree = context.worktrees.check_out_for_commands(state.tip)
     context.store.save(state)
-    build = Build(state.plan, state.done, tree, worktree.path, unconfirmed_files(state.done))
-    state.breaks = build_result(context.repo, build, context.progress)
-    state.built = not has_errors(state.breaks)
+    skipped = {step.name for step in state.steps if step.outcome == "skipped"}
+    excused = {"" if step.dir == "." else step.dir for step in state.tidy_steps if step.name in skipped}
+    build = Build(state.plan, state.done, tree, worktree.path, unconfirmed_files(state.done), excused=excused)
+    result = build_result(context.repo, build, context.progress)
+    state.breaks, state.built, state.modules_not_built = result.breaks, result.passes, result.left_out
     return None if state.built else BuildFailed()
 
 
 def build_forecast(
     repo: Repository, plan: Plan, patches: Sequence[Patch], tree: str, progress: Progress
-) -> tuple[Break, ...] | None:
+) -> BuildResult | None:
     """Build a plan's result in a temporary folder. Return None if a person or a step has yet to write Go code."""
     unknown = [*deferred_paths(patches, "generator"), *(path for patch in patches for path in patch.conflicts)]
     if any(path.endswith(".go") or basename(path) in MODULE_FILES for path in unknown):
@@ -44,11 +46,6 @@ def build_forecast(
     untidy.update(module_folder(path) for changes in regenerated for path in changes)
     with checked_out(repo, tree, with_siblings=True) as root:
         return build_result(repo, Build(plan, patches, tree, root, unconfirmed_files(patches), untidy), progress)
-
-
-def has_errors(breaks: Sequence[Break]) -> bool:
-    """Return whether Go reported any of the breaks."""
-    return any(found.is_from_build for found in breaks)
 
 
 def unconfirmed_files(patches: Sequence[Patch]) -> list[str]:

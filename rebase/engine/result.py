@@ -71,6 +71,8 @@ class RebaseResult(Struct, frozen=True, kw_only=True):
     breaks: tuple[Break, ...] = ()
     # Whether the build and the commands of --exec pass. None if neither has run.
     built: bool | None = None
+    # The folders of the modules that the build left out, since a person had skipped their tidying.
+    modules_not_built: tuple[str, ...] = ()
     # What a person should know before resolving the conflict.
     advice: tuple[Note, ...] = ()
 
@@ -120,6 +122,7 @@ def result_of(state: State, status: Status, root: Path | None) -> RebaseResult:
         proof=state.proof,
         breaks=state.breaks,
         built=False if isinstance(failed_exec, ExecFailed) else state.built,
+        modules_not_built=state.modules_not_built,
         advice=phase.advice if isinstance(phase, Conflict) else (),
     )
 

@@ -12,7 +12,7 @@ from ...core.progress import Progress, quiet
 from ..breakage import find_breaks
 from ..model import Plan, deferred_paths, with_breaks
 from . import machine, messages
-from .build_check import build_forecast, has_errors
+from .build_check import build_forecast
 from .context import Context
 from .operation import Operation, Options, Slot
 from .phases import Stop
@@ -44,17 +44,17 @@ def dry_run(
     if not settings.regenerate and (generated := deferred_paths(patches, "generator")):
         notes += (messages.NO_STEP_CONFIGURED(paths=generated),)
     tree = forecast[-1].tree if forecast else tree
-    errors = build_forecast(repo, plan, patches, tree, progress) if build else None
-    if build and errors is None:
+    built = build_forecast(repo, plan, patches, tree, progress) if build else None
+    if build and built is None:
         notes += (messages.PLAN_NOT_BUILT(),)
-    breaks = find_breaks(repo, plan, patches, tree) if errors is None else errors
+    breaks = find_breaks(repo, plan, patches, tree) if built is None else built.breaks
     return RebaseResult(
         status="planned",
         plan=plan,
         root=repo.root,
         patches=with_breaks(patches, breaks),
         breaks=breaks,
-        built=None if errors is None else not has_errors(errors),
+        built=None if built is None else built.passes,
         notes=tuple(map(str, notes)),
         put_off=tuple(deferred_paths(patches)),
         typed_notes=notes,

@@ -64,6 +64,8 @@ class State(Struct, kw_only=True):
     breaks: tuple[Break, ...] = ()
     # Whether the build and the commands of --exec pass, as far as they have run. None until one has.
     built: bool | None = None
+    # The folders of the modules that Go could not load after a person had skipped their tidying.
+    modules_not_built: tuple[str, ...] = ()
     # Whether a person chose to go on without a build that passes.
     accepts_build: bool = False
 

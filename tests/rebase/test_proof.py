@@ -157,3 +157,112 @@ def test_lines_that_a_generator_overwrites_are_named(patched):
     [removed] = result.proof.overwritten
     assert result.status == "finished"
     assert (removed.path, removed.commit, removed.lines) == ("a.txt", patched.id("fork"), ("the fork's line",))
+
+
+def functions(*names, extra=()):
+    def function(name):
+        lines = (f"prepare{name}(request)", *(line for own, line in extra if own == name), f"finish{name}(request)")
+        return f"func {name}() {{\n" + "".join(f"\t{line}\n" for line in (f"start{name}()", *lines)) + "}\n\n"
+
+    return "package p\n\n" + "".join(map(function, names))
+
+
+def kinds(result):
+    return {difference.path: difference.kind for difference in result.proof.differences}
+
+
+@pytest.mark.parametrize(
+    ("base", "moved", "deleted", "path"),
+    [
+        ({"list": "a\nb\nc\nadmit\nd\n"}, {"list": "admit\na\nb\nc\nd\n"}, {"list": "a\nb\nc\nd\n"}, "list"),
+        (
+            {"a.go": functions("Get", "Debug", "Put")},
+            {"a.go": functions("Get", "Put"), "debug.go": functions("Debug")},
+            {"a.go": functions("Get", "Put")},
+            "debug.go",
+        ),
+    ],
+)
+def test_a_deletion_is_not_lost_when_upstream_moves_the_lines(repo, base, moved, deleted, path):
+    repo.diverge(base, moved, deleted)
+    result = repo.apply()
+    assert (result.status, kinds(result)) == ("unproven", {path: "revived"})
+
+
+def test_a_backport_that_upstream_undid_among_other_changes_is_not_upstreams(repo):
+    repo.edit("UPSTREAM: 11: raise", "a.txt", {5: "raised"})
+    with repo.upstream():
+        repo.edit("raise (#11)", "a.txt", {5: "raised"})
+        repo.edit("go back, and more", "a.txt", {5: "a.txt line 5", 6: "more"})
+    assert repo.apply().status in ("conflict", "unproven")
+
+
+def test_the_same_line_in_another_function_is_not_the_backport(repo):
+    names, check = ("Get", "Put"), "authorizeOrReject(request)"
+    repo.share({"a.go": functions(*names)})
+    with repo.upstream():
+        repo.commit("authorize (#11)", {"a.go": functions(*names, extra=[("Get", check)])})
+    repo.commit("UPSTREAM: 11: authorize", {"a.go": functions(*names, extra=[("Put", check)])})
+    assert unexplained(repo.apply()) == {"a.go": [f"-\t{check}"]}
+
+
+def test_a_drop_does_not_excuse_undoing_upstreams_copy_of_its_line(repo):
+    fixed = {5: "a.txt line 5\nthe fix"}
+    repo.edit("UPSTREAM: <drop>: early", "a.txt", fixed)
+    repo.edit(f"{CARRY}adapt", "a.txt", {6: "the fix, adapted"})
+    repo.commit(f"{CARRY}restore", {"a.txt": numbered("a.txt"), "own": "x"})
+    with repo.upstream():
+        repo.edit("fix", "a.txt", fixed)
+    assert unexplained(repo.apply()) == {"a.txt": ["-the fix"]}
+
+
+def test_upstreams_change_to_a_file_that_the_fork_split_needs_a_person(repo):
+    names = ("Get", "Put", "List")
+    split = {"a.go": None} | {f"{name}.go": functions(name) for name in names}
+    repo.diverge({"a.go": functions(*names)}, {"a.go": functions(*names, "Added")}, split)
+    assert repo.apply().status == "conflict"
+
+
+def module(version, rest=""):
+    return {"go.mod": f"module m\n\nrequire example.com/lib {version}\n\ngo 1.22\n{rest}"}
+
+
+def test_a_step_may_not_raise_what_the_fork_pinned(repo):
+    repo.diverge(module("v1.2.0"), {"a.txt": "new"}, module("v1.1.0"))
+    step(repo, "sed -i s/v1.1.0/v1.2.0/ go.mod")
+    assert kinds(repo.apply()) == {"go.mod": "lines"}
+
+
+def test_a_replace_of_a_version_that_is_no_longer_required_is_lost(repo):
+    repo.diverge(module("v1.0.0"), module("v1.1.0"), module("v1.0.0", "\nreplace example.com/lib v1.0.0 => ../lib\n"))
+    assert kinds(repo.apply()) == {"go.mod": "dead-replace"}
+
+
+def audit_rules(repo):
+    return [finding.rule for finding in rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..new").findings]
+
+
+def test_the_audit_sees_a_line_that_upstream_removed_come_back(repo):
+    repo.edit(f"{CARRY}patch", "a.txt", {5: "fork"})
+    with repo.upstream():
+        repo.edit("fix", "a.txt", {20: None})
+    with repo.on("new", "v1.1.0"):
+        repo.commit(f"{CARRY}patch", {"a.txt": repo.show("fork", "a.txt")})
+    assert audit_rules(repo) == ["upstream-undone"]
+
+
+def test_the_audit_sees_a_lost_change_of_order(repo):
+    repo.edit(f"{CARRY}reorder", "a.txt", {5: "a.txt line 6", 6: "a.txt line 5"})
+    repo.release()
+    with repo.on("new", "v1.1.0"):
+        repo.edit(f"{CARRY}something new", "a.txt", {20: "new"})
+    assert audit_rules(repo) == ["hunk-lost"]
+
+
+def test_the_audit_does_not_take_another_entry_for_a_lost_one(repo):
+    gate = "{}: {{Default: true, PreRelease: featuregate.GA}},"
+    repo.edit(f"{CARRY}gate", "a.txt", {5: "a.txt line 5\n" + gate.format("RouteAuth")})
+    repo.release()
+    with repo.on("new", "v1.1.0"):
+        repo.edit(f"{CARRY}other gate", "a.txt", {20: "a.txt line 20\n" + gate.format("NodeSwap")})
+    assert audit_rules(repo) == ["hunk-lost"]

@@ -456,3 +456,31 @@ def test_damaged_state(cli, conflicted):
     cli.comment("Make it a record of a newer kfork.")
     conflicted.write({".git/kfork/rebase.json": '{"version": 99}'})
     cli.run("rebase continue", code=2)
+
+
+@pytest.fixture
+def renamed(repo):
+    """Upstream renames a function that the patch calls."""
+    base = {"go.mod": "module m\n\ngo 1.22\n", "p.go": "package p\n\nfunc wait() {}\n"}
+    repo.diverge(base, {"p.go": "package p\n\nfunc poll() {}\n"}, {"own.go": "package p\n\nvar run = wait\n"})
+    return repo
+
+
+def test_breaks(cli, renamed):
+    cli.run_both("rebase plan --onto v1.1.0")
+    cli.run("rebase forecast v1.1.0")
+    cli.run(APPLY)
+
+
+def test_build_failed_and_folded(cli, go, renamed):
+    cli.run(f"{APPLY} --build", code=1)
+    cli.comment("Commit a fix in the worktree.")
+    worktree_of(renamed).commit("mend", {"own.go": "package p\n\nvar run = poll\n"})
+    cli.run("rebase continue --fold")
+
+
+def test_obsolete_patch_and_reason_for_its_skip(cli, repo):
+    lines = ("", "config.Timeout = options.Timeout * time.Second\n", "config.Timeout = 10 * time.Second\n")
+    repo.diverge(*({"client": f"start\n{line}end\n"} for line in lines))
+    cli.run(APPLY, code=1)
+    cli.run("rebase skip --reason 'upstream has an option'")
