@@ -93,6 +93,14 @@ def slug_of(repo: Repository, remote: str, host: str | None = None) -> str | Non
     return found[2] if found and (host is None or found[1].lower() in (host, f"ssh.{host}")) else None
 
 
+def web_url(repo: Repository) -> str | None:
+    """Return the page on github.com of the likeliest remote to have the repository's own commits, if one is there."""
+    remotes = sorted(repo.remotes(), key=lambda remote: (remote != "origin", remote == "upstream"))
+    slugs = (slug_of(repo, remote, "github.com") for remote in remotes)
+    # Only the slug is taken from the remote, whose URL may hold a password.
+    return next((f"https://github.com/{slug}" for slug in slugs if slug), None)
+
+
 def _api_url(given: str | None) -> str:
     """Return the API's base URL for a host name or a URL. Plain http is allowed only on loopback."""
     url = (given or os.environ.get("GITHUB_API_URL") or os.environ.get("GH_HOST") or _PUBLIC_API).strip().rstrip("/")

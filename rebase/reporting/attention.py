@@ -1,16 +1,14 @@
-"""Listing what a reviewer of a rebase should look at."""
+"""Listing what a reviewer should look at in the rebase as a whole: the audit's findings, the proof and the checks."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
 from ...core.findings import Finding
-from ..engine import COMMITTED_BY_HAND, RESOLVED_BY_HAND
-from ..model import Patch
-from ..proof import Proof
+from ...core.notes import Note
+from ..proof import Difference, Proof
 from . import messages
+from .excerpts import excerpt
 from .model import AttentionItem, Concern
-from .outcomes import PatchOutcome
-from .shared_functions import SharedFunctionFinder
 from .stored_rebase import StoredRebase
 
 _CONCERN_BY_RULE: dict[str, Concern] = {
@@ -19,51 +17,80 @@ _CONCERN_BY_RULE: dict[str, Concern] = {
     "upstream-undone": "undone",
     "hunk-changed": "changed",
 }
+_NOTE_BY_KIND = {
+    "revived": messages.REVIVED,
+    "dead-replace": messages.DEAD_REPLACE,
+    "vendor-edit": messages.VENDOR_EDIT_GONE,
+}
+# The code of the engine's note for `skip --reason` at a step or a check.
+_REASON_FOR_SKIP = "reason-for-skip"
+# More findings than this about upstream's lines in one file would bury what follows them.
+_MAX_UNDONE_PER_FILE = 3
 
 
-def finding_items(findings: Iterable[Finding]) -> Iterator[AttentionItem]:
-    """Yield an item for each finding of the audit."""
+def finding_items(findings: Iterable[Finding], unchecked: Sequence[str]) -> Iterator[AttentionItem]:
+    """Yield the items for the audit's findings. `unchecked` holds the derived files that it did not compare."""
+    undone: dict[str, list[Finding]] = {}
     for finding in findings:
-        commits = cast(list[str], finding.details["commits"])
-        location = f"{finding.path}:{finding.line}" if finding.line else finding.path
-        concern = _CONCERN_BY_RULE.get(finding.rule, "note")
-        yield AttentionItem(concern, finding.message, commits[0] if commits else None, (location,))
+        if finding.rule == "upstream-undone":
+            undone.setdefault(finding.path, []).append(finding)
+        elif finding.rule == "derived-unchecked":
+            paths = tuple(unchecked)
+            yield AttentionItem("derived", str(messages.DERIVED_UNCHECKED()), paths=paths, derived_paths=paths)
+        else:
+            yield _finding_item(finding)
+    for path, own in undone.items():
+        if len(own) <= _MAX_UNDONE_PER_FILE:
+            yield from map(_finding_item, own)
+        else:
+            lines = [line for finding in sorted(own, key=lambda finding: finding.line or 0) for line in _lines(finding)]
+            message = str(messages.UNDONE_IN_FILE(count=len(lines)))
+            yield AttentionItem("undone", message, paths=(path,), code=excerpt(lines))
 
 
-def patch_items(outcome: PatchOutcome, shared_functions: SharedFunctionFinder) -> Iterator[AttentionItem]:
-    """Yield the items about one patch: how it was resolved or dropped, where it meets upstream, and its notes."""
-    patch = outcome.patch
-    if patch.by_hand:
-        yield AttentionItem("by-hand", str(messages.PERSON_RESOLVED()), patch.commit, patch.by_hand)
-    if patch.reason == "requested":
-        yield AttentionItem("skipped", str(messages.DROPPED_ON_REQUEST(evidence=patch.evidence)), patch.commit)
-    yield from _auto_resolution_items(patch)
-    if outcome.was_applied:
-        for path, functions in shared_functions.find(patch.commit):
-            if path not in patch.by_hand:
-                message = str(messages.SAME_FUNCTION(functions=functions))
-                yield AttentionItem("same-function", message, patch.commit, (path,))
-    for note in outcome.notes:
-        # The "by-hand" item says this already.
-        if not (RESOLVED_BY_HAND.matches(note) or COMMITTED_BY_HAND.matches(note)):
-            yield AttentionItem("note", str(note), patch.commit)
+def _finding_item(finding: Finding) -> AttentionItem:
+    commits = cast(list[str], finding.details["commits"])
+    location = f"{finding.path}:{finding.line}" if finding.line else finding.path
+    concern = _CONCERN_BY_RULE.get(finding.rule, "note")
+    code = _unquoted(_lines(finding))
+    return AttentionItem(concern, finding.message, commits[0] if commits else None, (location,), code)
+
+
+def _lines(finding: Finding) -> list[str]:
+    return cast(list[str], finding.details["lines"])
+
+
+def _unquoted(lines: Sequence[str], already_cut: int = 0) -> str | None:
+    """Return the code for a message that quotes one of the lines, which is none if that is the only one."""
+    return excerpt(lines, already_cut=already_cut) if len(lines) > 1 else None
 
 
 def rebase_items(rebase: StoredRebase) -> Iterator[AttentionItem]:
     """Yield the items about kfork's rebase as a whole: what is left to do, the steps left out, and its notes."""
     if rebase.proof:
         yield from _proof_items(rebase.proof)
-    if rebase.exec_failure:
-        command = rebase.exec_failure.command
-        commit = rebase.exec_failure.broken_by
-        culprit = next((patch.commit for patch in rebase.plan.patches if patch.new_commit == commit), None)
-        yield AttentionItem("unfinished", str(messages.EXEC_FAILS(command=command, commit=commit)), culprit)
+    yield from _check_items(rebase)
     if rebase.phase:
         yield AttentionItem("unfinished", str(messages.UNFINISHED(phase=rebase.phase)))
     if rebase.skipped_steps:
         yield AttentionItem("skipped", str(messages.STEPS_SKIPPED(steps=rebase.skipped_steps)))
     for note in rebase.notes:
-        yield AttentionItem("note", str(note))
+        yield AttentionItem("skipped" if note.code == _REASON_FOR_SKIP else "note", str(note))
+
+
+def _check_items(rebase: StoredRebase) -> Iterator[AttentionItem]:
+    """Yield an item for a command that failed, or for a build that later commits have outdated."""
+    failure = rebase.exec_failure
+    patches = (patch.commit for patch in rebase.plan.patches if failure and patch.new_commit == failure.broken_by)
+    culprit = next(patches, None)
+    if rebase.has_changed and rebase.built:
+        yield AttentionItem("note", str(messages.PASSED_EARLIER(commit=rebase.tip)))
+    elif rebase.has_changed and rebase.built is False:
+        note = messages.FAILED_EARLIER(check=failure.command if failure else "--build", commit=rebase.tip)
+        yield AttentionItem("unfinished", str(note), culprit)
+    elif failure:
+        note = messages.EXEC_FAILS(command=failure.command, commit=failure.broken_by)
+        yield AttentionItem("unfinished", str(note), culprit)
 
 
 def _proof_items(proof: Proof) -> Iterator[AttentionItem]:
@@ -71,23 +98,18 @@ def _proof_items(proof: Proof) -> Iterator[AttentionItem]:
     for removed in proof.overwritten:
         count = len(removed.lines) + removed.more_lines
         note = messages.LINES_OVERWRITTEN(step=removed.step, count=count, first=removed.lines[0].strip())
-        yield AttentionItem("overwritten", str(note), removed.commit, (removed.path,))
+        code = _unquoted([f"-{line}" for line in removed.lines], removed.more_lines)
+        yield AttentionItem("overwritten", str(note), removed.commit, (removed.path,), code)
     for difference in proof.differences:
-        if difference.lines:
-            note = messages.UNEXPLAINED(count=len(difference.lines) + difference.more_lines, first=difference.lines[0])
-        else:
-            note = messages.UNEXPLAINED_FILE()
+        note, code = _described(difference)
         message = f"{note} {messages.ACCEPTED(reason=proof.accepted)}" if proof.accepted else str(note)
-        yield AttentionItem(
-            "unproven", message, difference.commits[-1] if difference.commits else None, (difference.path,)
-        )
+        commit = difference.commits[-1] if difference.commits else None
+        yield AttentionItem("unproven", message, commit, (difference.path,), code)
 
 
-def _auto_resolution_items(patch: Patch) -> Iterator[AttentionItem]:
-    """Yield an item for each way in which rules resolved files of the patch."""
-    paths_by_description: dict[str, list[str]] = {}
-    for resolution in patch.automatic:
-        paths_by_description.setdefault(str(resolution.note), []).append(resolution.path)
-    for description, paths in sorted(paths_by_description.items()):
-        sentence = f"{description[0].upper()}{description[1:]}."
-        yield AttentionItem("automatic", sentence, patch.commit, tuple(paths))
+def _described(difference: Difference) -> tuple[Note, str | None]:
+    """Return the sentence and the code for a difference."""
+    lines, cut = difference.lines, difference.more_lines
+    if difference.kind in _NOTE_BY_KIND or not lines:
+        return _NOTE_BY_KIND.get(difference.kind, messages.UNEXPLAINED_FILE)(), excerpt(lines, already_cut=cut)
+    return messages.UNEXPLAINED(count=len(lines) + cut, first=lines[0]), _unquoted(lines, cut)

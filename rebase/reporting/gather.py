@@ -1,27 +1,32 @@
 """Building the report, for kfork's last rebase or for any two series."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple, get_args
 
+from ...core.config import RebaseSettings
 from ...core.git import Repository
+from ...core.notes import Note
 from ..auditing.compare import Auditor
 from ..auditing.findings import audit_findings
 from ..auditing.model import MissingLines, SeriesComparison
 from ..auditing.ranges import plan_between
-from ..model import Plan, Ref
-from ..proof import Proof
+from ..breakage import find_breaks
+from ..model import Break, Plan, Ref
 from . import messages
-from .attention import finding_items, patch_items, rebase_items
+from .attention import finding_items, rebase_items
+from .breaks import break_item, remaining_breaks
+from .derived_files import DerivedFiles
 from .model import AttentionItem, Concern, ReportedPatch, ReviewReport
 from .outcomes import PatchOutcome, audited_outcome, replayed_outcome
 from .patch_dependencies import direct_dependencies
-from .shared_functions import SharedFunctionFinder
+from .patch_items import PatchItems
+from .range_diffs import PatchDifference, compare_versions
 from .stored_rebase import StoredRebase, load_rebase
 from .upstream_changes import FindRemovedApis, find_upstream_changes
 
-_MAX_RANGE_DIFF_LINES = 400
-_NOT_IN_RANGE_DIFFS = ("**/vendor/**", "**/go.sum", "**/go.work.sum")
+_COMMIT_ID = re.compile(r"\b[0-9a-f]{40}\b")
 
 
 class _RebaseFacts(NamedTuple):
@@ -31,40 +36,50 @@ class _RebaseFacts(NamedTuple):
     result: Ref
     comparison: SeriesComparison
     outcomes: list[PatchOutcome]
-    # Those about the rebase as a whole.
-    items: list[AttentionItem]
-    proof: Proof | None = None
+    settings: RebaseSettings
+    breaks: Sequence[Break]
+    stored: StoredRebase | None = None
 
 
 def gather_report(folder: Path, series: Sequence[str] | None, find_removed_apis: FindRemovedApis) -> ReviewReport:
     """Build the report on two ranges, old and new. Without them, it is on the rebase in progress or the last one."""
+    # It loads the HTTP client, which the other rebase commands do not need.
+    from ...core.github.access import web_url
+
     if series and len(series) != 2:
         raise messages.NOT_TWO_SERIES()
     with Repository(folder) as repo:
         facts = _facts_of_ranges(repo, *series) if series else _facts_of_stored_rebase(repo)
-        plan = facts.plan
+        plan, stored = facts.plan, facts.stored
+        derived = DerivedFiles(repo, facts.settings, (facts.result.commit, plan.branch.commit))
         log = repo.history.log("--no-merges", "--first-parent", facts.result.commit, f"^{plan.onto.commit}")
         new_subjects = {entry.id: entry.subject for entry in reversed(log)}
-        patches = tuple(_reported_patches(repo, facts.outcomes, list(new_subjects)))
+        patches = tuple(_reported_patches(repo, facts.outcomes, list(new_subjects), derived))
         from_patches = {outcome.new_commit for outcome in facts.outcomes}
         return ReviewReport(
             old_base=plan.old_base,
             branch=plan.branch,
             onto=plan.onto,
             result=facts.result,
-            attention=_attention(repo, facts),
+            attention=_attention(repo, facts, derived),
             patches=patches,
             superseded=len(facts.outcomes) - len(patches),
             added=tuple(Ref(subject, commit) for commit, subject in new_subjects.items() if commit not in from_patches),
             upstream=find_upstream_changes(repo, plan, find_removed_apis),
-            proof=facts.proof,
+            proof=stored.proof if stored else None,
+            built=stored.built if stored and not stored.has_changed else None,
+            phase=stored.phase if stored else None,
+            later_commits=len(repo.history.first_parents(facts.result.commit, f"^{stored.tip}")) if stored else 0,
+            repository_url=web_url(repo),
         )
 
 
 def _facts_of_ranges(repo: Repository, old: str, new: str) -> _RebaseFacts:
     plan, settings, result = plan_between(repo, old, new)
     comparison = Auditor(repo, plan, settings, result.commit).audit()
-    return _RebaseFacts(plan, result, comparison, [audited_outcome(patch) for patch in comparison.patches], [])
+    outcomes = [audited_outcome(patch) for patch in comparison.patches]
+    breaks = find_breaks(repo, plan, plan.patches, repo.objects.commit(result.commit).tree)
+    return _RebaseFacts(plan, result, comparison, outcomes, settings, breaks)
 
 
 def _facts_of_stored_rebase(repo: Repository) -> _RebaseFacts:
@@ -72,7 +87,8 @@ def _facts_of_stored_rebase(repo: Repository) -> _RebaseFacts:
     comparison = Auditor(repo, rebase.plan, rebase.settings, rebase.result.commit).audit()
     comparison = comparison._replace(missing=_losses_of(repo, rebase, comparison.missing))
     outcomes = [replayed_outcome(patch) for patch in rebase.plan.patches]
-    return _RebaseFacts(rebase.plan, rebase.result, comparison, outcomes, list(rebase_items(rebase)), rebase.proof)
+    breaks = remaining_breaks(repo, rebase)
+    return _RebaseFacts(rebase.plan, rebase.result, comparison, outcomes, rebase.settings, breaks, rebase)
 
 
 def _losses_of(repo: Repository, rebase: StoredRebase, missing: list[MissingLines]) -> list[MissingLines]:
@@ -92,17 +108,21 @@ def _losses_of(repo: Repository, rebase: StoredRebase, missing: list[MissingLine
     return losses
 
 
-def _attention(repo: Repository, facts: _RebaseFacts) -> tuple[AttentionItem, ...]:
+def _attention(repo: Repository, facts: _RebaseFacts, derived: DerivedFiles) -> tuple[AttentionItem, ...]:
     """Return all that a reviewer should look at, most urgent first."""
-    items = list(finding_items(audit_findings(repo, facts.plan.branch.commit, facts.result.commit, facts.comparison)))
-    shared_functions = SharedFunctionFinder(repo, facts.plan)
+    items = [break_item(repo, facts.result.commit, found) for found in facts.breaks]
+    findings = audit_findings(repo, facts.plan.branch.commit, facts.result.commit, facts.comparison)
+    items += finding_items(findings, facts.comparison.derived)
+    patch_items = PatchItems(repo, facts.plan, derived)
     for outcome in facts.outcomes:
-        items += patch_items(outcome, shared_functions)
-    items += facts.items
+        items += patch_items.of(outcome)
+    items += rebase_items(facts.stored) if facts.stored else ()
     return tuple(sorted(items, key=lambda item: get_args(Concern).index(item.concern)))
 
 
-def _reported_patches(repo: Repository, outcomes: list[PatchOutcome], new_series: list[str]) -> Iterator[ReportedPatch]:
+def _reported_patches(
+    repo: Repository, outcomes: list[PatchOutcome], new_series: list[str], derived: DerivedFiles
+) -> Iterator[ReportedPatch]:
     """Yield the row of each old patch that is not superseded."""
     # A new commit that holds several old patches is shown as the first of them.
     old_by_new = {outcome.new_commit: outcome.patch.commit for outcome in reversed(outcomes) if outcome.new_commit}
@@ -112,22 +132,26 @@ def _reported_patches(repo: Repository, outcomes: list[PatchOutcome], new_series
         if patch.reason == "superseded":
             continue
         new_commit = outcome.new_commit
-        range_diff = None
+        difference = PatchDifference()
         needs: tuple[str, ...] = ()
         if new_commit:
             needs = tuple(old_by_new[other] for other in dependencies.get(new_commit, ()) if other in old_by_new)
             if old_by_new[new_commit] == patch.commit:
-                range_diff = _range_diff(repo, patch.commit, new_commit)
-        yield ReportedPatch(patch.commit, patch.subject, outcome.fate, new_commit, patch.evidence, range_diff, needs)
+                difference = compare_versions(repo, patch.commit, new_commit, derived)
+        yield ReportedPatch(
+            commit=patch.commit,
+            subject=patch.subject,
+            fate=outcome.fate,
+            new_commit=new_commit,
+            evidence=patch.evidence,
+            range_diff=difference.range_diff,
+            needs=needs,
+            module_diff=difference.module_diff,
+            derived_paths=difference.derived_paths,
+            evidence_commits=_commits_in(patch.typed_evidence),
+        )
 
 
-def _range_diff(repo: Repository, old_commit: str, new_commit: str) -> str | None:
-    """Return how the diffs of two commits differ, cut to a length that can be read. None if they do not."""
-    old = repo.objects.commit(old_commit)
-    if not old.parents or repo.diffs.of(old_commit) == repo.diffs.of(new_commit):
-        return None
-    lines = repo.patching.range_diff(old, repo.objects.commit(new_commit), *_NOT_IN_RANGE_DIFFS).split("\n")
-    excess = len(lines) - _MAX_RANGE_DIFF_LINES
-    if excess > 0:
-        lines[_MAX_RANGE_DIFF_LINES:] = [str(messages.RANGE_DIFF_TRUNCATED(lines=excess))]
-    return "\n".join(lines) or None
+def _commits_in(note: Note | None) -> tuple[str, ...]:
+    """Return the commit ids among a note's fields."""
+    return tuple(_COMMIT_ID.findall(str(note.fields))) if note else ()

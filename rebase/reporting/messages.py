@@ -17,9 +17,15 @@ BRANCH_REWRITTEN = ErrorTemplate(
 )
 
 PERSON_RESOLVED = NoteTemplate("report-resolved-by-hand", "A person resolved its conflicts.")
+RECORD_USED = NoteTemplate("report-record-used", "A person's recorded resolution was used ({record}).")
 DROPPED_ON_REQUEST = NoteTemplate("report-dropped-on-request", "It is dropped: {evidence}.")
-SAME_FUNCTION = NoteTemplate(
-    "report-same-function", "It applied without a conflict in {functions:list}, which upstream changed too."
+SAME_FUNCTION = NoteTemplate("report-same-function", "Both it and upstream changed {functions:list}.")
+NEW_FILES_STAY = NoteTemplate(
+    "report-new-files-stay", "It removes {folders:count folder}, but upstream's new files stay."
+)
+DERIVED_UNCHECKED = NoteTemplate("report-derived-unchecked", "Tools make these, so their lines were not compared.")
+UNDONE_IN_FILE = NoteTemplate(
+    "report-undone-in-file", "The new series undoes {count:count line} that upstream changed since the old base."
 )
 LINES_OVERWRITTEN = NoteTemplate(
     "report-lines-overwritten", "The step `{step}` removed {count:count line} that it wrote, starting with `{first}`."
@@ -28,12 +34,34 @@ UNEXPLAINED = NoteTemplate(
     "report-unexplained", "The result differs from git's own merge in {count:count line}, starting with `{first}`."
 )
 UNEXPLAINED_FILE = NoteTemplate("report-unexplained-file", "The proof can't vouch for this file.")
+REVIVED = NoteTemplate("report-revived", "Upstream moved lines that a patch deletes to this file, so they are back.")
+DEAD_REPLACE = NoteTemplate("report-dead-replace", "A `replace` no longer applies, since another version is required.")
+VENDOR_EDIT_GONE = NoteTemplate("report-vendor-edit-gone", "A hand edit of this vendored file is gone.")
 ACCEPTED = NoteTemplate("report-accepted", "A person accepted that: {reason}")
 EXEC_FAILS = NoteTemplate("report-exec-fails", "`{command}` fails on the result, first at {commit:short}.")
+PASSED_EARLIER = NoteTemplate(
+    "report-passed-earlier", "The build passed at {commit:short}, but the commits after that were not built."
+)
+FAILED_EARLIER = NoteTemplate(
+    "report-failed-earlier", "`{check}` failed at {commit:short}. It has not run on the commits after that."
+)
 UNFINISHED = NoteTemplate("report-unfinished", "The rebase is not finished ({phase}). This is what it has done so far.")
 STEPS_SKIPPED = NoteTemplate("report-steps-skipped", "These regeneration steps were left out: {steps:list}.")
 
-RANGE_DIFF_TRUNCATED = NoteTemplate("report-range-diff-truncated", "… and {lines} more lines")
+# The parts of the verdict.
+NOT_FINISHED = NoteTemplate("report-verdict-not-finished", "Not finished")
+PROVEN = NoteTemplate("report-verdict-proven", "Proven")
+PROVEN_EARLIER = NoteTemplate("report-verdict-proven-earlier", "Proven, except for {commits:count later commit}")
+NOT_PROVEN = NoteTemplate("report-verdict-not-proven", "Not proven")
+DIFFERS = NoteTemplate("report-verdict-differs", "Not proven: {files:count file} unexplained")
+DIFFERS_ACCEPTED = NoteTemplate("report-verdict-accepted", "Not proven: {files:count file} unexplained, and accepted")
+BUILT = NoteTemplate("report-verdict-built", "Built")
+NOT_BUILT = NoteTemplate("report-verdict-not-built", "Not built")
+BUILD_FAILED = NoteTemplate("report-verdict-build-failed", "The build failed")
+BROKEN = NoteTemplate("report-verdict-broken", "Broken in {places:count place}")
+CHANGES_LOST = NoteTemplate("report-verdict-changes-lost", "Changes are lost")
+
+LINES_CUT = NoteTemplate("report-lines-cut", "… and {lines:count more line}")
 RELEASES_UNKNOWN = NoteTemplate(
     "report-releases-unknown", "the bases name no release of Kubernetes, in their tags or go.mod"
 )

@@ -12,18 +12,23 @@ from ..proof import Proof
 
 # Why something needs a reviewer's attention, from the most urgent to the least.
 Concern = Literal[
+    "breaks",
     "overwritten",
     "unfinished",
     "unproven",
     "lost",
     "undone",
     "by-hand",
+    "doubtful",
     "changed",
     "skipped",
-    "automatic",
     "same-function",
     "note",
+    "derived",
+    "automatic",
 ]
+# The concerns that are only for the record, and are shown folded.
+ROUTINE: tuple[Concern, ...] = ("derived", "automatic")
 
 
 class AttentionItem(Struct, frozen=True):
@@ -34,6 +39,13 @@ class AttentionItem(Struct, frozen=True):
     # The old patch that it is about, if any.
     commit: str | None = None
     paths: tuple[str, ...] = ()
+    # For a break, numbered lines with a > before the broken one. Otherwise lines of a diff. A long text is cut.
+    code: str | None = None
+    # The upstream commit that a break clashes with.
+    upstream_commit: str | None = None
+    upstream_subject: str | None = None
+    # Those of `paths` that tools write, and that need not be named one by one.
+    derived_paths: tuple[str, ...] = ()
 
 
 class ReportedPatch(Struct, frozen=True):
@@ -45,10 +57,16 @@ class ReportedPatch(Struct, frozen=True):
     fate: str
     new_commit: str | None
     evidence: str | None
-    # How the new commit's diff differs from the old one's, or None if it does not.
+    # How the new commit's diff differs from the old one's outside derived files, go.mod and go.work, if it does.
     range_diff: str | None
     # The earlier old patches whose lines it changes.
     needs: tuple[str, ...]
+    # The lines of go.mod and go.work that only one of the two commits changes, in the form of a range-diff.
+    module_diff: str | None = None
+    # The derived files that the two commits do not change alike.
+    derived_paths: tuple[str, ...] = ()
+    # The commits that `evidence` names.
+    evidence_commits: tuple[str, ...] = ()
 
 
 class UpstreamChanges(Struct, frozen=True):
@@ -83,3 +101,11 @@ class ReviewReport(Struct, frozen=True):
     upstream: UpstreamChanges
     # None unless the rebase is kfork's own, and has been proven.
     proof: Proof | None = None
+    # Whether --build and the commands of --exec passed on `result`, or None if none ran on it.
+    built: bool | None = None
+    # The phase of a rebase that is still in progress.
+    phase: str | None = None
+    # The number of commits that were added to the branch after the rebase, and which `proof` does not cover.
+    later_commits: int = 0
+    # The repository's page on GitHub, if a remote is there.
+    repository_url: str | None = None

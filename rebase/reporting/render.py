@@ -1,12 +1,12 @@
 """Rendering the report as Markdown for a pull request, and as an HTML page that needs no other file."""
 
-from collections import Counter
+from functools import partial
 from pathlib import Path
-from typing import get_args
 
 from ...core.formats import markdown
-from ...core.text import short
-from .model import AttentionItem, Concern, ReviewReport
+from ...core.text import count, short
+from .layout import Layout
+from .model import ReviewReport
 
 _TEMPLATES = Path(__file__).parent / "templates"
 # GitHub refuses a longer description of a pull request.
@@ -14,34 +14,48 @@ _MAX_MARKDOWN_CHARACTERS = 65_000
 
 
 def report_as_markdown(report: ReviewReport) -> str:
-    """Render the report as Markdown. Range-diffs are left out, longest first, until it fits in a pull request."""
-    lengths = {len(patch.range_diff) for patch in report.patches if patch.range_diff}
-    for max_length in sorted(lengths, reverse=True):
-        text = _render("report.md.j2", report, max_diff_length=max_length)
-        if len(text) <= _MAX_MARKDOWN_CHARACTERS:
-            return text
-    return _render("report.md.j2", report, max_diff_length=0)
+    """Render the report as Markdown that fits in a pull request.
+
+    Range-diffs are left out first, longest first. If it is too long without any, so are the links, which GitHub makes
+    by itself, and then all code but that of breaks.
+    """
+    render = partial(_render, "report.md.j2", report)
+    lengths = {len(diff) for patch in report.patches for diff in (patch.range_diff, patch.module_diff) if diff}
+    text = ""
+    for url, shows_code in ((report.repository_url, True), (None, True), (None, False)):
+        text = render(url=url, shows_code=shows_code, max_diff_length=0)
+        if _fits(text):
+            longer = (render(url=url, shows_code=shows_code, max_diff_length=n) for n in sorted(lengths, reverse=True))
+            return next(filter(_fits, longer), text)
+    return text
 
 
 def report_as_html(report: ReviewReport) -> str:
     """Render the report as a self-contained HTML page."""
-    return _render("report.html.j2", report, autoescape=True)
+    return _render("report.html.j2", report, autoescape=True, url=report.repository_url)
+
+
+def _fits(text: str) -> bool:
+    return len(text) <= _MAX_MARKDOWN_CHARACTERS
+
+
+def _markdown_piece(words: str) -> str:
+    """Escape a part of a sentence, and keep the spaces that join it to its neighbours."""
+    before, after = (" " if end.isspace() else "" for end in (words[:1], words[-1:]))
+    return f"{before}{markdown.text(words)}{after}" if words.strip() else before
 
 
 def _render(template: str, report: ReviewReport, *, autoescape: bool = False, **variables: object) -> str:
     from ...core.formats.templates import environment
 
-    by_concern: dict[Concern, list[AttentionItem]] = {concern: [] for concern in get_args(Concern)}
-    for item in report.attention:
-        by_concern[item.concern].append(item)
     templates = environment(_TEMPLATES, autoescape=autoescape)
     text = templates.get_template(template).render(
         report=report,
-        attention=[(concern, items) for concern, items in by_concern.items() if items],
-        subjects={patch.commit: patch.subject for patch in report.patches},
-        fate_counts=Counter(patch.fate for patch in report.patches).most_common(),
+        layout=Layout(report),
         short=short,
+        count=count,
         md=markdown,
+        md_piece=_markdown_piece,
         **variables,
     )
     # Escape the bytes of file names that are not UTF-8, so that the text can be written anywhere.

@@ -8,7 +8,7 @@ from ...core.config import RebaseSettings
 from ...core.git import Repository
 from ...core.notes import Note
 from ..engine import ExecFailed, Finishing, State, result_of
-from ..model import Plan, Ref
+from ..model import Break, Plan, Ref
 from ..operation import rebase_session
 from ..proof import Proof
 from . import messages
@@ -32,6 +32,14 @@ class StoredRebase(NamedTuple):
     settings: RebaseSettings
     # None if it has not run.
     proof: Proof | None
+    # What the engine last found. Commits that were made since may have mended them.
+    breaks: tuple[Break, ...]
+    # Whether the checks passed on `tip`, or None if none ran.
+    built: bool | None
+    # Whether Go was asked to type-check it.
+    builds: bool
+    # Whether `result` has other content than `tip`.
+    has_changed: bool
 
 
 def load_rebase(repo: Repository) -> StoredRebase:
@@ -45,18 +53,24 @@ def load_rebase(repo: Repository) -> StoredRebase:
     is_finished = isinstance(state.phase, Finishing)
     # A failed check that a person skipped is still worth a reviewer's attention.
     last_stop = state.phase.accepted if isinstance(state.phase, Finishing) else state.phase
-    patches = result_of(state, "running", None).patches
+    outcome = result_of(state, "running", None)
+    patches = outcome.patches
+    current_tip = _current_tip(repo, state) if is_finished else state.tip
     return StoredRebase(
         plan=replace(state.plan, patches=patches),
         pending=frozenset(patch.commit for patch in patches[len(state.done) :]),
         tip=state.tip,
-        result=Ref(state.options.to, _current_tip(repo, state) if is_finished else state.tip),
+        result=Ref(state.options.to, current_tip),
         phase=None if is_finished else state.phase.name,
         exec_failure=last_stop if isinstance(last_stop, ExecFailed) else None,
         skipped_steps=[step.name for step in state.steps if step.outcome == "skipped"],
         notes=[*state.plan.typed_notes, *state.shown_notes, *state.notes],
         settings=state.settings,
         proof=state.proof,
+        breaks=state.breaks,
+        built=outcome.built,
+        builds=state.options.build,
+        has_changed=repo.objects.commit(current_tip).tree != repo.objects.commit(state.tip).tree,
     )
 
 
