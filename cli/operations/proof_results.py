@@ -17,7 +17,7 @@ _KINDS = {
     "vendor-edit": ", which lacks a hand edit",
     "vendor-unchecked": ", which vendoring overwrote and which could not be checked for a hand edit",
     "revived": ", where upstream has moved lines that a patch deletes",
-    "dead-replace": ", whose `replace` no longer applies, since another version is required",
+    "dead-replace": ", where a `replace` misses the required version, or overrides the fork's",
 }
 
 

@@ -7,6 +7,7 @@ nor upstream accounts for, and judges for each of the fork's whether it was rewo
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import islice
 
 from msgspec.structs import replace
 
@@ -26,10 +27,10 @@ from .changed_lines import (
     signed_counts,
     signed_hunks,
 )
-from .directives import is_directive_lost, read_module_files
+from .directives import is_directive_back, is_directive_lost, read_module_files
 from .fates import audited_patches, find_new_commits, is_dropped
 from .model import MissingLines, SeriesComparison, UndoneLines
-from .similarity import are_similar, is_reworked
+from .similarity import are_similar, is_reworked, keeps_change
 
 
 class Auditor:
@@ -81,7 +82,7 @@ class Auditor:
         return SeriesComparison(
             patches=list(patches),
             missing=missing,
-            undone=list(self._undone_lines()),
+            undone=[*self._undone_lines(), *self._undone_order()],
             derived=self._changed_derived_files(),
         )
 
@@ -204,16 +205,42 @@ class Auditor:
             for hunk in self._hunks({path: changes[path]}):
                 undoing = [line for line in hunk.lines if inverse(line) in upstream and self._take(path, line)]
                 replacements = [line for line in added_lines(hunk.lines) if inverse(line) not in upstream]
-                if removed := removed_lines(undoing):
-                    is_lost = is_directive_lost(inverse(removed[0]), *files) if files else None
-                    if is_lost or not (files or are_similar(removed, replacements)):
-                        yield UndoneLines(path, hunk.old_line, removed)
-                elif undoing and not files:
-                    yield UndoneLines(path, hunk.old_line, undoing)
+                removed = removed_lines(undoing)
+                if not undoing:
+                    continue
+                if files and removed:
+                    is_undone = is_directive_lost(inverse(removed[0]), *files)
+                elif files:
+                    is_undone = is_directive_back(undoing[0], *files)
+                else:
+                    is_kept = removed and are_similar(removed, replacements)
+                    is_undone = not (is_kept and keeps_change(removed_lines(upstream), removed, replacements))
+                if is_undone:
+                    yield UndoneLines(path, hunk.old_line, removed or undoing)
+
+    def _undone_order(self) -> Iterator[UndoneLines]:
+        """Yield a hunk for each file whose lines upstream put in a new order, and that has the old one again."""
+        changes = self._repo.diffs.between(self._new_base, self._new_tip)
+        for path, account in self._ledger.accounts.items():
+            if path in changes and account.has_unexplained_order():
+                old, upstream = (self._reader.at(base, path) for base in (self._old_base, self._new_base))
+                if is_reordered(old, upstream) and not is_reordered(old, account.result_lines):
+                    moves = (hunk for hunk in self._hunks({path: changes[path]}) if removed_lines(hunk.lines))
+                    for hunk in islice(moves, 1):
+                        yield UndoneLines(path, hunk.old_line, removed_lines(hunk.lines))
 
     def _changed_derived_files(self) -> list[str]:
-        """Return the derived files that a carried patch changed and that differ between the two tips."""
-        diffs = self._repo.diffs
+        """Return the derived files that a carried patch changed and that differ between the two tips.
+
+        So too those that upstream changed, and that the new tip has as they were before.
+        """
+        diffs, entry = self._repo.diffs, self._repo.objects.file
         carried_paths = {path for patch in self._carried for path in diffs.of(patch.commit)}
         differing = diffs.between(self._old_tip, self._new_tip)
-        return sorted(path for path in carried_paths if path in differing and is_derived(path))
+        undone = {
+            path
+            for path, account in self._ledger.accounts.items()
+            if is_derived(path) and account.result_entry
+            if account.result_entry == entry(self._old_base, path) != entry(self._new_base, path)
+        }
+        return sorted(undone | {path for path in carried_paths if path in differing and is_derived(path)})

@@ -46,3 +46,12 @@ def is_directive_lost(line: bytes, old_base: gomod.GoMod, old_tip: gomod.GoMod, 
         return True
     is_pinned_lower = original is not None and wanted < original
     return found > wanted if is_pinned_lower else found < wanted
+
+
+def is_directive_back(line: bytes, old_base: gomod.GoMod, new_base: gomod.GoMod, new_tip: gomod.GoMod) -> bool:
+    """Return whether a signed directive of the new tip is a `replace` or an `exclude` that upstream removed."""
+    verb, *words = line[1:].decode(errors="surrogateescape").split()
+    keys = {
+        directive.key for file in (old_base, new_tip) for directive in file.of(verb) if list(directive.words) == words
+    }
+    return verb in ("replace", "exclude") and bool(keys - {directive.key for directive in new_base.directives})

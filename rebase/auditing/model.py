@@ -48,7 +48,7 @@ class SeriesComparison(NamedTuple):
     patches: list[AuditedPatch]
     missing: list[MissingLines]
     undone: list[UndoneLines]
-    # Derived files that a carried patch changed, and that differ between the tips. Their lines are not compared.
+    # Derived files that may lack a carried patch's change or upstream's. Their lines are not compared.
     derived: list[str]
 
 

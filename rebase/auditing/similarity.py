@@ -3,13 +3,14 @@
 import difflib
 import re
 
-from ..proof import EXISTS, is_property
+from ..proof import EXISTS, is_property, words
 from .changed_lines import added_lines, removed_lines
 
 # The similarity ratio from which one line counts as a reworked form of another.
 _MIN_SIMILARITY = 0.75
 # A long hunk is judged by a sample of its lines, because each comparison is slow.
 _MAX_COMPARISONS = 5_000
+_MAX_MATCHED_LINES = 20
 _KEY = re.compile(r"[^\s(]+: ")
 
 
@@ -46,6 +47,18 @@ def are_similar(lines: list[bytes], candidates: list[bytes]) -> bool:
         return bool(difflib.get_close_matches(text, others, n=1, cutoff=_MIN_SIMILARITY))
 
     return sum(map(has_similar, sample)) >= len(sample) / 2
+
+
+def keeps_change(originals: list[bytes], changed: list[bytes], replacements: list[bytes]) -> bool:
+    """Return whether `replacements` have the words that were put in to make the lines `changed` out of `originals`.
+
+    If words were only taken out, they must lack those.
+    """
+    candidates = _texts(originals)
+    matches = (difflib.get_close_matches(text, candidates, n=1) for text in _texts(changed[:_MAX_MATCHED_LINES]))
+    old = words(match.encode() for found in matches for match in found)
+    new, now = words(changed[:_MAX_MATCHED_LINES]), words(replacements)
+    return new - old <= now if new - old else not (old - new) & now
 
 
 def _texts(lines: list[bytes]) -> list[str]:

@@ -117,11 +117,17 @@ class Pick(NamedTuple):
         return not (stages.base and change and change.old)
 
     def is_altered(self, path: str) -> bool:
-        """Return whether a drop or a person's resolution has made a file differ from the fork's."""
-        return any(
-            path in (self.repo.diffs.of(patch.commit) if patch.reason in _ALTERING_DROPS else patch.by_hand)
-            for patch in self.done
-        )
+        """Return whether a drop or a person's resolution has made a file differ from the fork's, under any name."""
+        diffs, objects = self.repo.diffs, self.repo.objects
+        for patch in self.done:
+            altered = diffs.of(patch.commit) if patch.reason in _ALTERING_DROPS else patch.by_hand
+            if path in altered:
+                return True
+            if altered and not objects.file(patch.commit, path):
+                renames = diffs.renames(patch.commit, self.commit.tree, skipped_folder="vendor")
+                if any(renames.get(name) == path for name in altered):
+                    return True
+        return False
 
     def deletes(self, path: str) -> bool:
         """Return whether the patch deletes this file."""

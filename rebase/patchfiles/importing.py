@@ -1,6 +1,5 @@
 """Turning patch files into commits, without moving a ref or writing a file."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -11,8 +10,6 @@ from ..ends import named
 from ..model import Ref
 from . import messages, placement
 from .folder import FileProblem, PatchFile, PatchFolder, read_folder
-
-_INDEX_LINE = re.compile(rb"^index ([0-9a-f]{7,})\.\.([0-9a-f]{7,})", re.MULTILINE)
 
 
 class ApplyFailure(NamedTuple):
@@ -69,6 +66,7 @@ def import_patches(
         try:
             placement.check_paths(repo, patch, tip.tree)
             tree, doubt = _apply(repo, patch, tip.tree, fuzzy=fuzzy)
+            placement.check_new_paths(repo, patch, tip.tree, tree)
             by_number = placement.check_lines(repo, patch, tip.tree, tree)
         except ApplyError as error:
             return ImportedSeries(commits, ApplyFailure(patch.name, error), remarks)
@@ -91,6 +89,7 @@ def _apply(repo: Repository, patch: PatchFile, tree: str, *, fuzzy: bool) -> tup
         if may_retry and (fuzzy_tree := _attempt(repo, diff, tree, options._replace(fuzzy=True))):
             return fuzzy_tree, messages.APPLIED_WITH_FUZZ()
         raise
+    new_tree = placement.merged_tree(repo, patch, tree, new_tree)
     return new_tree, None if patch.has_its_end else _compare_with_index_line(repo, patch, tree, new_tree)
 
 
@@ -103,7 +102,7 @@ def _attempt(repo: Repository, diff: bytes, tree: str, options: ApplyOptions) ->
 
 def _compare_with_index_line(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> Note | None:
     """Return a note if the last file of a diff starts as its `index` line says, but does not end so."""
-    lines = _INDEX_LINE.findall(patch.mail.diff)
+    lines = placement.INDEX_LINE.findall(patch.mail.diff)
     if not lines:
         return None
     old, new = (blob.decode() for blob in lines[-1][:: -1 if patch.options.reverse else 1])

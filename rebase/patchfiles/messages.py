@@ -197,6 +197,9 @@ PREFIX_UNCLEAR = NoteTemplate(
 PLACE_UNKNOWN = NoteTemplate(
     "patch-place-unknown", "it has no context to place its changes by, and was made for another version of {paths:list}"
 )
+PLACE_CHANGED = NoteTemplate(
+    "patch-place-changed", "the lines that it was made for have changed, and it only fits others that look like them"
+)
 PLACED_BY_NUMBER = NoteTemplate(
     "patch-placed-by-number",
     "It has no context, so its changes to {paths:list} went by their line numbers. Check them, or give --from.",

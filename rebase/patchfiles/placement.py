@@ -1,5 +1,6 @@
 """Checking that git had enough to go by when it chose the files and the lines for a patch's changes."""
 
+import re
 from collections.abc import Iterator
 
 from ...core.git import ApplyError, Repository
@@ -7,12 +8,41 @@ from . import messages
 from .folder import PatchFile
 from .mail import BareChange
 
+INDEX_LINE = re.compile(rb"^index ([0-9a-f]{7,})\.\.([0-9a-f]{7,})", re.MULTILINE)
+
 
 def check_paths(repo: Repository, patch: PatchFile, tree: str) -> None:
     """Raise ApplyError if what git would take off a patch's paths as a prefix may be a folder of the tree."""
     for folder in patch.doubts.folders:
         if folder != "." and repo.objects.entry(tree, folder) and not repo.objects.file(tree, folder):
             raise ApplyError(str(messages.PREFIX_UNCLEAR(folder=folder)))
+
+
+def check_new_paths(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> None:
+    """Raise ApplyError if git took a folder off the path of a new file, and no other file shows that it is a prefix."""
+    folders = [folder for folder in patch.doubts.folders if folder != "."]
+    changes = repo.diffs.between(tree, new_tree) if folders else {}
+    added = [path for path, change in changes.items() if not change.old]
+    is_shown = len(folders) == 1 and len(added) < len(changes)
+    if not is_shown and any(path.partition("/")[0] not in folders for path in added):
+        raise ApplyError(str(messages.PREFIX_UNCLEAR(folder=folders[0])))
+
+
+def merged_tree(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> str:
+    """Return what a patch gives when it is merged with the files that it was made for, or raise ApplyError.
+
+    By its context alone, as in `new_tree`, a hunk whose own place has changed may go to one that looks alike.
+    """
+    blobs = {blob.decode() for pair in INDEX_LINE.findall(patch.mail.diff) for blob in pair}
+    if not blobs or patch.options.zero_context or patch.options.reverse:
+        return new_tree
+    files = (change.old for change in repo.diffs.between(tree, new_tree).values() if change.old)
+    if all(file.id.startswith(tuple(blobs)) for file in files):
+        return new_tree
+    try:
+        return repo.patching.apply(patch.mail.diff, tree, patch.options._replace(three_way=True))
+    except ApplyError as error:
+        raise ApplyError(str(messages.PLACE_CHANGED())) from error
 
 
 def check_lines(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> list[str]:

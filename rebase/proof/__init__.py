@@ -20,6 +20,7 @@ from .lines import (
     is_reordered,
     is_significant,
     total,
+    words,
 )
 from .model import Difference, OverwrittenLines, Proof
 from .prove import compare, prove
@@ -45,4 +46,5 @@ __all__ = [
     "prove",
     "revived_lines",
     "total",
+    "words",
 ]

@@ -1,34 +1,93 @@
-"""A `replace` of one version stops applying when another version is required, although its line is still there."""
+"""Directives of go.mod that are still there, but have lost their effect through a `replace` or a requirement."""
 
 from collections.abc import Iterator
-from posixpath import basename
+from pathlib import PurePosixPath
+from posixpath import basename, dirname, join
+from typing import NamedTuple
 
+from ...core.go import mod as gomod
 from ...core.go.derived import is_derived
 from .claim import Claim
 from .expected import fork_changes
 from .ledger import Ledger
-from .lines import Lines
+from .lines import is_module_file
+
+
+class _Modules(NamedTuple):
+    """The directives that decide which modules one version of a go.mod builds with."""
+
+    # The version, by module.
+    required: dict[bytes, bytes]
+    # The directive, by the words before its arrow: a module, and perhaps a version.
+    replacements: dict[tuple[bytes, ...], bytes]
+
+    def replacement(self, module: bytes) -> bytes | None:
+        """Return the `replace` that applies to a required module, if one does."""
+        version = self.required.get(module)
+        return version and (self.replacements.get((module, version)) or self.replacements.get((module,)))
 
 
 def dead_replacements(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, bytes]]:
-    """Yield each go.mod of the result with each `replace` that the fork added, and that no longer has its effect."""
-    paths = [path for path in sorted(ledger.expected.changed) if basename(path) == "go.mod" and not is_derived(path)]
+    """Yield each go.mod of the result with each directive of one side that the other side's have made useless."""
+    changed = (path for path in ledger.expected.changed if is_module_file(path) and not is_derived(path))
+    paths = sorted({join(dirname(path), "go.mod") for path in changed})
     for before, after in fork_changes(ledger.repo, claim) if paths else ():
         for path in paths:
-            old, fork, result = (ledger.reader.at(tree, path) for tree in (before, after, claim.result))
-            for line in fork:
-                verb, module, version, *_ = (*line.split(), b"", b"", b"")
-                if verb != b"replace" or line in old or line not in result or _required(fork, module) != version:
-                    continue
-                now = _required(result, module)
-                if now and not any(other.startswith(_replacing(module, now)) for other in result):
-                    yield path, line
+            trees = (before, after, claim.plan.onto.commit, claim.result)
+            old, fork, upstream, result = (_read(ledger, tree, path) for tree in trees)
+            dead = (
+                *_ended_replacements(old, fork, result),
+                *_ended_replacements(old, upstream, result),
+                *_overridden_requirements(old, fork, result),
+            )
+            yield from ((path, line) for line in dict.fromkeys(dead))
 
 
-def _required(directives: Lines, module: bytes) -> bytes | None:
-    return next((line.split()[-1] for line in directives if line.startswith(b"require %s " % module)), None)
+def _ended_replacements(old: _Modules, side: _Modules, result: _Modules) -> Iterator[bytes]:
+    """Yield each `replace` that a side added, and that the result has although it requires another version."""
+    for module in side.required:
+        line = side.replacement(module)
+        if line is None or line in old.replacements.values() or line not in result.replacements.values():
+            continue
+        # A new major version has a path of its own.
+        successors = (name for name in result.required.keys() - side.required.keys() if _stem(name) == _stem(module))
+        names = [module] if module in result.required else successors
+        if any(result.replacement(name) is None for name in names):
+            yield line
 
 
-def _replacing(module: bytes, version: bytes) -> tuple[bytes, bytes]:
-    """Return the starts of the directives that replace a version of a module."""
-    return b"replace %s %s => " % (module, version), b"replace %s => " % module
+def _overridden_requirements(old: _Modules, fork: _Modules, result: _Modules) -> Iterator[bytes]:
+    """Yield each requirement that the fork raised, and that a `replace` of upstream's holds below that."""
+    for module, version in fork.required.items():
+        line = result.replacement(module)
+        if line is None or fork.replacement(module) or module not in old.required:
+            continue
+        target = line.partition(b" => ")[2].split()
+        before, wanted, found = (_order(text) for text in (old.required[module], version, target[-1]))
+        if before < wanted and (target[0] != module or found < wanted) and result.required[module] == version:
+            yield b"require %s %s" % (module, version)
+
+
+def _read(ledger: Ledger, tree: str, path: str) -> _Modules:
+    """Read a go.mod, with the replacements of its workspace."""
+    workspaces = (ledger.reader.at(tree, str(folder / "go.work")) for folder in PurePosixPath(path).parents)
+    modules = _Modules({}, {})
+    for line in (*ledger.reader.at(tree, path), *next(filter(None, workspaces), ())):
+        match line.partition(b" => ")[0].split():
+            case [b"require", module, version]:
+                modules.required[module] = version
+            case [b"replace", *words] if b" => " in line:
+                modules.replacements[tuple(words)] = line
+            case _:
+                pass
+    return modules
+
+
+def _stem(module: bytes) -> bytes:
+    """Return a module's path without its major version."""
+    last = basename(module)
+    return dirname(module) if last.startswith(b"v") and last[1:].isdigit() else module
+
+
+def _order(version: bytes) -> gomod.Order:
+    return gomod.order(version.decode(errors="replace")) or ()

@@ -29,6 +29,7 @@ _CACHED_FILES = 2048
 _ORDINARY_MODE = "100644"
 _SPACES = re.compile(rb"  +")
 _IMPORT = re.compile(rb'(?:import |\t)(?:(?!return )[\w.]+ )?"[\w./~-]+"')
+_WORD = re.compile(rb"\w+")
 _PUNCTUATION = b" \t\r{}()[],;"
 _COMMENT_STARTS = (b"//", b"#", b"/*", b"*")
 
@@ -134,6 +135,11 @@ def is_code(line: bytes) -> bool:
 def is_import(line: bytes) -> bool:
     """Return whether a line looks like one of a Go file's imports."""
     return _IMPORT.fullmatch(line) is not None
+
+
+def words(lines: Iterable[bytes]) -> set[bytes]:
+    """Return the names and numbers of some lines."""
+    return {word for line in lines for word in _WORD.findall(line)}
 
 
 def delta(old: Iterable[bytes], new: Iterable[bytes]) -> Delta:

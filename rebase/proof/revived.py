@@ -1,9 +1,12 @@
 """Deletions that had no effect because upstream moved the lines. Git takes both sides to have deleted them."""
 
-from collections.abc import Iterator, Set
+from collections import Counter
+from collections.abc import Iterator, Sequence, Set
+from functools import cached_property
+from posixpath import splitext
 from typing import NamedTuple
 
-from ...core.git import Change
+from ...core.git import Change, Changes
 from ...core.go.derived import is_derived
 from .causes.people import left_out_by_choice
 from .claim import Claim
@@ -11,8 +14,12 @@ from .expected import fork_changes
 from .ledger import Ledger
 from .lines import Lines, hunks, is_code, is_import, is_module_file
 
-# A single line this long is unlikely to be written again in another file by chance.
-_RARE_LENGTH = 20
+# Lines this long together are unlikely to be written again in another file by chance.
+_RARE_LENGTH = 40
+_FILE_STARTS = (b"package ", b"import (")
+
+# How often a file has each line of code.
+_Counts = Counter[bytes]
 
 
 class Revived(NamedTuple):
@@ -24,76 +31,175 @@ class Revived(NamedTuple):
     lines: Lines
 
 
+class _Deletion(NamedTuple):
+    """A run of lines that the fork deletes from a file."""
+
+    path: str
+    lines: Lines
+    # Those of the lines that are code, without their indentation.
+    code: Set[bytes]
+
+    @property
+    def is_rare(self) -> bool:
+        """Whether its code is unlikely to be written again by chance."""
+        return sum(map(len, self.code)) >= _RARE_LENGTH
+
+    def is_lost(self, old: _Counts, new: _Counts) -> bool:
+        """Return whether a version of a file lacks most of this code, by length, compared with another."""
+        return sum(len(line) for line in self.code if new[line] < old[line]) * 2 > sum(map(len, self.code))
+
+
 def revived_lines(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     """Yield each deletion of the fork that the result lacks, unless a person has seen to that patch."""
     left_out = left_out_by_choice(claim)
-    repo, reader = ledger.repo, ledger.reader
-    for before, after in fork_changes(repo, claim):
-        for path, change in repo.diffs.between(before, after).items():
-            if not (change.old and change.new) or is_derived(path) or is_module_file(path):
-                continue
-            for lines in _deletions(ledger, path, change):
-                run = _code(lines)
-                old, upstream, result = (
-                    _occurrences(run, reader.at(tree, path)) for tree in (before, claim.plan.onto.commit, claim.result)
-                )
-                if result < upstream or (patch := _deleter(ledger, claim, path, lines, left_out)) is None:
-                    continue
-                if upstream >= old and (old == 1 or len(run) > 1):
-                    yield Revived(patch, path, path, lines)
-                elif upstream < old and (len(run) > 1 or len(run[0]) >= _RARE_LENGTH):
-                    for other in _destinations(ledger, claim, path, run):
-                        moved, kept = (_occurrences(run, reader.at(tree, other)) for tree in (after, claim.result))
-                        if kept > moved:
-                            yield Revived(patch, path, other, lines)
+    for before, after in fork_changes(ledger.repo, claim):
+        search = _Search(ledger, claim, before, after)
+        for deletion in search.deletions:
+            places = list(search.places(deletion))
+            if places and (patch := _deleter(ledger, claim, deletion, left_out)):
+                yield from (Revived(patch, deletion.path, place, deletion.lines) for place in places)
 
 
-def _deletions(ledger: Ledger, path: str, change: Change) -> Iterator[Lines]:
+class _Search:
+    """Looks for the lines that the fork deletes between two trees."""
+
+    def __init__(self, ledger: Ledger, claim: Claim, before: str, after: str) -> None:
+        self._ledger = ledger
+        self._repo = ledger.repo
+        self._claim = claim
+        self._before = before
+        self._after = after
+        self._new_base = claim.plan.onto.commit
+        self._histories: dict[str, list[str]] = {}
+        self._counts: dict[tuple[str, str], _Counts] = {}
+
+    @cached_property
+    def deletions(self) -> list[_Deletion]:
+        """The deletions in the files that upstream has changed too."""
+        return [
+            deletion
+            for path, change in self._repo.diffs.between(self._before, self._after).items()
+            if change.old and not (is_derived(path) or is_module_file(path))
+            if change.old != self._repo.objects.file(self._new_base, path)
+            for deletion in _deletions(self._ledger, path, change)
+        ]
+
+    def places(self, deletion: _Deletion) -> Iterator[str]:
+        """Yield the files of the result that have a deletion's code because upstream moved it."""
+        path = deletion.path
+        name = path if self._repo.objects.file(self._new_base, path) else self._upstream_renames.get(path, path)
+        old, upstream = self._count(self._before, path), self._count(self._new_base, name)
+        if deletion.is_lost(old, upstream):
+            yield from self._other_files(deletion)
+            return
+        trees = (self._claim.result, self._ledger.expected.tree)
+        if any(deletion.is_lost(upstream, self._count(tree, name)) for tree in trees):
+            return
+        if len(deletion.code) > 1 or all(old[line] == 1 for line in deletion.code):
+            removal = self._removal(deletion)
+            # If upstream made the deletion too, what it added later is a change of its own.
+            if removal is None or not self._repo.objects.file(removal, path):
+                yield name
+
+    def _other_files(self, deletion: _Deletion) -> Iterator[str]:
+        """Yield the files that gained a deletion's code as upstream removed it or, if the code is rare, before that."""
+        if not self._is_distinct(deletion):
+            return
+        holders = {name for line in deletion.code for name in self._holders.get(line, ())}
+        gainers = [name for name in sorted(holders) if self._gains(deletion, self._after, self._claim.result, name)]
+        removal = self._removal(deletion) if gainers else None
+        if removal is None:
+            return
+        start = self._before if deletion.is_rare else self._repo.objects.parent_tree(self._repo.objects.commit(removal))
+        for name in gainers:
+            earlier_name = self._ledger.first_name(removal, self._claim.result, name)
+            if self._gains(deletion, start, removal, earlier_name):
+                yield name
+
+    def _is_distinct(self, deletion: _Deletion) -> bool:
+        """Return whether a deletion's code can be told from other code of its file."""
+        old = self._count(self._before, deletion.path)
+        return deletion.is_rare or any(old[line] == 1 for line in deletion.code)
+
+    def _gains(self, deletion: _Deletion, old_tree: str, new_tree: str, path: str) -> bool:
+        """Return whether a file has gained a deletion's code between two trees, which a mere rename does not do."""
+        new = self._count(new_tree, path)
+        if not deletion.is_lost(new, self._count(old_tree, path)):
+            return False
+        return deletion.is_lost(new, self._count(old_tree, self._ledger.first_name(old_tree, new_tree, path)))
+
+    def _removal(self, deletion: _Deletion) -> str | None:
+        """Return the first upstream commit that leaves a deletion's file without its code."""
+        path = deletion.path
+        if path not in self._histories:
+            self._histories[path] = self._repo.history.commits_changing_any([path], *self._claim.plan.upstream_range)
+        for commit in self._histories[path]:
+            parent = self._repo.objects.parent_tree(self._repo.objects.commit(commit))
+            if all(
+                deletion.is_lost(self._count(old, path), self._count(commit, path)) for old in (parent, self._before)
+            ):
+                return commit
+        return None
+
+    def _count(self, tree: str, path: str) -> _Counts:
+        if (tree, path) not in self._counts:
+            self._counts[tree, path] = Counter(_code(self._ledger.reader.at(tree, path)))
+        return self._counts[tree, path]
+
+    @cached_property
+    def _upstream_renames(self) -> dict[str, str]:
+        return self._repo.diffs.renames(self._before, self._new_base, skipped_folder="vendor")
+
+    @cached_property
+    def _holders(self) -> dict[bytes, list[str]]:
+        """The files that differ between the fork and the result, by each deleted line that they have in the result."""
+        wanted = {line for deletion in self.deletions for line in deletion.code}
+        endings = {splitext(deletion.path)[1] for deletion in self.deletions}
+        changes: Changes = self._repo.diffs.between(self._after, self._claim.result)
+        holders: dict[bytes, list[str]] = {}
+        for path, (_, entry) in changes.items():
+            if entry and splitext(path)[1] in endings and not is_derived(path):
+                for line in wanted.intersection(map(bytes.strip, self._ledger.reader.of(path, entry))):
+                    holders.setdefault(line, []).append(path)
+        return holders
+
+
+def _deletions(ledger: Ledger, path: str, change: Change) -> Iterator[_Deletion]:
     """Yield the runs of lines that a change deletes, with no other code in their place or elsewhere in the file."""
-    lost = {line for line, count in ledger.reader.delta(path, change).items() if count < 0 and is_code(line)}
+    if not any(count < 0 for count in ledger.reader.delta(path, change).values()):
+        return
     old, new = (ledger.reader.of(path, side) for side in change)
-    for hunk in hunks(old, new) if lost else ():
-        lines = old[hunk.old.start : hunk.old.stop]
-        if lost.isdisjoint(lines) or any(is_code(new[at]) for at in hunk.new):
-            continue
-        if _occurrences(_code(lines), new) < _occurrences(_code(lines), old):
-            yield lines
+    old_code, new_code = _code(old), _code(new)
+    counts = Counter(old_code), Counter(new_code)
+    for hunk in hunks(old, new):
+        removed = slice(hunk.old.start, hunk.old.stop)
+        deletion = _Deletion(path, old[removed], set(filter(None, old_code[removed])))
+        if not any(new_code[at] for at in hunk.new) and deletion.is_lost(*counts):
+            yield deletion
 
 
-def _deleter(ledger: Ledger, claim: Claim, path: str, lines: Lines, left_out: Set[str]) -> str | None:
+def _deleter(ledger: Ledger, claim: Claim, deletion: _Deletion, left_out: Set[str]) -> str | None:
     """Return the last patch that deletes any of the lines, unless a person has decided what becomes of it."""
+    path = deletion.path
     for patch in reversed(claim.live_patches):
         change = ledger.repo.diffs.of(patch.commit).get(path)
         made = ledger.reader.delta(path, change) if change else {}
-        if any(made.get(line, 0) < 0 for line in lines if is_code(line)):
+        if any(made.get(line, 0) < 0 for line in deletion.lines if line.strip() in deletion.code):
             is_decided = patch.commit in left_out or path in patch.by_hand
-            return None if is_decided or any(file.path == path for file in patch.automatic) else patch.commit
+            rules = (file.rule for file in patch.automatic if file.path == path)
+            return None if is_decided or any(rule != "deleted" for rule in rules) else patch.commit
     return None
 
 
-def _destinations(ledger: Ledger, claim: Claim, path: str, run: Lines) -> Iterator[str]:
-    """Yield the files to which an upstream commit added a run of lines, as it removed them from `path`."""
-    repo = ledger.repo
-
-    def gain(name: str, change: Change) -> int:
-        old, new = (_occurrences(run, ledger.reader.of(name, side)) for side in change)
-        return new - old
-
-    commits = repo.history.commits_changing(path, *claim.plan.upstream_range)
-    repo.diffs.load(commits)
-    for changes in map(repo.diffs.of, commits):
-        if path in changes and gain(path, changes[path]) < 0:
-            others = (other for other, change in changes.items() if change.new and not is_derived(other))
-            yield from (other for other in others if gain(other, changes[other]) > 0)
-            return
-
-
-def _code(lines: Lines) -> list[bytes]:
-    """Return the lines of code without their indentation. Imports are none, since any file may need the same."""
-    return [line.strip() for line in lines if is_code(line) and not is_import(line)]
-
-
-def _occurrences(run: Lines, lines: Lines) -> int:
-    """Count how often a file has a run of lines of code."""
-    code = _code(lines) if run else []
-    return sum(code[at : at + len(run)] == run for at, line in enumerate(code) if line == run[0])
+def _code(lines: Lines) -> Sequence[bytes]:
+    """Return each line without its indentation, or empty if it is no code or one that any file may have."""
+    code: list[bytes] = []
+    in_comment = False
+    for line in lines:
+        text = line.strip()
+        in_comment = in_comment or text == b"/*" or text.startswith(b"/* ")
+        # An import for its side effects is the only trace of what it does.
+        is_common = line.startswith(_FILE_STARTS) or (is_import(line) and b'_ "' not in line)
+        code.append(text if is_code(line) and not (in_comment or is_common) else b"")
+        in_comment = in_comment and b"*/" not in text
+    return code

@@ -35,7 +35,7 @@ UNEXPLAINED = NoteTemplate(
 )
 UNEXPLAINED_FILE = NoteTemplate("report-unexplained-file", "The proof can't vouch for this file.")
 REVIVED = NoteTemplate("report-revived", "Upstream moved lines that a patch deletes to this file, so they are back.")
-DEAD_REPLACE = NoteTemplate("report-dead-replace", "A `replace` no longer applies, since another version is required.")
+DEAD_REPLACE = NoteTemplate("report-dead-replace", "A directive has no effect any more, given the others.")
 VENDOR_EDIT_GONE = NoteTemplate("report-vendor-edit-gone", "A hand edit of this vendored file is gone.")
 ACCEPTED = NoteTemplate("report-accepted", "A person accepted that: {reason}")
 EXEC_FAILS = NoteTemplate("report-exec-fails", "`{command}` fails on the result, first at {commit:short}.")

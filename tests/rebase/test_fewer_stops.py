@@ -28,9 +28,11 @@ def test_a_file_that_upstream_never_changed_ends_as_in_the_fork(repo, later):
     assert repo.show("new", "a.txt") == repo.show("fork", "a.txt")
 
 
-def test_a_dropped_patch_does_not_come_back_with_the_forks_file(repo):
+@pytest.mark.parametrize("name", ["a.txt", "moved.txt"])
+def test_a_dropped_patch_does_not_come_back_with_the_forks_file(repo, name):
     repo.edit("UPSTREAM: <drop>: hack", "a.txt", {4: "hack"})
-    repo.edit(f"{CARRY}patch", "a.txt", {5: "patch"})
+    repo.commit(f"{CARRY}move", {"a.txt": None} | {name: repo.show("fork", "a.txt")})
+    repo.edit(f"{CARRY}patch", name, {5: "patch"})
     repo.release()
     assert repo.apply().status == "conflict"
 

@@ -263,3 +263,24 @@ def test_a_hunk_with_no_context_index_line_or_base_is_named(repo, folder):
     folder.write({"1.patch": "--- a/a.txt\n+++ b/a.txt\n@@ -1,0 +2 @@\n+new\n"})
     result = rebase.apply_patches(repo.path, folder.path, onto="v1.0.0", to="new")
     assert any("went by their line numbers" in str(note) for note in result.notes)
+
+
+def test_a_plain_diff_of_only_a_new_file_does_not_lose_its_folder(repo, folder):
+    with pytest.raises(KforkError, match="-p0 for the folder"):
+        apply(repo, folder, {"1.patch": "--- /dev/null\n+++ tenancy/api/x\n@@ -0,0 +1 @@\n+new\n"})
+    apply(repo, folder, {"series": "1.patch -p0"})
+    assert repo.git("diff", "--name-only", "v1.0.0", "new") == "tenancy/api/x"
+
+
+@pytest.mark.parametrize(("line", "applies"), [("1\n", True), ("4\n", False)])
+def test_a_hunk_does_not_go_to_a_block_that_looks_like_its_own(repo, folder, line, applies):
+    block = "".join(f"{number}\n" for number in range(1, 8))
+    changed, patched = block.replace(line, "upstream\n"), block.replace("4", "fork")
+    repo.diverge(*({"f": f"one\n{own}two\n{block}end\n"} for own in (block, changed, patched)))
+    folder.write({"1.patch": repo.raw("diff", "v1.0.0")})
+    if applies:
+        rebase.apply_patches(repo.path, folder.path, onto="v1.1.0", to="new")
+        assert repo.show("new", "f") == f"one\n{changed.replace('4', 'fork')}two\n{block}end\n"
+    else:
+        with pytest.raises(KforkError, match="look like them"):
+            rebase.apply_patches(repo.path, folder.path, onto="v1.1.0", to="new")

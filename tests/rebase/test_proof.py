@@ -167,6 +167,9 @@ def functions(*names, extra=()):
     return "package p\n\n" + "".join(map(function, names))
 
 
+PROFILED = 'package p\n\nimport _ "net/http/pprof"\n'
+
+
 def kinds(result):
     return {difference.path: difference.kind for difference in result.proof.differences}
 
@@ -181,12 +184,89 @@ def kinds(result):
             {"a.go": functions("Get", "Put")},
             "debug.go",
         ),
+        (
+            {"a.go": functions("Get", "Put", "List"), "debug.go": functions("Debug")},
+            {"a.go": functions("Get", "Put", "List", "Debug"), "debug.go": None},
+            {"debug.go": None},
+            "a.go",
+        ),
+        ({"x": "a\nadmit\nb\n", "y": "c\n"}, {"x": "a\nb\n", "y": "admit\nc\n"}, {"x": "a\nb\n"}, "y"),
+        (
+            {"a.go": PROFILED, "b.go": functions("Get")},
+            {"a.go": "package p\n", "b.go": PROFILED + functions("Get").removeprefix("package p\n")},
+            {"a.go": "package p\n"},
+            "b.go",
+        ),
+        (
+            {"old": numbered("old") + "admit\nend\n"},
+            {"old": None, "new": "admit\n" + numbered("old") + "end\n"},
+            {"old": numbered("old") + "end\n"},
+            "new",
+        ),
     ],
 )
 def test_a_deletion_is_not_lost_when_upstream_moves_the_lines(repo, base, moved, deleted, path):
     repo.diverge(base, moved, deleted)
     result = repo.apply()
     assert (result.status, kinds(result)) == ("unproven", {path: "revived"})
+
+
+@pytest.mark.parametrize(
+    ("history", "path"),
+    [
+        ([{"debug.go": functions("Debug")}, {"a.go": functions("Get", "Put")}], "debug.go"),
+        (
+            [
+                {"a.go": functions("Get", "Put"), "debug.go": functions("Debug")},
+                {"debug.go": None, "x.go": functions("Debug").replace("startDebug()", "startDebug(ctx)")},
+            ],
+            "x.go",
+        ),
+        ([{"a.go": functions("Get", "Put")}, {"debug.go": functions("Debug")}], None),
+        ([{"a.go": functions("Get", "Put")}, {"a.go": functions("Get", "Put", "List", "Debug")}], None),
+    ],
+    ids=["copied and deleted", "moved and changed", "added again later", "added again to the file"],
+)
+def test_a_move_is_followed_through_upstreams_commits(repo, history, path):
+    repo.share({"a.go": functions("Debug", "Get", "Put")})
+    with repo.upstream():
+        for files in history:
+            repo.commit("change", files)
+    repo.commit(f"{CARRY}no debugging", {"a.go": functions("Get", "Put")})
+    assert kinds(repo.apply()) == ({path: "revived"} if path else {})
+
+
+def test_a_new_file_with_the_same_licence_is_no_move(repo):
+    header = "/*\nCopyright The Authors.\n\nLicensed under some licence with a long text.\n*/\n\npackage p\n"
+    repo.diverge(
+        {"a.go": header + "var a = 1\n", "b.go": functions("Get")}, {"a.go": None, "b.go": header}, {"a.go": None}
+    )
+    assert repo.apply().status == "finished"
+
+
+def test_an_added_line_that_upstream_removed_beside_an_edit_is_not_upstreams(repo):
+    added = {5: "a.txt line 5\nvalidate(request)"}
+    repo.edit("UPSTREAM: 11: validate", "a.txt", added)
+    with repo.upstream():
+        repo.edit("validate (#11)", "a.txt", added)
+        repo.edit("go back, and more", "a.txt", {6: None, 7: "a.txt line six"})
+    assert repo.apply().status in ("conflict", "unproven")
+
+
+@pytest.mark.parametrize("entry", ["- name: {}\n  image: {}\n{}", "  case {}:\n    serve({})\n  {}"])
+def test_the_same_line_in_another_block_is_not_the_backport(repo, entry):
+    def files(chosen):
+        lines = {name: "  readOnlyRootFilesystem: true\n" if name == chosen else "  x: 1\n" for name in "abc"}
+        return {"f": "top:\n" + "".join(entry.format(name, name, f"{lines[name]}") for name in "abc")}
+
+    repo.diverge(files(None), files("a"), files("c"), "UPSTREAM: 11: harden")
+    repo.git("tag", "--force", "v1.1.0", repo.git("commit-tree", "-p", "v1.0.0", "-m", "harden (#11)", "v1.1.0^{tree}"))
+    assert list(unexplained(repo.apply())) == ["f"]
+
+
+def test_a_step_may_not_remove_upstreams_line_beside_one_that_it_rewrites(patched):
+    step(patched, "sed -i '/upstream/d; s/line 6/line six/' b.txt")
+    assert unexplained(patched.apply()) == {"b.txt": ["-upstream's line"]}
 
 
 def test_a_backport_that_upstream_undid_among_other_changes_is_not_upstreams(repo):
@@ -233,9 +313,25 @@ def test_a_step_may_not_raise_what_the_fork_pinned(repo):
     assert kinds(repo.apply()) == {"go.mod": "lines"}
 
 
-def test_a_replace_of_a_version_that_is_no_longer_required_is_lost(repo):
-    repo.diverge(module("v1.0.0"), module("v1.1.0"), module("v1.0.0", "\nreplace example.com/lib v1.0.0 => ../lib\n"))
-    assert kinds(repo.apply()) == {"go.mod": "dead-replace"}
+def replaced(words):
+    return module("v1.0.0", f"\nreplace example.com/lib {words}\n")
+
+
+@pytest.mark.parametrize(
+    ("upstream", "fork", "is_lost"),
+    [
+        (module("v1.1.0"), replaced("v1.0.0 => ../lib"), True),
+        (replaced("v1.0.0 => ../lib"), module("v1.1.0"), True),
+        (replaced("=> example.com/lib v1.0.1"), module("v1.1.0"), True),
+        ({"go.mod": module("v2.0.0")["go.mod"].replace("lib ", "lib/v2 ")}, replaced("=> ../lib"), True),
+        (module("v1.1.0"), {"go.work": "use .\n\nreplace example.com/lib v1.0.0 => ../lib\n"}, True),
+        (replaced("=> example.com/lib v1.2.0"), module("v1.1.0"), False),
+        (module("v1.1.0"), replaced("=> ../lib"), False),
+    ],
+)
+def test_a_directive_that_has_lost_its_effect_is_lost(repo, upstream, fork, is_lost):
+    repo.diverge(module("v1.0.0"), upstream, fork)
+    assert kinds(repo.plan()) == ({"go.mod": "dead-replace"} if is_lost else {})
 
 
 def audit_rules(repo):
@@ -266,3 +362,26 @@ def test_the_audit_does_not_take_another_entry_for_a_lost_one(repo):
     with repo.on("new", "v1.1.0"):
         repo.edit(f"{CARRY}other gate", "a.txt", {20: "a.txt line 20\n" + gate.format("NodeSwap")})
     assert audit_rules(repo) == ["hunk-lost"]
+
+
+@pytest.mark.parametrize(("resolution", "findings"), [("check(user, a, fork)", 1), ("check(admin, a, fork)", 0)])
+def test_the_audit_sees_a_resolution_discard_upstreams_word(repo, resolution, findings):
+    repo.diverge({"f": "check(user, a)\n"}, {"f": "check(admin, a)\n"}, {"f": "check(user, a, fork)\n"})
+    with repo.on("new", "v1.1.0"):
+        repo.commit(f"{CARRY}patch", {"f": f"{resolution}\n"})
+    assert audit_rules(repo).count("upstream-undone") == findings
+
+
+@pytest.mark.parametrize(
+    ("base", "upstream", "rule"),
+    [
+        (replaced("=> ../lib"), module("v1.0.0"), "upstream-undone"),
+        ({"list": "allow\ndeny\nend\n"}, {"list": "deny\nallow\nend\n"}, "upstream-undone"),
+        ({"vendor/lib/a.go": "old\n"}, {"vendor/lib/a.go": "fixed\n"}, "derived-unchecked"),
+    ],
+)
+def test_the_audit_sees_a_file_go_back_to_the_old_base(repo, base, upstream, rule):
+    repo.diverge(base, upstream, {"own": "x"})
+    with repo.on("new", "v1.1.0"):
+        repo.commit(f"{CARRY}patch", base | {"own": "x"})
+    assert audit_rules(repo) == [rule]

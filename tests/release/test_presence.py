@@ -59,6 +59,9 @@ HISTORIES = {
     "never lost, beside another line": ("kept|x", "x", "kept|x", ["kept|y"], True),
     "the new line beside the old": ("f(a, b)|x", "f(a, b)|x", "g(c)|x", ["g(c)|f(a, b, d)|x"], False),
     "restored beside a trailer": ("leak|x", "leak|x", "x", ["x", (TRAILER, "y"), "leak|y"], False),
+    "the same words at another spot": ("f(a, b)", "f(a, b)", "f(a+1, b)", ["f(a, b+1)"], False),
+    "the same value for another key": ("{a: no, b: no}", "{a: no, b: no}", "{a: ok, b: no}", ["{a: no, b: ok}"], False),
+    "only a prerelease": ("v: 1.2.3", "v: 1.2.3", "v: 1.3.0", ["v: 1.3.0", "v: 1.3.0-rc.1"], False),
     "never taken": ("old", "old", "new", ["other"], False),
 }
 

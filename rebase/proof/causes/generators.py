@@ -7,7 +7,7 @@ from ....core.globs import matches_glob
 from ....core.go.derived import has_generated_marker, is_derived, vendoring_folder
 from ..claim import Claim
 from ..ledger import Account, Ledger
-from ..lines import Delta, Lines, delta, hunks, is_module_file, is_significant, total
+from ..lines import Delta, Lines, delta, hunks, is_module_file, is_significant, total, words
 from .go_modules import minimums
 
 
@@ -98,7 +98,8 @@ def _explain_rewriting(account: Account, original: Lines, before: Lines, after: 
     """Account for a step's hunks in a hand-written file, except those that only take back somebody's change.
 
     A formatter or a version bump writes something new. A hunk that writes nothing new, and removes what the fork or
-    upstream added or brings back what they removed, is a loss. `original` is the file before either side changed it.
+    upstream added or brings back what they removed, is a loss. So is such a line that goes with nothing in its place.
+    `original` is the file before either side changed it.
     """
     since = delta(original, before)
     known = set(original)
@@ -109,6 +110,17 @@ def _explain_rewriting(account: Account, original: Lines, before: Lines, after: 
         writes_new = any(count > 0 and line not in known for line, count in significant.items())
         takes_back = any(count * since.get(line, 0) < 0 for line, count in significant.items())
         if writes_new or not takes_back:
-            credits.append(change)
+            lost = {line for line in _without_successor(significant) if since.get(line, 0) > 0}
+            credits.append({line: count for line, count in change.items() if line not in lost})
     account.explain(total(*credits))
     account.may_be_reordered = True
+
+
+def _without_successor(change: Delta) -> list[bytes]:
+    """Return the lines that a hunk removes, if it adds fewer, and those lack most of their words."""
+    if sum(change.values()) >= 0:
+        return []
+    kept = words(line for line, count in change.items() if count > 0)
+    return [
+        line for line, count in change.items() if count < 0 and len(words([line]) & kept) < len(words([line]) - kept)
+    ]

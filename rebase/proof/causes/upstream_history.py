@@ -9,7 +9,20 @@ from ....core.git import Change
 from ....core.go.derived import is_derived
 from ...model import Plan
 from ..ledger import Ledger
-from ..lines import Delta, Hunk, Lines, delta, hunks, is_property, is_significant, neighbours, overlap, total
+from ..lines import (
+    Delta,
+    Hunk,
+    Lines,
+    delta,
+    hunks,
+    is_code,
+    is_property,
+    is_significant,
+    neighbours,
+    overlap,
+    total,
+    words,
+)
 
 # A line this long is unlikely to be written twice in one file by chance.
 _RARE_LENGTH = 20
@@ -50,11 +63,15 @@ class _Revision:
         """The lines below each heading, in the new version (by the key 1) and in the old one (-1)."""
         sections: dict[int, dict[bytes, set[bytes]]] = {1: {}, -1: {}}
         for sign, lines in ((1, self.new), (-1, self.old)):
-            section: set[bytes] = set()
-            for line in lines:
-                section = sections[sign].setdefault(line, set()) if _is_heading(line) else section
-                section.add(line)
+            for line, headings in zip(lines, self.headings[sign], strict=True):
+                for heading in headings:
+                    sections[sign].setdefault(heading, set()).add(line)
         return sections
+
+    @cached_property
+    def headings(self) -> dict[int, list[Lines]]:
+        """The headings of each line, by the same keys."""
+        return {1: list(_headings(self.new)), -1: list(_headings(self.old))}
 
     def significant_delta(self, hunk: Hunk) -> Delta:
         """Return what one hunk changes, apart from blank lines and punctuation."""
@@ -72,15 +89,15 @@ class _ChangedLine(NamedTuple):
     pairs: list[_Pair]
     # Whether the other version of the file has no such line.
     is_unique: bool
-    # The first line of the function or the like that holds it, if it is indented.
-    heading: bytes | None
+    # The first lines of the function, the case, the YAML entry and the like that hold it.
+    headings: Lines
 
     def is_made_by(self, revision: _Revision) -> bool:
         """Return whether a revision makes the same change. A common line must be next to the same line, too."""
         if not overlap(self.sign, revision.delta.get(self.text, 0)):
             return False
-        # The same line in another function is another change.
-        if self.heading and self.text not in revision.sections[self.sign].get(self.heading, (self.text,)):
+        # The same line in another block is another change.
+        if any(self.text not in revision.sections[self.sign].get(heading, (self.text,)) for heading in self.headings):
             return False
         is_rare = is_property(self.text) or (self.is_unique and len(self.text.strip()) >= _RARE_LENGTH)
         return is_rare or not self.pairs or any(revision.pairs[pair] * self.sign > 0 for pair in self.pairs)
@@ -174,7 +191,7 @@ class UpstreamHistory:
         if any(count > 0 for count in undoing.values()):
             # The old lines are back, whatever else the commit did beside them.
             return all(overlap(count, last.delta.get(line, 0)) == count for line, count in undoing.items())
-        return any(last.significant_delta(hunk) == undoing for hunk in last.hunks)
+        return any(_is_only_removed(last.significant_delta(hunk), change) for hunk in last.hunks)
 
     def _moves_elsewhere(self, revision: _Revision, change: Delta) -> bool:
         """Return whether the commit of a revision adds most of a hunk's new lines to some file."""
@@ -201,11 +218,30 @@ def _changed_lines(revision: _Revision, hunk: Hunk) -> Iterator[_ChangedLine]:
             below = next((lines[i] for i in range(at + 1, len(lines)) if is_significant(lines[i])), None)
             pairs = [(first, second) for first, second in ((above, text), (text, below)) if first and second]
             is_unique = counts[text] == revision.delta.get(text, 0) * sign
-            headings = (lines[i] for i in range(at, -1, -1) if _is_heading(lines[i]))
-            heading = next(headings, None) if text[:1].isspace() else None
-            yield _ChangedLine(text, sign, pairs if is_significant(text) else [], is_unique, heading)
+            yield _ChangedLine(
+                text, sign, pairs if is_significant(text) else [], is_unique, revision.headings[sign][at]
+            )
 
 
-def _is_heading(line: bytes) -> bool:
-    """Return whether a line starts a function or the like, by the test that git uses for the header of a hunk."""
-    return line[:1].isalpha()
+def _headings(lines: Lines) -> Iterator[Lines]:
+    """Yield, for each line, the lines that open the blocks which hold it, going by their indentation."""
+    open_blocks: list[tuple[int, bytes]] = []
+    for line in lines:
+        if not is_code(line):
+            yield [heading for depth, heading in open_blocks if depth < len(line) - len(line.lstrip())]
+            continue
+        # The entries of a YAML list need not be indented below their key.
+        depth = len(line) - len(line.lstrip()) + line.lstrip().startswith(b"- ")
+        open_blocks = [block for block in open_blocks if block[0] < depth]
+        yield [heading for _, heading in open_blocks]
+        open_blocks.append((depth, line))
+
+
+def _is_only_removed(hunk_change: Delta, added: Delta) -> bool:
+    """Return whether a hunk removes the lines that a patch `added`, and apart from that only edits their neighbours."""
+    if any(overlap(-count, hunk_change.get(line, 0)) != -count for line, count in added.items()):
+        return False
+    rest = total(hunk_change, added)
+    old, new = (words(line for line, count in rest.items() if count * sign > 0) for sign in (-1, 1))
+    # If more lines go than come, the code that the patch was for may have gone too.
+    return sum(rest.values()) >= 0 and bool(old) == bool(new) and new.isdisjoint(words(added) - old)

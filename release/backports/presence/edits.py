@@ -3,18 +3,22 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence, Set
+from difflib import SequenceMatcher
 from typing import NamedTuple
 
 from ....core.git import Hunk, ranges_touch
 
 # A dotted number is one word, so that 1.2.3 and 1.3.0 have nothing in common. A `v` before it is not a part of it.
-_WORD = re.compile(rb"(?:v(?=\d+\.))?([\w\x80-\xff]+(?:\.\d\w*)*)")
+# A prerelease's suffix is.
+_WORD = re.compile(rb"(?:v(?=\d+\.))?([\w\x80-\xff]+(?:(?:\.\d\w*)+(?:-(?:alpha|beta|pre|rc)[\d.]*\b)?)?)")
 _SIGN = re.compile(rb"[^\w\s\x80-\xff]")
 # A word, or a sign of an operator. Brackets, commas and quotes come and go with the layout.
 TERM = re.compile(_WORD.pattern + rb"|[-+*/%<>=!&|^~]")
-_VERSION = re.compile(rb"\d{1,9}(?:\.\d{1,9})+")
+_VERSION = re.compile(rb"(\d{1,9}(?:\.\d{1,9})+)(-.*)?")
 # One line alone may be written elsewhere by chance.
 _MIN_MOVED_LINES = 2
+# It stands before the first term of some lines, and after the last.
+_EDGE = b""
 
 Words = Counter[bytes]
 
@@ -86,7 +90,28 @@ def makes_the_same(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
     if Counter(edit.removed) <= removed and Counter(edit.added) <= added:
         return not _has_old_line(edit, added - Counter(edit.added), removed - Counter(edit.removed))
     wanted = [WordChange.of([edit], signs=signs) for signs in (False, True)]
-    return any(map(any, wanted)) and wanted == [WordChange.of(hunks, signs=signs) for signs in (False, True)]
+    if not any(map(any, wanted)) or wanted != [WordChange.of(hunks, signs=signs) for signs in (False, True)]:
+        return False
+    return not any(_is_spot_unchanged(spot, hunks) for spot in _spots(edit))
+
+
+def _spots(edit: Hunk) -> list[tuple[bytes, ...]]:
+    """Return the terms that `edit` replaces at each spot of its lines, with an unchanged term on either side."""
+    old, new = ([found[0] for line in lines for found in TERM.finditer(line)] for lines in (edit.removed, edit.added))
+    old, new = ([_EDGE, *terms, _EDGE] for terms in (old, new))
+    codes = SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+    spots = [tuple(old[start - 1 : stop + 1]) for tag, start, stop, _, _ in codes if tag != "equal"]
+    return [spot for spot in spots if not _has_run(new, spot)]
+
+
+def _is_spot_unchanged(spot: tuple[bytes, ...], hunks: Sequence[Hunk]) -> bool:
+    """Return whether the hunks' new lines still have a spot as it was, so that they made their change at another."""
+    terms = [found[0] for hunk in hunks for line in hunk.added for found in TERM.finditer(line)]
+    return _has_run([_EDGE, *terms, _EDGE], spot)
+
+
+def _has_run(terms: Sequence[bytes], run: tuple[bytes, ...]) -> bool:
+    return any(tuple(terms[at : at + len(run)]) == run for at in range(len(terms)))
 
 
 def resembles(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
@@ -190,7 +215,9 @@ def _lowers_version(edit: Hunk, hunks: Sequence[Hunk]) -> bool:
 
 
 def _versions(words: Words) -> list[tuple[int, ...]]:
-    return [tuple(map(int, word.split(b"."))) for word in words if _VERSION.fullmatch(word)]
+    """Return the versions among some words. A last number puts a prerelease before its release."""
+    matches = filter(None, map(_VERSION.fullmatch, words))
+    return [(*map(int, match[1].split(b".")), -1 if match[2] else 0) for match in matches]
 
 
 def _word_changes(edit: Hunk, hunks: Sequence[Hunk]) -> tuple[WordChange, WordChange]:
