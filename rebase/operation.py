@@ -11,6 +11,7 @@ from ..core.git import Repository
 from ..core.notes import Note
 from ..core.progress import Progress, quiet
 from . import messages
+from .breakage import require_go
 from .ends import Ends
 from .engine import Operation, Options, RebaseResult, Session, Slot, State, exec_commands, result_of
 from .model import Plan, Ref
@@ -90,6 +91,8 @@ def start_rebase(
     if earlier := _finished_earlier(repo, session, request, options, settings):
         return earlier
     session.require_startable(options, "--to")
+    if options.build:
+        require_go()
     operation = Operation(
         name="rebase",
         command="kfork rebase ",

@@ -1,6 +1,6 @@
-"""Finding what a Go file declares twice, which the compiler rejects."""
+"""Finding what a Go file has twice: names, which the compiler rejects, and values, which it lets pass."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -26,10 +26,19 @@ class Duplicate(NamedTuple):
 
 
 def duplicates(root: Node) -> Iterator[Duplicate]:
-    """Yield each repeated declaration, field, protobuf field number, key and case of a file."""
+    """Yield each repeated declaration, field, key and case of a file."""
+    return _repeats(root, _entries)
+
+
+def shared_values(root: Node) -> Iterator[Duplicate]:
+    """Yield each value that two constants of a group have, and each JSON name or protobuf number of two fields."""
+    return _repeats(root, _values)
+
+
+def _repeats(root: Node, entries: Callable[[Node], Iterator[tuple[set[str], Node]]]) -> Iterator[Duplicate]:
     for node in syntax.walk(root):
         seen: dict[str, Node] = {}
-        for names, at in _entries(node):
+        for names, at in entries(node):
             # `a, b := …` may repeat all its names but one.
             repeated = names & seen.keys()
             if repeated and (at.type != "short_var_declaration" or repeated == names):
@@ -44,7 +53,7 @@ def _entries(node: Node) -> Iterator[tuple[set[str], Node]]:
             yield from (({name}, at) for name, at in top_level(node) if name not in ("_", "init"))
         case "field_declaration_list" | "interface_type":
             for member in syntax.parts(node):
-                yield {*member_names(member), *_protobuf_number(member)} - {"_"}, member
+                yield set(member_names(member)) - {"_"}, member
         case "statement_list":
             for statement in syntax.parts(node):
                 yield {syntax.text(name) for name in declared_names(statement)} - {"_"}, statement
@@ -65,7 +74,16 @@ def _is_constant(node: Node) -> bool:
     return node.is_named and not any(inner.type == "call_expression" for inner in syntax.walk(node))
 
 
-def _protobuf_number(field: Node) -> list[str]:
-    """Return the number in a Kubernetes API field's tag, as in `protobuf:"bytes,7,opt,name=foo"`."""
-    settings = syntax.text(syntax.field(field, "tag")).partition('protobuf:"')[2].split(",")
-    return [f"protobuf field {settings[1]}"] if len(settings) > 1 and settings[1].isdigit() else []
+def _values(node: Node) -> Iterator[tuple[set[str], Node]]:
+    """Yield each constant of a group with its literal value, and each field of a struct with its encoded names."""
+    for child in syntax.parts(node) if node.type in ("const_declaration", "field_declaration_list") else ():
+        literals = (value for value in syntax.parts(syntax.field(child, "value")) if value.type.endswith("_literal"))
+        yield {*map(syntax.text, literals), *_encoded_names(child)}, child
+
+
+def _encoded_names(field: Node) -> Iterator[str]:
+    """Yield what a field's tag calls it, as in `json:"foo,omitempty" protobuf:"bytes,7,opt,name=foo"`."""
+    tag = syntax.text(syntax.field(field, "tag"))
+    for encoding, position in (("json", 0), ("yaml", 0), ("protobuf", 1)):
+        settings = tag.partition(f'{encoding}:"')[2].partition('"')[0].split(",")
+        yield from (f"{encoding} {name}" for name in settings[position : position + 1] if name not in ("", "-"))

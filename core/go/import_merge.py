@@ -34,6 +34,11 @@ def merge_go_file(
     imports = _merge_imports(base_file, our_file, their_file, rest)
     if imports is None:
         return None
+    for source, file, other in ((ours, our_file, their_file), (theirs, their_file, our_file)):
+        # If only one side has changed the imports, they keep its layout.
+        if file.groups and imports == file.imports and other.groups == base_file.groups:
+            above, _, below = file.rest.partition(PLACEHOLDER)
+            return rest.replace(PLACEHOLDER, source.removeprefix(above).removesuffix(below))
     return join_imports(rest, _arrange(imports, our_file, their_file))
 
 

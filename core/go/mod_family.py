@@ -3,19 +3,22 @@
 A module that imports k8s.io/kubernetes needs such a line for each staging module.
 """
 
+import re
 from collections.abc import Mapping
 
 from . import mod as gomod
 from .mod import Directive, Key
 
 # Every family has one of these, and klog, utils and the like are not released with it.
-_LEADERS = (("replace", "k8s.io/apimachinery"), ("replace", "k8s.io/api"))
+LEADERS = (("replace", "k8s.io/apimachinery"), ("replace", "k8s.io/api"))
+_RELEASE = re.compile(r"v[01]\.[1-9]\d\.\d+(-(alpha|beta|rc)\.\d+)?")
 
 
 def pins_kubernetes(directive: Directive) -> bool:
-    """Return whether a directive replaces a module of k8s.io by a version of itself."""
+    """Return whether a directive replaces a module of k8s.io by its own version for a release of Kubernetes."""
     words = directive.words
-    return directive.verb == "replace" and len(words) == 4 and words[0] == words[2] and words[0].startswith("k8s.io/")
+    is_pin = directive.verb == "replace" and len(words) == 4 and words[0] == words[2]
+    return is_pin and words[0].startswith("k8s.io/") and _RELEASE.fullmatch(words[3]) is not None
 
 
 def aligned_family(
@@ -40,5 +43,5 @@ def aligned_family(
 
 
 def _release(directives: Mapping[Key, Directive | None]) -> str | None:
-    leaders = (directives.get(key) for key in _LEADERS)
+    leaders = (directives.get(key) for key in LEADERS)
     return next((leader.words[-1] for leader in leaders if leader and pins_kubernetes(leader)), None)

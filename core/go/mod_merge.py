@@ -12,7 +12,7 @@ from . import messages
 from . import mod as gomod
 from .mod import Directive, GoMod, Key
 from .mod_edit import GoModEditor
-from .mod_family import aligned_family, pins_kubernetes
+from .mod_family import LEADERS, aligned_family, pins_kubernetes
 
 # These verbs state a minimum version, so the higher of two versions satisfies both sides.
 _MINIMUM_VERSION_VERBS = ("require", "go", "toolchain")
@@ -35,6 +35,8 @@ class ModMerge(NamedTuple):
     disputes: list[Note]
     # The `go` line that the patch lowers to, if upstream's has been kept instead.
     overruled_go: str | None = None
+    # Whether a `replace` of a Kubernetes module was raised to the release of the others.
+    is_aligned: bool = False
 
 
 def merge_module_file(base: bytes, ours: bytes, theirs: bytes) -> bytes:
@@ -68,8 +70,9 @@ def merge_directives(base: bytes, ours: bytes, theirs: bytes, old_upstream: byte
             merged[key] = _merge_directive(key, sides)
         except ModMergeError as error:
             disputes[key] = error.reason
-    if not any(key[0] == "replace" for key in disputes):
-        merged |= aligned_family(in_base, in_ours, in_theirs, merged)
+    family = aligned_family(in_base, in_ours, in_theirs, merged) if disputes.keys().isdisjoint(LEADERS) else {}
+    family = {key: member for key, member in family.items() if key not in disputes}
+    merged |= family
 
     editor = GoModEditor(our_file)
     added: list[Directive] = []
@@ -94,7 +97,8 @@ def merge_directives(base: bytes, ours: bytes, theirs: bytes, old_upstream: byte
     for key in disputes:
         editor.mark_conflict(in_base.get(key), in_ours.get(key), in_theirs.get(key))
     text = editor.render()
-    return ModMerge(text.replace(b"\n", b"\r\n") if b"\r\n" in ours else text, list(disputes.values()), overruled_go)
+    text = text.replace(b"\n", b"\r\n") if b"\r\n" in ours else text
+    return ModMerge(text, list(disputes.values()), overruled_go, bool(family))
 
 
 class _Sides(NamedTuple):

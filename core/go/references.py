@@ -98,16 +98,19 @@ class Resolver:
         if definition and definition.type in ("type_identifier", "qualified_type", "generic_type", "pointer_type"):
             embedded.append(definition)
         is_sure = True
+        candidates: list[Declaration] = []
         for type_node in embedded:
             if _BASIC_TYPE.fullmatch(syntax.text(type_node)):
                 continue
             inner = self._named_type(file, type_node, depth + 1)
             promoted = self._member(inner, name, depth + 1) if inner else None
             if isinstance(promoted, Declaration):
-                return promoted
+                candidates.append(promoted)
             # A type of another package can't promote a name that is not exported.
             is_foreign = any(node.type == "qualified_type" for node in syntax.walk(type_node))
             is_sure &= promoted is not None or (is_foreign and not name[0].isupper())
+        if candidates:
+            return _only(candidates)
         return Missing(type_name) if is_sure else None
 
     def _named_type(self, file: GoFile, node: Node | None, depth: int) -> Declaration | None:
@@ -215,7 +218,7 @@ def _is_declared_here(name: Node) -> bool:
 
 
 def _only(found: list[Declaration]) -> Declaration | None:
-    """Return the one declaration. Of several, as for different systems, none is known to be the right one."""
+    """Return the one declaration. Of several, as for two systems or at two depths, none is known to be right."""
     return found[0] if len(found) == 1 else None
 
 

@@ -4,7 +4,7 @@
 upstream commit behind it (`culprits.py`).
 """
 
-from .build import Build, BuildResult, build_result
+from .build import Build, BuildResult, build_result, require_go
 from .find import find_breaks
 
-__all__ = ["Build", "BuildResult", "build_result", "find_breaks"]
+__all__ = ["Build", "BuildResult", "build_result", "find_breaks", "require_go"]

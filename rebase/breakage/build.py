@@ -1,5 +1,6 @@
 """`--build`: having Go type-check every module of a checkout, tests included."""
 
+import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from posixpath import dirname
@@ -33,7 +34,7 @@ class Build(NamedTuple):
 class BuildResult(NamedTuple):
     """What came of a build."""
 
-    # Go's errors, and then the breaks that syntax shows in the files which no build includes.
+    # Go's errors, and then the breaks that syntax shows in the files which Go did not compile.
     breaks: tuple[Break, ...]
     # The folders of the excused modules that were left out.
     left_out: tuple[str, ...]
@@ -44,8 +45,15 @@ class BuildResult(NamedTuple):
         return not any(found.is_from_build for found in self.breaks)
 
 
+def require_go() -> None:
+    """Raise an error unless Go can be run."""
+    if shutil.which("go") is None:
+        raise messages.NO_GO()
+
+
 def build_result(repo: Repository, build: Build, progress: Progress) -> BuildResult:
     """Build each module, and trace each error to its patch and its upstream commit."""
+    require_go()
     modules = sorted(dirname(path) for path in repo.objects.paths(build.tree) if is_go_module(path))
     breaks = [] if modules else [Break(".", 0, "", messages.NO_MODULE(), is_from_build=True)]
     errors: list[CompileError] = []
@@ -72,5 +80,9 @@ def build_result(repo: Repository, build: Build, progress: Progress) -> BuildRes
         patch = next((p.commit for p in build.patches if any(file.path == path for file in p.automatic)), None)
         if repo.objects.file(build.tree, path):
             breaks.append(Break(path, 0, "", messages.NOT_COMPILED(), patch=patch, is_from_build=True))
+    if errors:
+        # Go compiles no package whose imports have errors.
+        failed = {dirname(error.path) for error in errors}
+        compiled = {path for path in compiled if dirname(path) in failed}
     by_syntax = find_breaks(repo, build.plan, build.patches, build.tree, skipped=compiled)
     return BuildResult((*breaks, *by_syntax), tuple(left_out))

@@ -116,7 +116,7 @@ class SyntaxCheck:
             note=problem,
             hint=cause.hint,
             code=code.decode(errors="replace"),
-            patch=self._versions.writer_of(file.path, code),
+            patch=self._versions.writer_of(file, node.start_point.row),
             upstream_commit=cause.commit,
             upstream_subject=self._culprits.subject_of(cause),
             new_name=cause.new_name or cause.new_folder,
@@ -185,5 +185,6 @@ def _namesakes(tree: GoTree, file: GoFile, name: str) -> list[Declaration]:
 def _other_package(file: GoFile, neighbours: Sequence[GoFile]) -> GoFile | None:
     """Return a file of the same folder that names another package, if there is one."""
     own = syntax.text(file.package).removesuffix("_test")
-    others = (other for other in neighbours if not other.is_test and _are_built_together(file, other))
+    # A generator or a tool may be a package of its own, behind a build tag that no build sets.
+    others = (other for other in neighbours if not other.is_test and other.constraint == file.constraint)
     return next((other for other in others if other.package and syntax.text(other.package) != own), None)

@@ -2,13 +2,14 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from difflib import SequenceMatcher
 from functools import cache
 from posixpath import dirname
 from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ...core.git import Changes, Repository
+from ...core.git import Change, Changes, Repository
 from ...core.go import syntax
 from ...core.go.declarations import all_declared, enclosing_name, is_local
 from ...core.go.derived import is_go_source
@@ -18,6 +19,7 @@ from ..model import Plan
 from . import messages
 
 _TOKENS_PER_OTHER_CHANGE = 15
+_MIN_SIMILARITY = 0.7
 
 
 class Cause(NamedTuple):
@@ -132,19 +134,23 @@ class Culprits:
         """Return the one name that a commit put in a symbol's place, on the line that declares it."""
         parent = self._repo.objects.parent_tree(self._repo.objects.commit(commit))
         hunks = self._repo.diffs.hunks(parent, commit, changes)
-        names: set[str] = set()
+        # Each new name, with the top-level declaration that holds it.
+        found: set[tuple[str, str]] = set()
         for file, node in self._declared(changes, symbol.name, 0):
             if symbol.within in (None, enclosing_name(node)):
                 row = node.start_point.row
                 added = (line for hunk in hunks[file.path] if row in hunk.old for line in hunk.added)
-                names.update(_substitutes(symbol.name, file.source.split(b"\n")[row], added))
-        # The name must be new, and must have lasted.
-        known = {enclosing_name(old) for name in names for _, old in self._declared(changes, name, 0)}
-        is_plain = len(names) == 1 and symbol.within not in known and not names & known
-        files = self._repo.objects.files_in(self._onto, symbol.folder).values() if is_plain else ()
-        return next(
-            (name for name in names if any(name.encode() in self._repo.objects.read(f.id) for f in files)), None
-        )
+                for name in _substitutes(symbol.name, file.source.split(b"\n")[row], added):
+                    known = {enclosing_name(old) for _, old in self._declared(changes, name, 0)}
+                    successors = (new for _, new in self._declared(changes, name, 1) if _are_alike(node, new))
+                    found.update((name, within) for new in successors if (within := enclosing_name(new)) not in known)
+        names = {name for name, _ in found}
+        if len(names) != 1:
+            return None
+        # Upstream may have renamed it again.
+        files = self._repo.objects.files_in(self._onto, symbol.folder)
+        latest = self._declared({path: Change(None, entry) for path, entry in files.items()}, min(names), 1)
+        return names.pop() if any((syntax.text(node), enclosing_name(node)) in found for _, node in latest) else None
 
     def _new_folder(self, commit: str, symbol: Symbol) -> str | None:
         """Return the one other folder to which a commit added a top-level declaration of a symbol's name."""
@@ -159,6 +165,15 @@ class Culprits:
         )
         folders = after - before
         return (folders.pop() or ".") if len(folders) == 1 else None
+
+
+def _are_alike(old: Node, new: Node) -> bool:
+    """Return whether two identifiers declare much the same thing. Two functions must have similar bodies."""
+    before, after = (
+        list(map(syntax.text, syntax.tokens(body))) if (body := syntax.field(name.parent, "body")) else []
+        for name in (old, new)
+    )
+    return SequenceMatcher(None, before, after, autojunk=False).ratio() >= _MIN_SIMILARITY
 
 
 def _substitutes(name: str, line: bytes, candidates: Iterable[bytes]) -> Iterator[str]:

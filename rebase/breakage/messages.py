@@ -1,6 +1,11 @@
 """The wording of what a rebase breaks."""
 
+from ...core.errors import ErrorTemplate
 from ...core.notes import NoteTemplate
+
+NO_GO = ErrorTemplate(
+    "build-needs-go", "the result is to be built, but `go` is not on the PATH", "Install Go, or give --no-build."
+)
 
 UNDECLARED = NoteTemplate("break-undeclared", "`{symbol}` is no longer declared")
 NO_SUCH_MEMBER = NoteTemplate("break-no-such-member", "`{owner}` no longer has `{symbol}`")

@@ -37,7 +37,7 @@ class Tracer:
         quoted = re.findall(r"[^\W\d]\w*", error.message)
         names = _names_at(file, error, quoted)
         if error.line - 1 in self._forks_rows.get(file.path, ()):
-            patch = self._versions.writer_of(file.path, code)
+            patch = self._versions.writer_of(file, error.line - 1)
             symbol, cause = next(self._upstream_causes(file, error, names, quoted), ("", Cause()))
         else:
             cause = Cause(self._culprits.last_to_add(file.path, lambda line: line.split() == code.split()))

@@ -1,7 +1,9 @@
 """The fork's Go code before and after a rebase, and how a place in one is found in the other."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from tree_sitter import Node
 
@@ -42,18 +44,23 @@ class Versions:
         twins = [node for node in twins if node.type == name.type and _place(node) == place]
         return min(twins, key=lambda node: enclosing_name(node) != enclosing_name(name), default=None)
 
-    def writer_of(self, path: str, line: bytes) -> str | None:
-        """Return the last carried patch that adds a line to a file, under its new name or its old one."""
-        words = line.split()
+    def writer_of(self, file: GoFile, row: int) -> str | None:
+        """Return the carried patch that adds a line to a file, under its new name or its old one.
+
+        Of several, it is the last of those that add the line next to the most of its present neighbours.
+        """
+        above, line, below = (b" ".join(line_of(file, at).split()) for at in (row - 1, row, row + 1))
+        scores: dict[str, int] = {}
         for patch in reversed(self.carried):
             changes = self._repo.diffs.of(patch.commit)
-            old = None if path in changes else self.old_file(path)
-            if change := changes.get(old.path if old else path):
+            old = None if file.path in changes else self.old_file(file.path)
+            if change := changes.get(old.path if old else file.path):
                 texts = (self._repo.objects.read(side.id) if side and side.is_file else b"" for side in change)
-                before, after = (sum(own.split() == words for own in text.split(b"\n")) for text in texts)
-                if after > before:
-                    return patch.commit
-        return None
+                before, after = ([b" ".join(own.split()) for own in text.split(b"\n")] for text in texts)
+                if after.count(line) > before.count(line):
+                    gained = Counter(pairwise(after)) - Counter(pairwise(before))
+                    scores[patch.commit] = ((above, line) in gained) + ((line, below) in gained)
+        return max(scores, key=lambda commit: scores[commit], default=None)
 
 
 def line_of(file: GoFile, row: int) -> bytes:

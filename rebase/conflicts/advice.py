@@ -3,17 +3,21 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from operator import lt
 
 from ...core.git import Change, Merge, Repository
 from ...core.go import mod as gomod
 from ...core.go.derived import is_derived
 from ...core.notes import Note
+from ..model import Patch
 from . import messages
 from .blame import Culprit
 from .disputes import Dispute, telling_lines
 
 # The share of a patch's new words that upstream must have added too.
 _OBSOLETE_SHARE = 0.7
+_NOVEL_SHARE = 0.6
+_TRUTH_VALUES = {b"true", b"false"}
 # A name, a number, or a whole version.
 _WORD = re.compile(rb"v\d+\.[\w.+-]+|\w+")
 # Lines this long together are unlikely to be written again by chance.
@@ -35,10 +39,21 @@ def advice_on(
         yield messages.OBSOLETE(commits=list(dict.fromkeys(leading.values())))
 
 
+def dropped_groundwork(repo: Repository, done: Sequence[Patch], disputes: Mapping[str, Dispute]) -> Iterator[Note]:
+    """Yield a note on each earlier patch that wrote disputed lines, and was dropped although upstream lacks it."""
+    for patch in (patch for patch in done if patch.reason in ("tagged", "regenerated", "requested")):
+        changes = repo.diffs.of(patch.commit)
+        paths = [path for path in disputes if path in changes and disputes[path].removed & _lines(repo, changes[path])]
+        if paths:
+            yield messages.NEEDS_DROPPED(commit=patch.commit, subject=patch.subject.strip(), paths=paths)
+
+
 def _is_made_upstream(repo: Repository, tip: str, merge: Merge, disputes: Mapping[str, Dispute]) -> bool:
     """Return whether upstream has added, at the conflicts, most of the words that the patch still has to add."""
     wanted: Counter[bytes] = Counter()
     found: Counter[bytes] = Counter()
+    # The words that are new to their file tell what the patch is about. The others may be those of any entry.
+    novel: set[bytes] = set()
     for path, change in repo.diffs.between(tip, merge.tree).items():
         if not (is_derived(path) or path in merge.conflicts):
             wanted += _new_words(repo, change)
@@ -50,17 +65,32 @@ def _is_made_upstream(repo: Repository, tip: str, merge: Merge, disputes: Mappin
         upstreams = _new_words(repo, Change(base, ours))
         present = _lines(repo, Change(base, ours)) & _lines(repo, Change(base, theirs))
         near.update(word for line in present for word in _WORD.findall(line))
+        old, _ = _texts(repo, Change(base, theirs))
+        novel |= own.keys() - set(_WORD.findall(old))
+        if _lowers_a_version(own, _new_words(repo, Change(theirs, base))):
+            return False
         found.update({word: count for word, count in own.items() if _is_among(word, near & upstreams.keys())})
+    if _TRUTH_VALUES & (wanted - found).keys() or len(novel & found.keys()) < _NOVEL_SHARE * len(novel):
+        return False
     return bool(wanted) and found.total() >= _OBSOLETE_SHARE * wanted.total()
+
+
+def _lowers_a_version(added: Counter[bytes], removed: Counter[bytes]) -> bool:
+    """Return whether a change only lowers versions, so that a higher one of upstream's does not do its job."""
+    new, old = ([order for word in words if (order := _version(word))] for words in (added, removed))
+    return bool(new) and len(new) == len(old) and all(map(lt, sorted(new), sorted(old)))
+
+
+def _version(word: bytes) -> gomod.Order | None:
+    return gomod.order(word.decode()) if b"." in word else None
 
 
 def _is_among(word: bytes, others: set[bytes]) -> bool:
     """Return whether a word is among others, or is a version and they have a higher one of the same major version."""
-    version = gomod.order(word.decode()) if b"." in word else None
+    version = _version(word)
     if version is None:
         return word in others
-    orders = (gomod.order(other.decode()) for other in others if b"." in other)
-    return any(order and order[0] == version[0] and order >= version for order in orders)
+    return any(order and order[0] == version[0] and order >= version for order in map(_version, others))
 
 
 def _texts(repo: Repository, change: Change) -> list[bytes]:

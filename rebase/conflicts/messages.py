@@ -9,3 +9,6 @@ OBSOLETE = NoteTemplate(
 CODE_MOVED = NoteTemplate(
     "disputed-code-moved", "{commit:short} moved the code that the patch changes in {path} to {destination}:{line}."
 )
+NEEDS_DROPPED = NoteTemplate(
+    "needs-dropped-patch", "The patch builds on lines of {commit:short} ({subject}) in {paths:list}, which was dropped."
+)

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...core.git import Worktree
 from ...core.notes import Note
 from ..breakage import find_breaks
-from ..conflicts.advice import advice_on
+from ..conflicts.advice import advice_on, dropped_groundwork
 from ..conflicts.blame import MAX_BLAMED_FILES, find_culprits
 from ..conflicts.disputes import dispute_of
 from ..conflicts.recorded_resolutions import RecordedResolution, RecordedResolutions
@@ -31,7 +31,10 @@ def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflic
     conflicts = islice(attempt.merge.conflicts.items(), MAX_BLAMED_FILES)
     disputes = {path: dispute_of(context.repo, stages, attempt.drafts.get(path)) for path, stages in conflicts}
     culprits = tuple(find_culprits(context.repo, state.plan, state.tip, attempt.merge, disputes))
-    advice = tuple(advice_on(context.repo, state.tip, attempt.merge, disputes, culprits))
+    advice = (
+        *dropped_groundwork(context.repo, state.done, disputes),
+        *advice_on(context.repo, state.tip, attempt.merge, disputes, culprits),
+    )
 
     commit = objects.commit(attempt.patch.commit)
     to_pick = commit.id

@@ -71,6 +71,8 @@ class RebaseResult(Struct, frozen=True, kw_only=True):
     breaks: tuple[Break, ...] = ()
     # Whether the build and the commands of --exec pass. None if neither has run.
     built: bool | None = None
+    # Whether Go is asked to type-check the result. If not, `built` is about the commands alone.
+    type_checks: bool = False
     # The folders of the modules that the build left out, since a person had skipped their tidying.
     modules_not_built: tuple[str, ...] = ()
     # What a person should know before resolving the conflict.
@@ -122,6 +124,7 @@ def result_of(state: State, status: Status, root: Path | None) -> RebaseResult:
         proof=state.proof,
         breaks=state.breaks,
         built=False if isinstance(failed_exec, ExecFailed) else state.built,
+        type_checks=state.options.build,
         modules_not_built=state.modules_not_built,
         advice=phase.advice if isinstance(phase, Conflict) else (),
     )

@@ -92,8 +92,14 @@ class _Search:
         if deletion.is_lost(old, upstream):
             yield from self._other_files(deletion)
             return
-        trees = (self._claim.result, self._ledger.expected.tree)
-        if any(deletion.is_lost(upstream, self._count(tree, name)) for tree in trees):
+        fork, expected, result = (
+            self._count(tree, name) for tree in (self._after, self._ledger.expected.tree, self._claim.result)
+        )
+        if (
+            deletion.is_lost(upstream, expected)
+            or deletion.is_lost(upstream, result)
+            or not deletion.is_lost(result, fork)
+        ):
             return
         if len(deletion.code) > 1 or all(old[line] == 1 for line in deletion.code):
             removal = self._removal(deletion)

@@ -36,6 +36,12 @@ BROKEN = {
         "object now-a-type obj",
     ),
     "a renamed function": (p("func old() {}"), p("func fresh() {}"), own("var _ = old"), "old undeclared fresh"),
+    "another function in its place": (
+        p("func old() {\n\tprintln(1, 2, 3)\n}"),
+        p("func fresh() {\n\tfor range 9 {\n\t}\n}"),
+        own("var _ = old"),
+        "old undeclared",
+    ),
     "a removed field": (
         p(STORE.format("lister int")),
         p(STORE.format("client string")),
@@ -110,6 +116,7 @@ def test_a_break_is_named(repo, go, name):
     assert go(repo.path, "go", "build", "./...", check=False).returncode
 
 
+EMBEDDED = "type T struct {{\n\tA\n\tB\n}}\ntype A struct{{ C }}\ntype B int\ntype C int\n\nfunc (B) Run() {{}}\n{}"
 SOUND = {
     "a function that moved within the package": (
         p("func old() {}"),
@@ -144,6 +151,16 @@ SOUND = {
         own("func helper() {}", "p/helper_linux.go"),
         own("func helper() {}", "p/helper_windows.go"),
     ),
+    "a generator beside the package": (
+        p(""),
+        {"p/gen.go": "//go:build generate\n\npackage main\n"},
+        own("var _ = 1"),
+    ),
+    "a deeper method of the same name": (
+        p(EMBEDDED.format("")),
+        p(EMBEDDED.format("func (C) Run(n int) {}")),
+        own("func f(t T) { t.Run() }"),
+    ),
     "a declaration of an external test": (p(""), p("func F() {}"), own("func F() {}", "p/p_test.go", "p_test")),
 }
 
@@ -172,3 +189,19 @@ def test_the_commit_is_the_one_that_removed_the_symbol(repo):
         repo.commit("mention it", p("// old is gone."))
     repo.commit("UPSTREAM: <carry>: patch", own("var _ = old"))
     assert [found.upstream_commit for found in repo.plan().breaks] == [removal]
+
+
+def test_a_name_that_did_not_last_is_not_offered(repo):
+    repo.share(MODULE | p("func old() {}"))
+    with repo.upstream():
+        repo.commit("rename", p("func newer() {}"))
+        repo.commit("rename again", p("func newerStill() {}"))
+    repo.commit("UPSTREAM: <carry>: patch", own("var _ = old"))
+    assert [found.new_name for found in repo.plan().breaks] == [None]
+
+
+def test_each_of_two_patches_with_one_line_gets_its_own_break(repo):
+    first, second = (f"func {name}() {{\n\told()\n}}\n" for name in "fg")
+    earlier = repo.diverge(MODULE | p("func old() {}"), p(""), own(first))
+    later = repo.commit("UPSTREAM: <carry>: more", own(first + second))
+    assert [found.patch for found in repo.plan().breaks] == [earlier, later]

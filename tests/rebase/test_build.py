@@ -3,7 +3,7 @@
 import pytest
 
 from kfork import rebase
-from kfork.core import Refusal
+from kfork.core import KforkError, Refusal
 from support.repos import Repo, patch_of
 
 CARRY = "UPSTREAM: <carry>: "
@@ -103,7 +103,14 @@ def test_every_module_is_built(repo, go, workspace):
     ]
 
 
-def test_a_tree_with_no_module_is_not_built(repo):
+def test_a_build_without_go_is_refused_before_it_starts(conflicted, monkeypatch):
+    monkeypatch.setattr("shutil.which", lambda name: None)
+    with pytest.raises(KforkError) as raised:
+        conflicted.apply(build=True)
+    assert (raised.value.code, conflicted.apply().status) == ("build-needs-go", "conflict")
+
+
+def test_a_tree_with_no_module_is_not_built(repo, go):
     repo.diverge({"p.go": source("")}, {"a.txt": "new"}, {"own.go": source("")})
     result = repo.apply(build=True)
     assert (result.built, [found.note.code for found in result.breaks]) == (False, ["break-no-module"])

@@ -67,7 +67,7 @@ def test_an_owners_file_that_the_fork_rewrote_is_the_forks(repo):
     assert repo.show("new", "OWNERS") == owners(*"xy")
 
 
-@pytest.mark.parametrize(("names", "settings"), [("abcx", ""), ("xy", "[rebase]\nowned = []\n")])
+@pytest.mark.parametrize(("names", "settings"), [("abcx", ""), ("abx", ""), ("xy", "[rebase]\nowned = []\n")])
 def test_other_owners_files_need_a_person(repo, names, settings):
     repo.diverge(*({"OWNERS": owners(*own)} for own in ("abc", "abd", names)))
     repo.configure(settings)
@@ -114,6 +114,19 @@ def test_a_family_of_replacements_ends_at_one_release(repo):
     base = mod(*pins("v0.30.0", "api", "apiserver"))
     repo.diverge(base, mod(*pins("v0.31.0", "api", "apiserver")), mod(*pins("v0.30.2", "api", "apiserver", "kms")))
     assert merged_module(repo)[1] == {"module m", "go 1.22", *pins("v0.31.0", "api", "apiserver", "kms")}
+
+
+def test_a_new_member_of_a_family_follows_it_without_a_conflict(repo):
+    def family(version, *more):
+        return mod(*pins(version, "api"), "", "// Others.", "", *more)
+
+    repo.diverge(family("v0.30.0"), family("v0.31.0"), family("v0.30.0", *pins("v0.30.0", "kms")))
+    assert set(pins("v0.31.0", "api", "kms")) < merged_module(repo)[1]
+
+
+def test_a_pin_that_is_no_release_of_kubernetes_needs_a_person(repo):
+    repo.diverge(*(mod(*pins(f"v0.0.0-2024010{day}000000-abcdefabcdef", "kube-openapi")) for day in (1, 3, 2)))
+    assert repo.apply().status == "conflict"
 
 
 def test_upstreams_higher_go_line_is_kept_and_named(repo):
@@ -169,6 +182,31 @@ def test_a_patch_that_upstream_has_in_another_form_is_probably_obsolete(repo):
     lines = ("", "config.Timeout = options.Timeout * time.Second\n", "config.Timeout = 10 * time.Second\n")
     repo.diverge(*({"client": f"start\n{line}end\n"} for line in lines))
     assert advice(repo.apply()) == {"probably-obsolete": {"commits": [repo.id("v1.1.0")]}}
+
+
+GATE = "{}: {{Default: {}, PreRelease: featuregate.Alpha, Version: version.MustParse}},\n"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        ("", GATE.format("NodeSwap", "false"), GATE.format("RouteAuth", "false")),
+        ("", GATE.format("NodeSwap", "false"), GATE.format("NodeSwap", "true")),
+        ("image v1.2.0\n", "image v1.3.0\n", "image v1.1.0\n"),
+    ],
+    ids=["another entry", "the opposite", "a pin"],
+)
+def test_a_change_that_only_looks_like_upstreams_is_not_called_obsolete(repo, lines):
+    repo.diverge(*({"gates": GATE.format("Old", "false") + f"{line}end\n"} for line in lines))
+    result = repo.apply()
+    assert (result.status, result.advice) == ("conflict", ())
+
+
+def test_a_stop_names_the_dropped_patch_that_it_needs(repo):
+    dropped = repo.edit("UPSTREAM: <drop>: hack", "a.txt", {5: "hack"})
+    repo.edit(f"{CARRY}patch", "a.txt", {5: "a better hack"})
+    repo.release()
+    assert advice(repo.apply())["needs-dropped-patch"]["commit"] == dropped
 
 
 def test_a_plain_overlap_gets_no_advice(conflicted):

@@ -61,6 +61,9 @@ MERGED = {
         body("one()") + "\n" + body("two()", name="g") + "\n" + body("three()", name="h"),
     ),
     "adjacent lines": (body("a(1)", "b(1)"), body("a(2)", "b(1)"), body("a(1)", "b(3)"), body("a(2)", "b(3)")),
+    "an import on one line": tuple(
+        'import "fmt"\n\n' + body(f"fmt.Print({a})", f"b({b})") for a, b in ((1, 1), (2, 1), (1, 3), (2, 3))
+    ),
     "a line after a rewritten one": (body("a(1)"), body("a(2)"), body("a(1)", "more()"), body("a(2)", "more()")),
     "an entry, and a block after the literal": (
         body("s := T{", "\ta: 1,", "}", "use(s)"),
@@ -90,6 +93,13 @@ REFUSED = {
         struct("a int", 'b bool `protobuf:"varint,2,opt,name=b"`'),
         struct("a int", 'c byte `protobuf:"bytes,2,opt,name=c"`'),
     ),
+    "one JSON name twice": (
+        struct("a int"),
+        struct("a int", 'Mode bool `json:"mode"`'),
+        struct("a int", 'Kind byte `json:"mode,omitempty"`'),
+    ),
+    "one value twice": (consts("A = 1"), consts("A = 1", "B = 2"), consts("A = 1", "C = 2")),
+    "a line after a new return": (body("a(1)"), body("return a(1)"), body("a(1)", "audit()")),
     "resembling insertions": (
         struct("a int"),
         struct("a int", "Timeout time.Duration"),
@@ -128,8 +138,16 @@ def test_one_line_is_merged_if_the_build_confirms_it(repo, go):
     assert repo.show("new", "p.go") == f"package p\n\n{call('3, 4')}"
 
 
-@pytest.mark.parametrize("versions", [("1, 2", "3, 2", "4, 2"), ('"%d", 0, 1', '"%d %d", 0, 1', '"%d", 0, 2')])
-def test_touching_tokens_and_format_strings_need_a_person(repo, go, versions):
+@pytest.mark.parametrize(
+    "versions",
+    [
+        ("1, 2", "3, 2", "4, 2"),
+        ('"%d", 0, 1', '"%d %d", 0, 1', '"%d", 0, 2'),
+        ("1 < 2*4", "1 <= 2*4", "1 < 2*5"),
+        ("1 < min(2, 3)", "1 <= min(2, 3)", "1 < min(2, 3)+1"),
+    ],
+)
+def test_two_changes_to_one_expression_and_format_strings_need_a_person(repo, go, versions):
     assert rebased(repo, map(call, versions), build=True).status == "conflict"
 
 

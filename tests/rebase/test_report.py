@@ -89,11 +89,70 @@ def test_markdown_text(text):
     assert (page.tags, page.text.strip()) == ({"p"}, text)
 
 
-def test_a_rebase_in_progress_and_an_unknown_release_are_said(conflicted):
+def test_a_rebase_in_progress_is_said_and_what_does_not_apply_is_left_out(conflicted):
     assert kfork(conflicted.path, "rebase", "report").code == 2
     conflicted.apply()
     text = kfork(conflicted.path, "rebase", "report").out
-    assert ("Not finished" in text, "Lost" in text, "served: not known" in text) == (True, False, True)
+    assert ("Not finished" in text, "Lost" in text, "New upstream" in text) == (True, False, False)
+
+
+@pytest.fixture
+def broken(repo):
+    """A patch uses a function that upstream renames."""
+    sources = (f"package p\n\n{text}\n" for text in ("func old() {}", "func fresh() {}", "var _ = old"))
+    base, renamed, use = sources
+    repo.diverge({"go.mod": "module m\n\ngo 1.22\n", "p.go": base}, {"p.go": renamed}, {"own.go": use})
+    return repo
+
+
+def test_a_break_leads_with_its_code_until_it_is_mended(broken):
+    broken.apply()
+    report = rebase_report(broken.path)
+    first = report.attention[0]
+    assert (first.concern, first.paths, first.upstream_commit) == ("breaks", ("own.go:3",), broken.id("v1.1.0"))
+    assert ("> 3  var _ = old" in first.code, report.built) == (True, None)
+    assert "**Proven. Not built. Broken in 1 place.**" in kfork(broken.path, "rebase", "report").out
+    with broken.on("new"):
+        broken.commit("mend", {"own.go": "package p\n\nvar _ = fresh\n"})
+    report = rebase_report(broken.path)
+    assert (report.attention, report.later_commits) == ((), 1)
+
+
+def test_a_build_is_not_said_to_cover_later_commits(broken):
+    broken.apply(command="true")
+    assert rebase_report(broken.path).built
+    with broken.on("new"):
+        broken.commit("more", {"more": "x"})
+    assert rebase_report(broken.path).built is None
+
+
+def test_commits_are_linked_without_the_remotes_password(broken):
+    broken.git("remote", "add", "origin", "https://user:secret@github.com/owner/name.git")
+    broken.apply()
+    text = kfork(broken.path, "rebase", "report", "--format=html").out
+    assert f"https://github.com/owner/name/commit/{broken.id('v1.1.0')}" in Page(text).links
+    assert "secret" not in text
+
+
+def test_a_recorded_resolution_is_a_persons(conflicted):
+    resolve(conflicted.apply())
+    rebase.resume(conflicted.path)
+    conflicted.apply(to="again")
+    concerns = {item.concern for item in rebase_report(conflicted.path).attention}
+    assert ("by-hand" in concerns, "automatic" in concerns) == (True, False)
+
+
+def test_derived_files_and_go_mod_are_kept_out_of_a_range_diff(repo):
+    def version(number):
+        vendored = {f"vendor/lib/{name}.go": f"package lib // {number}\n" for name in "abc"}
+        return vendored | {"go.mod": f"module m\n\nrequire lib v1.{number}.0\n", "a.txt": f"{number}\n"}
+
+    repo.diverge(version(0), version(1), version(2) | {"own": "the same\n"})
+    with repo.on("new", "v1.1.0"):
+        repo.commit("UPSTREAM: <carry>: patch", version(3) | {"own": "the same\n"})
+    [patch] = rebase_report(repo.path, series=["v1.0.0..fork", "v1.1.0..new"]).patches
+    assert ("a.txt" in patch.range_diff, "lib" in patch.range_diff) == (True, False)
+    assert ("v1.3.0" in patch.module_diff, len(patch.derived_paths)) == (True, 3)
 
 
 def test_the_python_api_writes_both_files_and_names_a_resolution_by_hand_once(rebased):

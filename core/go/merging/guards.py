@@ -6,12 +6,13 @@ from tree_sitter import Node
 
 from .. import syntax
 from ..declarations import is_local
-from ..duplicates import duplicates
+from ..duplicates import duplicates, shared_values
 from .edits import Edit, Side
 from .source import Line, Source
 
 # Two insertions that share this part of the smaller one's words are probably one change, made in two ways.
 _RESEMBLANCE = 0.6
+_JUMPS = {b"return", b"continue", b"break", b"goto", b"panic", b"Exit", b"Fatal", b"Fatalf"}
 
 
 def may_adjoin(first: Side, edit: Edit, second: Side, other: Edit) -> bool:
@@ -23,7 +24,11 @@ def may_adjoin(first: Side, edit: Edit, second: Side, other: Edit) -> bool:
     elif edit.growth > 0 and other.growth > 0:
         # Each may be adding at the boundary.
         return False
-    if resemble(_gained(first, edit), _gained(second, other)) and max(edit.growth, other.growth) > 0:
+    gains = _gained(first, edit), _gained(second, other)
+    # A new line may never be reached, or be meant for a path that has ended, if the other side now jumps there.
+    if max(edit.growth, other.growth) > 0 and (
+        resemble(*gains) or _now_jumps(first, edit) or _now_jumps(second, other)
+    ):
         return False
     return is_in_place(first, edit) and is_in_place(second, other)
 
@@ -76,8 +81,22 @@ def is_sound(merged: bytes, ours: Source, theirs: Source) -> bool:
     root = syntax.parse(merged)
     if root.has_error:
         return False
-    repeated = {found.key for found in duplicates(root)}
-    return not repeated or repeated <= {found.key for side in (ours, theirs) for found in duplicates(side.root)}
+    repeated = _repeated(root)
+    return not repeated or repeated <= _repeated(ours.root) | _repeated(theirs.root)
+
+
+def _repeated(root: Node) -> set[tuple[str, str]]:
+    return {found.key for found in (*duplicates(root), *shared_values(root))}
+
+
+def _now_jumps(side: Side, edit: Edit) -> bool:
+    """Return whether an edit makes an old line, or writes a new one, that leaves the block which it is in."""
+
+    def jumps(lines: list[Line]) -> bool:
+        depth = min((len(line.indent) for line in lines if line.tokens), default=0)
+        return any(token.text in _JUMPS for line in lines if len(line.indent) == depth for token in line.tokens[:3])
+
+    return jumps(side.lines(edit)) and not jumps(side.removed(edit))
 
 
 def _gained(side: Side, edit: Edit) -> list[Line]:

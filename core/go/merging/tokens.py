@@ -2,20 +2,24 @@
 
 from difflib import SequenceMatcher
 
-from ...git import ranges_touch
 from .. import syntax
 from .source import Line, Token
 
 # The tokens of the base that are replaced, and their replacement.
 _TokenEdit = tuple[range, tuple[Token, ...]]
+_SEPARATORS = (",", "(", "{", "=", ":=")
+_OPERATORS = frozenset(b"+ - * / % < <= > >= == != ! && || << >> += -= ++ --".split())
 
 
 def merge_line(base: Line, ours: Line, theirs: Line) -> bytes | None:
-    """Return the line with both sides' changes, or None unless an unchanged token stands between any two of them."""
+    """Return the line with both sides' changes, or None unless they are to different parts of it."""
     if any(line.is_verbatim for line in (base, ours, theirs)):
         return None
     our_edits, their_edits = _edits(base, ours), _edits(base, theirs)
-    if any(ranges_touch(first, second) for first, _ in our_edits for second, _ in their_edits):
+    if not all(_are_apart(base, first, second) for first, _ in our_edits for second, _ in their_edits):
+        return None
+    # Two ways to mend one condition or sum compile together too, and are then off by one.
+    if _changes_an_operator(base, our_edits) and _changes_an_operator(base, their_edits):
         return None
     tokens = list(base.tokens)
     for replaced, replacement in sorted((*our_edits, *their_edits), key=lambda edit: -edit[0].start):
@@ -24,6 +28,17 @@ def merge_line(base: Line, ours: Line, theirs: Line) -> bytes | None:
             return None
         tokens[replaced.start : replaced.stop] = replacement
     return base.indent + b"".join(_spaced(token, at, tokens) for at, token in enumerate(tokens))
+
+
+def _are_apart(base: Line, first: range, second: range) -> bool:
+    """Return whether two runs of tokens are in different arguments or elements, or on two sides of an assignment."""
+    between = base.tokens[min(first.stop, second.stop) : max(first.start, second.start)]
+    return any(token.kind in _SEPARATORS for token in between)
+
+
+def _changes_an_operator(base: Line, edits: list[_TokenEdit]) -> bool:
+    tokens = (token for old, new in edits for token in (*base.tokens[old.start : old.stop], *new))
+    return any(token.text in _OPERATORS for token in tokens)
 
 
 def _edits(base: Line, side: Line) -> list[_TokenEdit]:

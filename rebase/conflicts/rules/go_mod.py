@@ -1,9 +1,11 @@
 """go.mod and go.work are merged directive by directive, and tidied at the end."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from posixpath import basename
 
-from ....core.go.derived import MODULE_FILES
+from ....core.git import Stages
+from ....core.go.derived import MODULE_FILES, is_derived
 from ....core.go.mod_merge import ModMergeError, merge_directives
 from ....core.notes import NoteTemplate
 from ..resolver import Decision, Declined, Deferred, PartlyResolved, Pick
@@ -21,6 +23,7 @@ GO_LINE_KEPT = NoteTemplate(
 
 def resolve(pick: Pick) -> Iterator[Decision]:
     """Merge each conflicted module file, leaving its disputed directives to a person."""
+    yield from _aligned_families(pick)
     for path, stages in pick.edited_files():
         if basename(path) not in MODULE_FILES:
             continue
@@ -40,3 +43,16 @@ def resolve(pick: Pick) -> Iterator[Decision]:
             yield DISPUTED(path=path, reasons=merged.disputes)
         else:
             yield Deferred(path, pick.write(stages, merged.text), MERGED(), "tidying")
+
+
+def _aligned_families(pick: Pick) -> Iterator[Decision]:
+    """Merge by directive a file that git merged cleanly, if that left one Kubernetes module at an older release."""
+    for path in pick.merge.interleaved:
+        if basename(path) not in MODULE_FILES or path in pick.merge.conflicts or path not in pick.changes:
+            continue
+        base, theirs = pick.changes[path]
+        stages = Stages(base, pick.repo.objects.file(pick.ours, path), theirs)
+        with suppress(ModMergeError):
+            merged = merge_directives(*pick.read(stages))
+            if merged.is_aligned and not merged.disputes and not is_derived(path):
+                yield Deferred(path, pick.write(stages, merged.text), MERGED(), "tidying")

@@ -38,7 +38,7 @@ def _is_owned(pick: Pick, path: str) -> bool:
     if basename(path) not in _OWNERS_FILES or "vendor" in path.split("/"):
         return False
     old, new = (_entries(pick, tree, path) for tree in (pick.plan.fork_point, pick.commit.tree))
-    return len(old & new) * 2 <= len(old) and bool(new - old)
+    return len(old & new) * 2 < len(old) and bool(new - old)
 
 
 def _entries(pick: Pick, tree: str, path: str) -> set[bytes]:
