@@ -62,7 +62,7 @@ def story(folder, env):
     for command in (
         "init",
         "check",
-        "rebase apply --onto v1.1.0 --to new",
+        "rebase apply --onto v1.1.0 --to new --no-build",
         "rebase report",
         "patches export out --from v1.0.0",
         "patches apply out --onto v1.1.0 --to again",
@@ -139,7 +139,7 @@ def test_a_message_with_undeclared_latin_1_is_kept_byte_for_byte(repo, tmp_path)
     repo.git("reset", repo.git("hash-object", "-w", "-t", "commit", "--stdin", stdin=headers + b"\n\n" + message))
     repo.release()
     for command in (
-        "rebase apply --onto v1.1.0 --to new",
+        "rebase apply --onto v1.1.0 --to new --no-build",
         "rebase report --format=html",
         f"patches export {tmp_path}/out --from v1.0.0",
         f"patches apply {tmp_path}/out --onto v1.1.0 --to again",

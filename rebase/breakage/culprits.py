@@ -70,7 +70,11 @@ class Culprits:
             if not any(map(is_go_source, self._repo.objects.files_in(commit, folder))):
                 renames = self._repo.diffs.renames(parent, commit, skipped_folder="vendor")
                 homes = {dirname(new) for old, new in renames.items() if old in changes}
-                return Cause(commit, new_folder=homes.pop() if len(homes) == 1 else None)
+                # Upstream may have moved it again.
+                is_plain = len(homes) == 1 and any(
+                    map(is_go_source, self._repo.objects.files_in(self._onto, min(homes)))
+                )
+                return Cause(commit, new_folder=homes.pop() if is_plain else None)
         return Cause()
 
     def of_line(self, file: GoFile, node: Node | None) -> Cause:

@@ -38,7 +38,7 @@ def dead_replacements(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, bytes
             dead = (
                 *_ended_replacements(old, fork, result),
                 *_ended_replacements(old, upstream, result),
-                *_overridden_requirements(old, fork, result),
+                *_overridden_requirements(old, fork, upstream, result),
             )
             yield from ((path, line) for line in dict.fromkeys(dead))
 
@@ -56,11 +56,16 @@ def _ended_replacements(old: _Modules, side: _Modules, result: _Modules) -> Iter
             yield line
 
 
-def _overridden_requirements(old: _Modules, fork: _Modules, result: _Modules) -> Iterator[bytes]:
-    """Yield each requirement that the fork raised, and that a `replace` of upstream's holds below that."""
+def _overridden_requirements(old: _Modules, fork: _Modules, upstream: _Modules, result: _Modules) -> Iterator[bytes]:
+    """Yield each requirement that only the fork raised, and that a `replace` of upstream's holds below that."""
     for module, version in fork.required.items():
         line = result.replacement(module)
-        if line is None or fork.replacement(module) or module not in old.required:
+        if (
+            line is None
+            or fork.replacement(module)
+            or module not in old.required
+            or upstream.required.get(module) == version
+        ):
             continue
         target = line.partition(b" => ")[2].split()
         before, wanted, found = (_order(text) for text in (old.required[module], version, target[-1]))

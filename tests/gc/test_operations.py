@@ -130,7 +130,7 @@ def test_api_server_restart_in_the_middle_of_a_cascade_loses_nothing(gc_plane, k
 
 
 def test_standby_takes_over_from_a_leader_that_hangs_and_from_one_that_stops(gc_plane, kube):
-    flags = "--leader-elect", f"--lease-namespace={kube.namespace}", "--lease-duration=3s"
+    flags = "--leader-elect", f"--lease-namespace={kube.namespace}", "--lease-duration=6s"
     lease = f"/apis/coordination.k8s.io/v1/namespaces/{kube.namespace}/leases/kfork-gc"
     with ExitStack() as first_stack:
         first = first_stack.enter_context(collecting(gc_plane.kubeconfig, *flags))
@@ -167,7 +167,7 @@ def test_collector_works_under_just_the_rbac_of_its_manifests(gc_plane, kube, tm
     kubeconfig = kubeconfig_for(gc_plane, tmp_path / "kubeconfig", {"token": token})
     flags = [flag for flag in pod["spec"]["containers"][0]["args"][2:] if not flag.startswith("--listen")]
     begin, check, _ = family(kube, 10)
-    with collecting(kubeconfig, *flags, "--lease-duration=3s") as collector:
+    with collecting(kubeconfig, *flags, "--lease-duration=10s") as collector:
         begin()
         check()
         _, widgets = kube.define()

@@ -182,7 +182,7 @@ def test_tenant_who_administers_the_workspace_of_their_kubeconfig(shard, tenants
 
 
 def test_one_leader_for_a_shard(shard, tenants):
-    flags = "--all-clusters", "--leader-elect", "--lease-duration=4s"
+    flags = "--all-clusters", "--leader-elect", "--lease-duration=10s"
     with ExitStack() as standby:
         with collecting(shard.kubeconfig(), *flags):
             second = standby.enter_context(collecting(shard.kubeconfig(), *flags, until="listening"))

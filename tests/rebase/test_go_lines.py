@@ -184,3 +184,11 @@ def test_an_import_goes_if_upstream_moved_it_and_the_patch_removed_its_uses(repo
     base, ours = (imports(path, "os") + middle + body("os.Exit(log.Level)") for path in ("k8s.io/log", "k8s.io/v2/log"))
     assert rebased(repo, (base, ours, imports("os") + middle + body("os.Exit(1)"))).status == "finished"
     assert "log" not in repo.show("new", "p.go")
+
+
+def test_merged_imports_are_proven_in_a_file_that_ends_in_a_call(repo):
+    def version(*paths):
+        return imports(*paths).replace('\t"|"', "") + "var _ = describe(func() {\n})\n"
+
+    result = rebased(repo, (version("a", "b", "c", "|", "d"), version("a", "c", "|", "d"), version("a", "b", "d")))
+    assert (result.status, rules(result)) == ("finished", {"p.go": "imports"})

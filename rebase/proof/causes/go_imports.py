@@ -1,19 +1,19 @@
 """What merging a Go file's imports as a set may change: their layout, and whether an unused one is there."""
 
-from ....core.go.import_block import ImportSpec, split_imports
+from ....core.go.import_block import ImportSpec, SplitFile, split_imports
 from ..ledger import Account
-from ..lines import is_property
+from ..lines import Lines, is_property
 
 _FRAME = (b"", b"import (", b")", b"import ()")
 
 
 def explain_imports(account: Account) -> None:
     """Strike out each import that the result has exactly if its code needs it, and the lines around the imports."""
-    result = split_imports(b"\n".join(line for line in account.result_lines if not is_property(line)))
+    result = _split(account.result_lines)
     if result is None:
         return
     present = {spec.key for group in result.groups for spec in group}
-    expected = split_imports(b"\n".join(line for line in account.expected_lines if not is_property(line)))
+    expected = _split(account.expected_lines)
     known = [spec for file in (result, expected) if file for group in file.groups for spec in group]
     comments = {line for spec in known for line in spec.lines}
     was_present = {spec.key for group in expected.groups for spec in group} if expected else set[object]()
@@ -32,6 +32,11 @@ def explain_imports(account: Account) -> None:
     account.explain(dict.fromkeys((line for line in account.result_lines if line.strip() in comments), 0))
     account.explain(dict.fromkeys(_FRAME, 0))
     account.explain_if(is_explained)
+
+
+def _split(lines: Lines) -> SplitFile | None:
+    # A declaration such as `var _ = f()` does not parse without the line feed that ends it.
+    return split_imports(b"".join(line + b"\n" for line in lines if not is_property(line)))
 
 
 def _parse(line: bytes) -> ImportSpec | None:
