@@ -16,8 +16,8 @@ _KINDS = {
     "order": ", in the order of its lines",
     "vendor-edit": ", which lacks a hand edit",
     "vendor-unchecked": ", which vendoring overwrote and which could not be checked for a hand edit",
-    "revived": ", where upstream has moved lines that a patch deletes",
-    "dead-replace": ", where a `replace` misses the required version, or overrides the fork's",
+    "revived": ", where one side has moved lines that the other deletes",
+    "dead-replace": ", where a `replace` no longer applies, or holds a module below its required version",
 }
 
 

@@ -16,6 +16,8 @@ from .import_block import PLACEHOLDER, ImportSpec, SplitFile, join_imports, spli
 # Imports by their key.
 _Imports = dict[object, ImportSpec]
 _SELECTORS = ("selector_expression", "qualified_type")
+# These comments need their package imported, even if no code uses it.
+_DIRECTIVES = {"embed": b"//go:embed", "unsafe": b"//go:linkname"}
 
 
 def merge_go_file(
@@ -82,7 +84,9 @@ def _merge_imports(base: SplitFile, ours: SplitFile, theirs: SplitFile, merged_r
     if removed:
         merged |= _still_needed(removed, merged, base.rest, merged_rest)
     for key in _no_longer_needed(merged, ours, theirs, merged_rest):
-        del merged[key]
+        directive = _DIRECTIVES.get(merged.pop(key).path)
+        if directive and directive in merged_rest:
+            return None
     only_ours = [spec for key, spec in merged.items() if spec.path and key not in in_theirs]
     only_theirs = [spec for key, spec in merged.items() if spec.path and key not in in_ours]
     if any(_clash(our_spec, their_spec) for our_spec in only_ours for their_spec in only_theirs):

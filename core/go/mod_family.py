@@ -27,14 +27,14 @@ def aligned_family(
     theirs: Mapping[Key, Directive],
     merged: Mapping[Key, Directive | None],
 ) -> dict[Key, Directive]:
-    """Return the members that one side added at its own release, raised to that of the merged family."""
+    """Return the members that one side put at its own release, raised to that of the merged family."""
     version = _release(merged)
     raised: dict[Key, Directive] = {}
     for side in (ours, theirs):
         own = _release(side)
         if not (version and own and (gomod.order(own) or ()) < (gomod.order(version) or ())):
             continue
-        for key in side.keys() - base.keys():
+        for key in (key for key in side if key not in base or base[key].words != side[key].words):
             member = merged.get(key)
             if member and pins_kubernetes(member) and member.words[-1] == own:
                 spelling = version.join(member.spelling.rsplit(own, 1))

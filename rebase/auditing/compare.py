@@ -16,7 +16,7 @@ from ...core.git import Changes, Repository
 from ...core.go.derived import is_derived
 from ..engine import given_up
 from ..model import Patch, Plan
-from ..proof import Claim, Delta, compare, delta, is_module_file, is_reordered, revived_lines, total
+from ..proof import EXISTS, Claim, Delta, compare, delta, is_module_file, is_reordered, revived_lines, total
 from .changed_lines import (
     SeriesBlame,
     SignedHunk,
@@ -52,7 +52,7 @@ class Auditor:
         self._moved_deletions = list(revived_lines(self._ledger, claim))
         self._old_changes = repo.diffs.between(self._old_base, self._old_tip)
         self._upstream_renames = repo.diffs.renames(self._old_base, self._new_base, skipped_folder="vendor")
-        self._renames = self._upstream_renames | repo.diffs.renames(self._old_tip, new_tip, skipped_folder="vendor")
+        self._renames = self._upstream_renames | self._renames_since(self._old_tip)
         # By path in the new tip, the signed lines by which that differs from the expected tree with no cause.
         self._unexplained = self._read_ledger()
 
@@ -72,9 +72,13 @@ class Auditor:
             if absent:
                 incomplete.append((hunk, absent))
         missing = [*self._revived_changes(), *self._classify_missing(incomplete), *self._reordered_files()]
-        for patch, old_path, _, lines in self._moved_deletions:
+        undone = [*self._undone_lines(), *self._undone_order(), *self._undone_renames()]
+        for patch, old_path, path, lines, is_upstreams in self._moved_deletions:
             deleted = [signed(old_path, b"-", line) for line in lines if line.strip()]
-            missing.append(MissingLines("lost", old_path, 1, deleted, self._patches[patch]))
+            if is_upstreams:
+                undone.append(UndoneLines(path, 1, list(map(inverse, deleted))))
+            else:
+                missing.append(MissingLines("lost", old_path, 1, deleted, self._patches[patch]))
         new_series = (self._new_tip, f"^{self._new_base}", f"^{self._old_tip}")
         new_commits = find_new_commits(self._repo, self._reader, self._carried, self._blame, new_series, self._renames)
         subjects = {commit: self._repo.objects.commit(commit).subject for commit in new_commits.values()}
@@ -82,19 +86,24 @@ class Auditor:
         return SeriesComparison(
             patches=list(patches),
             missing=missing,
-            undone=[*self._undone_lines(), *self._undone_order()],
+            undone=undone,
             derived=self._changed_derived_files(),
         )
 
     def _read_ledger(self) -> dict[str, Counter[bytes]]:
         accounts = self._ledger.open_accounts()
         expected = self._ledger.expected.tree
-        moves = self._repo.diffs.renames(expected, self._new_tip, skipped_folder="vendor") if accounts else {}
+        moves = self._renames_since(expected) if accounts else {}
         balances: dict[str, Delta] = {}
         for account in accounts:
             path = moves.get(account.path, account.path)
             balances[path] = total(balances.get(path, {}), account.balance)
         return {path: signed_counts(path, balance) for path, balance in balances.items()}
+
+    def _renames_since(self, tree: str) -> dict[str, str]:
+        """Return the renames from a tree to the new tip. One that only gives a file its old name back is a loss."""
+        renames = self._repo.diffs.renames(tree, self._new_tip, skipped_folder="vendor")
+        return {old: new for old, new in renames.items() if not self._repo.objects.file(self._old_base, new)}
 
     def _hunks(self, changes: Changes) -> Iterable[SignedHunk]:
         return signed_hunks(self._repo, self._reader, changes)
@@ -217,6 +226,12 @@ class Auditor:
                     is_undone = not (is_kept and keeps_change(removed_lines(upstream), removed, replacements))
                 if is_undone:
                     yield UndoneLines(path, hunk.old_line, removed or undoing)
+
+    def _undone_renames(self) -> Iterator[UndoneLines]:
+        """Yield each file that upstream renamed, and that has its old name again."""
+        for old, new in self._upstream_renames.items():
+            if self._repo.objects.file(self._new_tip, old) and not self._repo.objects.file(self._new_tip, new):
+                yield UndoneLines(new, 1, [signed(new, b"-", EXISTS)])
 
     def _undone_order(self) -> Iterator[UndoneLines]:
         """Yield a hunk for each file whose lines upstream put in a new order, and that has the old one again."""

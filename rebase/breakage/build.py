@@ -76,6 +76,9 @@ def build_result(repo: Repository, build: Build, progress: Progress) -> BuildRes
         from .tracing import Tracer
 
         breaks += map(Tracer(repo, build.plan, build.patches, build.tree).trace, dict.fromkeys(errors))
+    # Go's own file for a package's tests is outside the checkout.
+    strays = (path for path in sorted(compiled) if not (path.startswith("../") or repo.objects.entry(build.tree, path)))
+    breaks += (Break(path, 0, "", messages.NOT_COMMITTED(), is_from_build=True) for path in strays)
     for path in sorted(set(build.unconfirmed) - compiled) if not breaks else ():
         patch = next((p.commit for p in build.patches if any(file.path == path for file in p.automatic)), None)
         if repo.objects.file(build.tree, path):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence, Set
 
+from msgspec.structs import replace
 from tree_sitter import Node
 
 from ...core.git import Repository
@@ -61,7 +62,8 @@ class SyntaxCheck:
             elif twin and isinstance(before, Declaration) and not _problem(twin, before):
                 cause = self._culprits.of_declaration(before)
                 if cause.commit or self._unsettled.isdisjoint((before.file.path, *self._unsettled_beside(before))):
-                    yield self._break(file, name, problem, cause)
+                    found = self._break(file, name, problem, cause)
+                    yield found if found.patch else replace(found, patch=versions.writer_of(old, twin.start_point.row))
 
     def _unsettled_beside(self, declared: Declaration) -> Iterator[str]:
         return (file.path for file in self._versions.new.files(declared.file.folder) if file.path in self._unsettled)

@@ -9,17 +9,19 @@ from typing import NamedTuple
 
 from tree_sitter import Node
 
-from ...core.git import Change, Changes, Repository
+from ...core.git import Change, Changes, Hunk, Repository
 from ...core.go import syntax
 from ...core.go.declarations import all_declared, enclosing_name, is_local
 from ...core.go.derived import is_go_source
 from ...core.go.packages import Declaration, GoFile
+from ...core.go.references import parameter_types
 from ...core.notes import Note
 from ..model import Plan
 from . import messages
 
 _TOKENS_PER_OTHER_CHANGE = 15
 _MIN_SIMILARITY = 0.7
+_MIN_NAME_SIMILARITY = 0.6
 
 
 class Cause(NamedTuple):
@@ -132,12 +134,13 @@ class Culprits:
                 parts = (syntax.field(name.parent, field) for field in ("parameters", "result", "type"))
                 # Of a struct or an interface, each member counts by itself.
                 shown = (part for part in parts if part and part.type not in ("struct_type", "interface_type"))
-                yield within, *("".join(syntax.text(part).split()) for part in shown)
+                yield within, *map(_without_names, shown)
 
     def _new_name(self, commit: str, changes: Changes, symbol: Symbol) -> str | None:
         """Return the one name that a commit put in a symbol's place, on the line that declares it."""
         parent = self._repo.objects.parent_tree(self._repo.objects.commit(commit))
         hunks = self._repo.diffs.hunks(parent, commit, changes)
+        all_hunks = [hunk for own in hunks.values() for hunk in own]
         # Each new name, with the top-level declaration that holds it.
         found: set[tuple[str, str]] = set()
         for file, node in self._declared(changes, symbol.name, 0):
@@ -146,7 +149,9 @@ class Culprits:
                 added = (line for hunk in hunks[file.path] if row in hunk.old for line in hunk.added)
                 for name in _substitutes(symbol.name, file.source.split(b"\n")[row], added):
                     known = {enclosing_name(old) for _, old in self._declared(changes, name, 0)}
-                    successors = (new for _, new in self._declared(changes, name, 1) if _are_alike(node, new))
+                    successors = (
+                        new for _, new in self._declared(changes, name, 1) if _is_renaming(node, new, all_hunks)
+                    )
                     found.update((name, within) for new in successors if (within := enclosing_name(new)) not in known)
         names = {name for name, _ in found}
         if len(names) != 1:
@@ -171,8 +176,27 @@ class Culprits:
         return (folders.pop() or ".") if len(folders) == 1 else None
 
 
+def _without_names(part: Node) -> str:
+    """Return a type, or the types of a list of parameters or results, without spaces."""
+    types = parameter_types(part) if part.type == "parameter_list" else [part]
+    is_variadic = any(entry.type == "variadic_parameter_declaration" for entry in syntax.parts(part))
+    return "".join(",".join(map(syntax.text, types)).split()) + ("..." if is_variadic else "")
+
+
+def _is_renaming(old: Node, new: Node, hunks: Sequence[Hunk]) -> bool:
+    """Return whether more than its place shows that a declaration is another one under a new name."""
+    if syntax.field(old.parent, "body"):
+        return _are_alike(old, new)
+    old_name, new_name = syntax.text(old), syntax.text(new)
+    if SequenceMatcher(None, old_name.lower(), new_name.lower()).ratio() >= _MIN_NAME_SIMILARITY:
+        return True
+    # The declaration is one such line, and a use must be another.
+    removed = ((line, hunk) for hunk in hunks for line in hunk.removed if old_name.encode() in line)
+    return sum(new_name in _substitutes(old_name, line, hunk.added) for line, hunk in removed) > 1
+
+
 def _are_alike(old: Node, new: Node) -> bool:
-    """Return whether two identifiers declare much the same thing. Two functions must have similar bodies."""
+    """Return whether two identifiers are those of functions with similar bodies."""
     before, after = (
         list(map(syntax.text, syntax.tokens(body))) if (body := syntax.field(name.parent, "body")) else []
         for name in (old, new)

@@ -28,3 +28,4 @@ NO_MODULE = NoteTemplate("break-no-module", "there is no go.mod, so Go can't bui
 NOT_COMPILED = NoteTemplate(
     "break-not-compiled", "two changes to one line were merged here, and this build does not include the file"
 )
+NOT_COMMITTED = NoteTemplate("break-not-committed", "the build used this file, but it is not committed")

@@ -1,13 +1,13 @@
 """The fork's Go code before and after a rebase, and how a place in one is found in the other."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
 
 from tree_sitter import Node
 
-from ...core.git import Repository
+from ...core.git import Change, Repository
 from ...core.go import syntax
 from ...core.go.declarations import enclosing_name
 from ...core.go.packages import GoFile, GoTree
@@ -36,12 +36,18 @@ class Versions:
         return {new: old for old, new in renames.items()}
 
     def counterpart(self, file: GoFile, name: Node, old: GoFile) -> Node | None:
-        """Return the same identifier on the same line of code in the old file, if possible in the same function."""
+        """Return the same identifier on the same line of code in the old file, if possible in the same function.
+
+        If a person has edited the line, it is one in the same function, after the same operand if it has one.
+        """
         line = line_of(file, name.start_point.row).split()
         rows = {row for row, text in enumerate(old.source.split(b"\n")) if text.split() == line}
         place = _place(name)
-        twins = [node for node in syntax.walk(old.root) if node.start_point.row in rows and node.text == name.text]
-        twins = [node for node in twins if node.type == name.type and _place(node) == place]
+        namesakes = [node for node in syntax.walk(old.root) if node.type == name.type and node.text == name.text]
+        if rows:
+            twins = [node for node in namesakes if node.start_point.row in rows and _place(node) == place]
+        else:
+            twins = [node for node in namesakes if _role(node) == _role(name)]
         return min(twins, key=lambda node: enclosing_name(node) != enclosing_name(name), default=None)
 
     def writer_of(self, file: GoFile, row: int) -> str | None:
@@ -51,21 +57,41 @@ class Versions:
         """
         above, line, below = (b" ".join(line_of(file, at).split()) for at in (row - 1, row, row + 1))
         scores: dict[str, int] = {}
-        for patch in reversed(self.carried):
-            changes = self._repo.diffs.of(patch.commit)
-            old = None if file.path in changes else self.old_file(file.path)
-            if change := changes.get(old.path if old else file.path):
-                texts = (self._repo.objects.read(side.id) if side and side.is_file else b"" for side in change)
-                before, after = ([b" ".join(own.split()) for own in text.split(b"\n")] for text in texts)
-                if after.count(line) > before.count(line):
-                    gained = Counter(pairwise(after)) - Counter(pairwise(before))
-                    scores[patch.commit] = ((above, line) in gained) + ((line, below) in gained)
+        for commit, change in self._changes_to(file.path):
+            texts = (self._repo.objects.read(side.id) if side and side.is_file else b"" for side in change)
+            before, after = ([b" ".join(own.split()) for own in text.split(b"\n")] for text in texts)
+            if after.count(line) > before.count(line):
+                gained = Counter(pairwise(after)) - Counter(pairwise(before))
+                scores[commit] = ((above, line) in gained) + ((line, below) in gained)
         return max(scores, key=lambda commit: scores[commit], default=None)
+
+    def _changes_to(self, path: str) -> Iterator[tuple[str, Change]]:
+        """Yield each carried patch that changes a file, newest first, with its change across any rename."""
+        objects, diffs = self._repo.objects, self._repo.diffs
+        for patch in reversed(self.carried):
+            changes = diffs.of(patch.commit)
+            old = None if path in changes else self.old_file(path)
+            name = old.path if old else path
+            if (change := changes.get(name)) is None:
+                continue
+            if change.old is None and any(other.new is None for other in changes.values()):
+                parent = objects.parent_tree(objects.commit(patch.commit))
+                renames = diffs.renames(parent, patch.commit, skipped_folder="vendor")
+                path = next((source for source, target in renames.items() if target == name), name)
+                change = Change(changes[path].old, change.new)
+            yield patch.commit, change
 
 
 def line_of(file: GoFile, row: int) -> bytes:
     """Return one line of a file, counted from 0, or nothing if the file is shorter."""
     return b"".join(file.source.split(b"\n")[row : row + 1])
+
+
+def _role(name: Node) -> tuple[str, str, str]:
+    """Return what holds an identifier: the top-level declaration, the kind of expression, and any selector."""
+    kind = name.parent.type if name.parent else ""
+    is_selector = kind in ("selector_expression", "qualified_type")
+    return enclosing_name(name), kind, syntax.text(name.parent) if is_selector else ""
 
 
 def _place(name: Node) -> int:

@@ -17,9 +17,10 @@ from .disputes import Dispute, telling_lines
 # The share of a patch's new words that upstream must have added too.
 _OBSOLETE_SHARE = 0.7
 _NOVEL_SHARE = 0.6
-_TRUTH_VALUES = {b"true", b"false"}
-# A name, a number, or a whole version.
-_WORD = re.compile(rb"v\d+\.[\w.+-]+|\w+")
+# Without one of these, a change that has all the other words may do the opposite.
+_DECISIVE = {b"true", b"false", b"==", b"!=", b"<", b"<=", b">", b">="}
+# A name, a number, a whole version, or a comparison.
+_WORD = re.compile(rb"v\d+\.[\w.+-]+|\w+|(?<= )(?:[=!]=|[<>]=?)(?= )")
 # Lines this long together are unlikely to be written again by chance.
 _RARE_LENGTH = 20
 
@@ -70,7 +71,7 @@ def _is_made_upstream(repo: Repository, tip: str, merge: Merge, disputes: Mappin
         if _lowers_a_version(own, _new_words(repo, Change(theirs, base))):
             return False
         found.update({word: count for word, count in own.items() if _is_among(word, near & upstreams.keys())})
-    if _TRUTH_VALUES & (wanted - found).keys() or len(novel & found.keys()) < _NOVEL_SHARE * len(novel):
+    if _DECISIVE & (wanted - found).keys() or len(novel & found.keys()) < _NOVEL_SHARE * len(novel):
         return False
     return bool(wanted) and found.total() >= _OBSOLETE_SHARE * wanted.total()
 

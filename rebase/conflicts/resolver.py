@@ -15,7 +15,7 @@ from ..model import DeferredTo, Patch, Plan
 from .recorded_resolutions import RecordedResolutions
 
 # The drops that leave out a change which the fork has.
-_ALTERING_DROPS = ("tagged", "regenerated", "requested", "upstream")
+ALTERING_DROPS = ("tagged", "regenerated", "requested", "upstream")
 
 
 class Resolved(NamedTuple):
@@ -120,7 +120,7 @@ class Pick(NamedTuple):
         """Return whether a drop or a person's resolution has made a file differ from the fork's, under any name."""
         diffs, objects = self.repo.diffs, self.repo.objects
         for patch in self.done:
-            altered = diffs.of(patch.commit) if patch.reason in _ALTERING_DROPS else patch.by_hand
+            altered = diffs.of(patch.commit) if patch.reason in ALTERING_DROPS else patch.by_hand
             if path in altered:
                 return True
             if altered and not objects.file(patch.commit, path):

@@ -189,6 +189,9 @@ PATCH_NOT_FOUND = ErrorTemplate(
 DIFF_MIXES_PREFIXES = NoteTemplate(
     "diff-mixes-prefixes", "only some of its paths have a prefix such as `a/`. Split it, or make it again"
 )
+DIFF_REMOVES_EDITED = NoteTemplate(
+    "diff-removes-edited", "it changes {path} and then deletes or renames it. Split it into one patch for each commit"
+)
 PREFIX_UNCLEAR = NoteTemplate(
     "patch-prefix-unclear",
     "its paths start with `{folder}/`, which may be a prefix or the folder of that name. "

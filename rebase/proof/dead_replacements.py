@@ -38,13 +38,14 @@ def dead_replacements(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, bytes
             dead = (
                 *_ended_replacements(old, fork, result),
                 *_ended_replacements(old, upstream, result),
+                *_outdated_upgrades(old, fork, result),
                 *_overridden_requirements(old, fork, upstream, result),
             )
             yield from ((path, line) for line in dict.fromkeys(dead))
 
 
 def _ended_replacements(old: _Modules, side: _Modules, result: _Modules) -> Iterator[bytes]:
-    """Yield each `replace` that a side added, and that the result has although it requires another version."""
+    """Yield each `replace` that a side added, and that the result has although another one, or none, applies."""
     for module in side.required:
         line = side.replacement(module)
         if line is None or line in old.replacements.values() or line not in result.replacements.values():
@@ -52,7 +53,7 @@ def _ended_replacements(old: _Modules, side: _Modules, result: _Modules) -> Iter
         # A new major version has a path of its own.
         successors = (name for name in result.required.keys() - side.required.keys() if _stem(name) == _stem(module))
         names = [module] if module in result.required else successors
-        if any(result.replacement(name) is None for name in names):
+        if any(_target(result.replacement(name))[:1] != _target(line)[:1] for name in names):
             yield line
 
 
@@ -67,10 +68,26 @@ def _overridden_requirements(old: _Modules, fork: _Modules, upstream: _Modules, 
             or upstream.required.get(module) == version
         ):
             continue
-        target = line.partition(b" => ")[2].split()
+        target = _target(line)
         before, wanted, found = (_order(text) for text in (old.required[module], version, target[-1]))
         if before < wanted and (target[0] != module or found < wanted) and result.required[module] == version:
             yield b"require %s %s" % (module, version)
+
+
+def _outdated_upgrades(old: _Modules, fork: _Modules, result: _Modules) -> Iterator[bytes]:
+    """Yield each `replace` by which the fork raised a module, and which now holds it below what is required."""
+    for module, version in old.required.items():
+        line = fork.replacement(module)
+        if line is None or old.replacement(module) or result.replacement(module) != line:
+            continue
+        target = _target(line)
+        if target[0] == module and _order(version) < _order(target[-1]) < _order(result.required[module]):
+            yield line
+
+
+def _target(replacement: bytes | None) -> list[bytes]:
+    """Return the words after the arrow of a `replace`: a folder, or a module and its version."""
+    return (replacement or b"").partition(b" => ")[2].split()
 
 
 def _read(ledger: Ledger, tree: str, path: str) -> _Modules:

@@ -1,13 +1,14 @@
-"""Deletions that had no effect because upstream moved the lines. Git takes both sides to have deleted them."""
+"""Deletions that had no effect because the other side moved the lines. Git takes both sides to have deleted them."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from posixpath import splitext
 from typing import NamedTuple
 
 from ...core.git import Change, Changes
 from ...core.go.derived import is_derived
+from ..model import Patch
 from .causes.people import left_out_by_choice
 from .claim import Claim
 from .expected import fork_changes
@@ -23,20 +24,32 @@ _Counts = Counter[bytes]
 
 
 class Revived(NamedTuple):
-    """Lines that a patch deletes from one file, and that the result has in another place."""
+    """Lines that one side deletes from a file, and that the result has in another place."""
 
+    # The patch that deletes them or, if upstream does, the one that moves them.
     patch: str
     old_path: str
     path: str
     lines: Lines
+    is_upstreams: bool
+
+
+class _Sides(NamedTuple):
+    """The trees of a merge in which one side may have moved what the other deletes."""
+
+    base: str
+    deleting: str
+    moving: str
+    # The revisions that select the commits of the moving side.
+    history: Sequence[str]
 
 
 class _Deletion(NamedTuple):
-    """A run of lines that the fork deletes from a file."""
+    """A run of lines that one side deletes from a file."""
 
     path: str
     lines: Lines
-    # Those of the lines that are code, without their indentation.
+    # Those of the lines that are code, without their indentation and comments.
     code: Set[bytes]
 
     @property
@@ -50,81 +63,81 @@ class _Deletion(NamedTuple):
 
 
 def revived_lines(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
-    """Yield each deletion of the fork that the result lacks, unless a person has seen to that patch."""
-    left_out = left_out_by_choice(claim)
+    """Yield each deletion of either side that the result lacks, unless a person has seen to that patch."""
+    plan, left_out = claim.plan, left_out_by_choice(claim)
     for before, after in fork_changes(ledger.repo, claim):
-        search = _Search(ledger, claim, before, after)
-        for deletion in search.deletions:
-            places = list(search.places(deletion))
-            if places and (patch := _deleter(ledger, claim, deletion, left_out)):
-                yield from (Revived(patch, deletion.path, place, deletion.lines) for place in places)
+        searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range)}
+        if plan.fork:
+            searches[True] = _Sides(before, plan.onto.commit, after, (plan.branch.commit, f"^{plan.fork_point}"))
+        for is_upstreams, sides in searches.items():
+            # The fork's files are the fewer, and only those that both sides changed matter.
+            search = _Search(ledger, claim.result, sides, ledger.repo.diffs.between(before, after))
+            for deletion in search.deletions:
+                places = list(search.places(deletion))
+                if places and (patch := _undecided_patch(ledger, claim, deletion, left_out)):
+                    yield from (Revived(patch, deletion.path, place, deletion.lines, is_upstreams) for place in places)
 
 
 class _Search:
-    """Looks for the lines that the fork deletes between two trees."""
+    """Looks for the lines that one side deletes from some files."""
 
-    def __init__(self, ledger: Ledger, claim: Claim, before: str, after: str) -> None:
+    def __init__(self, ledger: Ledger, result: str, sides: _Sides, paths: Iterable[str]) -> None:
         self._ledger = ledger
         self._repo = ledger.repo
-        self._claim = claim
-        self._before = before
-        self._after = after
-        self._new_base = claim.plan.onto.commit
+        self._result = result
+        self._sides = sides
+        self._paths = paths
         self._histories: dict[str, list[str]] = {}
         self._counts: dict[tuple[str, str], _Counts] = {}
 
     @cached_property
     def deletions(self) -> list[_Deletion]:
-        """The deletions in the files that upstream has changed too."""
-        return [
-            deletion
-            for path, change in self._repo.diffs.between(self._before, self._after).items()
-            if change.old and not (is_derived(path) or is_module_file(path))
-            if change.old != self._repo.objects.file(self._new_base, path)
-            for deletion in _deletions(self._ledger, path, change)
-        ]
+        """The deletions in the files that the other side has changed too."""
+        found: list[_Deletion] = []
+        for path in self._paths:
+            if not (is_derived(path) or is_module_file(path)):
+                old, new, other = (self._repo.objects.file(tree, path) for tree in self._sides[:3])
+                found += _deletions(self._ledger, path, Change(old, new)) if old and old not in (new, other) else ()
+        return found
 
     def places(self, deletion: _Deletion) -> Iterator[str]:
-        """Yield the files of the result that have a deletion's code because upstream moved it."""
-        path = deletion.path
-        name = path if self._repo.objects.file(self._new_base, path) else self._upstream_renames.get(path, path)
-        old, upstream = self._count(self._before, path), self._count(self._new_base, name)
-        if deletion.is_lost(old, upstream):
+        """Yield the files of the result that have a deletion's code because the other side moved it."""
+        path, sides = deletion.path, self._sides
+        name = path if self._repo.objects.file(sides.moving, path) else self._renames.get(path, path)
+        moved = self._count(sides.moving, name)
+        if deletion.is_lost(self._count(sides.base, path), moved):
             yield from self._other_files(deletion)
             return
-        fork, expected, result = (
-            self._count(tree, name) for tree in (self._after, self._ledger.expected.tree, self._claim.result)
+        wanted, expected, result = (
+            self._count(tree, name) for tree in (sides.deleting, self._ledger.expected.tree, self._result)
         )
-        if (
-            deletion.is_lost(upstream, expected)
-            or deletion.is_lost(upstream, result)
-            or not deletion.is_lost(result, fork)
-        ):
+        if deletion.is_lost(moved, expected) or deletion.is_lost(moved, result) or not deletion.is_lost(result, wanted):
             return
-        if len(deletion.code) > 1 or all(old[line] == 1 for line in deletion.code):
-            removal = self._removal(deletion)
-            # If upstream made the deletion too, what it added later is a change of its own.
-            if removal is None or not self._repo.objects.file(removal, path):
-                yield name
+        removal = self._removal(deletion)
+        # If the other side made the deletion too, what it added later is a change of its own.
+        if removal is None or not self._repo.objects.file(removal, path):
+            yield name
 
     def _other_files(self, deletion: _Deletion) -> Iterator[str]:
-        """Yield the files that gained a deletion's code as upstream removed it or, if the code is rare, before that."""
+        """Yield the files that gained a deletion's code as it left its own or, if the code is rare, before that."""
         if not self._is_distinct(deletion):
             return
         holders = {name for line in deletion.code for name in self._holders.get(line, ())}
-        gainers = [name for name in sorted(holders) if self._gains(deletion, self._after, self._claim.result, name)]
+        gainers = [name for name in sorted(holders) if self._gains(deletion, self._sides.deleting, self._result, name)]
         removal = self._removal(deletion) if gainers else None
         if removal is None:
             return
-        start = self._before if deletion.is_rare else self._repo.objects.parent_tree(self._repo.objects.commit(removal))
+        start = (
+            self._sides.base if deletion.is_rare else self._repo.objects.parent_tree(self._repo.objects.commit(removal))
+        )
         for name in gainers:
-            earlier_name = self._ledger.first_name(removal, self._claim.result, name)
+            earlier_name = self._ledger.first_name(removal, self._result, name)
             if self._gains(deletion, start, removal, earlier_name):
                 yield name
 
     def _is_distinct(self, deletion: _Deletion) -> bool:
         """Return whether a deletion's code can be told from other code of its file."""
-        old = self._count(self._before, deletion.path)
+        old = self._count(self._sides.base, deletion.path)
         return deletion.is_rare or any(old[line] == 1 for line in deletion.code)
 
     def _gains(self, deletion: _Deletion, old_tree: str, new_tree: str, path: str) -> bool:
@@ -135,14 +148,15 @@ class _Search:
         return deletion.is_lost(new, self._count(old_tree, self._ledger.first_name(old_tree, new_tree, path)))
 
     def _removal(self, deletion: _Deletion) -> str | None:
-        """Return the first upstream commit that leaves a deletion's file without its code."""
+        """Return the first commit of the moving side that leaves a deletion's file without its code."""
         path = deletion.path
         if path not in self._histories:
-            self._histories[path] = self._repo.history.commits_changing_any([path], *self._claim.plan.upstream_range)
+            self._histories[path] = self._repo.history.commits_changing_any([path], *self._sides.history)
         for commit in self._histories[path]:
             parent = self._repo.objects.parent_tree(self._repo.objects.commit(commit))
             if all(
-                deletion.is_lost(self._count(old, path), self._count(commit, path)) for old in (parent, self._before)
+                deletion.is_lost(self._count(old, path), self._count(commit, path))
+                for old in (parent, self._sides.base)
             ):
                 return commit
         return None
@@ -153,19 +167,19 @@ class _Search:
         return self._counts[tree, path]
 
     @cached_property
-    def _upstream_renames(self) -> dict[str, str]:
-        return self._repo.diffs.renames(self._before, self._new_base, skipped_folder="vendor")
+    def _renames(self) -> dict[str, str]:
+        return self._repo.diffs.renames(self._sides.base, self._sides.moving, skipped_folder="vendor")
 
     @cached_property
     def _holders(self) -> dict[bytes, list[str]]:
-        """The files that differ between the fork and the result, by each deleted line that they have in the result."""
+        """The files in which the result differs from the deleting side, by each deleted line that they have."""
         wanted = {line for deletion in self.deletions for line in deletion.code}
         endings = {splitext(deletion.path)[1] for deletion in self.deletions}
-        changes: Changes = self._repo.diffs.between(self._after, self._claim.result)
+        changes: Changes = self._repo.diffs.between(self._sides.deleting, self._result)
         holders: dict[bytes, list[str]] = {}
         for path, (_, entry) in changes.items():
             if entry and splitext(path)[1] in endings and not is_derived(path):
-                for line in wanted.intersection(map(bytes.strip, self._ledger.reader.of(path, entry))):
+                for line in wanted.intersection(map(_bare, self._ledger.reader.of(path, entry))):
                     holders.setdefault(line, []).append(path)
         return holders
 
@@ -184,17 +198,25 @@ def _deletions(ledger: Ledger, path: str, change: Change) -> Iterator[_Deletion]
             yield deletion
 
 
-def _deleter(ledger: Ledger, claim: Claim, deletion: _Deletion, left_out: Set[str]) -> str | None:
-    """Return the last patch that deletes any of the lines, unless a person has decided what becomes of it."""
-    path = deletion.path
-    for patch in reversed(claim.live_patches):
-        change = ledger.repo.diffs.of(patch.commit).get(path)
-        made = ledger.reader.delta(path, change) if change else {}
-        if any(made.get(line, 0) < 0 for line in deletion.lines if line.strip() in deletion.code):
-            is_decided = patch.commit in left_out or path in patch.by_hand
-            rules = (file.rule for file in patch.automatic if file.path == path)
-            return None if is_decided or any(rule != "deleted" for rule in rules) else patch.commit
+def _undecided_patch(ledger: Ledger, claim: Claim, deletion: _Deletion, left_out: Set[str]) -> str | None:
+    """Return the last patch that removes any of the lines, or else changes their file, unless a person has decided."""
+    path, diffs = deletion.path, ledger.repo.diffs
+    changing = [patch for patch in reversed(claim.live_patches) if path in diffs.of(patch.commit)]
+
+    def removes(patch: Patch) -> bool:
+        made = ledger.reader.delta(path, diffs.of(patch.commit)[path])
+        return any(made.get(line, 0) < 0 for line in deletion.lines if _bare(line) in deletion.code)
+
+    for patch in [*filter(removes, changing), *changing][:1]:
+        rules = (file.rule for file in patch.automatic if file.path == path)
+        if not (patch.commit in left_out or path in patch.by_hand or any(rule != "deleted" for rule in rules)):
+            return patch.commit
     return None
+
+
+def _bare(line: bytes) -> bytes:
+    """Return a line without its indentation and the comment that ends it."""
+    return line.partition(b" // ")[0].partition(b" # ")[0].strip()
 
 
 def _code(lines: Lines) -> Sequence[bytes]:
@@ -206,6 +228,6 @@ def _code(lines: Lines) -> Sequence[bytes]:
         in_comment = in_comment or text == b"/*" or text.startswith(b"/* ")
         # An import for its side effects is the only trace of what it does.
         is_common = line.startswith(_FILE_STARTS) or (is_import(line) and b'_ "' not in line)
-        code.append(text if is_code(line) and not (in_comment or is_common) else b"")
+        code.append(_bare(line) if is_code(line) and not (in_comment or is_common) else b"")
         in_comment = in_comment and b"*/" not in text
     return code

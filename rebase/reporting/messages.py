@@ -16,7 +16,7 @@ BRANCH_REWRITTEN = ErrorTemplate(
     "report-branch-rewritten", "{branch} was rewritten after the rebase", _NAME_BOTH_SERIES
 )
 
-PERSON_RESOLVED = NoteTemplate("report-resolved-by-hand", "A person resolved its conflicts.")
+PERSON_RESOLVED = NoteTemplate("report-resolved-by-hand", "A person resolved or mended these files.")
 RECORD_USED = NoteTemplate("report-record-used", "A person's recorded resolution was used ({record}).")
 DROPPED_ON_REQUEST = NoteTemplate("report-dropped-on-request", "It is dropped: {evidence}.")
 SAME_FUNCTION = NoteTemplate("report-same-function", "Both it and upstream changed {functions:list}.")
@@ -34,8 +34,8 @@ UNEXPLAINED = NoteTemplate(
     "report-unexplained", "The result differs from git's own merge in {count:count line}, starting with `{first}`."
 )
 UNEXPLAINED_FILE = NoteTemplate("report-unexplained-file", "The proof can't vouch for this file.")
-REVIVED = NoteTemplate("report-revived", "Upstream moved lines that a patch deletes to this file, so they are back.")
-DEAD_REPLACE = NoteTemplate("report-dead-replace", "A directive has no effect any more, given the others.")
+REVIVED = NoteTemplate("report-revived", "One side moved lines to this file that the other deletes, so they stay.")
+DEAD_REPLACE = NoteTemplate("report-dead-replace", "A `replace` no longer applies, or holds a module too low.")
 VENDOR_EDIT_GONE = NoteTemplate("report-vendor-edit-gone", "A hand edit of this vendored file is gone.")
 ACCEPTED = NoteTemplate("report-accepted", "A person accepted that: {reason}")
 EXEC_FAILS = NoteTemplate("report-exec-fails", "`{command}` fails on the result, first at {commit:short}.")

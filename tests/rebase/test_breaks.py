@@ -54,9 +54,15 @@ BROKEN = {
         own("func get(s Store) int { return s.lister }"),
         "lister no-such-member",
     ),
+    "another field in its place": (
+        p(STORE.format("Insecure bool")),
+        p(STORE.format("Profiling bool")),
+        user("var _ = &p.Store{Insecure: true}"),
+        "Insecure no-such-member",
+    ),
     "a key of a literal": (
-        p(STORE.format("Size int")),
-        p(STORE.format("Length int")),
+        p(STORE.format("Size int") + "\nvar _ = Store{Size: 1}"),
+        p(STORE.format("Length int") + "\nvar _ = Store{Length: 1}"),
         user("var _ = &p.Store{Size: 1}"),
         "Size no-such-member Length",
     ),
@@ -205,3 +211,9 @@ def test_each_of_two_patches_with_one_line_gets_its_own_break(repo):
     earlier = repo.diverge(MODULE | p("func old() {}"), p(""), own(first))
     later = repo.commit("UPSTREAM: <carry>: more", own(first + second))
     assert [found.patch for found in repo.plan().breaks] == [earlier, later]
+
+
+def test_a_patch_that_only_renames_the_file_is_not_blamed(repo):
+    writer = repo.diverge(MODULE | p("func old() {}"), p(""), own("var _ = old"))
+    repo.commit("UPSTREAM: <carry>: rename", {"p/own.go": None} | own("var _ = old", "p/renamed.go"))
+    assert [found.patch for found in repo.plan().breaks] == [writer]

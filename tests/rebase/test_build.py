@@ -74,6 +74,19 @@ def test_a_fix_that_needs_a_later_patch_stays_a_commit(broken):
     assert ([note.code for note in result.typed_notes], broken.subjects()[-1]) == (["fix-not-folded"], "mend")
 
 
+def test_a_file_that_is_not_committed_does_not_mend_the_build(repo, go):
+    repo.diverge(MODULE | {"p.go": source("var old int")}, {"p.go": source("")}, {"own.go": source("var _ = old")})
+    work = Repo(repo.apply(build=True).worktree)
+    work.write({"shim.go": source("var old int")})
+    result = rebase.resume(repo.path)
+    assert (result.built, [found.note.code for found in result.breaks if found.is_from_build]) == (
+        False,
+        ["break-not-committed"],
+    )
+    work.commit("mend")
+    assert rebase.resume(repo.path).built
+
+
 def test_a_skipped_build_is_not_called_built(broken):
     broken.apply(build=True, command="true")
     result = rebase.skip(broken.path)
@@ -86,7 +99,7 @@ def test_an_error_in_upstreams_line_is_traced_to_the_patch_that_changed_the_call
         {"caller.go": source("func call() { Wait() }")},
         {"p.go": source("func Wait(tenant string) {}")},
     )
-    repo.commit(f"{CARRY}later", {"later.go": source("")})
+    repo.commit(f"{CARRY}later", {"p.go": source("func Wait(cluster string) {}")})
     [found] = repo.apply(build=True).breaks
     assert (found.path, found.patch, found.upstream_commit) == ("caller.go", commit, repo.id("v1.1.0"))
 

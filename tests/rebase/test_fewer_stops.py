@@ -37,6 +37,13 @@ def test_a_dropped_patch_does_not_come_back_with_the_forks_file(repo, name):
     assert repo.apply().status == "conflict"
 
 
+def test_a_later_dropped_patch_leaves_a_merge_by_hand_to_a_person(repo):
+    merge_by_hand(repo)
+    repo.edit("UPSTREAM: <drop>: hack", "a.txt", {20: "hack"})
+    repo.release()
+    assert repo.apply().status == "conflict"
+
+
 def test_the_copies_of_earlier_real_merges_are_not_replayed(repo):
     def pick(text):
         repo.commit(f"{CARRY}add the image", {"Dockerfile": f"FROM {text}\nRUN make\n"})
@@ -193,8 +200,9 @@ GATE = "{}: {{Default: {}, PreRelease: featuregate.Alpha, Version: version.MustP
         ("", GATE.format("NodeSwap", "false"), GATE.format("RouteAuth", "false")),
         ("", GATE.format("NodeSwap", "false"), GATE.format("NodeSwap", "true")),
         ("image v1.2.0\n", "image v1.3.0\n", "image v1.1.0\n"),
+        ("", "if count < limit then stop\n", "if count >= limit then stop\n"),
     ],
-    ids=["another entry", "the opposite", "a pin"],
+    ids=["another entry", "the opposite", "a pin", "another comparison"],
 )
 def test_a_change_that_only_looks_like_upstreams_is_not_called_obsolete(repo, lines):
     repo.diverge(*({"gates": GATE.format("Old", "false") + f"{line}end\n"} for line in lines))

@@ -64,6 +64,12 @@ MERGED = {
     "an import on one line": tuple(
         'import "fmt"\n\n' + body(f"fmt.Print({a})", f"b({b})") for a, b in ((1, 1), (2, 1), (1, 3), (2, 3))
     ),
+    "one line that both add": (
+        body("a(1)", "b(1)", "c()", "d()", "e()"),
+        body("a(2)", "b(1)", "c()", "both()", "d()", "e()"),
+        body("a(1)", "b(3)", "c()", "both()", "d()", "e()", "own()"),
+        body("a(2)", "b(3)", "c()", "both()", "d()", "e()", "own()"),
+    ),
     "a line after a rewritten one": (body("a(1)"), body("a(2)"), body("a(1)", "more()"), body("a(2)", "more()")),
     "an entry, and a block after the literal": (
         body("s := T{", "\ta: 1,", "}", "use(s)"),
@@ -97,6 +103,11 @@ REFUSED = {
         struct("a int"),
         struct("a int", 'Mode bool `json:"mode"`'),
         struct("a int", 'Kind byte `json:"mode,omitempty"`'),
+    ),
+    "a comment for the next field": (
+        struct("a int", "z int"),
+        struct("a int", "b bool", "// Deprecated.", "z int"),
+        struct("a int", "c byte", "z int"),
     ),
     "one value twice": (consts("A = 1"), consts("A = 1", "B = 2"), consts("A = 1", "C = 2")),
     "a line after a new return": (body("a(1)"), body("return a(1)"), body("a(1)", "audit()")),
@@ -143,6 +154,7 @@ def test_one_line_is_merged_if_the_build_confirms_it(repo, go):
     [
         ("1, 2", "3, 2", "4, 2"),
         ('"%d", 0, 1', '"%d %d", 0, 1', '"%d", 0, 2'),
+        ("1, 2, 3", "9, 1, 2, 3", "1, 2, 3, 9"),
         ("1 < 2*4", "1 <= 2*4", "1 < 2*5"),
         ("1 < min(2, 3)", "1 <= min(2, 3)", "1 < min(2, 3)+1"),
     ],
@@ -192,3 +204,13 @@ def test_merged_imports_are_proven_in_a_file_that_ends_in_a_call(repo):
 
     result = rebased(repo, (version("a", "b", "c", "|", "d"), version("a", "c", "|", "d"), version("a", "b", "d")))
     assert (result.status, rules(result)) == ("finished", {"p.go": "imports"})
+
+
+@pytest.mark.parametrize("declaration", ['import "os"\n\n', imports("os")])
+def test_an_import_goes_if_each_side_removes_one_of_its_uses(repo, declaration):
+    def version(first, second):
+        return declaration + body(first) + "\n// One.\n\n// Two.\n" + body(second, name="g")
+
+    use = "os.Exit(1)"
+    assert rebased(repo, (version(use, use), version("a()", use), version(use, "b()"))).status == "finished"
+    assert "import" not in repo.show("new", "p.go")

@@ -284,3 +284,11 @@ def test_a_hunk_does_not_go_to_a_block_that_looks_like_its_own(repo, folder, lin
     else:
         with pytest.raises(KforkError, match="look like them"):
             rebase.apply_patches(repo.path, folder.path, onto="v1.1.0", to="new")
+
+
+@pytest.mark.parametrize("command", [("rm", "a.txt"), ("mv", "a.txt", "moved.txt")])
+def test_a_diff_that_edits_a_file_and_then_removes_it_is_an_error(repo, git, command):
+    repo.edit("edit", "a.txt", {5: "new"})
+    repo.git(*command)
+    repo.commit("remove")
+    assert reason(git, repo.raw("log", "-p", "--reverse", "--format=", "v1.0.0..")) == "diff-removes-edited"

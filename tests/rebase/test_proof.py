@@ -190,6 +190,7 @@ def kinds(result):
             {"debug.go": None},
             "a.go",
         ),
+        ({"x": "on\na\nb\nc\non\nd\n"}, {"x": "on\na\non # Moved.\nb\nc\nd\n"}, {"x": "on\na\nb\nc\nd\n"}, "x"),
         ({"x": "a\nadmit\nb\n", "y": "c\n"}, {"x": "a\nb\n", "y": "admit\nc\n"}, {"x": "a\nb\n"}, "y"),
         (
             {"a.go": PROFILED, "b.go": functions("Get")},
@@ -205,8 +206,9 @@ def kinds(result):
         ),
     ],
 )
-def test_a_deletion_is_not_lost_when_upstream_moves_the_lines(repo, base, moved, deleted, path):
-    repo.diverge(base, moved, deleted)
+@pytest.mark.parametrize("mover", ["upstream", "fork"])
+def test_a_deletion_is_not_lost_when_the_other_side_moves_the_lines(repo, base, moved, deleted, path, mover):
+    repo.diverge(base, *((moved, deleted) if mover == "upstream" else (deleted, moved)))
     result = repo.apply()
     assert (result.status, kinds(result)) == ("unproven", {path: "revived"})
 
@@ -327,6 +329,9 @@ def replaced(words):
         (module("v1.1.0"), {"go.work": "use .\n\nreplace example.com/lib v1.0.0 => ../lib\n"}, True),
         (replaced("=> example.com/lib v1.2.0"), module("v1.1.0"), False),
         (module("v1.1.0"), replaced("=> ../lib"), False),
+        (module("v1.2.0"), replaced("=> example.com/lib v1.1.0"), True),
+        (module("v1.2.0"), replaced("=> example.com/lib v0.9.0"), False),
+        (replaced("v1.0.0 => ../upstreams"), replaced("=> ../forks"), True),
     ],
 )
 def test_a_directive_that_has_lost_its_effect_is_lost(repo, upstream, fork, is_lost):
@@ -385,3 +390,18 @@ def test_the_audit_sees_a_file_go_back_to_the_old_base(repo, base, upstream, rul
     with repo.on("new", "v1.1.0"):
         repo.commit(f"{CARRY}patch", base | {"own": "x"})
     assert audit_rules(repo) == [rule]
+
+
+@pytest.mark.parametrize(
+    ("upstream", "fork"),
+    [
+        ({"f": "a\nlog(token, request, user)\nb\n"}, {"f": "a\nb\n"}),
+        ({"other": "x"}, {"f": None, "f.disabled": "a\nlog(token, request)\nb\n"}),
+    ],
+    ids=["a deletion that upstream reworded", "a rename"],
+)
+def test_the_audit_does_not_take_a_patch_that_is_left_out_for_upstreams(repo, upstream, fork):
+    repo.diverge({"f": "a\nlog(token, request)\nb\n"}, upstream, fork)
+    with repo.on("new", "v1.1.0"):
+        repo.commit(f"{CARRY}other", {"own": "x"})
+    assert [patch.fate for patch in rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..new").patches] == ["lost"]

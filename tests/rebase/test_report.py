@@ -113,9 +113,12 @@ def test_a_break_leads_with_its_code_until_it_is_mended(broken):
     assert ("> 3  var _ = old" in first.code, report.built) == (True, None)
     assert "**Proven. Not built. Broken in 1 place.**" in kfork(broken.path, "rebase", "report").out
     with broken.on("new"):
+        broken.commit("only edit the line", {"own.go": "package p\n\nvar _ = old // Still.\n"})
+    assert rebase_report(broken.path).attention[0].concern == "breaks"
+    with broken.on("new"):
         broken.commit("mend", {"own.go": "package p\n\nvar _ = fresh\n"})
     report = rebase_report(broken.path)
-    assert (report.attention, report.later_commits) == ((), 1)
+    assert (report.attention, report.later_commits) == ((), 2)
 
 
 def test_a_build_is_not_said_to_cover_later_commits(broken):

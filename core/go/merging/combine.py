@@ -61,16 +61,16 @@ class _Merger:
     def merge(self) -> bytes:
         """Return the merged text."""
         self._gather_insertions()
-        shared = {edit.old for edit in self._ours.edits for other in self._theirs.edits if self._is_same(edit, other)}
-        self._covered = {other for other in self._theirs.edits if other.old in shared}
+        shared = {edit.place for edit in self._ours.edits for other in self._theirs.edits if self._is_same(edit, other)}
+        self._covered = {other for other in self._theirs.edits if other.place in shared}
         for edit in self._ours.edits:
             for other in self._theirs.edits:
-                if ranges_touch(edit.old, other.old) and shared.isdisjoint((edit.old, other.old)):
+                if ranges_touch(edit.old, other.old) and shared.isdisjoint((edit.place, other.place)):
                     self._check(edit, other)
         return self._write()
 
     def _is_same(self, edit: Edit, other: Edit) -> bool:
-        if edit.old != other.old:
+        if edit.place != other.place:
             return False
         return [line.key for line in self._ours.lines(edit)] == [line.key for line in self._theirs.lines(other)]
 
@@ -95,6 +95,7 @@ class _Merger:
             guards.is_unordered(ours.source.siblings_at(edit.new))
             and guards.is_unordered(theirs.source.siblings_at(other.new))
             and not guards.resemble(ours.lines(edit), theirs.lines(other))
+            and not (guards.splits_a_comment(ours, edit) or guards.splits_a_comment(theirs, other))
         )
 
     def _check(self, edit: Edit, other: Edit) -> None:

@@ -23,6 +23,11 @@ class Edit(NamedTuple):
         return not self.old
 
     @property
+    def place(self) -> tuple[int, int]:
+        """Where it is in the base. `old` can't be compared instead, since Python takes all empty ranges as equal."""
+        return self.old.start, self.old.stop
+
+    @property
     def growth(self) -> int:
         """How many lines it adds. That is negative if it removes more."""
         return len(self.new) - len(self.old)

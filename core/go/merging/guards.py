@@ -64,6 +64,13 @@ def is_unordered(nodes: Sequence[Node]) -> bool:
             return False
 
 
+def splits_a_comment(side: Side, insertion: Edit) -> bool:
+    """Return whether a comment ends an insertion or is right above it. The other side's lines could then take it."""
+    lines = side.source.lines
+    ends = (lines[insertion.new.start - 1], lines[insertion.new.stop - 1])
+    return any([token.kind for token in line.tokens] == ["comment"] for line in ends)
+
+
 def resemble(first: Iterable[Line], second: Iterable[Line]) -> bool:
     """Return whether two runs of lines have much the same names and literals."""
     one, other = _words(first), _words(second)

@@ -21,6 +21,11 @@ def merge_line(base: Line, ours: Line, theirs: Line) -> bytes | None:
     # Two ways to mend one condition or sum compile together too, and are then off by one.
     if _changes_an_operator(base, our_edits) and _changes_an_operator(base, their_edits):
         return None
+    our_words, their_words = (
+        {t.text for _, new in edits for t in new if t.is_word} for edits in (our_edits, their_edits)
+    )
+    if our_words & their_words:
+        return None
     tokens = list(base.tokens)
     for replaced, replacement in sorted((*our_edits, *their_edits), key=lambda edit: -edit[0].start):
         # The compiler does not check that a format string still fits its arguments.

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from ....core.git import Merge
 from ....core.go.derived import is_derived
 from ....core.notes import NoteTemplate
-from ..resolver import Decision, Pick, Resolved
+from ...model import Patch
+from ..resolver import ALTERING_DROPS, Decision, Pick, Resolved
 
 NAME: str = "fork-only"
 
@@ -27,7 +28,10 @@ def resolve(pick: Pick) -> Iterator[Decision]:
     for path, stages in pick.files() if plan.fork else ():
         if is_derived(path) or path not in pick.changes or pick.is_altered(path) or _is_changed_upstream(pick, path):
             continue
-        if _is_changed_later(pick, path):
+        later = _later_patches(pick, path)
+        if any(patch.reason in ALTERING_DROPS for patch in later):
+            continue
+        if later:
             tree = pick.repo.merges.take_side(Merge(pick.merge.tree, {path: stages}), "theirs")
             yield Resolved(path, objects.file(tree, path), AS_IN_PATCH())
         else:
@@ -45,6 +49,7 @@ def _is_changed_upstream(pick: Pick, path: str) -> bool:
     return any(entry(plan.fork_point, name) != entry(plan.onto.commit, name) for name in names)
 
 
-def _is_changed_later(pick: Pick, path: str) -> bool:
+def _later_patches(pick: Pick, path: str) -> list[Patch]:
+    """Return the patches after this one that change a file."""
     later = (patch for patch in pick.plan.patches[len(pick.done) + 1 :] if patch.commit != pick.plan.merge_changes)
-    return any(patch.reason != "superseded" and path in pick.repo.diffs.of(patch.commit) for patch in later)
+    return [patch for patch in later if patch.reason != "superseded" and path in pick.repo.diffs.of(patch.commit)]

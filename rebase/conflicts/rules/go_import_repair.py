@@ -1,4 +1,4 @@
-"""A Go file that git merged cleanly, but with an import doubled or missing, has its imports merged as a set."""
+"""A Go file that git merged cleanly, but with an import doubled, missing or unused, has its imports merged as a set."""
 
 import string
 from collections import Counter
@@ -31,10 +31,11 @@ def resolve(pick: Pick) -> Iterator[Decision]:
         base = objects.read(change.old.id)
         theirs = objects.read(change.new.id)
         patch_keeps_imports = _import_block(base) == _import_block(theirs)
-        if patch_keeps_imports and _package_uses(theirs) <= _package_uses(base):
+        old_uses, new_uses = _package_uses(base), _package_uses(theirs)
+        if patch_keeps_imports and new_uses == old_uses:
             continue
         ours = objects.peek(pick.ours, path)
-        if patch_keeps_imports and _import_block(base) == _import_block(ours):
+        if patch_keeps_imports and new_uses >= old_uses and _import_block(base) == _import_block(ours):
             continue
         from ....core.go.import_merge import repair_imports
 
@@ -46,7 +47,8 @@ def resolve(pick: Pick) -> Iterator[Decision]:
 def _import_block(source: bytes) -> bytes:
     """Return roughly the text of a Go file's imports, without parsing it."""
     start = source.find(b"\nimport ")
-    return source[start : source.find(b"\n)", start)] if start >= 0 else b""
+    end = b"\n)" if source.startswith(b"\nimport (", start) else b"\n\n"
+    return source[start : source.find(end, start)] if start >= 0 else b""
 
 
 def _package_uses(source: bytes) -> Counter[bytes]:

@@ -37,7 +37,7 @@ def _is_owned(pick: Pick, path: str) -> bool:
         return any(matches_glob(path, glob) for glob in pick.settings.owned)
     if basename(path) not in _OWNERS_FILES or "vendor" in path.split("/"):
         return False
-    old, new = (_entries(pick, tree, path) for tree in (pick.plan.fork_point, pick.commit.tree))
+    old, new = (_entries(pick, tree, path) for tree in (pick.plan.fork_point, pick.plan.branch.commit))
     return len(old & new) * 2 < len(old) and bool(new - old)
 
 

@@ -4,6 +4,7 @@ Git passes over whatever it does not recognise, and even stops without an error 
 is accounted for here, and the result is compared with what git found and with the patch's own diffstat.
 """
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -52,6 +53,7 @@ _ONLY_IN = re.compile(rb"^Only in .*: .*", re.MULTILINE)
 SIGNATURE = re.compile(rb"^-- ?\n(?=\s*\S)(?:(?![-+@]).*\n)*\Z", re.MULTILINE)
 _TRAILER = re.compile(rb"^(?:base-commit|prerequisite-[\w-]+|change-id): .*|^-+ ?$", re.MULTILINE)
 _INDEX_LINE = re.compile(rb"^index ([0-9a-f]{4,})\.\.([0-9a-f]{4,})", re.MULTILINE)
+_RENAMED = re.compile(rb"^rename from (.*)", re.MULTILINE)
 _MAX_QUOTED_BYTES = 60
 
 
@@ -121,6 +123,7 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
             raise NotAPatchError(messages.DIFF_PART_UNREAD(line=_quoted(file[0])))
     if len(files) != len(counts):
         raise NotAPatchError(messages.DIFF_READ_IN_PART(read=len(counts), files=len(files)))
+    _refuse_removal_after_edit(headers, counts)
 
     warnings += (messages.DIFF_LACKS_FILE(line=_quoted(line)) for line in _ONLY_IN.findall(body.above_diff))
     if body.diffstat:
@@ -137,6 +140,19 @@ def refuse_parts_of_diffs(text: bytes) -> None:
     """Raise NotAPatchError if text that git passes over has a part of a diff."""
     if found := _PART_OF_A_DIFF.search(text):
         raise NotAPatchError(messages.DIFF_PART_UNREAD(line=_quoted(found[0])))
+
+
+def _refuse_removal_after_edit(headers: list[bytes], counts: list[FileCount]) -> None:
+    """Raise NotAPatchError if a diff changes a file and later deletes or renames it, since git then keeps the file."""
+    written: set[str] = set()
+    for header, count in zip(headers, counts, strict=True):
+        is_deleted = b"\n+++ /dev/null" in header or b"\ndeleted file mode" in header
+        renamed = _RENAMED.search(header)
+        removed = count.path if is_deleted else os.fsdecode(renamed[1]) if renamed else None
+        if removed in written:
+            raise NotAPatchError(messages.DIFF_REMOVES_EDITED(path=removed))
+        if not (is_deleted or renamed):
+            written.add(count.path)
 
 
 def _outline(diff: bytes) -> _Outline:

@@ -73,6 +73,17 @@ class _Revision:
         """The headings of each line, by the same keys."""
         return {1: list(_headings(self.new)), -1: list(_headings(self.old))}
 
+    def rewords(self, line: bytes) -> bool:
+        """Return whether each hunk that removes a line puts one with most of its words in its place."""
+        own = words([line])
+        changes = (
+            self.significant_delta(hunk) for hunk in self.hunks if line in self.old[hunk.old.start : hunk.old.stop]
+        )
+        return all(
+            any(count > 0 and len(own & words([new])) * 3 > len(own) * 2 for new, count in change.items())
+            for change in changes
+        )
+
     def significant_delta(self, hunk: Hunk) -> Delta:
         """Return what one hunk changes, apart from blank lines and punctuation."""
         change = delta(self.old[hunk.old.start : hunk.old.stop], self.new[hunk.new.start : hunk.new.stop])
@@ -91,6 +102,8 @@ class _ChangedLine(NamedTuple):
     is_unique: bool
     # The first lines of the function, the case, the YAML entry and the like that hold it.
     headings: Lines
+    # Whether it is removed, with nothing in its place.
+    is_deleted: bool
 
     def is_made_by(self, revision: _Revision) -> bool:
         """Return whether a revision makes the same change. A common line must be next to the same line, too."""
@@ -98,6 +111,8 @@ class _ChangedLine(NamedTuple):
             return False
         # The same line in another block is another change.
         if any(self.text not in revision.sections[self.sign].get(heading, (self.text,)) for heading in self.headings):
+            return False
+        if self.is_deleted and revision.rewords(self.text):
             return False
         is_rare = is_property(self.text) or (self.is_unique and len(self.text.strip()) >= _RARE_LENGTH)
         return is_rare or not self.pairs or any(revision.pairs[pair] * self.sign > 0 for pair in self.pairs)
@@ -210,6 +225,7 @@ def _times_made(line: bytes, count: int, revisions: list[_Revision], now: list[_
 
 
 def _changed_lines(revision: _Revision, hunk: Hunk) -> Iterator[_ChangedLine]:
+    only_deletes = not any(is_significant(revision.new[at]) for at in hunk.new)
     for sign, lines, positions in ((-1, revision.old, hunk.old), (1, revision.new, hunk.new)):
         counts = Counter(lines) if positions else Counter[bytes]()
         for at in positions:
@@ -218,8 +234,9 @@ def _changed_lines(revision: _Revision, hunk: Hunk) -> Iterator[_ChangedLine]:
             below = next((lines[i] for i in range(at + 1, len(lines)) if is_significant(lines[i])), None)
             pairs = [(first, second) for first, second in ((above, text), (text, below)) if first and second]
             is_unique = counts[text] == revision.delta.get(text, 0) * sign
+            headings = revision.headings[sign][at]
             yield _ChangedLine(
-                text, sign, pairs if is_significant(text) else [], is_unique, revision.headings[sign][at]
+                text, sign, pairs if is_significant(text) else [], is_unique, headings, only_deletes and is_code(text)
             )
 
 
