@@ -16,7 +16,18 @@ from ...core.git import Changes, Repository
 from ...core.go.derived import is_derived
 from ..engine import given_up
 from ..model import Patch, Plan
-from ..proof import EXISTS, Claim, Delta, compare, delta, is_module_file, is_reordered, revived_lines, total
+from ..proof import (
+    EXISTS,
+    Claim,
+    Delta,
+    compare,
+    dead_replacements,
+    delta,
+    is_module_file,
+    is_reordered,
+    revived_lines,
+    total,
+)
 from .changed_lines import (
     SeriesBlame,
     SignedHunk,
@@ -50,6 +61,7 @@ class Auditor:
         self._ledger = compare(repo, claim, claim.live_patches, skip_derived=True)
         self._reader = self._ledger.reader
         self._moved_deletions = list(revived_lines(self._ledger, claim))
+        self._dead_directives = list(dead_replacements(self._ledger, claim))
         self._old_changes = repo.diffs.between(self._old_base, self._old_tip)
         self._upstream_renames = repo.diffs.renames(self._old_base, self._new_base, skipped_folder="vendor")
         self._renames = self._upstream_renames | self._renames_since(self._old_tip)
@@ -88,6 +100,7 @@ class Auditor:
             missing=missing,
             undone=undone,
             derived=self._changed_derived_files(),
+            dead_directives=self._dead_directives,
         )
 
     def _read_ledger(self) -> dict[str, Counter[bytes]]:

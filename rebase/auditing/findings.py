@@ -27,6 +27,9 @@ def audit_findings(repo: Repository, old_tip: str, new_tip: str, comparison: Ser
     if comparison.derived:
         note = messages.DERIVED_UNCHECKED(paths=comparison.derived)
         yield Finding("derived-unchecked", "warning", comparison.derived[0], None, str(note), _details([], []))
+    for path, directive in comparison.dead_directives:
+        note = messages.DEAD_REPLACE(directive=display(directive))
+        yield Finding("dead-replace", "warning", path, None, str(note), _details([], []))
     for undone in comparison.undone:
         if undone.lines[0].startswith(b"+"):
             note = messages.UPSTREAM_REMOVAL_UNDONE(lines=_quote(undone.lines))

@@ -19,6 +19,9 @@ HUNK_CHANGED = NoteTemplate("audit-hunk-changed", "The new series has {lines}, o
 DERIVED_UNCHECKED = NoteTemplate(
     "audit-derived-unchecked", "These are made by tools, so their lines were not compared: {paths:list}."
 )
+DEAD_REPLACE = NoteTemplate(
+    "audit-dead-replace", "Check `{directive}`: a `replace` no longer applies, or holds its module too low."
+)
 UPSTREAM_UNDONE = NoteTemplate(
     "audit-upstream-undone", "The new series takes out {lines}, which upstream added since the old base."
 )

@@ -50,6 +50,8 @@ class SeriesComparison(NamedTuple):
     undone: list[UndoneLines]
     # Derived files that may lack a carried patch's change or upstream's. Their lines are not compared.
     derived: list[str]
+    # Each go.mod with a directive that is at odds with the other side's.
+    dead_directives: list[tuple[str, bytes]]
 
 
 class AuditReport(NamedTuple):

@@ -8,6 +8,7 @@ The planner and the conflict rules are what is being checked, so none of their c
 """
 
 from .claim import Claim, Edit
+from .dead_replacements import dead_replacements
 from .lines import (
     EXISTS,
     Delta,
@@ -36,6 +37,7 @@ __all__ = [
     "OverwrittenLines",
     "Proof",
     "compare",
+    "dead_replacements",
     "delta",
     "display",
     "hunks",

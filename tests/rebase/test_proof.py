@@ -405,3 +405,10 @@ def test_the_audit_does_not_take_a_patch_that_is_left_out_for_upstreams(repo, up
     with repo.on("new", "v1.1.0"):
         repo.commit(f"{CARRY}other", {"own": "x"})
     assert [patch.fate for patch in rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..new").patches] == ["lost"]
+
+
+def test_the_audit_sees_a_replace_hold_back_upstreams_upgrade(repo):
+    repo.diverge(module("v1.0.0"), module("v1.2.0"), replaced("=> example.com/lib v1.1.0"))
+    with repo.on("new", "v1.1.0"):
+        repo.git("cherry-pick", "fork")
+    assert audit_rules(repo) == ["dead-replace"]

@@ -80,7 +80,7 @@ class _Revision:
             self.significant_delta(hunk) for hunk in self.hunks if line in self.old[hunk.old.start : hunk.old.stop]
         )
         return all(
-            any(count > 0 and len(own & words([new])) * 3 > len(own) * 2 for new, count in change.items())
+            any(count > 0 and len(own & words([new])) * 2 > len(own) for new, count in change.items())
             for change in changes
         )
 
