@@ -77,6 +77,7 @@ class BatchProcess:
         """End the process, and return what it wrote to stderr."""
         running = self._running
         self._running = None
+        self._unread.clear()
         if running and self._stderr_reader:
             for pipe in (running.process.stdin, running.process.stdout):
                 assert pipe is not None

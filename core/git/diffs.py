@@ -3,15 +3,18 @@
 import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from .objects import Entry
+from .objects import Entry, Objects
 from .process import Git
 
 _RAW = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
 _PATCH = ("diff-tree", "-r", "-p", "--full-index", "--no-renames")
 _PATHS_PER_COMMAND = 500
+# Few, since the difference between two releases has thousands of paths.
+_CACHED_COMPARISONS = 4
 _HUNK_HEADER = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
 
@@ -55,12 +58,18 @@ def signed_lines(hunks: Iterable[Hunk]) -> set[bytes]:
 class Diffs:
     """Compares trees, commits and blobs. Only `renames` detects renames."""
 
-    def __init__(self, git: Git) -> None:
+    def __init__(self, git: Git, objects: Objects) -> None:
         self._git = git
+        self._objects = objects
+        self._cached_between = lru_cache(_CACHED_COMPARISONS)(self._between)
         self._by_commit: dict[str, Changes] = {}
 
     def between(self, old: str, new: str) -> Changes:
         """Return the paths that differ between two trees or commits."""
+        trees = self._objects.tree_id(old), self._objects.tree_id(new)
+        return {} if trees[0] == trees[1] else dict(self._cached_between(*trees))
+
+    def _between(self, old: str, new: str) -> Changes:
         fields = iter(self._git.records(*_RAW, "--no-renames", old, new))
         # Each change is two records: a header, then the path.
         return {next(fields): _parse_change(header) for header in fields}

@@ -4,6 +4,8 @@ There, a result stays in git's stdio buffer until more output pushes it out, so 
 forever. Each real merge is therefore followed by a cheap one whose report overflows any such buffer.
 """
 
+from functools import cached_property
+
 from .batch import BatchProcess
 from .objects import Entry, Objects
 
@@ -21,7 +23,15 @@ class MergePadding:
 
     def __init__(self, process: BatchProcess, objects: Objects) -> None:
         self._process = process
-        self._request = _padding_request(objects)
+        self._objects = objects
+        self._has_unread_report = False
+
+    @cached_property
+    def _request(self) -> str:
+        return _padding_request(self._objects)
+
+    def reset(self) -> None:
+        """Forget the last padding's report, once the process has ended."""
         self._has_unread_report = False
 
     def send(self, request: str) -> None:

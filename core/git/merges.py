@@ -5,6 +5,7 @@ import re
 import tempfile
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -79,14 +80,11 @@ class Merges:
         self._attributes_source: object = None
         self._before_merging: Callable[[], None] | None = None
         self._background = ThreadPoolExecutor(1)
-        self._plain_merge_tree: _MergeTree | None = None
 
     def close(self) -> None:
         """End the git processes."""
         self._background.shutdown()
         self._merge_tree.close()
-        if self._plain_merge_tree:
-            self._plain_merge_tree.close()
 
     def use_attributes(self, base: str, fork: Changes) -> None:
         """Make merges obey the .gitattributes of `base` with the fork's changes, not those that are checked out."""
@@ -120,13 +118,15 @@ class Merges:
         """Merge three trees with no attributes and no merge drivers. A new file never follows a renamed folder."""
         if base in (ours, theirs) or ours == theirs:
             return Merge(theirs if base == ours else ours)
-        if self._plain_merge_tree is None:
-            self._plain_merge_tree = self._start_plain()
+        # A process that has merged large trees holds on to their memory, so only one is left running at a time.
+        self._merge_tree.close()
         scaffold = self._objects.scaffold
         root = scaffold(base)
-        return self._plain_merge_tree.merge(scaffold(ours, root), scaffold(theirs, root))
+        with closing(self._plain_merge_tree):
+            return self._plain_merge_tree.merge(scaffold(ours, root), scaffold(theirs, root))
 
-    def _start_plain(self) -> "_MergeTree":
+    @cached_property
+    def _plain_merge_tree(self) -> "_MergeTree":
         # Nothing turns .git/info/attributes off, so any driver that it may name is made to report a conflict.
         drivers = self._git.text("config", "--name-only", "--get-regexp", r"^merge\..*\.driver$", ok=(0, 1))
         settings = [f"{driver}=false" for driver in drivers.splitlines()]
@@ -221,18 +221,15 @@ class _MergeTree:
     """A `git merge-tree --stdin` process. It stays running, since starting git costs several times a merge's time."""
 
     def __init__(self, git: Git, objects: Objects, settings: Sequence[str] = ()) -> None:
-        self._git = git
-        self._objects = objects
         options = (word for setting in settings for word in ("-c", setting))
         self._process = BatchProcess(git, *options, "merge-tree", "--stdin", "--messages")
+        self._padding = MergePadding(self._process, objects) if git.version < FIRST_FLUSHING_GIT else None
 
     def close(self) -> None:
-        """End the process."""
+        """End the process. The next merge starts another."""
         self._process.close()
-
-    @cached_property
-    def _padding(self) -> MergePadding | None:
-        return MergePadding(self._process, self._objects) if self._git.version < FIRST_FLUSHING_GIT else None
+        if self._padding:
+            self._padding.reset()
 
     def merge(self, ours: str, theirs: str) -> Merge:
         """Merge two commits."""

@@ -58,10 +58,18 @@ class Objects:
 
     def read(self, name: str) -> bytes:
         """Return an object's content, or raise an error if the repository lacks it."""
+        return self._fetch(name)[1]
+
+    def tree_id(self, name: str) -> str:
+        """Return the id of the tree that a name stands for, which may be a commit's."""
+        return self._fetch(f"{name}^{{tree}}")[0]
+
+    def _fetch(self, name: str) -> tuple[str, bytes]:
+        """Return an object's id and its content."""
         header = self._reader.request(name.encode()).split()
         if len(header) != 3:
             raise messages.OBJECT_MISSING(name=name)
-        return self._reader.read(int(header[2]) + 1)[:-1]
+        return header[0].decode(), self._reader.read(int(header[2]) + 1)[:-1]
 
     def write(self, kind: str, data: bytes) -> str:
         """Store a blob, a tree or a commit, and return its id."""

@@ -46,7 +46,7 @@ class Repository:
         self.scratch = Path(self._scratch.name)
         self.objects = Objects(self.git, self.scratch)
         self.refs = Refs(self.git)
-        self.diffs = Diffs(self.git)
+        self.diffs = Diffs(self.git, self.objects)
         self.history = History(self.git)
         self.merges = Merges(self.git, self.objects, self.scratch)
         self.patching = Patching(self.git, self.scratch)

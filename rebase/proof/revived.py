@@ -1,12 +1,12 @@
 """Deletions that had no effect because the other side moved the lines. Git takes both sides to have deleted them."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Iterator, Sequence, Set
 from functools import cached_property
 from posixpath import splitext
 from typing import NamedTuple
 
-from ...core.git import Change, Changes
+from ...core.git import Change, Changes, Stages
 from ...core.go.derived import is_derived
 from ..model import Patch
 from .causes.people import left_out_by_choice
@@ -69,36 +69,48 @@ def revived_lines(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
         searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range)}
         if plan.fork:
             searches[True] = _Sides(before, plan.onto.commit, after, (plan.branch.commit, f"^{plan.fork_point}"))
+        files = _changed_by_both(ledger, claim, before, after)
         for is_upstreams, sides in searches.items():
-            # The fork's files are the fewer, and only those that both sides changed matter.
-            search = _Search(ledger, claim.result, sides, ledger.repo.diffs.between(before, after))
+            changes = {
+                path: Change(base, ours if is_upstreams else theirs) for path, (base, ours, theirs) in files.items()
+            }
+            search = _Search(ledger, claim.result, sides, changes)
             for deletion in search.deletions:
                 places = list(search.places(deletion))
                 if places and (patch := _undecided_patch(ledger, claim, deletion, left_out)):
                     yield from (Revived(patch, deletion.path, place, deletion.lines, is_upstreams) for place in places)
 
 
+def _changed_by_both(ledger: Ledger, claim: Claim, before: str, after: str) -> dict[str, Stages]:
+    """Return the source files that both the fork and upstream have changed. Only there can a deletion be undone."""
+    repo, onto = ledger.repo, claim.plan.onto.commit
+    # This has upstream's version of nearly every file, which saves looking each one up.
+    rebased = repo.diffs.between(onto, claim.result)
+    found: dict[str, Stages] = {}
+    for path, (base, fork) in repo.diffs.between(before, after).items():
+        if base and not (is_derived(path) or is_module_file(path)):
+            upstream = rebased[path].old if path in rebased else repo.objects.file(onto, path)
+            if upstream != base:
+                found[path] = Stages(base, upstream, fork)
+    return found
+
+
 class _Search:
     """Looks for the lines that one side deletes from some files."""
 
-    def __init__(self, ledger: Ledger, result: str, sides: _Sides, paths: Iterable[str]) -> None:
+    def __init__(self, ledger: Ledger, result: str, sides: _Sides, changes: Changes) -> None:
         self._ledger = ledger
         self._repo = ledger.repo
         self._result = result
         self._sides = sides
-        self._paths = paths
+        self._changes = changes
         self._histories: dict[str, list[str]] = {}
         self._counts: dict[tuple[str, str], _Counts] = {}
 
     @cached_property
     def deletions(self) -> list[_Deletion]:
-        """The deletions in the files that the other side has changed too."""
-        found: list[_Deletion] = []
-        for path in self._paths:
-            if not (is_derived(path) or is_module_file(path)):
-                old, new, other = (self._repo.objects.file(tree, path) for tree in self._sides[:3])
-                found += _deletions(self._ledger, path, Change(old, new)) if old and old not in (new, other) else ()
-        return found
+        """The deletions in the changes of the deleting side."""
+        return [found for path, change in self._changes.items() for found in _deletions(self._ledger, path, change)]
 
     def places(self, deletion: _Deletion) -> Iterator[str]:
         """Yield the files of the result that have a deletion's code because the other side moved it."""
@@ -186,7 +198,7 @@ class _Search:
 
 def _deletions(ledger: Ledger, path: str, change: Change) -> Iterator[_Deletion]:
     """Yield the runs of lines that a change deletes, with no other code in their place or elsewhere in the file."""
-    if not any(count < 0 for count in ledger.reader.delta(path, change).values()):
+    if not any(count < 0 and is_code(line) for line, count in ledger.reader.delta(path, change).items()):
         return
     old, new = (ledger.reader.of(path, side) for side in change)
     old_code, new_code = _code(old), _code(new)
