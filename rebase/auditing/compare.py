@@ -80,6 +80,8 @@ class Auditor:
         # A common line that is missing once most likely belongs to the hunk that lacks the most.
         for hunk in sorted(self._hunks(self._old_changes), key=self._share_missing, reverse=True):
             absent = [line for line in hunk.lines if self._take(self._new_path(hunk.path), inverse(line))]
+            if absent and self._stays_deleted(hunk.path):
+                absent = []
             accounted_for.update(self._blame.group_by_commit(hunk.path, list(set(hunk.lines) - set(absent))))
             if absent:
                 incomplete.append((hunk, absent))
@@ -124,6 +126,11 @@ class Auditor:
     def _new_path(self, old_path: str) -> str:
         """Return the name that a file of the old series has in the new one."""
         return self._renames.get(old_path, old_path)
+
+    def _stays_deleted(self, path: str) -> bool:
+        """Return whether both series delete a file. If upstream changed it, that is upstream's loss, not the fork's."""
+        is_deleted = self._old_changes[path].new is None
+        return is_deleted and self._repo.objects.file(self._new_tip, self._new_path(path)) is None
 
     def _left_in(self, path: str) -> Counter[bytes]:
         """Return the unexplained lines of a file that no finding has taken yet."""

@@ -68,6 +68,7 @@ def gather_report(folder: Path, series: Sequence[str] | None, find_removed_apis:
             upstream=find_upstream_changes(repo, plan, find_removed_apis),
             proof=stored.proof if stored else None,
             built=stored.built if stored and not stored.has_changed else None,
+            modules_not_built=stored.modules_not_built if stored else (),
             phase=stored.phase if stored else None,
             later_commits=len(repo.history.first_parents(facts.result.commit, f"^{stored.tip}")) if stored else 0,
             repository_url=web_url(repo),

@@ -103,6 +103,8 @@ class ReviewReport(Struct, frozen=True):
     proof: Proof | None = None
     # Whether --build and the commands of --exec passed on `result`, or None if none ran on it.
     built: bool | None = None
+    # The folders of the modules that the build left out.
+    modules_not_built: tuple[str, ...] = ()
     # The phase of a rebase that is still in progress.
     phase: str | None = None
     # The number of commits that were added to the branch after the rebase, and which `proof` does not cover.

@@ -36,6 +36,7 @@ class StoredRebase(NamedTuple):
     breaks: tuple[Break, ...]
     # Whether the checks passed on `tip`, or None if none ran.
     built: bool | None
+    modules_not_built: tuple[str, ...]
     # Whether Go was asked to type-check it.
     builds: bool
     # Whether `result` has other content than `tip`.
@@ -69,6 +70,7 @@ def load_rebase(repo: Repository) -> StoredRebase:
         proof=state.proof,
         breaks=state.breaks,
         built=outcome.built,
+        modules_not_built=outcome.modules_not_built,
         builds=state.options.build,
         has_changed=repo.objects.commit(current_tip).tree != repo.objects.commit(state.tip).tree,
     )

@@ -22,6 +22,8 @@ def verdict(report: ReviewReport) -> Iterator[Statement]:
     yield _proof(report)
     if report.built is None:
         yield Statement("unknown", messages.NOT_BUILT())
+    elif report.built and report.modules_not_built:
+        yield Statement("unknown", messages.BUILT_IN_PART(modules=len(report.modules_not_built)))
     else:
         yield Statement("good", messages.BUILT()) if report.built else Statement("bad", messages.BUILD_FAILED())
     concerns = [item.concern for item in report.attention]

@@ -4,6 +4,8 @@ import pytest
 
 from kfork import rebase
 from kfork.core import KforkError, Refusal
+from kfork.project import rebase_report
+from kfork.rebase.reporting.verdict import verdict
 from support.repos import Repo, patch_of
 
 CARRY = "UPSTREAM: <carry>: "
@@ -183,3 +185,6 @@ def test_a_module_that_a_person_could_not_tidy_is_named_as_not_built(repo, go):
     assert repo.apply(build=True).status == "step-failed"
     result = rebase.skip(repo.path)
     assert (result.status, result.built, result.modules_not_built) == ("finished", True, ("example",))
+    report = rebase_report(repo.path)
+    assert report.modules_not_built == ("example",)
+    assert "report-verdict-built-in-part" in [statement.note.code for statement in verdict(report)]

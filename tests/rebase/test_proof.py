@@ -412,3 +412,10 @@ def test_the_audit_sees_a_replace_hold_back_upstreams_upgrade(repo):
     with repo.on("new", "v1.1.0"):
         repo.git("cherry-pick", "fork")
     assert audit_rules(repo) == ["dead-replace"]
+
+
+@pytest.mark.parametrize("name", ["example/go.mod", "example/notes.txt"])
+def test_the_audit_does_not_call_a_deletion_lost_if_the_file_stays_deleted(repo, name):
+    repo.diverge({name: module("v1.0.0")["go.mod"]}, {name: module("v1.2.0")["go.mod"]}, {name: None})
+    assert repo.apply().status == "finished"
+    assert audit_rules(repo) == ["upstream-undone"]
