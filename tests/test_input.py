@@ -65,7 +65,7 @@ def story(folder, env):
         "rebase apply --onto v1.1.0 --to new --no-build",
         "rebase report",
         "patches export out --from v1.0.0",
-        "patches apply out --onto v1.1.0 --to again",
+        "patches apply out --onto v1.1.0 --to again --no-build",
         "backport --pr 1 --to release-1",
         "release notes v1.0.0..fork",
         "release status --branch release-1",

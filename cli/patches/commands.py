@@ -9,7 +9,7 @@ from ...core.text import count
 from .. import findings, output
 from ..findings import CheckFormat, CheckFormatOption
 from ..operations.finish import finish
-from ..operations.options import Branch, Command, Onto, Recorded, Regenerate, To, WorktreeOption
+from ..operations.options import Branch, Build, Command, Onto, Recorded, Regenerate, To, WorktreeOption
 from ..options import DryRun
 from ..output import Format, FormatOption
 
@@ -53,6 +53,7 @@ def apply(
     dry_run: DryRun = False,
     regenerate: Regenerate = True,
     recorded: Recorded = True,
+    build: Build = None,
     command: Command = None,
     worktree: WorktreeOption = None,
     style: FormatOption = Format.TEXT,
@@ -73,6 +74,7 @@ def apply(
         worktree=worktree,
         recorded=recorded,
         command=command,
+        build=build,
         progress=output.progress,
     )
     if style is Format.JSON:

@@ -77,6 +77,7 @@ def apply_patches(
     worktree: Path | None = None,
     recorded: bool = True,
     command: str | Sequence[str] | None = None,
+    build: bool | None = None,
     progress: Progress = quiet,
 ) -> RebaseResult:
     """Make a new branch `to` by applying the patch files in `patches` on the commit `onto`.
@@ -105,7 +106,9 @@ def apply_patches(
 
         if dry_run:
             settings, settings_notes = settings_for(repo, ends.branch)
-            return dry_run_plan(repo, planner(settings, settings_notes), settings, recorded=recorded)
+            planned = planner(settings, settings_notes)
+            build = (settings.build and not is_on_own_base) if build is None else build
+            return dry_run_plan(repo, planned, settings, recorded=recorded, build=build, progress=progress)
         request = Request(
             ends,
             to,
@@ -116,6 +119,7 @@ def apply_patches(
             worktree=folder / worktree if worktree else None,
             recorded=recorded,
             commands=exec_commands(command),
+            build=build,
         )
         return start_rebase(repo, request, planner, folder, progress)
 

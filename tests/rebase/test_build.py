@@ -188,3 +188,13 @@ def test_a_module_that_a_person_could_not_tidy_is_named_as_not_built(repo, go):
     report = rebase_report(repo.path)
     assert report.modules_not_built == ("example",)
     assert "report-verdict-built-in-part" in [statement.note.code for statement in verdict(report)]
+
+
+def test_patch_files_are_built_on_request(broken, tmp_path):
+    rebase.export_patches(broken.path, tmp_path / "patches", old_base="v1.0.0")
+
+    def apply(**options):
+        return rebase.apply_patches(broken.path, tmp_path / "patches", onto="v1.1.0", to="new", **options)
+
+    assert (apply(dry_run=True).built, apply(dry_run=True, build=True).built) == (None, False)
+    assert apply(build=True).status == "build-failed"
