@@ -15,7 +15,7 @@ from .forkserver import ForkServer
 
 FILE = Path(__file__).parents[1] / "durations.json"
 # Tests that take longer are marked `slow`. Lower this if `make test-fast` outgrows its minute.
-SLOW_SECONDS = 0.35
+SLOW_SECONDS = 0.2
 _MIN_REORDERED_SECONDS = 2
 _MIN_LISTED_SECONDS = 0.2
 
