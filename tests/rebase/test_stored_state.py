@@ -68,6 +68,20 @@ def backport_conflict(repo, run):
     run("backport", repo.edit("fix", "a.txt", {5: "fixed"}), "--to=release-1", "--name=new", "--offline")
 
 
+def unproven(repo, run):
+    """The backport has one line more than the fix that upstream merged."""
+    repo.edit("UPSTREAM: 123: fix", "a.txt", {10: "the fix", 20: "only the fork's"})
+    with repo.upstream():
+        repo.edit("fix (#123)", "a.txt", {10: "the fix"})
+    run(*APPLY)
+
+
+def build_failed(repo, run):
+    base = {"go.mod": "module example.com/m\n\ngo 1.22\n", "p.go": "package p\n\nvar old int\n"}
+    repo.diverge(base, {"p.go": "package p\n\nvar fresh int\n"}, {"own.go": "package p\n\nvar _ = old\n"})
+    run(*APPLY, "--build")
+
+
 def state_file(repo):
     (path,) = (repo.path / ".git/kfork").rglob("*rebase.json")
     return path
@@ -85,19 +99,27 @@ def _store_conflict_without_base(repo, monkeypatch):
                 Repo(Path(worktree)).git(*command)
 
 
+def _run_on_fixed_date(repo, scenario, monkeypatch):
+    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
+        monkeypatch.setenv(name, DATE)
+    scenario(repo, lambda *arguments: kfork(repo.path, *arguments))
+
+
+def _swap_in_sample(repo, scenario, version):
+    sample = (DATA / f"state-format-{version}/{scenario.__name__}.json").read_text()
+    assert json.loads(sample)["version"] == version
+    state_file(repo).write_text(sample.replace("@HOME@", str(repo.path.parent)))
+
+
 @pytest.fixture(params=[1, 2], ids=["format-1", "format-2"])
 def stored(request, repo, monkeypatch):
     """Run a scenario, swap its state file for the sample, and check that `command` gives the same JSON as before."""
-    for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
-        monkeypatch.setenv(name, DATE)
 
     def load(scenario, *command):
-        scenario(repo, lambda *arguments: kfork(repo.path, *arguments))
+        _run_on_fixed_date(repo, scenario, monkeypatch)
         expected = kfork(repo.path, *command, "--format=json").json
         _store_conflict_without_base(repo, monkeypatch)
-        sample = (DATA / f"state-format-{request.param}/{scenario.__name__}.json").read_text()
-        assert json.loads(sample)["version"] == request.param
-        state_file(repo).write_text(sample.replace("@HOME@", str(repo.path.parent)))
+        _swap_in_sample(repo, scenario, request.param)
         shown = kfork(repo.path, *command, "--format=json").json
         # The samples are from before the proof.
         assert _without_sentences(shown) == _without_sentences(
@@ -202,3 +224,24 @@ def test_a_field_of_the_wrong_type_is_damage(repo, version, field):
     with pytest.raises(KforkError) as raised:
         rebase.status(repo.path)
     assert raised.value.code == "state-damaged"
+
+
+def test_an_unproven_result_keeps_its_differences_and_can_be_accepted(repo, monkeypatch):
+    _run_on_fixed_date(repo, unproven, monkeypatch)
+    _swap_in_sample(repo, unproven, 2)
+    stopped = rebase.status(repo.path)
+    [difference] = stopped.proof.differences
+    assert (stopped.status, difference.lines) == ("unproven", ("-only the fork's", "+a.txt line 20"))
+    result = rebase.skip(repo.path, reason="not needed")
+    assert (result.status, result.proof.accepted) == ("finished", "not needed")
+
+
+def test_a_failed_build_keeps_its_errors_and_goes_on_after_a_fix(repo, go, monkeypatch):
+    _run_on_fixed_date(repo, build_failed, monkeypatch)
+    _swap_in_sample(repo, build_failed, 2)
+    stopped = rebase.status(repo.path)
+    [found] = stopped.breaks
+    assert (stopped.status, found.path, found.patch) == ("build-failed", "own.go", repo.id("fork"))
+    _commit_in(stopped.worktree, {"own.go": "package p\n\nvar _ = fresh\n"})
+    result = rebase.resume(repo.path)
+    assert (result.status, result.built) == ("finished", True)
