@@ -12,7 +12,8 @@ from ....core.formats.yaml_nodes import BadYamlError
 from .. import messages
 from ..model import Spelling, UnreadableSourceError, Use
 from ..names import ApiNames
-from .helm import UNKNOWN_VALUE, HelmTemplate, TemplateBody
+from .branches import UNKNOWN_VALUE, TemplateBody
+from .helm import HelmTemplate
 from .references import ManifestReference, find_object_types, find_references
 
 _TEMPLATED_TYPE = re.compile(r"^[ -]*(?:apiVersion|kind):[^\n#]*\{\{", re.MULTILINE)
