@@ -139,8 +139,10 @@ class TargetRelease:
         """Say when a kind that the target does not serve was removed, or will be added."""
         serving_releases = [minor for minor, resource in self.catalog.history[key].items() if resource.serving]
         earlier = [minor for minor in serving_releases if minor < self.release.minor]
-        if earlier:
+        if earlier and max(earlier) + 1 in self.catalog.releases:
             return messages.REMOVED(api=key, target=self._label, release=release_name(max(earlier) + 1))
+        if earlier:
+            return messages.REMOVED_AFTER(api=key, target=self._label, release=release_name(max(earlier)))
         if serving_releases:
             return messages.NOT_YET_ADDED(api=key, target=self._label, release=release_name(min(serving_releases)))
         # No release of the catalog serves it, so only its announcement tells when it was removed.
@@ -162,15 +164,24 @@ class TargetRelease:
         return Assessment(rule, severity, (problem, advice), replacement)
 
 
-def load_target(version: str, source: Path | None = None) -> TargetRelease:
-    """Return a release of the catalog as a target, or predict it from the k8s.io/api checkout `source`."""
+def load_target(version: str, source: Path | None = None, folder: Path | None = None) -> TargetRelease:
+    """Return a release of the catalog as a target, or predict it from the k8s.io/api checkout `source`.
+
+    Without `source`, a release that is newer than the catalog is predicted if the project in `folder` requires it.
+    """
     catalog = shipped_catalog()
+    minor = require_version(version).minor
+    origin = str(source)
+    if source is None and folder is not None and minor > max(catalog.releases):
+        from .catalog.required import required_api_source
+
+        source, origin = required_api_source(folder, minor) or (None, origin)
     if source is None:
         return TargetRelease(catalog, catalog.release(version))
     # This loads the Go parser, which most runs do not need.
-    from .catalog.predict import predict_release
+    from .catalog.predict import predict_release, with_known_gates
 
-    predicted = predict_release(require_version(version).minor, source, origin=str(source))
+    predicted = with_known_gates(predict_release(minor, source, origin), catalog)
     return TargetRelease(catalog.with_release(predicted), predicted)
 
 
@@ -208,7 +219,8 @@ def _required_flags(resource: ApiResource) -> Note:
     return messages.FEATURE_GATE_FLAGS() if resource.serving == "gate" else messages.RUNTIME_CONFIG_FLAG()
 
 
-def _preference(resource: ApiResource) -> tuple[bool, bool, tuple[int, ...]]:
-    """Rank a replacement: first by being on by default, then by having no announced end, then by maturity."""
+def _preference(resource: ApiResource) -> tuple[bool, int, bool, tuple[int, ...]]:
+    """Rank a replacement: by being on by default, by stability, by having no announced end, and by its number."""
+    version = maturity(resource.api_version)
     is_lasting = resource.removed is None and resource.deprecated is None
-    return resource.is_default, is_lasting, maturity(resource.api_version) or ()
+    return resource.is_default, version.stability if version else -1, is_lasting, version or ()

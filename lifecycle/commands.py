@@ -1,7 +1,8 @@
 """The functions behind the `kfork lifecycle` commands.
 
 A release can be written as 1.32, v1.32.3 or v0.32.3. `source` is a checkout of k8s.io/api or of Kubernetes. If it is
-given, the release's APIs are predicted from it instead of being looked up in the catalog.
+given, the release's APIs are predicted from it instead of being looked up in the catalog. Without it, a release that is
+newer than the catalog is predicted if the go.mod of the project in `folder` requires that release or a later one.
 """
 
 import os
@@ -12,29 +13,27 @@ from ..core.config import project_root, project_settings
 from ..core.progress import Progress, quiet
 from . import messages
 from .assessment import TargetRelease, load_target
-from .catalog.index import shipped_catalog
 from .catalog.model import ApiKind, CatalogEntry
 from .results import ApiDiff, ClusterFindings, Recommendation, ScanResult, ServedApis
 from .scanning.scanner import STANDARD_INPUT, Scanner
 
 
-def served(version: str, *, source: Path | None = None) -> ServedApis:
+def served(version: str, *, source: Path | None = None, folder: Path = Path()) -> ServedApis:
     """Return the APIs that the release `version` serves, by default or with flags.
 
     `source` is a k8s.io/api checkout from which to predict them. Raises `KforkError` if `version` is not a release,
-    if the catalog lacks it and there is no `source`, or if `source` can't be read.
+    if it is neither in the catalog nor predictable, or if `source` can't be read.
     """
-    return _served_apis(load_target(version, source))
+    return _served_apis(load_target(version, source, _absolute(folder)))
 
 
-def diff(old: str, new: str, *, source: Path | None = None) -> ApiDiff:
+def diff(old: str, new: str, *, source: Path | None = None, folder: Path = Path()) -> ApiDiff:
     """Compare the APIs that two releases serve, and return what `new` removes, adds, deprecates and switches.
 
-    `source` is a k8s.io/api checkout from which to predict `new`; `old` always comes from the catalog. Raises
-    `KforkError` as `served` does.
+    `source` is a k8s.io/api checkout from which to predict `new`. Raises `KforkError` as `served` does.
     """
-    old_release = shipped_catalog().release(old)
-    target = load_target(new, source)
+    old_release = load_target(old, folder=_absolute(folder)).release
+    target = load_target(new, source, _absolute(folder))
     before = {resource.key: resource for resource in old_release.served}
     after = {resource.key: resource for resource in target.release.served}
     kept = [resource for key, resource in after.items() if key in before]
@@ -79,7 +78,7 @@ def scan(
         raise messages.CANNOT_FIX_STDIN()
     if STANDARD_INPUT in paths and not (stdin or b"").strip():
         raise messages.EMPTY_STDIN()
-    checked = Scanner(folder, load_target(version, source), fix=fix, dry_run=dry_run).scan(paths, stdin)
+    checked = Scanner(folder, load_target(version, source, folder), fix=fix, dry_run=dry_run).scan(paths, stdin)
     return ScanResult(checked.findings, checked.files, checked.diffs, version=version)
 
 
@@ -109,7 +108,7 @@ def cluster(
 
     if version is None:
         version = _configured_target(_absolute(folder))
-    target = load_target(version, source)
+    target = load_target(version, source, _absolute(folder))
 
     async def check() -> ClusterFindings:
         async with connect(find_access(kubeconfig, context)) as server:

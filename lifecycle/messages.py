@@ -24,6 +24,9 @@ FEATURE_GATE_FLAGS = NoteTemplate("api-flag-feature-gate", "--runtime-config and
 # What is wrong with a kind.
 NOT_SERVED = NoteTemplate("api-kind-not-served", "{api} is not served by {target}.")
 REMOVED = NoteTemplate("api-kind-removed", "{api} is not served by {target}: it was removed in {release}.")
+REMOVED_AFTER = NoteTemplate(
+    "api-kind-removed-after", "{api} is not served by {target}: it was removed after {release}."
+)
 NOT_YET_ADDED = NoteTemplate("api-kind-not-yet-added", "{api} is not served by {target}: it first comes in {release}.")
 GROUP_REMOVED = NoteTemplate("api-group-removed", "{api} is not served by {target}: its whole group is gone.")
 UNKNOWN_KIND = NoteTemplate("api-kind-unknown", "No release that kfork knows has {api}. Check the spelling.")

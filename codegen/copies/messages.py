@@ -33,13 +33,6 @@ MODULE_NOT_REQUIRED = ErrorTemplate(
 REPLACEMENT_MISSING = ErrorTemplate(
     "copy-replacement-missing", "{module} is replaced by {folder}, which is not there", "Check that folder out."
 )
-DOWNLOAD_FAILED = ErrorTemplate(
-    "copy-download-failed", "cannot download {revision}: {error}", "Check the version, and GOPROXY."
-)
-GO_NOT_INSTALLED = ErrorTemplate(
-    "copy-go-not-installed", "a copy from a module needs `go`", "Install Go, and put it on PATH."
-)
-GO_FAILED = ErrorTemplate("copy-go-failed", "go mod {command} failed: {stderr}", "Fix what go reports.")
 
 # The lock.
 _RESTORE_LOCK = "Restore it with `git checkout kfork-copies.lock`. After a merge conflict in it, take one side whole."

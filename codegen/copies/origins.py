@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from ...core.config import Copy
 from ...core.git import Git, Repository
+from ...core.go import modules as go_modules
 from ...core.sources import walk
-from . import go_modules, messages
+from . import messages
 
 
 class FolderOrigin(NamedTuple):

@@ -35,7 +35,7 @@ def kubernetes_of(repo: Repository, commit: str) -> str | None:
     except gomod.GoModError:
         return None
     own_release = _own_release(repo, commit) if file.module in STAGED else None
-    return own_release or _required_release(file)
+    return own_release or required_release(file)
 
 
 def _own_release(repo: Repository, commit: str) -> str | None:
@@ -48,7 +48,7 @@ def _own_release(repo: Repository, commit: str) -> str | None:
     return max(releases, key=_sort_key, default=None)
 
 
-def _required_release(file: gomod.GoMod) -> str | None:
+def required_release(file: gomod.GoMod) -> str | None:
     """Return the release of the first Kubernetes module that a go.mod requires."""
     for module in STAGED:
         if module not in file.requires:

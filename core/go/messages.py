@@ -1,5 +1,6 @@
-"""The wording of the problems in reading and merging a go.mod."""
+"""The wording of the problems in reading and merging a go.mod, and in downloading a module."""
 
+from ..errors import ErrorTemplate
 from ..notes import NoteTemplate
 
 INVALID_DIRECTIVE = NoteTemplate("go-mod-invalid-directive", "line {line} is not a valid `{verb}`")
@@ -30,3 +31,12 @@ MERGE_COMMENT_LOST = NoteTemplate(
 GO_NOT_STARTED = NoteTemplate("vendor-go-not-started", "`go` could not be started ({reason}).")
 GO_REFUSED = NoteTemplate("vendor-go-refused", "{output}")
 MODULE_OUTSIDE = NoteTemplate("vendor-module-outside", "it comes from {folder}, which the repository does not hold.")
+
+# Downloading a module.
+DOWNLOAD_FAILED = ErrorTemplate(
+    "copy-download-failed", "cannot download {revision}: {error}", "Check the version, and GOPROXY."
+)
+GO_NOT_INSTALLED = ErrorTemplate(
+    "copy-go-not-installed", "reading a Go module needs `go`", "Install Go, and put it on PATH."
+)
+GO_FAILED = ErrorTemplate("copy-go-failed", "go mod {command} failed: {stderr}", "Fix what go reports.")

@@ -3,9 +3,12 @@
 from collections import defaultdict
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...kube.paths import group_of
 from ..api_versions import Stability
 from .go_types import ApiPackage, GoType, read_packages
+from .index import Catalog
 from .model import ApiKind, ApiResource, CatalogEntry, Serving
 
 # From this minor release on, a new beta API is off by default (KEP-3136).
@@ -37,6 +40,20 @@ def predict_release(minor: int, checkout: Path, origin: str) -> CatalogEntry:
             resources[ApiKind(package.api_version, kind)] = _predict_resource(minor, kind, package, versions)
     kinds = tuple(resources[key] for key in sorted(resources))
     return CatalogEntry(minor, "predicted", origin, kinds, tuple(sorted(non_resources - resources.keys())))
+
+
+def with_known_gates(predicted: CatalogEntry, catalog: Catalog) -> CatalogEntry:
+    """Mark the kinds that are off by default as needing a gate, if they did in the last recorded release before."""
+    earlier = (each for each in reversed(catalog.releases.values()) if each.minor < predicted.minor)
+    last = next((each.kinds for each in earlier if each.source == "recorded"), ())
+    gated = {(group_of(each.api_version), each.kind) for each in last if each.serving == "gate"}
+    kinds = tuple(
+        replace(each, serving="gate")
+        if each.serving == "runtime-config" and (group_of(each.api_version), each.kind) in gated
+        else each
+        for each in predicted.kinds
+    )
+    return replace(predicted, kinds=kinds)
 
 
 def _is_resource(go_type: GoType) -> bool:

@@ -24,8 +24,8 @@ def test_shipped_entry_is_what_the_real_server_serves():
 
 def test_coverage_has_no_gap_and_predictions_are_labelled():
     sources = {minor: release.source for minor, release in shipped_catalog().releases.items()}
-    assert list(sources) == list(range(20, 37))
-    assert [minor for minor, source in sources.items() if source == "predicted"] == [26, 27, 28, 35, 36]
+    assert list(sources) == list(range(20, 39))
+    assert [minor for minor, source in sources.items() if source == "predicted"] == [26, 27, 28, 35, 36, 37, 38]
 
 
 def test_all_removals_from_1_29_to_1_34_are_known():
@@ -76,6 +76,9 @@ def test_replacement_is_always_one_that_the_target_serves():
         ("1.32", ("apps/v1beta1", "Deployment"), "api-not-served", "removed in 1.16"),
         ("1.32", ("policy/v1beta1", "PodSecurityPolicy"), "api-not-served", "Nothing that it serves replaces it"),
         ("1.36", ("batch/v1beta1", "CronJob"), "api-not-served", "1.36 (predicted)"),
+        ("1.38", ("resource.k8s.io/v1beta1", "ResourceClaim"), "api-not-served", "removed in 1.38"),
+        ("1.35", ("certificates.k8s.io/v1beta1", "ClusterTrustBundle"), "api-opt-in", "a feature gate"),
+        ("1.37", ("scheduling.k8s.io/v1alpha3", "Workload"), "api-opt-in", "Use scheduling.k8s.io/v1beta1 "),
         ("1.32", ("apps/v1beta1", "Deploymnet"), "api-not-served", "no kind of apps/v1beta1"),
         ("1.32", ("apps/v1", "Deploymnet"), "api-unknown", "spelling"),
     ],

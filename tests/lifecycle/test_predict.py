@@ -1,9 +1,12 @@
 """Predicting from a checkout, on a small API module of the test's own."""
 
+import zipfile
+
 import pytest
 
 from kfork import lifecycle
 from kfork.core import KforkError
+from support.conda import go_environment
 from support.scanning import brief, scan
 
 MARKER = "// +k8s:prerelease-lifecycle-gen:"
@@ -77,3 +80,45 @@ def test_checkout_that_cannot_be_read_is_an_error(source, tmp_path):
     (source / "toys/v1/types.go").write_text("package v1\ntype Broken struct {")
     with pytest.raises(KforkError, match=r"types\.go:\d: not valid Go"):
         lifecycle.served("1.32", source=source)
+
+
+@pytest.fixture
+def proxy(source, tmp_path, monkeypatch):
+    """A module proxy with k8s.io/api v0.49.0 and v0.50.2, which need a newer Go than there is."""
+    versions = tmp_path / "proxy/k8s.io/api/@v"
+    versions.mkdir(parents=True)
+    (source / "go.mod").write_text("module k8s.io/api\n\ngo 1.99.0\n")
+    for version in ("v0.49.0", "v0.50.2"):
+        (versions / f"{version}.mod").write_text((source / "go.mod").read_text())
+        (versions / f"{version}.info").write_text(f'{{"Version": "{version}"}}')
+        with zipfile.ZipFile(versions / f"{version}.zip", "w") as archive:
+            for path in filter(lambda path: path.is_file(), source.rglob("*")):
+                archive.write(path, f"k8s.io/api@{version}/{path.relative_to(source)}")
+    local = {"GOPROXY": (tmp_path / "proxy").as_uri(), "GOMODCACHE": str(tmp_path / "modules"), "GOSUMDB": "off"}
+    for name, value in (go_environment() | local).items():
+        monkeypatch.setenv(name, value)
+
+
+def test_a_newer_release_is_predicted_from_what_the_project_requires(proxy, tmp_path):
+    project = tmp_path / "project"
+    files = {
+        "go.mod": "module example.com/p\n\nrequire k8s.io/api v0.50.2\n",
+        "a.yaml": "apiVersion: toys.k8s.io/v1beta1\nkind: Widget\n",
+    }
+    assert brief(scan(project, files, "1.50")) == [(1, "error", "toys.k8s.io/v1beta1", "Widget")]
+    difference = lifecycle.diff("1.49", "1.50", folder=project)
+    assert (difference.old.origin, difference.new.origin) == ("k8s.io/api v0.49.0", "k8s.io/api v0.50.2")
+    assert difference.components.unknown
+    with pytest.raises(KforkError) as refused:
+        lifecycle.served("1.51", folder=project)
+    assert refused.value.code == "catalog-unknown-release"
+
+
+def test_a_replaced_module_is_read_where_go_reads_it(source, tmp_path):
+    (tmp_path / "go.mod").write_text("module p\n\nrequire k8s.io/api v0.50.0\n\nreplace k8s.io/api => ./api\n")
+    assert lifecycle.served("1.50", folder=tmp_path).kinds == lifecycle.served("1.50", source=source).kinds
+
+
+def test_a_removal_in_a_gap_of_the_catalog_gets_no_exact_release(source, tmp_path):
+    (found,) = scan(tmp_path / "p", {"a.yaml": "apiVersion: apps/v1\nkind: Deployment\n"}, "1.50", source=source)
+    assert "removed after 1.38" in found.message

@@ -16,13 +16,14 @@ from . import messages
 _REQUESTED_APIS_METRIC = "apiserver_requested_deprecated_apis"
 
 
-async def check_apis(client: Client, target: KubernetesVersion, source: Path | None) -> list[Finding]:
+async def check_apis(client: Client, target: KubernetesVersion, source: Path | None, folder: Path) -> list[Finding]:
     """Return the requests and the objects that use an API which the target does not serve.
 
-    `source` is a checkout of k8s.io/api, for a release that the catalog lacks. An unknown release is an error finding.
+    A release that the catalog lacks is predicted from the k8s.io/api checkout `source`, or from the one that the
+    project in `folder` requires. An unknown release is an error finding.
     """
     try:
-        release = load_target(release_name(target.minor), source)
+        release = load_target(release_name(target.minor), source, folder)
     except KforkError as error:
         return [Finding("apis-unchecked", "error", full_tag(target), None, str(describe_error(error)))]
     return [*await _check_requests(client, release), *await check_cluster(client, release)]

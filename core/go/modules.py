@@ -1,6 +1,7 @@
 """Asking the go command which version of a module a project uses, and downloading it."""
 
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import TypeVar
 import msgspec
 from msgspec import Struct
 
-from ...core.calls import log_command
+from ..calls import log_command
 from . import messages
 
 T = TypeVar("T")
@@ -40,6 +41,7 @@ class _DownloadOutput(Struct, rename="pascal"):
     """The output of `go mod download -json`."""
 
     dir: str = ""
+    zip: str = ""
     error: str = ""
 
 
@@ -56,9 +58,13 @@ def effective_version(module: str, go_mod: Path) -> ModuleVersion | None:
 def download(revision: str) -> Path:
     """Download `MODULE@VERSION` to Go's module cache, and return its folder there."""
     downloaded = _go_mod(_DownloadOutput, "download", "-json", "--", revision)
-    if not downloaded.dir:
-        raise messages.DOWNLOAD_FAILED(revision=revision, error=downloaded.error)
-    return Path(downloaded.dir)
+    if downloaded.dir:
+        return Path(downloaded.dir)
+    # Go verifies and unpacks a module that needs a newer Go, but then reports an error and no folder.
+    unpacked = re.fullmatch(r"(?P<cache>.*)/cache/download/(?P<module>.*)/@v/(?P<version>.*)\.zip", downloaded.zip)
+    if unpacked and (folder := Path(unpacked.expand(r"\g<cache>/\g<module>@\g<version>"))).is_dir():
+        return folder
+    raise messages.DOWNLOAD_FAILED(revision=revision, error=downloaded.error)
 
 
 def _go_mod(output_type: type[T], subcommand: str, *arguments: str) -> T:
