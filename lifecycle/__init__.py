@@ -2,6 +2,7 @@
 
 from .catalog.model import ApiKind, ApiResource, CatalogEntry
 from .commands import cluster, diff, record, scan, served
+from .components.changes import ComponentChanges, SettingChange
 from .results import ApiDiff, ClusterFindings, Recommendation, ScanResult, ServedApis
 
 __all__ = [
@@ -10,9 +11,11 @@ __all__ = [
     "ApiResource",
     "CatalogEntry",
     "ClusterFindings",
+    "ComponentChanges",
     "Recommendation",
     "ScanResult",
     "ServedApis",
+    "SettingChange",
     "cluster",
     "diff",
     "record",

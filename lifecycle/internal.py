@@ -1,11 +1,13 @@
 """What other kfork packages need from `lifecycle` beside its public API. These names may change in any release.
 
-- `load_target(version, source)` gives a `TargetRelease`. Its `unserved_kinds()` lists what it does not serve, and why.
+- `load_target(version, source, folder)` gives a `TargetRelease`. Its `unserved_kinds()` lists what it does not serve, and why.
 - `await check_cluster(client, target)` finds the live objects that depend on those kinds.
 - `removal_notice(api_version, kind)` says whether an API is removed, or due to be, in the newest known release.
+- `compare_components(old, new)` says how the gates, flags, plugins and configuration of two minor releases differ.
 """
 
 from .assessment import TargetRelease, load_target, removal_notice
 from .cluster_check import check_cluster
+from .components.changes import compare_components
 
-__all__ = ["TargetRelease", "check_cluster", "load_target", "removal_notice"]
+__all__ = ["TargetRelease", "check_cluster", "compare_components", "load_target", "removal_notice"]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from ..core.findings import Checked, Finding
 from .catalog.model import ApiKind, ApiResource, CatalogEntry
+from .components.changes import ComponentChanges, compare_components
 
 
 class Recommendation(NamedTuple):
@@ -36,6 +37,11 @@ class ApiDiff(NamedTuple):
     deprecated: list[ApiResource]
     # Served by both releases, but by default in only one of them.
     switched: list[ApiResource]
+
+    @property
+    def components(self) -> ComponentChanges:
+        """How the gates, flags, admission plugins and configuration of the releases' programs differ."""
+        return compare_components(self.old.minor, self.new.minor)
 
 
 @dataclass(kw_only=True)

@@ -26,7 +26,7 @@ def rebase_report(
     # Imported here, so that a project's checks load only the packages that they use.
     from ..rebase.internal import gather_report, report_as_html, report_as_markdown
 
-    report = gather_report(folder, series, _removed_apis)
+    report = gather_report(folder, series, _Releases(folder))
     if out is not None:
         (folder / out).mkdir(parents=True, exist_ok=True)
         for name, render in (("rebase-report.md", report_as_markdown), ("rebase-report.html", report_as_html)):
@@ -35,11 +35,24 @@ def rebase_report(
     return report
 
 
-def _removed_apis(old: str, new: str) -> list[str]:
-    """Return the APIs that one release of Kubernetes serves and another does not."""
-    from .. import lifecycle
+class _Releases:
+    """What `lifecycle` knows of two releases of Kubernetes, for the report on the repository in `folder`."""
 
-    # No API is removed within a minor release, even one that kfork has no data for.
-    if require_version(old).minor == require_version(new).minor:
-        return []
-    return [f"{kind.api_version} {kind.kind}" for kind in lifecycle.diff(old, new).removed]
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    def removed_apis(self, old: str, new: str) -> list[str]:
+        """Return the APIs that one release serves and another does not."""
+        from .. import lifecycle
+
+        # No API is removed within a minor release, even one that kfork has no data for.
+        if require_version(old).minor == require_version(new).minor:
+            return []
+        return [f"{kind.api_version} {kind.kind}" for kind in lifecycle.diff(old, new, folder=self._folder).removed]
+
+    def changed_settings(self, old: str, new: str) -> tuple[dict[str, list[str]], tuple[str, ...]]:
+        """Return the gates, flags, plugins and configuration that change, by heading, and what is not known."""
+        from ..lifecycle.internal import compare_components
+
+        changes = compare_components(require_version(old).minor, require_version(new).minor)
+        return changes.by_heading(), changes.unknown

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 from ...core.versions import release_name
 from ...lifecycle import ApiDiff, ApiResource, CatalogEntry, ServedApis
+from ..components import changes_fields
 
 
 def served_document(apis: ServedApis) -> dict[str, object]:
@@ -20,6 +21,7 @@ def diff_document(difference: ApiDiff) -> dict[str, object]:
         "deprecated": _rows(difference.deprecated, difference.new),
         "switched": _rows(difference.switched, difference.new),
         "added": _rows(difference.added, difference.new),
+        **changes_fields(difference.components),
     }
 
 

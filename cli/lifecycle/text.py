@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...core.versions import release_name
 from ...lifecycle import ApiDiff, ApiResource, CatalogEntry, ServedApis
+from ..components import changes_lines
 from ..output import Line, Styled
 
 
@@ -15,7 +16,7 @@ def served_lines(apis: ServedApis) -> Iterator[Line]:
 
 
 def diff_lines(difference: ApiDiff) -> Iterator[Line]:
-    """Yield the two releases, and a table for each way in which their APIs differ."""
+    """Yield the two releases, and a table for each way in which their APIs and their programs differ."""
     yield f"From {_title(difference.old)}"
     yield f"to {_title(difference.new)}"
     tables = {
@@ -31,6 +32,7 @@ def diff_lines(difference: ApiDiff) -> Iterator[Line]:
             yield from (f"  {row}" for row in rows)
     if not any(tables.values()):
         yield "No API differs."
+    yield from changes_lines(difference.components)
 
 
 def _title(entry: CatalogEntry) -> str:

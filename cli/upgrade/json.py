@@ -4,6 +4,7 @@ from dataclasses import asdict
 
 from ...upgrade import EtcdJoinResult, MigrationResult, UpgradePlan, WaitResult
 from .. import findings, output
+from ..components import changes_fields
 from ..findings import CheckFormat
 
 
@@ -45,5 +46,6 @@ def write_plan(plan: UpgradePlan) -> None:
         "crds": [asdict(crd) for crd in plan.crds],
         "etcd": [member._asdict() for member in plan.etcd],
         "steps": [step._asdict() for step in plan.steps],
+        **changes_fields(plan.components),
     }
     findings.write_report(plan.findings, CheckFormat.JSON, "", fields)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from ...core.text import count
 from ...upgrade import CrdResult, EtcdJoinResult, EtcdMemberSummary, MigrationResult, UpgradePlan, WaitResult
 from .. import findings, output
+from ..components import changes_lines
 from ..findings import CheckFormat
 from ..output import Line, Styled
 
@@ -60,10 +61,12 @@ def write_wait(result: WaitResult) -> None:
 
 
 def write_plan(plan: UpgradePlan) -> None:
-    """Write the state of the CRDs and of etcd, then the findings, and then the steps."""
+    """Write the state of the CRDs and of etcd, what changes in the programs, the findings, and then the steps."""
     output.result([[Styled(f"From {plan.current} to {plan.target}", "bold")]])
     output.result(_crd_lines(plan.crds))
     output.result(_etcd_line(member) for member in plan.etcd)
+    if changes := list(changes_lines(plan.components)):
+        output.result([*changes, ""])
     findings.write_report(plan.findings, CheckFormat.TEXT, "Checks", {})
     output.result(_step_lines(plan))
 

@@ -24,7 +24,7 @@ from .patch_dependencies import direct_dependencies
 from .patch_items import PatchItems
 from .range_diffs import PatchDifference, compare_versions
 from .stored_rebase import StoredRebase, load_rebase
-from .upstream_changes import FindRemovedApis, find_upstream_changes
+from .upstream_changes import ReleaseCatalog, find_upstream_changes
 
 _COMMIT_ID = re.compile(r"\b[0-9a-f]{40}\b")
 
@@ -41,7 +41,7 @@ class _RebaseFacts(NamedTuple):
     stored: StoredRebase | None = None
 
 
-def gather_report(folder: Path, series: Sequence[str] | None, find_removed_apis: FindRemovedApis) -> ReviewReport:
+def gather_report(folder: Path, series: Sequence[str] | None, catalog: ReleaseCatalog) -> ReviewReport:
     """Build the report on two ranges, old and new. Without them, it is on the rebase in progress or the last one."""
     # It loads the HTTP client, which the other rebase commands do not need.
     from ...core.github.access import web_url
@@ -65,7 +65,7 @@ def gather_report(folder: Path, series: Sequence[str] | None, find_removed_apis:
             patches=patches,
             superseded=len(facts.outcomes) - len(patches),
             added=tuple(Ref(subject, commit) for commit, subject in new_subjects.items() if commit not in from_patches),
-            upstream=find_upstream_changes(repo, plan, find_removed_apis),
+            upstream=find_upstream_changes(repo, plan, catalog),
             proof=stored.proof if stored else None,
             built=stored.built if stored and not stored.has_changed else None,
             modules_not_built=stored.modules_not_built if stored else (),

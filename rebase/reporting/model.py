@@ -82,6 +82,10 @@ class UpstreamChanges(Struct, frozen=True):
     # None if they are not known, and then `apis_unknown` says why.
     removed_apis: tuple[str, ...] | None
     apis_unknown: str | None
+    # The gates, flags, admission plugins and configuration that change between the releases, by heading.
+    settings: dict[str, list[str]] = {}
+    # A sentence for each stretch of releases for which those are not known.
+    settings_unknown: tuple[str, ...] = ()
 
 
 class ReviewReport(Struct, frozen=True):

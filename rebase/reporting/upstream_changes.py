@@ -4,7 +4,8 @@ Each new controller, admission plugin or staging module must be wired in, or lef
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 from ...core.errors import KforkError
 from ...core.git import Changes, Entry, Repository
@@ -15,10 +16,6 @@ from . import messages
 from .go_declarations import string_constants
 from .model import UpstreamChanges
 
-# Takes two releases of Kubernetes, and returns the APIs that the first serves and the second does not. The caller
-# supplies it, because `rebase` may not import `lifecycle`.
-FindRemovedApis = Callable[[str, str], Sequence[str]]
-
 _CONTROLLER_NAMES_FILE = re.compile(r"(?:^|/)names/controller_names\.go$")
 _CONTROLLER_FILE = re.compile(r"^(?P<folder>pkg/controllers?/[^/]+)/.*\.go$")
 _ADMISSION_FILE = re.compile(r"(?:^|/)admission/.*(?<!_test)\.go$")
@@ -26,7 +23,19 @@ _ADMISSION_FILE = re.compile(r"(?:^|/)admission/.*(?<!_test)\.go$")
 _STAGING_GO_MOD = re.compile(r"^staging/src/(?P<module>[^/]+(?:/[^/]+){0,2})/go\.mod$")
 
 
-def find_upstream_changes(repo: Repository, plan: Plan, find_removed_apis: FindRemovedApis) -> UpstreamChanges:
+class ReleaseCatalog(Protocol):
+    """What is known of the releases of Kubernetes. The caller supplies it: `rebase` may not import `lifecycle`."""
+
+    def removed_apis(self, old: str, new: str) -> Sequence[str]:
+        """Return the APIs that `old` serves and `new` does not, or raise `KforkError` if that is not known."""
+        ...
+
+    def changed_settings(self, old: str, new: str) -> tuple[dict[str, list[str]], tuple[str, ...]]:
+        """Return the names of the settings that change, by heading, and a sentence on each thing that is not known."""
+        ...
+
+
+def find_upstream_changes(repo: Repository, plan: Plan, catalog: ReleaseCatalog) -> UpstreamChanges:
     """Compare the two bases of a plan, in the places where Kubernetes keeps each kind of component."""
     old_base = plan.fork_point
     new_base = plan.onto.commit
@@ -35,9 +44,12 @@ def find_upstream_changes(repo: Repository, plan: Plan, find_removed_apis: FindR
     new_release = kubernetes_of(repo, new_base)
     removed_apis = None
     apis_unknown = None
+    settings: dict[str, list[str]] = {}
+    settings_unknown: tuple[str, ...] = ()
     if old_release and new_release:
+        settings, settings_unknown = catalog.changed_settings(old_release, new_release)
         try:
-            removed_apis = tuple(find_removed_apis(old_release, new_release))
+            removed_apis = tuple(catalog.removed_apis(old_release, new_release))
         except KforkError as error:
             apis_unknown = error.cause
     else:
@@ -51,6 +63,8 @@ def find_upstream_changes(repo: Repository, plan: Plan, find_removed_apis: FindR
         new_release=new_release,
         removed_apis=removed_apis,
         apis_unknown=apis_unknown,
+        settings=settings,
+        settings_unknown=settings_unknown,
     )
 
 

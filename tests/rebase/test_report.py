@@ -70,6 +70,7 @@ def test_what_the_report_says(rebased):
     assert (news["controllers"], news["admission_plugins"]) == (["fresh-controller"], ["Fresh"])
     assert news["staging_modules"] == ["k8s.io/fresh"]
     assert "flowcontrol.apiserver.k8s.io/v1beta3 FlowSchema" in news["removed_apis"]
+    assert "ServerSideApply" in news["settings"]["Feature gates, removed"]
 
 
 @pytest.mark.parametrize("series", [[], ["v1.0.0..fork", "v1.1.0..new"]])

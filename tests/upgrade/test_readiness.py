@@ -136,6 +136,13 @@ def test_skew_is_checked_before_any_step(plane, node, tmp_path):
     ran = kfork(tmp_path, "upgrade", "plan", "--target=1.36", "--kubeconfig", plane.kubeconfig, "--format=json")
     assert (ran.code, ran.json["steps"]) == (1, [])
     assert {"minor-skipped", "version-skew", "etcd-unchecked"} <= {found["rule"] for found in ran.json["findings"]}
+    assert (ran.json["gates"], len(ran.json["unknown"])) == ([], 1)
+
+
+def test_the_plan_shows_what_changes_in_the_programs():
+    changes = upgrade.UpgradePlan("v1.32.3+k3s1", "v1.33.4", [], [], [], []).components
+    assert ("AppArmor", "kube", "removed") in [gate[:3] for gate in changes.gates]
+    assert upgrade.UpgradePlan("devel", "v1.33.4", [], [], [], []).components.unknown
 
 
 def test_an_api_in_use_that_the_target_does_not_serve(tmp_path):

@@ -9,11 +9,13 @@ from ...core.findings import Finding
 from ...core.versions import KubernetesVersion, require_version
 from ...kube.client import Client, connect
 from ...kube.kubeconfig import find_access
+from ...lifecycle import ComponentChanges
+from ...lifecycle.internal import compare_components
 from ..crds.manifests import read_crds
 from ..crds.results import CrdResult
 from ..etcd.settings import EtcdAccess
 from ..nodes import Node
-from ..releases import full_tag, is_release
+from ..releases import full_tag, is_release, parse_reported_version
 from . import messages
 from .api_checks import check_apis
 from .crd_checks import check_crds
@@ -34,6 +36,14 @@ class UpgradePlan(NamedTuple):
     etcd: list[EtcdMemberSummary]
     # Empty if the target can't be reached in one upgrade.
     steps: list[UpgradeStep]
+
+    @property
+    def components(self) -> ComponentChanges:
+        """How the gates, flags, admission plugins and configuration of the programs change on the way."""
+        current = parse_reported_version(self.current)
+        if current is None:
+            return ComponentChanges(unknown=(str(messages.CHANGES_UNKNOWN(current=self.current)),))
+        return compare_components(current.minor, require_version(self.target).minor)
 
 
 def plan(
@@ -67,7 +77,7 @@ def plan(
         release = _target_release(target_version, inventory.version)
         blockers = list(check_upgrade_path(inventory.components, target_version))
         findings = [*blockers, *check_skew(inventory.components, target_version), *_check_nodes(inventory.nodes)]
-        findings += await check_apis(client, target_version, source)
+        findings += await check_apis(client, target_version, source, folder.absolute())
         crd_results, crd_findings = await check_crds(client, new_crds, backup=backup, allow_pruning=allow_pruning)
         members, etcd_findings = await check_etcd(client, etcd, target_version.minor)
         findings += [*crd_findings, *etcd_findings]

@@ -72,3 +72,7 @@ STEP_UPGRADE_KUBELET = NoteTemplate("upgrade-step-upgrade-kubelet", "Install kub
 STEP_WAIT = NoteTemplate("upgrade-step-wait", "Wait for {name}")
 STEP_UNCORDON = NoteTemplate("upgrade-step-uncordon", "Let pods onto {name} again")
 STEP_APPLY_CRDS = NoteTemplate("upgrade-step-apply-crds", "Apply the new CRDs, and then their controllers")
+CHANGES_UNKNOWN = NoteTemplate(
+    "upgrade-changes-unknown",
+    "Changes to gates, flags, plugins and configuration are not known: {current} names no release of Kubernetes.",
+)

@@ -1,0 +1,1 @@
+"""`make catalog`: records lifecycle/data from real programs."""
