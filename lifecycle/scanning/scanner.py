@@ -9,9 +9,11 @@ from pathlib import Path
 from ...core.config import project_root, project_settings
 from ...core.files import decode_saved, unified_diff, write_atomically
 from ...core.findings import Checked, Finding
+from ...core.globs import matches_glob
 from ...core.sources import select_files
 from ..assessment import Assessment, TargetRelease
 from ..catalog.model import ApiKind
+from ..uses.manifests.helm.archives import packed_subcharts
 from ..uses.model import Use
 from ..uses.names import ApiNames
 from ..uses.reader import FileUses, ReadProblem, ScannedFile, UseReader, is_go, is_scanned
@@ -44,7 +46,9 @@ class Scanner:
         by_path = {file.path: file for name in paths if name != STANDARD_INPUT for file in self._list_files(name)}
         files = list(by_path.values())
         for file, found in zip(files, self._reader.read_all(files), strict=True):
-            self._report_file(file, found)
+            for each, uses in found.members or [(file, found)]:
+                if each is file or not self._is_excluded(each):
+                    self._report_file(each, uses)
         if stdin is not None:
             piped = ScannedFile(STANDARD_INPUT, STANDARD_INPUT, is_explicit=True)
             self._report_file(piped, self._reader.read(piped, stdin))
@@ -64,6 +68,18 @@ class Scanner:
                 self._result.findings.append(Finding("excluded", "note", name, 1, str(messages.EXCLUDED()), details))
             else:
                 yield ScannedFile(file.path, file.inside, is_explicit=file.asked)
+                if not file.asked:
+                    yield from self._list_subcharts(file.path, file.inside)
+
+    def _list_subcharts(self, path: str, project_path: str) -> Iterator[ScannedFile]:
+        """Yield the packed subcharts that go with a Chart.yaml. Git often ignores them, but Helm installs them."""
+        for name in packed_subcharts(path):
+            absolute, inside = (each.removesuffix("Chart.yaml") + name for each in (path, project_path))
+            if not self._is_excluded(file := ScannedFile(absolute, inside, is_explicit=False)):
+                yield file
+
+    def _is_excluded(self, file: ScannedFile) -> bool:
+        return any(matches_glob(file.project_path, glob) for glob in self._settings.exclude)
 
     def _report_file(self, file: ScannedFile, found: FileUses) -> None:
         """Add the findings of one file to the result, and fix the file if that was asked for."""
@@ -91,11 +107,13 @@ class Scanner:
         """Assess the API of a use, taking into account the form of the use. Return None if it is fine."""
         if use.form == "unresolved":
             problem = messages.UNRESOLVED(kind=use.kind or messages.UNKNOWN_KIND())
-            return Assessment("api-unresolved", "error", (problem,))
+            return Assessment("api-unresolved", "error", (use.prerequisite or problem,))
         if use.kind:
             assessment = self._target.assess(ApiKind(use.api_version, use.kind))
         else:
             assessment = self._target.assess_version(use.api_version)
+        if assessment and assessment.severity == "error" and use.prerequisite:
+            return assessment._replace(rule="api-unresolved", notes=(*assessment.notes, use.prerequisite))
         if assessment is None or use.form == "use":
             return assessment
         if use.form == "disabled":

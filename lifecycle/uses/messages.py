@@ -14,12 +14,24 @@ INVALID_YAML = NoteTemplate("scan-invalid-yaml", "not valid YAML or JSON: {probl
 INVALID_TEMPLATED_YAML = NoteTemplate("scan-invalid-templated-yaml", "not valid YAML, even as a template: {problem}")
 UNBALANCED_TEMPLATE = NoteTemplate("scan-unbalanced-template", "its template blocks do not balance, or nest too deep")
 UNCLOSED_TEMPLATE_BLOCK = NoteTemplate("scan-unclosed-template-block", "its template lacks the end of `{block}`")
+INVALID_TEMPLATE_ACTION = NoteTemplate("scan-invalid-template-action", "it has an action that Helm can't parse")
+TEMPLATE_TOO_COMPLEX = NoteTemplate("scan-template-too-complex", "its template takes too many steps to work out")
+DAMAGED_ARCHIVE = NoteTemplate("scan-damaged-archive", "the archive is damaged")
+ARCHIVE_WITHOUT_CHART = NoteTemplate("scan-archive-without-chart", "the archive holds no chart")
+ARCHIVE_TOO_LARGE = NoteTemplate("scan-archive-too-large", "it unpacks to more than {mebibytes} MiB")
+
+MISSING_DEPENDENCY = NoteTemplate(
+    "scan-missing-dependency",
+    "This depends on the helper {helper}, and the chart needs {dependencies:all} to be downloaded. "
+    "Run `helm dependency build`, and scan again.",
+)
 
 # Each of these follows "Not fixed: ". First for manifests, then for Python.
 ANCHOR_OR_ESCAPE = NoteTemplate("unfixable-anchor-or-escape", "its apiVersion is written with an anchor or an escape")
 KUSTOMIZE_TARGET = NoteTemplate("unfixable-kustomize-target", "it must change with what it selects")
 IN_STRING = NoteTemplate("unfixable-in-string", "it is inside a string")
 IN_SCHEMA = NoteTemplate("unfixable-in-schema", "a schema must be generated again from the new version")
+IN_ARCHIVE = NoteTemplate("unfixable-in-archive", "it is in a packed chart")
 IN_TEMPLATE = NoteTemplate("unfixable-in-template", "it is in a template")
 
 UNTRACED_CLIENT = NoteTemplate("unfixable-untraced-client", "its client can't be traced")

@@ -43,3 +43,5 @@ class Use:
     # The text that a fix would rewrite. There is no fix if this is empty, or if there is an obstacle.
     spellings: tuple[Spelling, ...] = ()
     obstacle: Note | None = None
+    # What must be fetched before it can be told which API this is, or whether it is used at all.
+    prerequisite: Note | None = None

@@ -10,8 +10,10 @@ import re
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from ...core.files import NotTextError, decode_saved
 from ...core.limits import MAX_SOURCE_BYTES, MIB
@@ -19,10 +21,15 @@ from ...core.notes import Note
 from ...core.sources import read_source
 from . import messages
 from .go.prefilter import GoPrefilter
+from .manifests.helm import archives
 from .model import UnreadableSourceError, Use
 from .names import ApiNames
 
-_SUFFIXES = (".go", ".py", ".yaml", ".yml", ".json", ".tpl")
+if TYPE_CHECKING:
+    from .manifests.helm.loader import ChartLoader
+
+_MANIFEST_SUFFIXES = (".yaml", ".yml", ".json", ".tpl")
+_SUFFIXES = (".go", ".py", *_MANIFEST_SUFFIXES)
 _PYTHON_SIGNS = re.compile(rb"kubernetes|apiVersion|api_version|_custom_object|apis/")
 # The last two are a kustomize target, and a template whose helper writes the apiVersion.
 _MANIFEST_SIGNS = re.compile(rb"apiVersion|api_version|\bversion: *[\"']?v\d+(?:alpha|beta)|\}\}\s*kind:")
@@ -62,6 +69,8 @@ class FileUses(NamedTuple):
     # The bytes in which the uses were found. Empty if there are none, so that most files are not sent back.
     data: bytes = b""
     problem: ReadProblem | None = None
+    # For a packed chart, the outcome for each of its manifests.
+    members: tuple[tuple[ScannedFile, "FileUses"], ...] = ()
 
 
 def is_scanned(path: str) -> bool:
@@ -96,6 +105,8 @@ class UseReader:
         try:
             if data is None:
                 data = read_source(file.path, any_kind=file.is_explicit)
+            if file.path.endswith(archives.SUFFIX):
+                return FileUses([], members=tuple(self._read_archive(file, data)))
             uses = self._find_uses(file, data)
         except UnreadableSourceError as error:
             problem = ReadProblem(error.problem, error.line)
@@ -108,6 +119,21 @@ class UseReader:
         else:
             return FileUses(uses, data if uses else b"")
         return FileUses([], problem=problem)
+
+    def _read_archive(self, archive: ScannedFile, data: bytes) -> Iterator[tuple[ScannedFile, FileUses]]:
+        for name, content in archives.unpack(data).items():
+            file = ScannedFile(f"{archive.path}/{name}", f"{archive.project_path}/{name}", is_explicit=False)
+            if isinstance(content, UnreadableSourceError):
+                yield file, FileUses([], problem=ReadProblem(content.problem))
+            elif name.lower().endswith(_MANIFEST_SUFFIXES):
+                found = self.read(file, content)
+                yield file, found._replace(uses=[replace(use, obstacle=messages.IN_ARCHIVE()) for use in found.uses])
+
+    @cached_property
+    def _charts(self) -> "ChartLoader":
+        from .manifests.helm.loader import ChartLoader
+
+        return ChartLoader()
 
     def _find_uses(self, file: ScannedFile, data: bytes) -> list[Use]:
         if len(data) > MAX_SOURCE_BYTES:
@@ -145,7 +171,7 @@ class UseReader:
         from .manifests.finder import find_manifest_uses
 
         text = decode_saved(data, file.path).text
-        return find_manifest_uses(text, path if path.is_absolute() else None, self._names)
+        return find_manifest_uses(text, path if path.is_absolute() else None, self._names, self._charts)
 
 
 def _can_skip(file: ScannedFile, data: bytes, signs: re.Pattern[bytes]) -> bool:

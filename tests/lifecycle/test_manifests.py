@@ -64,9 +64,9 @@ def test_each_branch_of_a_template_is_reported(tmp_path):
     """https://github.com/FairwindsOps/pluto/issues/210"""
     text = """
         {{- if .Values.ingress.enabled -}}
-        {{- if semverCompare ">=1.19-0" .Capabilities.KubeVersion.GitVersion -}}
+        {{- if .Values.stable -}}
         apiVersion: networking.k8s.io/v1
-        {{- else if semverCompare ">=1.14-0" .Capabilities.KubeVersion.GitVersion -}}
+        {{- else if .Values.beta -}}
         apiVersion: networking.k8s.io/v1beta1
         {{- else -}}
         apiVersion: extensions/v1beta1

@@ -3,30 +3,33 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
-from ....core.errors import KforkError
-from ....core.files import read_text
 from ....core.formats.yaml_nodes import BadYamlError
 from .. import messages
 from ..model import Spelling, UnreadableSourceError, Use
 from ..names import ApiNames
-from .branches import UNKNOWN_VALUE, TemplateBody
-from .helm import HelmTemplate
+from .branches import UNKNOWN_VALUE
+from .helm.charts import Chart
+from .helm.loader import ChartLoader
+from .helm.template import HelmTemplate
 from .references import ManifestReference, find_object_types, find_references
 
 _TEMPLATED_TYPE = re.compile(r"^[ -]*(?:apiVersion|kind):[^\n#]*\{\{", re.MULTILINE)
+_BLOCK = re.compile(r"\{\{-?\s*(?:if|with|range)\b")
 _SHELL_VARIABLE = re.compile(r"\$[{(A-Z]")
 _JSON_START = re.compile(r'\s*(?:\[|\{\s*")')
 # Strings are matched too, so that a `//` inside one is not taken for a comment.
 _JSON_STRING_OR_COMMENT = re.compile(r'(?P<string>"(?:\\.|[^"\\])*")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
 
 
-def find_manifest_uses(text: str, path: Path | None, names: ApiNames) -> list[Use]:
+def find_manifest_uses(text: str, path: Path | None, names: ApiNames, charts: ChartLoader) -> list[Use]:
     """Return the uses in a file's text, or raise `UnreadableSourceError`. `path` is None for standard input."""
-    if path and path.suffix == ".tpl":
-        return _template_uses(text, path, names)
+    chart = _chart_of_template(path, charts) if path and "{{" in text else None
+    if (path and path.suffix == ".tpl") or (chart and _BLOCK.search(text)):
+        return _template_uses(text, chart, names)
     if _is_json(text, path):
         references = list(_json_references(text, names))
     else:
@@ -34,13 +37,19 @@ def find_manifest_uses(text: str, path: Path | None, names: ApiNames) -> list[Us
             references = find_references(text, names)
         except BadYamlError as error:
             if "{{" in text:
-                return _template_uses(text, path, names)
+                return _template_uses(text, chart, names)
             raise UnreadableSourceError(messages.INVALID_YAML(problem=error), error.line) from error
         # A template can happen to be valid YAML, since `{{ x }}` is a mapping inside a mapping.
         if "{{" in text and _TEMPLATED_TYPE.search(text):
-            return _template_uses(text, path, names)
+            return _template_uses(text, chart, names)
     uses = (_as_use(reference, _line_at(text, reference.start), names) for reference in references)
     return [use for use in uses if use]
+
+
+def _chart_of_template(path: Path, charts: ChartLoader) -> Chart | None:
+    """Return the chart of which a file is a template."""
+    chart = charts.chart_of(path) if "templates" in path.parts else None
+    return chart if chart and path.is_relative_to(f"{chart.location}/templates") else None
 
 
 def _is_json(text: str, path: Path | None) -> bool:
@@ -85,15 +94,17 @@ def _json_as_yaml(text: str) -> str:
     return re.sub(r"\\u[dD](?=[89a-fA-F])", r"\\u0", text.replace("\t", " "))
 
 
-def _template_uses(text: str, path: Path | None, names: ApiNames) -> list[Use]:
-    """Return the uses in every branch of a Helm template, each once."""
+def _template_uses(text: str, chart: Chart | None, names: ApiNames) -> list[Use]:
+    """Return the uses in every branch of a Helm template that the target allows, each once."""
     uses: dict[tuple[str, str | None, int], Use] = {}
     obstacle = messages.IN_TEMPLATE()
-    for rendering in HelmTemplate(text, _chart_helpers(path) if path else {}).renderings():
+    template = HelmTemplate(text, chart, names.target)
+    for rendering in template.renderings():
         for reference in _rendered_references(rendering.text, names):
             offset, conditional = rendering.origin(reference.start)
             use = _as_use(reference._replace(obstacle=obstacle), _line_at(text, offset), names, conditional=conditional)
             if use:
+                use = replace(use, prerequisite=template.missing_dependency(offset))
                 uses.setdefault((use.api_version, use.kind, use.line), use)
     return list(uses.values())
 
@@ -106,16 +117,3 @@ def _rendered_references(text: str, names: ApiNames) -> list[ManifestReference]:
         return find_object_types(text, names)
     except BadYamlError as error:
         raise UnreadableSourceError(messages.INVALID_TEMPLATED_YAML(problem=error)) from error
-
-
-def _chart_helpers(path: Path) -> dict[str, TemplateBody]:
-    """Return the named templates that the helper files define, if `path` is in a chart."""
-    chart = next((folder for folder in path.parents if (folder / "Chart.yaml").is_file()), None)
-    if chart is None:
-        return {}
-    definitions: dict[str, TemplateBody] = {}
-    for file in sorted(chart.glob("**/templates/**/_*")):
-        # What an unreadable helper defines stays unknown, and each use of that is reported.
-        with suppress(OSError, KforkError, UnreadableSourceError):
-            definitions = HelmTemplate(read_text(file), definitions).definitions
-    return definitions
