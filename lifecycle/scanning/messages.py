@@ -40,6 +40,15 @@ UNTRACED_CALLS = NoteTemplate(
 SHARED_WITH_OTHER_USE = NoteTemplate(
     "unfixable-shared", "it shares a client, a name or a value with a use that can't change the same way"
 )
+LINKED_USE_STAYS = NoteTemplate(
+    "unfixable-linked-use", "{path}:{line} may name the same object, and can't change with it"
+)
+LINKED_USE_NOT_SCANNED = NoteTemplate(
+    "unfixable-linked-use-not-scanned", "{path}:{line} may name the same object, and is not part of this scan"
+)
+BUILT_WITH_UNREADABLE = NoteTemplate(
+    "unfixable-built-with-unreadable", "kustomize builds it with {path}, which can't be read"
+)
 
 # Obstacles for kinds whose fields keep their names and change their meaning.
 EMPTY_SELECTOR_CHANGES = NoteTemplate(

@@ -18,10 +18,16 @@ from ..uses.model import Use
 from ..uses.names import ApiNames
 from ..uses.reader import FileUses, ReadProblem, ScannedFile, UseReader, is_go, is_scanned
 from . import messages, waivers
+from .builds import builds_with
 from .fixes import UseFix, apply_fixes, plan_fixes
+from .links import FilePlan, keep_attached, with_group
 
 STANDARD_INPUT = "-"
 _TEST_CODE = re.compile(r"(?:^|/)(?:tests?|testdata|e2e)/|_test\.(?:go|py)$|(?:^|/)(?:test_[^/]*|conftest)\.py$")
+
+_Read = list[tuple[ScannedFile, FileUses]]
+# One for each use of a file, with None where the use is fine.
+_Findings = list[Finding | None]
 
 
 class Scanner:
@@ -45,13 +51,21 @@ class Scanner:
         # Keyed by path, so that a file that two arguments cover is read once.
         by_path = {file.path: file for name in paths if name != STANDARD_INPUT for file in self._list_files(name)}
         files = list(by_path.values())
-        for file, found in zip(files, self._reader.read_all(files), strict=True):
-            for each, uses in found.members or [(file, found)]:
-                if each is file or not self._is_excluded(each):
-                    self._report_file(each, uses)
+        read = [
+            (each, uses)
+            for file, found in zip(files, self._reader.read_all(files), strict=True)
+            for each, uses in found.members or [(file, found)]
+            if each is file or not self._is_excluded(each)
+        ]
         if stdin is not None:
             piped = ScannedFile(STANDARD_INPUT, STANDARD_INPUT, is_explicit=True)
-            self._report_file(piped, self._reader.read(piped, stdin))
+            read.append((piped, self._reader.read(piped, stdin)))
+        read = self._with_groups(read)
+        findings = [self._check_file(file, found) for file, found in read]
+        if self._fix:
+            findings = self._fix_files(read, findings)
+        for of_file in findings:
+            self._result.findings += {(each.line, each.message): each for each in of_file if each}.values()
         self._result.findings.sort(key=lambda finding: (finding.path, finding.line or 0))
         return self._result
 
@@ -81,27 +95,31 @@ class Scanner:
     def _is_excluded(self, file: ScannedFile) -> bool:
         return any(matches_glob(file.project_path, glob) for glob in self._settings.exclude)
 
-    def _report_file(self, file: ScannedFile, found: FileUses) -> None:
-        """Add the findings of one file to the result, and fix the file if that was asked for."""
+    def _with_groups(self, read: _Read) -> _Read:
+        """Complete the kustomize targets that name no group from the objects that they select."""
+        uses = (use for _, found in read for use in found.uses)
+        objects = [use for use in uses if use.subject and use.subject.role == "object" and self._assess(use)]
+        return [
+            (file, found._replace(uses=[with_group(use, objects, self._target) for use in found.uses]))
+            for file, found in read
+        ]
+
+    def _check_file(self, file: ScannedFile, found: FileUses) -> _Findings:
+        """Return a finding, or None, for each use of a file. Report the file if it can't be read."""
         self._result.files += 1
         if found.problem:
             self._report_unreadable(file.path, file.project_path, found.problem)
         assessments = [self._assess(use) for use in found.uses]
         if not any(assessments):
-            return
+            return [None] * len(assessments)
         shown_path = self._shown_path(file.path)
         # Go is parsed as bytes, so its text is needed only for waiver comments.
         text = found.data.decode(errors="replace") if is_go(file.path) else decode_saved(found.data, shown_path).text
         lines = text.split("\n")
-        # One for each use, with None where the use is fine.
-        findings = [
+        return [
             self._make_finding(use, assessment, shown_path, file.project_path, lines) if assessment else None
             for use, assessment in zip(found.uses, assessments, strict=True)
         ]
-        if self._fix:
-            findings = self._fix_file(file, found, findings)
-        distinct = {(finding.line, finding.message): finding for finding in findings if finding}
-        self._result.findings += distinct.values()
 
     def _assess(self, use: Use) -> Assessment | None:
         """Assess the API of a use, taking into account the form of the use. Return None if it is fine."""
@@ -148,25 +166,49 @@ class Scanner:
         }
         return Finding(assessment.rule, severity, shown_path, use.line, " ".join(map(str, notes)), details)
 
-    def _fix_file(self, file: ScannedFile, found: FileUses, findings: list[Finding | None]) -> list[Finding | None]:
-        """Fix what can be fixed in a file, and return its findings with the outcome added.
+    def _fix_files(self, read: _Read, findings: list[_Findings]) -> list[_Findings]:
+        """Fix what can be fixed, and return the findings with the outcome added."""
+        plans = [self._plan_file(file, found, each) for (file, found), each in zip(read, findings, strict=True)]
+        changing = [plan for plan in plans if any(fix.new_api_version for fix in plan.fixes)]
+        if manifests := [plan.path for plan in changing if any(use.subject for use in plan.uses)]:
+            builds = builds_with(manifests, self._root)
+            seen = {os.path.realpath(plan.path) for plan in plans if plan.uses or not plan.is_readable}
+            others = sorted({path for build in builds for path in build.files} - seen)
+            keep_attached([*plans, *map(self._plan_unscanned, others)], builds, self._target)
+        data = {file.path: found.data for file, found in read}
+        # A selector changes only together with an object. If objects are written last, a killed run can be finished.
+        for plan in sorted(changing, key=lambda plan: plan.has_objects):
+            self._write_fixes(plan, data[plan.path])
+        self._result.diffs = dict(sorted(self._result.diffs.items()))
+        return [
+            [
+                finding and self._with_outcome(finding, use, fix)
+                for finding, use, fix in zip(each, plan.uses, plan.fixes, strict=True)
+            ]
+            for each, plan in zip(findings, plans, strict=True)
+        ]
 
-        Test code and waived uses, whose findings are notes, are left alone.
-        """
+    def _plan_file(self, file: ScannedFile, found: FileUses, findings: _Findings) -> FilePlan:
+        """Plan the fixes of a file on its own. Test code and waived uses, whose findings are notes, are left alone."""
         is_test = _TEST_CODE.search(file.project_path) is not None
         wanted = [finding is not None and finding.severity != "note" and not is_test for finding in findings]
         fixes = plan_fixes(found.uses, wanted, self._target)
-        if any(fix.new_api_version for fix in fixes):
-            shown_path = self._shown_path(file.path)
-            saved = decode_saved(found.data, shown_path)
-            fixed = saved.encode(apply_fixes(saved.text, found.uses, fixes))
-            self._result.diffs[shown_path] = unified_diff(shown_path, saved.encode(saved.text), fixed)
+        shown_path = self._shown_path(file.path)
+        return FilePlan(file.path, shown_path, list(found.uses), wanted, fixes, is_readable=not found.problem)
+
+    def _plan_unscanned(self, path: str) -> FilePlan:
+        """Read a file that must stay as it is, for the objects that it names."""
+        file = ScannedFile(path, path, is_explicit=True)
+        found = self._reader.read(file)
+        return replace(self._plan_file(file, found, [None] * len(found.uses)), is_scanned=False)
+
+    def _write_fixes(self, plan: FilePlan, data: bytes) -> None:
+        if any(fix.new_api_version for fix in plan.fixes):
+            saved = decode_saved(data, plan.shown_path)
+            fixed = saved.encode(apply_fixes(saved.text, plan.uses, plan.fixes))
+            self._result.diffs[plan.shown_path] = unified_diff(plan.shown_path, saved.encode(saved.text), fixed)
             if not self._dry_run:
-                write_atomically(Path(file.path), fixed)
-        return [
-            self._with_outcome(finding, use, fix) if finding else None
-            for finding, use, fix in zip(findings, found.uses, fixes, strict=True)
-        ]
+                write_atomically(Path(plan.path), fixed)
 
     def _with_outcome(self, finding: Finding, use: Use, fix: UseFix) -> Finding:
         """Return a finding that says that its use was fixed, would be fixed, or why it can't be."""

@@ -28,7 +28,9 @@ MISSING_DEPENDENCY = NoteTemplate(
 
 # Each of these follows "Not fixed: ". First for manifests, then for Python.
 ANCHOR_OR_ESCAPE = NoteTemplate("unfixable-anchor-or-escape", "its apiVersion is written with an anchor or an escape")
-KUSTOMIZE_TARGET = NoteTemplate("unfixable-kustomize-target", "it must change with what it selects")
+KUSTOMIZE_TARGET = NoteTemplate(
+    "unfixable-kustomize-target", "it must change with what it selects, and the scan may not hold all of that"
+)
 IN_STRING = NoteTemplate("unfixable-in-string", "it is inside a string")
 IN_SCHEMA = NoteTemplate("unfixable-in-schema", "a schema must be generated again from the new version")
 IN_ARCHIVE = NoteTemplate("unfixable-in-archive", "it is in a packed chart")

@@ -30,6 +30,17 @@ class Spelling(NamedTuple):
     style: Literal["apiVersion", "version", "class", "model"]
 
 
+class Subject(NamedTuple):
+    """The object that a use in a manifest is about."""
+
+    # The object itself, a reference from another object, or a patch or target that applies only where it matches.
+    role: Literal["object", "reference", "selector"]
+    # None if it may be any.
+    name: str | None = None
+    # True for a selector that names no group. Its use has only a version for an API version, or nothing for any.
+    any_group: bool = False
+
+
 @dataclass(frozen=True)
 class Use:
     """A place where a file refers to an API version, and to one of its kinds if that can be told."""
@@ -45,3 +56,4 @@ class Use:
     obstacle: Note | None = None
     # What must be fetched before it can be told which API this is, or whether it is used at all.
     prerequisite: Note | None = None
+    subject: Subject | None = None

@@ -32,7 +32,7 @@ _MANIFEST_SUFFIXES = (".yaml", ".yml", ".json", ".tpl")
 _SUFFIXES = (".go", ".py", *_MANIFEST_SUFFIXES)
 _PYTHON_SIGNS = re.compile(rb"kubernetes|apiVersion|api_version|_custom_object|apis/")
 # The last two are a kustomize target, and a template whose helper writes the apiVersion.
-_MANIFEST_SIGNS = re.compile(rb"apiVersion|api_version|\bversion: *[\"']?v\d+(?:alpha|beta)|\}\}\s*kind:")
+_MANIFEST_SIGNS = re.compile(rb"apiVersion|api_version|\bversion\"?: *[\"']?v\d+(?:alpha|beta)|\}\}\s*kind:")
 _FILES_PER_TASK = 64
 # With fewer files than this, a process costs more to start than it saves.
 _MIN_FILES_PER_PROCESS = 4 * _FILES_PER_TASK
@@ -75,7 +75,7 @@ class FileUses(NamedTuple):
 
 def is_scanned(path: str) -> bool:
     """Return whether a file that is found in a folder is of a type that a scan reads."""
-    return path.lower().endswith(_SUFFIXES)
+    return path.lower().endswith(_SUFFIXES) or path.endswith("/Kustomization")
 
 
 def is_go(path: str) -> bool:

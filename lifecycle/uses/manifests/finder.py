@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ....core.formats.yaml_nodes import BadYamlError
 from .. import messages
-from ..model import Spelling, UnreadableSourceError, Use
+from ..model import UnreadableSourceError, Use
 from ..names import ApiNames
 from .branches import UNKNOWN_VALUE
 from .helm.charts import Chart
@@ -61,11 +61,13 @@ def _is_json(text: str, path: Path | None) -> bool:
 
 def _as_use(reference: ManifestReference, line: int, names: ApiNames, *, conditional: bool = False) -> Use | None:
     """Return the use for a reference, or None if its version is filled in later and its kind is not built in."""
-    kind = None if UNKNOWN_VALUE in reference.kind else reference.kind
+    kind = None if UNKNOWN_VALUE in (reference.kind or "") else reference.kind
     if UNKNOWN_VALUE in reference.api_version or _SHELL_VARIABLE.search(reference.api_version):
         return Use("", kind, line, "unresolved") if kind is None or names.is_built_in(kind) else None
-    spellings = () if reference.obstacle else (Spelling(reference.start, reference.end, "apiVersion"),)
-    return Use(reference.api_version, kind, line, "use", conditional, spellings, reference.obstacle)
+    spellings = (reference.spelling,) if reference.spelling and not reference.obstacle else ()
+    return Use(
+        reference.api_version, kind, line, "use", conditional, spellings, reference.obstacle, subject=reference.subject
+    )
 
 
 def _line_at(text: str, offset: int) -> int:
@@ -85,7 +87,9 @@ def _json_references(text: str, names: ApiNames) -> Iterator[ManifestReference]:
             line = error.line + text.count("\n", 0, start)
             raise UnreadableSourceError(messages.INVALID_YAML(problem=error), line) from error
         for reference in references:
-            yield reference._replace(start=start + reference.start, end=start + reference.end)
+            if spelling := reference.spelling:
+                spelling = spelling._replace(start=start + spelling.start, end=start + spelling.end)
+            yield reference._replace(start=start + reference.start, spelling=spelling)
 
 
 def _json_as_yaml(text: str) -> str:
