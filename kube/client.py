@@ -193,10 +193,19 @@ class Client:
         return (await self.send("GET", path, accept=accept)).decode(shape)
 
     async def pages(
-        self, path: str, item: type[T], *, accept: str = JSON, size: int = PAGE_SIZE
+        self,
+        path: str,
+        item: type[T],
+        *,
+        accept: str = JSON,
+        size: int = PAGE_SIZE,
+        selectors: Mapping[str, str] | None = None,
     ) -> AsyncIterator[Page[T]]:
-        """Yield the pages of one consistent list. If it expires midway, raise an ApiError with status 410."""
-        query = {"limit": str(size)}
+        """Yield the pages of one consistent list. If it expires midway, raise an ApiError with status 410.
+
+        `selectors` are further parameters of the query, such as `labelSelector`.
+        """
+        query = {"limit": str(size), **(selectors or {})}
         while True:
             page = (await self.send("GET", path, query=query, accept=accept)).decode(page_of(item))
             yield page

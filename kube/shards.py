@@ -1,11 +1,12 @@
-"""Finding the shards of a kcp installation."""
+"""Finding the shards of a kcp installation, and their logical clusters."""
 
 from dataclasses import replace
 
 from msgspec import Struct, field
 
 from . import messages
-from .client import Client
+from .client import METADATA_LIST, Client
+from .errors import ApiError
 from .metadata import PartialObject
 from .paths import resource_path
 
@@ -20,6 +21,41 @@ class _Shard(PartialObject, frozen=True):
     """A Shard object of kcp's root workspace."""
 
     spec: _ShardSpec
+
+
+class _Annotations(Struct):
+    """The part of an object's metadata in which kcp names its logical cluster."""
+
+    annotations: dict[str, str]
+
+
+class _LogicalCluster(Struct):
+    """The object that each logical cluster has one of."""
+
+    metadata: _Annotations
+
+
+async def find_shards(client: Client) -> dict[str, Client]:
+    """Return a client for each shard, by name. A server that has no Shard API is the only shard, and has no name.
+
+    Only a 404 shows that. A user who is forbidden to list shards may still be looking at one of several.
+    """
+    try:
+        return await shard_clients(client)
+    except ApiError as error:
+        if error.status != 404:
+            raise
+        return {"": client}
+
+
+async def logical_clusters(shard: Client) -> list[str]:
+    """Return the names of a shard's logical clusters."""
+    pages = shard.cluster("*").pages(
+        resource_path("core.kcp.io/v1alpha1", "logicalclusters"), _LogicalCluster, accept=METADATA_LIST
+    )
+    return sorted(
+        {item.metadata.annotations.get("kcp.io/cluster", "") async for page in pages for item in page.items or ()}
+    )
 
 
 async def shard_clients(client: Client) -> dict[str, Client]:

@@ -1,28 +1,33 @@
 """Finding the objects of a live cluster that are written or owned through an API that the target does not serve."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Callable, Iterator
+from dataclasses import replace
 from http import HTTPStatus
 
 from ..core.errors import KforkError
 from ..core.findings import Finding
 from ..core.notes import Note
 from ..kube.client import METADATA_LIST, Client
+from ..kube.concurrency import for_each
 from ..kube.discovery import discover
 from ..kube.errors import ApiError, UnreachableError
 from ..kube.metadata import ObjectMeta, PartialObject
 from ..kube.paths import resource_path
 from ..kube.resources import Resource
+from ..kube.shards import find_shards, logical_clusters
 from . import messages
 from .assessment import TargetRelease
 from .catalog.model import ApiKind
+from .helm_releases.check import check_releases, holds_releases
 
 _MAX_CONCURRENT_LISTS = 8
+_MAX_CONCURRENT_CLUSTERS = 4
 _MAX_LIST_ATTEMPTS = 3
 
 
 async def check_cluster(client: Client, target: TargetRelease) -> list[Finding]:
-    """List the metadata of every object, and return the findings sorted by path.
+    """List the metadata of every object, read Helm's release records, and return the findings sorted by path.
 
     A resource that can't be discovered or listed is a finding. An unreachable server raises `UnreachableError`.
     """
@@ -35,7 +40,13 @@ async def check_cluster(client: Client, target: TargetRelease) -> list[Finding]:
 
     async def check(resource: Resource) -> list[Finding]:
         async with limit:
-            return await _check_resource(client, resource, target)
+            found = await _check_list(client, resource, target, _check_objects)
+            if holds_releases(resource):
+                # If both lists fail in the same way, that is said once.
+                found += [
+                    each for each in await _check_list(client, resource, target, check_releases) if each not in found
+                ]
+            return found
 
     tasks = [asyncio.create_task(check(resource)) for resource in discovery.preferred() if "list" in resource.verbs]
     try:
@@ -48,24 +59,60 @@ async def check_cluster(client: Client, target: TargetRelease) -> list[Finding]:
     return sorted(findings, key=lambda finding: (finding.path, finding.message))
 
 
-async def _check_resource(
-    client: Client, resource: Resource, target: TargetRelease, attempts: int = _MAX_LIST_ATTEMPTS
-) -> list[Finding]:
-    """Check every object of one resource, and start again if the list expires between two pages."""
+async def check_all_clusters(client: Client, target: TargetRelease) -> list[Finding]:
+    """Check every logical cluster of every shard of kcp, and return the findings sorted by cluster and path.
+
+    Each has `cluster` in its details, and in front of its path, as in `root|secrets/default/a`. A shard or a cluster
+    that can't be read is a finding. Raises `KforkError` if the shards can't be listed.
+    """
+    clusters: list[tuple[str, Client]] = []
     findings: list[Finding] = []
-    path = resource_path(resource.api_version, resource.plural)
+    for name, shard in (await find_shards(client)).items() or [("", client)]:
+        try:
+            clusters += [(cluster, shard.cluster(cluster)) for cluster in await logical_clusters(shard)]
+        except KforkError as error:
+            failure = _failure(shard.server, None, None, error)
+            findings.append(replace(failure, details={**failure.details, "cluster": None, "shard": name}))
+
+    async def check(cluster: tuple[str, Client]) -> None:
+        name, cluster_client = cluster
+        try:
+            found = [replace(each, path=f"{name}|{each.path}") for each in await check_cluster(cluster_client, target)]
+        except KforkError as error:
+            found = [_failure(name, None, None, error)]
+        findings.extend(replace(each, details={**each.details, "cluster": name}) for each in found)
+
+    await for_each(clusters, check, _MAX_CONCURRENT_CLUSTERS)
+    return sorted(findings, key=lambda finding: (finding.path, finding.message))
+
+
+async def _check_list(
+    client: Client,
+    resource: Resource,
+    target: TargetRelease,
+    check: Callable[[Client, Resource, TargetRelease], AsyncIterator[Finding]],
+    attempts: int = _MAX_LIST_ATTEMPTS,
+) -> list[Finding]:
+    """Run a check that lists one resource, and start again if the list expires between two pages."""
+    findings: list[Finding] = []
     try:
-        async for page in client.pages(path, PartialObject, accept=METADATA_LIST):
-            for item in page.items or ():
-                findings += _check_object(resource, item.metadata, target)
+        async for finding in check(client, resource, target):
+            findings.append(finding)
     except UnreachableError:
         raise
     except KforkError as error:
-        status = error.status if isinstance(error, ApiError) else None
-        if status == HTTPStatus.GONE and attempts > 1:
-            return await _check_resource(client, resource, target, attempts - 1)
-        findings.append(_unreadable(resource.name, resource.api_version, resource.kind, error.cause, status))
+        if isinstance(error, ApiError) and error.status == HTTPStatus.GONE and attempts > 1:
+            return await _check_list(client, resource, target, check, attempts - 1)
+        findings.append(_failure(resource.name, resource.api_version, resource.kind, error))
     return findings
+
+
+async def _check_objects(client: Client, resource: Resource, target: TargetRelease) -> AsyncIterator[Finding]:
+    path = resource_path(resource.api_version, resource.plural)
+    async for page in client.pages(path, PartialObject, accept=METADATA_LIST):
+        for item in page.items or ():
+            for finding in _check_object(resource, item.metadata, target):
+                yield finding
 
 
 def _check_object(resource: Resource, metadata: ObjectMeta, target: TargetRelease) -> Iterator[Finding]:
@@ -108,7 +155,11 @@ def _managers_by_api(resource: Resource, metadata: ObjectMeta) -> dict[ApiKind, 
     return managers
 
 
-def _unreadable(path: str, api_version: str, kind: str | None, cause: str, status: int | None) -> Finding:
+def _failure(path: str, api_version: str | None, kind: str | None, error: KforkError) -> Finding:
+    return _unreadable(path, api_version, kind, error.cause, error.status if isinstance(error, ApiError) else None)
+
+
+def _unreadable(path: str, api_version: str | None, kind: str | None, cause: str, status: int | None) -> Finding:
     """Make the finding for a failed request. `status` is the HTTP status, if the server answered with one."""
     details: dict[str, object] = {"apiVersion": api_version, "kind": kind}
     if status == HTTPStatus.FORBIDDEN:
