@@ -256,6 +256,15 @@ def test_dependency_that_is_not_downloaded(tmp_path, text):
     assert scan(tmp_path, {"charts/lib-1.tgz": pack("lib", chart("", "lib") | {"templates/_a.tpl": helpers})}) == []
 
 
+def test_helper_that_a_downloaded_dependency_lacks(tmp_path):
+    files = chart(
+        'apiVersion: {{ include "lib.typo" . }}\nkind: CronJob\n', more="dependencies: [{name: lib}, {name: db}]"
+    )
+    (finding,) = scan(tmp_path, files | {"charts/lib-1.tgz": pack("lib", chart("", "lib"))})
+    assert finding.rule == "api-unresolved"
+    assert "helm dependency build" not in finding.message
+
+
 def test_helpers_are_parsed_once(tmp_path, monkeypatch):
     parsed, parse = [], charts.parse_template
     monkeypatch.setattr(charts, "parse_template", lambda text: parsed.append(text) or parse(text))

@@ -81,13 +81,21 @@ class Chart:
             for key in keys or [self._name]
         )
 
+    def missing_sources(self, helper: str) -> list[str]:
+        """Return the dependencies that are not downloaded and may define a helper."""
+        # By convention, a helper's name starts with that of its chart.
+        owner = helper.partition(".")[0]
+        if owner in self._missing_dependencies:
+            return [owner]
+        return [] if any(chart._name == owner for chart in self.family()) else self._missing_dependencies
+
     @cached_property
-    def missing_dependencies(self) -> list[str]:
+    def _missing_dependencies(self) -> list[str]:
         """The names of the dependencies that it or a subchart declares, and that are not in their `charts` folder."""
         present = {subchart._name for subchart in self._subcharts}
         names = [str(each.get("name")) for each in self._declared]
         names = [name for name in names if name not in present]
-        return sorted({*names, *(name for subchart in self._subcharts for name in subchart.missing_dependencies)})
+        return sorted({*names, *(name for subchart in self._subcharts for name in subchart._missing_dependencies)})
 
     @cached_property
     def _name(self) -> str:

@@ -48,12 +48,8 @@ class HelmTemplate:
     def missing_dependency(self, offset: int) -> Note | None:
         """Say which dependency must be downloaded before the output at an offset of the template is known, if any."""
         helper = next((gap.helper for gap in reversed(self._layout.gaps) if gap.start <= offset < gap.end), None)
-        missing = self._chart.top.missing_dependencies if self._chart and helper else []
-        if helper is None or not missing:
-            return None
-        # By convention, a helper's name starts with that of its chart.
-        named = [name for name in missing if helper.startswith(f"{name}.")]
-        return messages.MISSING_DEPENDENCY(helper=helper, dependencies=named or missing)
+        missing = self._chart.top.missing_sources(helper) if self._chart and helper else []
+        return messages.MISSING_DEPENDENCY(helper=helper, dependencies=missing) if missing else None
 
     def _may_name_api(self, node: Node) -> bool:
         return self._layout.shows_type(node) or any(map(self._writes_api_version, texts(node)))
