@@ -4,7 +4,7 @@ Nothing here imports a job. The schema of every job's settings is here, in `conf
 """
 
 from .errors import KforkError, Refusal
-from .findings import Checked, Finding
+from .findings import Checked, Finding, NewSince
 from .notes import Note
 
-__all__ = ["Checked", "Finding", "KforkError", "Note", "Refusal"]
+__all__ = ["Checked", "Finding", "KforkError", "NewSince", "Note", "Refusal"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Severity = Literal["error", "warning", "note"]
 
@@ -24,6 +24,17 @@ class Finding:
     details: Mapping[str, object] = field(default_factory=dict[str, object])
 
 
+class NewSince(NamedTuple):
+    """What a check was compared with, so that it reports only what a change brings in."""
+
+    # As the caller wrote it.
+    ref: str
+    # The merge base of that ref and HEAD.
+    commit: str
+    # The number of findings that were there already.
+    left_out: int
+
+
 @dataclass
 class Checked:
     """The result of a check of files: its findings, the number of files that it read, and its fixes."""
@@ -32,3 +43,5 @@ class Checked:
     files: int = 0
     # A unified diff of each file that was rewritten, or that a dry run would rewrite, by path.
     diffs: dict[str, str] = field(default_factory=dict[str, str])
+    # None unless old findings were to be left out.
+    new_since: NewSince | None = None

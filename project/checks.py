@@ -5,13 +5,14 @@ Each check imports its own package when it runs, so that a project pays only for
 
 import os
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import codegen
-from ..core.config import FILE_NAME, project_root, project_settings
+from ..core.baseline import Baseline, open_baseline
+from ..core.config import FILE_NAME, Settings, project_root, project_settings
 from ..core.errors import KforkError
 from ..core.findings import Checked, Finding
 from ..core.git import Repository
@@ -29,6 +30,8 @@ class _Check(NamedTuple):
     setting: str
     is_enabled: bool
     run: Callable[[], Checked]
+    # Runs it, and leaves out what the baseline has too.
+    run_since: Callable[[Baseline], Checked]
 
 
 def check(
@@ -37,27 +40,30 @@ def check(
     *,
     skip: Sequence[str] = (),
     base: str | None = None,
+    new_since: str | None = None,
     progress: Progress = quiet,
 ) -> list[CheckRun]:
     """Run the checks that kfork.toml enables on the whole project that holds `folder`.
 
     The checks are series, patches, constraints, generated, copies and lifecycle. `names` selects some of them, and
     `skip` leaves some out. `base` enables the series check, and limits it to the commits above that ref, as for a pull
-    request. `progress` is called with a line of text as each generator starts.
+    request. `new_since` leaves out the findings that the merge base of that ref and HEAD has too, and enables nothing.
+    `progress` is called with a line of text as each generator starts.
 
     The result has an entry for each of the six, in that order, with paths relative to `folder`. A check that can't run
     is reported there, and does not stop the others. Raises KforkError if kfork.toml is invalid, a name is unknown, a
-    selected check is not configured, or no check is left to run.
+    selected check is not configured, no check is left to run, or `new_since` has no merge base with HEAD.
     """
     project = _ProjectChecks(folder, base, progress)
     checks = project.checks()
     selected = _select_checks(checks, names, skip)
     runs: list[CheckRun] = []
-    for name, entry in checks.items():
-        if name in selected:
-            runs.append(_run_check(name, entry, project.settings_path))
-        else:
-            runs.append(CheckRun(name, "skipped" if entry.is_enabled else "not-configured", Checked()))
+    with nullcontext() if new_since is None else open_baseline(folder, new_since, progress) as baseline:
+        for name, entry in checks.items():
+            if name in selected:
+                runs.append(_run_check(name, entry, project.settings_path, baseline))
+            else:
+                runs.append(CheckRun(name, "skipped" if entry.is_enabled else "not-configured", Checked()))
     return runs
 
 
@@ -76,10 +82,10 @@ def _select_checks(checks: dict[str, _Check], names: Sequence[str], skip: Sequen
     return selected
 
 
-def _run_check(name: str, entry: _Check, settings_path: str) -> CheckRun:
+def _run_check(name: str, entry: _Check, settings_path: str, baseline: Baseline | None) -> CheckRun:
     """Run one check, and label its findings with its name. If it can't run, report that against kfork.toml."""
     try:
-        result = entry.run()
+        result = entry.run_since(baseline) if baseline else entry.run()
     except KforkError as error:
         note = messages.CHECK_FAILED(name=name, cause=error.cause, hint=error.hint)
     except OSError as error:
@@ -89,7 +95,27 @@ def _run_check(name: str, entry: _Check, settings_path: str) -> CheckRun:
         has_errors = any(finding.severity == "error" for finding in result.findings)
         return CheckRun(name, "failed" if has_errors else "passed", result)
     failure = Finding("check-failed", "error", settings_path, None, str(note), {"check": name})
-    return CheckRun(name, "could-not-run", Checked([failure]))
+    return CheckRun(name, "could-not-run", Checked([failure], new_since=baseline.summary() if baseline else None))
+
+
+def _patch_settings(settings: Settings) -> object:
+    return settings.patches.dir
+
+
+def _constraint_settings(settings: Settings) -> object:
+    return settings.check.constraints and settings.codegen.constraints
+
+
+def _generator_settings(settings: Settings) -> object:
+    return settings.codegen.generator and (settings.codegen.generator, settings.codegen.include_ignored)
+
+
+def _copy_settings(settings: Settings) -> object:
+    return settings.codegen.copy
+
+
+def _lifecycle_settings(settings: Settings) -> object:
+    return settings.lifecycle.target and settings.lifecycle
 
 
 class _ProjectChecks:
@@ -108,14 +134,54 @@ class _ProjectChecks:
     def checks(self) -> dict[str, _Check]:
         """Return every check by name, in the order in which they run."""
         settings = self._settings
+        has_series = bool(self._base or settings.check.series)
         return {
-            "series": _Check("check.series", bool(self._base or settings.check.series), self._check_series),
-            "patches": _Check("patches.dir", bool(settings.patches.dir), self._check_patches),
-            "constraints": _Check("check.constraints", settings.check.constraints, self._check_constraints),
-            "generated": _Check("[[codegen.generator]]", bool(settings.codegen.generator), self._check_generated),
-            "copies": _Check("[[codegen.copy]]", bool(settings.codegen.copy), self._check_copies),
-            "lifecycle": _Check("lifecycle.target", bool(settings.lifecycle.target), self._check_lifecycle),
+            "series": _Check("check.series", has_series, self._check_series, self._check_new_commits),
+            "patches": _Check("patches.dir", bool(settings.patches.dir), self._check_patches, self._check_new_patches),
+            "constraints": _Check(
+                "check.constraints", settings.check.constraints, self._check_constraints, self._check_new_constraints
+            ),
+            "generated": self._file_check(
+                "[[codegen.generator]]", _ProjectChecks._check_generated, _generator_settings
+            ),
+            "copies": self._file_check("[[codegen.copy]]", _ProjectChecks._check_copies, _copy_settings),
+            "lifecycle": self._file_check("lifecycle.target", _ProjectChecks._check_lifecycle, _lifecycle_settings),
         }
+
+    def _file_check(
+        self, setting: str, run: "Callable[[_ProjectChecks], Checked]", reads: Callable[[Settings], object]
+    ) -> _Check:
+        """Describe a check that can run on any tree. `reads` gives its settings, or a false value if it is off."""
+
+        def run_since(baseline: Baseline) -> Checked:
+            return baseline.only_new(lambda here, _: run(self._at(here)), [self._root_path], reads)
+
+        return _Check(setting, bool(reads(self._settings)), lambda: run(self), run_since)
+
+    def _at(self, folder: Path) -> "_ProjectChecks":
+        """Return the checks of the project that holds another folder."""
+        return _ProjectChecks(folder, self._base, self._progress)
+
+    def _check_new_commits(self, baseline: Baseline) -> Checked:
+        """Check the series, and leave out the findings about commits that the baseline contains."""
+        found = self._check_series().findings
+        commits = {None, *baseline.new_commits()}
+        new = [finding for finding in found if finding.details["commit"] in commits]
+        return Checked(new, new_since=baseline.summary(left_out=len(found) - len(new)))
+
+    def _check_new_patches(self, baseline: Baseline) -> Checked:
+        # The check stops at the first patch that fails, so an old finding could hide what a change does to a later one.
+        folder = str(Path(self._root_path, self._settings.patches.dir or ""))
+        if baseline.has_changed(folder):
+            return replace(self._check_patches(), new_since=baseline.summary())
+        return baseline.only_new(lambda here, _: self._at(here)._check_patches(), [folder], _patch_settings)
+
+    def _check_new_constraints(self, baseline: Baseline) -> Checked:
+        def run(here: Path, paths: Sequence[str]) -> Checked:
+            # A file has one finding however many of its templates are at fault, so only the diff shows one more.
+            return codegen.check_constraints(here, paths, fix=True, dry_run=True)
+
+        return replace(baseline.only_new(run, [self._root_path], _constraint_settings), diffs={})
 
     def _check_series(self) -> Checked:
         from .. import rebase
