@@ -57,10 +57,14 @@ def result(lines: Iterable[Line]) -> None:
 
 def result_json(document: object) -> None:
     """Write the command's result to stdout as one JSON document."""
+    result_document(json.dumps(document, indent=2) + "\n")
+
+
+def result_document(text: str) -> None:
+    """Write the command's result to stdout as it is. The text must have no control characters but line feeds."""
     global _has_written_result
-    text = json.dumps(document, indent=2)
     _has_written_result = True
-    sys.stdout.write(text + "\n")
+    sys.stdout.write(text)
     sys.stdout.flush()
 
 
@@ -136,18 +140,26 @@ def error_json(failure: KforkError) -> None:
         sys.stdout.flush()
 
 
+def plain(lines: Iterable[Line]) -> str:
+    """Return lines as they are written to a file or a pipe, without styles."""
+    return "".join("".join(part.text for part in _parts(line)) + "\n" for line in lines)
+
+
 def _write(stream: TextIO, lines: Iterable[Line]) -> None:
-    rows = [[_printable(part) for part in ([line] if isinstance(line, str) else line)] for line in lines]
     if stream.isatty():
         from rich.console import Console
         from rich.text import Text
 
         console = Console(file=stream, soft_wrap=True)
-        for row in rows:
-            console.print(Text.assemble(*row))
+        for line in lines:
+            console.print(Text.assemble(*_parts(line)))
     else:
-        stream.write("".join("".join(part.text for part in row) + "\n" for row in rows))
+        stream.write(plain(lines))
     stream.flush()
+
+
+def _parts(line: Line) -> list[Styled]:
+    return [_printable(part) for part in ([line] if isinstance(line, str) else line)]
 
 
 def _printable(part: str | Styled) -> Styled:

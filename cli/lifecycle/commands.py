@@ -1,5 +1,6 @@
 """The arguments and exit codes of `kfork lifecycle`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -7,9 +8,10 @@ import typer
 
 from ...core.text import count
 from .. import findings, output
-from ..findings import CheckFormat, CheckFormatOption
+from ..findings import AllOption, CheckFormat, CheckFormatOption, NewSinceOption, Report, Reporter, ReportOption
 from ..options import Context, DryRun, Kubeconfig, OneCluster
 from ..output import Format, FormatOption
+from ..signals import cleaning_up_on_sigterm
 from ..values import standard_input
 from . import messages
 
@@ -75,20 +77,32 @@ def scan(
         bool, typer.Option("--fix", help="Rewrite Python and manifests where only the API's name has to change.")
     ] = False,
     dry_run: DryRun = False,
+    new_since: NewSinceOption = None,
     style: CheckFormatOption = CheckFormat.TEXT,
+    reports: ReportOption = None,
+    show_all: AllOption = False,
 ) -> None:
     """Find uses, in Go, Python, YAML and JSON, of APIs that the target does not serve."""
     from ... import lifecycle
+    from ...core.baseline import only_new
+    from ...core.config import Settings
 
     if dry_run and not fix:
         raise messages.DRY_RUN_WITHOUT_FIX()
+    reporter = Reporter("lifecycle scan", style, reports, show_all)
     paths = paths or ["."]
     stdin = standard_input() if "-" in paths else None
-    result = lifecycle.scan(
-        Path.cwd(), paths, version=target or None, source=source, fix=fix, dry_run=dry_run, stdin=stdin
-    )
+
+    def run(here: Path, names: Sequence[str]) -> lifecycle.ScanResult:
+        return lifecycle.scan(here, names, version=target or None, source=source, fix=fix, dry_run=dry_run, stdin=stdin)
+
+    def reads(settings: Settings) -> object:
+        return (target or settings.lifecycle.target) and settings.lifecycle
+
+    with cleaning_up_on_sigterm():
+        result = only_new(Path.cwd(), new_since, run, paths, reads, fix=fix) if new_since else run(Path.cwd(), paths)
     scope = f"{count(result.files, 'file')} against {result.version}"
-    findings.write_file_report(result, style, scope, show_diffs=dry_run)
+    reporter.write(Report.of_files(result, scope, show_diffs=dry_run))
     findings.exit_on_errors(result.findings)
 
 
@@ -100,14 +114,17 @@ def cluster(
     context: Context = None,
     name: OneCluster = None,
     style: CheckFormatOption = CheckFormat.TEXT,
+    reports: ReportOption = None,
+    show_all: AllOption = False,
 ) -> None:
     """Find live objects that are written through, or owned through, an API that the target does not serve."""
     from ... import lifecycle
 
+    reporter = Reporter("lifecycle cluster", style, reports, show_all)
     found = lifecycle.cluster(
         target or None, source=source, kubeconfig=kubeconfig, context=context, logical_cluster=name
     )
-    findings.write_report(found, style, f"The cluster against {found.version}", {})
+    reporter.write(Report(found, f"The cluster against {found.version}", {}))
     findings.exit_on_errors(found)
 
 

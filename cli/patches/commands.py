@@ -7,7 +7,7 @@ import typer
 
 from ...core.text import count
 from .. import findings, output
-from ..findings import CheckFormat, CheckFormatOption
+from ..findings import AllOption, CheckFormat, CheckFormatOption, Report, Reporter, ReportOption
 from ..operations.finish import finish
 from ..operations.options import Branch, Build, Command, Onto, Recorded, Regenerate, To, WorktreeOption
 from ..options import DryRun
@@ -92,12 +92,15 @@ def check(
         str | None, typer.Option(metavar="REF", help="Also check that the patches give this branch's tree.")
     ] = None,
     style: CheckFormatOption = CheckFormat.TEXT,
+    reports: ReportOption = None,
+    show_all: AllOption = False,
 ) -> None:
     """Check that the patches apply on their base, and are as they were exported."""
     from ... import rebase
 
+    reporter = Reporter("patches check", style, reports, show_all)
     checked = rebase.check_patches(Path.cwd(), folder, old_base=old_base, branch=branch)
-    findings.write_report(checked.findings, style, count(checked.files, "patch file"), {"files": checked.files})
+    reporter.write(Report(checked.findings, count(checked.files, "patch file"), {"files": checked.files}))
     findings.exit_on_errors(checked.findings)
 
 

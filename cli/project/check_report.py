@@ -1,33 +1,28 @@
-"""Rendering the result of `kfork check` in each format."""
+"""Joining the results of the checks of `kfork check` into one report."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from .. import findings, output
-from ..findings import CheckFormat
-from ..output import Line, Styled
+from ..findings import Report
 
 if TYPE_CHECKING:
     from ...project import CheckRun
 
-_OUTCOME_STYLES = {"passed": "green", "failed": "bold red", "could-not-run": "bold red"}
 
-
-def write_check_report(runs: Sequence["CheckRun"], style: CheckFormat) -> None:
-    """Write the diffs of generated files, the findings of all checks, and each check's outcome."""
-    found = [finding for run in runs for finding in run.result.findings]
+def check_report(runs: Sequence["CheckRun"]) -> Report:
+    """Return the diffs of generated files, the findings of all checks, and each check's outcome."""
     diffs = {path: diff for run in runs if run.name == "generated" for path, diff in run.result.diffs.items()}
-    if style is CheckFormat.TEXT:
-        output.result(line for diff in diffs.values() for line in diff.split("\n"))
-        # Errors come last, where they are seen first in a terminal or a CI log.
-        findings.write(sorted(found, key=lambda finding: finding.severity == "error"))
-        output.result(map(_outcome_line, runs))
-    else:
-        outcomes = [{"name": run.name, "outcome": run.outcome} for run in runs]
-        findings.write_report(found, style, scope="", fields={"checks": outcomes, "diffs": diffs})
+    compared = [run.result.new_since for run in runs if run.result.new_since]
+    return Report(
+        findings=[finding for run in runs for finding in run.result.findings],
+        scope="",
+        fields={"checks": [_row(run) for run in runs], "diffs": diffs},
+        preface=[line for diff in diffs.values() for line in diff.split("\n")],
+        outcomes={run.name: run.outcome for run in runs},
+        new_since=compared[0]._replace(left_out=sum(one.left_out for one in compared)) if compared else None,
+    )
 
 
-def _outcome_line(run: "CheckRun") -> Line:
-    outcome = Styled(run.outcome.replace("-", " "), _OUTCOME_STYLES.get(run.outcome, "dim"))
-    totals = findings.totals(run.result.findings)
-    return [f"  {run.name:<13}", outcome, f": {totals}" if totals else ""]
+def _row(run: "CheckRun") -> dict[str, object]:
+    since = run.result.new_since
+    return {"name": run.name, "outcome": run.outcome, **({"left_out": since.left_out} if since else {})}

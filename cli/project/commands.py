@@ -7,10 +7,11 @@ from typing import Annotated
 import typer
 
 from .. import output
-from ..findings import CheckFormat, CheckFormatOption
+from ..findings import AllOption, CheckFormat, CheckFormatOption, NewSinceOption, Reporter, ReportOption
 from ..options import DryRun
 from ..output import Format, FormatOption
-from .check_report import write_check_report
+from ..signals import cleaning_up_on_sigterm
+from .check_report import check_report
 
 
 def init(
@@ -43,12 +44,24 @@ def check(
     base: Annotated[
         str | None, typer.Option(metavar="REF", help="Check the subject tags of only the commits above this ref.")
     ] = None,
+    new_since: NewSinceOption = None,
     style: CheckFormatOption = CheckFormat.TEXT,
+    reports: ReportOption = None,
+    show_all: AllOption = False,
 ) -> None:
     """Run every check that kfork.toml configures, with one exit code."""
     from ... import project
 
-    runs = project.check(Path.cwd(), names or (), skip=skip or (), base=base or None, progress=output.progress)
-    write_check_report(runs, style)
+    reporter = Reporter("check", style, reports, show_all)
+    with cleaning_up_on_sigterm():
+        runs = project.check(
+            Path.cwd(),
+            names or (),
+            skip=skip or (),
+            base=base or None,
+            new_since=new_since or None,
+            progress=output.progress,
+        )
+    reporter.write(check_report(runs))
     outcomes = {run.outcome for run in runs}
     output.exit_if(person_must_act="failed" in outcomes, could_not_run="could-not-run" in outcomes)

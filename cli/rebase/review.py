@@ -8,7 +8,7 @@ import typer
 
 from ...core.text import count
 from .. import findings, output
-from ..findings import CheckFormat, CheckFormatOption
+from ..findings import AllOption, CheckFormat, CheckFormatOption, Report, Reporter, ReportOption
 from ..operations.options import Branch, OldBase
 from ..output import Format, FormatOption
 from ..paths import from_here
@@ -54,17 +54,19 @@ def audit(
     old: Annotated[str, typer.Argument(metavar="OLD_BASE..OLD_TIP", help="The series before the rebase.")],
     new: Annotated[str, typer.Argument(metavar="NEW_BASE..NEW_TIP", help="The series after the rebase.")],
     style: CheckFormatOption = CheckFormat.TEXT,
+    reports: ReportOption = None,
+    show_all: AllOption = False,
 ) -> None:
     """Check that nothing of an old series is lost in a new one, whoever made it."""
     from ... import rebase
     from . import review_json, review_text
 
+    reporter = Reporter("rebase audit", style, reports, show_all)
     here = Path.cwd()
     report = rebase.audit(here, old, new)
-    if style is CheckFormat.TEXT:
-        output.result(review_text.audit_lines(report))
+    preface = list(review_text.audit_lines(report))
     found = [replace(finding, path=from_here(finding.path, report.root, here)) for finding in report.findings]
-    findings.write_report(found, style, review_text.audit_scope(report), review_json.audit_fields(report))
+    reporter.write(Report(found, review_text.audit_scope(report), review_json.audit_fields(report), preface))
     findings.exit_on_errors(found)
 
 
@@ -76,10 +78,13 @@ def lint(
         list[str] | None, typer.Option(metavar="REF", help="Skip the commits that this ref contains; repeatable.")
     ] = None,
     style: CheckFormatOption = CheckFormat.TEXT,
+    reports: ReportOption = None,
+    show_all: AllOption = False,
 ) -> None:
     """Check that each commit's subject has a tag. An empty range fails."""
     from ... import rebase
 
+    reporter = Reporter("rebase lint", style, reports, show_all)
     result = rebase.lint(Path.cwd(), revisions, upstream=upstream or ())
-    findings.write_report(result.findings, style, count(result.commits, "commit"), {"commits": result.commits})
+    reporter.write(Report(result.findings, count(result.commits, "commit"), {"commits": result.commits}))
     findings.exit_on_errors(result.findings)

@@ -44,7 +44,7 @@ def test_annotations_and_sarif_keep_names_as_text(tmp_path):
     (tmp_path / "a,b: 1%\n.yaml").write_text(OLD)
     (annotation,) = kfork(tmp_path, *SCAN, "--format", "github").out.splitlines()
     assert annotation.startswith(
-        "::error file=a%2Cb%3A 1%25%0A.yaml,line=1,title=api-not-served::batch/v1beta1 CronJob"
+        "::error file=a%2Cb%3A 1%25%0A.yaml,line=1,title=api-not-served::a,b: 1%25%0A.yaml:1: batch/v1beta1 CronJob"
     )
     (result,) = kfork(tmp_path, *SCAN, "--format", "sarif").json["runs"][0]["results"]
     assert result["level"] == "error"
@@ -83,12 +83,12 @@ def test_bad_usage_exits_2(tmp_path, args, stdin):
     assert (ran.code, ran.out) == (2, "")
 
 
-def test_dozens_of_refusals_are_one_line_that_names_each(capsys):
+def test_dozens_of_refusals_are_one_group_that_names_each(capsys):
     refused = [
         Finding("unreadable", "error", f"kind{n}", None, "GET: 403 forbidden.", {"status": 403}) for n in range(9)
     ]
     findings.write_report(refused, findings.CheckFormat.TEXT, "All", {})
     with pytest.raises(typer.Exit):
         findings.exit_on_errors(refused)
-    line, total = capsys.readouterr().out.splitlines()
-    assert (all(found.path in line for found in refused), total) == (True, "All: 9 errors.")
+    first, others, total = capsys.readouterr().out.splitlines()
+    assert (all(found.path in first + others for found in refused), total) == (True, "All: 9 errors.")
