@@ -2,7 +2,8 @@ name: kfork
 
 on:
   pull_request:
-  push:
+  # A run by hand reports the old findings too.
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -11,20 +12,17 @@ jobs:
   check:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
-          # The series is read from history.
+          # The merge base and the series are read from history.
           fetch-depth: 0
           persist-credentials: false
-      - uses: actions/setup-python@v5
-        with:
-          python-version: "3.11"
       # Only generators, and copies from a module, need Go.
-      - uses: actions/setup-go@v5
+      - uses: actions/setup-go@v6
+        if: hashFiles('go.mod') != ''
         with:
           go-version-file: go.mod
-      - run: pip install "$KFORK_SOURCE"
-        env:
-          KFORK_SOURCE: ${{ vars.KFORK_SOURCE }}
-      # In a fork, add `--base "origin/$GITHUB_BASE_REF"` on pull requests to check only their commits' tags.
-      - run: kfork check --format github
+      # Name the repository that holds kfork, and a commit of it.
+      - uses: OWNER/kfork@COMMIT
+        with:
+          new-since: ${{ github.base_ref && format('origin/{0}', github.base_ref) || '' }}
