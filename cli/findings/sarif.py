@@ -6,7 +6,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from importlib.metadata import version
 from pathlib import Path
 from urllib.parse import quote
 
@@ -33,7 +32,7 @@ def sarif_document(findings: Sequence[Finding], root: Path, locate: Callable[[Fi
     rules = [_rule(rule) for rule in sorted({finding.rule for finding in findings})]
     results = _Results(root)
     run = {
-        "tool": {"driver": {"name": "kfork", "version": version("kfork"), "rules": rules}},
+        "tool": {"driver": {"name": "kfork", "rules": rules}},
         "invocations": [invocation],
         "results": [results.make(finding, locate(finding)) for finding in findings],
     }

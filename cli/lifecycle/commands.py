@@ -1,5 +1,6 @@
 """The arguments and exit codes of `kfork lifecycle`."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -94,7 +95,10 @@ def scan(
     stdin = standard_input() if "-" in paths else None
 
     def run(here: Path, names: Sequence[str]) -> lifecycle.ScanResult:
-        return lifecycle.scan(here, names, version=target or None, source=source, fix=fix, dry_run=dry_run, stdin=stdin)
+        # A fork may keep the APIs in its own tree, and then the merge base is checked against those that it has.
+        own = here / os.path.relpath(source) if source and new_since else None
+        apis = own if own and own.exists() else source
+        return lifecycle.scan(here, names, version=target or None, source=apis, fix=fix, dry_run=dry_run, stdin=stdin)
 
     def reads(settings: Settings) -> object:
         return (target or settings.lifecycle.target) and settings.lifecycle

@@ -59,7 +59,9 @@ class CheckedTree:
             subject = tuple(self.lines(name)[finding.line - 1 : finding.line]) if finding.line else None
         # The first two lines of a diff name the file.
         fix = tuple(line for line in self._diffs.get(finding.path, "").split("\n")[2:] if line.startswith(("+", "-")))
-        return finding.rule, finding.severity, finding.message, subject, fix
+        # A message may hold an absolute path, as that of a package with no go.mod does.
+        message = finding.message.replace(f"{self._root}/", "")
+        return finding.rule, finding.severity, message, subject, fix
 
     def _read_lines(self, name: str) -> list[bytes]:
         """Return a file's lines without their white space, or none if it can't be read."""

@@ -153,6 +153,25 @@ def test_a_finding_in_an_untouched_file_is_new_if_another_file_causes_it(repo):
     )
 
 
+def test_a_change_to_the_tree_s_own_apis_brings_findings_in(repo):
+    types = (
+        "package v1beta1\n\n// +genclient\n// +k8s:prerelease-lifecycle-gen:introduced=1.98\n{marker}\n"
+        'type Toy struct {{\n\tmetav1.TypeMeta `json:",inline"`\n}}\n'
+    )
+    register = 'package v1beta1\n\nconst GroupName = "toys.k8s.io"\n'
+    files = {"api/toys/v1beta1/types.go": types.format(marker=""), "api/toys/v1beta1/register.go": register}
+    repo.share(files | {"toy.yaml": "apiVersion: toys.k8s.io/v1beta1\nkind: Toy\n"})
+    arguments = ("toy.yaml", "--target=1.99", "--source=api")
+    assert scan(repo.path, *arguments)[0] == []
+    repo.write({"api/toys/v1beta1/types.go": types.format(marker="// +k8s:prerelease-lifecycle-gen:removed=1.99\n")})
+    assert scan(repo.path, *arguments) == (["toy.yaml:1"], 0)
+
+
+def test_a_message_that_names_the_checkout_is_old_too(repo):
+    repo.share({"client/client.go": HIDDEN})
+    assert check(repo, "constraints") == ("passed", [], 2)
+
+
 def test_a_second_template_at_fault_in_a_file_is_new(repo):
     template = f'"""{HEADER}package p\n"""\n'
     repo.share({"make.py": f"ONE = {template}"})
