@@ -31,6 +31,23 @@ def test_check(cli, repo):
     cli.run("-C deploy check lifecycle", code=1)
 
 
+def test_check_of_a_change(cli, repo):
+    repo.share({"kfork.toml": '[lifecycle]\ntarget = "1.32"\n', "client/client.go": HIDDEN, "old.yaml": CRON_JOB})
+    repo.commit("no tag", {"deploy/job.yaml": CRON_JOB})
+    cli.run_both("check --new-since upstream", code=1)
+    cli.run("check --new-since upstream --format junit", code=1)
+    cli.run("codegen constraints --new-since upstream --report github=annotations.txt")
+    cli.run("lifecycle scan --new-since upstream --fix", code=2)
+    cli.run("check --new-since nowhere", code=2)
+    cli.run("check --report html=report.html", code=2)
+
+
+def test_check_with_one_cause_in_many_places(cli, repo):
+    repo.write({f"clients/v{number}/client.go": HIDDEN for number in range(1, 7)})
+    cli.run("check", code=1)
+    cli.run("check --all", code=1)
+
+
 def test_check_that_cannot_run(cli, repo):
     repo.configure('[patches]\ndir = "missing"\n')
     cli.run_both("check", code=2)
