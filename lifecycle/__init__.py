@@ -3,7 +3,7 @@
 from .catalog.model import ApiKind, ApiResource, CatalogEntry
 from .commands import cluster, diff, record, scan, served
 from .components.changes import ComponentChanges, SettingChange
-from .results import ApiDiff, ClusterFindings, Recommendation, ScanResult, ServedApis
+from .results import ApiDiff, ClusterFindings, Coverage, Recommendation, ScanResult, ServedApis
 
 __all__ = [
     "ApiDiff",
@@ -12,6 +12,7 @@ __all__ = [
     "CatalogEntry",
     "ClusterFindings",
     "ComponentChanges",
+    "Coverage",
     "Recommendation",
     "ScanResult",
     "ServedApis",

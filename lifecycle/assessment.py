@@ -63,6 +63,11 @@ class TargetRelease:
         assessed = ((each, self.assess(each.key)) for resources in self.flagged.values() for each in resources)
         return [(resource, found.message) for resource, found in assessed if found and found.severity == "error"]
 
+    def removed_kinds(self, api_version: str) -> list[str]:
+        """Return the kinds of an API version that an earlier release served, and this one does not."""
+        unserved = (each for each in self.flagged.get(api_version, ()) if each.key not in self._served)
+        return [each.kind for each in unserved if min(self.catalog.history[each.key]) < self.release.minor]
+
     def has_in_source(self, api_version: str) -> bool:
         """Return whether the release has types of an API version, even if it serves none of them."""
         return any(resource.api_version == api_version for resource in self.release.kinds)

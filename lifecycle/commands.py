@@ -9,7 +9,7 @@ import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
-from ..core.config import project_root, project_settings
+from ..core.config import Settings, project_root, project_settings
 from ..core.progress import Progress, quiet
 from . import messages
 from .assessment import TargetRelease, load_target
@@ -58,12 +58,14 @@ def scan(
     fix: bool = False,
     dry_run: bool = False,
     stdin: bytes | None = None,
+    new_since: str | None = None,
 ) -> ScanResult:
-    """Find uses, in Go, Python, YAML and JSON files, of APIs that a release removes, deprecates or keeps off.
+    """Find uses of the APIs, gates, flags, plugins and configuration that a release does not take as they are.
 
     `folder` is any folder of the project; `paths` and the findings' paths are relative to it. `stdin` is scanned as
     YAML or JSON, under the path `-`. `version` is the target release, by default `lifecycle.target` of the project's
-    kfork.toml, and `source` is a k8s.io/api checkout from which to predict it.
+    kfork.toml, and `source` is a k8s.io/api checkout from which to predict it. With `new_since`, a ref, the findings
+    that its merge base with HEAD has too are left out.
 
     With `fix`, uses are rewritten where only the API's name has to change, and the result holds the diffs. With
     `dry_run` as well, no file is written.
@@ -72,14 +74,27 @@ def scan(
     or if `paths` has `-` while `stdin` is empty or `fix` is set.
     """
     folder = _absolute(folder)
-    if version is None:
-        version = _configured_target(folder)
     if STANDARD_INPUT in paths and fix:
         raise messages.CANNOT_FIX_STDIN()
     if STANDARD_INPUT in paths and not (stdin or b"").strip():
         raise messages.EMPTY_STDIN()
-    checked = Scanner(folder, load_target(version, source, folder), fix=fix, dry_run=dry_run).scan(paths, stdin)
-    return ScanResult(checked.findings, checked.files, checked.diffs, version=version)
+
+    def run(here: Path, names: Sequence[str]) -> ScanResult:
+        release = _configured_target(here) if version is None else version
+        # A fork may keep the APIs in its own tree, and then the merge base is checked against those that it has.
+        own = here / os.path.relpath(source, folder) if source and here != folder else None
+        target = load_target(release, own if own and own.exists() else source, folder)
+        checked, coverage = Scanner(here, target, fix=fix, dry_run=dry_run).scan(names, stdin)
+        return ScanResult(checked.findings, checked.files, checked.diffs, version=release, coverage=coverage)
+
+    def relevant_settings(settings: Settings) -> object:
+        return (version or settings.lifecycle.target) and settings.lifecycle
+
+    if new_since is None:
+        return run(folder, paths)
+    from ..core.baseline import only_new
+
+    return only_new(folder, new_since, run, paths, relevant_settings, fix=fix)
 
 
 def cluster(
@@ -90,12 +105,14 @@ def cluster(
     context: str | None = None,
     logical_cluster: str | None = None,
     folder: Path = Path(),
+    all_clusters: bool = False,
 ) -> ClusterFindings:
     """Return a list of findings for the live objects that depend on an API that a release does not serve.
 
     `version` is the target release, by default `lifecycle.target` of the project that holds `folder`, and `source` is
     a k8s.io/api checkout from which to predict it. `kubeconfig` and `context` choose the server, as for kubectl, and
-    `logical_cluster` chooses a logical cluster of kcp. Only metadata is read, and nothing is changed.
+    `logical_cluster` chooses a logical cluster of kcp, or `all_clusters` every one. Only metadata and Helm's release
+    records are read, and nothing is changed.
 
     A resource that can't be listed is a finding. Raises `KforkError` if there is no known target, or if the server
     can't be reached. This runs an event loop of its own, so a coroutine must call it in a thread.
@@ -104,8 +121,10 @@ def cluster(
 
     from ..kube.client import connect
     from ..kube.kubeconfig import find_access
-    from .cluster_check import check_cluster
+    from .cluster_check import check_all_clusters, check_cluster
 
+    if logical_cluster and all_clusters:
+        raise messages.CLUSTER_AND_ALL_CLUSTERS()
     if version is None:
         version = _configured_target(_absolute(folder))
     target = load_target(version, source, _absolute(folder))
@@ -113,7 +132,9 @@ def cluster(
     async def check() -> ClusterFindings:
         async with connect(find_access(kubeconfig, context)) as server:
             client = server.cluster(logical_cluster) if logical_cluster else server
-            return ClusterFindings(await check_cluster(client, target), version)
+            return ClusterFindings(
+                await (check_all_clusters if all_clusters else check_cluster)(client, target), version
+            )
 
     return asyncio.run(check())
 

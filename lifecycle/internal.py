@@ -1,6 +1,6 @@
 """What other kfork packages need from `lifecycle` beside its public API. These names may change in any release.
 
-- `load_target(version, source, folder)` gives a `TargetRelease`. Its `unserved_kinds()` lists what it does not serve, and why.
+- `load_target(version, source, folder)` gives a `TargetRelease`, whose `unserved_kinds()` come with reasons.
 - `await check_cluster(client, target)` finds the live objects that depend on those kinds.
 - `removal_notice(api_version, kind)` says whether an API is removed, or due to be, in the newest known release.
 - `compare_components(old, new)` says how the gates, flags, plugins and configuration of two minor releases differ.

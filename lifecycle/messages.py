@@ -11,6 +11,9 @@ NO_TARGET = ErrorTemplate(
 CANNOT_FIX_STDIN = ErrorTemplate(
     "scan-cannot-fix-stdin", "--fix can't rewrite standard input", "Save it to a file, and scan that."
 )
+CLUSTER_AND_ALL_CLUSTERS = ErrorTemplate(
+    "lifecycle-cluster-flags-conflict", "--cluster and --all-clusters exclude each other", "Give one of them."
+)
 EMPTY_STDIN = ErrorTemplate(
     "scan-empty-stdin", "standard input is empty", "Check that the command before the pipe succeeded."
 )

@@ -1,7 +1,7 @@
 """What the lifecycle commands return."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..core.findings import Checked, Finding
@@ -44,12 +44,27 @@ class ApiDiff(NamedTuple):
         return compare_components(self.old.minor, self.new.minor)
 
 
+@dataclass
+class Coverage:
+    """What became of each file of a scan."""
+
+    # The number of files that were read, and hold nothing that kfork does not understand.
+    read: int = 0
+    # The paths of the files that have a finding `not-understood`, or `unreadable`, and of those that are not text.
+    not_understood: list[str] = field(default_factory=list[str])
+    unreadable: list[str] = field(default_factory=list[str])
+    binary: list[str] = field(default_factory=list[str])
+    # The number of files that kfork.toml excludes.
+    excluded: int = 0
+
+
 @dataclass(kw_only=True)
 class ScanResult(Checked):
     """The findings of a scan, the number of files that it read, and the diffs of its fixes."""
 
     # The target release, as the caller or kfork.toml wrote it.
     version: str
+    coverage: Coverage = field(default_factory=Coverage)
 
 
 class ClusterFindings(list[Finding]):

@@ -1,18 +1,15 @@
 """The arguments and exit codes of `kfork lifecycle`."""
 
-import os
-from collections.abc import Sequence
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from ...core.text import count
 from .. import findings, output
 from ..findings import AllOption, CheckFormat, CheckFormatOption, NewSinceOption, Report, Reporter, ReportOption
-from ..options import Context, DryRun, Kubeconfig, OneCluster
+from ..options import AllClusters, Context, DryRun, Kubeconfig, OneCluster
 from ..output import Format, FormatOption
-from ..signals import cleaning_up_on_sigterm
 from ..values import standard_input
 from . import messages
 
@@ -53,7 +50,7 @@ def diff(
     ] = None,
     style: FormatOption = Format.TEXT,
 ) -> None:
-    """Show which APIs release NEW removes, deprecates and adds, compared with OLD."""
+    """Show how the APIs, gates, flags, plugins and configuration of release NEW differ from those of OLD."""
     from ... import lifecycle
     from . import json, text
 
@@ -83,10 +80,9 @@ def scan(
     reports: ReportOption = None,
     show_all: AllOption = False,
 ) -> None:
-    """Find uses, in Go, Python, YAML and JSON, of APIs that the target does not serve."""
+    """Find uses of APIs, gates, flags, plugins and configuration that the target does not take."""
     from ... import lifecycle
-    from ...core.baseline import only_new
-    from ...core.config import Settings
+    from . import text
 
     if dry_run and not fix:
         raise messages.DRY_RUN_WITHOUT_FIX()
@@ -94,19 +90,18 @@ def scan(
     paths = paths or ["."]
     stdin = standard_input() if "-" in paths else None
 
-    def run(here: Path, names: Sequence[str]) -> lifecycle.ScanResult:
-        # A fork may keep the APIs in its own tree, and then the merge base is checked against those that it has.
-        own = here / os.path.relpath(source) if source and new_since else None
-        apis = own if own and own.exists() else source
-        return lifecycle.scan(here, names, version=target or None, source=apis, fix=fix, dry_run=dry_run, stdin=stdin)
-
-    def reads(settings: Settings) -> object:
-        return (target or settings.lifecycle.target) and settings.lifecycle
-
-    with cleaning_up_on_sigterm():
-        result = only_new(Path.cwd(), new_since, run, paths, reads, fix=fix) if new_since else run(Path.cwd(), paths)
-    scope = f"{count(result.files, 'file')} against {result.version}"
-    reporter.write(Report.of_files(result, scope, show_diffs=dry_run))
+    result = lifecycle.scan(
+        Path.cwd(),
+        paths,
+        version=target or None,
+        source=source,
+        fix=fix,
+        dry_run=dry_run,
+        stdin=stdin,
+        new_since=new_since or None,
+    )
+    report = Report.of_files(result, text.scan_scope(result), show_diffs=dry_run)
+    reporter.write(replace(report, fields={**report.fields, "coverage": asdict(result.coverage)}))
     findings.exit_on_errors(result.findings)
 
 
@@ -117,18 +112,25 @@ def cluster(
     kubeconfig: Kubeconfig = None,
     context: Context = None,
     name: OneCluster = None,
+    all_clusters: AllClusters = False,
     style: CheckFormatOption = CheckFormat.TEXT,
     reports: ReportOption = None,
     show_all: AllOption = False,
 ) -> None:
-    """Find live objects that are written through, or owned through, an API that the target does not serve."""
+    """Find live objects and Helm releases that depend on an API that the target does not serve."""
     from ... import lifecycle
 
     reporter = Reporter("lifecycle cluster", style, reports, show_all)
     found = lifecycle.cluster(
-        target or None, source=source, kubeconfig=kubeconfig, context=context, logical_cluster=name
+        target or None,
+        source=source,
+        kubeconfig=kubeconfig,
+        context=context,
+        logical_cluster=name,
+        all_clusters=all_clusters,
     )
-    reporter.write(Report(found, f"The cluster against {found.version}", {}))
+    scope = "All clusters" if all_clusters else "The cluster"
+    reporter.write(Report(found, f"{scope} against {found.version}", {}))
     findings.exit_on_errors(found)
 
 

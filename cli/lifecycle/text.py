@@ -1,9 +1,10 @@
-"""The text output of `lifecycle served` and `lifecycle diff`."""
+"""The text output of `lifecycle served`, `diff` and `scan`."""
 
 from collections.abc import Iterator, Sequence
 
+from ...core.text import count
 from ...core.versions import release_name
-from ...lifecycle import ApiDiff, ApiResource, CatalogEntry, ServedApis
+from ...lifecycle import ApiDiff, ApiResource, CatalogEntry, ScanResult, ServedApis
 from ..components import changes_lines
 from ..output import Line, Styled
 
@@ -33,6 +34,19 @@ def diff_lines(difference: ApiDiff) -> Iterator[Line]:
     if not any(tables.values()):
         yield "No API differs."
     yield from changes_lines(difference.components)
+
+
+def scan_scope(result: ScanResult) -> str:
+    """Say how many files a scan read, against which release, and how many it did not read or understand."""
+    coverage = result.coverage
+    numbers = {
+        "{} not understood": len(coverage.not_understood),
+        "{} unreadable": len(coverage.unreadable),
+        "skipped {} binary": len(coverage.binary),
+        "skipped {} excluded": coverage.excluded,
+    }
+    rest = ", ".join(phrase.format(number) for phrase, number in numbers.items() if number)
+    return f"{count(result.files, 'file')} against {result.version}" + (f" ({rest})" if rest else "")
 
 
 def _title(entry: CatalogEntry) -> str:

@@ -51,7 +51,7 @@ OVERRIDE_NEEDS_ONE_PATCH = NoteTemplate(
 INVALID_COMMIT_ID = NoteTemplate(
     "config-invalid-commit-id", "`commit` takes a commit id of at least 7 hexadecimal digits"
 )
-EMPTY_WAIVER = NoteTemplate("config-empty-waiver", "A waiver needs `path`, `api-version` or `kind`")
+EMPTY_WAIVER = NoteTemplate("config-empty-waiver", "A waiver needs `path`, `api-version`, `kind` or `name`")
 KEPT_AND_REMOVED = NoteTemplate("config-kept-and-removed", "`{generator}` is in both `keep` and `remove`")
 TRANSFORM_NEEDS_ONE_KIND = NoteTemplate(
     "config-transform-needs-one-kind",

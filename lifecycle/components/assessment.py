@@ -39,6 +39,11 @@ class TargetComponents:
 
     def _assess(self, setting: Setting, value: bool | None) -> Assessment | None:
         """Assess a setting, or return None if the target takes it. `value` is what a gate is set to, if known."""
+        if setting.type == "field" and setting.api_version:
+            of_version = self.assess(Setting("config", setting.component, setting.kind, setting.api_version), None)
+            # The fields of a version that is not read at all would only repeat that finding.
+            if of_version and of_version.severity == "error":
+                return None
         releases = self._releases_with(setting)
         is_in_before = self._before.minor in releases
         is_in_after = self._after.minor in releases if self._after else is_in_before

@@ -13,11 +13,14 @@ UNRESOLVED = NoteTemplate(
     "Scan the rendered file, as from `helm template`, and waive this.",
 )
 UNKNOWN_KIND = NoteTemplate("scan-kind-unresolved", "object")
+NOT_UNDERSTOOD = NoteTemplate("scan-not-understood", "kfork can't tell whether this is a use of the API.")
+SOME_KINDS_REMOVED = NoteTemplate("scan-some-kinds-removed", "{api_version} no longer has {kinds:all}.")
 FIXED = NoteTemplate("scan-use-fixed", "Rewrote {api_version} {kind} to {replacement}.")
 
 # Remarks that follow the assessment of an API.
 CONDITIONAL = NoteTemplate("scan-use-conditional", "This is in a conditional branch of the template.")
 TEST_CODE = NoteTemplate("scan-use-in-test-code", "This is test code.")
+DOCUMENT = NoteTemplate("scan-use-in-document", "This is a document.")
 WAIVED = NoteTemplate("scan-use-waived", "Waived: {reason}")
 WAIVER_WITHOUT_REASON = NoteTemplate(
     "scan-waiver-without-reason", "Its `{marker}` comment gives no reason, so it does not count."

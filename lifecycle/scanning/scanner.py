@@ -1,7 +1,6 @@
-"""Scanning files for APIs that the target release does not serve, deprecates or keeps off by default."""
+"""Scanning files for the APIs and the settings that the target release does not take as they are."""
 
 import os
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,19 +10,21 @@ from ...core.files import decode_saved, unified_diff, write_atomically
 from ...core.findings import Checked, Finding
 from ...core.globs import matches_glob
 from ...core.sources import select_files
-from ..assessment import Assessment, TargetRelease
-from ..catalog.model import ApiKind
+from ..assessment import TargetRelease
+from ..components.assessment import UNCHECKED_RULE
+from ..results import Coverage
+from ..uses.languages import text_of
 from ..uses.manifests.helm.archives import packed_subcharts
 from ..uses.model import Use
 from ..uses.names import ApiNames
-from ..uses.reader import FileUses, ReadProblem, ScannedFile, UseReader, is_go, is_scanned
+from ..uses.reader import FileUses, ReadProblem, ScannedFile, UseReader
 from . import messages, waivers
 from .builds import builds_with
 from .fixes import UseFix, apply_fixes, plan_fixes
+from .judge import NOT_UNDERSTOOD, Judge, Source, is_test_code
 from .links import FilePlan, keep_attached, with_group
 
 STANDARD_INPUT = "-"
-_TEST_CODE = re.compile(r"(?:^|/)(?:tests?|testdata|e2e)/|_test\.(?:go|py)$|(?:^|/)(?:test_[^/]*|conftest)\.py$")
 
 _Read = list[tuple[ScannedFile, FileUses]]
 # One for each use of a file, with None where the use is fine.
@@ -44,30 +45,32 @@ class Scanner:
         self._reader = UseReader(ApiNames(target))
         self._fix = fix
         self._dry_run = dry_run
+        self._judge = Judge(target, self._settings.waive)
         self._result = Checked()
+        self._coverage = Coverage()
 
-    def scan(self, paths: Sequence[str], stdin: bytes | None) -> Checked:
-        """Scan files and folders, and `stdin` if it is given. Return the findings sorted by path and line."""
+    def scan(self, paths: Sequence[str], stdin: bytes | None) -> tuple[Checked, Coverage]:
+        """Scan files and folders, and `stdin` if it is given. The findings are sorted by path and line."""
         # Keyed by path, so that a file that two arguments cover is read once.
         by_path = {file.path: file for name in paths if name != STANDARD_INPUT for file in self._list_files(name)}
-        files = list(by_path.values())
+        files = list(filter(self._is_included, by_path.values()))
         read = [
             (each, uses)
             for file, found in zip(files, self._reader.read_all(files), strict=True)
             for each, uses in found.members or [(file, found)]
-            if each is file or not self._is_excluded(each)
+            if each is file or self._is_included(each)
         ]
         if stdin is not None:
-            piped = ScannedFile(STANDARD_INPUT, STANDARD_INPUT, is_explicit=True)
+            piped = ScannedFile(STANDARD_INPUT, STANDARD_INPUT, is_explicit=True, is_manifest=True)
             read.append((piped, self._reader.read(piped, stdin)))
         read = self._with_groups(read)
         findings = [self._check_file(file, found) for file, found in read]
         if self._fix:
             findings = self._fix_files(read, findings)
         for of_file in findings:
-            self._result.findings += {(each.line, each.message): each for each in of_file if each}.values()
+            self._result.findings += _without_repeats([each for each in of_file if each])
         self._result.findings.sort(key=lambda finding: (finding.path, finding.line or 0))
-        return self._result
+        return self._result, self._coverage
 
     def _list_files(self, name: str) -> Iterator[ScannedFile]:
         """Yield the files that a path argument stands for. Report an excluded file, and folders that can't be read."""
@@ -76,21 +79,22 @@ class Scanner:
             project_path = error.filename.removeprefix(f"{self._root}/")
             self._report_unreadable(error.filename, project_path, ReadProblem.from_os_error(error))
 
-        for file in select_files(self._folder, name, is_scanned, self._settings.exclude, report_folder):
-            if file.excluded:
+        for selected in select_files(self._folder, name, lambda _: True, (), report_folder):
+            file = ScannedFile(selected.path, selected.inside, is_explicit=selected.asked)
+            yield file
+            if file.is_explicit and self._is_excluded(file):
                 details = {"apiVersion": None, "kind": None}
                 self._result.findings.append(Finding("excluded", "note", name, 1, str(messages.EXCLUDED()), details))
-            else:
-                yield ScannedFile(file.path, file.inside, is_explicit=file.asked)
-                if not file.asked:
-                    yield from self._list_subcharts(file.path, file.inside)
+            # Git often ignores the packed subcharts that go with a Chart.yaml, but Helm installs them.
+            for subchart in () if file.is_explicit or self._is_excluded(file) else packed_subcharts(file.path):
+                path, inside = (each.removesuffix("Chart.yaml") + subchart for each in (file.path, file.project_path))
+                yield ScannedFile(path, inside, is_explicit=False)
 
-    def _list_subcharts(self, path: str, project_path: str) -> Iterator[ScannedFile]:
-        """Yield the packed subcharts that go with a Chart.yaml. Git often ignores them, but Helm installs them."""
-        for name in packed_subcharts(path):
-            absolute, inside = (each.removesuffix("Chart.yaml") + name for each in (path, project_path))
-            if not self._is_excluded(file := ScannedFile(absolute, inside, is_explicit=False)):
-                yield file
+    def _is_included(self, file: ScannedFile) -> bool:
+        """Return whether a file is to be scanned, and count it if it is not."""
+        is_excluded = self._is_excluded(file)
+        self._coverage.excluded += is_excluded
+        return not is_excluded
 
     def _is_excluded(self, file: ScannedFile) -> bool:
         return any(matches_glob(file.project_path, glob) for glob in self._settings.exclude)
@@ -98,73 +102,37 @@ class Scanner:
     def _with_groups(self, read: _Read) -> _Read:
         """Complete the kustomize targets that name no group from the objects that they select."""
         uses = (use for _, found in read for use in found.uses)
-        objects = [use for use in uses if use.subject and use.subject.role == "object" and self._assess(use)]
+        objects = [use for use in uses if use.subject and use.subject.role == "object" and self._judge.assess(use)]
         return [
             (file, found._replace(uses=[with_group(use, objects, self._target) for use in found.uses]))
             for file, found in read
         ]
 
     def _check_file(self, file: ScannedFile, found: FileUses) -> _Findings:
-        """Return a finding, or None, for each use of a file. Report the file if it can't be read."""
+        """Return a finding, or None, for each use of an API. Report the file's settings, and count the file."""
+        if found.is_binary:
+            self._coverage.binary.append(self._shown_path(file.path))
+            return []
         self._result.files += 1
         if found.problem:
             self._report_unreadable(file.path, file.project_path, found.problem)
-        assessments = [self._assess(use) for use in found.uses]
-        if not any(assessments):
-            return [None] * len(assessments)
-        shown_path = self._shown_path(file.path)
-        # Go is parsed as bytes, so its text is needed only for waiver comments.
-        text = found.data.decode(errors="replace") if is_go(file.path) else decode_saved(found.data, shown_path).text
-        lines = text.split("\n")
-        return [
-            self._make_finding(use, assessment, shown_path, file.project_path, lines) if assessment else None
-            for use, assessment in zip(found.uses, assessments, strict=True)
-        ]
-
-    def _assess(self, use: Use) -> Assessment | None:
-        """Assess the API of a use, taking into account the form of the use. Return None if it is fine."""
-        if use.form == "unresolved":
-            problem = messages.UNRESOLVED(kind=use.kind or messages.UNKNOWN_KIND())
-            return Assessment("api-unresolved", "error", (use.prerequisite or problem,))
-        if use.kind:
-            assessment = self._target.assess(ApiKind(use.api_version, use.kind))
+            return []
+        of_apis = [self._judge.assess(use) for use in found.uses]
+        of_settings = [(use, each) for use in found.settings if (each := self._judge.assess_setting(use))]
+        is_understood = not any(each and each.rule == NOT_UNDERSTOOD for each in of_apis)
+        if is_understood:
+            self._coverage.read += 1
         else:
-            assessment = self._target.assess_version(use.api_version)
-        if assessment and assessment.severity == "error" and use.prerequisite:
-            return assessment._replace(rule="api-unresolved", notes=(*assessment.notes, use.prerequisite))
-        if assessment is None or use.form == "use":
-            return assessment
-        if use.form == "disabled":
-            # Disabling a version is harmless, until the server no longer knows its name and refuses to start.
-            return None if self._target.has_in_source(use.api_version) else assessment
-        # A mention may be harmless, so it is at most a warning. Without a kind, only an unserved version is worth one.
-        return assessment._replace(severity="warning") if use.kind or assessment.severity == "error" else None
-
-    def _make_finding(
-        self, use: Use, assessment: Assessment, shown_path: str, project_path: str, lines: Sequence[str]
-    ) -> Finding:
-        """Make the finding for a use, with a lower severity if it is in test code or is waived."""
-        severity = assessment.severity
-        notes = list(assessment.notes)
-        if use.conditional:
-            notes.append(messages.CONDITIONAL())
-        if severity == "error" and _TEST_CODE.search(project_path):
-            severity = "warning"
-            notes.append(messages.TEST_CODE())
-        inline = waivers.inline_reason(lines, use.line)
-        reason = inline or waivers.configured_reason(self._settings.waive, project_path, use.api_version, use.kind)
-        if reason:
-            severity = "note"
-            notes.append(messages.WAIVED(reason=reason))
-        elif inline is not None:
-            notes.append(messages.WAIVER_WITHOUT_REASON(marker=waivers.MARKER))
-        details = {
-            "apiVersion": use.api_version or None,
-            "kind": use.kind,
-            "replacement": assessment.replacement.api_version if assessment.replacement else None,
-            "conditional": use.conditional,
-        }
-        return Finding(assessment.rule, severity, shown_path, use.line, " ".join(map(str, notes)), details)
+            self._coverage.not_understood.append(self._shown_path(file.path))
+        if not any(of_apis) and not of_settings:
+            return [None] * len(of_apis)
+        source = Source(self._shown_path(file.path), file.project_path, text_of(found.data, file.path).split("\n"))
+        of_settings.sort(key=lambda pair: pair[0].line)
+        self._result.findings += _without_repeats([self._judge.setting_finding(*pair, source) for pair in of_settings])
+        return [
+            assessment and self._judge.api_finding(use, assessment, source)
+            for use, assessment in zip(found.uses, of_apis, strict=True)
+        ]
 
     def _fix_files(self, read: _Read, findings: list[_Findings]) -> list[_Findings]:
         """Fix what can be fixed, and return the findings with the outcome added."""
@@ -190,15 +158,15 @@ class Scanner:
 
     def _plan_file(self, file: ScannedFile, found: FileUses, findings: _Findings) -> FilePlan:
         """Plan the fixes of a file on its own. Test code and waived uses, whose findings are notes, are left alone."""
-        is_test = _TEST_CODE.search(file.project_path) is not None
-        wanted = [finding is not None and finding.severity != "note" and not is_test for finding in findings]
+        is_test = is_test_code(file.project_path)
+        wanted = [each is not None and each.severity != "note" and not is_test for each in findings]
         fixes = plan_fixes(found.uses, wanted, self._target)
         shown_path = self._shown_path(file.path)
         return FilePlan(file.path, shown_path, list(found.uses), wanted, fixes, is_readable=not found.problem)
 
     def _plan_unscanned(self, path: str) -> FilePlan:
         """Read a file that must stay as it is, for the objects that it names."""
-        file = ScannedFile(path, path, is_explicit=True)
+        file = ScannedFile(path, path, is_explicit=True, is_manifest=True)
         found = self._reader.read(file)
         return replace(self._plan_file(file, found, [None] * len(found.uses)), is_scanned=False)
 
@@ -223,7 +191,7 @@ class Scanner:
 
     def _report_unreadable(self, path: str, project_path: str, problem: ReadProblem) -> None:
         """Add the finding for a file or folder that could not be read. A waiver of its path makes that a note."""
-        reason = waivers.configured_reason(self._settings.waive, project_path, None, None)
+        reason = waivers.configured_reason(self._settings.waive, project_path, waivers.Subject())
         if reason:
             note = messages.UNREADABLE_WAIVED(problem=problem.note, reason=reason)
         else:
@@ -232,7 +200,17 @@ class Scanner:
         details = {"apiVersion": None, "kind": None}
         finding = Finding("unreadable", severity, self._shown_path(path), problem.line, str(note), details)
         self._result.findings.append(finding)
+        self._coverage.unreadable.append(finding.path)
 
     def _shown_path(self, path: str) -> str:
         """Return a path as a finding shows it: relative to the scan's folder."""
         return path if path == STANDARD_INPUT else os.path.relpath(path, self._folder)
+
+
+def _without_repeats(findings: list[Finding]) -> list[Finding]:
+    """Drop a file's repeated findings: those on one line, and on any line those that only say what is not known."""
+    distinct: dict[tuple[int | None, str], Finding] = {}
+    for finding in findings:
+        line = None if finding.rule in (NOT_UNDERSTOOD, UNCHECKED_RULE) else finding.line
+        distinct.setdefault((line, finding.message), finding)
+    return list(distinct.values())

@@ -2,13 +2,22 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from ...core.config import Waiver
 from ...core.globs import matches_glob
 
 MARKER = "kfork:waive"
-_WAIVER_COMMENT = re.compile(rf"(?:#|//|/\*)\s*{MARKER}\b[ \t:]*(?P<reason>.*?)[ \t]*(?:\*/.*)?\r?$")
-_COMMENT_LINE = re.compile(r"\s*(?:#|//|/\*|\{\{-? */\*)")
+_WAIVER_COMMENT = re.compile(rf"(?:#|//|/\*)\s*{MARKER}\b[ \t:]*(?P<reason>.*?)[ \t]*(?:(?:\*/|-?#\}}).*)?\r?$")
+_COMMENT_LINE = re.compile(r"\s*(?:#|//|/\*|\{\{-? */\*|\{#)")
+
+
+class Subject(NamedTuple):
+    """What a finding is about: an API, or a setting with a name."""
+
+    api_version: str | None = None
+    kind: str | None = None
+    name: str | None = None
 
 
 def inline_reason(lines: Sequence[str], line: int) -> str | None:
@@ -24,10 +33,11 @@ def inline_reason(lines: Sequence[str], line: int) -> str | None:
     return None
 
 
-def configured_reason(waivers: Sequence[Waiver], path: str, api_version: str | None, kind: str | None) -> str | None:
+def configured_reason(waivers: Sequence[Waiver], path: str, subject: Subject) -> str | None:
     """Return the reason of the first waiver that matches a finding. `path` starts at the project's root."""
     for waiver in waivers:
+        wanted = (waiver.api_version, waiver.kind, waiver.name)
         matches_path = waiver.path is None or matches_glob(path, waiver.path)
-        if matches_path and waiver.api_version in (None, api_version) and waiver.kind in (None, kind):
+        if matches_path and all(value in (None, actual) for value, actual in zip(wanted, subject, strict=True)):
             return waiver.reason
     return None

@@ -41,6 +41,11 @@ class Rendering:
         self._starts = [0, *accumulate(len(piece.text) for piece, _ in pieces)]
         self.text = "".join(piece.text for piece, _ in pieces)
 
+    @classmethod
+    def verbatim(cls, text: str) -> "Rendering":
+        """Return a text that is no template as its own only rendering."""
+        return cls([(TextPiece(text, 0, is_copied=True), False)])
+
     def origin(self, offset: int) -> tuple[int, bool]:
         """Return the offset in the template of a character of `text`, and whether it is inside a conditional."""
         index = min(bisect_right(self._starts, offset), len(self._pieces)) - 1

@@ -1,15 +1,17 @@
-"""A use of an API in a file. Uses are sent between processes, so everything in one must pickle."""
+"""A use of an API or a setting in a file. Uses are sent between processes, so everything in one must pickle."""
 
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ...core.notes import Note
+from ..components.index import Setting
 
 # use:        the code needs the API to be served.
 # mention:    the code names the API, and may work without it.
 # disabled:   --runtime-config turns the API version off.
 # unresolved: the API version is filled in later, and is empty here.
-UseForm = Literal["use", "mention", "disabled", "unresolved"]
+# unclear:    the text spells the API, in a form that does not tell whether it is used.
+UseForm = Literal["use", "mention", "disabled", "unresolved", "unclear"]
 
 
 class UnreadableSourceError(Exception):
@@ -57,3 +59,22 @@ class Use:
     # What must be fetched before it can be told which API this is, or whether it is used at all.
     prerequisite: Note | None = None
     subject: Subject | None = None
+
+
+class SettingUse(NamedTuple):
+    """A place where a file gives a setting to a program of Kubernetes."""
+
+    setting: Setting
+    line: int
+    # What a gate is set to, if that is written out.
+    value: bool | None = None
+    conditional: bool = False
+
+
+class TextSearch(NamedTuple):
+    """What to look for in the outline of a file."""
+
+    apis: bool
+    settings: bool
+    # Whether it is YAML or JSON, whose objects are a parser's to find.
+    is_manifest: bool = False

@@ -1,38 +1,27 @@
-"""Reading the uses of many files quickly, with the right finder for each language.
+"""Reading many files quickly, packed charts included, and saying of each what it uses or why that can't be told."""
 
-A file is parsed only if its bytes show a sign of an API, and a parser is imported only when a file needs it.
-"""
-
+import codecs
 import gc
 import multiprocessing
 import os
-import re
 import threading
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from ...core.files import NotTextError, decode_saved
+from ...core.files import NotTextError
 from ...core.limits import MAX_SOURCE_BYTES, MIB
 from ...core.notes import Note
 from ...core.sources import read_source
 from . import messages
-from .go.prefilter import GoPrefilter
+from .languages import UseFinder, has_text_suffix
 from .manifests.helm import archives
-from .model import UnreadableSourceError, Use
+from .model import SettingUse, UnreadableSourceError, Use
 from .names import ApiNames
 
-if TYPE_CHECKING:
-    from .manifests.helm.loader import ChartLoader
-
-_MANIFEST_SUFFIXES = (".yaml", ".yml", ".json", ".tpl")
-_SUFFIXES = (".go", ".py", *_MANIFEST_SUFFIXES)
-_PYTHON_SIGNS = re.compile(rb"kubernetes|apiVersion|api_version|_custom_object|apis/")
-# The last two are a kustomize target, and a template whose helper writes the apiVersion.
-_MANIFEST_SIGNS = re.compile(rb"apiVersion|api_version|\bversion\"?: *[\"']?v\d+(?:alpha|beta)|\}\}\s*kind:")
+_BINARY_PROBE_BYTES = 8000
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _FILES_PER_TASK = 64
 # With fewer files than this, a process costs more to start than it saves.
 _MIN_FILES_PER_PROCESS = 4 * _FILES_PER_TASK
@@ -46,8 +35,10 @@ class ScannedFile(NamedTuple):
     path: str
     # Relative to the root of its project.
     project_path: str
-    # Whether the user named the file itself. If so, it is parsed even if it shows no sign of an API.
+    # Whether the user named the file itself. If so, it may be a pipe, or a manifest under any name.
     is_explicit: bool
+    # Whether it is known to be a manifest, and so is parsed even if it shows no sign of an API.
+    is_manifest: bool = False
 
 
 class ReadProblem(NamedTuple):
@@ -69,26 +60,18 @@ class FileUses(NamedTuple):
     # The bytes in which the uses were found. Empty if there are none, so that most files are not sent back.
     data: bytes = b""
     problem: ReadProblem | None = None
-    # For a packed chart, the outcome for each of its manifests.
+    # For a packed chart, the outcome for each of its files.
     members: tuple[tuple[ScannedFile, "FileUses"], ...] = ()
-
-
-def is_scanned(path: str) -> bool:
-    """Return whether a file that is found in a folder is of a type that a scan reads."""
-    return path.lower().endswith(_SUFFIXES) or path.endswith("/Kustomization")
-
-
-def is_go(path: str) -> bool:
-    """Return whether a file is read as Go."""
-    return path.lower().endswith(".go")
+    settings: tuple[SettingUse, ...] = ()
+    # Whether it was left alone because it is not text.
+    is_binary: bool = False
 
 
 class UseReader:
     """Reads files, and finds the uses of APIs in them."""
 
     def __init__(self, names: ApiNames) -> None:
-        self._names = names
-        self._go_prefilter = GoPrefilter(names.target)
+        self._finder = UseFinder(names)
 
     def read_all(self, files: Sequence[ScannedFile]) -> Iterator[FileUses]:
         """Yield the uses of each file, in order. Many files are shared among several processes."""
@@ -103,11 +86,21 @@ class UseReader:
     def read(self, file: ScannedFile, data: bytes | None = None) -> FileUses:
         """Return the uses in a file, or why it can't be read. If `data` is given, it stands for the file's content."""
         try:
+            is_chart = archives.is_packed_subchart(file.path) or (
+                file.is_explicit and file.path.endswith(archives.SUFFIX)
+            )
+            may_be_binary = not (is_chart or file.is_manifest or has_text_suffix(file.path))
             if data is None:
-                data = read_source(file.path, any_kind=file.is_explicit)
-            if file.path.endswith(archives.SUFFIX):
+                data = _content(file, may_be_binary=may_be_binary)
+            if is_chart:
                 return FileUses([], members=tuple(self._read_archive(file, data)))
-            uses = self._find_uses(file, data)
+            if may_be_binary and _is_binary(data):
+                return FileUses([], is_binary=True)
+            if len(data) > MAX_SOURCE_BYTES:
+                raise UnreadableSourceError(messages.TOO_LARGE(mebibytes=MAX_SOURCE_BYTES // MIB))
+            uses, settings = self._finder.find(
+                file.path, data, is_explicit=file.is_explicit, is_manifest=file.is_manifest
+            )
         except UnreadableSourceError as error:
             problem = ReadProblem(error.problem, error.line)
         except NotTextError as error:
@@ -117,7 +110,7 @@ class UseReader:
         except OSError as error:
             problem = ReadProblem.from_os_error(error)
         else:
-            return FileUses(uses, data if uses else b"")
+            return FileUses(uses, data if uses or settings else b"", settings=tuple(settings))
         return FileUses([], problem=problem)
 
     def _read_archive(self, archive: ScannedFile, data: bytes) -> Iterator[tuple[ScannedFile, FileUses]]:
@@ -125,61 +118,26 @@ class UseReader:
             file = ScannedFile(f"{archive.path}/{name}", f"{archive.project_path}/{name}", is_explicit=False)
             if isinstance(content, UnreadableSourceError):
                 yield file, FileUses([], problem=ReadProblem(content.problem))
-            elif name.lower().endswith(_MANIFEST_SUFFIXES):
+            else:
                 found = self.read(file, content)
                 yield file, found._replace(uses=[replace(use, obstacle=messages.IN_ARCHIVE()) for use in found.uses])
 
-    @cached_property
-    def _charts(self) -> "ChartLoader":
-        from .manifests.helm.loader import ChartLoader
 
-        return ChartLoader()
-
-    def _find_uses(self, file: ScannedFile, data: bytes) -> list[Use]:
-        if len(data) > MAX_SOURCE_BYTES:
-            raise UnreadableSourceError(messages.TOO_LARGE(mebibytes=MAX_SOURCE_BYTES // MIB))
-        if is_go(file.path):
-            return self._find_in_go(file, data)
-        if file.path.lower().endswith(".py"):
-            return self._find_in_python(file, data)
-        return self._find_in_manifest(file, data)
-
-    def _find_in_go(self, file: ScannedFile, data: bytes) -> list[Use]:
-        if b"\0" in data:
-            raise UnreadableSourceError(messages.NUL_IN_GO())
-        candidates = self._go_prefilter.candidates(data)
-        if not candidates and not file.is_explicit:
-            return []
-        from .go.finder import find_go_uses
-
-        return find_go_uses(data, candidates, self._names)
-
-    def _find_in_python(self, file: ScannedFile, data: bytes) -> list[Use]:
-        if _can_skip(file, data, _PYTHON_SIGNS):
-            return []
-        from .python.finder import find_python_uses
-
-        return find_python_uses(decode_saved(data, file.path).text, self._names)
-
-    def _find_in_manifest(self, file: ScannedFile, data: bytes) -> list[Use]:
-        if _can_skip(file, data, _MANIFEST_SIGNS):
-            return []
-        path = Path(file.path)
-        if path.suffix == ".tpl" and not path.name.startswith("_") and not file.is_explicit:
-            # Of all templates with this suffix, only Helm's helpers are known to be YAML.
-            return []
-        from .manifests.finder import find_manifest_uses
-
-        text = decode_saved(data, file.path).text
-        return find_manifest_uses(text, path if path.is_absolute() else None, self._names, self._charts)
+def _content(file: ScannedFile, *, may_be_binary: bool) -> bytes:
+    """Read a file, or only its start if that shows it to be binary, as it may then be of any size."""
+    if may_be_binary and not file.is_explicit:
+        # A link to nothing has no content, and without a known suffix nothing says that it should.
+        if not os.path.isfile(file.path):  # noqa: PTH113 - pathlib is too slow for a large tree
+            return b""
+        with open(file.path, "rb", buffering=0) as stream:  # noqa: PTH123
+            if _is_binary(start := stream.read(_BINARY_PROBE_BYTES)):
+                return start
+    return read_source(file.path, any_kind=file.is_explicit)
 
 
-def _can_skip(file: ScannedFile, data: bytes, signs: re.Pattern[bytes]) -> bool:
-    """Return whether a file's bytes prove that it uses no API.
-
-    A search for ASCII words proves nothing about a file with NUL bytes, such as one in UTF-16.
-    """
-    return not (file.is_explicit or b"\0" in data or signs.search(data))
+def _is_binary(data: bytes) -> bool:
+    """Return whether content has a NUL byte near its start, as git asks, and no byte order mark that explains it."""
+    return b"\0" in data[:_BINARY_PROBE_BYTES] and not data.startswith(_WIDE_MARKS)
 
 
 # In a worker process, this holds the reader that it inherited through the fork. A reader does not pickle.

@@ -135,3 +135,8 @@ def test_newer_syntax_and_a_byte_order_mark(tmp_path):
 def test_package_named_v2_is_not_taken_for_a_major_version(tmp_path):
     found = go(tmp_path, '"k8s.io/api/autoscaling/v2"', "_ = v2.HorizontalPodAutoscaler{}", target="1.22")
     assert found == [("error", "autoscaling/v2", "HorizontalPodAutoscaler")]
+
+
+def test_a_comparison_with_a_version_is_only_a_warning(tmp_path):
+    text = 'package a\nvar old = gv == "extensions/v1beta1"\nvar list = resources("extensions/v1beta1")\n'
+    assert [row[:2] for row in brief(scan(tmp_path, {"a.go": text}))] == [(2, "warning"), (3, "error")]

@@ -21,7 +21,7 @@ def test_vendored_ignored_and_excluded_files_are_skipped_unless_named(repo):
         ("a b/é.yaml", "vendor/a.yaml", "x/node_modules/a.yaml", "out/a.yaml", "gen/x/a.yaml", "a.txt"), OLD
     )
     files |= {".gitignore": "/out\n", "kfork.toml": '[lifecycle]\nexclude = ["gen/**/*.yaml"]'}
-    assert severities(scan(repo.path, files)) == {"a b/é.yaml": "error"}
+    assert severities(scan(repo.path, files)) == {"a b/é.yaml": "error", "a.txt": "error"}
     found = scan(repo.path / "a b", {}, paths=["../out", "../vendor/a.yaml", "../a.txt"])
     assert list(severities(found)) == ["../a.txt", "../out/a.yaml", "../vendor/a.yaml"]
 

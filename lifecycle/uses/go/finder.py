@@ -6,6 +6,7 @@ accessor or a string), and looks around it for the group and the kind.
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from tree_sitter import Node
 
@@ -41,11 +42,16 @@ _MAX_CHAINED_CALLS = 4
 _HARMLESS = Use("", None, 0)
 
 
-def find_go_uses(source: bytes, candidates: set[str], names: ApiNames) -> list[Use]:
-    """Return a file's uses of the API versions in `candidates`. Raises `UnreadableSourceError` for invalid Go."""
+def parse_go(source: bytes, names: ApiNames) -> ParsedGoFile:
+    """Parse a file, or raise `UnreadableSourceError` if it is not valid Go."""
     file = ParsedGoFile(source, names)
     if error := go.first_error(file.root):
         raise UnreadableSourceError(messages.INVALID_GO(), line_of(error))
+    return file
+
+
+def find_go_uses(file: ParsedGoFile, candidates: set[str], names: ApiNames) -> list[Use]:
+    """Return a file's uses of the API versions in `candidates`."""
     finder = _GoFinder(file, candidates, names)
     uses = [*finder.import_uses(), *finder.written_version_uses()]
     return [use for use in dict.fromkeys(uses) if use.api_version in candidates]
@@ -217,7 +223,10 @@ class _GoFinder:
         else:
             value = self._file.string(string) or ""
             spans_lines = string.type == "raw_string_literal"
-            yield from find_string_uses(value, line_of(string), self._names, spans_lines=spans_lines)
+            # Code that only compares something with a version works whether or not that is served.
+            comparison = go.text(go.field(parent_of_type(string, "binary_expression"), "operator")) in ("==", "!=")
+            for use in find_string_uses(value, line_of(string), self._names, spans_lines=spans_lines):
+                yield replace(use, form="mention") if comparison else use
 
     def _context_uses(self, version: Node) -> Iterator[Use]:
         """Yield the uses in the composite literal or the call of which a version is an element or an argument."""

@@ -58,9 +58,8 @@ class GoPrefilter:
                 stems = {resource.kind.lower().removesuffix("y") for resource in resources}
                 self._stable.append(_signs(api_version, stems))
 
-    def candidates(self, source: bytes) -> set[str]:
-        """Return the flagged API versions that a file may use."""
-        lowered = source.lower()
+    def candidates(self, lowered: bytes) -> set[str]:
+        """Return the flagged API versions that a file, given in lower case, may use."""
         prerelease = [signs for version, group in self._prerelease.items() if version in lowered for signs in group]
         return {signs.api_version for signs in (*self._stable, *prerelease) if signs.appear_in(lowered)}
 

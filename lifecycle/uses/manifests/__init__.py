@@ -1,1 +1,1 @@
-"""Finding uses of APIs in YAML, JSON and Helm templates."""
+"""Finding uses of APIs in YAML, JSON and templates of Helm and Jinja2."""

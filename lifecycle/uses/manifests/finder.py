@@ -1,17 +1,20 @@
-"""Finding uses in a file of manifests, which may be plain YAML, JSON or a Helm template."""
+"""Finding uses in a file of manifests, which may be plain YAML, JSON, or a template of Helm or Jinja2."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
 from ....core.formats.yaml_nodes import BadYamlError
+from ....core.notes import Note
 from .. import messages
+from ..branches import UNKNOWN_VALUE, Rendering
+from ..lines import LineNumbers
 from ..model import UnreadableSourceError, Use
 from ..names import ApiNames
-from .branches import UNKNOWN_VALUE
 from .helm.charts import Chart
 from .helm.loader import ChartLoader
 from .helm.template import HelmTemplate
@@ -25,25 +28,86 @@ _JSON_START = re.compile(r'\s*(?:\[|\{\s*")')
 _JSON_STRING_OR_COMMENT = re.compile(r'(?P<string>"(?:\\.|[^"\\])*")|//[^\r\n]*|/\*.*?\*/', re.DOTALL)
 
 
-def find_manifest_uses(text: str, path: Path | None, names: ApiNames, charts: ChartLoader) -> list[Use]:
-    """Return the uses in a file's text, or raise `UnreadableSourceError`. `path` is None for standard input."""
-    chart = _chart_of_template(path, charts) if path and "{{" in text else None
-    if (path and path.suffix == ".tpl") or (chart and _BLOCK.search(text)):
-        return _template_uses(text, chart, names)
-    if _is_json(text, path):
-        references = list(_json_references(text, names))
-    else:
+class Manifests(NamedTuple):
+    """What a file of manifests refers to, and its text as templates would render it."""
+
+    uses: list[Use]
+    renderings: list[Rendering]
+
+
+class ManifestFinder:
+    """Reads files of manifests. A branch of a Helm template is also rendered if `is_wanted` accepts its text."""
+
+    def __init__(self, names: ApiNames, is_wanted: Callable[[str], bool]) -> None:
+        self._names = names
+        self._is_wanted = is_wanted
+        self._charts = ChartLoader()
+
+    def read(self, text: str, path: Path | None) -> Manifests:
+        """Read a file's text, or raise `UnreadableSourceError`. `path` is None for standard input."""
+        chart = _chart_of_template(path, self._charts) if path and "{{" in text else None
+        if (path and path.suffix == ".tpl") or (chart and _BLOCK.search(text)):
+            return self._read_helm(text, chart)
+        is_json = _is_json(text, path)
         try:
-            references = find_references(text, names)
+            references = list(_json_references(text, self._names)) if is_json else find_references(text, self._names)
         except BadYamlError as error:
-            if "{{" in text:
-                return _template_uses(text, chart, names)
+            if "{%" in text or ("{{" in text and not is_json):
+                return self._read_template(text, chart)
             raise UnreadableSourceError(messages.INVALID_YAML(problem=error), error.line) from error
         # A template can happen to be valid YAML, since `{{ x }}` is a mapping inside a mapping.
-        if "{{" in text and _TEMPLATED_TYPE.search(text):
-            return _template_uses(text, chart, names)
-    uses = (_as_use(reference, _line_at(text, reference.start), names) for reference in references)
-    return [use for use in uses if use]
+        if not is_json and "{{" in text and _TEMPLATED_TYPE.search(text):
+            return self._read_template(text, chart)
+        lines = LineNumbers(text)
+        uses = (_as_use(reference, lines.at(reference.start), self._names) for reference in references)
+        return Manifests([use for use in uses if use], [Rendering.verbatim(text)])
+
+    def read_jinja(self, text: str) -> Manifests:
+        """Read a Jinja2 template, or raise `UnreadableSourceError`. What it renders need not be YAML."""
+        from .jinja import JinjaTemplate
+
+        renderings = list(JinjaTemplate(text, self._names.target.release.minor).renderings())
+        uses = self._rendered_uses(text, renderings, lambda _: None, must_be_yaml=False)
+        return Manifests(uses, renderings)
+
+    def is_in_chart(self, path: str) -> bool:
+        """Return whether a file is a template of a Helm chart, or holds its values."""
+        file = Path(path)
+        chart = self._charts.chart_of(file) if file.is_absolute() else None
+        return chart is not None and (file.name == "values.yaml" or file.is_relative_to(f"{chart.location}/templates"))
+
+    def _read_template(self, text: str, chart: Chart | None) -> Manifests:
+        """Read a template whose name does not tell its language. Only Jinja2 has statements in `{%` and `%}`."""
+        if chart is None and "{%" in text:
+            with suppress(UnreadableSourceError):
+                return self.read_jinja(text)
+        return self._read_helm(text, chart)
+
+    def _read_helm(self, text: str, chart: Chart | None) -> Manifests:
+        template = HelmTemplate(text, chart, self._names.target)
+        renderings = list(template.renderings(self._is_wanted))
+        uses = self._rendered_uses(text, renderings, template.missing_dependency, must_be_yaml=True)
+        return Manifests(uses, renderings)
+
+    def _rendered_uses(
+        self,
+        text: str,
+        renderings: list[Rendering],
+        prerequisite_at: Callable[[int], Note | None],
+        *,
+        must_be_yaml: bool,
+    ) -> list[Use]:
+        """Return the uses in the renderings of the template `text`, each once."""
+        uses: dict[tuple[str, str | None, int], Use] = {}
+        lines = LineNumbers(text)
+        for rendering in renderings:
+            for reference in _rendered_references(rendering.text, self._names, must_be_yaml=must_be_yaml):
+                offset, conditional = rendering.origin(reference.start)
+                reference = reference._replace(obstacle=messages.IN_TEMPLATE())
+                if use := _as_use(reference, lines.at(offset), self._names, conditional=conditional):
+                    use = replace(use, prerequisite=prerequisite_at(offset))
+                    uses.setdefault((use.api_version, use.kind, use.line), use)
+        return list(uses.values())
 
 
 def _chart_of_template(path: Path, charts: ChartLoader) -> Chart | None:
@@ -70,11 +134,6 @@ def _as_use(reference: ManifestReference, line: int, names: ApiNames, *, conditi
     )
 
 
-def _line_at(text: str, offset: int) -> int:
-    """Return the line of a character, counted from 1, also in a file whose lines end in a lone CR."""
-    return (text.count("\n", 0, offset) or text.count("\r", 0, offset)) + 1
-
-
 def _json_references(text: str, names: ApiNames) -> Iterator[ManifestReference]:
     """Yield the references in JSON, which is read by the YAML parser because that gives positions."""
     text = _json_as_yaml(text)
@@ -84,8 +143,7 @@ def _json_references(text: str, names: ApiNames) -> Iterator[ManifestReference]:
         try:
             references = find_references(text[start:end], names)
         except BadYamlError as error:
-            line = error.line + text.count("\n", 0, start)
-            raise UnreadableSourceError(messages.INVALID_YAML(problem=error), line) from error
+            raise BadYamlError(str(error), error.line + text.count("\n", 0, start)) from error
         for reference in references:
             if spelling := reference.spelling:
                 spelling = spelling._replace(start=start + spelling.start, end=start + spelling.end)
@@ -98,26 +156,13 @@ def _json_as_yaml(text: str) -> str:
     return re.sub(r"\\u[dD](?=[89a-fA-F])", r"\\u0", text.replace("\t", " "))
 
 
-def _template_uses(text: str, chart: Chart | None, names: ApiNames) -> list[Use]:
-    """Return the uses in every branch of a Helm template that the target allows, each once."""
-    uses: dict[tuple[str, str | None, int], Use] = {}
-    obstacle = messages.IN_TEMPLATE()
-    template = HelmTemplate(text, chart, names.target)
-    for rendering in template.renderings():
-        for reference in _rendered_references(rendering.text, names):
-            offset, conditional = rendering.origin(reference.start)
-            use = _as_use(reference._replace(obstacle=obstacle), _line_at(text, offset), names, conditional=conditional)
-            if use:
-                use = replace(use, prerequisite=template.missing_dependency(offset))
-                uses.setdefault((use.api_version, use.kind, use.line), use)
-    return list(uses.values())
-
-
-def _rendered_references(text: str, names: ApiNames) -> list[ManifestReference]:
+def _rendered_references(text: str, names: ApiNames, *, must_be_yaml: bool) -> list[ManifestReference]:
     """Return the references in a rendered template, or only its objects' types if it is not valid YAML."""
     with suppress(BadYamlError):
         return find_references(text, names)
     try:
         return find_object_types(text, names)
     except BadYamlError as error:
+        if not must_be_yaml:
+            return []
         raise UnreadableSourceError(messages.INVALID_TEMPLATED_YAML(problem=error)) from error

@@ -10,9 +10,9 @@ from ....core.formats.yaml_nodes import BadYamlError, documents, entries, items,
 from ....core.notes import Note
 from ...api_versions import join_api_version
 from .. import messages
+from ..branches import UNKNOWN_VALUE
 from ..model import Spelling, Subject
 from ..names import ApiNames
-from .branches import UNKNOWN_VALUE
 
 _SCHEMA_KINDS = ("CustomResourceDefinition", "APIResourceSchema")
 # Nothing below these keys is a reference. The server writes managedFields, and the others hold examples or free text.

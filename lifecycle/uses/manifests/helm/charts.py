@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import Any, cast
 
 from .....core.formats.yaml_nodes import BadYamlError, load
+from ...branches import TextPiece
 from ...model import UnreadableSourceError
-from ..branches import TextPiece
 from .parser import parse_template
 from .syntax import Node, Template
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ....assessment import TargetRelease
 from ... import messages
+from ...branches import TextPiece
 from ...model import UnreadableSourceError
-from ..branches import TextPiece
 from .capabilities import API_VERSIONS, capabilities, has_api
 from .functions import call, concatenate, element, select
 from .syntax import Action, Block, Fields, Function, Literal, Node, Operand, Pipeline, Variable

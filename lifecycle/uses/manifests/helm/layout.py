@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..branches import UNKNOWN_VALUE, Choice, TemplateBody, TextPiece
+from ...branches import UNKNOWN_VALUE, Choice, TemplateBody, TextPiece
 from .evaluator import Fork, Output, Printed
 from .syntax import Node, texts
 from .values import Condition, Either, Setting, Symbol, Unknown, Value, alternatives, as_text, missing_helper

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ..branches import TextPiece
+from ...branches import TextPiece
 
 _SPACE = " \t\r\n"
 _OPENING = re.compile(r"\{\{(?P<trim>-[ \t\r\n])?")

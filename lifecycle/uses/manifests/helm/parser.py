@@ -4,8 +4,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from ... import messages
+from ...branches import TextPiece
 from ...model import UnreadableSourceError
-from ..branches import TextPiece
 from .lexer import RawAction, Token, lex
 from .pipelines import parse_pipeline, string_value
 from .syntax import OPAQUE, Action, Block, Function, Literal, Node, Pipeline, Template

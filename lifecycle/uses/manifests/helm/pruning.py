@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
-from ..branches import TextPiece
+from ...branches import TextPiece
 from .evaluator import MUTATORS
 from .syntax import OPAQUE, Action, Block, Function, Literal, Node, Pipeline, Variable, terms, walk
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from ..branches import TextPiece
+from ...branches import TextPiece
 
 
 class Literal(NamedTuple):

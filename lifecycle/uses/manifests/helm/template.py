@@ -1,11 +1,11 @@
 """Turning a Helm template into plain YAML texts that together take every branch that the target allows."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .....core.notes import Note
 from ....assessment import TargetRelease
 from ... import messages
-from ..branches import Rendering, TextPiece, renderings
+from ...branches import Rendering, TextPiece, renderings
 from .callers import arguments_of
 from .charts import Chart
 from .evaluator import Evaluator
@@ -30,9 +30,10 @@ class HelmTemplate:
         self._helpers = {**self._template.definitions, **(chart.helpers if chart else {})}
         self._writers: dict[str, bool] = {}
 
-    def renderings(self) -> Iterator[Rendering]:
-        """Yield a rendering that takes every first branch, and one more for each other branch.
+    def renderings(self, is_wanted: Callable[[str], bool]) -> Iterator[Rendering]:
+        """Yield a rendering that takes every first branch, and one more for each other branch that may name an API.
 
+        A branch with text that `is_wanted` accepts gets one too.
         The same is done for each named template of this file that holds an object, with each argument that it gets.
         """
         evaluator = Evaluator(self._target, self._helpers, self._chart.defaults if self._chart else ())
@@ -41,7 +42,7 @@ class HelmTemplate:
             if any(isinstance(node, TextPiece) and "kind:" in node.text for node in walk(body)):
                 runs.append((body, arguments_of(name, self._chart, self._target)))
         for body, arguments in runs:
-            pruned = prune(body, self._may_name_api)
+            pruned = prune(body, lambda node: self._may_name_api(node) or any(map(is_wanted, texts(node))))
             for argument in arguments:
                 yield from renderings(self._layout.body(evaluator.run(pruned, argument)))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import NamedTuple
 
-from ..branches import UNKNOWN_VALUE
+from ...branches import UNKNOWN_VALUE
 
 # A value with more alternatives than this counts as unknown.
 MAX_ALTERNATIVES = 64
