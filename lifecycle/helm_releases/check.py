@@ -34,10 +34,12 @@ class _Record(Struct):
 
     @property
     def release(self) -> str:
+        """The name of the release."""
         return self.metadata.labels.get("name", self.metadata.name)
 
     @property
     def revision(self) -> int:
+        """The number of the revision, or 0 if the label has none."""
         label = self.metadata.labels.get("version", "")
         return int(label) if label.isdecimal() else 0
 

@@ -46,10 +46,12 @@ class _Site(NamedTuple):
 
     @property
     def use(self) -> Use:
+        """The use as it now stands in its plan."""
         return self.plan.uses[self.position]
 
     @property
     def outcome(self) -> str | None:
+        """The API version that it is planned to get, or None if it stays."""
         return self.plan.fixes[self.position].new_api_version
 
 

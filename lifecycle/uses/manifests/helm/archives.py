@@ -49,6 +49,7 @@ class _Unpacker:
         self._bytes_left = MAX_UNPACKED_BYTES
 
     def unpack(self, data: bytes, depth: int) -> Files:
+        """Return the files of an archive that lies inside `depth` others."""
         if depth > _MAX_DEPTH:
             raise UnreadableSourceError(messages.TOO_DEEP())
         try:

@@ -44,6 +44,7 @@ class _Parser:
         self._open: list[_Open] = []
 
     def parse(self) -> Template:
+        """Parse the whole text."""
         for item in lex(self._text):
             if isinstance(item, TextPiece):
                 self._add(item)
