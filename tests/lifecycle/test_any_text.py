@@ -31,6 +31,7 @@ FINE = {
     "route.cue": 'apiVersion: "gateway.networking.k8s.io/v1beta1"\nkind: "HTTPRoute"',
     "evict.ts": "post({ apiVersion: 'policy/v1beta1', kind: 'Eviction' })",
     "job.jsonnet": "// batch/v1beta1 is gone.\n{ apiVersion: 'batch/v1', kind: 'CronJob' }",
+    "hook.j2": "path: /validate-metallb-io-v1beta1-ipaddresspool",
     "generate.sh": "gen --input example.com/project/apis/batch/v1beta1",
     "crd.yaml": "apiVersion: v1\nkind: ConfigMap\ndescription: Like batch/v1beta1, but ours.\n",
 }

@@ -73,6 +73,7 @@ SCRIPT = """
     kubelet --version && registrar --root /var/lib/kubelet --logtostderr
     docker run -v /var/lib/kubelet:/var/lib/kubelet example.com/agent --network-plugin=cni
     # kubelet --network-plugin=cni
+    kubectl port-forward kube-scheduler --address 127.0.0.1
 """
 ANSIBLE = """
     kube_apiserver_feature_gates: ['AppArmor=true']
@@ -160,6 +161,10 @@ CASES = {
         [(1, *GATE)],
     ),
     "kind.yaml": ("kind: Cluster\napiVersion: kind.x-k8s.io/v1alpha4\nfeatureGates:\n  AppArmor: true\n", [(4, *GATE)]),
+    "patch.yaml": (
+        "- op: add\n  path: /spec/nodeRegistration/kubeletExtraArgs/-\n  value:\n    name: network-plugin\n",
+        [(4, *KUBELET_FLAG)],
+    ),
     "values.yaml": (
         "featureGates: ServerSideApply=true\nscheduler:\n  extraArgs: [--logtostderr]\n"
         "controllerManager:\n  args:\n  - --logtostderr\n",
@@ -218,3 +223,24 @@ def test_waivers_tests_and_documents_lower_the_severity(tmp_path):
         ("old/a.sh", "note"),
         ("test/a.sh", "warning"),
     ]
+
+
+def test_helm_branches_are_read_unless_the_target_rules_them_out(tmp_path):
+    template = """
+        apiVersion: v1
+        kind: Pod
+        spec:
+          containers:
+          - command:
+            - kube-apiserver
+            {{- if .Values.plain }}
+            - --v=2
+            {{- else }}
+            - --cloud-provider=external
+            {{- end }}
+            {{- if semverCompare "<1.24-0" .Capabilities.KubeVersion.Version }}
+            - --insecure-port=0
+            {{- end }}
+    """
+    scan(tmp_path, {"Chart.yaml": "name: a\n"})
+    assert found(tmp_path, "templates/pod.yaml", template) == [(10, *FLAG)]

@@ -26,6 +26,8 @@ _PRERELEASE = re.compile(_VERSION, re.IGNORECASE)
 _ANY_VERSION = re.compile(r"[vV]\d")
 # A manifest has examples, free text or the server's own records below these keys.
 _PROSE_KEYS = ("description", "schema", "openAPIV3Schema", "annotations", "labels", "managedFields")
+_GROUP_KEYS = ("group", "Group", "apiGroup")
+_KIND_KEYS = ("kind", "Kind", "resource", "plural")
 _SEPARATORS = re.compile(r"[\W_]+")
 # How far from a version its group or its kind may stand, in characters.
 _REACH = 80
@@ -94,7 +96,7 @@ class SpellingFinder:
         """Return the kind that the same statement names, or else the same mapping."""
         near = _KIND.finditer(entry.text, max(version.start() - _REACH, 0), version.end() + _REACH)
         nearest = min(near, key=lambda found: abs(found.start() - version.start()), default=None)
-        sibling = entry.sibling("kind", "Kind")
+        sibling = entry.sibling(*_KIND_KEYS)
         kind = nearest["kind"] if nearest else sibling.value if sibling else ""
         return self._names.kind(version[0], kind) or (kind if self._names.is_non_resource(version[0], kind) else None)
 
@@ -102,32 +104,38 @@ class SpellingFinder:
         """Yield the unserved APIs whose version stands beside a kind or a group, as in `V1beta1CronJob`."""
         for found in _PRERELEASE.finditer(statement):
             before = statement[max(found.start() - _REACH, 0) : found.start()]
-            after = _plain(statement[found.end() : found.end() + _REACH])
+            after = statement[found.end() : found.end() + _REACH]
             # As in `networking.istio.io/v1beta1`.
             if re.search(r"\w\.\w+/$", before):
                 continue
-            group = entry.sibling("group", "Group", "apiGroup")
-            kind = entry.sibling("kind", "Kind", "resource", "plural")
-            for key in self._unserved.get(found[0].lower(), ()):
-                follows_group = _plain(before).endswith(group_folder(key.api_version))
-                quotes_group = re.search(rf"""["']{re.escape(group_of(key.api_version))}["']""", statement)
-                if after.startswith(_stem(key.kind)) or (kind and self._names.kind(key[0], kind.value) == key.kind):
-                    if group is None or group.value == group_of(key.api_version):
-                        yield SpelledApi(*key, entry.text_start + found.start(), "unclear")
-                        break
-                elif (
-                    quotes_group
-                    or (group and group.value == group_of(key.api_version) and kind is None)
-                    or (follows_group and (after.startswith("api") or re.search(r"k8s|kubernetes", before)))
-                ) and not any(after.startswith(_stem(other)) for other in self._names.kinds_of(key.api_version)):
-                    yield SpelledApi(key.api_version, None, entry.text_start + found.start(), "unclear")
-                    break
+            candidates = self._unserved.get(found[0].lower(), [])
+            offset = entry.text_start + found.start()
+            if key := next((key for key in candidates if self._names_kind(key, entry, after)), None):
+                yield SpelledApi(*key, offset, "unclear")
+            elif key := next((key for key in candidates if self._names_group(key[0], entry, before, after)), None):
+                yield SpelledApi(key.api_version, None, offset, "unclear")
+
+    def _names_kind(self, key: ApiKind, entry: Entry, after: str) -> bool:
+        """Return whether a kind follows a version, or is in the same mapping, and no other group is."""
+        group, kind = entry.sibling(*_GROUP_KEYS), entry.sibling(*_KIND_KEYS)
+        if group and group.value != group_of(key.api_version):
+            return False
+        return _starts_with(after, key.kind) or bool(kind and self._names.kind(key.api_version, kind.value) == key.kind)
+
+    def _names_group(self, api_version: str, entry: Entry, before: str, after: str) -> bool:
+        """Return whether the group of an API version stands near its version, and none of its kinds does."""
+        if any(_starts_with(after, kind) for kind in self._names.kinds_of(api_version)):
+            return False
+        if group := entry.sibling(*_GROUP_KEYS):
+            return group.value == group_of(api_version) and not entry.sibling(*_KIND_KEYS)
+        if re.search(rf"""["']{re.escape(group_of(api_version))}["']""", before + after):
+            return True
+        # Other projects have folders such as `batch/v1beta1` too, so there must be a further sign of Kubernetes.
+        is_client = _starts_with(after, "Api") or re.search(r"k8s|kubernetes", before) is not None
+        return is_client and _SEPARATORS.sub("", before).lower().endswith(group_folder(api_version))
 
 
-def _plain(text: str) -> str:
-    return _SEPARATORS.sub("", text).lower()
-
-
-def _stem(kind: str) -> str:
-    """Return what a kind and its plural start with, in lower case."""
-    return kind.lower().removesuffix("y")
+def _starts_with(text: str, kind: str) -> bool:
+    """Return whether the first word of a text is a kind or its plural, in any case and with any separators."""
+    parts = re.findall(r"[A-Z][^A-Z]*", kind.removesuffix("y"))
+    return re.match(rf"[\W_]*(?i:{'[_-]?'.join(parts)}(?:y|ies|e?s)?)(?![a-z])", text) is not None

@@ -30,6 +30,8 @@ _KUBEADM_SECTIONS = {"apiserver": API_SERVER, "controllermanager": CONTROLLER_MA
 _CONFIG_KINDS = {"KubeletConfiguration": KUBELET, "KubeProxyConfiguration": PROXY}
 _KIND_CLUSTERS = "kind.x-k8s.io/"
 _COMMAND_KEYS = ("command", "args", "cmd", "entrypoint", "argv")
+# These take the name of a program as an argument, and the flags after it are their own.
+_TOOLS = frozenset({"kubeadm", "kubectl", "oc", "helm", "crictl", "systemctl", "journalctl"})
 _END_OF_COMMAND = re.compile(r"&&|\|\||;|\s\|\s")
 _WORD = re.compile(r"""[^\s"'`,()\[\]\\]+""")
 
@@ -56,8 +58,8 @@ def program_named(word: str) -> str | None:
 
 
 def label_of(entry: Entry) -> str:
-    """Return an entry's key. For the `value` of a pair with a `name`, as in a pod's `env`, return that name."""
-    name = entry.sibling("name", "Name") if entry.key.lower() == "value" else None
+    """Return an entry's key. For a `value` with a `name`, as in `env`, or with a JSON patch's `path`, return that."""
+    name = entry.sibling("name", "Name", "path") if entry.key.lower() == "value" else None
     return name.value if name else entry.key
 
 
@@ -102,7 +104,7 @@ def _owner_in_command(words: list[str]) -> str | None:
         # After a flag, a path is more often a folder such as /var/lib/kubelet than a program.
         follows_flag = any(word.startswith("-") for word in words[:index])
         if (not follows_flag or "/" not in last or "bin/" in last) and (program := program_named(last)):
-            return program
+            return None if any(word.rpartition("/")[2] in _TOOLS for word in words[:index]) else program
     return None
 
 

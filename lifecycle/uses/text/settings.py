@@ -74,7 +74,7 @@ def _is_written_as_flag(entry: Entry, before: str | None) -> bool:
         return True
     if before is not None and (before.strip("\"'") or entry.key.lower() not in ("", "name")):
         return False
-    return holds_arguments(next((level.key for level in entry.ancestors if level.key), ""))
+    return holds_arguments(next((label_of(level) for level in entry.ancestors if level.key), ""))
 
 
 def _config_settings(kind: Entry, config: ConfigNames) -> Iterator[FoundSetting]:
