@@ -9,6 +9,7 @@ from ...kube.client import METADATA_LIST, Client, Page
 from ...kube.concurrency import for_each
 from ...kube.metadata import PartialObject
 from ...kube.paths import cluster_of, require_single_cluster
+from ...kube.shards import find_shards
 from ..findings import describe_error, error_details
 from . import messages, tenants
 from .definitions import NewCrd, crd_path
@@ -32,7 +33,7 @@ class Migrator:
     async def run(self, client: Client) -> None:
         """Migrate every chosen cluster. `client` is for the server that the kubeconfig points at."""
         if self._settings.all_clusters:
-            for name, shard in (await tenants.find_shards(client)).items():
+            for name, shard in (await find_shards(client)).items():
                 await self._migrate_shard(name, shard)
         else:
             clients = [client.cluster(name) for name in dict.fromkeys(self._settings.clusters)] or [client]

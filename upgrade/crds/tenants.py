@@ -7,7 +7,6 @@ from msgspec import Struct, field
 from ...kube.client import METADATA_LIST, Client
 from ...kube.errors import ApiError
 from ...kube.paths import resource_path
-from ...kube.shards import shard_clients
 from . import messages
 from .definitions import crd_path
 
@@ -51,19 +50,6 @@ class _ApiBinding(_KcpObject):
     """An APIBinding, through which a logical cluster uses the resources of an APIExport."""
 
     status: _ApiBindingStatus = field(default_factory=_ApiBindingStatus)
-
-
-async def find_shards(client: Client) -> dict[str, Client]:
-    """Return a client for each shard, by name. A server that has no Shard API is the only shard, and has no name.
-
-    Only a 404 shows that. A user who is forbidden to list shards may still be looking at one of several.
-    """
-    try:
-        return await shard_clients(client)
-    except ApiError as error:
-        if error.status != 404:
-            raise
-        return {"": client}
 
 
 async def require_cluster_exists(client: Client) -> None:
