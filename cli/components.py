@@ -29,6 +29,5 @@ def changes_lines(changes: "ComponentChanges") -> Iterator[Line]:
 def changes_fields(changes: "ComponentChanges") -> dict[str, object]:
     """Return the fields that a JSON document has for the changes."""
     lists = {"gates": changes.gates, "flags": changes.flags, "plugins": changes.plugins, "configs": changes.configs}
-    return {name: [change._asdict() for change in found] for name, found in lists.items()} | {
-        "unknown": list(changes.unknown)
-    }
+    rows = {name: [change._asdict() for change in found] for name, found in lists.items()}
+    return {**rows, "unknown": list(changes.unknown)}

@@ -1,7 +1,7 @@
 """What the catalog knows about the programs of one release. These types define the files in `data/components`."""
 
 import json
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 from msgspec import Struct
@@ -70,15 +70,14 @@ class ComponentEntry(Struct, frozen=True):
         return _json_lines(msgspec.to_builtins(self), "") + "\n"
 
 
-def _json_lines(value: object, indent: str) -> str:
+def _json_lines(value: Any, indent: str) -> str:
     """Format JSON with a line for each item, except that an object which holds no list takes one line."""
     inner = indent + " "
     text = json.dumps(value)
-    match value:
-        case {**members} if "[" in text:
-            rows = [f"{inner}{json.dumps(key)}: {_json_lines(item, inner)}" for key, item in members.items()]
-        case [*items]:
-            rows = [inner + _json_lines(item, inner) for item in items]
-        case _:
-            return text
+    if text.startswith("["):
+        rows = [inner + _json_lines(item, inner) for item in value]
+    elif text.startswith("{") and "[" in text:
+        rows = [f"{inner}{json.dumps(key)}: {_json_lines(item, inner)}" for key, item in value.items()]
+    else:
+        return text
     return text[0] + "\n" + ",\n".join(rows) + "\n" + indent + text[-1]
