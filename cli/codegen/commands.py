@@ -10,7 +10,6 @@ from .. import findings, output, values
 from ..findings import AllOption, CheckFormat, CheckFormatOption, NewSinceOption, Report, Reporter, ReportOption
 from ..options import DryRun
 from ..output import Format, FormatOption
-from ..signals import cleaning_up_on_sigterm
 from . import text
 
 app = typer.Typer(help="Check generated code, sync copies of upstream code, generate clients.", no_args_is_help=True)
@@ -47,10 +46,9 @@ def constraints(
 
     values.require_fix_for_dry_run(fix, dry_run)
     reporter = Reporter("codegen constraints", style, reports, show_all)
-    with cleaning_up_on_sigterm():
-        result = codegen.check_constraints(
-            Path.cwd(), paths or ["."], fix=fix, dry_run=dry_run, new_since=new_since or None
-        )
+    result = codegen.check_constraints(
+        Path.cwd(), paths or ["."], fix=fix, dry_run=dry_run, new_since=new_since or None
+    )
     reporter.write(Report.of_files(result, count(result.files, "file"), show_diffs=dry_run))
     findings.exit_on_errors(result.findings)
 
@@ -69,8 +67,7 @@ def verify(
     from ... import codegen
 
     reporter = Reporter("codegen verify", style, reports, show_all)
-    with cleaning_up_on_sigterm():
-        result = codegen.verify_generated(Path.cwd(), generators or (), write=write, progress=output.progress)
+    result = codegen.verify_generated(Path.cwd(), generators or (), write=write, progress=output.progress)
     if result.diffs and not write:
         output.progress("`kfork codegen verify --write` applies these changes.")
     reporter.write(Report.of_files(result, count(result.files, "generated file"), show_diffs=not write))

@@ -10,7 +10,6 @@ from .. import output
 from ..findings import AllOption, CheckFormat, CheckFormatOption, NewSinceOption, Reporter, ReportOption
 from ..options import DryRun
 from ..output import Format, FormatOption
-from ..signals import cleaning_up_on_sigterm
 from .check_report import check_report
 
 
@@ -53,15 +52,14 @@ def check(
     from ... import project
 
     reporter = Reporter("check", style, reports, show_all)
-    with cleaning_up_on_sigterm():
-        runs = project.check(
-            Path.cwd(),
-            names or (),
-            skip=skip or (),
-            base=base or None,
-            new_since=new_since or None,
-            progress=output.progress,
-        )
+    runs = project.check(
+        Path.cwd(),
+        names or (),
+        skip=skip or (),
+        base=base or None,
+        new_since=new_since or None,
+        progress=output.progress,
+    )
     reporter.write(check_report(runs))
     outcomes = {run.outcome for run in runs}
     output.exit_if(person_must_act="failed" in outcomes, could_not_run="could-not-run" in outcomes)
