@@ -11,6 +11,7 @@ import typer
 
 from ..core.errors import KforkError, Refusal
 from . import backport, codegen, gc, lifecycle, messages, output, patches, project, rebase, release, upgrade
+from .signals import run_with_cleanup
 
 app = typer.Typer(
     help="Carry a fork of Kubernetes from one upstream release to the next.",
@@ -72,8 +73,13 @@ def demo(
 
 
 def main() -> None:
-    """Run the command line, and turn any failure into an error message and an exit code."""
+    """Run the command line."""
     _configure_streams()
+    run_with_cleanup(_run_command)
+
+
+def _run_command() -> None:
+    """Run the command that the arguments name, and turn any failure into an error message and an exit code."""
     try:
         app(prog_name="kfork")
     except SystemExit as ending:

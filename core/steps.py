@@ -1,13 +1,15 @@
 """Running a command that the user configured, such as a regeneration step, a generator or `--exec`."""
 
 import os
+import selectors
+import signal
 import subprocess
 import sysconfig
 import tempfile
-from collections.abc import Generator, Mapping
-from contextlib import contextmanager
+from collections.abc import Generator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from . import messages
 from .calls import log_command
@@ -16,6 +18,8 @@ from .git import LOCATION_VARIABLES
 from .notes import Note
 
 _STDERR = 2
+# How long an interrupted step has to remove its own files, between SIGTERM and SIGKILL.
+_SECONDS_TO_STOP = 2
 
 
 class StepResult(NamedTuple):
@@ -41,20 +45,47 @@ def run_step(step: Step, root: Path, variables: Mapping[str, str], *, capture: b
     with tempfile.TemporaryFile() as captured:
         destination = captured if capture else _STDERR
         try:
-            with _process_group() as group:
-                code = subprocess.call(
-                    command,
-                    cwd=folder,
-                    env=_environment(folder, variables),
-                    stdin=subprocess.DEVNULL,
-                    stdout=destination,
-                    stderr=destination,
-                    process_group=group,
-                )
+            code = _run_in_group(command, folder, _environment(folder, variables), destination)
         except OSError as error:
             return StepResult(None, b"", messages.COMMAND_NOT_STARTED(reason=error.strerror, program=error.filename))
         captured.seek(0)
         return StepResult(code, captured.read(), _failure(code))
+
+
+def _run_in_group(command: Sequence[str], folder: Path, env: Mapping[str, str], output: IO[bytes] | int) -> int:
+    """Run a command and return its exit code. If kfork is interrupted, first stop the command and its children."""
+    # All of the command's processes inherit one end of this pipe, so the other end shows when the last has gone.
+    reader, writer = os.pipe()
+    with os.fdopen(reader, "rb") as all_ended, os.fdopen(writer, "wb") as inherited, _process_group() as group:
+        process = subprocess.Popen(
+            command,
+            cwd=folder,
+            env=env,
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            process_group=group,
+            pass_fds=(writer,),
+        )
+        try:
+            inherited.close()
+            return process.wait()
+        except BaseException:
+            # The caller is about to delete the folder, in which nothing may still write.
+            for number in (signal.SIGTERM, signal.SIGKILL):
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(group, number)
+                _wait_for_end(all_ended)
+            process.kill()
+            process.wait()
+            raise
+
+
+def _wait_for_end(pipe: IO[bytes]) -> None:
+    """Wait a short while for every writer of a pipe to close it."""
+    with selectors.DefaultSelector() as selector:
+        selector.register(pipe, selectors.EVENT_READ)
+        selector.select(_SECONDS_TO_STOP)
 
 
 def _failure(code: int) -> Note | None:
@@ -75,6 +106,7 @@ def _environment(folder: Path, variables: Mapping[str, str]) -> dict[str, str]:
 @contextmanager
 def _process_group() -> Generator[int]:
     """Make a process group that dies with kfork, however kfork dies, so that no step outlives its run."""
-    with subprocess.Popen(("sh", "-c", "read _ || kill -9 0"), stdin=subprocess.PIPE, process_group=0) as watcher:
+    script = "trap '' TERM; read _ || kill -9 0"
+    with subprocess.Popen(("sh", "-c", script), stdin=subprocess.PIPE, process_group=0) as watcher:
         yield watcher.pid
         watcher.communicate(b"done\n")

@@ -170,8 +170,13 @@ def _unignored_files(root: Path) -> Iterator[str]:
 def temporary_copy(root: Path, include_ignored: Sequence[str]) -> Generator[TemporaryCopy]:
     """Copy the project at `root`, and delete the copy on exit. `include_ignored` has globs of ignored files to copy."""
     root = root.resolve()
-    with tempfile.TemporaryDirectory(prefix="kfork-verify-", ignore_cleanup_errors=True) as folder:
-        # The copy keeps the folder's name, because generators derive import paths from it.
-        copy = TemporaryCopy(root, Path(folder).resolve() / (root.name or "root"))
-        copy.populate(include_ignored)
-        yield copy
+    temporary = tempfile.TemporaryDirectory(prefix="kfork-verify-", ignore_cleanup_errors=True)
+    try:
+        with temporary as folder:
+            # The copy keeps the folder's name, because generators derive import paths from it.
+            copy = TemporaryCopy(root, Path(folder).resolve() / (root.name or "root"))
+            copy.populate(include_ignored)
+            yield copy
+    finally:
+        # Deleting a large tree takes long enough for a signal to interrupt it.
+        temporary.cleanup()
