@@ -36,7 +36,7 @@ def test_init_describes_the_repository_and_its_guesses_are_valid_too(fork):
     settings = parse_settings(text.encode(), "kfork.toml")
     assert (settings.check.series, settings.lifecycle.target, settings.codegen.generator) == (True, "1.30", ())
     assert settings.lifecycle.exclude == ('pkg/my "client"',)
-    uncommented = parse_settings(re.sub(r"(?m)^# (?=\[\[|\w+ = )", "", text).encode(), "kfork.toml")
+    uncommented = parse_settings(re.sub(r"(?m)^# (?=[][ ]|[\w-]+ = )", "", text).encode(), "kfork.toml")
     assert uncommented.codegen.generator[0].run == uncommented.rebase.regenerate[0].run == "make generate"
     ran = kfork(fork.path, "check", "--format=json")
     assert (ran.code, outcomes(ran)) == (1, {"series": "passed", "constraints": "failed", "lifecycle": "passed"})
