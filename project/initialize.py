@@ -16,19 +16,23 @@ def init(folder: Path, *, force: bool = False, dry_run: bool = False) -> InitRes
     The settings are derived from the commit that is checked out. With `force`, an existing kfork.toml is first renamed
     to kfork.toml.orig. With `dry_run`, nothing is written.
 
+    The settings are then tried on the worktree, and the result's `problems` say why `check` fails with them, if it
+    does. None of the project's commands is run.
+
     Raises Refusal if kfork.toml exists without `force`, or if the backup would replace an earlier one. Raises
     KforkError if `folder` is not in a git checkout.
     """
     # This loads `rebase`, `lifecycle` and Jinja2, which the other functions of the package may not need.
     from .propose_settings import propose_settings
+    from .trial import try_unwritten, try_written
 
     with Repository(folder) as repo:
         if repo.root is None:
             raise messages.NO_WORKTREE()
         path = repo.root / FILE_NAME
         text = propose_settings(repo)
-    if dry_run:
-        return InitResult(path, written=False, text=text)
+        if dry_run:
+            return InitResult(path, written=False, text=text, problems=try_unwritten(repo, repo.root, folder, text))
     if os.path.lexists(path):
         backup = path.with_name(f"{FILE_NAME}.orig")
         if not force:
@@ -37,4 +41,4 @@ def init(folder: Path, *, force: bool = False, dry_run: bool = False) -> InitRes
             raise messages.BACKUP_EXISTS(path=os.path.relpath(backup, folder.resolve()))
         path.rename(backup)
     write_atomically(path, text.encode())
-    return InitResult(path, written=True, text=text)
+    return InitResult(path, written=True, text=text, problems=try_written(path.parent, folder))

@@ -13,6 +13,28 @@ SETTINGS_EXIST = ErrorTemplate(
 )
 BACKUP_EXISTS = ErrorTemplate("init-backup-exists", "{path} exists already", "Move that away first.", Refusal)
 
+# The next steps for the checks that fail on what `kfork init` proposes.
+FIX_CONSTRAINTS = NoteTemplate("init-fix-constraints", "Fix: `kfork codegen constraints --fix {root:quoted}`.")
+EXCLUDE_FROM_CONSTRAINTS = NoteTemplate(
+    "init-exclude-from-constraints", "Correct the files, or list them in codegen.constraints.exclude."
+)
+FIX_APIS = NoteTemplate(
+    "init-fix-apis", "Fix: `kfork lifecycle scan --fix {root:quoted}` rewrites uses in {files:count file}."
+)
+WAIVE_APIS = NoteTemplate(
+    "init-waive-apis", "Change the code, or waive what must stay: [[lifecycle.waive]] with a `path` and a `reason`."
+)
+WAIVE_UNREADABLE = NoteTemplate(
+    "init-waive-unreadable", "Correct the files, or waive them: [[lifecycle.waive]] with a `path` and a `reason`."
+)
+TAG_COMMITS = NoteTemplate(
+    "init-tag-commits", "Reword the commits. If they are upstream's, set check.series to upstream's last commit."
+)
+EXPORT_PATCHES = NoteTemplate("init-export-patches", "Export the series again: `kfork patches export DIR --from BASE`.")
+ADOPT_GRADUALLY = NoteTemplate(
+    "init-adopt-gradually", "Or fail only on new findings: `kfork check --new-since REF`, with your main branch as REF."
+)
+
 # kfork check.
 UNKNOWN_CHECK = ErrorTemplate("check-unknown", "there is no check called `{name}`", "The checks are: {known:all}.")
 CHECK_NOT_CONFIGURED = ErrorTemplate(

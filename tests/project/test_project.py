@@ -95,7 +95,7 @@ def test_each_function_finds_the_project_from_a_relative_folder(fork, monkeypatc
     folder, settings = Path(folder), fork.path / "kfork.toml"
     dry_run = project.init(folder, dry_run=True)
     assert (dry_run.path, dry_run.written, settings.exists()) == (settings, False, False)
-    assert project.init(folder) == project.InitResult(settings, True, settings.read_text())
+    assert project.init(folder) == project.InitResult(settings, True, settings.read_text(), dry_run.problems)
     with pytest.raises(Refusal) as refusal:
         project.init(folder)
     assert (refusal.value.code, refusal.value.fields) == ("init-settings-exist", {"path": "../kfork.toml"})
