@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+import tempfile
 import threading
 from collections.abc import Callable
 from types import FrameType
@@ -22,10 +23,10 @@ class _Handler:
 
     def __init__(self) -> None:
         self.received: int | None = None
-        self._is_unwinding = False
+        self.is_unwinding = False
         self._pid = os.getpid()
 
-    def on_signal(self, number: int, _frame: FrameType | None) -> None:
+    def on_signal(self, number: int, frame: FrameType | None) -> None:
         """Start the cleanup, unless it is under way: `timeout` and a closing terminal both signal twice."""
         if os.getpid() != self._pid:
             # A forked worker inherits the handler, but the files are its parent's.
@@ -34,17 +35,32 @@ class _Handler:
             self.received = number
             signal.signal(signal.SIGALRM, lambda _number, _frame: _die_of(number))
             signal.alarm(_MAX_CLEANUP_SECONDS)
-        if not self._is_unwinding:
-            self._is_unwinding = True
-            raise _Terminated
+        if self.is_unwinding:
+            return
+        if _is_removing_folder(frame):
+            # Nothing would finish the removal.
+            self._signal_again()
+            return
+        self.is_unwinding = True
+        raise _Terminated
 
     def on_unraisable(self, unraisable: "sys.UnraisableHookArgs") -> None:
         """Signal again if Python dropped `_Terminated`, as it drops whatever is raised in a `__del__`."""
         if unraisable.exc_type is _Terminated:
-            self._is_unwinding = False
-            threading.Timer(_RETRY_SECONDS, signal.pthread_kill, (threading.get_ident(), self.received)).start()
+            self.is_unwinding = False
+            self._signal_again()
         else:
             sys.__unraisablehook__(unraisable)
+
+    def _signal_again(self) -> None:
+        threading.Timer(_RETRY_SECONDS, signal.pthread_kill, (threading.get_ident(), self.received)).start()
+
+
+def _is_removing_folder(frame: FrameType | None) -> bool:
+    """Return whether a frame, or one of its callers, is removing a temporary folder."""
+    while frame and frame.f_code is not tempfile.TemporaryDirectory[str].cleanup.__code__:
+        frame = frame.f_back
+    return frame is not None
 
 
 def run_with_cleanup(command: Callable[[], None]) -> None:
@@ -66,6 +82,7 @@ def run_with_cleanup(command: Callable[[], None]) -> None:
         if handler.received is None:
             raise
     finally:
+        handler.is_unwinding = True
         if handler.received is not None:
             # A suspended generator, or a folder that no `with` held yet, cleans up only when it is collected.
             gc.collect()

@@ -108,12 +108,12 @@ def test_a_terminated_rebase_leaves_no_folder_and_can_be_finished(repo, marks):
 
 
 PROGRAM = """
-import asyncio, os, pathlib, tempfile, time
+import asyncio, os, pathlib, sys, tempfile, time
 from kfork.cli import signals
 
-def wait():
+def wait(seconds=60):
     pathlib.Path(os.environ["MARKS"], "started").touch()
-    time.sleep(60)
+    time.sleep(seconds)
 
 class Finalised:
     def __del__(self):
@@ -124,6 +124,11 @@ async def task():
 
 async def tasks():
     await asyncio.gather(task(), asyncio.sleep(60), return_exceptions=True)
+
+def remove():
+    with tempfile.TemporaryDirectory() as folder:
+        pathlib.Path(folder, "file").touch()
+        sys.addaudithook(lambda event, args: event == "os.remove" and wait(1))
 
 def hang():
     signals._MAX_CLEANUP_SECONDS = 1
@@ -141,7 +146,9 @@ signals.run_with_cleanup(command)
 """
 
 
-@pytest.mark.parametrize(("place", "left"), [("Finalised()", 0), ("asyncio.run(tasks())", 0), ("hang()", 1)])
+@pytest.mark.parametrize(
+    ("place", "left"), [("Finalised()", 0), ("asyncio.run(tasks())", 0), ("remove()", 0), ("hang()", 1)]
+)
 def test_the_signal_ends_the_process_wherever_it_lands(marks, place, left):
     with started([sys.executable, "-c", PROGRAM.format(place)], marks, marks) as process:
         process.terminate()
