@@ -4,13 +4,14 @@ from ..core.findings import Checked, Finding
 from .checks import check
 from .initialize import init
 from .repository_status import repositories
-from .results import CheckRun, InitResult, RepositoryStatus, StalePin
+from .results import CheckRun, InitProblem, InitResult, RepositoryStatus, StalePin
 from .review_report import rebase_report
 
 __all__ = [
     "CheckRun",
     "Checked",
     "Finding",
+    "InitProblem",
     "InitResult",
     "RepositoryStatus",
     "StalePin",

@@ -7,6 +7,21 @@ from ..core.findings import Checked
 from ..core.notes import Note
 
 
+class InitProblem(NamedTuple):
+    """One cause for which `kfork check` fails with the settings that `init` proposes."""
+
+    check: str
+    # The rule of its findings. It is `check-failed` if the check could not run.
+    rule: str
+    errors: int
+    # The files, relative to the folder that `init` was given. For the series, these are abbreviated commit ids.
+    paths: tuple[str, ...]
+    # The message of the first error, which is about the first path.
+    example: str
+    # What a person can do about it, the best first. If the check could not run, `example` says that.
+    next_steps: tuple[Note, ...]
+
+
 class InitResult(NamedTuple):
     """The kfork.toml that `init` wrote, or would write in a dry run."""
 
@@ -14,6 +29,8 @@ class InitResult(NamedTuple):
     path: Path
     written: bool
     text: str
+    # Empty if `kfork check` passes with it.
+    problems: tuple[InitProblem, ...] = ()
 
 
 class CheckRun(NamedTuple):

@@ -1,6 +1,5 @@
 """The arguments and the exit codes of `kfork init` and `kfork check`."""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
@@ -11,6 +10,7 @@ from ..findings import AllOption, CheckFormat, CheckFormatOption, NewSinceOption
 from ..options import DryRun
 from ..output import Format, FormatOption
 from .check_report import check_report
+from .init_report import write_init_report
 
 
 def init(
@@ -21,14 +21,7 @@ def init(
     """Look at the repository, and write a short kfork.toml for it."""
     from ... import project
 
-    result = project.init(Path.cwd(), force=force, dry_run=dry_run)
-    path = os.path.relpath(result.path)
-    if result.written:
-        output.progress(f"Wrote {path}. Next, run `kfork check`.")
-    if style is Format.JSON:
-        output.result_json({"path": path, "written": result.written, "text": result.text})
-    else:
-        output.result(result.text.splitlines())
+    write_init_report(project.init(Path.cwd(), force=force, dry_run=dry_run), style)
 
 
 def check(
