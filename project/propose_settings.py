@@ -12,11 +12,10 @@ from ..core.config import RebaseSettings
 from ..core.errors import KforkError
 from ..core.formats.templates import environment
 from ..core.git import Repository
-from ..core.go.derived import is_go_module
+from ..core.go.derived import CLIENT_PRODUCERS, is_go_module
 from ..core.go.kubernetes_version import kubernetes_of
 from ..core.versions import release_name
 from ..rebase.internal import MANIFEST_NAME, TagReader, base_of_series, newest_release
-from .proposal.excludes import client_globs
 from .proposal.generator import propose_generator
 from .proposal.inventory import Inventory
 
@@ -34,7 +33,7 @@ def propose_settings(repo: Repository) -> str:
     text = templates.get_template("kfork.toml.j2").render(
         base=base.name if base else None,
         target=_lifecycle_target(repo, tip),
-        clients=client_globs(inventory),
+        has_clients=any(producer.endswith(CLIENT_PRODUCERS) for producer in inventory.producers.values()),
         generator=propose_generator(inventory),
         has_go=any(map(is_go_module, paths)),
         vendoring="hack/update-vendor.sh" in paths,

@@ -25,3 +25,4 @@ class LifecycleSettings(Table, frozen=True):
     target: Text | None = None
     exclude: tuple[Text, ...] = ()
     waive: tuple[Waiver, ...] = ()
+    exclude_generated_clients: bool = False

@@ -42,7 +42,7 @@ class Scanner:
         self._root = project_root(folder)
         self._settings = project_settings(self._root).lifecycle
         self._target = target
-        self._reader = UseReader(ApiNames(target))
+        self._reader = UseReader(ApiNames(target), exclude_generated_clients=self._settings.exclude_generated_clients)
         self._fix = fix
         self._dry_run = dry_run
         self._judge = Judge(target, self._settings.waive)
@@ -73,7 +73,7 @@ class Scanner:
         return self._result, self._coverage
 
     def _list_files(self, name: str) -> Iterator[ScannedFile]:
-        """Yield the files that a path argument stands for. Report an excluded file, and folders that can't be read."""
+        """Yield the files that a path argument stands for. Report the folders that can't be read."""
 
         def report_folder(error: OSError) -> None:
             project_path = error.filename.removeprefix(f"{self._root}/")
@@ -82,9 +82,6 @@ class Scanner:
         for selected in select_files(self._folder, name, lambda _: True, (), report_folder):
             file = ScannedFile(selected.path, selected.inside, is_explicit=selected.asked)
             yield file
-            if file.is_explicit and self._is_excluded(file):
-                details = {"apiVersion": None, "kind": None}
-                self._result.findings.append(Finding("excluded", "note", name, 1, str(messages.EXCLUDED()), details))
             # Git often ignores the packed subcharts that go with a Chart.yaml, but Helm installs them.
             for subchart in () if file.is_explicit or self._is_excluded(file) else packed_subcharts(file.path):
                 path, inside = (each.removesuffix("Chart.yaml") + subchart for each in (file.path, file.project_path))
@@ -92,9 +89,17 @@ class Scanner:
 
     def _is_included(self, file: ScannedFile) -> bool:
         """Return whether a file is to be scanned, and count it if it is not."""
-        is_excluded = self._is_excluded(file)
-        self._coverage.excluded += is_excluded
+        if is_excluded := self._is_excluded(file):
+            self._report_excluded(file)
         return not is_excluded
+
+    def _report_excluded(self, file: ScannedFile) -> None:
+        """Count an excluded file. If the user named it, also say that it was not read."""
+        self._coverage.excluded += 1
+        if file.is_explicit:
+            details = {"apiVersion": None, "kind": None}
+            note = str(messages.EXCLUDED())
+            self._result.findings.append(Finding("excluded", "note", self._shown_path(file.path), 1, note, details))
 
     def _is_excluded(self, file: ScannedFile) -> bool:
         return any(matches_glob(file.project_path, glob) for glob in self._settings.exclude)
@@ -110,6 +115,9 @@ class Scanner:
 
     def _check_file(self, file: ScannedFile, found: FileUses) -> _Findings:
         """Return a finding, or None, for each use of an API. Report the file's settings, and count the file."""
+        if found.is_excluded:
+            self._report_excluded(file)
+            return []
         if found.is_binary:
             self._coverage.binary.append(self._shown_path(file.path))
             return []

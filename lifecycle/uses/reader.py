@@ -11,6 +11,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ...core.files import NotTextError
+from ...core.go.derived import is_generated_client
 from ...core.limits import MAX_SOURCE_BYTES, MIB
 from ...core.notes import Note
 from ...core.sources import read_source
@@ -65,12 +66,15 @@ class FileUses(NamedTuple):
     settings: tuple[SettingUse, ...] = ()
     # Whether it was left alone because it is not text.
     is_binary: bool = False
+    # Whether it was left alone because it is a generated client.
+    is_excluded: bool = False
 
 
 class UseReader:
     """Reads files, and finds the uses of APIs in them."""
 
-    def __init__(self, names: ApiNames) -> None:
+    def __init__(self, names: ApiNames, *, exclude_generated_clients: bool = False) -> None:
+        self._exclude_generated_clients = exclude_generated_clients
         self._finder = UseFinder(names)
 
     def read_all(self, files: Sequence[ScannedFile]) -> Iterator[FileUses]:
@@ -96,6 +100,8 @@ class UseReader:
                 return FileUses([], members=tuple(self._read_archive(file, data)))
             if may_be_binary and _is_binary(data):
                 return FileUses([], is_binary=True)
+            if self._exclude_generated_clients and file.path.endswith(".go") and is_generated_client(file.path, data):
+                return FileUses([], is_excluded=True)
             if len(data) > MAX_SOURCE_BYTES:
                 raise UnreadableSourceError(messages.TOO_LARGE(mebibytes=MAX_SOURCE_BYTES // MIB))
             uses, settings = self._finder.find(

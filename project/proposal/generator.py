@@ -8,10 +8,11 @@ from typing import NamedTuple
 
 from ...core.globs import matches_glob
 from ...core.go import syntax
+from ...core.go.derived import CLIENT_PRODUCERS
 from .crds import own_crds
 from .glob_cover import cover
 from .importers import program_that_imports, tidies_outputs
-from .inventory import CLIENT_PRODUCERS, Inventory, folders_above
+from .inventory import Inventory, folders_above
 from .recipes import Recipes
 
 # kubebuilder's Makefile keeps the CRDs apart, under `manifests`.

@@ -266,7 +266,7 @@ def test_a_cancelled_job_cleans_up(repo, tmp_path):
             assert process.poll() is None
             time.sleep(0.05)
         process.terminate()
-    assert (process.returncode, list(scratch.iterdir())) == (128 + signal.SIGTERM, [])
+    assert (process.returncode, list(scratch.iterdir())) == (-signal.SIGTERM, [])
 
 
 def error_code(folder, ref):

@@ -35,7 +35,7 @@ def test_init_describes_the_repository_and_its_guesses_are_valid_too(fork):
     text = (fork.path / "kfork.toml").read_text()
     settings = parse_settings(text.encode(), "kfork.toml")
     assert (settings.check.series, settings.lifecycle.target, settings.codegen.generator) == (True, "1.30", ())
-    assert settings.lifecycle.exclude == ('pkg/my "client"',)
+    assert settings.lifecycle.exclude_generated_clients
     uncommented = parse_settings(re.sub(r"(?m)^# (?=[][ ]|[\w-]+ = )", "", text).encode(), "kfork.toml")
     assert uncommented.codegen.generator[0].run == uncommented.rebase.regenerate[0].run == "make generate"
     ran = kfork(fork.path, "check", "--format=json")
