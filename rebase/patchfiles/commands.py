@@ -5,7 +5,6 @@ In each, `folder` is any folder of the repository, and `patches` is the folder o
 
 import os
 from collections.abc import Sequence
-from functools import partial
 from pathlib import Path
 
 from ...core.config import RebaseSettings, load_settings
@@ -22,11 +21,12 @@ from ..planning.planner import make_plan
 from . import messages
 from .check import check_series
 from .export import Exporter
-from .folder import LEFT_OUT_RULE, FileProblem, PatchFolder, is_export_file, read_folder
+from .folder import LEFT_OUT_RULE, FileProblem, PatchFolder, read_folder
 from .importing import find_base, import_patches, read_series
 from .linearize import linearize, without_paths
 from .log import find_export_folders, find_patch
 from .manifest import FILE_NAME
+from .own_files import own_paths
 from .results import ExportResult, PatchHistory
 
 
@@ -51,11 +51,13 @@ def export_patches(
             raise messages.NOT_A_FOLDER(path=patches)
         settings = load_settings(repo, tip.commit).rebase
         series, notes = linearize(repo, base.commit, tip.commit, settings)
+        existing = read_folder(repo, path)
         # A fork may commit the export on its own branch, and the patches must not contain themselves.
-        series = without_paths(repo, series, base.commit, partial(is_export_file, repo, path))
+        own = own_paths(repo, existing, (base.commit, *(commit.tree for commit in series)))
+        series = without_paths(repo, series, base.commit, own)
         if not series:
             raise messages.SERIES_EMPTY(base=base.name, branch=tip.name)
-        exporter = Exporter(repo, read_folder(repo, path), base, series, settings)
+        exporter = Exporter(repo, existing, base, series, settings)
         exporter.refuse_foreign_patches()
         if not force:
             exporter.refuse_to_overwrite_edits()

@@ -55,13 +55,13 @@ class Exporter:
             raise messages.HAS_FOREIGN_PATCHES(folder=self._folder.path, files=sorted(foreign))
 
     def refuse_to_overwrite_edits(self) -> None:
-        """Raise a Refusal unless each patch in the folder is as kfork wrote it, or is still in the series."""
-        in_series = {(patch.mail.metadata, lineage.changed_lines(patch.mail)) for patch in self._new_files}
+        """Raise a Refusal unless each patch in the folder is as kfork wrote it, or gives a commit of the series."""
+        commits = [(new.mail, commit) for new, commit in zip(self._new_files, self._series, strict=True)]
         at_risk = set(self._folder.unreadable)
         for patch in self._folder.patches:
             entry = self._old_entries.get(patch.name)
             is_as_exported = entry is not None and entry.digest == patch.digest
-            if not is_as_exported and (patch.mail.metadata, lineage.changed_lines(patch.mail)) not in in_series:
+            if not is_as_exported and not any(self._gives(patch, *commit) for commit in commits):
                 at_risk.add(patch.name)
         if at_risk:
             raise messages.WOULD_OVERWRITE_EDITS(folder=self._folder.path, files=sorted(at_risk))
@@ -117,7 +117,11 @@ class Exporter:
         patches_in_file = [other for other in self._folder.patches if other.name == old.name]
         # The manifest has no place for the options of a series file.
         has_options = old.options.strip is not None or old.options.reverse
-        if len(patches_in_file) > 1 or has_options or old.mail.metadata != new.metadata:
+        return len(patches_in_file) == 1 and not has_options and self._gives(old, new, commit)
+
+    def _gives(self, old: PatchFile, new: Mail, commit: Commit) -> bool:
+        """Return whether an old patch has a commit's author and message, and git makes its very tree from it."""
+        if old.mail.metadata != new.metadata:
             return False
         if old.mail.diff == new.diff:
             return True

@@ -125,13 +125,6 @@ def read_folder(repo: Repository, path: Path) -> PatchFolder:
     return folder
 
 
-def is_export_file(repo: Repository, folder: Path, path: str) -> bool:
-    """Return whether a path of the repository is a patch or the manifest of the export in `folder`."""
-    if repo.root is None or not path.endswith((".patch", FILE_NAME)):
-        return False
-    return (repo.root / path).parent == folder.resolve()
-
-
 def _files_below(folder: Path, prefix: str = "") -> Iterator[str]:
     """Yield the path of each file. A folder that is hidden, linked, closed or named as a patch counts as a file."""
     for child in folder.iterdir():

@@ -18,15 +18,18 @@ from .importing import import_patches
 from .mail import Mail
 from .manifest import HistoryEvent, ManifestBase, ManifestEntry
 
+_HEADERS = (b"rename ", b"new mode ", b"new file mode ")
+
 
 def changed_lines(mail: Mail) -> tuple[bytes, ...]:
     """Return the lines of a diff that say what it does, without context and line numbers.
 
+    They tell which patches are versions of each other, and never that two are equal.
     A binary file is represented by its `index` line, which has the ids of its blobs.
     """
     lines: list[bytes] = []
     for section in mail.diff.split(b"\ndiff --git "):
-        prefixes = (b"index",) if b"\nGIT binary patch\n" in section else (b"+", b"-", b"rename ", b"new mode ")
+        prefixes = (*_HEADERS, b"index") if b"\nGIT binary patch\n" in section else (*_HEADERS, b"+", b"-")
         # "-- " starts the mail's signature.
         lines += (line for line in section.split(b"\n") if line.startswith(prefixes) and line != b"-- ")
     return tuple(lines)

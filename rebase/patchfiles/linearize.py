@@ -1,6 +1,6 @@
 """Rewriting a branch as the linear series of commits that is exported. No ref moves."""
 
-from collections.abc import Callable
+from collections.abc import Set
 from dataclasses import replace
 
 from ...core.config import RebaseSettings
@@ -38,12 +38,10 @@ def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings
     return commits, notes
 
 
-def without_paths(
-    repo: Repository, series: list[Commit], base: str, is_excluded: Callable[[str], bool]
-) -> list[Commit]:
+def without_paths(repo: Repository, series: list[Commit], base: str, excluded: Set[str]) -> list[Commit]:
     """Return a linear series without its changes to the excluded paths, and without commits that changed only those."""
     changed = {path for commit in series for path in repo.diffs.of(commit.id)}
-    as_in_base = {path: repo.objects.file(base, path) for path in changed if is_excluded(path)}
+    as_in_base = {path: repo.objects.file(base, path) for path in changed if path in excluded}
     if not as_in_base:
         return series
     commits: list[Commit] = []

@@ -73,10 +73,13 @@ class Manifest(Struct, frozen=True, kw_only=True):
 def load_manifest(folder: Path) -> Manifest | None:
     """Read and validate a folder's manifest. Return None if it has none."""
     path = folder / FILE_NAME
-    if not path.exists():
-        return None
+    return parse_manifest(read_text(path), path) if path.exists() else None
+
+
+def parse_manifest(content: str | bytes, path: Path) -> Manifest:
+    """Validate the content of a manifest. `path` names it in errors."""
     try:
-        document: Any = json.loads(read_text(path))
+        document: Any = json.loads(content)
         if document["version"] > FORMAT_VERSION:
             raise messages.MANIFEST_TOO_NEW(path=path)
         manifest = msgspec.convert(document, Manifest)

@@ -56,6 +56,9 @@ MAIL_INVALID = NoteTemplate("mail-invalid", "git cannot read it as a mail: {erro
 MAIL_DATE_INVALID = NoteTemplate("mail-date-invalid", "its date, `{date}`, is not valid")
 MAIL_WITHOUT_DIFF = NoteTemplate("mail-without-diff", "it has no unified diff")
 MAIL_LACKS_DIFF = NoteTemplate("mail-lacks-diff", "it lists changed files, but has no diff")
+MAIL_PART_UNREAD = NoteTemplate(
+    "mail-part-unread", "git cannot read its attachment `{name}`. Save that as a plain patch file, or remove it"
+)
 MAIL_HUNK_TOO_LONG = NoteTemplate("mail-hunk-too-long", "a hunk has more lines than its @@ line says, from `{line}`")
 DIFF_CORRUPT = NoteTemplate(
     "diff-corrupt", "it is cut short or damaged. Counting from the start of its diff, git says: {reason}"
@@ -94,6 +97,9 @@ DIFFSTAT_STALE = NoteTemplate("diffstat-stale", "A part may be missing: {differe
 DIFF_LACKS_FILE = NoteTemplate("diff-lacks-file", "It says `{line}`, and has no diff for that file.")
 DIFF_TEXT_IGNORED = NoteTemplate("diff-text-ignored", "The text from `{line}` is in no hunk, and is ignored.")
 DIFF_QUOTED = NoteTemplate("diff-quoted", "A diff above its diffstat is kept in the message, and is not applied.")
+MAIL_PART_WITHOUT_DIFF = NoteTemplate(
+    "mail-part-without-diff", "Its attachment `{name}` has no unified diff, and is not applied."
+)
 NUMBERS_ABSENT = NoteTemplate(
     "patch-numbers-absent", "Its series has {total} patches, and these are absent: {numbers:list}."
 )

@@ -384,3 +384,41 @@ def test_export_leaves_other_files_alone_and_finishes_after_a_kill(repo, out):
     assert (export(repo, out).code, contents(out)) == (0, before)
     Repo(out).write({"mine.patch": "words\n"})
     assert (export(repo, out, "--force").code, (out / "mine.patch").exists()) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b" two\n+added\n", b"+added\n two\n"), (b"new file mode 100644", b"new file mode 100755")],
+    ids=["a line moved", "a mode"],
+)
+def test_an_edit_that_keeps_the_changed_lines_is_not_overwritten(repo, out, old, new):
+    base = repo.commit("base", {"f": "one\ntwo\nthree\n"})
+    repo.commit("add", {"f": "one\ntwo\nadded\nthree\n", "run": "true\n"})
+    export(repo, out, base=base)
+    (patch,) = out.glob("*.patch")
+    patch.write_bytes(patch.read_bytes().replace(old, new))
+    edited = contents(out)
+    assert (export(repo, out, base=base).code, contents(out)) == (1, edited)
+    assert apply(repo, out, base).code == 0
+    assert (export(repo, out, "--branch=new", base=base).code, patch.read_bytes()) == (0, edited[patch.name])
+
+
+def test_a_patch_file_of_the_branch_that_no_export_wrote_is_part_of_the_series(repo):
+    with repo.on("topic", "v1.0.0"):
+        repo.commit("patch a dependency", {"patches/etcd.patch": "for the Dockerfile\n", "Dockerfile": "COPY\n"})
+    assert export(repo, "patches", "--branch=topic").code == 0
+    assert (apply(repo, "patches", "v1.0.0").code, repo.git("diff", "topic", "new")) == (0, "")
+    assert check(repo, "patches", "--branch=topic") == []
+
+
+def test_the_files_of_earlier_exports_stay_out_of_the_series(repo):
+    repo.edit("first", "a.txt", {5: "first"})
+    export(repo, "patches")
+    repo.commit("export")
+    (repo.path / "patches/0001-first.patch").rename(repo.path / "patches/0001-old.patch")
+    manifest = repo.path / "patches/kfork-patches.json"
+    manifest.write_text(manifest.read_text().replace("0001-first", "0001-old"))
+    repo.commit("export again")
+    assert export(repo, "patches").code == 0
+    assert sorted(contents(repo.path / "patches")) == ["0001-first.patch", "kfork-patches.json"]
+    assert check(repo, "patches", "--branch=HEAD") == []

@@ -1,5 +1,8 @@
 """Folders that kfork did not write: mailboxes, quilt series and plain diffs, whole or damaged."""
 
+import gzip
+from email.message import EmailMessage
+
 import pytest
 
 from kfork import rebase
@@ -292,3 +295,32 @@ def test_a_diff_that_edits_a_file_and_then_removes_it_is_an_error(repo, git, com
     repo.git(*command)
     repo.commit("remove")
     assert reason(git, repo.raw("log", "-p", "--reverse", "--format=", "v1.0.0..")) == "diff-removes-edited"
+
+
+def with_attachments(*contents):
+    letter = EmailMessage()
+    letter["From"], letter["Subject"] = "Pat <pat@example.com>", "fixes"
+    letter.set_content("See attached.\n")
+    for number, content in enumerate(contents):
+        kind = {"maintype": "application", "subtype": "octet-stream"} if isinstance(content, bytes) else {}
+        letter.add_attachment(content, filename=f"{number}.patch", **kind)
+    return letter
+
+
+def test_each_attached_diff_is_applied(repo, folder):
+    assert apply(repo, folder, {"1.eml": bytes(with_attachments(A, B.encode()))}) == []
+    assert [repo.line("new", name, 2) for name in ("a.txt", "b.txt")] == ["new", "new"]
+
+
+@pytest.mark.parametrize(
+    "unread",
+    [gzip.compress(A.encode()), A.encode("utf-16"), with_attachments(A.encode())],
+    ids=["compressed", "UTF-16", "in a forwarded mail"],
+)
+def test_an_attachment_that_git_cannot_read_is_an_error(git, unread):
+    assert reason(git, bytes(with_attachments(unread, B))) == "mail-part-unread"
+
+
+def test_an_attachment_without_a_diff_is_named(git):
+    (reading,) = mail.read(git, "1.eml", bytes(with_attachments("Change line 2 of a.txt.\n", B)))
+    assert [(note.code, note.fields) for note in reading.warnings] == [("mail-part-without-diff", {"name": "0.patch"})]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ....core.git import MailError, MailParts, Repository
 from ....core.notes import Note
 from .. import messages
-from . import completeness, dep3
+from . import attachments, completeness, dep3
 from .body import Body, divide
 from .exact import as_exported, exact_copy
 from .headers import SUBJECT_PREFIX, commit_message, git_time, header_value, headers_of, identity
@@ -78,12 +78,13 @@ def _read_one(repo: Repository, name: str, data: bytes, strip: int | None) -> Re
     headers = headers_of(data)
     if "Subject" in headers and ("From" in headers or "Content-Type" in headers):
         parts = repo.mailbox.parts(data)
+        unapplied = attachments.check(data, parts)
         is_from_git = bool(_FORMAT_PATCH_LINE.match(data))
         body = divide(_with_line_feeds(parts.patch), is_from_git=is_from_git)
         if not is_from_git and not parts.patch.startswith(b"---\n"):
             # Nothing marks the end of the message, so its last lines may be meant as the start of the diff.
             body = body._replace(above_diff=parts.message + body.above_diff)
-        reading = _from_mail(data, headers, parts, body)
+        reading = _from_mail(data, headers, parts, body)._replace(warnings=unapplied)
     else:
         body = divide(data, is_from_git=False)
         reading = Reading(_from_quilt_patch(name, body))
@@ -93,7 +94,7 @@ def _read_one(repo: Repository, name: str, data: bytes, strip: int | None) -> Re
         return reading._replace(mail=_empty_commit(reading.mail, body, data))
 
     checked = completeness.check(repo, body, strip)
-    warnings = (*checked.warnings, *([messages.DIFF_QUOTED()] if body.quotes_a_diff else []))
+    warnings = (*reading.warnings, *checked.warnings, *([messages.DIFF_QUOTED()] if body.quotes_a_diff else []))
     mail = (exact_copy(data) or reading.mail)._replace(diff=body.diff.removesuffix(b"\n") + b"\n")
     return Reading(
         mail, None, reading.number, warnings, checked.zero_context, checked.has_its_end, checked.strip, checked.doubts
