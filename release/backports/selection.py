@@ -126,17 +126,26 @@ def _merge_in_log(repo: Repository, number: int) -> Commit:
     """Find the one commit whose subject says that it merges or squashes a pull request."""
     mentions = repo.history.log("--branches", "--remotes", "HEAD", "--fixed-strings", f"--grep=#{number}")
     found = [entry for entry in mentions if own_pull_request(entry.subject) == number]
-    # A copy keeps its origin's subject.
-    found = [entry for entry in found if not PICKED_FROM.search(entry.message)] or found
-    # So does each rebase of a fork's patch.
-    if len(found) > 1 and (head := repo.find("HEAD")):
-        found = [entry for entry in found if repo.history.is_ancestor(entry.id, head)] or found
     if not found:
         raise messages.PULL_NOT_IN_LOG(number=number)
-    if len(found) > 1:
+    # A copy keeps its origin's subject.
+    ids = {entry.id for entry in found}
+    found = [entry for entry in found if ids.isdisjoint(PICKED_FROM.findall(entry.message))]
+    # So does each rebase of a fork's patch. Any of those will do, but only if all make the very same change.
+    head = repo.find("HEAD")
+    found.sort(key=lambda entry: not (head and repo.history.is_ancestor(entry.id, head)))
+    chosen, *others = (repo.objects.commit(entry.id) for entry in found)
+    if not all(_gives(repo, other, chosen) for other in others):
         commits = [f"{short(entry.id)} ({entry.subject})" for entry in found]
         raise messages.PULL_AMBIGUOUS(number=number, commits=commits)
-    return repo.objects.commit(found[0].id)
+    return chosen
+
+
+def _gives(repo: Repository, commit: Commit, other: Commit) -> bool:
+    """Return whether git's replay of a commit on another's first parent gives exactly that other's tree."""
+    parent_tree = repo.objects.parent_tree
+    merge = repo.merges.plain(parent_tree(commit), parent_tree(other), commit.tree)
+    return not merge.conflicts and merge.tree == other.tree
 
 
 def _only(repo: Repository, picks: list[Commit], names: Sequence[str]) -> list[Commit]:
