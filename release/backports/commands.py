@@ -21,6 +21,7 @@ from .planning import branch_name, plan_backport
 from .publishing import Publishing, publish
 from .results import Backport, backport_of, has_nothing_to_pick
 from .selection import select
+from .staleness import checked_against_target
 
 StopAction = Literal["continue", "skip", "abort"]
 
@@ -141,6 +142,10 @@ def _earlier_run(repo: Repository, session: Session, plan: Plan, options: Option
     has_picks = any(patch.action != "drop" for patch in plan.patches)
     if not (has_picks and tip and repo.history.is_ancestor(last.tip, tip)):
         return None
+    pairs = zip(last.plan.patches, plan.patches, strict=True)
+    if wanted := [now.commit for then, now in pairs if then.action == "drop" != now.action]:
+        paths = dict.fromkeys(path for commit in wanted for path in repo.diffs.of(commit))
+        raise messages.TARGET_CHANGED(target=plan.onto.name, paths=list(paths))
     last.tip = tip
     # Its stops are over, but what was left out at them still matters.
     last.notes = [*last.shown_notes, *last.notes, messages.MADE_EARLIER()]
@@ -166,7 +171,8 @@ def _run_and_publish(
 ) -> Backport:
     """Run a command on one target's backport. An error becomes part of its result, so that other targets go on."""
     try:
-        return publish(project, backport_of(project.repo, run(), branch), asked)
+        made = backport_of(project.repo, run(), branch)
+        return publish(project, checked_against_target(project.repo, made), asked)
     except KforkError as error:
         try:
             stopped = session.status()

@@ -28,7 +28,7 @@ PULL_NOT_IN_LOG = ErrorTemplate(
 PULL_AMBIGUOUS = ErrorTemplate(
     "pull-request-ambiguous",
     "several commits say that they merge #{number}: {commits:list}",
-    "Name one, or set GH_TOKEN.",
+    "They make different changes. Name the original, or set GH_TOKEN.",
 )
 ONLY_NOT_SELECTED = ErrorTemplate("only-not-selected", "--only: {name} is not among the commits", "They are {commits}.")
 PATH_NOT_CHANGED = ErrorTemplate(
@@ -44,14 +44,10 @@ CHANGES_NOTHING = NoteTemplate("pick-changes-nothing", "it changes nothing")
 CHANGES_OTHER_PATHS = NoteTemplate("pick-changes-other-paths", "it changes none of the paths")
 PRESENT = NoteTemplate("replay-changes-nothing", "replaying it changes nothing")
 PRESENT_BEFORE_EDITS = NoteTemplate(
-    "replay-changed-nothing-earlier",
-    "{commit:short} made this change, and the branch has edited around it or reworked it, but not undone it",
+    "replay-changed-nothing-earlier", "replaying it on {commit:short} changes nothing, and its lines are as they were"
 )
-PRESENT_ADAPTED = NoteTemplate("adapted-copy", "{commits:short} made it in another form, which the branch still has")
+PRESENT_ADAPTED = NoteTemplate("adapted-copy", "{commits:short} made the same edit, which the branch still has")
 PRESENT_TOGETHER = NoteTemplate("present-as-reworked", "the branch has it as {commits:short} reworked it")
-PRESENT_IN_PLACE = NoteTemplate(
-    "present-in-place", "the branch has its lines, and differs only beside them in {paths:list}"
-)
 PRESENT_BY_DIRECTIVE = NoteTemplate("present-by-directive", "the directives of {paths:list} are the same or newer")
 CANCELLED = NoteTemplate("pick-cancelled", "{commits:short} undoes it, and the branch has none of it")
 DELETED_LINES_MOVED = NoteTemplate(
@@ -59,17 +55,24 @@ DELETED_LINES_MOVED = NoteTemplate(
     "Lines that this removes are elsewhere on the branch, in {paths:list}. If they are the same code, fix it by hand.",
 )
 NEW_CODE_ALTERED = NoteTemplate(
-    "pick-new-code-altered", "The branch lacks some of the code that this adds to {paths:list}, or has it as a comment."
+    "pick-new-code-altered", "The branch has some of the code that this adds to {paths:list} as a comment."
 )
 MODULES_OVERRIDDEN = NoteTemplate(
     "pick-modules-overridden", "The branch does not build this version of {modules:list}. Check its `replace` lines."
 )
 UNDONE = NoteTemplate("change-undone", "The branch had this, but {commits:short} undid some or all of it.")
-COPY_DIFFERS = NoteTemplate("claimed-copy-differs", "{commits:short} says that it was picked from this, but differs.")
+REWORKED = NoteTemplate(
+    "change-reworked",
+    "The branch had this, but {commits:short} changed or moved its lines. If it still holds, leave this out.",
+)
+COPY_DIFFERS = NoteTemplate(
+    "claimed-copy-differs",
+    "{commits:short} looks like a copy, but git can't confirm that it makes this change. If it does, leave this out.",
+)
 NEEDS_A_HAND = ErrorTemplate(
     "backport-needs-a-hand",
-    "picking {commits:short} changes nothing, but the branch is not shown to have it",
-    "Read the note on it, and make the change by hand if the branch needs it.",
+    "picking does not bring all of {commits:short}, and the branch is not shown to have it",
+    "Read any note on it, and make the change by hand if the branch needs it.",
     Refusal,
 )
 
@@ -79,6 +82,12 @@ BRANCH_IN_USE = ErrorTemplate(
     "backport-branch-in-use",
     "another backport is making {branch}",
     "Finish it with `{command}continue`, or give it up with `{command}abort`.",
+    Refusal,
+)
+TARGET_CHANGED = ErrorTemplate(
+    "backport-target-changed",
+    "this backport was begun on an older {target}, and may now lack changes to {paths:list}",
+    "Delete the branch that it made, and run it again.",
     Refusal,
 )
 MADE_EARLIER = NoteTemplate(

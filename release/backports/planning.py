@@ -68,12 +68,14 @@ def _judged(patch: Patch, verdict: Verdict) -> Patch:
         return patch.dropped("reverted" if verdict.is_cancelled else "upstream", verdict.evidence)
     if verdict.moved:
         return patch.noted(messages.DELETED_LINES_MOVED(paths=verdict.moved))
-    if verdict.altered:
-        return patch.noted(messages.NEW_CODE_ALTERED(paths=verdict.altered))
+    if verdict.commented_out:
+        return patch.noted(messages.NEW_CODE_ALTERED(paths=verdict.commented_out))
     if verdict.overridden:
         return patch.noted(messages.MODULES_OVERRIDDEN(modules=verdict.overridden))
     if verdict.undone_by:
         return patch.noted(messages.UNDONE(commits=verdict.undone_by))
+    if verdict.reworked_by:
+        return patch.noted(messages.REWORKED(commits=verdict.reworked_by))
     return patch.noted(messages.COPY_DIFFERS(commits=verdict.claimed_by)) if verdict.claimed_by else patch
 
 

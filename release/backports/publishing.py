@@ -34,7 +34,7 @@ class Publishing(NamedTuple):
 
 def publish(project: Project, made: Backport, asked: Publishing) -> Backport:
     """Push a finished backport and open its pull request, as far as that is asked for. An error joins the result."""
-    if not (made.branch and made.commit and (asked.push or asked.open_pr)):
+    if made.problem or not (made.branch and made.commit and (asked.push or asked.open_pr)):
         return made
     branch = made.branch
     try:

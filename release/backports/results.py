@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...core.errors import KforkError, Refusal
 from ...core.git import Repository
 from ...rebase import Patch, RebaseResult
-from ...rebase.engine import was_skipped
+from ...rebase.engine import was_emptied_by_person, was_skipped
 from . import messages
 from .presence import MissingCommit, missing_commits
 
@@ -68,7 +68,7 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
         pick = repo.objects.commit(stop.commit)
         missing = missing_commits(repo, pick, result.tip or plan.onto.commit, stop.conflicts, plan.origins)
         return replace(made, outcome="conflict", conflicts=stop.conflicts, missing=tuple(missing))
-    if unmended := [patch.commit for patch in picks if _is_unmended(patch)]:
+    if unmended := _unmended(plan.patches, picks):
         made = made.with_error(messages.NEEDS_A_HAND(commits=unmended))
     any_skipped = any(map(was_skipped, picks))
     made_no_commit = result.tip == plan.onto.commit and all(patch.action == "drop" for patch in picks)
@@ -80,7 +80,14 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
     return replace(made, outcome="resolved" if is_resolved else "clean", commit=result.tip)
 
 
-def _is_unmended(patch: Patch) -> bool:
-    """Return whether a pick that the target lacks came to nothing, and was not skipped by a person."""
-    is_emptied = patch.action == "drop" and not was_skipped(patch)
-    return is_emptied and any(kind.matches(note) for kind in _BEYOND_A_REPLAY for note in patch.typed_notes)
+def _unmended(planned: Sequence[Patch], picks: Sequence[Patch]) -> list[str]:
+    """Return the picks that the target is not shown to have, that picking did not bring, and that no person settled."""
+    unmended: list[str] = []
+    for plan, pick in zip(planned, picks, strict=True):
+        # A rule can't show presence. Files that it leaves to a generator or to tidying have a stop of their own.
+        is_emptied = bool(pick.automatic) and has_nothing_to_pick([pick])
+        is_beyond = any(kind.matches(note) for kind in _BEYOND_A_REPLAY for note in plan.typed_notes)
+        is_settled = plan.action == "drop" or pick.by_hand or was_skipped(pick) or was_emptied_by_person(pick)
+        if (is_emptied or is_beyond) and not is_settled:
+            unmended.append(pick.commit)
+    return unmended

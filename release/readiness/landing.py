@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 
 from ...core.errors import KforkError
-from ...core.git import Repository
+from ...core.git import Commit, Repository
 from ...core.github.api import GitHub
 from ...core.github.errors import GitHubError
-from ...core.github.pull_requests import pull_requests
+from ...core.github.pull_requests import PICKED_FROM, pull_requests
 from ...rebase import Ref
+from ..backports.messages import PULL_AMBIGUOUS
 from ..backports.presence import Verdict, judge_picks
 from ..backports.selection import pull_request, select
 from . import messages
@@ -21,13 +22,21 @@ def change_status(repo: Repository, github: GitHub | None, change: int | str, br
     except GitHubError:
         raise
     except KforkError as error:
-        # The original is not in this clone, but the branch may have a commit that says it is a backport of it.
+        # Without the original, nothing can confirm a commit that says it is a backport of it.
         mentions = repo.history.log(branch.commit, "--fixed-strings", f"--grep={change}")
         copy = next((entry for entry in mentions if change in pull_requests(entry)), None)
-        if copy and _is_still_applied(repo, copy.id, branch):
-            return ItemStatus("done", messages.COPY_WITHOUT_ORIGINAL(copy=copy.id))
+        if copy and not PULL_AMBIGUOUS.matches(error):
+            return ItemStatus("unknown", messages.COPY_WITHOUT_ORIGINAL(copy=copy.id))
         return ItemStatus("unknown", messages.NOT_FOUND(cause=error.cause, hint=error.hint))
+    if isinstance(change, int) and github is None and (own := _own_copy(repo, source.picks, branch)):
+        return ItemStatus("unknown", messages.COPY_WITHOUT_ORIGINAL(copy=own))
     return _status_of(list(judge_picks(repo, source, branch.commit).values()))
+
+
+def _own_copy(repo: Repository, picks: Sequence[Commit], branch: Ref) -> str | None:
+    """Return a pick that is the branch's own copy of a commit which is not here, and so can't be judged by itself."""
+    copies = (pick.id for pick in picks if not all(map(repo.find, PICKED_FROM.findall(pick.text))))
+    return next((copy for copy in copies if repo.history.is_ancestor(copy, branch.commit)), None)
 
 
 def _status_of(verdicts: Sequence[Verdict]) -> ItemStatus:
@@ -42,21 +51,17 @@ def _status_of(verdicts: Sequence[Verdict]) -> ItemStatus:
         return ItemStatus("done", messages.PRESENT(evidence=whole.evidence))
     if whole.moved:
         return ItemStatus("missing", messages.MOVED(paths=whole.moved))
-    if whole.altered:
-        return ItemStatus("missing", messages.ALTERED(paths=whole.altered))
+    if whole.commented_out:
+        return ItemStatus("missing", messages.ALTERED(paths=whole.commented_out))
     if whole.overridden:
         return ItemStatus("missing", messages.OVERRIDDEN(modules=whole.overridden))
     if whole.undone_by:
         return ItemStatus("missing", messages.UNDONE(commits=whole.undone_by))
+    if whole.reworked_by:
+        return ItemStatus("missing", messages.REWORKED(commits=whole.reworked_by))
     if whole.claimed_by:
         return ItemStatus("missing", messages.PARTIAL_COPY(copies=whole.claimed_by, paths=whole.lacking))
     # A later commit may conflict only because the first is missing.
     if absent[0].conflicts:
         return ItemStatus("missing", messages.CONFLICTS(paths=absent[0].conflicts))
     return ItemStatus("missing", messages.NOT_APPLIED(paths=whole.unapplied))
-
-
-def _is_still_applied(repo: Repository, commit: str, branch: Ref) -> bool:
-    """Return whether the branch still has the changes of one of its own commits."""
-    verdicts = judge_picks(repo, select(repo, None, [commit]), branch.commit)
-    return bool(verdicts) and all(verdict.is_present for verdict in verdicts.values())

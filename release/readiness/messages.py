@@ -44,16 +44,23 @@ PRESENT = NoteTemplate("release-change-present", "{evidence}")
 EMPTY = NoteTemplate("release-change-empty", "it changes nothing")
 NOT_APPLIED = NoteTemplate("release-change-not-applied", "it would still change {paths:list}")
 CONFLICTS = NoteTemplate("release-change-conflicts", "it conflicts in {paths:list}")
-PARTIAL_COPY = NoteTemplate("release-change-partial-copy", "its copy, {copies:short}, lacks changes to {paths:list}")
+PARTIAL_COPY = NoteTemplate(
+    "release-change-partial-copy",
+    "{copies:short} looks like a copy, but git can't confirm it in {paths:list}; waive this if it will do",
+)
 MOVED = NoteTemplate("release-change-lines-moved", "lines that it deletes are elsewhere in {paths:list}")
-ALTERED = NoteTemplate("release-change-altered", "code that it adds to {paths:list} is changed, gone or commented out")
+ALTERED = NoteTemplate("release-change-altered", "code that it adds to {paths:list} is commented out")
 OVERRIDDEN = NoteTemplate("release-change-overridden", "the branch does not build its version of {modules:list}")
 UNDONE = NoteTemplate("release-change-undone", "the branch had it, but {commits:short} undid some or all of it")
+REWORKED = NoteTemplate(
+    "release-change-reworked",
+    "the branch had it, but {commits:short} changed or moved its lines; waive this if it still holds",
+)
 ADAPTED_COPY = NoteTemplate(
     "release-change-adapted-copy", "it conflicts, but the branch has an adapted copy: {copies:short}"
 )
 COPY_WITHOUT_ORIGINAL = NoteTemplate(
     "release-change-copy-without-original",
-    "{copy:short} says that it backports it; the original is not here to replay",
+    "{copy:short} says that it backports it, but the original is not here; fetch that, or waive this",
 )
 NOT_FOUND = NoteTemplate("release-change-not-found", "{cause}. {hint}")

@@ -126,7 +126,7 @@ def test_no_false_conflict_for_crlf_or_a_moved_file(repo):
 
 @pytest.mark.parametrize(
     ("later", "outcome"),
-    [([], "present"), (["built on"], "present"), (["a.txt line 5"], "clean"), (["a.txt line 5", "other"], "conflict")],
+    [([], "present"), (["built on"], "conflict"), (["a.txt line 5"], "clean"), (["a.txt line 5", "other"], "conflict")],
 )
 def test_presence_is_judged_by_replaying(repo, later, outcome):
     fix = repo.edit("fix", "a.txt", {5: "fixed"})
@@ -137,14 +137,13 @@ def test_presence_is_judged_by_replaying(repo, later, outcome):
     assert pick(repo, fix, dry_run=True).outcome == outcome
 
 
-@pytest.mark.parametrize("is_undone", [True, False])
-def test_an_ancestor_is_present_unless_it_was_undone(repo, is_undone):
-    fix = repo.commit("fix", {"a.txt": repo.edited("a.txt", {5: "fixed"}), "helper": "x"})
-    repo.commit(
-        "next", {"a.txt": repo.edited("a.txt", {5: "a.txt line 5" if is_undone else "inlined"}), "helper": None}
-    )
-    repo.edit("rework", "a.txt", {5: "reworked"})
-    assert pick(repo, fix, to="main", dry_run=True).outcome == ("conflict" if is_undone else "present")
+@pytest.mark.parametrize(
+    ("later", "outcome"), [({6: "beside"}, "present"), ({5: "reworked"}, "conflict"), ({5: "a.txt line 5"}, "clean")]
+)
+def test_an_ancestor_is_present_while_its_lines_are(repo, later, outcome):
+    fix = repo.edit("fix", "a.txt", {5: "fixed"})
+    repo.edit("next", "a.txt", later)
+    assert pick(repo, fix, to="main", dry_run=True).outcome == outcome
 
 
 def test_what_a_merge_driver_discards_is_not_present(repo):
@@ -308,3 +307,51 @@ def test_a_backport_run_again_does_not_pass_a_command_that_never_ran(repo):
         ("clean", None),
         ("failed", "branch-exists"),
     ]
+
+
+@pytest.mark.parametrize("is_whole", [True, False])
+def test_a_pull_request_is_never_taken_from_a_partial_copy_that_is_checked_out(repo, is_whole):
+    files = {name: repo.edited(name, {5: "fixed"}) for name in ("a.txt", "b.txt")}
+    repo.commit("fix (#12)", files)
+    repo.git("switch", "release-2")
+    repo.commit("own", {"own": "x"})
+    repo.commit("fix (#12)", files if is_whole else {"a.txt": files["a.txt"]})
+    repo.configure("[[release.backport]]\npr = 12\n")
+    assert release.status(repo.path, branch="release-2").items[0].state == ("done" if is_whole else "unknown")
+    if is_whole:
+        assert changed(repo, pick(repo, "#12")) == ["a.txt", "b.txt"]
+    else:
+        with pytest.raises(KforkError) as raised:
+            pick(repo, "#12")
+        assert raised.value.code == "pull-request-ambiguous"
+
+
+@pytest.mark.parametrize("is_one_commit", [True, False])
+@pytest.mark.parametrize("is_undone", [True, False])
+def test_an_earlier_branch_stands_only_while_the_target_has_what_it_left_out(repo, is_one_commit, is_undone):
+    if not is_one_commit:
+        repo.edit("one", "a.txt", {5: "one"})
+    repo.edit("two", "a.txt", {5: "one", 20: "two"})
+    with repo.on("release-1"):
+        repo.edit("take", "a.txt", {5: "one"})
+    first = pick(repo, "v1.0.0..main")
+    with repo.on("release-1"):
+        repo.edit("later", "a.txt", {5: "a.txt line 5"} if is_undone else {12: "unrelated"})
+    (again,) = release.backport(repo.path, ["v1.0.0..main"], to=["release-1"])
+    if is_undone:
+        assert again.problem_code == "backport-target-changed"
+        repo.git("branch", "--delete", "--force", first.branch)
+        assert repo.git("diff", "main", pick(repo, "v1.0.0..main").branch) == ""
+    else:
+        assert (again.commit, again.problem) == (first.commit, None)
+
+
+def test_a_target_that_undoes_a_present_commit_during_a_stop_is_noticed(repo, stuck):
+    other = repo.edit("other", "b.txt", {5: "fixed"})
+    with repo.on("release-1"):
+        repo.git("cherry-pick", other)
+    stopped = pick(repo, stuck[1], other)
+    with repo.on("release-1"):
+        repo.git("revert", "HEAD")
+    resolve(stopped.report)
+    assert release.resume_backports(repo.path)[0].problem_code == "backport-target-changed"

@@ -29,10 +29,10 @@ def block(*lines):
 TRAILER = "fix it\n\n(cherry picked from commit {fix})"
 CHECK = ("if user == nil {", "return errNoUser", "}")
 
-# The base, main's version before the fix, the fix, the branch's versions with their messages, and the truth.
-# Lines are separated by a bar.
+# The base, main's version before the fix, the fix, the branch's versions with their messages, and whether it is
+# present. Lines are separated by a bar.
 HISTORIES = {
-    "reworked": ("f(a)", "f(a)", "f(a, fix)", ["f(a, fix)", "f(b, fix)"], True),
+    "reworked": ("f(a)", "f(a)", "f(a, fix)", ["f(a, fix)", "f(b, fix)"], False),
     "reworked, then reverted": ("f(a)", "f(a)", "f(a, fix)", ["f(a, fix)", "f(b, fix)", "f(b)"], False),
     "reverted beside another edit": ("old|x", "old|x", "new|x", ["new|x", "new|y", "old|y"], False),
     "reverted, then rewritten": ("old|x", "old|x", "new|x", ["new|x", "old|y", "other|y"], False),
@@ -43,25 +43,53 @@ HISTORIES = {
     "an added line deleted": ("x", "x", "lock it|free them|x", ["lock it|free them|x", "lock it|x"], False),
     "deleted lines restored": ("leak|x", "leak|x", "x", ["x", "y", "leak|y"], False),
     "a line to delete is only edited": ("leak(a, b)", "leak(a, b)", "", ["leak(a, c)"], False),
-    "the code around it deleted": ("a|b", "a|b", "a|check|b", ["a|check|b", ""], True),
-    "upgraded further": ("v: 1.2.3", "v: 1.2.3", "v: 1.2.4", ["v: 1.2.4", "v: 1.3.0"], True),
+    "the code around it deleted": ("a|b", "a|b", "a|check|b", ["a|check|b", ""], False),
+    "upgraded further": ("v: 1.2.3", "v: 1.2.3", "v: 1.2.4", ["v: 1.2.4", "v: 1.3.0"], False),
     "downgraded": ("v: 1.2.3", "v: 1.2.3", "v: 1.2.9", ["v: 1.2.9", "v: 1.2.5"], False),
-    "squashed with its neighbour": ("old|x", "old|x", "new|x", ["new|y"], True),
-    "adapted without a word": ("f(b)", "f(a)", "f(a, fix)", ["f(b, fix)"], True),
-    "adapted to another spelling": ("v: v1.0", "v: 1.0", "v: 1.1", ["v: v1.1"], True),
-    "adapted with a trailer": ("f(b)", "f(a)", "f(a, fix)", [(TRAILER, "g(b, fix, more)")], True),
-    "adapted with the title": ("f(b)", "f(a)", "f(a, fix)", [("[1.0] fix it (#9)", "g(b, fix, more)")], True),
+    "squashed with its neighbour": ("old|x", "old|x", "new|x", ["new|y"], False),
+    "adapted without a word": ("f(b)", "f(a)", "f(a, fix)", ["f(b, fix)"], False),
+    "adapted to another spelling": ("v: v1.0", "v: 1.0", "v: 1.1", ["v: v1.1"], False),
+    "rewritten under a trailer": ("f(b)", "f(a)", "f(a, fix)", [(TRAILER, "g(b, fix, more)")], False),
+    "rewritten under the title": ("f(b)", "f(a)", "f(a, fix)", [("[1.0] fix it (#9)", "g(b, fix, more)")], False),
     "adapted, then reverted": ("f(b)", "f(a)", "f(a, fix)", [(TRAILER, "g(b, fix, more)"), "f(b)"], False),
     "a trailer on something else": ("f(b)", "f(a)", "f(a, fix)", [(TRAILER, "f(c)")], False),
     "a trailer on the next line": ("one|x", "two|x", "three|x", [(TRAILER, "one|y")], False),
     "a trailer on a part": ("x", "x", "lock it|free them|x", [(TRAILER, "lock it|x")], False),
     "the title on something else": ("v: 1.0", "v: 2.0", "v: 2.1", [("fix it", "v: 1.1")], False),
-    "never lost, beside another line": ("kept|x", "x", "kept|x", ["kept|y"], True),
+    "never lost, beside another line": ("kept|x", "x", "kept|x", ["kept|y"], False),
     "the new line beside the old": ("f(a, b)|x", "f(a, b)|x", "g(c)|x", ["g(c)|f(a, b, d)|x"], False),
     "restored beside a trailer": ("leak|x", "leak|x", "x", ["x", (TRAILER, "y"), "leak|y"], False),
     "the same words at another spot": ("f(a, b)", "f(a, b)", "f(a+1, b)", ["f(a, b+1)"], False),
     "the same value for another key": ("{a: no, b: no}", "{a: no, b: no}", "{a: ok, b: no}", ["{a: no, b: ok}"], False),
     "only a prerelease": ("v: 1.2.3", "v: 1.2.3", "v: 1.3.0", ["v: 1.3.0", "v: 1.3.0-rc.1"], False),
+    "a neighbour edited since": ("w|old|x", "w|old|x", "w|new|x", ["w|new|x", "w|new|y"], True),
+    "enclosed by its neighbours": ("a|b", "a|b", "a|guard|b", ["a|guard|b", "if false {|guard|}"], False),
+    "its call gone elsewhere": ("save|z|k", "save|z|k", "save|if|z|k", ["save|if|z|k", "log|if|z|k|e = save"], False),
+    "the old line back as its neighbour": ("f(x)|b", "f(x)|b", "f(x, y)|b", ["f(x, y)|b", "f(x, y)|n = f(x)"], False),
+    "the title on another call's check": ("notify", "save", "save|check", [("fix it", "notify|check")], False),
+    "a deletion's neighbour edited since": ("leak|x", "leak|x", "x", ["x", "y"], True),
+    "picked beside another line": ("old|y", "old|x", "new|x", [(TRAILER, "new|y")], True),
+    "picked without the line before": ("a|b", "a|x|b", "a|x|new|b", [(TRAILER, "a|new|b")], True),
+    "the same edit with a trailer": ("g(a)", "f(a)", "f(a, fix)", [(TRAILER, "g(a, fix)")], True),
+    "the same edit with the title": ("g(a)", "f(a)", "f(a, fix)", [("[1.0] fix it (#9)", "g(a, fix)")], True),
+    "the same edit, then reverted": ("g(a)", "f(a)", "f(a, fix)", [(TRAILER, "g(a, fix)"), "g(a)"], False),
+    "the same edit to a swapped line": (
+        "w = 1|r = 1;",
+        "r = 1|w = 1",
+        "r = 2|w = 1",
+        [(TRAILER, "w = 2|r = 1;")],
+        False,
+    ),
+    "the same lines for another call": ("save", "save", "save|check", [(TRAILER, "save|notify|check")], False),
+    "the same lines after another call": ("save|notify", "save", "save|check", [(TRAILER, "save|notify|check")], False),
+    "parted from its call": ("save", "save", "save|check", ["save|check", "save|notify|check"], False),
+    "the same words in another order": ("x", "x", "f(a, b)|x", [(TRAILER, "f(b, a)|x")], False),
+    "quotes around another word": ("cp a b", "cp a b", "cp a 'b'", [(TRAILER, "cp 'a' b")], False),
+    "a part of a deletion": ("a|b|c", "a|b|u(c)", "", [(TRAILER, "c")], False),
+    "a part of a comment": ("// os", "// os", "// os !a !b !c", [(TRAILER, "// os !a !b")], False),
+    "a swap undone while edited": ("f(a, b)", "f(a, b)", "f(b, a)", ["f(b, a)", "n = f(a, b)"], False),
+    "a deleted line back as its neighbour": ("leak(a)|x", "leak(a)|x", "x", ["x", "leak(b)"], False),
+    "another indentation": ("a:", "a:", "a:|  b: 1", [(TRAILER, "a:|b: 1")], False),
     "never taken": ("old", "old", "new", ["other"], False),
 }
 
@@ -83,14 +111,15 @@ def test_the_lines_on_the_branch_decide(repo, name):
     assert judged(repo, fix) == is_present
 
 
-def test_lines_that_the_branch_took_and_moved_are_still_there(repo):
+def test_lines_that_the_branch_took_and_moved_are_left_to_a_person(repo):
     """kubernetes-sigs/kubespray#12192, moved by #12221"""
     repo.git("branch", "--force", "release-1", repo.commit("base", {"f": block()}))
     fix = repo.commit("fix", {"f": block(*CHECK)})
     with repo.on("release-1"):
         repo.commit("take", {"f": block(*CHECK)})
         repo.commit("move", {"f": block() + "".join(f"{line}\n" for line in CHECK)})
-    assert judged(repo, fix)
+    assert not judged(repo, fix)
+    assert release.status(repo.path, branch="release-1").items[0].detail_code == "release-change-reworked"
     revert = repo.commit("think again", {"f": block()})
     assert not judged(repo, revert)
     (made,) = release.backport(repo.path, [revert], to=["release-1"], dry_run=True)
@@ -108,7 +137,7 @@ def test_a_new_file_may_move_but_not_go(repo, later, is_present):
     assert judged(repo, fix) == is_present
 
 
-@pytest.mark.parametrize(("later", "is_present"), [(b"\0newer", True), (b"\0oldest", False)])
+@pytest.mark.parametrize(("later", "is_present"), [(b"\0fixed", True), (b"\0newer", False), (b"\0oldest", False)])
 def test_a_binary_file(repo, later, is_present):
     repo.commit("first", {"bin": b"\0oldest"})
     repo.git("branch", "--force", "release-1", repo.commit("second", {"bin": b"\0old"}))
@@ -190,7 +219,7 @@ def test_a_revert_follows_its_commit_across_a_move(repo):
     assert repo.line(made.branch or "release-1", "a.txt", 5) == "a.txt line 5"
 
 
-@pytest.mark.parametrize(("later", "is_present"), [("fix, reworked", True), ("a.txt line 5", False)])
+@pytest.mark.parametrize(("later", "is_present"), [("fix", True), ("fix, reworked", False), ("a.txt line 5", False)])
 def test_a_pull_request_that_the_branch_squashed(repo, later, is_present):
     with repo.on("topic", "main"):
         repo.edit("first", "a.txt", {5: "draft", 20: "more"})
@@ -222,3 +251,30 @@ def test_the_commit_that_undid_it_is_named(repo):
     (note,) = release.backport(repo.path, [fix], to=["release-1"])[0].picks[0].typed_notes
     (item,) = release.status(repo.path, branch="release-1").items
     assert (note.code, note.fields, item.detail_code) == ("change-undone", {"commits": [undo]}, "release-change-undone")
+
+
+def test_commits_on_adjacent_lines_that_the_branch_squashed(repo):
+    for line in (5, 6, 7):
+        repo.edit(f"fix line {line}", "a.txt", {line: f"fixed {line}"})
+    with repo.on("release-1"):
+        repo.edit("squashed", "a.txt", {line: f"fixed {line}" for line in (5, 6, 7)})
+    assert judged(repo, "v1.0.0..main")
+
+
+def test_a_new_file_may_grow_at_its_end(repo):
+    fix = repo.commit("fix", {"new": "one\ntwo\n"})
+    with repo.on("release-1"):
+        repo.git("cherry-pick", fix)
+        repo.commit("more", {"new": "one\ntwo\nthree\n"})
+    assert judged(repo, fix)
+
+
+def test_what_looks_like_a_copy_is_named_and_a_person_may_leave_the_commit_out(repo):
+    fix = repo.edit("fix", "a.txt", {5: "limit(max, min)"})
+    with repo.on("release-1"):
+        copy = repo.edit("[1.0] fix (#9)", "a.txt", {5: "limit(min, max)"})
+    (stopped,) = release.backport(repo.path, [fix], to=["release-1"])
+    (note,) = stopped.picks[0].typed_notes
+    assert (stopped.outcome, note.code, note.fields) == ("conflict", "claimed-copy-differs", {"commits": [copy]})
+    (done,) = release.resume_backports(repo.path, "skip", reason="the copy will do")
+    assert (done.outcome, done.problem) == ("skipped", None)

@@ -6,7 +6,7 @@ branch has the set of fixes that are in effect there. KFORK_PRESENCE_SEEDS sets 
 
 import os
 import random
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import count
 
 import pytest
@@ -39,8 +39,8 @@ class Fix:
     commit: str = ""
     # What the release branch had in each slot where the fix is now in effect.
     taken: dict = field(default_factory=dict)
-    # Whether a commit adapted it and changed the next line too, so that there may be nothing to show it by.
-    is_blurred: bool = False
+    # The slots that have had its very lines since a commit in which their neighbour was still main's.
+    plain: set = field(default_factory=set)
 
     @property
     def is_present(self):
@@ -133,7 +133,6 @@ class History:
 
     def step(self, fixes):
         """Make one commit on the release branch, which may do several things at once."""
-        before = {slot: replace(place) for slot, place in self.release.items()}
         for _ in range(self.rng.choice([1, 1, 2])):
             fix = self.rng.choice(fixes)
             kinds = {"take": 6, "take part": 2, "revert": 2, "revert part": 1, "neighbour": 3, "rename": 0.5}
@@ -148,15 +147,18 @@ class History:
                 self.names[FILES[0]] = "moved.txt"
             self.events.append((kind, fix.title))
         self.commit("release-1", self.message(fix), self.release)
-        for other in fixes:
-            places = [
-                (before[slot], self.release[slot]) for slot in other.taken if other.taken[slot] != other.parts[slot][0]
-            ]
-            other.is_blurred |= any(old.lines != new.lines and old.neighbour != new.neighbour for old, new in places)
+        self.note_plain(fixes)
         if self.rng.random() < 0.25:
             self.rework(fix)
             self.events.append(("rework", fix.title))
             self.commit("release-1", self.rng.choice(["rework", f'Revert "{fix.title}"']), self.release)
+            self.note_plain(fixes)
+
+    def note_plain(self, fixes):
+        for fix in fixes:
+            exact = {slot for slot in fix.taken if self.release[slot].lines == fix.parts[slot][1]}
+            unmoved = {slot for slot in exact if self.release[slot].neighbour == self.main[slot].neighbour}
+            fix.plain = exact & fix.plain | unmoved
 
 
 def verdicts(repo, names):
@@ -165,7 +167,7 @@ def verdicts(repo, names):
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))
-def test_each_fix_is_present_exactly_if_it_is_in_effect(repo, seed):
+def test_each_fix_is_present_only_if_it_is_in_effect_and_always_if_it_was_plainly_taken(repo, seed):
     history = History(repo, seed)
     rng, slots = history.rng, history.rng.sample(SLOTS, len(SLOTS))
     fixes = []
@@ -181,8 +183,9 @@ def test_each_fix_is_present_exactly_if_it_is_in_effect(repo, seed):
     history.write()
 
     found = verdicts(repo, [fix.commit for fix in fixes])
-    expected = [fix.is_present and (found[fix.commit].is_present or not fix.is_blurred) for fix in fixes]
-    assert [found[fix.commit].is_present for fix in fixes] == expected, history.events
+    for fix in fixes:
+        is_plain = fix.plain == fix.parts.keys()
+        assert is_plain <= found[fix.commit].is_present <= fix.is_present, (fix.title, history.events)
 
 
 @pytest.mark.parametrize("seed", range(SEEDS))

@@ -57,12 +57,13 @@ def judge(repo, base, on_main, on_branch):
 
 
 LEFT, ALTERED, OVERRIDDEN = "pick-deleted-lines-moved", "pick-new-code-altered", "pick-modules-overridden"
+REWORKED, UNCONFIRMED = "change-reworked", "claimed-copy-differs"
 
 # The branch's versions, after a base with the line that the fix deletes, and the answer.
 DELETIONS = {
-    "moved within the file": ([moved_down(UNSAFE)], LEFT),
-    "moved to another file": ([moved_out(UNSAFE)], LEFT),
-    "moved and laid out anew": ([moved_out(f"\t{UNSAFE.replace(' =', '   =')} // for now")], LEFT),
+    "moved within the file": ([moved_down(UNSAFE)], UNCONFIRMED),
+    "moved to another file": ([moved_out(UNSAFE)], UNCONFIRMED),
+    "moved and laid out anew": ([moved_out(f"\t{UNSAFE.replace(' =', '   =')} // for now")], UNCONFIRMED),
     "moved alone": ([in_place(first=[UNSAFE])], LEFT),
     "deleted, and back in another file": ([in_place(), moved_out(UNSAFE)], LEFT),
     "deleted": ([in_place()], "present"),
@@ -80,6 +81,14 @@ def test_a_deleted_line_must_be_gone(repo, name):
 def test_a_line_that_main_moved_before_it_deleted_it(repo):
     on_main = [{**in_place(), "b.go": function("X", UNSAFE)}, {"b.go": function("X")}]
     assert judge(repo, {**in_place(UNSAFE), "b.go": function("X")}, on_main, []) == LEFT
+
+
+def test_a_line_that_picking_leaves_is_not_hidden_by_a_file_that_it_changes(repo):
+    repo.git("branch", "--force", "release-1", repo.commit("base", {**in_place(UNSAFE), "b.go": function("X")}))
+    repo.commit("move", {**in_place(), "b.go": function("X", UNSAFE)})
+    fix = repo.commit("fix it", {"b.go": function("X"), "notes.md": "Fixed.\n"})
+    (made,) = release.backport(repo.path, [fix], to=["release-1"])
+    assert (made.problem_code, made.picks[0].typed_notes[0].code) == ("backport-needs-a-hand", LEFT)
 
 
 def test_a_revert_of_a_line_that_the_branch_has_in_another_place(repo):
@@ -115,17 +124,17 @@ def test_a_deleted_marker_must_be_gone(repo):
 
 # The line that the fix adds, the branch's versions after it took that, and the answer.
 ADDITIONS = {
-    "half the condition": (LIMIT, in_place("if req.Size >= max { return errSize }"), ALTERED),
-    "another operator": (LIMIT, in_place(LIMIT.replace(">=", ">")), ALTERED),
-    "moved out without it": (GUARD, moved_out(), ALTERED),
-    "moved down without it": (GUARD, moved_down(), ALTERED),
-    "commented out": (GUARD, in_place(f"// {GUARD}"), ALTERED),
-    "in a block comment": (GUARD, in_place("/*", GUARD, "*/"), ALTERED),
+    "half the condition": (LIMIT, in_place("if req.Size >= max { return errSize }"), REWORKED),
+    "another operator": (LIMIT, in_place(LIMIT.replace(">=", ">")), REWORKED),
+    "moved out without it": (GUARD, moved_out(), REWORKED),
+    "moved down without it": (GUARD, moved_down(), REWORKED),
+    "commented out": (GUARD, in_place(f"// {GUARD}"), REWORKED),
+    "in a block comment": (GUARD, in_place("/*", GUARD, "*/"), REWORKED),
     "its function in a comment": (GUARD, {"a.go": source(f"/*\n{create(GUARD)}*/\n")}, ALTERED),
-    "moved out and commented out": (GUARD, moved_out(f"// {GUARD}"), ALTERED),
-    "moved out with it": (GUARD, moved_out(GUARD), "present"),
-    "with a comment": (GUARD, in_place(f"{GUARD} // CVE"), "present"),
-    "its function deleted": (GUARD, {"a.go": source()}, "present"),
+    "moved out and commented out": (GUARD, moved_out(f"// {GUARD}"), REWORKED),
+    "moved out with it": (GUARD, moved_out(GUARD), REWORKED),
+    "with a comment": (GUARD, in_place(f"{GUARD} // CVE"), REWORKED),
+    "its function deleted": (GUARD, {"a.go": source()}, REWORKED),
 }
 
 
@@ -136,13 +145,13 @@ def test_added_code_must_be_there(repo, name):
 
 
 def test_a_draft_is_not_the_fix(repo):
-    assert judge(repo, in_place(), [in_place(LIMIT)], [in_place("if req.Size > max { return errSize }")]) == ALTERED
+    assert judge(repo, in_place(), [in_place(LIMIT)], [in_place("if req.Size > max { return errSize }")]) == UNCONFIRMED
 
 
 @pytest.mark.parametrize(("name", "comment"), [("a.yaml", "# {}"), ("a.sh", "true # {}"), ("a.xml", "<!-- {} -->")])
 def test_comments_of_other_languages(repo, name, comment):
     before, after, off = ({name: create(*lines)} for lines in ([], [GUARD], [comment.format(GUARD)]))
-    assert judge(repo, before, [after], [after, off]) == ALTERED
+    assert judge(repo, before, [after], [after, off]) == REWORKED
 
 
 @pytest.mark.parametrize(

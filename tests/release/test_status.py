@@ -41,7 +41,8 @@ def test_a_reverted_backport_has_not_landed(repo, is_adapted):
     repo.configure(f'[[release.backport]]\ncommit = "{fix}"\n')
     assert states(repo) == {fix[:10]: "missing"}
     land(repo, fix)
-    assert states(repo) == {fix[:10]: "done"}
+    # Only a person can tell that other words make the same change.
+    assert states(repo) == {fix[:10]: "missing" if is_adapted else "done"}
     with repo.on("release-1"):
         repo.git("revert", "HEAD")
     assert states(repo) == {fix[:10]: "missing"}
@@ -86,12 +87,13 @@ def test_a_partial_backport_has_not_landed(repo, how):
     assert states(repo) == {"#1": "missing"}
 
 
-def test_a_copy_whose_original_is_not_here_counts_until_it_is_undone(repo):
+@pytest.mark.parametrize("message", ["fix (#7) (#8)", f"fix (#7)\n\n(cherry picked from commit {'a' * 40})"])
+def test_a_copy_whose_original_is_not_here_is_named_but_not_trusted(repo, message):
+    with repo.on("release-1"):
+        copy = repo.edit(message, "a.txt", {5: "fixed"})
     repo.configure("[[release.backport]]\npr = 7\n")
-    for text, state in (("fixed", "done"), ("a.txt line 5", "unknown")):
-        with repo.on("release-1"):
-            repo.edit("fix (#7) (#8)" if state == "done" else "roll back", "a.txt", {5: text})
-        assert states(repo) == {"#7": state}
+    (item,) = release.status(repo.path, branch="release-1").items
+    assert (item.state, copy[:10] in item.detail) == ("unknown", True)
 
 
 def test_the_branchs_own_list_the_worst_verdict_and_a_stale_branch_all_block(repo, github):

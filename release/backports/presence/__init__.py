@@ -1,8 +1,8 @@
 """Telling whether a branch has a change, for `backport` and `release status` alike.
 
-Git's replay on the tip decides every file that it can merge. In a file that conflicts, each hunk must have been made by
-a commit of the branch, and not undone since. A message can only say which commit to look at. What passes is
-then checked against the text of the tip alone, which can only take `present` away.
+Only git's merge can say yes: the replay of a hunk changes nothing, on the tip or on an earlier commit since which its
+lines have stayed as they were. A message can only say which commit to try. What passes is then checked against the text
+of the tip alone, which can only say no.
 """
 
 from .missing import MissingCommit, missing_commits

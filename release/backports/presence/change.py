@@ -1,12 +1,12 @@
 """Judging one change against a branch: by git's replay on its tip, and by its history where that is not enough."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import cached_property
 from posixpath import basename
 
 from ....core.git import Commit, Hunk, Repository, Stages
 from ....core.go.derived import MODULE_FILES
-from .claims import Claim
+from .claims import Copies
 from .file_history import FileHistory
 from .go_modules import satisfies, sum_file_of
 from .verdicts import Verdict
@@ -21,14 +21,14 @@ class ChangeOnBranch:
         diff: Callable[[str, str], list[Hunk]],
         change: Commit,
         tip: str,
-        claims: Callable[[], Mapping[str, Claim]],
+        copies: Callable[[], Copies],
     ) -> None:
-        """`diff` compares two blobs. `claims` gives the commits that seem to be copies, and is called lazily."""
+        """`diff` compares two blobs. `copies` gives the commits that look like the change, and is called lazily."""
         self._repo = repo
         self._diff = diff
         self._change = change
         self._tip = repo.objects.commit(tip)
-        self._find_claims = claims
+        self._find_copies = copies
         self._merge = repo.merges.pick(change, self._tip.tree)
 
     def judge(self) -> Verdict:
@@ -40,24 +40,20 @@ class ChangeOnBranch:
         changed = self._repo.diffs.between(tree, merge.tree) if merge.tree != tree else {}
         unapplied = [path for path in changed if path not in merge.conflicts and path not in settled]
         conflicted = [path for path in merge.conflicts if path not in settled]
-        added = [path for path in unapplied if changed[path].old is None]
 
         parts = [Verdict(satisfied=satisfied)]
-        edited = [path for path in unapplied if path not in added]
-        # The new files come last, because their fate depends on that of the others.
-        pending = [*edited, *conflicted, *added]
+        pending = [*unapplied, *conflicted]
         for at, path in enumerate(pending):
             if path in merge.conflicts:
                 part = self._judge_conflict(path)
             else:
-                part = self._judge_added(path, Verdict.of_parts(parts)) if path in added else self._judge_edited(path)
+                part = self._judge_edited(path) if changed[path].old else self._judge_added(path)
             if not part.is_present:
                 left = set(pending[at:])
-                return Verdict(
+                return part._replace(
                     unapplied=tuple(path for path in unapplied if path in left),
                     conflicts=tuple(path for path in conflicted if path in left),
                     lacking=(path,),
-                    undone_by=part.undone_by,
                 )
             parts.append(part)
         return Verdict.of_parts(parts)
@@ -84,15 +80,15 @@ class ChangeOnBranch:
         return self._by_history([path] if path in own_names else [path, *own_names[:1]], stages)
 
     def _judge_edited(self, path: str) -> Verdict:
-        """Judge a file that the replay would edit. It has the change only if the branch took and moved its lines."""
+        """Judge a file that the replay would edit. It lacks the change, and its history can only say why."""
         sides = self._repo.diffs.of(self._change.id).get(path)
         if sides is None:
             return Verdict(lacking=(path,))
         found = self._by_history([path], Stages(sides.old, self._repo.objects.file(self._tip.tree, path), sides.new))
-        return found if found.reworked_by or not found.is_present else Verdict(lacking=(path,))
+        return Verdict(lacking=(path,)) if found.is_present else found
 
-    def _judge_added(self, path: str, others: Verdict) -> Verdict:
-        """Judge a file that the replay would add. The branch may have moved it, or folded it into the other files."""
+    def _judge_added(self, path: str) -> Verdict:
+        """Judge a file that the replay would add. The branch may have taken it, and then renamed it."""
         repo = self._repo
         sides = repo.diffs.of(self._change.id).get(path)
         last = repo.history.first_parents_changing([path], self._tip.id, 1)
@@ -105,14 +101,12 @@ class ChangeOnBranch:
                 [moved_to, path], Stages(None, repo.objects.file(self._tip.tree, moved_to), sides.new)
             )
         had_it = repo.objects.file(before, path) == sides.new
-        if had_it and removal.id in others.reworked_by:
-            return Verdict()
         return Verdict(lacking=(path,), undone_by=(removal.id,) if had_it else ())
 
     def _by_history(self, names: list[str], stages: Stages) -> Verdict:
         if not self._is_about_content(names[0], stages):
             return Verdict(lacking=(names[0],))
-        return FileHistory(self._repo, self._diff, self._tip.id, names, stages).judge(self._unshared, self._claims)
+        return FileHistory(self._repo, self._diff, self._tip.id, names, stages).judge(self._unshared, self._copies)
 
     @cached_property
     def _unshared(self) -> frozenset[str]:
@@ -120,5 +114,5 @@ class ChangeOnBranch:
         return frozenset(self._repo.history.first_parents(self._tip.id, *(f"^{p}" for p in self._change.parents)))
 
     @cached_property
-    def _claims(self) -> Mapping[str, Claim]:
-        return self._find_claims()
+    def _copies(self) -> Copies:
+        return self._find_copies()

@@ -1,7 +1,7 @@
 """Finding the commits of a branch that say they are copies of a change. They are only where to look for it."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,12 +12,13 @@ from ..selection import Selection
 _PREFIXES = re.compile(r"^(?:\[[^\]]*\] *)+")
 
 
-class Claim(NamedTuple):
-    """A commit that seems to be a copy."""
+class Copies(NamedTuple):
+    """The commits of a branch's first-parent line that brought what looks like a copy of a change."""
 
-    commit: str
-    # Whether it names the original, by its id or its pull request. If not, it only has the same title.
-    names_it: bool
+    # Those that name the change, by its id or its pull request.
+    named: Set[str]
+    # Those, and the ones that only have its title.
+    alike: Set[str]
 
 
 class _Index(NamedTuple):
@@ -37,22 +38,20 @@ class Claims:
         self._selection = selection
         self._tip = tip
 
-    def to(self, pick: Commit) -> list[Claim]:
-        """Return the commits that seem to be copies of a pick."""
-        index, pull_of = self._index, self._selection.pull_of
-        named = index.by_origin.get(pick.id, [])
-        number = pull_of.get(pick.id)
-        # Where commits were picked one by one, a pull request's number does not vouch for the rest.
-        if number and not any(other in index.by_origin for other, pull in pull_of.items() if pull == number):
-            named = index.by_pull.get(number, [])
-        titles = dict.fromkeys(_bare(title) for title in (pick.subject, self._selection.title) if title)
-        alike = [commit for title in titles for commit in index.by_title.get(title, []) if commit not in named]
-        return [*(Claim(commit, True) for commit in named), *(Claim(commit, False) for commit in alike)]
+    def to(self, pick: Commit) -> list[str]:
+        """Return the commits that name a pick or its pull request, or have the title of either."""
+        titles = (_bare(title) for title in (pick.subject, self._selection.title) if title)
+        by_title = (commit for title in titles for commit in self._index.by_title.get(title, []))
+        return list(dict.fromkeys((*self._naming(pick), *by_title)))
 
-    def by_first_parent(self, picks: Sequence[Commit]) -> dict[str, Claim]:
-        """Return the claims to some picks, by the commit of the first-parent line that brought each to the branch."""
-        claims = sorted((claim for pick in picks for claim in self.to(pick)), key=lambda claim: claim.names_it)
-        return {self._brought_by(claim.commit): claim for claim in claims}
+    def copies(self, picks: Sequence[Commit]) -> Copies:
+        """Return what looks like a copy of one of some picks."""
+        brought_by = {commit: self._brought_by(commit) for commit in {c for pick in picks for c in self.to(pick)}}
+        return Copies({brought_by[commit] for pick in picks for commit in self._naming(pick)}, {*brought_by.values()})
+
+    def _naming(self, pick: Commit) -> list[str]:
+        by_pull = self._index.by_pull.get(self._selection.pull_of.get(pick.id, 0), [])
+        return [*self._index.by_origin.get(pick.id, []), *by_pull]
 
     @cached_property
     def _index(self) -> _Index:

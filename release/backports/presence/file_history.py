@@ -1,11 +1,14 @@
-"""Showing, from a branch's versions of one file, that it took each hunk of a change and has not undone it."""
+"""Showing, from a branch's versions of one file, that it took each hunk of a change and has kept it."""
 
-from collections.abc import Callable, Mapping, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
+from io import BytesIO
 from typing import NamedTuple
 
 from ....core.git import Entry, Hunk, Repository, Stages
 from . import edits
-from .claims import Claim
+from .adapting import adapted
+from .claims import Copies
+from .text import Text
 from .verdicts import Verdict
 
 # Beyond this many commits to a file, a change to it counts as not shown.
@@ -20,11 +23,12 @@ class _Version(NamedTuple):
     after: str
 
 
-class _Taken(NamedTuple):
-    """The hunks by which a commit of the branch made one hunk of a change. Their new lines are the commit's."""
+class _Edit(NamedTuple):
+    """One hunk of the difference between two blobs."""
 
-    hunks: Sequence[Hunk]
-    is_adapted: bool = False
+    old: str
+    new: str
+    hunk: Hunk
 
 
 class FileHistory:
@@ -38,105 +42,86 @@ class FileHistory:
         self._diff = diff
         self._names = names
         self._is_text = all(side is None or side.is_file for side in stages)
+        self._exists = stages.ours is not None
         self._empty = repo.objects.write("blob", b"")
         self._old, self._now, self._new = map(self._blob, stages)
         self._versions = self._read_versions(tip)
 
-    def judge(self, unshared: Set[str], claims: Mapping[str, Claim]) -> Verdict:
-        """Judge the change to this file. Only `unshared` commits, on which the change does not rest, can take it."""
+    def judge(self, unshared: Set[str], copies: Copies) -> Verdict:
+        """Judge the change to this file.
+
+        Only `unshared` commits, on which the change does not rest, can take it. `copies` are those that look like it.
+        """
         candidates = [at for at, version in enumerate(self._versions) if version.commit in unshared]
         hunks = self._diff(self._old, self._new) if self._is_text else []
         # Git gives no hunks between binary files.
         if not hunks or not self._diff(self._new, self._now):
-            return self._judge_whole(candidates)
+            return Verdict() if self._exists and self._new == self._now else Verdict(lacking=(self._names[0],))
         parts: list[Verdict] = []
         for hunk in hunks:
-            parts.append(self._judge_hunk(hunk, candidates, claims))
+            parts.append(self._judge_edit(_Edit(self._old, self._new, hunk), candidates, copies))
             if not parts[-1].is_present:
                 return parts[-1]
         return Verdict.of_parts(parts)
 
-    def _judge_whole(self, candidates: Sequence[int]) -> Verdict:
-        """Judge a change that has no lines: the branch had that very content, and has not gone back to older one."""
-        taken = next((at for at in candidates if self._versions[at].after == self._new), None)
-        if taken is None:
-            return self._unshown()
-        older = {self._old, *(version.before for version in self._versions[taken:])}
-        undoing = [version.commit for version in self._versions[:taken] if version.after in older]
-        return self._unshown(*undoing[-1:]) if undoing else Verdict(taken_by=(self._versions[taken].commit,))
-
-    def _judge_hunk(self, hunk: Hunk, candidates: Sequence[int], claims: Mapping[str, Claim]) -> Verdict:
-        """Find the newest commit that made a hunk, and see what has become of its lines."""
-        is_lacking = self._lacks(hunk, self._now)
-        if not is_lacking and self._has(hunk, self._now):
+    def _judge_edit(self, edit: _Edit, candidates: Sequence[int], copies: Copies) -> Verdict:
+        """Find the newest commit that has an edit, and see what has become of its lines."""
+        if self._has(edit, self._now):
             return Verdict()
         for at in candidates:
-            commit = self._versions[at].commit
-            if taken := self._taken(hunk, self._versions[at], claims.get(commit)):
-                fate = self._fate(taken.hunks, at)
-                if not fate.is_present:
-                    return fate
-                # A copy's own lines can stand beside those that it should have replaced.
-                if taken.is_adapted and edits.restores(hunk, self._diff(self._new, self._now)):
-                    break
-                if is_lacking and (hunk.removed or not edits.is_moved(hunk.added, self._diff(self._old, self._now))):
-                    break
-                return fate._replace(adapted_by=(commit,)) if taken.is_adapted else fate._replace(taken_by=(commit,))
-        if not is_lacking and edits.is_in_place(hunk, self._diff(self._new, self._now)):
-            return Verdict(in_place=(self._names[0],))
-        return self._unshown()
+            version = self._versions[at]
+            for form in self._forms(edit, version, copies):
+                if not self._has(form, version.after):
+                    continue
+                if not self._stands(form, version.after, self._now):
+                    return self._lost(form, at)
+                return Verdict(taken_by=(version.commit,)) if form is edit else Verdict(adapted_by=(version.commit,))
+        return Verdict(lacking=(self._names[0],))
 
-    def _lacks(self, hunk: Hunk, blob: str) -> bool:
-        """Return whether a blob has the lines that a hunk replaces, and those next to them."""
-        return not edits.touching(self._diff(self._old, blob), hunk.old)
+    def _forms(self, edit: _Edit, version: _Version, copies: Copies) -> Iterator[_Edit]:
+        """Yield the edit and then, for a commit that looks like a copy, the same edit of that commit's parent."""
+        yield edit
+        # An insertion has no lines of its own to show that a commit with the same title is about the same code.
+        if version.commit not in (copies.alike if edit.hunk.removed else copies.named):
+            return
+        place = edits.counterpart(edit.hunk.old, self._diff(edit.old, version.before))
+        if place is None:
+            return
+        own = self._lines(version.before)
+        lines = adapted(self._repo, self._lines(edit.old), self._lines(edit.new), edit.hunk, own, place)
+        if lines is not None and lines != own[place.start : place.stop]:
+            removed, added = (tuple(line.removesuffix(b"\n") for line in side) for side in (_cut(own, place), lines))
+            hunk = Hunk(place, range(place.start, place.start + len(lines)), removed, added)
+            yield _Edit(version.before, self._repo.objects.write("blob", _replaced(own, place, lines)), hunk)
 
-    def _has(self, hunk: Hunk, blob: str) -> bool:
-        """Return whether a blob has the lines that a hunk writes, and those next to them."""
-        return not edits.touching(self._diff(self._new, blob), hunk.new)
+    def _has(self, edit: _Edit, blob: str) -> bool:
+        """Return whether a blob has an edit's lines between the same neighbours, and git's replay changes nothing."""
+        if edits.touching(self._diff(edit.new, blob), edit.hunk.new):
+            return False
+        old, content = self._lines(edit.old), self._repo.objects.read(blob)
+        edited = _replaced(old, edit.hunk.old, _cut(self._lines(edit.new), edit.hunk.new))
+        return self._repo.merges.merge_cleanly(b"".join(old), content, edited) == content
 
-    def _taken(self, hunk: Hunk, version: _Version, claim: Claim | None) -> _Taken | None:
-        """Return how a commit made a hunk, or None if it did not."""
-        since_change = self._diff(self._new, version.after)
-        place = edits.follow(hunk.new, since_change)
-        own = edits.writing(self._diff(version.before, version.after), place)
-        if not own or self._lacks(hunk, version.after):
-            return None
-        is_verbatim = not edits.overlapping(since_change, hunk.new)
-        replaces_enough = sum(len(made.removed) for made in own) >= len(hunk.removed)
-        if is_verbatim and (replaces_enough or self._has(hunk, version.after)):
-            return None if edits.undoes(hunk, since_change) else _Taken([hunk._replace(new=place)])
-        if edits.makes_the_same(hunk, own):
-            return _Taken(own, is_adapted=bool(hunk.added) and not is_verbatim)
-        if claim is None or edits.undoes(hunk, since_change):
-            return None
-        # A deletion leaves no lines of its own, so its place is only that of its neighbours.
-        rewrites_the_place = bool(hunk.added) and all(any(line in made.new for made in own) for line in place)
-        if edits.resembles(hunk, own) or (claim.names_it and rewrites_the_place):
-            return _Taken(own, is_adapted=True)
-        return None
+    def _stands(self, edit: _Edit, had: str, blob: str) -> bool:
+        """Return whether an edit that the blob `had` has is still as it was in a later blob."""
+        later = self._diff(had, blob)
+        hunk = edit.hunk._replace(new=edits.follow(edit.hunk.new, self._diff(edit.new, had)))
+        if blob == self._empty or (had != blob and not later) or not edits.stands(hunk, later, len(self._lines(had))):
+            return False
+        read = self._repo.objects.read
+        return not Text.of(read(blob)).comments_out(Text.of(b"\n".join(hunk.added)).code, Text.of(read(had)))
 
-    def _fate(self, hunks: Sequence[Hunk], taken: int) -> Verdict:
-        """Return what became of a version's hunks. If the tip has them, it does not matter what happened between."""
-        start = self._versions[taken].after
-        to_tip = self._diff(start, self._now)
-        if not any(edits.overlapping(to_tip, hunk.new) or edits.undoes(hunk, to_tip) for hunk in hunks):
-            return Verdict()
-        retired = {line for version in self._versions[taken:] for line in self._lines(version.before)}
-        retired -= self._lines(start)
-        reworking: list[str] = []
-        for version in reversed(self._versions[:taken]):
-            # A file that was there before the change, and is now gone, leaves nothing to fix.
-            if version.after == self._empty != self._old:
-                continue
-            later = self._diff(start, version.after)
-            if any(edits.undoes(hunk, later, retired) for hunk in hunks):
-                return self._unshown(version.commit)
-            if any(edits.overlapping(later, hunk.new) for hunk in hunks):
-                reworking.append(version.commit)
-        return Verdict(reworked_by=tuple(reworking[:1]))
-
-    def _unshown(self, *undone_by: str) -> Verdict:
-        return Verdict(lacking=(self._names[0],), undone_by=undone_by)
+    def _lost(self, edit: _Edit, taken: int) -> Verdict:
+        """Return the verdict on an edit that a version has and the tip does not, with the commit that ended it."""
+        had = self._versions[taken].after
+        later = reversed(self._versions[:taken])
+        commits = [version.commit for version in later if not self._stands(edit, had, version.after)][:1]
+        verdict = Verdict(lacking=(self._names[0],))
+        to_tip = self._diff(edit.old, self._now)
+        is_moved = any(set(edit.hunk.added) <= set(hunk.added) for hunk in to_tip if edit.hunk.added)
+        if edits.touching(to_tip, edit.hunk.old) or is_moved:
+            return verdict._replace(reworked_by=tuple(commits))
+        return verdict._replace(undone_by=tuple(commits))
 
     def _read_versions(self, tip: str) -> list[_Version]:
         """Return the file's versions, newest first."""
@@ -151,5 +136,14 @@ class FileHistory:
     def _blob(self, entry: Entry | None) -> str:
         return entry.id if entry else self._empty
 
-    def _lines(self, blob: str) -> set[bytes]:
-        return set(self._repo.objects.read(blob).split(b"\n"))
+    def _lines(self, blob: str) -> list[bytes]:
+        """Return a blob's lines with their line feeds, split as git splits them."""
+        return BytesIO(self._repo.objects.read(blob)).readlines()
+
+
+def _cut(lines: list[bytes], span: range) -> list[bytes]:
+    return lines[span.start : span.stop]
+
+
+def _replaced(lines: list[bytes], span: range, new: list[bytes]) -> bytes:
+    return b"".join((*lines[: span.start], *new, *lines[span.stop :]))

@@ -1,10 +1,10 @@
 """Judging each commit of a selection, where a later one may rework or revert an earlier one."""
 
-from collections.abc import Mapping, Sequence, Set
+from collections.abc import Callable, Mapping, Sequence, Set
 from dataclasses import replace
 from functools import cache, cached_property, partial
 
-from ....core.git import Changes, Commit, Repository
+from ....core.git import Changes, Commit, Hunk, Repository
 from ..selection import Selection
 from . import edits
 from .change import ChangeOnBranch
@@ -58,17 +58,15 @@ class _Series:
         return self._repo.objects.commit(self._repo.objects.write_commit(pick))
 
     def _judge(self, change: Commit, picks: Sequence[Commit]) -> Verdict:
-        claims = partial(self._claims.by_first_parent, picks)
-        verdict = ChangeOnBranch(self._repo, self._diff, change, self._tip, claims).judge()
-        named = {commit for commit, claim in claims().items() if claim.names_it} if verdict.adapted_by else set[str]()
-        was_taken = bool(verdict.taken_by or verdict.adapted_by) and named.issuperset(verdict.adapted_by)
-        return self._tip_check.confirm(change, verdict, was_taken=was_taken)
+        copies = partial(self._claims.copies, picks)
+        return self._tip_check.confirm(
+            change, ChangeOnBranch(self._repo, self._diff, change, self._tip, copies).judge()
+        )
 
     def _with_claims(self, pick: Commit, verdict: Verdict) -> Verdict:
         if verdict.is_present or verdict.follows:
             return verdict
-        copies = [claim.commit for claim in self._claims.to(pick) if claim.names_it and claim.commit != pick.id]
-        return verdict._replace(claimed_by=tuple(copies))
+        return verdict._replace(claimed_by=tuple(commit for commit in self._claims.to(pick) if commit != pick.id))
 
     def _with_later(self, first: int, later: Mapping[int, Verdict]) -> Verdict | None:
         """Return the verdict on a pick's files as the later picks leave them, if those and the result are present."""
@@ -94,7 +92,7 @@ class _Series:
                 break
             tree = merge.tree
             joined.append(self._picks[at])
-            is_reworked = is_reworked or self._depends(at, first)
+            is_reworked = is_reworked or self._depends(at, first, edits.touching)
             if not is_reworked:
                 continue
             is_cancelled = self._is_reverted(pick, tree)
@@ -129,8 +127,10 @@ class _Series:
                 following[at] = earlier
         return following
 
-    def _depends(self, later: int, earlier: int) -> bool:
-        """Return whether one pick changes lines that another wrote, or moves or deletes a file that it changed."""
+    def _depends(
+        self, later: int, earlier: int, meeting: Callable[[list[Hunk], range], list[Hunk]] = edits.overlapping
+    ) -> bool:
+        """Return whether one pick meets lines that another wrote, or moves or deletes a file that it changed."""
         diff = self._diff
         for path, (old, new) in self._changes[later].items():
             first = self._changes[earlier].get(path) or self._changes[earlier].get(self._name_in(earlier, later, path))
@@ -142,7 +142,7 @@ class _Series:
             if not (written and changed) or (first.old.mode != first.new.mode and old.mode != new.mode):
                 return True
             between = diff(first.new.id, old.id)
-            if any(edits.overlapping(changed, edits.follow(hunk.new, between)) for hunk in written):
+            if any(meeting(changed, edits.follow(hunk.new, between)) for hunk in written):
                 return True
         return False
 

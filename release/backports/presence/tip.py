@@ -1,24 +1,22 @@
-"""The last check of a change that seems present: the tip has its new code, and nowhere the lines that it removes.
+"""The last check of a change that seems present. It can only object.
 
-It reads only the two trees of the change and that of the tip.
+It reads only the two trees of the change and that of the tip, for what git's merge of one file does not see: deleted
+lines that live on elsewhere, new code inside a comment, and a Go module that a `replace` overrides.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Set
 from functools import cached_property
 from posixpath import basename, splitext
 
 from ....core.git import Change, Changes, Commit, Entry, Hunk, Repository
 from ....core.go.derived import MODULE_FILES, SUM_FILES, vendoring_folder
-from . import edits
 from .go_modules import overridden_modules
-from .text import Text
+from .text import TERM, Text
 from .verdicts import Verdict
 
 # Lines that both trees have in more places than this, such as `return err`, do not tell one piece of code from another.
 _MAX_SHARED = 3
-# How many lines on each side of a hunk stand for the code around it.
-_CONTEXT = 3
 
 # Lines that follow each other.
 _Run = tuple[bytes, ...]
@@ -33,13 +31,10 @@ class Tip:
         self._diff = diff
         self._texts: dict[str, Text] = {}
 
-    def confirm(self, change: Commit, verdict: Verdict, *, was_taken: bool) -> Verdict:
-        """Return the verdict, unless it says that the change is present and the tip does not bear that out.
-
-        `was_taken` says that the branch once had the change as written, or has a copy that names it. Other code may
-        then stand in the place of its lines, since a person put it there with the change in view.
-        """
-        return (verdict.is_present and _Check(self, change, was_taken).objection()) or verdict
+    def confirm(self, change: Commit, verdict: Verdict) -> Verdict:
+        """Return the verdict, with what the tip says against the files of the change that seem to need nothing."""
+        objection = _Check(self, change, {*verdict.unapplied, *verdict.conflicts}).objection()
+        return verdict if objection is None else Verdict.of_parts([objection, verdict])
 
     def text(self, entry: Entry | None) -> Text:
         """Return the lines of a file. Anything else has none."""
@@ -60,14 +55,18 @@ class Tip:
 class _Check:
     """One change and the tip. The change's own tree is its result."""
 
-    def __init__(self, tip: Tip, change: Commit, was_taken: bool) -> None:
+    def __init__(self, tip: Tip, change: Commit, picked: Set[str]) -> None:
+        """`picked` are the files to which picking brings the change. They are not checked."""
         self._tip = tip
-        self._was_taken = was_taken
         self._repo = tip.repo
         self._change = change
-        self._changes = _changes_across_renames(tip.repo, change)
         # The files in which the tip differs: `old` is the result's, and `new` the tip's.
         self._differing = tip.repo.diffs.between(change.tree, tip.tree)
+        self._changes = {
+            path: sides
+            for path, sides in _changes_across_renames(tip.repo, change).items()
+            if path not in picked and self._name_on_tip(path) not in picked
+        }
         # Go's own files are judged by what they mean.
         self._hunks = {
             path: tip.hunks(tip.text(old).code, tip.text(new).code)
@@ -80,36 +79,18 @@ class _Check:
         for path in (path for path in self._changes if basename(path) == "go.mod"):
             if modules := overridden_modules(self._repo, self._change, path, self._tip.tree, self._name_on_tip(path)):
                 return Verdict(lacking=(path,), overridden=modules)
-        if altered := next((path for path in self._hunks if not self._has_new_code(path)), None):
-            return Verdict(lacking=(altered,), altered=(altered,))
+        if commented_out := tuple(filter(self._is_commented_out, self._hunks)):
+            return Verdict(lacking=commented_out, commented_out=commented_out)
         moved = tuple(sorted(self._files_with_removed_lines()))
         return Verdict(lacking=moved, moved=moved) if moved else None
 
-    def _has_new_code(self, path: str) -> bool:
-        """Return whether the tip has what each hunk writes: at its place, or moved, unless that place is gone."""
-        written = [hunk for hunk in self._hunks[path] if hunk.added]
-        if not written or path not in self._differing:
-            return True
-        tip, name = self._tip, self._name_on_tip(path)
-        result, now = tip.text(self._changes[path].new), tip.text(self._repo.objects.file(tip.tree, name))
-        later = tip.hunks(result.code, now.code)
-        for hunk in written:
-            place = edits.follow(hunk.new, later)
-            if edits.keeps_terms(hunk, now.code[place.start : place.stop]):
-                continue
-            is_commented_out = any(now.comments.count(line) > result.comments.count(line) for line in hunk.added)
-            if (
-                self._was_taken
-                and not is_commented_out
-                and edits.goes_beyond(hunk, _added(edits.overlapping(later, hunk.new)))
-            ):
-                continue
-            # What has come to the file itself, and then to each other file.
-            arrivals = [(Text((), result.comments), Text(_added(later), now.comments))]
-            arrivals += (texts for other, texts in self._alike(path) if other not in (path, name))
-            if not (_has_moved(hunk, result.code, arrivals) or _is_gone(hunk, result.code, later, arrivals)):
-                return False
-        return True
+    def _is_commented_out(self, path: str) -> bool:
+        """Return whether the tip has code that the change adds to a file as a comment."""
+        tip, added = self._tip, [line for hunk in self._hunks[path] for line in hunk.added]
+        if not added or path not in self._differing:
+            return False
+        now = tip.text(self._repo.objects.file(tip.tree, self._name_on_tip(path)))
+        return now.comments_out(added, tip.text(self._changes[path].new))
 
     def _files_with_removed_lines(self) -> set[str]:
         """Return the files that have lines which the change removes, more often than the result has them there."""
@@ -141,7 +122,7 @@ class _Check:
         runs = {
             old.code[max(at - before, 0) : at + 1 + after]
             for hunk in self._hunks[path]
-            if not edits.rewrites(hunk)
+            if not _rewrites(hunk)
             for at in hunk.old
             for before in (0, 1)
             for after in (0, 1)
@@ -198,31 +179,7 @@ def _count(text: Text, runs: set[_Run], first_lines: set[bytes]) -> Counter[_Run
     return Counter(run for run in found if run in runs)
 
 
-def _added(hunks: Sequence[Hunk]) -> _Run:
-    return tuple(line for hunk in hunks for line in hunk.added)
-
-
-def _has_moved(hunk: Hunk, result: _Run, arrivals: Sequence[tuple[Text, Text]]) -> bool:
-    """Return whether a file has gained a hunk's new lines as they are. One line alone needs one of its neighbours."""
-    start, stop = hunk.new.start, hunk.new.stop
-    runs = [hunk.added] if len(hunk.added) > 1 else [result[max(start - 1, 0) : stop], result[start : stop + 1]]
-
-    def joined(lines: _Run) -> bytes:
-        return b"\n".join((b"", *lines, b""))
-
-    wanted = [joined(run) for run in runs if len(run) > 1]
-    return any(joined(new.code).count(run) > joined(old.code).count(run) for old, new in arrivals for run in wanted)
-
-
-def _is_gone(hunk: Hunk, result: _Run, later: Sequence[Hunk], arrivals: Sequence[tuple[Text, Text]]) -> bool:
-    """Return whether the code around a hunk was deleted with it, and none of it has come elsewhere or to a comment."""
-    start, stop = max(hunk.new.start - 1, 0), min(hunk.new.stop + 1, len(result))
-    deletion = next((made for made in later if made.old.start <= start and stop <= made.old.stop), None)
-    if deletion is None or deletion.added:
-        return False
-    start, stop = max(hunk.new.start - _CONTEXT, deletion.old.start), min(hunk.new.stop + _CONTEXT, deletion.old.stop)
-    return not any(
-        new.code.count(line) > old.code.count(line) or new.comments.count(line) > old.comments.count(line)
-        for old, new in arrivals
-        for line in result[start:stop]
-    )
+def _rewrites(hunk: Hunk) -> bool:
+    """Return whether each line that a hunk removes gives way to another, and these can be told by a new term."""
+    old, new = (Counter(TERM.findall(b" ".join(lines))) for lines in (hunk.removed, hunk.added))
+    return len(hunk.added) >= len(hunk.removed) and bool(new - old)

@@ -18,25 +18,23 @@ class Verdict(NamedTuple):
     conflicts: tuple[str, ...] = ()
     # The branch's files that have lines which the change removes, in a place where a replay leaves them.
     moved: tuple[str, ...] = ()
-    # A file in which the branch seems to have the change, but lacks some of its new code or has it only as a comment.
-    altered: tuple[str, ...] = ()
+    # A file in which the branch has some of the change's new code only as a comment.
+    commented_out: tuple[str, ...] = ()
     # The Go modules that the change updates, and for which the branch builds something else.
     overridden: tuple[str, ...] = ()
     # The branch's commits that undid a part of the change.
     undone_by: tuple[str, ...] = ()
-    # The branch's commits that made a part as it was written.
-    taken_by: tuple[str, ...] = ()
-    # The branch's commits that made a part in another form.
-    adapted_by: tuple[str, ...] = ()
-    # The branch's commits that first changed lines of such a part, without undoing it.
+    # The branch's commits that changed or moved the lines of a part, so that only a person can tell whether it holds.
     reworked_by: tuple[str, ...] = ()
-    # The files that conflict only because the branch differs next to lines that it has as the change writes them.
-    in_place: tuple[str, ...] = ()
+    # The branch's commits that have a part as it was written, and after which only lines next to it changed.
+    taken_by: tuple[str, ...] = ()
+    # The branch's commits that made the same edit to the branch's own version of a part's lines.
+    adapted_by: tuple[str, ...] = ()
     # The go.mod files that require what the change does, or something newer.
     satisfied: tuple[str, ...] = ()
-    # The branch's commits that say they are copies of a change that is not present.
+    # The branch's commits that look like copies of a change that is not present.
     claimed_by: tuple[str, ...] = ()
-    # The later picks that rewrite the change's lines, and together with which it is present.
+    # The later picks that change its lines or those next to them, and together with which it is present.
     together_with: tuple[str, ...] = ()
     # Whether those leave nothing of it.
     is_cancelled: bool = False
@@ -69,6 +67,4 @@ class Verdict(NamedTuple):
             return messages.PRESENT_TOGETHER(commits=self.together_with)
         if self.taken_by:
             return messages.PRESENT_BEFORE_EDITS(commit=self.taken_by[0])
-        if self.in_place:
-            return messages.PRESENT_IN_PLACE(paths=self.in_place)
         return messages.PRESENT_BY_DIRECTIVE(paths=self.satisfied) if self.satisfied else messages.PRESENT()
