@@ -48,8 +48,21 @@ def proof_row(result: RebaseResult, here: Path) -> dict[str, object] | None:
                 "step": removed.step,
                 "lines": removed.lines,
                 "more_lines": removed.more_lines,
+                "extra_lines": removed.extra_lines,
+                "is_upstreams": removed.is_upstreams,
             }
             for removed in proof.overwritten
+        ],
+        "reworked": [
+            {
+                "path": from_here(changed.path, result.root, here),
+                "commit": origins.get(changed.commit, changed.commit),
+                "upstream_commit": changed.upstream_commit,
+                "upstream_subject": changed.upstream_subject,
+                "lines": changed.lines,
+                "more_lines": changed.more_lines,
+            }
+            for changed in proof.reworked
         ],
     }
 
@@ -70,8 +83,22 @@ def proof_lines(
     }
     for removed in proof.overwritten:
         path = from_here(removed.path, result.root, here)
-        yield [Styled(f"The step `{removed.step}` removed lines of {names[removed.commit]} from {path}:", "yellow")]
-        yield from _diff([f"-{line}" for line in removed.lines], removed.more_lines, show_all)
+        owner = result.plan.onto.name if removed.is_upstreams else names[removed.commit]
+        if not removed.step:
+            heading = f"The result does not have these changes of {owner} in {path}:"
+        elif removed.extra_lines:
+            heading = f"The step `{removed.step}` undid changes of {owner} in {path}:"
+        else:
+            heading = f"The step `{removed.step}` removed lines of {owner} from {path}:"
+        yield [Styled(heading, "yellow")]
+        yield from _diff(removed.signed_lines, removed.more_lines, show_all)
+    for changed in proof.reworked:
+        path = from_here(changed.path, result.root, here)
+        heading = f"Upstream took {names[changed.commit]}, but no longer has this part of it in {path}:"
+        yield [Styled(heading, "yellow")]
+        if changed.upstream_commit:
+            yield f"    changed by {short(changed.upstream_commit)} {(changed.upstream_subject or '').strip()}"
+        yield from _diff(changed.lines, changed.more_lines, show_all)
     if not proof.differences:
         if result.plan.fork and result.status != "planned":
             yield f"Proven: {count(proof.files, 'file')} compared with git's own merge, and no difference unexplained."

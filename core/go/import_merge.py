@@ -66,6 +66,8 @@ def repair_imports(base: bytes, ours: bytes, theirs: bytes, merged: bytes) -> by
 def _merge_imports(base: SplitFile, ours: SplitFile, theirs: SplitFile, merged_rest: bytes) -> _Imports | None:
     """Return the imports that the merged file needs, or None if the two sides contradict each other."""
     in_base, in_ours, in_theirs = base.imports, ours.imports, theirs.imports
+    if _may_revive(in_base, in_ours, in_theirs):
+        return None
     merged: _Imports = {}
     # Each import that one side removed, with the side that still has it.
     removed: list[tuple[ImportSpec, SplitFile]] = []
@@ -92,6 +94,15 @@ def _merge_imports(base: SplitFile, ours: SplitFile, theirs: SplitFile, merged_r
     if any(_clash(our_spec, their_spec) for our_spec in only_ours for their_spec in only_theirs):
         return None
     return merged
+
+
+def _may_revive(base: _Imports, ours: _Imports, theirs: _Imports) -> bool:
+    """Return whether both sides removed a blank import, and one added another, which may be the same at a new path.
+
+    No code refers to a blank import, so nothing shows whether the side that only removed it would want the new one.
+    """
+    old, our, their = ({spec.path for spec in side.values() if spec.alias == "_"} for side in (base, ours, theirs))
+    return bool(old - our - their) and our - old != their - old
 
 
 def _still_needed(

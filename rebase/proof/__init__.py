@@ -2,7 +2,8 @@
 
 Git merges the fork's whole change onto the new base in one step, which gives the expected tree (`expected.py`). Each
 line by which the result differs from that goes into a ledger (`ledger.py`), and the modules of `causes/` strike out
-the lines that they can account for. What is left is unexplained (`differences.py`).
+the lines that they can account for. What is left is unexplained (`differences.py`). Whatever a cause
+excuses, a change that the result does not have is still named (`overwritten.py` and `reworked.py`).
 
 The planner and the conflict rules are what is being checked, so none of their code is used here.
 """
@@ -23,7 +24,7 @@ from .lines import (
     total,
     words,
 )
-from .model import Difference, OverwrittenLines, Proof
+from .model import Difference, OverwrittenLines, Proof, ReworkedLines
 from .prove import compare, prove
 from .revived import revived_lines
 
@@ -36,6 +37,7 @@ __all__ = [
     "LineReader",
     "OverwrittenLines",
     "Proof",
+    "ReworkedLines",
     "compare",
     "dead_replacements",
     "delta",

@@ -44,6 +44,12 @@ class Claim(NamedTuple):
         return self.plan.fork_point if self.plan.fork else self.plan.onto.commit
 
     @property
+    def parting(self) -> str:
+        """The commit since which upstream, or the target of single commits, has gone its own way."""
+        excluded = (revision[1:] for revision in self.plan.upstream_range if revision.startswith("^"))
+        return self.start if self.plan.fork else next(excluded, self.start)
+
+    @property
     def live_patches(self) -> list[Patch]:
         """The patches that are part of the fork's tree."""
         return [patch for patch in self.patches if patch.reason != "superseded"]

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from ...core.go import mod as gomod
 from ...core.go.derived import is_derived
 from .claim import Claim
-from .expected import fork_changes
 from .ledger import Ledger
 from .lines import is_module_file
 
@@ -31,7 +30,7 @@ def dead_replacements(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, bytes
     """Yield each go.mod of the result with each directive of one side that the other side's have made useless."""
     changed = (path for path in ledger.expected.changed if is_module_file(path) and not is_derived(path))
     paths = sorted({join(dirname(path), "go.mod") for path in changed})
-    for before, after in fork_changes(ledger.repo, claim) if paths else ():
+    for before, after in ledger.expected.merged if paths else ():
         for path in paths:
             trees = (before, after, claim.plan.onto.commit, claim.result)
             old, fork, upstream, result = (_read(ledger, tree, path) for tree in trees)

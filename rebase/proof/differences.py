@@ -3,16 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from ...core.go.derived import is_derived
 from . import vendor_edits
 from .claim import Claim
 from .dead_replacements import dead_replacements
 from .ledger import Account, Ledger
-from .lines import Delta, Lines, delta, display, hunks, is_module_file, is_significant
-from .model import Difference, DifferenceKind, OverwrittenLines
+from .lines import Delta, Lines, excerpt, hunks, is_significant
+from .model import Difference, DifferenceKind
 from .revived import revived_lines
-
-_MAX_LINES = 200
 
 
 def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
@@ -23,9 +20,8 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
         elif account.has_unexplained_order():
             yield _difference(ledger, claim, account.path, "order", _diff(account))
     for revived in revived_lines(ledger, claim):
-        lines = tuple(f"+{display(line)}" for line in revived.lines)
-        shown = lines[:_MAX_LINES]
-        yield Difference(revived.path, "revived", shown, len(lines) - len(shown), (revived.patch,))
+        shown, more = excerpt(revived.lines, "+" * len(revived.lines))
+        yield Difference(revived.path, "revived", shown, more, (revived.patch,))
     for path, line in dead_replacements(ledger, claim):
         yield _difference(ledger, claim, path, "dead-replace", [("-", line)])
     for path, balance in vendor_edits.lost_edits(ledger.repo, claim):
@@ -37,9 +33,9 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
 def _difference(
     ledger: Ledger, claim: Claim, path: str, kind: DifferenceKind, lines: list[tuple[str, bytes]]
 ) -> Difference:
-    shown = tuple(sign + display(line) for sign, line in lines[:_MAX_LINES])
+    shown, more = excerpt([line for _, line in lines], [sign for sign, _ in lines])
     writers = _writers(ledger, claim, path, {line for _, line in lines})
-    return Difference(path, kind, shown, len(lines) - len(shown), writers)
+    return Difference(path, kind, shown, more, writers)
 
 
 def _in_file_order(account: Account) -> list[tuple[str, bytes]]:
@@ -83,36 +79,3 @@ def _writers(ledger: Ledger, claim: Claim, path: str, lines: set[bytes]) -> tupl
         if any(not significant.isdisjoint(ledger.reader.delta(name, changes[name])) for name in names):
             writing.append(patch.commit)
     return tuple(writing or changing)
-
-
-def overwritten_lines(ledger: Ledger, claim: Claim) -> Iterator[OverwrittenLines]:
-    """Yield the lines that a carried patch added, that a step then removed, and that the result lacks."""
-    repo, reader = ledger.repo, ledger.reader
-    carried = [patch for patch in claim.patches if patch.action != "drop"]
-    for edit in claim.edits:
-        made = repo.diffs.between(edit.before, edit.after) if edit.maker == "step" else {}
-        for path in sorted(path for path, change in made.items() if change.old and not is_derived(path)):
-            names = path, ledger.first_name(claim.start, edit.before, path)
-            for patch in carried:
-                changes = repo.diffs.of(patch.commit)
-                if (name := next((name for name in names if name in changes), None)) is None:
-                    continue
-                before, result = reader.of(path, made[path].old), reader.at(claim.result, path)
-                by_step, since = reader.delta(path, made[path]), delta(before, result)
-                added = reader.delta(name, changes[name])
-                lines = [
-                    display(line)
-                    for line in dict.fromkeys(before)
-                    if added.get(line, 0) > 0 > max(by_step.get(line, 0), since.get(line, 0))
-                    if _is_worth_naming(path, line, result)
-                ]
-                if lines:
-                    shown = tuple(lines[:_MAX_LINES])
-                    yield OverwrittenLines(path, patch.commit, edit.step, shown, len(lines) - len(shown))
-
-
-def _is_worth_naming(path: str, line: bytes, result: Lines) -> bool:
-    """Return whether a removed line matters. Punctuation does not, nor a requirement that has another version now."""
-    if is_module_file(path) and line.startswith(b"require "):
-        return not any(other.startswith(line.rpartition(b" ")[0] + b" ") for other in result)
-    return is_significant(line)

@@ -30,13 +30,15 @@ class Expected(NamedTuple):
     whole_files: dict[str, list[Stages]]
     # The paths that the fork changes.
     changed: set[str]
+    # The trees before and after each change that was merged, in order.
+    merged: list[tuple[str, str]]
 
 
 def expected_tree(repo: Repository, claim: Claim, left_out: Set[str]) -> Expected:
     """Merge the change that the patches make onto the new base. People chose to drop the patches `left_out`."""
     tree = repo.objects.commit(claim.plan.onto.commit).tree
-    expected = Expected(tree, {}, {}, set())
-    for before, after in fork_changes(repo, claim):
+    expected = Expected(tree, {}, {}, set(), _fork_changes(repo, claim))
+    for before, after in expected.merged:
         changes = repo.diffs.between(before, after)
         expected.changed.update(changes)
         if unwanted := _dropped_vendoring(repo, claim, changes, left_out):
@@ -59,7 +61,7 @@ def expected_tree(repo: Repository, claim: Claim, left_out: Set[str]) -> Expecte
     return expected._replace(tree=tree)
 
 
-def fork_changes(repo: Repository, claim: Claim) -> list[tuple[str, str]]:
+def _fork_changes(repo: Repository, claim: Claim) -> list[tuple[str, str]]:
     """Return the trees before and after each change that is to be merged, in order.
 
     A fork is one change. Of single commits, each run that was made one on top of the other is one, except that a
@@ -68,7 +70,7 @@ def fork_changes(repo: Repository, claim: Claim) -> list[tuple[str, str]]:
     """
     objects, plan = repo.objects, claim.plan
     if plan.fork:
-        return [(objects.commit(plan.fork_point).tree, objects.commit(plan.branch.commit).tree)]
+        return [(_shared_tree(repo, claim), objects.commit(plan.branch.commit).tree)]
     changes: list[tuple[str, str]] = []
     may_extend = False
     for planned, patch in zip(plan.patches, claim.patches, strict=True):
@@ -82,6 +84,24 @@ def fork_changes(repo: Repository, claim: Claim) -> list[tuple[str, str]]:
         changes.append((before, commit.tree))
         may_extend = patch.action != "drop"
     return changes
+
+
+def _shared_tree(repo: Repository, claim: Claim) -> str:
+    """Return the fork point's tree, with the branches that both the fork and upstream have merged since.
+
+    Git does the same where two commits have several merge bases. A base that conflicts is left out.
+    """
+    plan, history, objects = claim.plan, repo.history, repo.objects
+    tree = objects.commit(plan.fork_point).tree
+    # The commits of such a branch are among the patches, as upstream's.
+    if not any(patch.reason == "upstream" for patch in plan.patches):
+        return tree
+    for other in history.merge_bases(plan.branch.commit, plan.onto.commit):
+        bases = history.merge_bases(plan.fork_point, other) if other != plan.fork_point else []
+        if bases and other not in bases:
+            merge = repo.merges.plain(objects.commit(bases[0]).tree, tree, objects.commit(other).tree)
+            tree = tree if merge.conflicts else merge.tree
+    return tree
 
 
 def _dropped_vendoring(repo: Repository, claim: Claim, changes: Changes, left_out: Set[str]) -> dict[str, Entry | None]:

@@ -147,6 +147,7 @@ class Ledger:
         self._vanished: dict[str, dict[bytes, list[str]]] = {}
         self._go_vendors: dict[str, bool] = {}
         self._first_names: dict[tuple[str, str], dict[str, str]] = {}
+        self._histories: dict[tuple[str, ...], tuple[set[str], list[str]]] = {}
         changes = repo.diffs.between(expected.tree, result) if expected.tree != result else {}
         for path in (expected.clashes.keys() | expected.whole_files.keys()) - changes.keys():
             entry = repo.objects.file(result, path)
@@ -167,6 +168,16 @@ class Ledger:
             renames = self.repo.diffs.renames(start, tree, skipped_folder="vendor")
             self._first_names[start, tree] = {new: old for old, new in renames.items()}
         return self._first_names[start, tree].get(path, path)
+
+    def commits_changing(self, paths: Collection[str], *revisions: str) -> list[str]:
+        """Return the commits that change any of the paths, oldest first, among others that were asked for before."""
+        known, commits = self._histories.get(revisions, (set[str](), list[str]()))
+        if not known.issuperset(paths):
+            known = known.union(paths)
+            commits = self.repo.history.commits_changing_any(sorted(known), *revisions)
+            self.repo.diffs.load(commits)
+            self._histories[revisions] = known, commits
+        return commits
 
     def open_accounts(self) -> list[Account]:
         """Return the accounts that have unexplained lines."""

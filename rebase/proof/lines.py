@@ -26,6 +26,7 @@ _PROPERTY = b"\0"
 EXISTS = _PROPERTY + b"the file"
 
 _CACHED_FILES = 2048
+_MAX_SHOWN = 200
 _ORDINARY_MODE = "100644"
 _SPACES = re.compile(rb"  +")
 _IMPORT = re.compile(rb'(?:import |\t)(?:(?!return )[\w.]+ )?"[\w./~-]+"')
@@ -199,3 +200,9 @@ def display(line: bytes) -> str:
     """Return a line as text for a person. A property is in parentheses."""
     text = line.decode(errors="replace")
     return f"({text[1:]})" if is_property(line) else text
+
+
+def excerpt(lines: Lines, signs: Sequence[str] | None = None) -> tuple[tuple[str, ...], int]:
+    """Return the first of some lines as text, each behind its sign if there are `signs`, and how many are left out."""
+    shown = tuple((signs[at] if signs else "") + display(line) for at, line in enumerate(lines[:_MAX_SHOWN]))
+    return shown, len(lines) - len(shown)

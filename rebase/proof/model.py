@@ -25,12 +25,36 @@ class Difference(Struct, frozen=True):
 
 
 class OverwrittenLines(Struct, frozen=True):
-    """Lines that a patch added to one file, and that a regeneration step then removed."""
+    """The part of a patch's change to one file, or of upstream's, that the result does not have, with a cause."""
+
+    path: str
+    # The patch, or the new base if the change is upstream's.
+    commit: str
+    # The regeneration step that did it. Empty if none changed the file.
+    step: str
+    # The lines that are gone. A long list is cut.
+    lines: tuple[str, ...]
+    # How many lines were cut, of both lists.
+    more_lines: int = 0
+    # The deleted lines that are back, and the versions that stand in place of those in `lines`.
+    extra_lines: tuple[str, ...] = ()
+    is_upstreams: bool = False
+
+    @property
+    def signed_lines(self) -> tuple[str, ...]:
+        """The lines that are gone behind a -, and the extra ones behind a +."""
+        return (*(f"-{line}" for line in self.lines), *(f"+{line}" for line in self.extra_lines))
+
+
+class ReworkedLines(Struct, frozen=True):
+    """The part of a patch's change to one file that the new base does not have, although upstream took the patch."""
 
     path: str
     commit: str
-    step: str
-    # A long list is cut.
+    # The last of upstream's commits that changed those lines, if one can be told.
+    upstream_commit: str | None
+    upstream_subject: str | None
+    # Each starts with a - if it is gone, or with a + if the patch deleted it and it is back. A long list is cut.
     lines: tuple[str, ...]
     more_lines: int = 0
 
@@ -44,6 +68,7 @@ class Proof(Struct, frozen=True):
     overwritten: tuple[OverwrittenLines, ...] = ()
     # The reason that a person gave for accepting the differences, if one did.
     accepted: str | None = None
+    reworked: tuple[ReworkedLines, ...] = ()
 
     @property
     def unexplained(self) -> list[str]:

@@ -7,10 +7,12 @@ from ...core.go.derived import is_derived
 from ..model import Patch
 from .causes import generators, go_modules, moves, people, rules, upstream
 from .claim import Claim
-from .differences import differences, overwritten_lines
+from .differences import differences
 from .expected import expected_tree
 from .ledger import Ledger
 from .model import Proof
+from .overwritten import overwritten_lines
+from .reworked import reworked_lines
 
 
 def prove(repo: Repository, claim: Claim) -> Proof:
@@ -20,6 +22,7 @@ def prove(repo: Repository, claim: Claim) -> Proof:
         files=len(ledger.expected.changed | ledger.accounts.keys()),
         differences=tuple(differences(ledger, claim)),
         overwritten=tuple(overwritten_lines(ledger, claim)),
+        reworked=tuple(reworked_lines(ledger, claim)),
     )
 
 

@@ -1,7 +1,8 @@
 """Deletions that had no effect because the other side moved the lines. Git takes both sides to have deleted them."""
 
+import re
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from posixpath import splitext
 from typing import NamedTuple
@@ -11,13 +12,16 @@ from ...core.go.derived import is_derived
 from ..model import Patch
 from .causes.people import left_out_by_choice
 from .claim import Claim
-from .expected import fork_changes
 from .ledger import Ledger
 from .lines import Lines, hunks, is_code, is_import, is_module_file
 
 # Lines this long together are unlikely to be written again in another file by chance.
 _RARE_LENGTH = 40
 _FILE_STARTS = (b"package ", b"import (")
+# The name is the last part of the path, other than a major version.
+_BLANK_IMPORT = re.compile(rb'(?:import |\t)_ "(?:[^"]*?/)??(?P<name>[^"/]+?)(?:[./]v\d+)?"')
+# These rules merge what both sides did, and so decide nothing about a deletion.
+_MERGING_RULES = ("deleted", "imports", "go-lines")
 
 # How often a file has each line of code.
 _Counts = Counter[bytes]
@@ -65,7 +69,7 @@ class _Deletion(NamedTuple):
 def revived_lines(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     """Yield each deletion of either side that the result lacks, unless a person has seen to that patch."""
     plan, left_out = claim.plan, left_out_by_choice(claim)
-    for before, after in fork_changes(ledger.repo, claim):
+    for before, after in ledger.expected.merged:
         searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range)}
         if plan.fork:
             searches[True] = _Sides(before, plan.onto.commit, after, (plan.branch.commit, f"^{plan.fork_point}"))
@@ -74,11 +78,32 @@ def revived_lines(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
             changes = {
                 path: Change(base, ours if is_upstreams else theirs) for path, (base, ours, theirs) in files.items()
             }
+            for path, line in _moved_imports(ledger, claim.result, sides, changes):
+                deletion = _Deletion(path, [line], {_bare(line)})
+                if patch := _undecided_patch(ledger, claim, deletion, left_out):
+                    yield Revived(patch, path, path, [line], is_upstreams)
             search = _Search(ledger, claim.result, sides, changes)
             for deletion in search.deletions:
                 places = list(search.places(deletion))
                 if places and (patch := _undecided_patch(ledger, claim, deletion, left_out)):
                     yield from (Revived(patch, deletion.path, place, deletion.lines, is_upstreams) for place in places)
+
+
+def _moved_imports(ledger: Ledger, result: str, sides: _Sides, changes: Changes) -> Iterator[tuple[str, bytes]]:
+    """Yield each blank import of the result whose package one side does without, and the other gave a new path."""
+
+    def imports(lines: Iterable[bytes]) -> dict[bytes, bytes]:
+        return {line: found["name"] for line in lines if (found := _BLANK_IMPORT.match(line))}
+
+    for path, change in changes.items():
+        made = ledger.reader.delta(path, change) if path.endswith(".go") else {}
+        removed, added = (imports(line for line, count in made.items() if count * sign > 0) for sign in (-1, 1))
+        if names := set(removed.values()) - set(added.values()):
+            old, moved, kept = (imports(ledger.reader.at(tree, path)) for tree in (sides.base, sides.moving, result))
+            left = {name for line, name in removed.items() if line not in moved}
+            yield from (
+                (path, line) for line in kept if line in moved and line not in old and kept[line] in names & left
+            )
 
 
 def _changed_by_both(ledger: Ledger, claim: Claim, before: str, after: str) -> dict[str, Stages]:
@@ -221,7 +246,7 @@ def _undecided_patch(ledger: Ledger, claim: Claim, deletion: _Deletion, left_out
 
     for patch in [*filter(removes, changing), *changing][:1]:
         rules = (file.rule for file in patch.automatic if file.path == path)
-        if not (patch.commit in left_out or path in patch.by_hand or any(rule != "deleted" for rule in rules)):
+        if not (patch.commit in left_out or path in patch.by_hand or any(rule not in _MERGING_RULES for rule in rules)):
             return patch.commit
     return None
 

@@ -5,7 +5,7 @@ from typing import cast
 
 from ...core.findings import Finding
 from ...core.notes import Note
-from ..proof import Difference, Proof
+from ..proof import Difference, OverwrittenLines, Proof
 from . import messages
 from .excerpts import excerpt
 from .model import AttentionItem, Concern
@@ -94,17 +94,33 @@ def _check_items(rebase: StoredRebase) -> Iterator[AttentionItem]:
 
 
 def _proof_items(proof: Proof) -> Iterator[AttentionItem]:
-    """Yield an item for each file in which a step removed a patch's lines, or which differs with no cause."""
-    for removed in proof.overwritten:
-        count = len(removed.lines) + removed.more_lines
-        note = messages.LINES_OVERWRITTEN(step=removed.step, count=count, first=removed.lines[0].strip())
-        code = _unquoted([f"-{line}" for line in removed.lines], removed.more_lines)
-        yield AttentionItem("overwritten", str(note), removed.commit, (removed.path,), code)
+    """Yield an item for each file that lacks a side's change, or which differs with no cause."""
+    yield from map(_overwritten_item, proof.overwritten)
+    for changed in proof.reworked:
+        note = messages.LINES_REWORKED(count=len(changed.lines) + changed.more_lines, first=changed.lines[0])
+        code = _unquoted(changed.lines, changed.more_lines)
+        upstream = changed.upstream_commit, changed.upstream_subject
+        yield AttentionItem("changed", str(note), changed.commit, (changed.path,), code, *upstream)
     for difference in proof.differences:
         note, code = _described(difference)
         message = f"{note} {messages.ACCEPTED(reason=proof.accepted)}" if proof.accepted else str(note)
         commit = difference.commits[-1] if difference.commits else None
         yield AttentionItem("unproven", message, commit, (difference.path,), code)
+
+
+def _overwritten_item(removed: OverwrittenLines) -> AttentionItem:
+    lines = removed.signed_lines
+    count = len(lines) + removed.more_lines
+    if not removed.step:
+        template = messages.UPSTREAMS_CHANGES_ABSENT if removed.is_upstreams else messages.CHANGES_ABSENT
+        note = template(count=count, first=lines[0])
+    elif removed.is_upstreams or removed.extra_lines:
+        template = messages.UPSTREAMS_CHANGES_UNDONE if removed.is_upstreams else messages.CHANGES_UNDONE
+        note = template(step=removed.step, count=count, first=lines[0])
+    else:
+        note = messages.LINES_OVERWRITTEN(step=removed.step, count=count, first=removed.lines[0].strip())
+    commit = None if removed.is_upstreams else removed.commit
+    return AttentionItem("overwritten", str(note), commit, (removed.path,), _unquoted(lines, removed.more_lines))
 
 
 def _described(difference: Difference) -> tuple[Note, str | None]:

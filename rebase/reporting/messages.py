@@ -30,6 +30,24 @@ UNDONE_IN_FILE = NoteTemplate(
 LINES_OVERWRITTEN = NoteTemplate(
     "report-lines-overwritten", "The step `{step}` removed {count:count line} that it wrote, starting with `{first}`."
 )
+CHANGES_UNDONE = NoteTemplate(
+    "report-changes-undone", "The step `{step}` undid its change in {count:count line}, starting with `{first}`."
+)
+UPSTREAMS_CHANGES_UNDONE = NoteTemplate(
+    "report-upstreams-changes-undone",
+    "The step `{step}` undid upstream's change in {count:count line}, starting with `{first}`.",
+)
+CHANGES_ABSENT = NoteTemplate(
+    "report-changes-absent", "The result does not have its change in {count:count line}, starting with `{first}`."
+)
+UPSTREAMS_CHANGES_ABSENT = NoteTemplate(
+    "report-upstreams-changes-absent",
+    "The result does not have upstream's change in {count:count line}, starting with `{first}`.",
+)
+LINES_REWORKED = NoteTemplate(
+    "report-lines-reworked",
+    "Upstream took it, but has reworked or undone {count:count line} of it, starting with `{first}`.",
+)
 UNEXPLAINED = NoteTemplate(
     "report-unexplained", "The result differs from git's own merge in {count:count line}, starting with `{first}`."
 )

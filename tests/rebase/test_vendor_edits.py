@@ -340,6 +340,16 @@ def test_a_dropped_bump_takes_neither_the_edit_of_the_base_nor_that_of_a_patch(p
     assert project.lines() == lines(FIXED, "const B = 3", "v1.0.0")
 
 
+def test_an_edit_that_a_dropped_bump_overwrote_is_named_when_vendoring_removes_it(project):
+    project.configure(VENDOR_STEP)
+    project.release("v1.1.0")
+    patch = project.edit("by hand", CODE, {FIRST: FIXED})
+    project.use("lib@v1.1.0", message="UPSTREAM: <drop>: raise lib")
+    result = project.apply()
+    [named] = result.proof.overwritten
+    assert (result.status, named.path, named.commit, named.lines) == ("finished", CODE, patch, (FIXED,))
+
+
 @pytest.mark.parametrize("how", ["reverted", "overwritten"])
 def test_a_dropped_patch_does_not_bring_back_an_edit_that_the_fork_gave_up(project, how):
     project.diverge_in_go_mod()

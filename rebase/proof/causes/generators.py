@@ -8,7 +8,8 @@ from ....core.go.derived import has_generated_marker, is_derived, vendoring_fold
 from ..claim import Claim
 from ..ledger import Account, Ledger
 from ..lines import Delta, Lines, delta, hunks, is_module_file, is_significant, total, words
-from .go_modules import minimums
+from ..sides import Sides
+from .go_modules import turned_back
 
 
 def explain(ledger: Ledger, claim: Claim) -> None:
@@ -22,11 +23,7 @@ def explain(ledger: Ledger, claim: Claim) -> None:
             path = account.path
             old, new = made[path]
             if is_module_file(path):
-                pins = _lowered_requirements(ledger, claim, path)
-                change = ledger.reader.delta(path, made[path])
-                raised = {line.rpartition(b" ")[0] for line, count in change.items() if count > 0}
-                undone = raised & {line.rpartition(b" ")[0] for line in pins if change.get(line, 0) < 0}
-                account.explain({line: n for line, n in change.items() if line.rpartition(b" ")[0] not in undone})
+                _explain_directives(account, Sides(ledger, claim, path), ledger.reader.delta(path, made[path]))
             elif (
                 _is_generated(ledger, claim, account, old, new)
                 or _was_regenerated(ledger, claim, path)
@@ -39,17 +36,15 @@ def explain(ledger: Ledger, claim: Claim) -> None:
                 _explain_rewriting(account, original, before, after)
 
 
-def _lowered_requirements(ledger: Ledger, claim: Claim, path: str) -> set[bytes]:
-    """Return the requirements that a carried patch lowers below the old base's. Those are pins, not minimums."""
-    old = minimums(ledger.reader.at(claim.start, path))
-    changes = (ledger.repo.diffs.of(patch.commit).get(path) for patch in claim.patches if patch.action != "drop")
-    added = (line for change in changes if change for line, n in ledger.reader.delta(path, change).items() if n > 0)
-    return {
-        line
-        for line in added
-        for subject, version in minimums([line]).items()
-        if subject.startswith(b"require ") and version < old.get(subject, version)
-    }
+def _explain_directives(account: Account, sides: Sides, change: Delta) -> None:
+    """Account for a step's change to a go.mod, except where it moves a requirement against the side that set it."""
+    result = account.result_lines
+    # Go takes no notice of the version of a module that is replaced at every version.
+    replaced = {b"require " + words[1] for words in map(bytes.split, result) if words[2:3] == [b"=>"]}
+    lines = (line for side in (sides.fork, sides.upstream) for line in turned_back(side, result))
+    undone = {line.rpartition(b" ")[0] for line in lines if change.get(line, 0) < 0 and line.startswith(b"require ")}
+    undone -= replaced
+    account.explain({line: count for line, count in change.items() if line.rpartition(b" ")[0] not in undone})
 
 
 def _is_generated(ledger: Ledger, claim: Claim, account: Account, *versions: Entry | None) -> bool:
@@ -98,11 +93,12 @@ def _explain_rewriting(account: Account, original: Lines, before: Lines, after: 
     """Account for a step's hunks in a hand-written file, except those that only take back somebody's change.
 
     A formatter or a version bump writes something new. A hunk that writes nothing new, and removes what the fork or
-    upstream added or brings back what they removed, is a loss. So is such a line that goes with nothing in its place.
+    upstream added or brings back what they removed, is a loss. In any hunk, so is a removed line that is back, and an
+    added one that goes with nothing in its place.
     `original` is the file before either side changed it.
     """
     since = delta(original, before)
-    known = set(original)
+    known, present = set(original), set(before)
     credits: list[Delta] = []
     for hunk in hunks(before, after):
         change = delta(before[hunk.old.start : hunk.old.stop], after[hunk.new.start : hunk.new.stop])
@@ -111,6 +107,7 @@ def _explain_rewriting(account: Account, original: Lines, before: Lines, after: 
         takes_back = any(count * since.get(line, 0) < 0 for line, count in significant.items())
         if writes_new or not takes_back:
             lost = {line for line in _without_successor(significant) if since.get(line, 0) > 0}
+            lost |= {line for line, count in significant.items() if count > 0 and line in known and line not in present}
             credits.append({line: count for line, count in change.items() if line not in lost})
     account.explain(total(*credits))
     account.may_be_reordered = True

@@ -1,6 +1,7 @@
 """The differences that follow from how Go modules work, once a dependency has moved on to a higher version."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from posixpath import basename, dirname, join
 
@@ -10,7 +11,7 @@ from ....core.go.derived import SUM_FILES, VENDOR_LIST, module_folder, vendoring
 from ...model import deferred_paths
 from ..claim import Claim
 from ..ledger import Account, Ledger
-from ..lines import Lines, is_module_file
+from ..lines import Delta, Lines, is_module_file
 
 # These verbs state a minimum, so a higher version satisfies a lower one.
 _MINIMUM_VERBS = (b"require", b"go", b"toolchain")
@@ -40,6 +41,24 @@ def minimums(directives: Lines) -> dict[bytes, gomod.Order]:
         if is_minimum and (order := gomod.order(version.decode(errors="replace"))):
             found[subject] = order
     return found
+
+
+def overtaken(change: Delta, directives: Lines) -> set[bytes]:
+    """Return the minimum versions that a change sets, and that `directives` have too, or further the same way."""
+    return {line for line, holds in _follow_versions(change, directives) if holds}
+
+
+def turned_back(change: Delta, directives: Lines) -> set[bytes]:
+    """Return the minimums that a change raises and `directives` have lower, or that it lowers and they have higher."""
+    return {line for line, holds in _follow_versions(change, directives) if not holds}
+
+
+def _follow_versions(change: Delta, directives: Lines) -> Iterator[tuple[bytes, bool]]:
+    old, now = minimums([line for line, count in change.items() if count < 0]), minimums(directives)
+    for line in (line for line, count in change.items() if count > 0):
+        for subject, version in minimums([line]).items():
+            if subject in now:
+                yield line, now[subject] <= version if version < old.get(subject, version) else now[subject] >= version
 
 
 def _explain_versions(account: Account) -> None:

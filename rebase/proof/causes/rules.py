@@ -10,7 +10,6 @@ from ....core.globs import matches_glob
 from ....core.go.derived import is_derived
 from ...model import AutoResolution, Patch
 from ..claim import Claim, Edit
-from ..expected import fork_changes
 from ..ledger import Account, Ledger
 from ..lines import Lines, delta, inverse, is_code, is_import, is_module_file, total
 
@@ -130,7 +129,7 @@ def _lives_on(old: _Pairs, new: _Pairs, gained: _Pairs) -> bool:
 def _gained_code(ledger: Ledger, claim: Claim) -> Iterator[tuple[bytes, bytes]]:
     """Yield the pairs of lines that the fork adds to any file, and that the result has there."""
     reader = ledger.reader
-    for before, after in fork_changes(ledger.repo, claim):
+    for before, after in ledger.expected.merged:
         for path, change in ledger.repo.diffs.between(before, after).items():
             if change.new and not is_derived(path):
                 gained = _code_pairs(reader.of(path, change.new)) - _code_pairs(reader.of(path, change.old))

@@ -4,7 +4,7 @@ Only content counts. The commit that a patch's evidence cites is merely one more
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from typing import NamedTuple
 
 from ....core.git import Change
@@ -16,7 +16,7 @@ from ..lines import Delta, delta, inverse, is_significant, overlap, total
 from .upstream_history import Coverage, UpstreamHistory
 
 
-class _Source(NamedTuple):
+class Source(NamedTuple):
     """A dropped patch's change to one file, which may be what an account lacks."""
 
     patch: Patch
@@ -27,9 +27,10 @@ class _Source(NamedTuple):
 
 def explain(ledger: Ledger, claim: Claim, dropped: Sequence[Patch]) -> None:
     """Account for the lines of the `dropped` patches that upstream's history has."""
-    sources = {account: _sources(ledger, account, dropped) for account in ledger.open_accounts()}
+    accounts = ledger.open_accounts()
+    sources = {account: sources_of(ledger, account.path, account.balance, dropped) for account in accounts}
     places = {
-        (account, source): {account.path, source.path, *_cited_files(ledger, source)}
+        (account, source): {account.path, source.path, *cited_files(ledger, source)}
         for account, found in sources.items()
         for source in found
     }
@@ -65,17 +66,13 @@ def explain_reworked_by_fork(ledger: Ledger, claim: Claim) -> None:
                 account.explain({line: -count for line, count in added.items() if line not in clash.fork})
 
 
-def _sources(ledger: Ledger, account: Account, dropped: Sequence[Patch]) -> list[_Source]:
-    """Return the dropped patches' changes to a file, also those made under a name that it no longer has."""
-    found: list[_Source] = []
+def sources_of(ledger: Ledger, path: str, lines: Collection[bytes], dropped: Sequence[Patch]) -> list[Source]:
+    """Return the dropped patches' changes to a file, also those made to its `lines` under a name that is gone."""
+    found: list[Source] = []
     for patch in dropped:
         changes = ledger.repo.diffs.of(patch.commit)
-        names = (
-            [account.path]
-            if account.path in changes
-            else ledger.former_names(patch.commit, account.path, account.balance)[:1]
-        )
-        for source in (_Source(patch, name, changes[name]) for name in names):
+        names = [path] if path in changes else ledger.former_names(patch.commit, path, lines)[:1]
+        for source in (Source(patch, name, changes[name]) for name in names):
             # A change and its exact revert leave nothing to look for.
             undone = (source.path, source.change.inverse())
             if earlier := next((other for other in found if (other.path, other.change) == undone), None):
@@ -85,7 +82,7 @@ def _sources(ledger: Ledger, account: Account, dropped: Sequence[Patch]) -> list
     return found
 
 
-def _cited_files(ledger: Ledger, source: _Source) -> list[str]:
+def cited_files(ledger: Ledger, source: Source) -> list[str]:
     """Return the files in which the commit that a patch's evidence cites makes most of its change to one file.
 
     That finds a fix which upstream made after moving the code, and which the fork adapted to the old place.

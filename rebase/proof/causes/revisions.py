@@ -1,0 +1,162 @@
+"""A change to one file, and how to recognise each of its lines in another change or another version."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from ..lines import Delta, Hunk, Lines, delta, hunks, is_code, is_property, is_significant, neighbours, overlap, words
+
+# A line this long is unlikely to be written twice in one file by chance.
+_RARE_LENGTH = 20
+
+_Pair = tuple[bytes, bytes]
+
+
+class Version:
+    """One version of a file, indexed by its lines' surroundings."""
+
+    def __init__(self, lines: Lines) -> None:
+        self._lines = lines
+
+    @cached_property
+    def lines(self) -> set[bytes]:
+        """The lines that it has."""
+        return set(self._lines)
+
+    @cached_property
+    def pairs(self) -> Counter[_Pair]:
+        """Its pairs of successive significant lines."""
+        return neighbours(self._lines)
+
+    @cached_property
+    def headings(self) -> list[Lines]:
+        """The headings of each line."""
+        return list(_headings(self._lines))
+
+    @cached_property
+    def _sections(self) -> dict[bytes, set[bytes]]:
+        sections: dict[bytes, set[bytes]] = {}
+        for line, headings in zip(self._lines, self.headings, strict=True):
+            for heading in headings:
+                sections.setdefault(heading, set()).add(line)
+        return sections
+
+    def lacks_below(self, headings: Lines, line: bytes) -> bool:
+        """Return whether it has any of some headings without a line below it."""
+        return any(line not in self._sections.get(heading, (line,)) for heading in headings)
+
+
+class Revision:
+    """A change to one file: by a patch, by one of upstream's commits, or by all of those together."""
+
+    def __init__(self, commit: str | None, old: Lines, new: Lines) -> None:
+        self.commit = commit
+        self.old = old
+        self.new = new
+        self.delta = delta(old, new)
+        # The new version by the key 1, and the old one by -1.
+        self.versions = {1: Version(new), -1: Version(old)}
+
+    @cached_property
+    def pairs(self) -> Counter[_Pair]:
+        """How many more of each pair of successive lines there are than before. Fewer is negative."""
+        pairs = self.versions[1].pairs.copy()
+        pairs.subtract(self.versions[-1].pairs)
+        return pairs
+
+    @cached_property
+    def hunks(self) -> list[Hunk]:
+        """Its runs of changed lines."""
+        return hunks(self.old, self.new)
+
+    def rewords(self, line: bytes) -> bool:
+        """Return whether each hunk that removes a line puts one with most of its words in its place."""
+        own = words([line])
+        changes = (
+            self.significant_delta(hunk) for hunk in self.hunks if line in self.old[hunk.old.start : hunk.old.stop]
+        )
+        return all(
+            any(count > 0 and len(own & words([new])) * 2 > len(own) for new, count in change.items())
+            for change in changes
+        )
+
+    def significant_delta(self, hunk: Hunk) -> Delta:
+        """Return what one hunk changes, apart from blank lines and punctuation."""
+        change = delta(self.old[hunk.old.start : hunk.old.stop], self.new[hunk.new.start : hunk.new.stop])
+        return {line: count for line, count in change.items() if is_significant(line)}
+
+
+class ChangedLine(NamedTuple):
+    """One line that a patch adds or removes."""
+
+    text: bytes
+    # 1 if it is added, and -1 if it is removed.
+    sign: int
+    # Its pairs with the significant lines above and below it.
+    pairs: list[_Pair]
+    # Whether the other version of the file has no such line.
+    is_unique: bool
+    # The first lines of the function, the case, the YAML entry and the like that hold it.
+    headings: Lines
+    # Whether it is removed, with nothing in its place.
+    is_deleted: bool
+
+    def is_made_by(self, revision: Revision) -> bool:
+        """Return whether a revision makes the same change. A common line must be next to the same line, too."""
+        if not overlap(self.sign, revision.delta.get(self.text, 0)):
+            return False
+        # The same line in another block is another change.
+        if revision.versions[self.sign].lacks_below(self.headings, self.text):
+            return False
+        if self.is_deleted and revision.rewords(self.text):
+            return False
+        is_rare = is_property(self.text) or (self.is_unique and len(self.text.strip()) >= _RARE_LENGTH)
+        return is_rare or not self.pairs or any(revision.pairs[pair] * self.sign > 0 for pair in self.pairs)
+
+    def stands_in(self, versions: Iterable[Version], *, has_moved: bool = False) -> bool:
+        """Return whether one of some versions has the line, or if it is removed, whether none has.
+
+        A common line counts only beside a neighbour of its own. So does any line that `has_moved` to another file.
+        """
+        is_enough = is_property(self.text) or not self.pairs or (self.is_unique and not has_moved)
+        # The neighbours of a removed line may be removed too, or be common as well.
+        beside = all if self.sign < 0 else any
+
+        def has(version: Version) -> bool:
+            if self.text not in version.lines or version.lacks_below(self.headings, self.text):
+                return False
+            return is_enough or beside(version.pairs[pair] for pair in self.pairs)
+
+        return any(map(has, versions)) == (self.sign > 0)
+
+
+def changed_lines(revision: Revision, hunk: Hunk) -> Iterator[ChangedLine]:
+    """Yield the lines that one hunk of a revision removes, and then those that it adds."""
+    only_deletes = not any(is_significant(revision.new[at]) for at in hunk.new)
+    for sign, lines, positions in ((-1, revision.old, hunk.old), (1, revision.new, hunk.new)):
+        counts = Counter(lines) if positions else Counter[bytes]()
+        for at in positions:
+            text = lines[at]
+            above = next((lines[i] for i in range(at - 1, -1, -1) if is_significant(lines[i])), None)
+            below = next((lines[i] for i in range(at + 1, len(lines)) if is_significant(lines[i])), None)
+            pairs = [(first, second) for first, second in ((above, text), (text, below)) if first and second]
+            is_unique = counts[text] == revision.delta.get(text, 0) * sign
+            headings = revision.versions[sign].headings[at]
+            yield ChangedLine(
+                text, sign, pairs if is_significant(text) else [], is_unique, headings, only_deletes and is_code(text)
+            )
+
+
+def _headings(lines: Lines) -> Iterator[Lines]:
+    """Yield, for each line, the lines that open the blocks which hold it, going by their indentation."""
+    open_blocks: list[tuple[int, bytes]] = []
+    for line in lines:
+        if not is_code(line):
+            yield [heading for depth, heading in open_blocks if depth < len(line) - len(line.lstrip())]
+            continue
+        # The entries of a YAML list need not be indented below their key.
+        depth = len(line) - len(line.lstrip()) + line.lstrip().startswith(b"- ")
+        open_blocks = [block for block in open_blocks if block[0] < depth]
+        yield [heading for _, heading in open_blocks]
+        open_blocks.append((depth, line))

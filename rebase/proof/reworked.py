@@ -1,0 +1,63 @@
+"""Naming the lines of a patch that is dropped as upstream, and that the new base does not have.
+
+Whether upstream improved on them or undid them can't be told for certain, so they are named either way.
+"""
+
+from collections.abc import Iterator
+
+from ...core.go.derived import is_derived
+from .causes.go_modules import overtaken
+from .causes.revisions import ChangedLine, Revision, Version
+from .causes.upstream import Source, cited_files, sources_of
+from .causes.upstream_history import UpstreamHistory
+from .claim import Claim
+from .ledger import Account, Ledger
+from .lines import delta, excerpt, is_module_file
+from .model import ReworkedLines
+
+
+def reworked_lines(ledger: Ledger, claim: Claim) -> Iterator[ReworkedLines]:
+    """Yield the lines that the fork has from such a patch and the result does not, unless they are unexplained."""
+    dropped = [patch for patch in claim.patches if patch.action == "drop" and patch.reason in ("upstream", "empty")]
+    dropped = [patch for patch in dropped if patch.commit not in claim.given_up]
+    places: dict[tuple[Account, Source], set[str]] = {}
+    # A file without an account is as git merges it, and so has all that the fork had.
+    for account in ledger.accounts.values() if dropped else ():
+        if not is_derived(account.path):
+            differing = (
+                () if account.is_settled else {*delta(account.expected_lines, account.result_lines), *account.owed}
+            )
+            for source in sources_of(ledger, account.path, differing, dropped):
+                places[account, source] = {account.path, source.path, *cited_files(ledger, source)}
+    if not places:
+        return
+    history = UpstreamHistory(ledger, claim.plan, {path for paths in places.values() for path in paths})
+    for (account, source), paths in places.items():
+        patch = source.patch.commit
+        own = Revision(patch, *(ledger.reader.of(source.path, side) for side in source.change))
+        lacking = list(history.lacking(patch, own, paths))
+        lost = _lost(ledger, claim, account, source, [line for line, _ in lacking]) if lacking else []
+        for commit in dict.fromkeys(commit for line, commit in lacking if line in lost):
+            lines = [line for line, by in lacking if by == commit and line in lost]
+            shown, more = excerpt([line.text for line in lines], ["-" if line.sign > 0 else "+" for line in lines])
+            subject = ledger.repo.objects.commit(commit).subject if commit else None
+            yield ReworkedLines(account.path, patch, commit, subject, shown, more)
+
+
+def _lost(
+    ledger: Ledger, claim: Claim, account: Account, source: Source, lines: list[ChangedLine]
+) -> list[ChangedLine]:
+    """Return those of a patch's lines that the fork did not change again, and that nothing else shows or restores."""
+    unexplained = account.balance if account.is_open else {}
+    made = ledger.reader.delta(source.path, source.change)
+    further = overtaken(made, account.result_lines) if is_module_file(account.path) else set[bytes]()
+    old_tip = ledger.reader.at(claim.plan.branch.commit, source.path) if claim.plan.fork else ()
+    # If the fork has moved the file, what it did to the lines is not known.
+    since = delta(ledger.reader.of(source.path, source.change.new), old_tip) if old_tip else {}
+    result = [Version(account.result_lines)]
+    return [
+        line
+        for line in lines
+        if line.text not in unexplained and line.text not in further
+        if since.get(line.text, 0) * line.sign >= 0 and (account.result_entry is None or not line.stands_in(result))
+    ]
