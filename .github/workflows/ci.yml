@@ -21,18 +21,18 @@ jobs:
       matrix:
         python: ["3.11", "3.13"]
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: ${{ matrix.python }}
-      - uses: actions/setup-go@v5
+      - uses: actions/setup-go@v6
         with:
           go-version: stable
           cache: false
       # The servers, actionlint, and Go's modules and build cache.
-      - uses: actions/cache@v4
+      - uses: actions/cache@v5
         with:
           path: .cache
           key: tools-${{ runner.os }}-${{ hashFiles('tests/support/conda.py') }}
