@@ -181,10 +181,10 @@ def test_settings_are_found_where_kubernetes_gets_them_and_nowhere_else(tmp_path
 
 
 @pytest.mark.parametrize("name", ["pod.yaml", "kubeadm.yaml", "up.sh", "group_vars/all"])
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
-def test_a_file_saved_on_windows_gives_the_same(tmp_path, name, encoding):
+@pytest.mark.parametrize(("encoding", "line_end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")])
+def test_a_file_saved_on_another_system_gives_the_same(tmp_path, name, encoding, line_end):
     text, expected = CASES[name]
-    saved = dedent(text).lstrip("\n").replace("\n", "\r\n").encode(encoding)
+    saved = dedent(text).lstrip("\n").replace("\n", line_end).encode(encoding)
     assert sorted(found(tmp_path, name, saved)) == sorted(expected)
 
 

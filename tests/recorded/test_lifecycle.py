@@ -42,6 +42,21 @@ def test_scan(cli, repo):
     cli.run("lifecycle scan --target 1.33 -", stdin=CRON_JOB, code=1)
 
 
+def test_scan_of_settings_and_templates(cli, repo):
+    repo.write(
+        {
+            "group_vars/all.yml": "kubelet_feature_gates:\n- AppArmor=true\n",
+            "kubelet.service": "[Service]\nExecStart=/usr/bin/kubelet --keep-terminated-pod-volumes\n",
+            "job.yml.j2": "{% if nightly %}\n" + CRON_JOB + "{% endif %}\n",
+            "client.ts": "const jobs = config.makeApiClient(k8s.BatchV1beta1Api);\n",
+            "chart/Chart.yaml": "apiVersion: v2\nname: app\nversion: 1.0.0\n",
+            "chart/templates/job.yaml": 'apiVersion: {{ include "common.cronjob" . }}\nkind: CronJob\n',
+        }
+    )
+    cli.run_both("lifecycle scan --target 1.33", code=1)
+    cli.run("lifecycle scan --target 1.36 kubelet.service", code=1)
+
+
 def test_scan_and_fix(cli, repo):
     repo.write({name: text for name, text in USES.items() if name != "deploy/unknown.yaml"})
     cli.run("lifecycle scan --target 1.33 --fix --dry-run", code=1)

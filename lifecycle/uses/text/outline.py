@@ -16,6 +16,7 @@ from ....core.formats.yaml_nodes import BadYamlError, documents, items, scalar, 
 
 # A line with its continuation lines.
 _STATEMENT = re.compile(r"^(?P<indent>[ \t]*)(?P<dashes>(?:-[ \t]+|-$)*)(?P<rest>(?:.*\\\r?\n)*.*)", re.MULTILINE)
+_LONE_CR = re.compile(r"\r(?!\n)")
 _KEY = re.compile(
     r"""(?:(?:export|local|readonly|const|let|var|declare(?: -\w+)?|ENV|ARG)\s+)?"""
     r"""(?P<quote>["']?)(?P<key>[\w$][\w.$/-]*)(?P=quote)[ \t]*(?:\+?::?(?=\s|$)|(?<=["']):|[:?+]?=>?)[ \t]*"""
@@ -107,7 +108,7 @@ def outline(text: str) -> Entry:
             stack.pop()
         return stack[-1][1]
 
-    for line in _STATEMENT.finditer(text):
+    for line in _STATEMENT.finditer(_LONE_CR.sub("\n", text)):
         rest, start = line["rest"], line.start("rest")
         if not (rest.strip() or line["dashes"]) or (_SKIPPED_LINE.match(rest) and not line["dashes"]):
             continue
