@@ -32,6 +32,11 @@ def is_test_code(project_path: str) -> bool:
     return _TEST_CODE.search(project_path) is not None
 
 
+def is_document(path: str) -> bool:
+    """Return whether a file's name says that it is for people to read."""
+    return _DOCUMENT.search(path) is not None
+
+
 class Judge:
     """Assesses uses against a target release, and makes their findings."""
 
@@ -109,7 +114,7 @@ class Judge:
         notes = list(assessment.notes)
         if use.conditional and assessment.rule != UNCHECKED_RULE:
             notes.append(messages.CONDITIONAL())
-        if _DOCUMENT.search(source.project_path):
+        if is_document(source.project_path):
             severity = "warning" if severity == "error" else "note"
             notes.append(messages.DOCUMENT())
         elif severity == "error" and is_test_code(source.project_path):

@@ -15,6 +15,7 @@ from ..uses.manifests.kustomizations import Build
 from ..uses.model import Subject, Use
 from . import messages
 from .fixes import UseFix, plan_fixes
+from .judge import is_document
 
 
 @dataclass
@@ -29,6 +30,7 @@ class FilePlan:
     # False for a file that is only read because kustomize builds it with one of the scan.
     is_scanned: bool = True
     is_readable: bool = True
+    data: bytes = b""
 
     @property
     def has_objects(self) -> bool:
@@ -37,12 +39,17 @@ class FilePlan:
 
 
 class _Site(NamedTuple):
-    """A use in a manifest, with the positions of the builds that read its file."""
+    """A use, with the positions of the builds that read its file. One in code has no subject."""
 
     plan: FilePlan
     position: int
-    subject: Subject
+    subject: Subject | None
     builds: frozenset[int]
+
+    @property
+    def role(self) -> str:
+        """The role of its subject, or "code"."""
+        return self.subject.role if self.subject else "code"
 
     @property
     def use(self) -> Use:
@@ -82,12 +89,12 @@ def keep_attached(plans: Sequence[FilePlan], builds: Sequence[Build], target: Ta
         if not plan.is_readable:
             unreadable |= dict.fromkeys(inside, plan)
         is_patch = bool(inside) and not any(real_path in builds[at].resources for at in inside)
-        for position, use in enumerate(plan.uses):
-            if subject := use.subject:
-                if is_patch and subject.role == "object":
-                    subject = subject._replace(role="selector")
-                    plan.uses[position] = replace(use, subject=subject)
-                by_version[version_of(use.api_version)].append(_Site(plan, position, subject, inside))
+        for position, use in enumerate(plan.uses if inside or not is_document(plan.path) else ()):
+            subject = use.subject
+            if is_patch and subject and subject.role == "object":
+                subject = subject._replace(role="selector")
+                plan.uses[position] = replace(use, subject=subject)
+            by_version[version_of(use.api_version)].append(_Site(plan, position, subject, inside))
 
     def obstacle(site: _Site) -> Note | None:
         if unread := next((unreadable[at] for at in sorted(site.builds) if at in unreadable), None):
@@ -96,8 +103,8 @@ def keep_attached(plans: Sequence[FilePlan], builds: Sequence[Build], target: Ta
         for other in _linked(site, [other for other in others if other.outcome != site.outcome]):
             template = messages.LINKED_USE_STAYS if other.plan.is_scanned else messages.LINKED_USE_NOT_SCANNED
             return template(path=other.plan.shown_path, line=other.use.line)
-        if site.subject.role == "selector":
-            selects = any(other.subject.role == "object" for other in _linked(site, others))
+        if site.role == "selector":
+            selects = any(other.role == "object" for other in _linked(site, others))
             if not selects or any(builds[at].incomplete for at in site.builds):
                 return use_messages.KUSTOMIZE_TARGET()
         return None
@@ -115,11 +122,23 @@ def _linked(site: _Site, others: Sequence[_Site]) -> Iterator[_Site]:
     """Yield the uses that may name the same object as `site`."""
     for other in others:
         pair = (site, other)
+        if not (site.subject and other.subject):
+            if _loads(site, other) or _loads(other, site):
+                yield other
+            continue
         # Two objects, or two references, are mere namesakes unless they are built together. A selector without a
-        # kind is too vague to count anywhere else.
-        reaches = sum(each.subject.role == "object" for each in pair) == 1 and all(each.use.kind for each in pair)
+        # kind is too vague to count anywhere else, unless it has the very name.
+        is_exact = all(each.use.kind for each in pair) or site.subject.name == other.subject.name is not None
+        reaches = is_exact and sum(each.role == "object" for each in pair) == 1
         if (reaches or site.builds & other.builds) and _may_match(site.use, other.use):
             yield other
+
+
+def _loads(code: _Site, manifest: _Site) -> bool:
+    """Return whether code uses the API of an object whose file it names, and so may send that object."""
+    is_same_api = code.use.api_version == manifest.use.api_version and code.use.kind in (None, manifest.use.kind)
+    is_pair = (code.role, manifest.role) == ("code", "object")
+    return is_pair and is_same_api and os.fsencode(manifest.plan.path.rpartition("/")[2]) in code.plan.data
 
 
 def _may_match(one: Use, other: Use) -> bool:

@@ -146,8 +146,8 @@ class Scanner:
         """Fix what can be fixed, and return the findings with the outcome added."""
         plans = [self._plan_file(file, found, each) for (file, found), each in zip(read, findings, strict=True)]
         changing = [plan for plan in plans if any(fix.new_api_version for fix in plan.fixes)]
-        if manifests := [plan.path for plan in changing if any(use.subject for use in plan.uses)]:
-            builds = builds_with(manifests, self._root)
+        if changing:
+            builds = builds_with([plan.path for plan in changing], self._root)
             seen = {os.path.realpath(plan.path) for plan in plans if plan.uses or not plan.is_readable}
             others = sorted({path for build in builds for path in build.files} - seen)
             keep_attached([*plans, *map(self._plan_unscanned, others)], builds, self._target)
@@ -170,7 +170,9 @@ class Scanner:
         wanted = [each is not None and each.severity != "note" and not is_test for each in findings]
         fixes = plan_fixes(found.uses, wanted, self._target)
         shown_path = self._shown_path(file.path)
-        return FilePlan(file.path, shown_path, list(found.uses), wanted, fixes, is_readable=not found.problem)
+        return FilePlan(
+            file.path, shown_path, list(found.uses), wanted, fixes, is_readable=not found.problem, data=found.data
+        )
 
     def _plan_unscanned(self, path: str) -> FilePlan:
         """Read a file that must stay as it is, for the objects that it names."""

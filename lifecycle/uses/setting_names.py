@@ -8,11 +8,12 @@ from ..components.index import shipped_components
 from ..components.model import ComponentEntry
 
 # In lower case. Without one of these, a setting can't be told from another program's.
-_OWNER_SIGNS = (b"kubelet", b"kubeadm", b"apiserver", b"admission", b"clusterconfiguration", b"featuregate")
+_OWNER_SIGNS = (b"kubelet", b"kubeadm", b"apiserver", b"admission", b"clusterconfig", b"featuregate")
 _SPLIT_OWNER_SIGNS = re.compile(rb"kube[-_]?(?:api|controller|scheduler|proxy|feature)|api[-_]server|feature[-_]gate")
 # What Go has beside a setting: a package of gates, dashes, a value, a map of arguments or a kind of configuration.
 _GO_SIGNS = re.compile(
     rb"/pkg/features\"|[\"` ]--[a-z]|=true|=false|extraargs|featuregates|admissionplugins|kind\"?: \"?\w+config"
+    rb"|configuration\{|configure\(\)|setfrommap"
 )
 _WORD = re.compile(r"\w[\w-]*")
 

@@ -14,14 +14,20 @@ _GROUP_MARKER = "+groupName="
 
 
 class _Metadata(msgspec.Struct):
+    """A CustomResourceDefinition's `metadata`."""
+
     annotations: dict[str, object]
 
 
 class _Names(msgspec.Struct):
+    """A CustomResourceDefinition's `spec.names`."""
+
     kind: str
 
 
 class _Spec(msgspec.Struct):
+    """A CustomResourceDefinition's `spec`."""
+
     group: str
     names: _Names
 

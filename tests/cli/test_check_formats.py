@@ -115,7 +115,8 @@ def test_each_sarif_result_has_a_file_from_the_root(mixed):
 def test_sarif_fingerprints_survive_moved_lines_and_links_are_resolved(repo):
     def results(text):
         repo.write({"real.txt": text})
-        return require_github_s_rules(kfork(repo.path, "lifecycle", "scan", "--target=1.32", "--format=sarif").json)
+        scan = kfork(repo.path, "lifecycle", "scan", "job.yaml", "--target=1.32", "--format=sarif")
+        return require_github_s_rules(scan.json)
 
     (repo.path / "job.yaml").symlink_to("real.txt")
     (before,), (after,) = results(JOB), results("# a comment\n" + JOB)

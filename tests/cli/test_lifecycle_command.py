@@ -72,7 +72,7 @@ def test_obstacles_to_a_fix_come_back_from_worker_processes(tmp_path):
         (tmp_path / f"{number:03}.yaml").write_text("target: {group: batch, version: v1beta1, kind: CronJob}\n")
     findings = kfork(tmp_path, *SCAN, "--fix", "--format", "json").json["findings"]
     obstacles = [finding["message"].partition("Not fixed: ")[2] for finding in findings]
-    assert obstacles == ["it must change with what it selects."] * 600
+    assert obstacles == ["it must change with what it selects, and the scan may not hold all of that."] * 600
 
 
 @pytest.mark.parametrize(

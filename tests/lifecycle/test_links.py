@@ -45,6 +45,11 @@ def test_all_change_together(tmp_path, others):
     ("others", "cause"),
     [
         ({"kustomization.yaml": BASE + "patches: [{target: {version: v1beta1}}]"}, "kustomization.yaml:2"),
+        ({"kustomization.yaml": BASE + "patches: [{path: a.patch}]", "a.patch": JOB}, "a.patch:1"),
+        ({"kustomization.yaml": BASE + "patches:\n- patch: |\n    - value: batch/v1beta1"}, "kustomization.yaml:4"),
+        ({"argo.yaml": "patches: [{target: {version: v1beta1, name: purge}}]"}, "argo.yaml:1"),
+        ({"ytt.yaml": '#@overlay/match by=subset({"apiVersion": "batch/v1beta1", "kind": "CronJob"})'}, "ytt.yaml:1"),
+        ({"vpa.tf": 'ref = {\n  apiVersion = "batch/v1beta1"\n  kind = "CronJob"\n  name = "purge"\n}'}, "vpa.tf:2"),
         ({"kustomization.yaml": BASE + "patches: [{target: {version: v1b.*, kind: CronJob}}]"}, "kustomization.yaml:2"),
         ({"kustomization.yaml": BASE + TARGET.replace("}", "} # kfork:waive why")}, "kustomization.yaml:3"),
         ({"kustomization.yaml": "resources: [job.yaml, https://example.com/a]\n" + TARGET}, "kustomization.yaml:3"),
@@ -57,7 +62,10 @@ def test_all_change_together(tmp_path, others):
             "kustomization.yaml:3",
         ),
     ],
-    ids=["no kind", "pattern", "waived", "remote", "patch", "bad patch", "bad file", "test code", "other group"],
+    ids=[
+        *("no kind", "text patch", "JSON patch", "Argo CD", "ytt", "Terraform", "pattern", "waived", "remote"),
+        *("patch", "bad patch", "bad file", "test code", "other group"),
+    ],
 )
 def test_none_changes_if_one_cannot(tmp_path, others, cause):
     files = {"job.yaml": JOB} | others
@@ -122,3 +130,16 @@ def test_interrupted_fix_is_finished_by_the_next(tmp_path, monkeypatch, writes):
             scan(tmp_path, files, fix=True)
     scan(tmp_path, {}, fix=True)
     assert texts(tmp_path, files) == fixed(files)
+
+
+def test_a_client_stays_with_the_template_that_it_sends(tmp_path):
+    code = 'from kubernetes import client\nclient.BatchV1beta1Api().create_namespaced_cron_job("a", load("job.j2"))\n'
+    files = {"send.py": code, "job.j2": JOB}
+    assert "job.j2:1" in scan(tmp_path, files, fix=True)[1].message
+    assert texts(tmp_path, files) == files
+
+
+def test_documents_and_other_objects_in_text_hold_nothing_back(tmp_path):
+    others = {"README.md": "apiVersion: batch/v1beta1\nkind: CronJob\n", "make.sh": f"cat <<E\n{JOB}E\n"}
+    scan(tmp_path, {"job.yaml": JOB} | others, fix=True)
+    assert texts(tmp_path, {"job.yaml": JOB} | others) == fixed({"job.yaml": JOB}) | others

@@ -180,6 +180,73 @@ def test_settings_are_found_where_kubernetes_gets_them_and_nowhere_else(tmp_path
     assert sorted(found(tmp_path, name, text)) == sorted(expected)
 
 
+KUBEADM_HEAD = "kind: ClusterConfiguration\napiServer:\n  extraArgs:\n"
+GO_HEAD = """package a
+import (
+    "k8s.io/apiserver/pkg/util/feature"
+    "k8s.io/kubernetes/cmd/kube-apiserver/app/testing"
+    config "k8s.io/kubelet/config/v1beta1"
+    scheduler "k8s.io/kube-scheduler/config/v1beta3"
+)
+var _ = """
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "expected"),
+    [
+        ("a.sh", "bootstrap.sh c --kubelet-extra-args '--node-labels=a=b --network-plugin=cni'", KUBELET_FLAG),
+        ("a.tf", "extra = \"--kubelet-extra-args '--v=2 --network-plugin=cni'\"", KUBELET_FLAG),
+        ("a.sh", "kubelet --node-ip=\"$(hostname -I | awk '{print $1}')\" --network-plugin=cni", KUBELET_FLAG),
+        ("a.sh", 'sudo -E "${OUT}/kubelet" --network-plugin=cni', KUBELET_FLAG),
+        ("a.sh", "docker exec node kubelet --network-plugin=cni", KUBELET_FLAG),
+        ("a.sh", "ssh node sudo kubelet --network-plugin=cni", KUBELET_FLAG),
+        ("a.sh", "hyperkube kubelet --network-plugin=cni", KUBELET_FLAG),
+        ("a.sh", "docker run --rm example.com/kube-apiserver:v1.33.0 --cloud-provider=external", FLAG),
+        ("a.sh", "minikube start --extra-config=kubelet.network-plugin=cni", KUBELET_FLAG),
+        ("a.sh", "minikube start --feature-gates=AppArmor=true", GATE),
+        ("a.sh", 'kubelet --feature-gates="${GATES:-AppArmor=true}"', GATE),
+        ("a.sh", "kubelet --feature-gates=SidecarContainers=0", ("gate-locked", "SidecarContainers")),
+        ("a.sh", KUBEADM_HEAD + "${EXTRA}\n    cloud-provider: external", FLAG),
+        ("a.tftpl", KUBEADM_HEAD + "%{ if cloud ~}\n    cloud-provider: external\n%{ endif }", FLAG),
+        ("k3s.yaml", 'kubelet-arg: "network-plugin=cni"', KUBELET_FLAG),
+        ("k3s.service", "ExecStart=k3s server '--kubelet-arg' \\\n  'network-plugin=cni'", KUBELET_FLAG),
+        ("talos.yaml", "cluster:\n  apiServer: {}\n  scheduler: {extraArgs: {feature-gates: AppArmor=true}}", GATE),
+        ("k0s.yaml", "kind: ClusterConfig\nspec: {api: {extraArgs: {cloud-provider: external}}}", FLAG),
+        ("part.yaml", "apiServer: {extraArgs: {cloud-provider: external}}", FLAG),
+        ("patch.yaml", "- {op: add, path: /clusterConfiguration/apiServer/extraArgs/cloud-provider, value: a}", FLAG),
+        ("compose.yaml", "api: {image: 'example.com/kube-apiserver:v1', command: [--cloud-provider=a]}", FLAG),
+        ("Dockerfile", 'ENTRYPOINT ["kube-apiserver"]\nCMD ["--cloud-provider=external"]', FLAG),
+        ("a.go", GO_HEAD + 'config.KubeletConfiguration{FeatureGates: map[string]bool{"AppArmor": true}}', GATE),
+        ("a.go", GO_HEAD + 'Container{Command: []string{"kube-apiserver"}, Args: []string{"--cloud-provider"}}', FLAG),
+        ("a.go", GO_HEAD + 'testing.StartTestServer(t, []string{"--cloud-provider=a"})', FLAG),
+        ("a.go", GO_HEAD + 'env.ControlPlane.GetAPIServer().Configure().Set("cloud-provider", "a")', FLAG),
+        ("a.go", GO_HEAD + 'feature.DefaultMutableFeatureGate.SetFromMap(map[string]bool{"AppArmor": true})', GATE),
+        (
+            "a.go",
+            GO_HEAD + "scheduler.KubeSchedulerConfiguration{}",
+            ("config-version-unknown", "KubeSchedulerConfiguration"),
+        ),
+    ],
+)
+def test_the_ways_of_giving_a_setting(tmp_path, name, text, expected):
+    assert [each[1:] for each in found(tmp_path, name, text)] == [expected]
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sudo aws elbv2 create-target-group --name kube-apiserver --port 6443",
+        "gcloud compute health-checks create tcp kube-apiserver --port 6443",
+        "ssh kube-apiserver -- etcd --log-dir=/x",
+        "go test ./pkg/kubelet --logtostderr",
+        "ginkgo --focus kubelet --log-dir=/x",
+        "bootstrap.sh --kubelet-extra-args '--v=2' --network-plugin=cni",
+    ],
+)
+def test_a_program_s_name_as_an_argument_does_not_get_the_flags(tmp_path, command):
+    assert found(tmp_path, "a.sh", command) == []
+
+
 @pytest.mark.parametrize("name", ["pod.yaml", "kubeadm.yaml", "up.sh", "group_vars/all"])
 @pytest.mark.parametrize(("encoding", "line_end"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")])
 def test_a_file_saved_on_another_system_gives_the_same(tmp_path, name, encoding, line_end):

@@ -85,7 +85,7 @@ def test_the_target_is_the_scans_default_and_one_that_lags_is_named(fork):
 
 
 def test_proposed_outputs_cover_no_makefile_beside_them(fork):
-    fork.commit("UPSTREAM: <carry>: more", {f"sdk/{n}/a.go": CLIENT for n in range(20)} | {"sdk/Makefile": "x"})
+    fork.commit("UPSTREAM: <carry>: more", {f"sdk/{n}/a{n}.go": CLIENT for n in range(20)} | {"sdk/Makefile": "x"})
     assert '"sdk/**/*.go"' in kfork(fork.path, "init", "--dry-run").out
 
 

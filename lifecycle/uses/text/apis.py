@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ....kube.paths import group_of
 from ...api_versions import version_of
 from ...catalog.model import ApiKind
-from ..model import UseForm
+from ..model import Subject, UseForm
 from ..names import ApiNames, group_folder
 from ..strings import find_string_uses
 from .outline import Entry
@@ -40,6 +40,7 @@ class SpelledApi(NamedTuple):
     kind: str | None
     offset: int
     form: UseForm
+    subject: Subject | None = None
 
 
 class SpellingFinder:
@@ -87,7 +88,7 @@ class SpellingFinder:
                 stands_alone = "/" in found[0] and not statement.endswith("/", 0, found.start())
                 if found[0] in self._names.api_versions and (is_keyed or stands_alone):
                     kind = self._kind_beside(entry, found) if is_keyed else None
-                    yield SpelledApi(found[0], kind, offset, "use" if kind else "unclear")
+                    yield SpelledApi(found[0], kind, offset, "use" if kind else "unclear", _subject(entry))
 
     def _follows_its_key(self, entry: Entry, before: str) -> bool:
         return _API_VERSION_KEY.search(f"{entry.key}:{before}"[-_REACH:]) is not None
@@ -133,6 +134,15 @@ class SpellingFinder:
         # Other projects have folders such as `batch/v1beta1` too, so there must be a further sign of Kubernetes.
         is_client = _starts_with(after, "Api") or re.search(r"k8s|kubernetes", before) is not None
         return is_client and _SEPARATORS.sub("", before).lower().endswith(group_folder(api_version))
+
+
+def _subject(entry: Entry) -> Subject:
+    """Return the object that an entry with an API version describes or refers to. In doubt, that may be any."""
+    metadata = entry.sibling("metadata")
+    fields = metadata.children if metadata else entry.mapping
+    name = next((field.value for field in fields if field.key == "name"), "")
+    is_object = metadata is not None or "metadata" in entry.text
+    return Subject("object" if is_object else "reference", name if re.fullmatch(r"[a-z0-9-]+", name) else None)
 
 
 def _starts_with(text: str, kind: str) -> bool:

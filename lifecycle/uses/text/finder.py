@@ -32,7 +32,8 @@ class TextFinder:
             for api in self._spellings.find(root, is_manifest=search.is_manifest) if search.apis else ():
                 offset, conditional = rendering.origin(api.offset)
                 line = lines.at(offset)
-                use = Use(api.api_version, api.kind, line, api.form, conditional, obstacle=messages.IN_OTHER_TEXT())
+                obstacle = messages.IN_OTHER_TEXT()
+                use = Use(api.api_version, api.kind, line, api.form, conditional, (), obstacle, subject=api.subject)
                 uses.setdefault((api.api_version, api.kind, line), use)
             for found in find_settings(root, path, self._setting_names) if search.settings else ():
                 offset, conditional = rendering.origin(found.offset)

@@ -21,8 +21,10 @@ _KEY = re.compile(
     r"""(?:(?:export|local|readonly|const|let|var|declare(?: -\w+)?|ENV|ARG)\s+)?"""
     r"""(?P<quote>["']?)(?P<key>[\w$][\w.$/-]*)(?P=quote)[ \t]*(?:\+?::?(?=\s|$)|(?<=["']):|[:?+]?=>?)[ \t]*"""
 )
-# Comments, and the directives of templates.
-_SKIPPED_LINE = re.compile(r"#|//|;|/?\*|\{[%#]|<%|\{\{-?\s*(?:/\*|(?:if|else|end|range|with)\b)")
+# Comments, and the directives of templates. ytt's `#@` is code.
+_SKIPPED_LINE = re.compile(r"#(?!@)|//|;|/?\*|\{[%#]|%\{|<%|\{\{-?\s*(?:/\*|(?:if|else|end|range|with)\b)")
+# What a shell or Terraform puts in such a line's place has an indentation of its own.
+_PLACEHOLDER = re.compile(r"\$(?:\w+|\{.*\}|\(.*\))\s*")
 _TRAILING_COMMENT = re.compile(r"""[ \t](?:#|//)(?![^\n]*["']\W*$).*""")
 
 
@@ -111,6 +113,9 @@ def outline(text: str) -> Entry:
     for line in _STATEMENT.finditer(_LONE_CR.sub("\n", text)):
         rest, start = line["rest"], line.start("rest")
         if not (rest.strip() or line["dashes"]) or (_SKIPPED_LINE.match(rest) and not line["dashes"]):
+            continue
+        if not line["dashes"] and _PLACEHOLDER.fullmatch(rest):
+            stack[-1][1].add("", rest, start, start)
             continue
         for dash in re.finditer("-", line["dashes"]):
             column = len(line["indent"]) + dash.start() + 0.5

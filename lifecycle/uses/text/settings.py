@@ -7,17 +7,22 @@ from typing import NamedTuple
 from ...components.index import Setting
 from ...components.model import ALL_COMPONENTS, API_SERVER
 from ..setting_names import ConfigNames, SettingNames
+from .commands import program_named
+from .labels import holds_arguments, owner_of_name
 from .outline import Entry
-from .owners import find_owner, holds_arguments, label_of
+from .owners import SECTIONS, find_owner, label_of
 
-_NAME = re.compile(r"(?<![\w./-])(?P<dashes>--)?(?P<name>[A-Za-z][\w-]*)")
+# A name may follow the `:-` of a shell's default value.
+_NAME = re.compile(r"(?:(?<![\w./-])|(?<=:-))(?P<dashes>--)?(?P<name>[A-Za-z][\w-]*)")
 _GATE_VALUE = re.compile(r"""["']?\s*[=:]\s*["']?(?P<value>\w*)""")
-_BOOLEANS = {"true": True, "false": False}
+# As Go's strconv.ParseBool reads them.
+_BOOLEANS = dict.fromkeys(("true", "t", "1"), True) | dict.fromkeys(("false", "f", "0"), False)
+_MINIKUBE_FLAG = re.compile(r"""--extra-config[= ]["']?(?P<program>[\w-]+)\.(?P<name>[\w-]+)""")
 _PLUGIN_LIST = r"admission[-_]?(?:plugins?|control(?:lers?)?)"
 _PLUGIN_KEY = re.compile(rf"{_PLUGIN_LIST}\W*$", re.IGNORECASE)
 _PLUGINS_SO_FAR = re.compile(rf"""{_PLUGIN_LIST}["']?[=: ]+["'\[(]*(?:[^\s,]+, ?["']?)*$""", re.IGNORECASE)
 # As in k3s's `--kubelet-arg=name=value`.
-_ARGUMENT_FLAG = re.compile(r"""-arg[= ]["']?$""")
+_ARGUMENT_FLAG = re.compile(r"""-arg["']?(?:=|[\s\\]+)["']?$""")
 
 
 class FoundSetting(NamedTuple):
@@ -33,6 +38,12 @@ def find_settings(root: Entry, path: str, names: SettingNames) -> Iterator[Found
     for entry in root.descendants:
         if entry.key == "kind" and entry.value in names.configs:
             yield from _config_settings(entry, names.configs[entry.value])
+        if entry.key == "path" and (pointer := _pointed_at(entry)):
+            yield from find_settings(pointer, path, names)
+        for extra in _MINIKUBE_FLAG.finditer(entry.text):
+            owner = SECTIONS.get(extra["program"].replace("-", "")) or program_named(extra["program"])
+            if owner is not None and owner in names.flags.get(extra["name"], ()):
+                yield FoundSetting(Setting("flag", owner, extra["name"]), entry.text_start + extra.start("name"))
         if found := _setting(entry, entry.key, None, f": {entry.text}", path, names):
             yield found
         for word in _NAME.finditer(entry.text):
@@ -41,6 +52,20 @@ def find_settings(root: Entry, path: str, names: SettingNames) -> Iterator[Found
                 before, after = entry.text[: word.start("name")], entry.text[word.end() :]
                 if found := _setting(entry, name, before, after, path, names):
                     yield found
+
+
+def _pointed_at(path: Entry) -> Entry | None:
+    """Return the last key of a JSON patch's `path` with its value, below entries for the keys before it."""
+    operation, value = path.sibling("op"), path.sibling("value")
+    if operation is None or operation.value == "remove" or not path.value.startswith("/"):
+        return None
+    *holders, last = path.value.split("/")
+    entry = Entry("", "", 0, 0)
+    for key in holders:
+        entry = entry.add(key, "", path.start, path.start)
+    # A value that holds more settings is read where it stands.
+    is_plain = value is not None and value.value.lower() in _BOOLEANS
+    return entry.add(last, value.value if value and is_plain else "", path.start, path.start)
 
 
 def _setting(
@@ -72,8 +97,11 @@ def _is_written_as_flag(entry: Entry, before: str | None) -> bool:
     """Return whether a word has dashes, or is a name in a list or a mapping of arguments, as in kubeadm's extraArgs."""
     if before and (before.endswith("--") or _ARGUMENT_FLAG.search(before)):
         return True
-    if before is not None and (before.strip("\"'") or entry.key.lower() not in ("", "name")):
+    if before is not None and before.strip("\"'"):
         return False
+    if before is not None and entry.key.lower() not in ("", "name"):
+        # As in k3s's `kubelet-arg: name=value`.
+        return holds_arguments(entry.key) and owner_of_name(entry.key) is not None
     return holds_arguments(next((label_of(level) for level in entry.ancestors if level.key), ""))
 
 
