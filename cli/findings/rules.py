@@ -252,6 +252,16 @@ DESCRIPTIONS = {
         "kfork-copies.lock has this file, but kfork.toml does not declare it.",
         "Run `kfork codegen copies sync` to drop it from the lock.",
     ),
+    "copy-part-unmatched": Description(
+        "Part of a copy that upstream lacks",
+        "The copy's `only` or `omit` has a name that upstream's file does not declare.",
+        "Correct or remove the name in kfork.toml.",
+    ),
+    "copy-needs-file": Description(
+        "Copy that needs more of upstream",
+        "The copy uses a name that upstream's package declares and its own package does not.",
+        "Copy the declaration too, or qualify the name if it is exported.",
+    ),
     "source-gone": Description(
         "Copy whose source is gone",
         "Upstream no longer has the file or the function from which this was copied.",

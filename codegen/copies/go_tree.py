@@ -1,10 +1,10 @@
-"""The questions about a Go file's syntax tree that `extract_function` and `transforms` share."""
+"""The questions about a Go file's syntax tree that the modules of this folder share."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from tree_sitter import Node
 
-from ...core.go import package_names, syntax
+from ...core.go import declarations, package_names, syntax
 
 
 def descendants(root: Node) -> Iterator[Node]:
@@ -53,3 +53,38 @@ def local_names(import_spec: Node, path: str) -> set[str]:
     # The start of a hyphenated name is left out: `json.Marshal` is not a use of json-patch.
     others = package_names.possible_names(path) - {package_names.likely_name(path)}
     return {package_name(path), *others}
+
+
+def selected_names(root: Node) -> dict[str, set[str]]:
+    """Return, for each `a` of a file's expressions and types `a.B`, the names `B` that follow it."""
+    selected: dict[str, set[str]] = {}
+    for node in descendants(root):
+        qualifier = qualifier_of(node)
+        if qualifier and not qualifier.child_count:
+            selected.setdefault(syntax.text(qualifier), set()).add(syntax.text(node.named_children[-1]))
+    return selected
+
+
+def is_literal_key(node: Node) -> bool:
+    """Return whether a node is the key in `T{key: value}`, which is assumed to name a struct's field."""
+    element = node.parent
+    pair = element.parent if element else None
+    return pair is not None and pair.type == "keyed_element" and pair.named_children[0] == element
+
+
+def package_level_uses(root: Node, names: Container[str]) -> Iterator[Node]:
+    """Yield the identifiers that spell one of the names, and can only refer to a declaration of the file's package."""
+    for node in descendants(root):
+        if node.type not in ("identifier", "type_identifier") or syntax.text(node) not in names or not node.parent:
+            continue
+        is_declaring = node in declarations.declared_names(node.parent) or node in _assigned_names(node.parent.parent)
+        is_other = is_declaring or node.parent.type == "qualified_type" or is_literal_key(node)
+        if not is_other and declarations.local_declaration(node) is None:
+            yield node
+
+
+def _assigned_names(statement: Node | None) -> list[Node]:
+    """Return the identifiers that a statement declares with `:=`."""
+    if statement and statement.type == "type_switch_statement":
+        return syntax.parts(syntax.field(statement, "alias"))
+    return declarations.declared_names(statement)

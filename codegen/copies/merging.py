@@ -8,6 +8,8 @@ from pathlib import Path
 
 from ...core.findings import Finding
 from ...core.git import Git, GitError
+from ...core.go import syntax
+from ...core.go.import_merge import merge_go_file, repair_imports
 from ...core.notes import Note
 from . import messages
 from .lock import UpstreamFile
@@ -62,8 +64,8 @@ def plan_sync(
     # A checkout may have changed the line ends. They are changed back for the comparison, and kept in the result.
     has_crlf = _has_only_crlf(stored) and b"\r\n" not in new.data
     ours = stored.replace(b"\r\n", b"\n") if has_crlf else stored
-    marker_line = _first_marker_line(ours)
-    if marker_line and not _first_marker_line(new.data):
+    marker_line = first_marker_line(ours)
+    if marker_line and not first_marker_line(new.data):
         return SyncPlan(None, "copy-conflict", messages.HAS_MARKERS(), conflict_line=marker_line)
     if base is None:
         if ours == new.data:
@@ -72,14 +74,14 @@ def plan_sync(
     if base.data == new.data:
         if ours == base.data:
             return SyncPlan(stored)
-        return SyncPlan(stored, "copy-edited", messages.EDITED(size=_diff_size(base.data, ours)))
-    merged, conflicts = _merge(name, ours, base, new)
+        return SyncPlan(stored, "copy-edited", messages.EDITED(size=diff_size(base.data, ours)))
+    merged, conflicts = merge(name, ours, base, new)
     return SyncPlan(
         content=merged.replace(b"\n", b"\r\n") if has_crlf else merged,
         rule="copy-drifted",
         state=_describe_drift(ours, base, new, conflicts),
         action=messages.MERGED_WITH_CONFLICTS() if conflicts else messages.MERGED(),
-        conflict_line=_first_marker_line(merged) if conflicts else None,
+        conflict_line=first_marker_line(merged) if conflicts else None,
         details={"edited": ours != base.data, "conflicts": conflicts},
     )
 
@@ -89,10 +91,10 @@ def _describe_drift(ours: bytes, base: UpstreamFile, new: UpstreamFile, conflict
     if ours == base.data:
         edits = messages.NO_LOCAL_EDITS()
     elif conflicts:
-        edits = messages.CONFLICTING_EDITS(size=_diff_size(base.data, ours), conflicts=conflicts)
+        edits = messages.CONFLICTING_EDITS(size=diff_size(base.data, ours), conflicts=conflicts)
     else:
-        edits = messages.LOCAL_EDITS(size=_diff_size(base.data, ours))
-    size = _diff_size(base.data, new.data)
+        edits = messages.LOCAL_EDITS(size=diff_size(base.data, ours))
+    size = diff_size(base.data, new.data)
     if base.revision == new.revision:
         return messages.DECLARATION_CHANGED(size=size, edits=edits)
     return messages.UPSTREAM_CHANGED(revision=base.revision, size=size, edits=edits)
@@ -103,12 +105,13 @@ def _has_only_crlf(data: bytes) -> bool:
     return b"\n" in data and data.count(b"\r\n") == data.count(b"\n")
 
 
-def _first_marker_line(data: bytes) -> int | None:
+def first_marker_line(data: bytes) -> int | None:
+    """Return the line of a file's first conflict marker, or None if it has none."""
     marker = _CONFLICT_MARKER.search(data)
     return data.count(b"\n", 0, marker.start()) + 1 if marker else None
 
 
-def _diff_size(old: bytes, new: bytes) -> Note:
+def diff_size(old: bytes, new: bytes) -> Note:
     """Count the lines that were added and removed."""
     old_lines = old.split(b"\n")
     new_lines = new.split(b"\n")
@@ -116,16 +119,46 @@ def _diff_size(old: bytes, new: bytes) -> Note:
     return messages.DIFF_SIZE(added=len(new_lines) - common, removed=len(old_lines) - common)
 
 
-def _merge(name: str, ours: bytes, base: UpstreamFile, new: UpstreamFile) -> tuple[bytes, int]:
-    """Merge with `git merge-file`, and return the result and its number of conflicts."""
+def merge(name: str, ours: bytes, base: UpstreamFile, new: UpstreamFile) -> tuple[bytes, int]:
+    """Merge with `git merge-file`, and return the result and its number of conflicts.
+
+    The imports of a Go file are merged as a set where that settles a conflict, or where lines would leave them wrong.
+    """
     if ours in (base.data, new.data):
         return new.data, 0
+    labels = (name, base.revision, new.revision)
+    merged, conflicts = _merge_lines(ours, base.data, new.data, labels)
+    if not name.endswith(".go"):
+        return merged, conflicts
+    # The copy's layout of the imports is the one to keep, so it is "ours" here too.
+    if not conflicts:
+        return repair_imports(base.data, ours, new.data, merged) or merged, 0
+    remaining = conflicts
+
+    def merge_code(base_code: bytes, our_code: bytes, their_code: bytes) -> bytes | None:
+        nonlocal remaining
+        code, remaining = _merge_lines(our_code, base_code, their_code, labels)
+        return code if remaining < conflicts else None
+
+    with_imports = merge_go_file(base.data, ours, new.data, merge_code)
+    if with_imports is None or (remaining and _may_lack_import(with_imports, ours, new.data)):
+        return merged, conflicts
+    return with_imports, remaining
+
+
+def _may_lack_import(merged: bytes, *sides: bytes) -> bool:
+    """Return whether a file still spells a package whose import it lost. Markers can hide a use from the parser."""
+    kept, *before = ({name for name, _, _ in syntax.imports(syntax.parse(text))} for text in (merged, *sides))
+    return any(f"{name}.".encode() in merged for names in before for name in names - kept)
+
+
+def _merge_lines(ours: bytes, base: bytes, theirs: bytes, labels: tuple[str, str, str]) -> tuple[bytes, int]:
     with tempfile.TemporaryDirectory() as folder:
-        sides = {"ours": ours, "base": base.data, "theirs": new.data}
+        sides = {"ours": ours, "base": base, "theirs": theirs}
         for side, data in sides.items():
             Path(folder, side).write_bytes(data)
-        labels = ("-L", name, "-L", base.revision, "-L", new.revision)
-        merged = Git(Path(folder)).attempt("merge-file", "--stdout", *labels, *sides)
+        options = [word for label in labels for word in ("-L", label)]
+        merged = Git(Path(folder)).attempt("merge-file", "--stdout", *options, *sides)
     if not 0 <= merged.code <= _MAX_CONFLICTS:
-        raise GitError(f"merge-file of {name}", merged.stderr)
+        raise GitError(f"merge-file of {labels[0]}", merged.stderr)
     return merged.stdout, merged.code

@@ -86,5 +86,20 @@ FILE_GONE = NoteTemplate("copy-source-file-gone", "There is no file {source} at 
 FUNCTION_GONE = NoteTemplate(
     "copy-source-function-gone", "There is no {function} in {source} at {revision}." + _REDECLARE
 )
+NONE_EXISTING = NoteTemplate(
+    "copy-none-existing", "It has none of the files {source} of {revision}. Correct kfork.toml, or drop `existing`."
+)
+PART_UNMATCHED = NoteTemplate(
+    "copy-part-unmatched",
+    "{source} at {revision} does not declare {names:all}. Correct `only` or `omit` in kfork.toml.",
+)
+NEEDS_FILE = NoteTemplate(
+    "copy-needs-file",
+    "It uses {names:list}, which its package lacks. Upstream's is in {source} at {revision}. Copy from that file too.",
+)
+NEEDS_PART = NoteTemplate(
+    "copy-needs-part",
+    "It uses {names:list}, which its package lacks. Upstream's is in a part of {source} that the copy leaves out.",
+)
 UNDECLARED = NoteTemplate("copy-undeclared", "It is no longer a copy. `sync` drops its base from the lock.")
 BASE_DROPPED = NoteTemplate("copy-base-dropped", "It is no longer a copy. Dropped its base from the lock.")

@@ -2,7 +2,7 @@
 
 import tempfile
 from contextlib import ExitStack
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from ...core.config import Copy
@@ -25,6 +25,11 @@ class FolderOrigin(NamedTuple):
             return sorted(str(Path(path, name)) for name in walk(top) if (top / name).is_file())
         return [path] if top.is_file() else []
 
+    def beside(self, path: str) -> list[str]:
+        """Return the files in the folder of a file, itself included."""
+        folder = PurePosixPath(path).parent
+        return sorted(str(folder / file.name) for file in (self.folder / folder).iterdir() if file.is_file())
+
     def read(self, path: str) -> bytes:
         """Return a file's content."""
         return (self.folder / path).read_bytes()
@@ -41,6 +46,11 @@ class CommitOrigin(NamedTuple):
         entries = self.repo.git.records("ls-tree", "-r", "-z", "--full-tree", self.revision, "--", path or ".")
         # An entry starts with its mode, which is 100644 or 100755 for a regular file.
         return [entry.partition("\t")[2] for entry in entries if entry.startswith("100")]
+
+    def beside(self, path: str) -> list[str]:
+        """Return the files in the folder of a file, itself included."""
+        folder = PurePosixPath(path).parent
+        return [file for file in self.files(str(folder)) if PurePosixPath(file).parent == folder]
 
     def read(self, path: str) -> bytes:
         """Return a file's content."""
@@ -60,7 +70,7 @@ class Origins:
 
     def open(self, copy: Copy, revision: str | None = None) -> Origin:
         """Return a copy's origin at the version or ref `revision`, by default the one that the project uses."""
-        go_mod = self._nearest_go_mod(copy) if copy.module and not revision else None
+        go_mod = self.go_mod_of(copy) if copy.module and not revision else None
         version = revision or copy.ref or ""
         key = (copy.module, go_mod, copy.repository, version)
         if key not in self._opened:
@@ -72,11 +82,10 @@ class Origins:
                 self._opened[key] = _download_module(version if "@" in version else f"{copy.module}@{version}")
         return self._opened[key]
 
-    def _nearest_go_mod(self, copy: Copy) -> Path:
-        destination = Path(copy.to)
-        for folder in (destination, *destination.parents):
-            if (self._root / folder / "go.mod").is_file():
-                return self._root / folder / "go.mod"
+    def go_mod_of(self, copy: Copy) -> Path:
+        """Return the go.mod that says which version of a copy's module the project uses."""
+        if go_mod := nearest_go_mod(self._root, copy.to):
+            return go_mod
         raise messages.NO_GO_MOD(path=copy.to)
 
     def _open_required_module(self, module: str, go_mod: Path) -> Origin:
@@ -106,6 +115,12 @@ class Origins:
         git.run("init", "--quiet", "--bare", "--template=")
         git.run("fetch", "--quiet", "--depth=1", "--no-tags", "--end-of-options", url, ref)
         return folder
+
+
+def nearest_go_mod(root: Path, name: str) -> Path | None:
+    """Return the go.mod in or above a path of the project at `root`, or None if there is none."""
+    candidates = (root / folder / "go.mod" for folder in (Path(name), *Path(name).parents))
+    return next((go_mod for go_mod in candidates if go_mod.is_file()), None)
 
 
 def _download_module(revision: str) -> Origin:

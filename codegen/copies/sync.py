@@ -9,15 +9,17 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from ...core.config import Copy, project_root, project_settings
+from ...core.config import Copy, Settings, project_root, project_settings
 from ...core.files import unified_diff, write_atomically
 from ...core.findings import Checked, Finding, Severity
 from ...core.notes import Note
 from . import messages
 from .lock import UpstreamFile, read_lock, write_lock
 from .merging import plan_sync
-from .origins import Origins
-from .upstream import UpstreamCopy, is_destination_of, read_upstream
+from .needed import needed_files
+from .origins import Origin, Origins
+from .packages import Packages
+from .upstream import UpstreamCopy, adapt, is_destination_of, read_originals, read_upstream
 
 
 class CopySync:
@@ -25,10 +27,18 @@ class CopySync:
 
     `paths` limit the run, and are relative to the absolute folder `here`. `base` is the revision from which copies were
     made: those at `paths`, or else those that the lock lacks. `restore` copies locally deleted files again.
+    `settings` are used in place of the project's kfork.toml.
     """
 
     def __init__(
-        self, here: Path, paths: Sequence[str], *, write: bool, base: str | None = None, restore: bool = False
+        self,
+        here: Path,
+        paths: Sequence[str],
+        *,
+        write: bool,
+        base: str | None = None,
+        restore: bool = False,
+        settings: Settings | None = None,
     ) -> None:
         self._here = here
         self._root = project_root(here)
@@ -36,26 +46,46 @@ class CopySync:
         self._write = write
         self._base_revision = base
         self._restore = restore
+        self._settings = settings
         self._lock = read_lock(self._root)
+        self._packages = Packages(self._root)
         self._result = Checked()
 
     def run(self) -> Checked:
         """Sync or check the copies, and return the findings and the diffs."""
-        declared = project_settings(self._root).codegen.copy
+        declared = (self._settings or project_settings(self._root)).codegen.copy
         if not declared and not self._lock:
             raise messages.NONE_DECLARED()
         lock_before = dict(self._lock)
         with ExitStack() as stack:
             origins = Origins(self._root, stack)
             # Everything is fetched first, so that nothing changes if an origin can't be reached.
-            upstreams = {copy: read_upstream(copy, origins.open(copy)) for copy in self._select_copies(declared)}
-            self._require_valid_destinations([name for upstream in upstreams.values() for name in upstream.files])
-            self._follow_moves(upstreams)
-            if self._base_revision:
-                self._set_bases(upstreams, origins, self._base_revision)
+            upstreams = self._read_upstreams(self._select_copies(declared), origins)
+            self._sync_copies(upstreams, origins, declared, lock_before)
+        return self._result
+
+    def _read_upstreams(self, copies: list[Copy], origins: Origins) -> dict[Copy, UpstreamCopy]:
+        """Return upstream's side of each copy, and settle the base of each file."""
+        originals = {copy: read_originals(copy, origins.open(copy), self._root) for copy in copies}
+        self._require_valid_destinations([name for upstream in originals.values() for name in upstream.files])
+        self._follow_moves(originals)
+        if self._base_revision:
+            self._set_bases(originals, origins, self._base_revision)
+        for copy, upstream in originals.items():
+            for name in filter(self._is_selected, upstream.files):
+                self._packages.expect(name, self._lock.get(name), upstream.files[name], copy.transforms)
+        return {copy: adapt(copy, originals[copy], origins.open(copy), self._packages) for copy in copies}
+
+    def _sync_copies(
+        self,
+        upstreams: dict[Copy, UpstreamCopy],
+        origins: Origins,
+        declared: Sequence[Copy],
+        lock_before: dict[str, UpstreamFile],
+    ) -> None:
         try:
             for copy, upstream in upstreams.items():
-                self._sync_copy(copy, upstream)
+                self._sync_copy(copy, upstream, origins.open(copy))
             for name in sorted(self._lock):
                 if self._is_selected(name) and not any(is_destination_of(copy, name) for copy in declared):
                     self._drop_base(name)
@@ -63,7 +93,6 @@ class CopySync:
             # The lock is written after the files. A kill in between then repeats a merge, and loses no upstream change.
             if self._write and self._lock != lock_before:
                 write_lock(self._root, self._lock)
-        return self._result
 
     def _is_selected(self, name: str) -> bool:
         """Return whether a file is at or below one of the run's paths, or the run has none."""
@@ -113,34 +142,37 @@ class CopySync:
         if not copies:
             raise messages.BASE_NOT_NEEDED()
         for copy in copies:
-            bases = read_upstream(copy, origins.open(copy, revision)).files
+            bases = read_upstream(copy, origins.open(copy, revision), Packages(self._root)).files
             # A copy that has not been made yet did not come from any revision.
             if any(map(self._exists, bases)):
                 self._lock |= {
                     name: base for name, base in bases.items() if name not in kept and self._is_selected(name)
                 }
 
-    def _sync_copy(self, copy: Copy, upstream: UpstreamCopy) -> None:
+    def _sync_copy(self, copy: Copy, upstream: UpstreamCopy, origin: Origin) -> None:
         if upstream.unmatched:
             subjects = [f"`{subject}`" for subject in upstream.unmatched]
             note = messages.TRANSFORM_UNMATCHED(subjects=subjects, source=copy.source, revision=upstream.revision)
             self._add("transform-unmatched", "error", copy.to, note)
             return
+        if upstream.files and upstream.unknown:
+            note = messages.PART_UNMATCHED(names=upstream.unknown, source=copy.source, revision=upstream.revision)
+            self._add("copy-part-unmatched", "warning", copy.to, note)
         for name, file in upstream.files.items():
             if self._is_selected(name):
-                self._sync_file(name, file)
+                self._sync_file(name, file, origin)
         gone = [name for name in sorted(self._lock) if is_destination_of(copy, name) and name not in upstream.files]
         if not upstream.files and not gone:
             # The copy matches nothing and never did, so its destination stands in for its files.
             gone = [copy.to]
         for name in filter(self._is_selected, gone):
-            if upstream.files and not self._exists(name):
+            if (upstream.files or (copy.existing and name in self._lock)) and not self._exists(name):
                 # One file of a glob is gone on both sides, which settles it.
                 self._drop_base(name)
             else:
                 self._report_source_gone(copy, name, upstream.revision)
 
-    def _sync_file(self, name: str, new: UpstreamFile) -> None:
+    def _sync_file(self, name: str, new: UpstreamFile, origin: Origin) -> None:
         path = self._root / name
         shown = self._shown_path(name)
         stored = path.read_bytes() if path.exists() else None
@@ -158,11 +190,17 @@ class CopySync:
                 self._lock[name] = new
         if finding := plan.finding(shown, applied=self._write):
             self._result.findings.append(finding)
+        if name.endswith(".go") and (content := plan.content or stored):
+            self._result.findings += needed_files(name, shown, content, new, origin, self._packages)
 
     def _report_source_gone(self, copy: Copy, name: str, revision: str) -> None:
         source = self._lock[name].source if copy.is_glob and name in self._lock else copy.source
         if copy.function:
             note = messages.FUNCTION_GONE(function=copy.function, source=source, revision=revision)
+        elif copy.only:
+            note = messages.FUNCTION_GONE(function=" or ".join(copy.only), source=source, revision=revision)
+        elif copy.existing and name not in self._lock:
+            note = messages.NONE_EXISTING(source=source, revision=revision)
         else:
             note = messages.FILE_GONE(source=source, revision=revision)
         self._add("source-gone", "error", name, note)

@@ -1,7 +1,7 @@
 """The transforms of kfork.toml, which adapt upstream's code to the package that holds the copy."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -9,8 +9,20 @@ from tree_sitter import Node
 from ...core.config import Transform
 from ...core.files import Edit, apply_edits
 from ...core.go import syntax
+from ...core.go.declarations import local_declaration
 from ..constraints.header import read_header
-from .go_tree import alias_of, descendants, local_names, package_clause, package_name, qualifier_of
+from .go_tree import (
+    alias_of,
+    descendants,
+    is_literal_key,
+    local_names,
+    package_clause,
+    package_level_uses,
+    package_name,
+    qualifier_of,
+)
+from .imports import add_import
+from .packages import declared_in
 
 
 class Transformed(NamedTuple):
@@ -20,10 +32,13 @@ class Transformed(NamedTuple):
     matched: set[str]
 
 
-def apply_transform(source: bytes, transform: Transform, *, is_go: bool) -> Transformed:
+def apply_transform(
+    source: bytes, transform: Transform, *, is_go: bool, left_upstream: Set[str] = frozenset()
+) -> Transformed:
     """Apply a transform to a file. Only `replace` applies to files that are not Go.
 
-    Comments above the package clause, such as the licence, are never changed.
+    Comments above the package clause, such as the licence, are never changed. `left_upstream` holds the exported names
+    of upstream's package that the copy's package lacks, which is what the `*` of `qualify` stands for.
     """
     to = transform.to or ""
     if transform.replace is not None:
@@ -32,11 +47,11 @@ def apply_transform(source: bytes, transform: Transform, *, is_go: bool) -> Tran
         return Transformed(source, set())
     root = syntax.parse(source)
     if transform.qualify:
-        return _qualify(source, root, transform.qualify, to)
+        return _qualify(source, root, transform, left_upstream)
     if transform.package is not None:
         edits = _rename_package(root, transform.package)
     elif transform.import_path is not None:
-        edits = _move_imports(root, transform.import_path, to)
+        edits = _move_imports(root, transform.import_path, to, transform.alias)
     else:
         edits = _rename_identifier(source, root, transform.rename or "", to)
     if not edits:
@@ -65,12 +80,20 @@ def _rename_package(root: Node, package: str) -> list[Edit]:
     return [Edit(name.start_byte, name.end_byte, (package + suffix).encode())]
 
 
-def _move_imports(root: Node, old: str, new: str) -> list[Edit]:
-    """Return the edits that change the import path `old`, and those below it, to start with `new`."""
+def _move_imports(root: Node, old: str, new: str, alias: str | None) -> list[Edit]:
+    """Return the edits that change the import path `old`, and those below it, to start with `new`.
+
+    With an `alias`, the package `old` itself gets that name.
+    """
     edits: list[Edit] = []
     for _, path, spec in syntax.imports(root):
         literal = syntax.field(spec, "path")
         if literal is None or not (path == old or path.startswith(f"{old}/")):
+            continue
+        if alias and path == old and alias_of(spec) not in (".", "_"):
+            edits += _rename_qualifiers(root, local_names(spec, path), alias)
+            named = f'"{new}"' if alias == package_name(new) else f'{alias} "{new}"'
+            edits.append(Edit(spec.start_byte, spec.end_byte, named.encode()))
             continue
         moved = new + path.removeprefix(old)
         replacement = f'"{moved}"'
@@ -79,6 +102,16 @@ def _move_imports(root: Node, old: str, new: str) -> list[Edit]:
             replacement = f"{package_name(path)} {replacement}"
         edits.append(Edit(literal.start_byte, literal.end_byte, replacement.encode()))
     return edits
+
+
+def _rename_qualifiers(root: Node, old: Set[str], new: str) -> list[Edit]:
+    """Return the edits that change `pkg.Name` to `new.Name`, where `pkg` is one of `old` and not a local variable."""
+    qualifiers = (qualifier_of(node) for node in descendants(root))
+    return [
+        Edit(node.start_byte, node.end_byte, new.encode())
+        for node in qualifiers
+        if node and syntax.text(node) in old and (node.type != "identifier" or not local_declaration(node))
+    ]
 
 
 def _sort_imports(source: bytes) -> bytes:
@@ -116,25 +149,22 @@ def _rename_identifier(source: bytes, root: Node, old: str, new: str) -> list[Ed
     return edits
 
 
-def _qualify(source: bytes, root: Node, names: tuple[str, ...], path: str) -> Transformed:
-    """Prefix each use of the names with the package at `path`, and import that package if the file does not."""
-    uses = [node for node in _local_uses(root, names, ("identifier", "type_identifier")) if not _is_literal_key(node)]
+def _qualify(source: bytes, root: Node, transform: Transform, left_upstream: Set[str]) -> Transformed:
+    """Prefix each use of the transform's names with its package, and import that package if the file does not."""
+    path = transform.to or ""
+    has_wildcard = "*" in transform.qualify
+    named = _local_uses(root, transform.subjects, ("identifier", "type_identifier"))
+    uses = {node for node in named if not is_literal_key(node)}
+    if has_wildcard:
+        uses.update(package_level_uses(root, left_upstream - declared_in(source)))
     existing = next((spec for _, imported, spec in syntax.imports(root) if imported == path), None)
-    alias = alias_of(existing) if existing else ""
-    prefix = f"{alias or package_name(path)}.".encode()
-    edits = [Edit(node.start_byte, node.start_byte, prefix) for node in uses]
-    clause = package_clause(root)
-    if edits and existing is None and clause:
-        line_end = source.find(b"\n", clause.end_byte)
-        edits.append(Edit(line_end, line_end, f'\n\nimport "{path}"'.encode()))
-    return Transformed(apply_edits(source, edits), {syntax.text(node) for node in uses})
-
-
-def _is_literal_key(node: Node) -> bool:
-    """Return whether a node is the key in `T{key: value}`, which is assumed to name a struct's field."""
-    element = node.parent
-    pair = element.parent if element else None
-    return pair is not None and pair.type == "keyed_element" and pair.named_children[0] == element
+    name = (alias_of(existing) if existing else transform.alias) or package_name(path)
+    result = apply_edits(source, (Edit(node.start_byte, node.start_byte, f"{name}.".encode()) for node in uses))
+    if uses and existing is None:
+        # A plain list of names keeps its own import declaration, since that is the text that locks hold for it.
+        apart = not has_wildcard and not transform.alias
+        result = add_import(result, path, "" if name == package_name(path) else name, apart=apart)
+    return Transformed(result, {syntax.text(node) for node in uses})
 
 
 def _local_uses(root: Node, names: tuple[str, ...], node_types: tuple[str, ...]) -> Iterator[Node]:

@@ -1,6 +1,7 @@
 """Working out what a declared copy would hold without local edits: upstream's files, after the transforms."""
 
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from ...core.config import Copy
@@ -8,6 +9,8 @@ from ...core.globs import matches_glob
 from .extract_function import extract_function
 from .lock import UpstreamFile
 from .origins import Origin
+from .packages import Packages
+from .parts import Part, select_declarations
 from .transforms import apply_transform
 
 
@@ -19,6 +22,8 @@ class UpstreamCopy(NamedTuple):
     files: dict[str, UpstreamFile]
     # What a transform looked for and found in none of the files.
     unmatched: list[str]
+    # The names of `only` or `omit` that upstream's file does not declare.
+    unknown: list[str]
 
 
 def is_destination_of(copy: Copy, path: str) -> bool:
@@ -31,24 +36,47 @@ def is_destination_of(copy: Copy, path: str) -> bool:
     return matches_glob(_glob_folder(copy) + relative, copy.source, whole=True)
 
 
-def read_upstream(copy: Copy, origin: Origin) -> UpstreamCopy:
-    """Read a copy's files from its origin, extract its `function` if it has one, and apply its transforms."""
+def read_upstream(copy: Copy, origin: Origin, packages: Packages) -> UpstreamCopy:
+    """Read what a copy takes from its origin, and apply its transforms."""
+    return adapt(copy, read_originals(copy, origin, packages.root), origin, packages)
+
+
+def read_originals(copy: Copy, origin: Origin, root: Path) -> UpstreamCopy:
+    """Read the files, or the part of a file, that a copy of the project at `root` takes. Apply no transform."""
+    files: dict[str, UpstreamFile] = {}
+    unknown: list[str] = []
+    for destination, source in _sources_by_destination(copy, origin).items():
+        if copy.existing and not (root / destination).exists():
+            continue
+        data, unknown = take_part(origin.read(source), copy)
+        if data is not None:
+            files[destination] = UpstreamFile.of(origin.revision, source, data)
+    return UpstreamCopy(origin.revision, files, [], unknown)
+
+
+def take_part(data: bytes, copy: Copy) -> Part:
+    """Return as much of an upstream file as a copy takes."""
+    if copy.function:
+        return Part(extract_function(data, copy.function), [])
+    return select_declarations(data, copy.only, copy.omit) if copy.only or copy.omit else Part(data, [])
+
+
+def adapt(copy: Copy, originals: UpstreamCopy, origin: Origin, packages: Packages) -> UpstreamCopy:
+    """Apply a copy's transforms to what `read_originals` gave."""
+    if not originals.files:
+        # The missing source is the problem to report, not the transforms.
+        return originals
     files: dict[str, UpstreamFile] = {}
     unmatched = [list(transform.subjects) for transform in copy.transforms]
-    for destination, source in _sources_by_destination(copy, origin).items():
-        data = origin.read(source)
-        if copy.function:
-            data = extract_function(data, copy.function)
-            if data is None:
-                continue
+    has_wildcard = any("*" in transform.qualify for transform in copy.transforms)
+    for destination, file in originals.files.items():
+        data, is_go = file.data, file.source.endswith(".go")
+        left = packages.left_upstream(origin, file.source, destination) if has_wildcard and is_go else set[str]()
         for index, transform in enumerate(copy.transforms):
-            data, matched = apply_transform(data, transform, is_go=source.endswith(".go"))
+            data, matched = apply_transform(data, transform, is_go=is_go, left_upstream=left)
             unmatched[index] = [subject for subject in unmatched[index] if subject not in matched]
-        files[destination] = UpstreamFile.of(origin.revision, source, data)
-    if not files:
-        # The missing source is the problem to report, not the transforms.
-        return UpstreamCopy(origin.revision, {}, [])
-    return UpstreamCopy(origin.revision, files, [subject for subjects in unmatched for subject in subjects])
+        files[destination] = UpstreamFile.of(origin.revision, file.source, data)
+    return originals._replace(files=files, unmatched=[subject for subjects in unmatched for subject in subjects])
 
 
 def _sources_by_destination(copy: Copy, origin: Origin) -> dict[str, str]:

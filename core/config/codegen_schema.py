@@ -44,6 +44,8 @@ class Transform(Table, frozen=True):
     qualify: tuple[Text, ...] = ()
     replace: Annotated[str, Meta(min_length=1)] | None = None
     to: str | None = None
+    # The name by which the copy refers to the package `to`.
+    alias: Annotated[str, Meta(pattern=r"^[^\W\d]\w*$")] | None = field(default=None, name="as")
 
     def __post_init__(self) -> None:
         if count_given(self.package, self.import_path, self.rename, self.qualify, self.replace) != 1:
@@ -57,11 +59,15 @@ class Transform(Table, frozen=True):
             is_valid = bool(self.to)
         if not is_valid:
             raise InvalidTableError(messages.TRANSFORM_NEEDS_TO())
+        if self.alias and not (self.import_path or self.qualify):
+            raise InvalidTableError(messages.ALIAS_NEEDS_PACKAGE())
 
     @property
     def subjects(self) -> tuple[str, ...]:
-        """What the transform must find in the files."""
-        return self.qualify or (self.import_path or self.rename or self.replace or "package clause",)
+        """What the transform must find in the files. The `*` of `qualify` may stand for no name at all."""
+        if self.qualify:
+            return tuple(name for name in self.qualify if name != "*")
+        return (self.import_path or self.rename or self.replace or "package clause",)
 
 
 class Copy(Table, frozen=True):
@@ -73,6 +79,11 @@ class Copy(Table, frozen=True):
     ref: Text | None = None
     repository: Text | None = None
     function: Text | None = None
+    # The top-level declarations to copy, or else those to leave out.
+    only: tuple[Text, ...] = ()
+    omit: tuple[Text, ...] = ()
+    # Whether a glob stands for only those of its files that the project has.
+    existing: bool = False
     exclude: tuple[Text, ...] = ()
     transforms: tuple[Transform, ...] = ()
 
@@ -81,6 +92,12 @@ class Copy(Table, frozen=True):
             raise InvalidTableError(messages.COPY_NEEDS_ONE_SOURCE())
         if self.function and self.is_glob:
             raise InvalidTableError(messages.FUNCTION_OF_GLOB())
+        if count_given(self.function, self.only, self.omit) > 1:
+            raise InvalidTableError(messages.COPY_NEEDS_ONE_PART())
+        if (self.only or self.omit) and (self.is_glob or not self.source.endswith(".go")):
+            raise InvalidTableError(messages.PART_NEEDS_GO_FILE())
+        if self.existing and not self.is_glob:
+            raise InvalidTableError(messages.EXISTING_NEEDS_GLOB())
         require_inside("from", self.source, ".git")
         require_inside("to", self.to, ".git")
         # Paths are compared as text, so `./a/` must become `a`.

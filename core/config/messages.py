@@ -62,6 +62,10 @@ COPY_NEEDS_ONE_SOURCE = NoteTemplate(
     "config-copy-needs-one-source", "A copy comes from either a `module`, or a `ref` of this or another `repository`"
 )
 FUNCTION_OF_GLOB = NoteTemplate("config-function-of-glob", "`function` needs `from` to be one file")
+COPY_NEEDS_ONE_PART = NoteTemplate("config-copy-needs-one-part", "Give only one of `function`, `only` and `omit`")
+PART_NEEDS_GO_FILE = NoteTemplate("config-part-needs-go-file", "`only` and `omit` need `from` to be one Go file")
+EXISTING_NEEDS_GLOB = NoteTemplate("config-existing-needs-glob", "`existing` needs `from` to be a glob")
+ALIAS_NEEDS_PACKAGE = NoteTemplate("config-alias-needs-package", "`as` goes only with `import` and `qualify`")
 COPY_TO_ROOT = NoteTemplate("config-copy-to-root", "`to` must name a file, or a folder below the root")
 ENTRY_NEEDS_ONE_NAME = NoteTemplate(
     "config-entry-needs-one-name", "Give one of `issue`, `pr` and `commit`, or a `title`"
