@@ -40,3 +40,6 @@ GO_NOT_INSTALLED = ErrorTemplate(
     "copy-go-not-installed", "reading a Go module needs `go`", "Install Go, and put it on PATH."
 )
 GO_FAILED = ErrorTemplate("copy-go-failed", "go mod {command} failed: {stderr}", "Fix what go reports.")
+VERSIONS_NOT_LISTED = ErrorTemplate(
+    "go-versions-not-listed", "cannot list the versions of {module}: {error}", "Check GOPROXY."
+)
