@@ -13,6 +13,7 @@ from ...core.go.import_merge import merge_go_file, repair_imports
 from ...core.notes import Note
 from . import messages
 from .lock import UpstreamFile
+from .reordering import in_order_of
 
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)
 # `git merge-file` exits with the number of conflicts, up to this. Anything else is a failure.
@@ -74,7 +75,7 @@ def plan_sync(
     if base.data == new.data:
         if ours == base.data:
             return SyncPlan(stored)
-        return SyncPlan(stored, "copy-edited", messages.EDITED(size=diff_size(base.data, ours)))
+        return SyncPlan(stored, "copy-edited", messages.EDITED(size=_diff_size(base.data, ours)))
     merged, conflicts = merge(name, ours, base, new)
     return SyncPlan(
         content=merged.replace(b"\n", b"\r\n") if has_crlf else merged,
@@ -91,10 +92,10 @@ def _describe_drift(ours: bytes, base: UpstreamFile, new: UpstreamFile, conflict
     if ours == base.data:
         edits = messages.NO_LOCAL_EDITS()
     elif conflicts:
-        edits = messages.CONFLICTING_EDITS(size=diff_size(base.data, ours), conflicts=conflicts)
+        edits = messages.CONFLICTING_EDITS(size=_diff_size(base.data, ours), conflicts=conflicts)
     else:
-        edits = messages.LOCAL_EDITS(size=diff_size(base.data, ours))
-    size = diff_size(base.data, new.data)
+        edits = messages.LOCAL_EDITS(size=_diff_size(base.data, ours))
+    size = _diff_size(base.data, new.data)
     if base.revision == new.revision:
         return messages.DECLARATION_CHANGED(size=size, edits=edits)
     return messages.UPSTREAM_CHANGED(revision=base.revision, size=size, edits=edits)
@@ -111,28 +112,44 @@ def first_marker_line(data: bytes) -> int | None:
     return data.count(b"\n", 0, marker.start()) + 1 if marker else None
 
 
-def diff_size(old: bytes, new: bytes) -> Note:
-    """Count the lines that were added and removed."""
+def _diff_size(old: bytes, new: bytes) -> Note:
+    added, removed = changed_lines(old, new)
+    return messages.DIFF_SIZE(added=added, removed=removed)
+
+
+def changed_lines(old: bytes, new: bytes) -> tuple[int, int]:
+    """Count the lines that were added, and those that were removed."""
     old_lines = old.split(b"\n")
     new_lines = new.split(b"\n")
     common = sum(block.size for block in difflib.SequenceMatcher(None, old_lines, new_lines).get_matching_blocks())
-    return messages.DIFF_SIZE(added=len(new_lines) - common, removed=len(old_lines) - common)
+    return len(new_lines) - common, len(old_lines) - common
 
 
 def merge(name: str, ours: bytes, base: UpstreamFile, new: UpstreamFile) -> tuple[bytes, int]:
     """Merge with `git merge-file`, and return the result and its number of conflicts.
 
-    The imports of a Go file are merged as a set where that settles a conflict, or where lines would leave them wrong.
+    If a Go file has conflicts, it is also tried with upstream's declarations in the copy's order.
     """
     if ours in (base.data, new.data):
         return new.data, 0
     labels = (name, base.revision, new.revision)
-    merged, conflicts = _merge_lines(ours, base.data, new.data, labels)
     if not name.endswith(".go"):
-        return merged, conflicts
+        return _merge_lines(ours, base.data, new.data, labels)
+    merged, conflicts = _merge_go(ours, base.data, new.data, labels)
+    if conflicts and (moved := in_order_of(base.data, ours)) != base.data:
+        reordered, fewer = _merge_go(ours, moved, in_order_of(new.data, ours), labels)
+        # Of two results with as many conflicts, the longer one repeats a moved declaration inside one.
+        if (fewer, len(reordered)) < (conflicts, len(merged)):
+            return reordered, fewer
+    return merged, conflicts
+
+
+def _merge_go(ours: bytes, base: bytes, theirs: bytes, labels: tuple[str, str, str]) -> tuple[bytes, int]:
+    """Merge a Go file by lines, but its imports as a set where lines give a conflict or leave them wrong."""
+    merged, conflicts = _merge_lines(ours, base, theirs, labels)
     # The copy's layout of the imports is the one to keep, so it is "ours" here too.
     if not conflicts:
-        return repair_imports(base.data, ours, new.data, merged) or merged, 0
+        return repair_imports(base, ours, theirs, merged) or merged, 0
     remaining = conflicts
 
     def merge_code(base_code: bytes, our_code: bytes, their_code: bytes) -> bytes | None:
@@ -140,8 +157,8 @@ def merge(name: str, ours: bytes, base: UpstreamFile, new: UpstreamFile) -> tupl
         code, remaining = _merge_lines(our_code, base_code, their_code, labels)
         return code if remaining < conflicts else None
 
-    with_imports = merge_go_file(base.data, ours, new.data, merge_code)
-    if with_imports is None or (remaining and _may_lack_import(with_imports, ours, new.data)):
+    with_imports = merge_go_file(base, ours, theirs, merge_code)
+    if with_imports is None or (remaining and _may_lack_import(with_imports, ours, theirs)):
         return merged, conflicts
     return with_imports, remaining
 

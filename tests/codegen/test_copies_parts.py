@@ -155,6 +155,19 @@ def test_imports_that_both_sides_add_do_not_conflict(project, go):
     go(project.path, "go", "vet", "./ours")
 
 
+def test_declaration_that_the_copy_moved_gets_its_change_in_its_new_place(project):
+    def moved(text):
+        rest, comment, upper = text.partition("// Upper is")
+        return rest.replace("const (", f"{comment}{upper}\nconst (").removesuffix("\n")
+
+    declare(project, FILE)
+    codegen.sync_copies(project.path)
+    changed = STORE.replace("ToUpper", "ToTitle")
+    project.write({"ours/store.go": moved(STORE), "up/store/store.go": changed})
+    codegen.sync_copies(project.path)
+    assert (project.path / "ours/store.go").read_text() == moved(changed)
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [
