@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..core.findings import Checked
 from ..core.progress import Progress, quiet
-from .results import GeneratedClient
+from .results import FoundCopies, GeneratedClient
 
 
 def check_constraints(
@@ -61,6 +61,22 @@ def verify_generated(
     from .verify.run import verify
 
     return verify(_absolute(folder), generators, write=write, progress=progress)
+
+
+def find_copies(
+    folder: Path, paths: Sequence[str] = (), *, write: bool = False, progress: Progress = quiet
+) -> FoundCopies:
+    """Find the files that are copies from required Go modules, their bases, and the upstream changes that they lack.
+
+    `paths`, relative to `folder`, limit the search, which by default covers the whole project. With `write`, append
+    declarations for the new copies to kfork.toml, and add the bases that kfork-copies.lock lacks. No copy is changed.
+
+    A module or a file that can't be read is an error finding. Raises KforkError, before it writes anything, if Go is
+    missing, a path does not exist, or kfork.toml or the lock is invalid.
+    """
+    from .copies.finding.find import find
+
+    return find(_absolute(folder), paths, write=write, progress=progress)
 
 
 def check_copies(folder: Path, paths: Sequence[str] = (), *, base: str | None = None) -> Checked:

@@ -34,6 +34,8 @@ OUTCOMES = {
     "codegen constraints": (1, "constraint-hides-code"),
     "codegen constraints --fix": (0, "constraint-fixed"),
     "codegen copies check": (0, "copy-edited"),
+    # The demo requires a module, and tests have no proxy.
+    "codegen copies find": (1, "copy-not-searched"),
     "codegen copies sync": (0, "copy-synced"),
     "codegen verify": (0, "no findings"),
     "gc manifests": (0, "kind: Deployment"),

@@ -75,6 +75,34 @@ def verify(
 
 
 @copies.command()
+def find(
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[PATH...]", help="Files or folders to search. Default: the whole project."),
+    ] = None,
+    write: Annotated[
+        bool, typer.Option("--write", help="Declare the copies in kfork.toml, and lock their bases.")
+    ] = False,
+    style: CheckFormatOption = CheckFormat.TEXT,
+    reports: ReportOption = None,
+    show_all: AllOption = False,
+) -> None:
+    """Find copies from required Go modules, the versions they came from, and the upstream changes they lack."""
+    from ... import codegen
+
+    reporter = Reporter("codegen copies find", style, reports, show_all)
+    found = codegen.find_copies(Path.cwd(), paths or (), write=write, progress=output.progress)
+    copies = [
+        {"from" if key == "source" else key: value for key, value in copy._asdict().items()} for copy in found.copies
+    ]
+    fields = {"copies": copies, "files": found.files, "declarations": found.declarations, "written": found.written}
+    reporter.write(Report(found.findings, text.found_scope(found), fields, text.found_lines(found)))
+    if found.declarations and not write:
+        output.progress("`kfork codegen copies find --write` declares the new copies.")
+    findings.exit_on_errors(found.findings)
+
+
+@copies.command()
 def check(
     paths: CopyPaths = None,
     base: BaseRevision = None,

@@ -252,6 +252,41 @@ DESCRIPTIONS = {
         "kfork-copies.lock has this file, but kfork.toml does not declare it.",
         "Run `kfork codegen copies sync` to drop it from the lock.",
     ),
+    "copy-found": Description(
+        "Copy that is not declared",
+        "The file is a copy of one in a required module, and kfork.toml does not declare it.",
+        "Run `kfork codegen copies find --write`.",
+    ),
+    "copy-change-missed": Description(
+        "Upstream change that a copy lacks",
+        "The copy still has code that upstream has changed since, in or before the version that go.mod requires.",
+        "Run `kfork codegen copies sync` if the copy's base is older than the change. Otherwise make it by hand.",
+    ),
+    "copy-change-differs": Description(
+        "Upstream change that a copy has in another form",
+        "Upstream changed this place, and the copy has neither the older form nor all of the newer one.",
+        "Compare the two. Nothing is needed if it is a local edit.",
+    ),
+    "copy-predates-source": Description(
+        "File that upstream seems to have copied",
+        "The file shares its text with one in a required module, but has an older copyright of another holder.",
+        "Nothing is needed. If it is a copy after all, declare it in kfork.toml.",
+    ),
+    "copy-base-doubtful": Description(
+        "Base that fits its copy badly",
+        "The copy has little in common with its base, or another version is clearly closer to it.",
+        "Check where the copy came from, and name that with `kfork codegen copies sync --base`.",
+    ),
+    "copy-not-searched": Description(
+        "Module or file that was not searched for copies",
+        "A module could not be downloaded, or a file could not be read, so a copy may have been overlooked.",
+        "Check GOPROXY, or correct the file.",
+    ),
+    "copy-version-unavailable": Description(
+        "Earlier version that could not be had",
+        "Earlier versions of a module could not be listed or downloaded, so copies were not compared with them.",
+        "Check GOPROXY, or name the copy's base with `kfork codegen copies sync --base`.",
+    ),
     "copy-part-unmatched": Description(
         "Part of a copy that upstream lacks",
         "The copy's `only` or `omit` has a name that upstream's file does not declare.",

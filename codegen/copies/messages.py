@@ -103,3 +103,59 @@ NEEDS_PART = NoteTemplate(
 )
 UNDECLARED = NoteTemplate("copy-undeclared", "It is no longer a copy. `sync` drops its base from the lock.")
 BASE_DROPPED = NoteTemplate("copy-base-dropped", "It is no longer a copy. Dropped its base from the lock.")
+
+# Finding copies.
+PATH_OUTSIDE = ErrorTemplate("copy-path-outside", "{path} is outside the project", "Run kfork there, with -C.")
+GO_MOD_UNREADABLE = ErrorTemplate("copy-go-mod-unreadable", "{go_mod} can't be read: {error}", "Correct it.")
+CANNOT_APPEND = ErrorTemplate(
+    "copy-cannot-append",
+    "kfork.toml would not be valid with a [[codegen.copy]] at its end: {cause}",
+    "If `codegen` or its `copy` is written inline, write it as tables.",
+)
+SEARCHING = NoteTemplate("copy-searching", "Comparing {files:count file} with {modules:count module}.")
+READING = NoteTemplate("copy-reading", "Reading {revision}.")
+FOUND = NoteTemplate(
+    "copy-found",
+    "It is a copy of {source} in {module} {base}, and is not declared. Run `kfork codegen copies find --write`.",
+)
+PREDATES = NoteTemplate(
+    "copy-predates-source",
+    "It shares its text with {source} in {module}, but its copyright is older. If it is a copy, declare it by hand.",
+)
+
+# What could not be compared.
+NO_MODULE = NoteTemplate("copy-no-module", "No go.mod is above it, so {number:count file} could not be searched.")
+UNREADABLE = NoteTemplate("copy-unreadable", "It can't be read: {reason}.")
+NOT_SEARCHED = NoteTemplate("copy-not-searched", "The files of this module were not searched, because {cause}.")
+MODULES_UNAVAILABLE = NoteTemplate(
+    "copy-modules-unavailable", "Copies from {modules:list} could not be looked for: {cause}"
+)
+NOT_COMPARED = NoteTemplate("copy-not-compared", "It was not compared, since nothing of {source} is at {revision}.")
+_MAY_BE_OFF = ", so a base may be wrong and a missed change may not be seen"
+HISTORY_UNKNOWN = NoteTemplate(
+    "copy-history-unknown", "The earlier versions of {module} are unknown" + _MAY_BE_OFF + ": {cause}"
+)
+VERSIONS_UNAVAILABLE = NoteTemplate(
+    "copy-versions-unavailable", "Go could not download {module} {versions:all}" + _MAY_BE_OFF + "."
+)
+
+# Bases and missed changes.
+BETTER_BASE = NoteTemplate(
+    "copy-better-base",
+    "It differs from its base {base} in {lines:count line}, and from {better} in {fewer}."
+    " To merge from there, run `kfork codegen copies sync --base {better} {path:quoted}`.",
+)
+POOR_BASE = NoteTemplate(
+    "copy-poor-base", "Its base {base} has only {percent}% of its lines. Check that it came from there."
+)
+CHANGE_MISSED = NoteTemplate(
+    "copy-change-missed", "It lacks a change that {module} made after {previous}, in {version}: {change}."
+)
+CHANGE_DIFFERS = NoteTemplate(
+    "copy-change-differs",
+    "It lacks part of a change that {module} made after {previous}, in {version}, and has its own code there:"
+    " {change}.",
+)
+LINES_ADDED = NoteTemplate("copy-lines-added", "upstream added {added:list}")
+LINES_REMOVED = NoteTemplate("copy-lines-removed", "upstream removed {removed:list}")
+LINES_REPLACED = NoteTemplate("copy-lines-replaced", "upstream replaced {removed:list} with {added:list}")

@@ -70,7 +70,7 @@ class Origins:
 
     def open(self, copy: Copy, revision: str | None = None) -> Origin:
         """Return a copy's origin at the version or ref `revision`, by default the one that the project uses."""
-        go_mod = self.go_mod_of(copy) if copy.module and not revision else None
+        go_mod = go_mod_of(copy, self._root) if copy.module and not revision else None
         version = revision or copy.ref or ""
         key = (copy.module, go_mod, copy.repository, version)
         if key not in self._opened:
@@ -81,12 +81,6 @@ class Origins:
             else:
                 self._opened[key] = _download_module(version if "@" in version else f"{copy.module}@{version}")
         return self._opened[key]
-
-    def go_mod_of(self, copy: Copy) -> Path:
-        """Return the go.mod that says which version of a copy's module the project uses."""
-        if go_mod := nearest_go_mod(self._root, copy.to):
-            return go_mod
-        raise messages.NO_GO_MOD(path=copy.to)
 
     def _open_required_module(self, module: str, go_mod: Path) -> Origin:
         used = go_modules.effective_version(module, go_mod)
@@ -115,6 +109,13 @@ class Origins:
         git.run("init", "--quiet", "--bare", "--template=")
         git.run("fetch", "--quiet", "--depth=1", "--no-tags", "--end-of-options", url, ref)
         return folder
+
+
+def go_mod_of(copy: Copy, root: Path) -> Path:
+    """Return the go.mod that says which version of a copy's module the project at `root` uses."""
+    if go_mod := nearest_go_mod(root, copy.to):
+        return go_mod
+    raise messages.NO_GO_MOD(path=copy.to)
 
 
 def nearest_go_mod(root: Path, name: str) -> Path | None:

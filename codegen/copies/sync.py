@@ -14,6 +14,7 @@ from ...core.files import unified_diff, write_atomically
 from ...core.findings import Checked, Finding, Severity
 from ...core.notes import Note
 from . import messages
+from .comparing.doubts import BaseJudge
 from .lock import UpstreamFile, read_lock, write_lock
 from .merging import plan_sync
 from .needed import needed_files
@@ -85,7 +86,8 @@ class CopySync:
     ) -> None:
         try:
             for copy, upstream in upstreams.items():
-                self._sync_copy(copy, upstream, origins.open(copy))
+                others = {name for other in upstreams if other != copy for name in (other.to, *upstreams[other].files)}
+                self._sync_copy(copy, upstream, origins.open(copy), others - {copy.to})
             for name in sorted(self._lock):
                 if self._is_selected(name) and not any(is_destination_of(copy, name) for copy in declared):
                     self._drop_base(name)
@@ -141,15 +143,19 @@ class CopySync:
         copies = [copy for copy, upstream in upstreams.items() if not upstream.files or upstream.files.keys() - kept]
         if not copies:
             raise messages.BASE_NOT_NEEDED()
+        judge = BaseJudge(self._root, revision)
         for copy in copies:
             bases = read_upstream(copy, origins.open(copy, revision), Packages(self._root)).files
             # A copy that has not been made yet did not come from any revision.
             if any(map(self._exists, bases)):
-                self._lock |= {
-                    name: base for name, base in bases.items() if name not in kept and self._is_selected(name)
-                }
+                chosen = {name: base for name, base in bases.items() if name not in kept and self._is_selected(name)}
+                self._lock |= chosen
+                for name in filter(self._exists, chosen):
+                    self._result.findings += judge.doubts(copy, name, self._shown_path(name), chosen[name])
+        self._result.findings += judge.gaps(self._shown_path)
 
-    def _sync_copy(self, copy: Copy, upstream: UpstreamCopy, origin: Origin) -> None:
+    def _sync_copy(self, copy: Copy, upstream: UpstreamCopy, origin: Origin, others: set[str]) -> None:
+        """Sync the files of one copy. `others` are those of other copies, which may lie in the folder of its glob."""
         if upstream.unmatched:
             subjects = [f"`{subject}`" for subject in upstream.unmatched]
             note = messages.TRANSFORM_UNMATCHED(subjects=subjects, source=copy.source, revision=upstream.revision)
@@ -161,7 +167,9 @@ class CopySync:
         for name, file in upstream.files.items():
             if self._is_selected(name):
                 self._sync_file(name, file, origin)
-        gone = [name for name in sorted(self._lock) if is_destination_of(copy, name) and name not in upstream.files]
+        gone = [
+            name for name in sorted(self._lock.keys() - upstream.files.keys() - others) if is_destination_of(copy, name)
+        ]
         if not upstream.files and not gone:
             # The copy matches nothing and never did, so its destination stands in for its files.
             gone = [copy.to]

@@ -33,7 +33,12 @@ def is_destination_of(copy: Copy, path: str) -> bool:
     relative = path.removeprefix(f"{copy.to}/")
     if any(matches_glob(relative, glob) for glob in copy.exclude):
         return False
-    return matches_glob(_glob_folder(copy) + relative, copy.source, whole=True)
+    return matches_glob(source_of(copy, path), copy.source, whole=True)
+
+
+def source_of(copy: Copy, destination: str) -> str:
+    """Return the path in upstream of the file that a copy writes to `destination`."""
+    return _glob_folder(copy) + destination.removeprefix(f"{copy.to}/") if copy.is_glob else copy.source
 
 
 def read_upstream(copy: Copy, origin: Origin, packages: Packages) -> UpstreamCopy:

@@ -1,0 +1,104 @@
+"""Reading a file as declarations and lines, without what changes when code merely moves to another package.
+
+That is the licence, the package clause, the imports, the `pkg.` before a name, and white space.
+"""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from itertools import pairwise
+
+from tree_sitter import Node
+
+from ....core.files import Edit, apply_edits
+from ....core.go import syntax
+from ..go_tree import descendants, local_names, qualifier_of
+from ..parts import spans
+
+# A shorter line, such as `return nil`, says nothing about where a file came from.
+_SIGNIFICANT_BYTES = 12
+
+
+@dataclass(frozen=True)
+class Line:
+    """A line that is not blank."""
+
+    number: int
+    # As it is written, without its indentation.
+    text: bytes
+    # What is compared: with its comment, and without.
+    key: bytes
+    code: bytes
+
+
+@dataclass(frozen=True, eq=False)
+class Declaration:
+    """A top-level declaration with its comments. A file that is not Go is one declaration without a name."""
+
+    names: tuple[str, ...]
+    lines: list[Line]
+    node: Node | None
+
+    @cached_property
+    def keys(self) -> Counter[bytes]:
+        """How often it has each line."""
+        return Counter(line.key for line in self.lines)
+
+    @cached_property
+    def code(self) -> list[Line]:
+        """The lines that are not only comments."""
+        return [line for line in self.lines if line.code]
+
+    @cached_property
+    def token_pairs(self) -> set[tuple[str, str]]:
+        """Its successive tokens, by which it can be recognised under another name."""
+        tokens = syntax.tokens(self.node) if self.node else ()
+        return set(pairwise(syntax.text(token) for token in tokens if token.type != "comment"))
+
+
+Outline = tuple[Declaration, ...]
+
+
+def is_significant(key: bytes) -> bool:
+    """Return whether a line is long enough for it to matter that two files share it."""
+    return len(key) >= _SIGNIFICANT_BYTES
+
+
+@lru_cache(maxsize=64)
+def read_outline(source: bytes, *, is_go: bool = True) -> Outline:
+    """Return the declarations of a file."""
+    if not is_go:
+        return (Declaration(("",), [line for line in _lines(source, source, source) if line.key], None),)
+    root = syntax.parse(source)
+    imported = {name for _, path, spec in syntax.imports(root) for name in local_names(spec, path)}
+    qualifiers: list[Edit] = []
+    comments: list[Edit] = []
+    for node in descendants(root):
+        if node.type == "comment":
+            comments.append(_blank(source, node.start_byte, node.end_byte))
+        elif (qualifier := qualifier_of(node)) and not qualifier.child_count and syntax.text(qualifier) in imported:
+            qualifiers.append(_blank(source, node.start_byte, node.children[1].end_byte))
+    unqualified = apply_edits(source, qualifiers)
+    lines = _lines(source, unqualified, apply_edits(unqualified, comments))
+    outline: list[Declaration] = []
+    row, offset = 0, 0
+    for span in spans(root):
+        # A span starts at the end of the line before it.
+        first = row + source.count(b"\n", offset, span.start) + 1
+        row, offset = row + source.count(b"\n", offset, span.end), span.end
+        outline.append(Declaration(span.names, [line for line in lines[first : row + 1] if line.key], span.node))
+    return tuple(outline)
+
+
+def _blank(source: bytes, start: int, end: int) -> Edit:
+    """Return the edit that makes a range white space, and keeps every offset and line number."""
+    return Edit(start, end, b"\n".join(b" " * len(line) for line in source[start:end].split(b"\n")))
+
+
+def _lines(source: bytes, with_comments: bytes, code: bytes) -> list[Line]:
+    rows = zip(source.split(b"\n"), with_comments.split(b"\n"), code.split(b"\n"), strict=True)
+    return [Line(number, text.strip(), _key(full), _key(bare)) for number, (text, full, bare) in enumerate(rows, 1)]
+
+
+def _key(line: bytes) -> bytes:
+    return b"".join(line.split()).replace(b"interface{}", b"any")

@@ -1,0 +1,10 @@
+"""What other kfork packages need from `codegen` beside its public API. These names may change in any release.
+
+- `CopySync(here, paths, write=..., settings=...).run()` syncs or checks the declared copies.
+- `review_copies(root, settings, modules, progress)` reports undeclared copies, and upstream changes that copies lack.
+"""
+
+from .copies.review import review_copies
+from .copies.sync import CopySync
+
+__all__ = ["CopySync", "review_copies"]
