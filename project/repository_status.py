@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 from posixpath import basename, dirname
 
-from ..core.config import project_root, project_settings
+from ..core.config import load_settings, project_root, project_settings
 from ..core.errors import KforkError
 from ..core.git import Repository
 from ..core.go import mod as gomod
@@ -73,6 +73,8 @@ class _Checkout:
                     raise messages.INVALID_GO_MOD(file=file, error=error) from error
         if not self._go_mods:
             raise messages.NO_GO_MOD(ref=ref)
+        # The modules whose versions stand in other files, such as a generator's in a Makefile.
+        self.declared_pins = [pin.module for pin in load_settings(repo, self.tip).bump.pin if pin.module]
 
     @cached_property
     def modules(self) -> dict[str, str]:
@@ -120,6 +122,10 @@ def _status(checkout: _Checkout, checkouts: Sequence[_Checkout], target: str | N
             reason = _check_kubernetes_pin(module, pin.version, target)
         if reason:
             stale.append(StalePin(file, module, pin.version, reason))
+    for module in checkout.declared_pins:
+        provider = _find_provider(module, gomod.Module(module, None), checkouts)
+        if provider and provider is not checkout and provider.name not in needs:
+            needs.append(provider.name)
     return RepositoryStatus(
         checkout.name,
         checkout.path,

@@ -8,6 +8,7 @@ from .. import output
 from ..output import Format
 
 if TYPE_CHECKING:
+    from ...bump import BumpResult, JointResult
     from ...rebase import RebaseResult
     from ...release import Backport
 
@@ -32,3 +33,14 @@ def finish_backports(results: "Sequence[Backport]", here: Path, style: Format) -
         could_not_run=any(made.problem and not made.is_refusal for made in results),
         person_must_act=any(made.problem or made.outcome == "conflict" for made in results),
     )
+
+
+def finish_bump(result: "BumpResult | JointResult", here: Path, style: Format, *, show_all: bool = False) -> None:
+    """Write a bump's result, and exit 1 if it needs a person."""
+    from . import bump_json, bump_text
+
+    if style is Format.JSON:
+        output.result_json(bump_json.document(result, here))
+    else:
+        output.result(bump_text.lines(result, here, show_all=show_all))
+    output.exit_if(person_must_act=result.needs_a_person)

@@ -82,6 +82,11 @@ def _table(result: RebaseResult, here: Path, show_all: bool) -> Iterator[Line]:
             yield from patch_lines(patch, lambda path: from_here(path, result.root, here), show_all=show_all)
     if hides_superseded:
         yield _row("drop", "superseded", f"{superseded} old copies that merges replaced (--all lists them)")
+    yield from step_lines(result)
+
+
+def step_lines(result: RebaseResult) -> Iterator[Line]:
+    """Yield a row for each regeneration step."""
     for step in result.steps:
         yield _row("run", step.outcome, f"{short(step.commit) if step.commit else _NO_COMMIT} {step.name}")
     for name in result.pending_steps:

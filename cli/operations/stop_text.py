@@ -36,7 +36,7 @@ def next_step(
             yield f"Resolve the conflict in the worktree {worktree}, `git add` the files, then:"
             yield from _choices(command, "go on", "drop this patch; --reason TEXT tells reviewers why")
         case "step-failed":
-            yield from _headline(f"The regeneration step {result.failure}.")
+            yield from _headline(f"The {'regeneration ' if result.patches else ''}step {result.failure}.")
             or_in_settings = f" or in {shlex.quote(result.settings_file)}" if result.settings_file else ""
             yield f"Fix the cause, in the worktree {worktree}{or_in_settings}, then:"
             yield from _choices(command, "run the step again", "leave the step out")

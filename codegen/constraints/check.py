@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ...core.config import project_root, project_settings
+from ...core.config import Settings, project_root, project_settings
 from ...core.files import Edit, NotTextError, apply_edits, decode_saved, unified_diff, write_atomically
 from ...core.findings import Checked, Finding, Severity
 from ...core.notes import Note
@@ -45,10 +45,10 @@ class _FileFix(NamedTuple):
 class ConstraintCheck:
     """One run of the check. `here` is the absolute folder to which arguments and reported paths are relative."""
 
-    def __init__(self, here: Path) -> None:
+    def __init__(self, here: Path, settings: Settings | None = None) -> None:
         self._here = here
         self._root = project_root(here)
-        self._settings = project_settings(self._root).codegen.constraints
+        self._settings = (settings or project_settings(self._root)).codegen.constraints
         self._policies = ProducerPolicies(self._settings)
         self._result = Checked()
         self._go_files: dict[str, GoFileSummary] = {}

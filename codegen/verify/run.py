@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from ...core.config import FILE_NAME, Generator, project_root, project_settings
+from ...core.config import FILE_NAME, Generator, Settings, project_root, project_settings
 from ...core.findings import Checked, Finding
 from ...core.progress import Progress
 from . import messages
@@ -14,10 +14,12 @@ from .temporary_copy import TemporaryCopy, matches_any, temporary_copy
 from .write_back import may_be_hand_written, require_writable, write_back
 
 
-def verify(here: Path, names: Sequence[str], *, write: bool, progress: Progress) -> Checked:
+def verify(
+    here: Path, names: Sequence[str], *, write: bool, progress: Progress, project: Settings | None = None
+) -> Checked:
     """Run the named generators, or all, and report outdated files with paths relative to the absolute folder `here`."""
     root = project_root(here)
-    settings = project_settings(root).codegen
+    settings = (project or project_settings(root)).codegen
     generators = _select_generators(settings.generator, names)
     skipped_outputs = [glob for other in settings.generator if other not in generators for glob in other.outputs]
     with temporary_copy(root, settings.include_ignored) as copy:

@@ -1,5 +1,6 @@
 """kfork.toml: its schema, and how it is found and loaded."""
 
+from .bump_schema import DeclaredPin
 from .codegen_schema import ConstraintSettings, Copy, Generator, Transform
 from .lifecycle_schema import Waiver
 from .load import FILE_NAME, load_settings, parse_settings, project_root, project_settings, read_settings, settings_file
@@ -12,6 +13,7 @@ __all__ = [
     "FILE_NAME",
     "ConstraintSettings",
     "Copy",
+    "DeclaredPin",
     "Generator",
     "Override",
     "RebaseSettings",

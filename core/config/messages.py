@@ -74,3 +74,11 @@ BACKPORT_NEEDS_CHANGE = NoteTemplate("config-backport-needs-change", "A backport
 
 # What is wrong with a string, whatever its key.
 HOLDS_NUL = NoteTemplate("config-holds-nul", "Expected text without a NUL character")
+
+# What is wrong with a [[bump.pin]].
+PIN_HAS_TWO_SOURCES = NoteTemplate("config-pin-two-sources", "A pin takes `to` or `module`, not both")
+PIN_MALFORMED = NoteTemplate("config-pin-malformed", "`pattern` or `to` is malformed: {reason}")
+PIN_NEEDS_ONE_GROUP = NoteTemplate(
+    "config-pin-needs-one-group", "`pattern` needs exactly one group in parentheses, around the version"
+)
+PIN_PLACEHOLDER_UNKNOWN = NoteTemplate("config-pin-placeholder-unknown", "`to` may only use {known:all}")

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, field
 
+from .bump_schema import BumpSettings
 from .codegen_schema import CodegenSettings
 from .lifecycle_schema import LifecycleSettings
 from .rebase_schema import RebaseSettings
@@ -20,7 +21,7 @@ class PatchSettings(Table, frozen=True):
 
 
 class RepositoryEntry(Table, frozen=True):
-    """[[repository]]: one of several repositories that are rebased together."""
+    """[[repository]]: one of several repositories that move to a release together."""
 
     path: Text
     name: Text | None = None
@@ -46,3 +47,4 @@ class Settings(Table, frozen=True):
     repository: tuple[RepositoryEntry, ...] = ()
     release: ReleaseSettings = field(default_factory=ReleaseSettings)
     check: CheckSettings = field(default_factory=CheckSettings)
+    bump: BumpSettings = field(default_factory=BumpSettings)

@@ -12,10 +12,11 @@ def environment(
 ) -> SandboxedEnvironment:
     """Return an environment for the templates in `folder`, in which an undefined variable is an error.
 
-    `finalize` is applied to every value that a template prints.
+    They may include `report.css`, the style sheet of kfork's reports. `finalize` is applied to every value that a
+    template prints.
     """
     return SandboxedEnvironment(
-        loader=FileSystemLoader(folder),
+        loader=FileSystemLoader([folder, Path(__file__).parent]),
         autoescape=autoescape,
         finalize=finalize,
         undefined=StrictUndefined,

@@ -1,17 +1,14 @@
 """Asking the go command which version of a module a project uses, and downloading it."""
 
-import os
 import re
-import subprocess
-import tempfile
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
-from ..calls import log_command
 from . import messages
+from .command import ask_go
 
 T = TypeVar("T")
 
@@ -69,17 +66,8 @@ def download(revision: str) -> Path:
 
 def _go_mod(output_type: type[T], subcommand: str, *arguments: str) -> T:
     """Run a subcommand of `go mod`, and decode the JSON that it prints."""
-    command = ["go", "mod", subcommand, *arguments]
-    env = os.environ | {"GOWORK": "off", "GO111MODULE": "on"}
-    log_command(command)
-    # It runs outside the project, so that the project's go.mod and go.sum stay as they are.
-    with tempfile.TemporaryDirectory() as outside:
-        try:
-            process = subprocess.run(command, cwd=outside, env=env, capture_output=True, check=False)
-        except FileNotFoundError as error:
-            raise messages.GO_NOT_INSTALLED() from error
+    output = ask_go(["mod", subcommand, *arguments])
     try:
-        return msgspec.json.decode(process.stdout, type=output_type)
+        return msgspec.json.decode(output.stdout, type=output_type)
     except msgspec.DecodeError as error:
-        stderr = process.stderr.decode(errors="replace").strip()
-        raise messages.GO_FAILED(command=subcommand, stderr=stderr) from error
+        raise messages.GO_FAILED(command=subcommand, stderr=output.stderr) from error

@@ -1,6 +1,5 @@
 """Having Go compile a module's packages and their tests, without linking or running anything."""
 
-import json
 import os
 import re
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ from ..git import Repository
 from ..notes import Note
 from ..steps import run_step
 from . import mod as gomod
+from .command import documents
 
 _FIELDS = "Dir,GoFiles,CgoFiles,TestGoFiles,XTestGoFiles,Error,DepsErrors"
 # Go's errors start with a position, as those of all its tools do.
@@ -47,7 +47,7 @@ def type_check(repo: Repository, root: Path, module: str, *, is_tidy: bool = Tru
     report = repo.scratch / "packages.json"
     report.write_bytes(b"")
     # A workspace refuses the modules that it does not list, and any that would have to be edited.
-    variables = {} if is_tidy and _is_in_workspace(root, module) else {"GOWORK": "off"}
+    variables = {} if is_tidy and is_in_workspace(root, module) else {"GOWORK": "off"}
     flags = () if is_tidy else ("-mod=mod",)
     # With -gcflags=-e, the compiler does not stop at ten errors.
     listing = ("go", "list", "-e", "-export", "-test", "-buildvcs=false", "-gcflags=-e", f"-json={_FIELDS}", *flags)
@@ -57,7 +57,7 @@ def type_check(repo: Repository, root: Path, module: str, *, is_tidy: bool = Tru
     errors: list[CompileError] = []
     files: set[str] = set()
     is_loaded = True
-    for package in _documents(report.read_text(encoding="utf-8")):
+    for package in documents(report.read_text(encoding="utf-8")):
         folder = _relative(root, Path(package.get("Dir") or root / module))
         names = (
             name for kind in ("GoFiles", "CgoFiles", "TestGoFiles", "XTestGoFiles") for name in package.get(kind, ())
@@ -74,7 +74,7 @@ def type_check(repo: Repository, root: Path, module: str, *, is_tidy: bool = Tru
     return TypeCheck(sorted(unique.values()), files, is_loaded and not failure, failure, output)
 
 
-def _is_in_workspace(root: Path, module: str) -> bool:
+def is_in_workspace(root: Path, module: str) -> bool:
     """Return whether the nearest go.work of the checkout lists a module."""
     for folder in (Path(module), *Path(module).parents):
         if (work := root / folder / "go.work").is_file():
@@ -85,14 +85,6 @@ def _is_in_workspace(root: Path, module: str) -> bool:
                 return True
             return os.path.normpath(module) in (os.path.normpath(folder / place) for place in used)
     return False
-
-
-def _documents(text: str) -> Iterator[dict[str, Any]]:
-    """Yield the JSON objects that follow each other in a text."""
-    decoder, at = json.JSONDecoder(), 0
-    while (at := text.find("{", at)) >= 0:
-        document, at = decoder.raw_decode(text, at)
-        yield document
 
 
 def _errors(error: dict[str, Any], root: Path, module: str, folder: str) -> Iterator[CompileError]:

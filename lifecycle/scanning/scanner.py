@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ...core.config import project_root, project_settings
+from ...core.config import Settings, project_root, project_settings
 from ...core.files import decode_saved, unified_diff, write_atomically
 from ...core.findings import Checked, Finding
 from ...core.globs import matches_glob
@@ -37,10 +37,18 @@ class Scanner:
     `folder` is an absolute path, to which the scanned paths and the findings' paths are relative.
     """
 
-    def __init__(self, folder: Path, target: TargetRelease, *, fix: bool, dry_run: bool) -> None:
+    def __init__(
+        self,
+        folder: Path,
+        target: TargetRelease,
+        *,
+        fix: bool = False,
+        dry_run: bool = False,
+        settings: Settings | None = None,
+    ) -> None:
         self._folder = folder
         self._root = project_root(folder)
-        self._settings = project_settings(self._root).lifecycle
+        self._settings = (settings or project_settings(self._root)).lifecycle
         self._target = target
         self._reader = UseReader(ApiNames(target), exclude_generated_clients=self._settings.exclude_generated_clients)
         self._fix = fix

@@ -4,6 +4,7 @@ It runs an `Operation`, such as a rebase or a backport, and knows none of them b
 to the rest of kfork. `phases.py` has the map of what it does.
 """
 
+from .job import Job
 from .messages import COMMITTED_BY_HAND, RESOLVED_BY_HAND
 from .operation import Operation, Options, Slot, exec_commands
 from .phases import ExecFailed, Finishing
@@ -18,6 +19,7 @@ __all__ = [
     "RESOLVED_BY_HAND",
     "ExecFailed",
     "Finishing",
+    "Job",
     "Operation",
     "Options",
     "RebaseResult",

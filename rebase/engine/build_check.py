@@ -11,6 +11,7 @@ from ..breakage import Build, BuildResult, build_result, find_breaks
 from ..conflicts.rules.go_lines import TOKENS_MERGED
 from ..model import Patch, Plan, deferred_paths
 from .context import Context
+from .job import Job
 from .phases import BuildFailed
 
 
@@ -18,6 +19,8 @@ def find_errors(context: Context) -> BuildFailed | None:
     """Note the breaks of the tip. Return the stop if it is to be built, and Go reports an error."""
     state = context.state
     tree = context.tree_of(state.tip)
+    if context.job:
+        return _check_by_job(context, context.job)
     if state.accepts_build:
         return None
     if not state.options.build:
@@ -31,6 +34,16 @@ def find_errors(context: Context) -> BuildFailed | None:
     result = build_result(context.repo, build, context.progress)
     state.breaks, state.built, state.modules_not_built = result.breaks, result.passes, result.left_out
     return None if state.built else BuildFailed()
+
+
+def _check_by_job(context: Context, job: Job) -> BuildFailed | None:
+    state = context.state
+    worktree = context.worktrees.check_out_for_commands(state.tip)
+    context.store.save(state)
+    built = job.check(worktree.path, build=state.options.build and not state.accepts_build)
+    if built is not None:
+        state.built = built
+    return BuildFailed() if built is False else None
 
 
 def build_forecast(

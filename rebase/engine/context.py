@@ -3,10 +3,13 @@
 from functools import cached_property
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...core.git import Repository
 from ...core.progress import Progress
 from ..series.subject_tags import TagReader
 from .committer import Committer
+from .job import Job
 from .replay import Replayer
 from .state import State
 from .store import StateStore
@@ -16,11 +19,14 @@ from .worktree import WorktreeManager
 class Context:
     """One process's hold on an operation in progress. It is valid while the store's lock is held."""
 
-    def __init__(self, repo: Repository, store: StateStore, state: State, caller: Path, progress: Progress) -> None:
+    def __init__(
+        self, repo: Repository, store: StateStore, state: State, caller: Path, progress: Progress, job: Job | None
+    ) -> None:
         self.repo = repo
         self.store = store
         self.state = state
         self.progress = progress
+        self.job = job
         self.worktrees = WorktreeManager(repo, store, state, caller)
 
     @cached_property
@@ -34,6 +40,11 @@ class Context:
         return Replayer(
             self.repo, self.state.plan, self.state.settings, recorded=recorded, builds=self.state.options.build
         )
+
+    def update_steps(self) -> None:
+        """Ask the operation's job, if it has one, what its steps are now."""
+        if self.job:
+            self.state.settings = replace(self.state.settings, regenerate=self.job.steps())
 
     def tree_of(self, commit: str) -> str:
         """Return the id of a commit's tree."""

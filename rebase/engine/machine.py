@@ -69,6 +69,12 @@ def resume(context: Context, *, fold: bool = False) -> RebaseResult:
         case Unproven():
             manual_checks.take_commits(context)
             following = Testing()
+        case BuildFailed() if context.job:
+            manual_checks.take_commits(context)
+            context.job.note_fix()
+            context.update_steps()
+            state.built = state.proof = None
+            following = Regenerating()
         case BuildFailed() | ExecFailed():
             _take_fixes(context, fold_all=fold)
             state.built = None

@@ -125,7 +125,7 @@ _NEXT: dict[type[Phase], tuple[type[Phase], ...]] = {
     NeedsRegeneration: (Regenerating, Testing, Aborting),
     Testing: (Testing, Unproven, BuildFailed, ExecFailed, Finishing, Aborting),
     Unproven: (Testing, Aborting),
-    BuildFailed: (Testing, Aborting),
+    BuildFailed: (Regenerating, Testing, Aborting),
     ExecFailed: (Testing, Unproven, Finishing, Aborting),
     Finishing: (Aborting,),
     Aborting: (),

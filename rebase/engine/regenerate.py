@@ -86,8 +86,11 @@ def _run_and_commit(
 ) -> StepFailed | None:
     """Run one step, and commit what it changed, with the hand edits in `vendor`. Return the stop if it fails."""
     state = context.state
-    context.progress(f"Regenerating: {step.name}")
-    failure = run_step(step, worktree.path, context.step_variables).failure
+    if context.job:
+        failure = context.job.run_step(step, worktree.path)
+    else:
+        context.progress(f"Regenerating: {step.name}")
+        failure = run_step(step, worktree.path, context.step_variables).failure
     tree = context.worktrees.snapshot_output(worktree)
     state.accounted_tree = tree
     if failure:

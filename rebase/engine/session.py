@@ -3,6 +3,7 @@
 from collections.abc import Callable, Generator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from msgspec.structs import replace
 
@@ -14,6 +15,7 @@ from ..model import Plan, deferred_paths, with_breaks
 from . import machine, messages
 from .build_check import build_forecast
 from .context import Context
+from .job import JobMaker
 from .operation import Operation, Options, Slot
 from .phases import Stop
 from .proving import prove_forecast
@@ -65,12 +67,15 @@ def dry_run(
 class Session:
     """The commands on one slot. Each that changes anything holds the slot's lock while it runs."""
 
-    def __init__(self, repo: Repository, slot: Slot, caller: Path, progress: Progress = quiet) -> None:
+    def __init__(
+        self, repo: Repository, slot: Slot, caller: Path, progress: Progress = quiet, job: JobMaker | None = None
+    ) -> None:
         """`caller` is the folder in which the user ran the command. A finished operation does not delete that."""
         self._repo = repo
         self._slot = slot
         self._caller = caller
         self._progress = progress
+        self._make_job = job
 
     def current(self) -> State | None:
         """Return the state of the operation in progress, if there is one."""
@@ -107,6 +112,7 @@ class Session:
         options: Options,
         settings: RebaseSettings,
         settings_file: Path | None = None,
+        details: dict[str, Any] | None = None,
     ) -> RebaseResult:
         """Start an operation in the free slot, and run it until it finishes or needs a person.
 
@@ -123,9 +129,12 @@ class Session:
                 settings=settings,
                 settings_file=str(settings_file) if settings_file else None,
                 tip=plan.onto.commit,
+                details=details or {},
             )
+            context = self._context(store, state)
+            context.update_steps()
             store.save(state)
-            return machine.advance(Context(self._repo, store, state, self._caller, self._progress))
+            return machine.advance(context)
 
     def finish_killed_run(self, is_same_request: Callable[[State], bool]) -> RebaseResult:
         """Finish a killed run of the same request, for a start command that finds the slot taken.
@@ -142,14 +151,14 @@ class Session:
         """Go on after a stop or a kill. With `fold`, a person's fixes join the patches that needed them."""
         with self._in_progress() as context:
             _retire_shown_notes(context.state)
-            _reread_steps(context.state)
+            _reread_steps(context)
             return machine.resume(context, fold=fold)
 
     def skip(self, reason: str | None = None) -> RebaseResult:
         """Leave out the patch, the step or the check at which the operation stopped, and go on."""
         with self._in_progress() as context:
             _retire_shown_notes(context.state)
-            _reread_steps(context.state)
+            _reread_steps(context)
             return machine.skip(context, reason)
 
     def abort(self) -> RebaseResult:
@@ -168,7 +177,11 @@ class Session:
             state = store.load()
             if state is None:
                 raise messages.NOT_IN_PROGRESS(operation=self._slot.name, start_command=self._slot.start_command)
-            yield Context(self._repo, store, state, self._caller, self._progress)
+            yield self._context(store, state)
+
+    def _context(self, store: StateStore, state: State) -> Context:
+        job = self._make_job(state) if self._make_job else None
+        return Context(self._repo, store, state, self._caller, self._progress, job)
 
 
 def _busy(state: State) -> Exception:
@@ -187,8 +200,10 @@ def _retire_shown_notes(state: State) -> None:
         state.notes.clear()
 
 
-def _reread_steps(state: State) -> None:
+def _reread_steps(context: Context) -> None:
     """Take the regeneration steps from kfork.toml again. The other settings are fixed, as part of the plan is done."""
+    state = context.state
+    context.update_steps()
     if state.settings_file and Path(state.settings_file).exists():
         settings = read_settings(Path(state.settings_file)).rebase
         state.settings = replace(state.settings, regenerate=settings.regenerate)

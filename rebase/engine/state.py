@@ -1,7 +1,7 @@
 """The state of an operation in progress: all that a later run needs to finish it."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -83,6 +83,9 @@ class State(Struct, kw_only=True):
     # The untracked files from before the first step or command ran. They are a person's, so they are neither
     # committed nor cleared away. None until then.
     kept_untracked: tuple[str, ...] | None = None
+
+    # What an operation that has a `Job` keeps for itself.
+    details: dict[str, Any] = {}
 
     notes: list[Note] = []
     # The notes that earlier stops have shown, which are kept for `rebase report`.

@@ -1,0 +1,1 @@
+"""What a new version of another module changes for the project's Go code: moved packages, and type errors."""

@@ -1,0 +1,5 @@
+"""What the command line may use of `bump` beside its public API. None of it is a promise to users."""
+
+from .reporting.layout import Sections, describe, pin_groups, verdict
+
+__all__ = ["Sections", "describe", "pin_groups", "verdict"]

@@ -1,0 +1,87 @@
+"""Moving the versions that kfork.toml declares in files other than go.mod, such as a Makefile."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+from ...core.config import FILE_NAME, DeclaredPin, Settings
+from ...core.files import decode_saved
+from ...core.findings import Finding
+from ...core.globs import matches_glob
+from ...core.go.derived import is_derived
+from ...core.versions import release_name, require_version
+from .. import messages
+from ..model import Pin, Target
+from . import family
+
+# `lifecycle.target`, as a key of its table or as a dotted one.
+_SCAN_TARGET = r"""(?m)^[ \t]*(?:lifecycle\.)?target[ \t]*=[ \t]*["']?v?(1\.\d+(?:\.\d+)?)"""
+
+
+class PinChanges(NamedTuple):
+    """The new content of each file that changes, the pins that moved, and those that a person must move."""
+
+    files: dict[str, bytes]
+    pins: list[Pin]
+    findings: list[Finding]
+
+
+def move_declared(
+    settings: Settings, target: Target, paths: Sequence[str], read: Callable[[str], bytes], *, is_new_minor: bool
+) -> PinChanges:
+    """Work out what becomes of each declared pin among the files `paths`. Raise an error if one matches nothing."""
+    changes = PinChanges({}, [], [])
+    for pin in settings.bump.pin:
+        if not _move(pin, _new_version(pin, target), paths, read, changes, target if is_new_minor else None):
+            raise messages.PIN_UNMATCHED(pattern=pin.pattern, path=pin.path)
+    if settings.lifecycle.target and require_version(settings.lifecycle.target).minor < target.minor:
+        _move(DeclaredPin(FILE_NAME, _SCAN_TARGET), release_name(target.minor), paths, read, changes, None)
+    return changes
+
+
+def _new_version(pin: DeclaredPin, target: Target) -> str | None:
+    if pin.module and family.is_known_member(pin.module, target):
+        return family.module_version(pin.module, target.release)
+    if pin.module or pin.to is None:
+        return target.others.get(pin.module or "")
+    version = require_version(target.release)
+    go_minor = ".".join(target.go.split(".")[:2])
+    patch = target.release.split(".", 2)[2]
+    return pin.to.format(kubernetes=target.release, minor=version.minor, patch=patch, go=target.go, go_minor=go_minor)
+
+
+def _move(
+    pin: DeclaredPin,
+    version: str | None,
+    paths: Sequence[str],
+    read: Callable[[str], bytes],
+    changes: PinChanges,
+    remind_of: Target | None,
+) -> bool:
+    """Add one pin's changes to `changes`, and return whether it matches anything."""
+    is_found = False
+    for path in (path for path in paths if matches_glob(path, pin.path) and not is_derived(path)):
+        saved = decode_saved(changes.files.get(path) or read(path), path)
+        text = saved.text
+        matches = list(_matches(pin.pattern, text))
+        is_found |= bool(matches)
+        for found in matches:
+            line = text.count("\n", 0, found.start(1)) + 1
+            before = text[text.rfind("\n", 0, found.start(1)) + 1 : found.start(1)]
+            if version is None and remind_of:
+                note = messages.PIN_TO_REVIEW(release=remind_of.release, line=f"{before}{found[1]}".strip())
+                changes.findings.append(Finding("pin-to-review", "warning", path, line, str(note)))
+            elif version not in (None, found[1]):
+                changes.pins.append(
+                    Pin(path, pin.module or before.strip(" \t:=\"'") or path, found[1], version, "text")
+                )
+        for found in reversed(matches) if version is not None else ():
+            text = f"{text[: found.start(1)]}{version}{text[found.end(1) :]}"
+        if text != saved.text:
+            changes.files[path] = saved.encode(text)
+    return is_found
+
+
+def _matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
+    """Yield the matches that have a version. A CR counts as the end of a line, with the offsets left as they are."""
+    return (found for found in re.finditer(pattern, text.replace("\r", "\n"), re.MULTILINE) if found[1])

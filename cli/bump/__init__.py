@@ -1,0 +1,5 @@
+"""`kfork bump`."""
+
+from .commands import app
+
+__all__ = ["app"]
