@@ -53,7 +53,8 @@ def test_a_range_that_was_partly_taken_and_undone(cli, repo):
         repo.git("cherry-pick", "-x", *commits)
         repo.edit("rework a", "a.txt", {5: "count(a.txt, fixed, more)"})
         repo.edit("tidy up", "b.txt", {5: "b.txt line 5"})
-    cli.run("backport v1.0.0..main --to release-1 --to release-2")
+    cli.run("backport v1.0.0..main --to release-1 --to release-2", code=1)
+    cli.run("backport --skip --reason 'The branch has a better form.'")
 
 
 def test_part_of_a_pull_request(cli, repo):

@@ -65,9 +65,10 @@ DELETIONS = {
     "moved to another file": ([moved_out(UNSAFE)], UNCONFIRMED),
     "moved and laid out anew": ([moved_out(f"\t{UNSAFE.replace(' =', '   =')} // for now")], UNCONFIRMED),
     "moved alone": ([in_place(first=[UNSAFE])], LEFT),
-    "deleted, and back in another file": ([in_place(), moved_out(UNSAFE)], LEFT),
+    "deleted, and back in another file": ([in_place(), moved_out(UNSAFE)], REWORKED),
+    "deleted, and back in other code": ([in_place(), {"b.go": function("X", UNSAFE)}], LEFT),
     "deleted": ([in_place()], "present"),
-    "deleted and moved": ([in_place(), moved_out()], "present"),
+    "deleted and moved": ([in_place(), moved_out()], REWORKED),
     "deleted, and quoted in the docs": ([{**in_place(), "notes.md": f"{UNSAFE}\n"}], "present"),
 }
 
