@@ -60,7 +60,7 @@ def prove_forecast(repo: Repository, plan: Plan, settings: RebaseSettings, forec
         edits.append(Edit(earlier.before, after, maker, (*earlier.patches, patch)))
         tree = after
     patches = [patch for patch, _ in forecast]
-    return prove(repo, Claim(plan, settings, tree, patches, edits, given_up(patches)))
+    return prove(repo, Claim(plan, settings, tree, patches, edits, given_up(patches), is_forecast=True))
 
 
 def given_up(patches: Iterable[Patch]) -> frozenset[str]:

@@ -37,6 +37,8 @@ class Claim(NamedTuple):
     # The hand edits of vendored files that the result must have, and the files that could not be checked for any.
     vendor_edits: Sequence[HandEdit] = ()
     vendor_unchecked: Sequence[str] = ()
+    # Whether the result is only a plan's, for which no step has run and nobody has resolved a conflict.
+    is_forecast: bool = False
 
     @property
     def start(self) -> str:

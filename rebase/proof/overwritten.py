@@ -45,8 +45,7 @@ def _files_at_risk(ledger: Ledger, claim: Claim, steps: _Steps) -> dict[str, str
     """
     file = ledger.repo.objects.file
     written = {path for _, changes in steps for path in changes}
-    # A forecast makes no commits, and its generators are still to run.
-    has_run = bool(steps) or any(patch.new_commit for patch in claim.patches)
+    has_run = not claim.is_forecast
     resolved = {
         resolution.path
         for patch in claim.patches

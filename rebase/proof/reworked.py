@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from ...core.go.derived import is_derived
 from .causes.go_modules import overtaken
 from .causes.revisions import ChangedLine, Revision, Version
+from .causes.trails import End
 from .causes.upstream import Source, cited_files, sources_of
 from .causes.upstream_history import UpstreamHistory
 from .claim import Claim
@@ -35,19 +36,18 @@ def reworked_lines(ledger: Ledger, claim: Claim) -> Iterator[ReworkedLines]:
     for (account, source), paths in places.items():
         patch = source.patch.commit
         own = Revision(patch, *(ledger.reader.of(source.path, side) for side in source.change))
-        lacking = list(history.lacking(patch, own, paths))
-        lost = _lost(ledger, claim, account, source, [line for line, _ in lacking]) if lacking else []
-        for commit in dict.fromkeys(commit for line, commit in lacking if line in lost):
-            lines = [line for line, by in lacking if by == commit and line in lost]
+        by_commit: dict[str | None, list[ChangedLine]] = {}
+        for end in history.lacking(patch, own, paths):
+            if lost := _lost(ledger, claim, account, source, end):
+                by_commit.setdefault(end.undoing.commit if end.undoing else end.move, []).extend(lost)
+        for commit, lines in by_commit.items():
             shown, more = excerpt([line.text for line in lines], ["-" if line.sign > 0 else "+" for line in lines])
             subject = ledger.repo.objects.commit(commit).subject if commit else None
             yield ReworkedLines(account.path, patch, commit, subject, shown, more)
 
 
-def _lost(
-    ledger: Ledger, claim: Claim, account: Account, source: Source, lines: list[ChangedLine]
-) -> list[ChangedLine]:
-    """Return those of a patch's lines that the fork did not change again, and that nothing else shows or restores."""
+def _lost(ledger: Ledger, claim: Claim, account: Account, source: Source, end: End) -> list[ChangedLine]:
+    """Return those of a hunk's lines that the fork did not change again, and that nothing else shows or restores."""
     unexplained = account.balance if account.is_open else {}
     made = ledger.reader.delta(source.path, source.change)
     further = overtaken(made, account.result_lines) if is_module_file(account.path) else set[bytes]()
@@ -55,9 +55,15 @@ def _lost(
     # If the fork has moved the file, what it did to the lines is not known.
     since = delta(ledger.reader.of(source.path, source.change.new), old_tip) if old_tip else {}
     result = [Version(account.result_lines)]
+    # A deleted line may be back in the file to which its neighbours have moved.
+    moved_to = [Version(ledger.reader.at(claim.result, place)) for place in end.places if end.move]
+
+    def stands(line: ChangedLine) -> bool:
+        return account.result_entry is not None and line.stands_in(result if line.sign > 0 else result + moved_to)
+
     return [
         line
-        for line in lines
+        for line in end.lacking
         if line.text not in unexplained and line.text not in further
-        if since.get(line.text, 0) * line.sign >= 0 and (account.result_entry is None or not line.stands_in(result))
+        if since.get(line.text, 0) * line.sign >= 0 and not stands(line)
     ]

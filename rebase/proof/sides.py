@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from ...core.git import Changes
+from ..model import deferred_paths
 from .claim import Claim
 from .ledger import Ledger
 from .lines import Delta, Lines, delta, total
@@ -31,9 +32,10 @@ class Sides:
 
     @cached_property
     def by_patch(self) -> dict[str, Delta]:
-        """What each carried patch changes, oldest first."""
+        """What each carried patch changes, oldest first. One that was left wholly to a generator counts too."""
         diffs = self._ledger.repo.diffs
-        carried = (patch.commit for patch in self._claim.patches if patch.action != "drop")
+        patches = self._claim.patches
+        carried = (patch.commit for patch in patches if patch.action != "drop" or deferred_paths([patch], "generator"))
         return {commit: made for commit in carried if (made := self.made(diffs.of(commit)))}
 
     @cached_property

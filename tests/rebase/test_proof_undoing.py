@@ -1,9 +1,8 @@
 """A change that a step or upstream takes back stops the run where that is plain, and is named in any case."""
 
-import json
-
 import pytest
 
+from kfork import rebase
 from support.command import kfork
 
 CARRY = "UPSTREAM: <carry>: "
@@ -96,7 +95,7 @@ def test_what_a_step_may_overwrite_is_named(repo, side, base, changed, command, 
     result = repo.apply()
     assert (result.status, overwritten(result)) == ("finished", [(*base, commit, *lines)])
     assert result.proof.overwritten[0].is_upstreams == (side == "upstream")
-    first = json.loads(kfork("-C", repo.path, "rebase", "report", "--format", "json").stdout)["attention"][0]
+    first = kfork(repo.path, "rebase", "report", "--format", "json").json["attention"][0]
     assert (first["concern"], first["paths"]) == ("overwritten", [*base])
 
 
@@ -110,10 +109,13 @@ def test_a_new_line_does_not_excuse_an_old_one_beside_it(repo, side):
 @pytest.mark.parametrize("command", ["true", "echo var more int >> z.go"])
 def test_a_deferred_line_that_the_generator_does_not_write_is_named(repo, command):
     patch = repo.diverge(*({"z.go": f"{GENERATED}var {name} int\n"} for name in ("base", "upstream", "fork")))
-    repo.commit(f"{CARRY}other", {"other": "other"})
     step(repo, command)
     assert overwritten(repo.plan()) == []
-    assert overwritten(repo.apply()) == [("z.go", patch, "-var fork int")]
+    result = repo.apply()
+    if command == "true":
+        assert result.status == "needs-regeneration"
+        result = rebase.skip(repo.path)
+    assert (result.status, overwritten(result)) == ("finished", [("z.go", patch, "-var fork int")])
 
 
 def test_a_file_that_the_fork_always_removes_is_not_named(repo):
@@ -174,22 +176,23 @@ def test_what_upstream_reworked_is_named_with_its_commit(repo, fix, later, lines
     commit = backport(repo, BASE, fix, *later)
     result = repo.apply()
     assert (result.status, reworked(result)) == ("finished", [("m.go", commit, *lines)])
-    report = json.loads(kfork("-C", repo.path, "rebase", "report", "--format", "json").stdout)
+    report = kfork(repo.path, "rebase", "report", "--format", "json").json
     assert commit in [item["upstream_commit"] for item in report["attention"]]
 
 
 def test_a_deleted_line_that_upstream_brought_back_after_a_move_is_named(repo):
     commit = backport(repo, FIX, BASE, SPLIT | {"put.go": code("Put")}, {"put.go": SPLIT["put.go"]})
-    assert reworked(repo.apply()) == [("m.go", commit, f"+{CHECK}")]
+    result = repo.apply()
+    assert (unexplained(result), reworked(result)) == ({}, [("m.go", commit, f"+{CHECK}")])
 
 
 def test_the_text_and_the_json_name_what_upstream_reworked(repo):
     commit = backport(repo, {"f": "on: no\n"}, {"f": "on: yes\n"}, {"f": "on: never\n"})
-    plan = ("-C", repo.path, "rebase", "plan", "--onto", "v1.1.0")
-    text = kfork(*plan).stdout
+    plan = (repo.path, "rebase", "plan", "--onto", "v1.1.0")
+    text = kfork(*plan).out
     assert commit[:10] in text
     assert "-on: yes" in text
-    [named] = json.loads(kfork(*plan, "--format", "json").stdout)["proof"]["reworked"]
+    [named] = kfork(*plan, "--format", "json").json["proof"]["reworked"]
     assert (named["commit"], named["upstream_commit"], named["lines"]) == (repo.id("fork"), commit, ["-on: yes"])
 
 

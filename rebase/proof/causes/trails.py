@@ -24,6 +24,8 @@ class End(NamedTuple):
     undoing: Revision | None
     # The last commit that moved the hunk to another file.
     move: str | None
+    # The files in which the new base has the hunk's place.
+    places: Collection[str]
 
 
 class Trails:
@@ -72,7 +74,7 @@ class Trails:
             revisions = self.revisions(places, self._ledger.commits_changing(places, self._new_base, f"^{moves[-1]}"))
         undoing = {line.text: -line.sign for line in lacking}
         against = [one for one in revisions if any(overlap(n, one.delta.get(text, 0)) for text, n in undoing.items())]
-        return End(lacking, against[-1] if against else None, moves[-1] if moves else None)
+        return End(lacking, against[-1] if against else None, moves[-1] if moves else None, places)
 
     def _destination(self, commit: str, marks: set[bytes], sources: Collection[str]) -> str | None:
         """Return the file to which a commit adds most of some lines. Code does not live on in a test or a document."""

@@ -1,7 +1,9 @@
 """Finding out, line by line, whether upstream has made the change that a patch makes to a file."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Set
+from posixpath import splitext
 from typing import NamedTuple
 
 from ....core.git import Change
@@ -11,6 +13,8 @@ from ..lines import Delta, Lines, is_module_file, is_significant, overlap, total
 from .go_modules import turned_back
 from .revisions import ChangedLine, Revision, changed_lines
 from .trails import End, Trails, is_test_or_prose
+
+_CHANGELOG_ENTRY = re.compile(r"(?:^|/)\.?(?:change|chlog|news|release[-_]?notes|unreleased)[^/]*/", re.IGNORECASE)
 
 
 class Coverage(NamedTuple):
@@ -51,7 +55,7 @@ class UpstreamHistory:
             if not any(line.is_made_by(revision) for line in made for revision in now):
                 end = self._trails.follow(made, places)
                 is_retired = change.old is None and self._is_retired(patch, path, end)
-                if not is_retired and _is_taken_back(own.significant_delta(hunk), end, contested):
+                if not is_retired and _is_taken_back(own.significant_delta(hunk), made, end, contested):
                     continue
             # A diff may put a brace in either of two hunks, so such lines go with the others of theirs.
             for line in lines if len(made) == len(significant or lines) else made:
@@ -65,19 +69,20 @@ class UpstreamHistory:
             found[line] = overlap(overlap(count, covered[line]), budget[line] if is_significant(line) else count)
         return Coverage(total(found), total(own.delta, {line: -count for line, count in found.items()}))
 
-    def lacking(self, patch: str, own: Revision, places: Set[str]) -> Iterator[tuple[ChangedLine, str | None]]:
-        """Yield each line of a patch's change that is otherwise in the new base, with the commit that changed it."""
+    def lacking(self, patch: str, own: Revision, places: Set[str]) -> Iterator[End]:
+        """Yield what has become of each hunk of a patch's change that is otherwise in the new base."""
         for hunk in own.hunks if patch not in self._trails.commits else ():
             lines = [line for line in changed_lines(own, hunk) if is_significant(line.text)]
             # A line that only changes its place within the file is there either way.
             end = self._trails.follow([line for line in lines if line.sign > 0 or line.text in own.delta], places)
-            yield from ((line, end.undoing.commit if end.undoing else end.move) for line in end.lacking)
+            if end.lacking:
+                yield end
 
     def _is_retired(self, patch: str, path: str, end: End) -> bool:
         """Return whether upstream could remove a patch's new file without going back on the patch.
 
         The patch must change another file that lasts. And the new one is only a test or a document, or something took
-        its place, as release notes take that of a changelog entry.
+        its place: more of a file of its kind or, for a changelog entry, the release notes.
         """
         diffs = self._repo.diffs
         if not any(
@@ -85,7 +90,8 @@ class UpstreamHistory:
         ):
             return False
         changes = diffs.of(end.undoing.commit) if end.undoing and end.undoing.commit else {}
-        gains = (self._reader.delta(other, change).values() for other, change in changes.items() if change.new)
+        heirs = (other for other in changes if _may_replace(other, path))
+        gains = (self._reader.delta(other, changes[other]).values() for other in heirs)
         return is_test_or_prose(path) or any(count > 0 for gain in gains for count in gain)
 
     def _new_base(self, path: str) -> Lines:
@@ -98,9 +104,11 @@ class UpstreamHistory:
         return () if is_own_file and own.new and not self._new_base(path) else own.old
 
 
-def _is_taken_back(change: Delta, end: End, contested: Set[bytes]) -> bool:
-    """Return whether upstream plainly undid a hunk's `change`, rather than building on it."""
-    if end.move is None and contested.isdisjoint(change):
+def _is_taken_back(change: Delta, lines: list[ChangedLine], end: End, contested: Set[bytes]) -> bool:
+    """Return whether upstream plainly undid a hunk's `change`, of which it once had `lines`, and did not build on it."""
+    # Lines that left their block, and never had one of their neighbours in the other file, are other code there.
+    is_other_code = end.undoing is None and all(line.headings and line in end.lacking for line in lines)
+    if (end.move is None or is_other_code) and contested.isdisjoint(change):
         # Git merges the hunk cleanly, so upstream's text at that place is what it was before.
         return True
     if (last := end.undoing) is None:
@@ -110,6 +118,12 @@ def _is_taken_back(change: Delta, end: End, contested: Set[bytes]) -> bool:
         # The old lines are back, whatever else the commit did beside them.
         return all(overlap(count, last.delta.get(line, 0)) == count for line, count in undoing.items())
     return any(_is_only_removed(last.significant_delta(hunk), change) for hunk in last.hunks)
+
+
+def _may_replace(other: str, path: str) -> bool:
+    """Return whether another file can do the job of a removed one, going by their paths."""
+    is_same_kind = splitext(other)[1] == splitext(path)[1] and not is_test_or_prose(other)
+    return is_same_kind or _CHANGELOG_ENTRY.search(path) is not None
 
 
 def _times_made(line: bytes, count: int, revisions: list[Revision], now: list[Revision]) -> int:
