@@ -18,6 +18,7 @@ _KINDS = {
     "vendor-unchecked": ", which vendoring overwrote and which could not be checked for a hand edit",
     "revived": ", where one side has moved lines that the other deletes",
     "dead-replace": ", where a `replace` no longer applies, or holds a module below its required version",
+    "markers": ", which has conflict markers that neither side had",
 }
 
 

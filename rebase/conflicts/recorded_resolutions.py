@@ -10,6 +10,7 @@ Stored records are matched by digests, so what goes into a digest must never cha
 import hashlib
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import NamedTuple
@@ -25,6 +26,7 @@ FORMAT_VERSION = 1
 REFS = "refs/kfork/resolutions"
 _INDEX = "resolution.json"
 _MARKED_CONFLICT = re.compile(rb"^<{7} HEAD\r?\n.*?^>{7} patch\r?$", re.MULTILINE | re.DOTALL)
+_MARKER = re.compile(rb"^(<{7} HEAD|\|{7} base|>{7} patch)\r?$", re.MULTILINE)
 
 
 class _Index(Struct, frozen=True):
@@ -206,9 +208,11 @@ class RecordedResolutions:
                 entry = self._redo(record, path, conflicts[path].marked)
             except _DoesNotApplyError:
                 continue
-            if len(digests) == len(conflicts[path].digests):
+            # The same conflict may be at another place, which the person's change does not reach.
+            left = self._markers(entry) - self._markers(self._repo.objects.file(record.commit.tree, f"after/{path}"))
+            if not left:
                 edits[path] = entry
-            elif entry:
+            elif entry and self._is_draft(left, conflicts[path]):
                 drafts[path] = entry
         if not edits and not drafts:
             return None
@@ -224,6 +228,17 @@ class RecordedResolutions:
         except _DoesNotApplyError:
             return outdated
         return Match(record, len(conflicts) - len(edits), edits | others, drafts)
+
+    def _markers(self, entry: Entry | None) -> Counter[bytes]:
+        """Count the lines of a file that open, divide or close a marked conflict."""
+        return Counter(_MARKER.findall(self._repo.objects.read(entry.id)) if entry and entry.is_file else ())
+
+    def _is_draft(self, left: Counter[bytes], conflict: _FileConflict) -> bool:
+        """Return whether the markers that are `left` are those of some of a file's conflicts, but not of all."""
+        marked = self._markers(conflict.marked)
+        # Each conflict that is resolved takes one marker of each kind with it.
+        gone = {count - left[marker] for marker, count in marked.items()}
+        return len(gone) == 1 and min(gone) > 0
 
     def _redo(self, record: RecordedResolution, path: str, now: Entry | None) -> Entry | None:
         """Make the person's change to a file again, on the file as it is now, and return the result."""

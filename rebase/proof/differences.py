@@ -8,6 +8,7 @@ from .claim import Claim
 from .dead_replacements import dead_replacements
 from .ledger import Account, Ledger
 from .lines import Delta, Lines, excerpt, hunks, is_significant
+from .markers import new_markers
 from .model import Difference, DifferenceKind
 from .revived import revived_lines
 
@@ -19,6 +20,8 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
             yield _difference(ledger, claim, account.path, "lines", _in_file_order(account))
         elif account.has_unexplained_order():
             yield _difference(ledger, claim, account.path, "order", _diff(account))
+    for path, markers in new_markers(ledger, claim):
+        yield _difference(ledger, claim, path, "markers", [("+", line) for line in markers])
     for revived in revived_lines(ledger, claim):
         shown, more = excerpt(revived.lines, "+" * len(revived.lines))
         yield Difference(revived.path, "revived", shown, more, (revived.patch,))

@@ -7,8 +7,8 @@ from msgspec import Struct
 # "lines": lines are missing or extra. "order": the same lines are in another order. "vendor-edit": a hand edit of a
 # vendored file is gone. "vendor-unchecked": a vendored file was overwritten, and may have had a hand edit.
 # "revived": lines that one side deletes are in the place to which the other moved them. "dead-replace": a `replace` no
-# longer applies, or holds a module below its required version.
-DifferenceKind = Literal["lines", "order", "vendor-edit", "vendor-unchecked", "revived", "dead-replace"]
+# longer applies, or holds a module below its required version. "markers": conflict markers that neither side had.
+DifferenceKind = Literal["lines", "order", "vendor-edit", "vendor-unchecked", "revived", "dead-replace", "markers"]
 
 
 class Difference(Struct, frozen=True):

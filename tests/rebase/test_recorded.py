@@ -139,3 +139,35 @@ def test_a_skip_does_not_cover_what_was_added_to_the_patch(repo):
     repo.git("add", "more")
     repo.git("commit", "--amend", "--no-edit")
     assert repo.plan().patches[0].outcome == "conflict"
+
+
+@pytest.mark.parametrize("second", [{25: "fork"}, {15: "fork", 25: "fork"}], ids=["one place", "two places"])
+def test_the_same_conflict_at_another_place_is_asked(repo, second):
+    places = (5, 15, 25)
+    repo.share({"a.txt": repo.edited("a.txt", dict.fromkeys(places, "base"))})
+    with repo.upstream():
+        repo.edit("clash", "a.txt", dict.fromkeys(places, "upstream"))
+    repo.edit("first", "a.txt", {5: "fork"})
+    later = repo.edit("second", "a.txt", second)
+    resolve(repo.apply(), text=repo.show("v1.1.0", "a.txt").replace("upstream", "both", 1))
+    stopped = rebase.resume(repo.path).stopped_at
+    assert (stopped.commit, stopped.conflicts, stopped.automatic) == (later, ("a.txt",), ())
+
+
+def test_the_proof_refuses_markers_that_a_record_brings(repo):
+    repo.diverge({"x": "base\n"}, {"x": "up\n"}, {"x": "fork\n"})
+    index = {"version": 1, "patch": "", "conflicts": {"x": ["4c67a579585383d9ff577bf3e89cbc73"]}, "others": []}
+    before = "<<<<<<< HEAD\nup\n||||||| base\nbase\n=======\nfork\n>>>>>>> patch\n"
+    store(repo, json.dumps(index), {"before/x": before, "after/x": before})
+    result = repo.apply()
+    markers = ("+<<<<<<< HEAD", "+||||||| base", "+>>>>>>> patch")
+    assert result.status == "unproven"
+    assert ("markers", markers) in [(difference.kind, difference.lines) for difference in result.proof.differences]
+
+
+def test_markers_that_a_side_had_may_stay(repo):
+    sample = "<<<<<<< HEAD\none\n=======\ntwo\n>>>>>>> patch\n"
+    repo.diverge({"x": "base\n"}, {"x": "up\n"}, {"x": f"fork\n{sample}"})
+    resolve(repo.apply(to="rc"), "x", f"both\n{sample}")
+    assert rebase.resume(repo.path).status == "finished"
+    assert (repo.apply().status, repo.show("new", "x")) == ("finished", f"both\n{sample}")
