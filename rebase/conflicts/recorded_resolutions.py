@@ -11,7 +11,7 @@ import hashlib
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -20,7 +20,6 @@ from msgspec import Struct
 
 from ...core.errors import KforkError
 from ...core.git import Commit, Draft, Entry, Merge, RefUpdate, Repository, Stages, person, timestamp
-from ...core.go.derived import is_derived
 
 FORMAT_VERSION = 1
 REFS = "refs/kfork/resolutions"
@@ -132,11 +131,11 @@ class RecordedResolutions:
             return None
         return RecordedResolution(name, self._repo.objects.commit(commit), index)
 
-    def write(self, patch: Commit, merge: Merge, resolved: str | None, *, regenerates: bool) -> RecordedResolution:
+    def write(self, patch: Commit, merge: Merge, resolved: str | None, left_out: Set[str]) -> RecordedResolution:
         """Write the objects of a record, which has no effect until it is published.
 
-        `resolved` is the person's tree, or None if they skipped the patch. If the operation `regenerates` derived
-        files anyway, the person's changes to those are left out.
+        `resolved` is the person's tree, or None if they skipped the patch. `left_out` are the files in which
+        their changes are not worth keeping.
         """
         objects = self._repo.objects
         conflicts = self._conflicts(merge)
@@ -144,7 +143,7 @@ class RecordedResolutions:
         others: list[str] = []
         if resolved is not None:
             changes = self._repo.diffs.between(merge.tree, resolved)
-            others = [path for path in changes if path not in conflicts and not (regenerates and is_derived(path))]
+            others = [path for path in changes if path not in conflicts and path not in left_out]
             for path in others:
                 files[f"before/{path}"] = changes[path].old
                 files[f"after/{path}"] = changes[path].new

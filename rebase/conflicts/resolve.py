@@ -6,7 +6,7 @@ from ...core.git import Entry, Merge
 from ...core.notes import Note
 from ..model import AutoResolution
 from .resolver import Declined, Deferred, PartlyResolved, Pick, Resolved, Skipped
-from .rules import RULES
+from .rules import RULES, recorded
 
 
 @dataclass
@@ -34,7 +34,11 @@ def apply_rules(pick: Pick) -> RuleResults:
             match decision:
                 case Resolved(path, entry, note, detail):
                     edits[path] = entry
-                    automatic[path] = AutoResolution(path, rule.NAME, note, detail)
+                    # A person's edit of a placeholder does not take the place of tidying, now or when it was made.
+                    is_untidy = (
+                        rule.NAME == recorded.NAME and path in automatic and automatic[path].deferred_to == "tidying"
+                    )
+                    automatic[path] = AutoResolution(path, rule.NAME, note, detail, "tidying" if is_untidy else None)
                 case Deferred(path, placeholder, note, to):
                     edits[path] = placeholder
                     automatic[path] = AutoResolution(path, rule.NAME, note, deferred_to=to)

@@ -13,11 +13,12 @@ from ..conflicts.advice import advice_on, dropped_groundwork
 from ..conflicts.blame import MAX_BLAMED_FILES, find_culprits
 from ..conflicts.disputes import dispute_of
 from ..conflicts.recorded_resolutions import RecordedResolution, RecordedResolutions
-from ..model import Patch, deferred_paths
+from ..model import Patch
 from . import manual_checks, messages
 from .context import Context
 from .phases import Conflict, Replaying
 from .replay import Attempt, Replayer
+from .vendor_records import made_by_go
 
 
 def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflict:
@@ -139,5 +140,5 @@ def _write_record(context: Context, resolved: str | None) -> RecordedResolution 
     if not attempt.merge.conflicts:
         return None
     commit = context.repo.objects.commit(attempt.patch.commit)
-    regenerates = bool(deferred_paths([attempt.patch]))
-    return RecordedResolutions(context.repo).write(commit, attempt.merge, resolved, regenerates=regenerates)
+    left_out = made_by_go(context.repo, attempt.patch, attempt.merge.tree, resolved) if resolved else set[str]()
+    return RecordedResolutions(context.repo).write(commit, attempt.merge, resolved, left_out)

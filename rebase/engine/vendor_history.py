@@ -270,4 +270,6 @@ def _discarded(patch: Patch, paths: Iterable[str]) -> set[str]:
 
 
 def _resolved_by_person(patch: Patch) -> set[str]:
-    return {*patch.by_hand, *(file.path for file in patch.automatic if file.rule == recorded_rule.NAME)}
+    """Return the files whose conflicts a person resolved, but not those that they only changed as well."""
+    recorded = (file for file in patch.automatic if file.rule == recorded_rule.NAME)
+    return {*patch.by_hand, *(file.path for file in recorded if not recorded_rule.REDONE.matches(file.note))}

@@ -393,3 +393,27 @@ def test_a_package_that_was_listed_by_hand_is_named_and_one_that_was_imported_is
     project.apply()
     (note,) = (note for note in states[0].notes if note.code == "vendor-packages-unlisted")
     assert list(note.fields["packages"]) == ["example.com/other/extra"]
+
+
+@pytest.mark.parametrize("vendors", [False, True])
+@pytest.mark.parametrize("ported", [False, True])
+def test_a_recorded_resolution_keeps_a_hand_edit_but_not_gos_output(project, vendors, ported):
+    with project.upstream():
+        project.write({"a.txt": "upstream\n"})
+        project.use("lib@v1.2.0", message="raise lib")
+    project.use("other@v1.1.0")
+    project.commit("raise other", {"a.txt": "fork\n", CODE: project.edited(CODE, {SECOND: "const B = 3"})})
+    work = resolve(project.apply(to="rc"))
+    if vendors:
+        project.go(work.path, "sh", "-ec", "go mod tidy; go mod vendor")
+    if ported:
+        work.write({CODE: work.edited(CODE, {FIRST: FIXED})})
+    work.git("add", "--all")
+    assert rebase.resume(project.path).status == "finished"
+
+    result = project.apply()
+
+    assert (result.status, project.id("new^{tree}")) == ("finished", project.id("rc^{tree}"))
+    assert project.lines() == lines(FIXED if ported else "const A = 1", "const B = 3")
+    redone = [file.path for file in result.patches[0].automatic if file.rule == "recorded"]
+    assert (CODE in redone) == ported

@@ -9,6 +9,7 @@ from ..resolver import Decision, PartlyResolved, Pick, Resolved, Skipped
 NAME: str = "recorded"
 
 REUSED = NoteTemplate("resolved-as-recorded", "resolved as recorded ({id}, by {by})")
+REDONE = NoteTemplate("changed-as-recorded", "changed as recorded ({id}, by {by})")
 SKIPPED = NoteTemplate("skipped-as-recorded", "{by} skipped it at the same conflict (recorded resolution {id})")
 OUTDATED = NoteTemplate(
     "recorded-resolution-outdated", "The recorded resolution {id} also changes {paths:list}, and no longer applies."
@@ -49,5 +50,6 @@ def _decisions(pick: Pick, match: Match) -> Iterator[Decision]:
     if record.skipped and not pick.forced:
         yield Skipped(SKIPPED(by=record.by, id=record.id))
     note, detail = REUSED(id=record.id, by=record.by), f"{record.id}, by {record.by}"
-    yield from (Resolved(path, entry, note, detail) for path, entry in match.edits.items())
+    for path, entry in match.edits.items():
+        yield Resolved(path, entry, REDONE(id=record.id, by=record.by) if path in record.others else note, detail)
     yield from (PartlyResolved(path, draft, note, detail) for path, draft in match.drafts.items())
