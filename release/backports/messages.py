@@ -14,6 +14,11 @@ NUMBER_IS_NO_COMMIT = ErrorTemplate(
 EMPTY_RANGE = ErrorTemplate(
     "backport-range-empty", "{name} holds no commits", "Check that its ends are the right way round."
 )
+RANGE_MERGE_UNCLEAR = ErrorTemplate(
+    "backport-range-merge-unclear",
+    "the merge {merge:short} rests on several branches that the range excludes, so its own changes can't be told",
+    "Name the commits to pick, or ranges that leave that merge out.",
+)
 PULL_NOT_MERGED = ErrorTemplate(
     "pull-request-not-merged", "#{number} is not merged", "Wait until it is, or fetch it and name its commits."
 )

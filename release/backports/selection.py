@@ -12,6 +12,7 @@ from ...core.globs import matches_glob
 from ...core.text import listing, short
 from ...rebase.internal import split_range
 from . import messages
+from .range_merges import picks_within_range
 
 _MAX_LISTED = 20
 
@@ -68,10 +69,16 @@ def _named(repo: Repository, github: GitHub | None, name: str) -> Selection:
             raise messages.NUMBER_IS_NO_COMMIT(name=name)
         return _commit(repo, repo.objects.commit(repo.resolve(name, "COMMIT")))
     base, tip = (repo.resolve(end, "COMMIT") for end in split_range(name, "COMMIT"))
-    line = [_commit(repo, repo.objects.commit(commit)) for commit in repo.history.first_parents(tip, f"^{base}")]
-    if not line:
+    line: list[Selection] = []
+    for commit in map(repo.objects.commit, repo.history.first_parents(tip, f"^{base}")):
+        if (part := picks_within_range(repo, commit, base)) is None:
+            line.append(_commit(repo, commit))
+        else:
+            line = [*([] if part.has_earlier else line), Selection(part.picks)]
+    selection = _joined(line)
+    if not selection.picks:
         raise messages.EMPTY_RANGE(name=name)
-    return _joined(line)
+    return selection
 
 
 def _commit(repo: Repository, commit: Commit) -> Selection:

@@ -355,3 +355,32 @@ def test_a_target_that_undoes_a_present_commit_during_a_stop_is_noticed(repo, st
         repo.git("revert", "HEAD")
     resolve(stopped.report)
     assert release.resume_backports(repo.path)[0].problem_code == "backport-target-changed"
+
+
+@pytest.mark.parametrize(
+    ("line", "by_hand", "subjects"),
+    [
+        (20, {}, ["fix", "more"]),
+        (6, {}, ["fix", "more"]),
+        (20, {28: "by hand"}, ["fix", "merge main", "more"]),
+        (6, {28: "by hand"}, None),
+    ],
+    ids=["clean", "conflict", "edited", "conflict and edited"],
+)
+def test_a_range_leaves_out_what_it_merged_of_the_excluded_branch(repo, line, by_hand, subjects):
+    with repo.on("topic", "main"):
+        repo.edit("fix", "a.txt", {5: "fix"})
+    repo.commit("feature", {"a.txt": repo.edited("a.txt", {line: "feature"}), "b.txt": None})
+    merged = repo.edited("a.txt", {5: "fix"} | by_hand)
+    with repo.on("topic"):
+        repo.git("merge", "--no-commit", "main", check=False)
+        repo.commit("merge main", {"a.txt": merged})
+        repo.edit("more", "c.txt", {5: "more"})
+    made = pick(repo, "main..topic")
+    if subjects is None:
+        # The merge stands for the fix, in a form that rests on the feature's line.
+        assert (made.outcome, [one.subject for one in made.picks]) == ("conflict", ["merge main", "more"])
+        return
+    assert [one.subject for one in made.picks] == subjects
+    assert changed(repo, made) == ["a.txt", "c.txt"]
+    assert repo.show(made.branch, "a.txt") == merged.replace("feature", f"a.txt line {line}")
