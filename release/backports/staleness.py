@@ -24,12 +24,18 @@ def checked_against_target(repo: Repository, made: Backport) -> Backport:
     # A local branch that lags behind the remote one of the same name is not a later state of it.
     if repo.history.is_ancestor(tip, plan.onto.commit):
         return made
-    old, new, result = map(repo.objects.tree_id, (plan.onto.commit, tip, made.commit or plan.onto.commit))
-    joined = repo.merges.plain(old, new, result)
+    branch = made.commit or plan.onto.commit
+    # What the target has merged of the branch, git does not bring again, even if the target has since undone it.
+    merged = (
+        base for base in repo.history.merge_bases(tip, branch) if repo.history.is_ancestor(plan.onto.commit, base)
+    )
+    base = next(merged, plan.onto.commit)
+    joined = repo.merges.plain(*map(repo.objects.tree_id, (base, tip, branch)))
     doubtful = set(joined.paths)
     for pick in (repo.objects.commit(patch.commit) for patch in plan.patches):
         replay = repo.merges.plain(repo.objects.parent_tree(pick), joined.tree, pick.tree)
         doubtful.update(replay.paths, repo.diffs.between(joined.tree, replay.tree))
-    if paths := sorted(doubtful.intersection(repo.diffs.between(old, new))):
+    changed = {path for since in (plan.onto.commit, base) for path in repo.diffs.between(since, tip)}
+    if paths := sorted(doubtful & changed):
         return made.with_error(messages.TARGET_CHANGED(target=made.target, paths=paths))
     return made

@@ -384,3 +384,16 @@ def test_a_range_leaves_out_what_it_merged_of_the_excluded_branch(repo, line, by
     assert [one.subject for one in made.picks] == subjects
     assert changed(repo, made) == ["a.txt", "c.txt"]
     assert repo.show(made.branch, "a.txt") == merged.replace("feature", f"a.txt line {line}")
+
+
+@pytest.mark.parametrize("merged", ["", "^"], ids=["whole", "in part"])
+def test_a_branch_that_was_merged_and_reverted_is_not_offered_again(repo, merged):
+    fixes = [repo.edit(f"fix {name}", name, {5: "fixed"}) for name in ("a.txt", "b.txt")]
+    branch = pick(repo, *fixes).branch
+    with repo.on("release-1"):
+        repo.merge(branch + merged, "merge")
+        repo.git("revert", "--mainline=1", "HEAD")
+    (again,) = release.backport(repo.path, fixes, to=["release-1"])
+    assert again.problem_code == "backport-target-changed"
+    repo.git("branch", "-D", branch)
+    assert changed(repo, pick(repo, *fixes)) == ["a.txt", "b.txt"]
