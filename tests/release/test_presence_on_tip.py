@@ -175,3 +175,16 @@ def test_a_bump_counts_after_replace(repo, version, name, replacement, answer):
     files = module(version)
     files[name] = files.get(name, "use .\n") + f"\nreplace {replacement}\n"
     assert judge(repo, module("v1.1.0"), [module("v1.2.0")], [files]) == answer
+
+
+@pytest.mark.parametrize("content", ["", "# Licensed to you.\n", "import shared\n"])
+@pytest.mark.parametrize("name", ["logs/.gitkeep", "logs/__init__.py"])
+def test_a_look_alike_is_not_a_removed_file_under_another_name(repo, content, name):
+    base, fix = {"pkg/x.py": "x = 1\n", "other/__init__.py": "import shared\n"}, {"pkg/__init__.py": content}
+    assert judge(repo, base, [fix], [fix, {"pkg/__init__.py": None, name: content}]) == "change-undone"
+
+
+def test_an_empty_file_moves_with_its_folder(repo):
+    base, fix = {"pkg/x.py": "x = 1\n"}, {"pkg/__init__.py": ""}
+    moved = dict.fromkeys(base | fix) | {"new/x.py": "x = 1\n", "new/__init__.py": ""}
+    assert judge(repo, base, [fix], [fix, moved]) == "present"

@@ -9,6 +9,7 @@ from ....core.go.derived import MODULE_FILES
 from .claims import Copies
 from .file_history import FileHistory
 from .go_modules import satisfies, sum_file_of
+from .renames import is_same_file
 from .verdicts import Verdict
 
 
@@ -96,7 +97,8 @@ class ChangeOnBranch:
             return Verdict(lacking=(path,))
         removal = repo.objects.commit(last[0])
         before = repo.objects.parent_tree(removal)
-        if moved_to := repo.diffs.renames(before, removal.tree).get(path):
+        moved_to = repo.diffs.renames(before, removal.tree).get(path)
+        if moved_to and is_same_file(repo, before, path, removal.tree, moved_to):
             return self._by_history(
                 [moved_to, path], Stages(None, repo.objects.file(self._tip.tree, moved_to), sides.new)
             )

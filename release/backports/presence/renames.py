@@ -1,0 +1,27 @@
+"""Telling a renamed file from one that went while a look-alike came, which git also reports as a rename."""
+
+from posixpath import basename, dirname
+
+from ....core.git import Repository
+from .text import Text
+
+
+def is_same_file(repo: Repository, before: str, old_path: str, after: str, new_path: str) -> bool:
+    """Return whether what git sees as a rename between two trees is one.
+
+    A file with no code, or with content that another has too, does its job by where it is. It can only move with its
+    folder.
+    """
+    objects = repo.objects
+    folder = dirname(old_path)
+    if folder and basename(old_path) == basename(new_path) and not objects.entry(after, folder):
+        others = repo.diffs.renames(before, after).items()
+        if any(old != old_path and (dirname(old), dirname(new)) == (folder, dirname(new_path)) for old, new in others):
+            return True
+    entry = objects.file(before, old_path)
+    if entry is None or not entry.is_file:
+        return True
+    content = objects.read(entry.id)
+    if b"\0" not in content and not Text.of(content).code:
+        return False
+    return [new for _, new in repo.diffs.between(objects.empty_tree, before).values()].count(entry) == 1
