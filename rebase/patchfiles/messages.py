@@ -70,6 +70,10 @@ DIFF_LACKS_CHANGE = NoteTemplate("diff-lacks-change", "it is cut short or damage
 DIFF_PART_UNREAD = NoteTemplate(
     "diff-part-unread", "git would pass over the change at `{line}`. Make the diff again with `git diff --binary`"
 )
+DIFF_SUBMODULE_UNREAD = NoteTemplate(
+    "diff-submodule-unread",
+    "git would pass over the change at `{line}`. Make the diff again with `git diff --submodule=short`",
+)
 DIFF_READ_IN_PART = NoteTemplate("diff-read-in-part", "git reads {read} of the {files:count file} in its diff")
 DIFF_CUT_SHORT = NoteTemplate(
     "diff-cut-short", "it is cut short: {difference}. Get it again or, if that is intended, delete the diffstat"

@@ -324,3 +324,19 @@ def test_an_attachment_that_git_cannot_read_is_an_error(git, unread):
 def test_an_attachment_without_a_diff_is_named(git):
     (reading,) = mail.read(git, "1.eml", bytes(with_attachments("Change line 2 of a.txt.\n", B)))
     assert [(note.code, note.fields) for note in reading.warnings] == [("mail-part-without-diff", {"name": "0.patch"})]
+
+
+@pytest.mark.parametrize("name", ["0-first", "b-between", "z-last"])
+@pytest.mark.parametrize("style", ["log", "diff"])
+def test_a_summary_of_a_submodule_is_refused(repo, git, name, style):
+    repo.write({"a.txt": "a\n", "c.txt": "c\n"})
+    repo.git("add", "--all")
+    repo.git("update-index", "--add", "--cacheinfo", f"160000,{repo.id()},{name}")
+    assert reason(git, repo.raw("diff", "--cached", "--submodule=short")) is None
+    summary = repo.raw("diff", "--cached", f"--submodule={style}")
+    assert reason(git, summary) == reason(git, MAIL.encode() + summary) == "diff-submodule-unread"
+
+
+@pytest.mark.parametrize("change", ["1234567..89abcde:\n  > fix", "1234567...89abcde (commits not present)"])
+def test_a_summary_of_a_bump_is_no_subject(git, change):
+    assert reason(git, f"Submodule my lib {change}\n{A}") == "diff-submodule-unread"

@@ -45,6 +45,10 @@ _PART_OF_A_DIFF = re.compile(
     rb"\*{15}.*(?=\n\*\*\* \d)|\d+(?:,\d+)?[acd]\d+(?:,\d+)?(?=\n[<>]))$",
     re.MULTILINE,
 )
+# What `git diff --submodule=log` and `--submodule=diff` write in place of a submodule's diff.
+_SUBMODULE_SUMMARY = re.compile(
+    rb"^Submodule .+ (?:[0-9a-f]{4,}\.{2,3}[0-9a-f]{4,}(?: \([a-z ]+\))?:?|contains modified content)$", re.MULTILINE
+)
 # A removed line right below a hunk, or an added line anywhere. A line of only dashes starts a signature or a footer.
 _BEYOND_A_HUNK = re.compile(rb"\A(?:(?: .*)?\n)*(-(?!-+ ?\n).*)|^(\+.*)", re.MULTILINE)
 _UNFINISHED_HEADER = re.compile(rb"^(?:diff -|Index: |--- ).*\n(?:={20,}\n)?\s*\Z", re.MULTILINE)
@@ -140,6 +144,8 @@ def refuse_parts_of_diffs(text: bytes) -> None:
     """Raise NotAPatchError if text that git passes over has a part of a diff."""
     if found := _PART_OF_A_DIFF.search(text):
         raise NotAPatchError(messages.DIFF_PART_UNREAD(line=_quoted(found[0])))
+    if found := _SUBMODULE_SUMMARY.search(text):
+        raise NotAPatchError(messages.DIFF_SUBMODULE_UNREAD(line=_quoted(found[0])))
 
 
 def _refuse_removal_after_edit(headers: list[bytes], counts: list[FileCount]) -> None:
