@@ -14,6 +14,7 @@ from ..conflicts.blame import MAX_BLAMED_FILES, find_culprits
 from ..conflicts.disputes import dispute_of
 from ..conflicts.recorded_resolutions import RecordedResolution, RecordedResolutions
 from ..model import Patch
+from ..proof import LineReader, is_significant
 from . import manual_checks, messages
 from .context import Context
 from .phases import Conflict, Replaying
@@ -76,14 +77,25 @@ def take_resolution(context: Context, conflict: Conflict) -> Replaying:
     resolved = replace(patch, outcome="resolved", conflicts=(), by_hand=patch.conflicts)
     resolved = resolved.noted(*_omissions(worktree, expected, changed))
 
-    if has_committed and (own_commit := _first_commit_to_change(context, expected, head)):
+    own_commit = _first_commit_to_change(context, expected, head) if has_committed else None
+    # Git gives the commit that concludes a cherry-pick the patch's author and date.
+    commit = context.repo.objects.commit
+    is_of_pick = commit(own_commit).author == commit(patch.commit).author if own_commit else worktree.is_picking()
+    is_unrelated = bool(changed) and (has_committed or not is_of_pick) and _has_no_lines(context, patch, tree)
+    if is_unrelated:
+        resolved = resolved.noted(messages.RESOLUTION_OMITS_LINES())
+    # What may be other work must not stand in for the patch in later runs, where nobody is asked.
+    is_reusable = is_of_pick or not is_unrelated
+
+    if own_commit:
         # A record can't make several commits again.
-        if context.repo.objects.commit(head).parents == (state.tip,):
+        if is_reusable and commit(head).parents == (state.tip,):
             _record_resolution(context, tree)
         state.add_done(replace(resolved, action="pick", into=None).noted(messages.COMMITTED_BY_HAND()), own_commit)
         state.tip = head
     elif not has_committed and changed:
-        _record_resolution(context, tree)
+        if is_reusable:
+            _record_resolution(context, tree)
         resolved = resolved.noted(messages.RESOLVED_BY_HAND(paths=patch.conflicts))
         state.add_done(resolved, context.committer.commit_patch(resolved, tree, head))
     elif not has_committed and worktree.is_picking():
@@ -113,6 +125,21 @@ def _omissions(worktree: Worktree, expected: Set[str], changed: Set[str]) -> Ite
         yield messages.RESOLUTION_OMITS_FILES(paths=missing)
     if untracked := worktree.untracked():
         yield messages.RESOLUTION_OMITS_UNTRACKED(paths=untracked)
+
+
+def _has_no_lines(context: Context, patch: Patch, tree: str) -> bool:
+    """Return whether a person's tree gains none of the lines that a patch adds or, if it adds none, loses none."""
+    diffs, reader = context.repo.diffs, LineReader(context.repo)
+    wanted, made = (
+        {
+            (line, count > 0)
+            for path, change in changes.items()
+            for line, count in reader.delta(path, change).items()
+            if is_significant(line)
+        }
+        for changes in (diffs.of(patch.commit), diffs.between(context.state.tip, tree))
+    )
+    return bool(wanted) and made.isdisjoint({(line, is_added) for line, is_added in wanted if is_added} or wanted)
 
 
 def _first_commit_to_change(context: Context, paths: set[str], head: str) -> str | None:

@@ -87,6 +87,9 @@ SKIPPED_FOR_REASON = NoteTemplate("skipped-at-conflict-for-reason", "it was skip
 RESOLUTION_OMITS_FILES = NoteTemplate(
     "resolution-omits-files", "Its resolution keeps none of its changes to {paths:list}."
 )
+RESOLUTION_OMITS_LINES = NoteTemplate(
+    "resolution-omits-lines", "What was done by hand has none of its lines. Check that its change is not lost."
+)
 RESOLUTION_OMITS_UNTRACKED = NoteTemplate(
     "resolution-omits-untracked", "Untracked files are not part of its resolution: {paths:list}."
 )

@@ -171,3 +171,16 @@ def test_markers_that_a_side_had_may_stay(repo):
     resolve(repo.apply(to="rc"), "x", f"both\n{sample}")
     assert rebase.resume(repo.path).status == "finished"
     assert (repo.apply().status, repo.show("new", "x")) == ("finished", f"both\n{sample}")
+
+
+@pytest.mark.parametrize("commits", [False, True])
+@pytest.mark.parametrize(("lines", "is_unrelated"), [({20: "other work"}, True), ({5: "fork"}, False)])
+def test_other_work_in_place_of_a_pick_is_noted_and_not_recorded(repo, commits, lines, is_unrelated):
+    repo.diverge({}, *({"a.txt": repo.edited("a.txt", {5: side})} for side in ("upstream", "fork")))
+    work = Repo(repo.apply().worktree)
+    work.git("reset", "--hard")
+    work.write({"a.txt": work.edited("a.txt", lines)})
+    work.git(*(["commit", "--all", "--message=mine"] if commits else ["add", "--all"]))
+    (patch,) = rebase.resume(repo.path).patches
+    assert ("resolution-omits-lines" in [note.code for note in patch.typed_notes]) == is_unrelated
+    assert repo.plan().needs_a_person == is_unrelated
