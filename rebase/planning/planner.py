@@ -56,7 +56,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: Seq
     oldest_base = repo.history.common_ancestor({start.commit, *series.roots}) or start.commit
     upstream_range = (onto.commit, f"^{oldest_base}")
     overrides, override_notes = match_overrides(settings.override, patches)
-    patches = _choose_actions(repo, patches, overrides, UpstreamHistory(repo, upstream_range), reader, settings)
+    patches = _choose_actions(repo, patches, overrides, upstream_range, reader, settings)
 
     range_notes = _range_notes(repo, ends, start, series)
     return Plan(
@@ -103,7 +103,7 @@ def _choose_actions(
     repo: Repository,
     patches: list[Patch],
     overrides: dict[str, Override],
-    upstream: UpstreamHistory,
+    upstream_range: Sequence[str],
     reader: TagReader,
     settings: RebaseSettings,
 ) -> list[Patch]:
@@ -111,6 +111,7 @@ def _choose_actions(
 
     Each patch is first judged alone. Then patches that undo each other are dropped, and fixups are folded.
     """
+    upstream = UpstreamHistory(repo, upstream_range)
     # What history has already dropped stays dropped, unless an override names it.
     undecided = [patch for patch in patches if patch.action != "drop" or patch.commit in overrides]
     tags = {patch.commit: reader.read(patch.subject) for patch in undecided}
@@ -120,7 +121,7 @@ def _choose_actions(
         else _judge(repo, patch, tags[patch.commit], upstream, settings)
         for patch in undecided
     ]
-    by_commit = {patch.commit: patch for patch in cancel_reverts(decided, repo)}
+    by_commit = {patch.commit: patch for patch in cancel_reverts(decided, repo, upstream_range[0])}
     return fold_fixups(repo, [by_commit.get(patch.commit, patch) for patch in patches], tags)
 
 

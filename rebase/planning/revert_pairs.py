@@ -8,12 +8,13 @@ from ..model import Patch
 from . import messages
 
 
-def cancel_reverts(patches: list[Patch], repo: Repository) -> list[Patch]:
+def cancel_reverts(patches: list[Patch], repo: Repository, onto: str) -> list[Patch]:
     """Return the patches in the same order, with both halves of each revert pair dropped where that is allowed.
 
     `patches` are in replay order, and all are part of the fork's tree. A revert is recognised by its content alone: it
     gives every file of an earlier patch its old content and mode back, and changes nothing else. A patch that was
-    merged with a parallel change to its files has no such revert, since that undoes the other change too.
+    merged with a parallel change to its files has no such revert, since that undoes the other change too. Nor has one
+    if the fork has merged upstream's change to its files since.
     """
     result = list(patches)
     # The position of each patch that has not been reverted so far, by its changes.
@@ -27,8 +28,8 @@ def cancel_reverts(patches: list[Patch], repo: Repository) -> list[Patch]:
             unpaired = {key: at for key, at in unpaired.items() if not any(path in changes for path, _ in key)}
             continue
         inverse = frozenset((path, change.inverse()) for path, change in changes.items())
-        if inverse in unpaired:
-            earlier = unpaired.pop(inverse)
+        earlier = unpaired.pop(inverse, None)
+        if earlier is not None and not _merged_upstream_between(repo, patches[earlier].commit, patch.commit, onto):
             result[earlier], result[position] = _cancel(patches[earlier], patch)
         elif changes:
             unpaired[frozenset(changes.items())] = position
@@ -40,6 +41,15 @@ def _is_parallel(repo: Repository, earlier: str | None, commit: str, path: str) 
     if earlier is None or repo.diffs.of(earlier)[path].new == repo.diffs.of(commit)[path].old:
         return False
     return not repo.history.is_ancestor(earlier, commit)
+
+
+def _merged_upstream_between(repo: Repository, original: str, revert: str, onto: str) -> bool:
+    """Return whether the upstream commits that two patches rest on differ in any of their files."""
+    old, new = (repo.history.merge_bases(commit, onto) for commit in (original, revert))
+    file = repo.objects.file
+    return old != new and any(
+        {file(base, path) for base in old} != {file(base, path) for base in new} for path in repo.diffs.of(revert)
+    )
 
 
 def _cancel(original: Patch, revert: Patch) -> tuple[Patch, Patch]:

@@ -166,3 +166,20 @@ def test_carry_that_moves_a_backports_line_and_file_applies(repo):
     repo.edit("move both", "a.txt", {11: None, 20: "fix\na.txt line 19"})
     repo.apply()
     assert repo.id("new^{tree}") == repo.id("fork^{tree}")
+
+
+@pytest.mark.parametrize("subject", ["UPSTREAM: 7: fix it", "untagged backport", "UPSTREAM: <drop>: until 1.1"])
+@pytest.mark.parametrize("old_base", [None, "v1.0.0"])
+def test_a_revert_after_the_fork_merged_upstreams_fix_is_carried(repo, subject, old_base):
+    with repo.upstream():
+        repo.edit("fix it (#7)", "a.txt", FIX)
+        repo.commit("more", {"more": "more"})
+    repo.commit("carry", {"own": "own"})
+    repo.edit(subject, "a.txt", FIX)
+    repo.merge("v1.1.0", "Merge tag 'v1.1.0'")
+    revert = repo.edit("it breaks us", "a.txt", UNFIX)
+    with repo.upstream("v1.2.0"):
+        repo.edit("more", "a.txt", {28: "upstream"})
+    result = repo.apply("v1.2.0", old_base=old_base)
+    assert (result.status, fates(result)[revert]) == ("finished", "clean")
+    assert repo.show("new", "a.txt") == repo.edited("a.txt", {28: "upstream"})
