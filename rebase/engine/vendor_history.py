@@ -68,7 +68,8 @@ class VendorHistory:
             self._add(edits, wanted)
         for change in by_people:
             # Somebody who vendors again does not mean to take edits back. Somebody who resolves a conflict does.
-            found = self._differences(change, paths, edits.keys() & change.resolved)
+            rewritten = {path for path in paths - change.resolved if _list_of(path) in change.paths}
+            found = self._differences(change, paths, edits.keys() & change.resolved, rewritten)
             self._add(edits, found.values())
         return [edit for path in sorted(edits) for edit in edits[path]], self._unchecked
 
@@ -210,8 +211,13 @@ class VendorHistory:
                 before = repo.objects.edit_tree(merge.tree, {path: file.ours for path, file in merge.conflicts.items()})
             yield Change(before, commit, vendored_paths(repo.diffs.between(before, commit)), vendored_paths(resolved))
 
-    def _differences(self, change: Change, paths: Iterable[str], edited: Collection[str]) -> dict[str, _Difference]:
-        """Return what a change does by hand to each of these files. Undoing counts only for those that are `edited`."""
+    def _differences(
+        self, change: Change, paths: Iterable[str], edited: Collection[str], rewritten: Collection[str] = ()
+    ) -> dict[str, _Difference]:
+        """Return what a change does by hand to each of these files. Undoing counts only for those that are `edited`.
+
+        The files that are `rewritten` were vendored again, which may have wiped an earlier edit before a new one.
+        """
         file = self._files.vendored
         after = self._originals(change.after, [path for path in paths if self._affects(change, path)])
         wanted = {path for path, original in after.items() if path in edited or original != file(change.after, path)}
@@ -221,6 +227,8 @@ class VendorHistory:
             earlier = HandEdit.between(path, original, file(change.before, path))
             moved = vendored.merge(self._repo, earlier, after[path])
             old, new = moved.file if moved else after[path], file(change.after, path)
+            if path in rewritten and (restored := vendored.merge(self._repo, earlier, new)) and restored.file != new:
+                old = after[path]
             if old != new:
                 found[path] = _Difference(HandEdit.between(path, old, new), only_undoes=new == after[path])
         return found

@@ -105,7 +105,7 @@ class UpstreamHistory:
 
 
 def _is_taken_back(change: Delta, lines: list[ChangedLine], end: End, contested: Set[bytes]) -> bool:
-    """Return whether upstream plainly undid a hunk's `change`, of which it once had `lines`, and did not build on it."""
+    """Return whether upstream plainly undid a hunk's `change`, having had its `lines`, rather than building on it."""
     # Lines that left their block, and never had one of their neighbours in the other file, are other code there.
     is_other_code = end.undoing is None and all(line.headings and line in end.lacking for line in lines)
     if (end.move is None or is_other_code) and contested.isdisjoint(change):
