@@ -15,6 +15,7 @@ from ..conflicts.resolver import Pick
 from ..conflicts.rules import recorded as recorded_rule
 from ..model import Patch, Plan, deferred_paths
 from ..planning.already_upstream import UpstreamHistory
+from ..planning.repeats import is_repeat, picked_if_needed
 from . import messages
 
 _MAX_GIT_REMARKS = 3
@@ -52,6 +53,12 @@ def was_emptied_by_person(patch: Patch) -> bool:
     return messages.EMPTIED_BY_HAND.matches(patch.typed_evidence) or (patch.action == "drop" and used_record)
 
 
+def was_dropped_by_choice(patch: Patch) -> bool:
+    """Return whether a tag, an override or a person's answer to a conflict dropped the patch."""
+    is_tagged = patch.reason == "tagged" or (patch.reason == "regenerated" and not patch.automatic)
+    return is_tagged or patch.reason == "requested" or was_emptied_by_person(patch)
+
+
 class Replayer:
     """Tries the patches of a plan, one at a time, on whatever tree it is given."""
 
@@ -79,6 +86,9 @@ class Replayer:
     def attempt(self, done: Sequence[Patch], tree: str) -> Attempt:
         """Try the patch that comes after those in `done` on `tree`."""
         patch = self._plan.patches[len(done)]
+        if is_repeat(patch):
+            patches = (*done, *self._plan.patches[len(done) :])
+            patch = picked_if_needed(patch, {one.commit for one in patches if was_dropped_by_choice(one)}, patches)
         if patch.action == "drop":
             return Attempt(patch, tree, Merge(tree))
         if patch.into and not self._can_fold_into(patch.into, done, tree):

@@ -29,6 +29,12 @@ def match_overrides(overrides: Sequence[Override], patches: list[Patch]) -> tupl
     return by_commit, notes
 
 
+def has_dropped_subject(overrides: Sequence[Override], patch: Patch) -> bool:
+    """Return whether an override drops the patch with this one's subject, and so means its copies too."""
+    subjects = ((override.subject or "").strip() for override in overrides if override.action == "drop")
+    return patch.subject.strip() in filter(None, subjects)
+
+
 def _matches(override: Override, patch: Patch) -> bool:
     if override.commit:
         return patch.commit.startswith(override.commit.lower())

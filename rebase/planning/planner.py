@@ -18,7 +18,8 @@ from ..series.subject_tags import Tag, TagReader
 from . import messages
 from .already_upstream import UpstreamHistory
 from .fixups import fold_fixups
-from .overrides import match_overrides
+from .overrides import has_dropped_subject, match_overrides
+from .repeats import discarded_for_good, is_repeat
 from .revert_pairs import cancel_reverts
 
 
@@ -122,6 +123,11 @@ def _choose_actions(
         for patch in undecided
     ]
     by_commit = {patch.commit: patch for patch in cancel_reverts(decided, repo, upstream_range[0])}
+    for patch in patches:
+        if is_repeat(patch) and patch.commit not in by_commit:
+            judged = _judge(repo, Patch(patch.commit, patch.subject), reader.read(patch.subject), upstream, settings)
+            if judged.action == "drop" or has_dropped_subject(settings.override, patch):
+                by_commit[patch.commit] = discarded_for_good(patch)
     return fold_fixups(repo, [by_commit.get(patch.commit, patch) for patch in patches], tags)
 
 

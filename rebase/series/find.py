@@ -7,6 +7,7 @@ from ...core.notes import Note
 from ..model import Patch
 from . import messages
 from .graph import CommitGraph
+from .repeated import find_repeated
 from .subject_tags import TagReader
 from .superseded import find_replaced_copies
 
@@ -35,11 +36,13 @@ def find_series(repo: Repository, old_base: str, branch: str, onto: str, reader:
     superseded: dict[str, Note] = {
         commit: messages.DISCARDED_BY_MERGE(merge=merge) for commit, merge in discarded.items()
     }
+    repeated = find_repeated(repo, graph, discarded, fork_only, reader)
+    superseded |= repeated
     superseded |= find_replaced_copies(repo, graph, fork_only - discarded.keys(), reader)
 
     patches: list[Patch] = []
     live: list[Commit] = []
-    for commit in graph.replay_order(rebase_merges=set(discarded.values())):
+    for commit in graph.replay_order(rebase_merges=set(discarded.values()), last=repeated.keys()):
         if len(commit.parents) > 1:
             continue
         patch = Patch(commit.id, commit.subject)

@@ -9,7 +9,7 @@ then merged with `-s ours`, so that the result descends from it but takes nothin
 """
 
 import heapq
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 
 from ...core.git import Commit
 
@@ -85,16 +85,17 @@ class CommitGraph:
                     discarded.setdefault(commit, merge.id)
         return discarded
 
-    def replay_order(self, rebase_merges: set[str]) -> Iterator[Commit]:
+    def replay_order(self, rebase_merges: set[str], last: Set[str]) -> Iterator[Commit]:
         """Yield all the commits, each after its parents. `rebase_merges` are the merges that recorded earlier rebases.
 
         Of the sides of a merge, the one on the old base comes first, or else the one that has been through more
         rebases. That puts the last rebase's patches before pull requests that were merged while it was in review.
+        A side that ends in one of the commits `last` comes after the others.
         """
         rebase_counts = self._count_rebases(rebase_merges)
 
-        def precedence(parent: str) -> tuple[bool, int]:
-            return self.is_on_old_base(parent), rebase_counts.get(parent, 0)
+        def precedence(parent: str) -> tuple[bool, bool, int]:
+            return parent not in last, self.is_on_old_base(parent), rebase_counts.get(parent, 0)
 
         # A depth-first walk from the tip, with a stack of its own because a series can outgrow Python's recursion
         # limit. Each commit is popped twice: first to push its parents, and again once those have been yielded.

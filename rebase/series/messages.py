@@ -5,6 +5,7 @@ from ...core.notes import NoteTemplate
 # Evidence for the drops that history alone decides.
 ANCESTOR_OF_NEW_BASE = NoteTemplate("ancestor-of-new-base", "it is an ancestor of the new base")
 DISCARDED_BY_MERGE = NoteTemplate("superseded-discarded-by-merge", "merge {merge:short} took nothing from it")
+REPEATED = NoteTemplate("superseded-repeated", "merge {merge:short} already had its change from {commits:short}")
 PICKED_AGAIN = NoteTemplate("superseded-picked-again", "picked again as {copy:short}")
 REPLACED_BY_MERGE = NoteTemplate(
     "superseded-replaced-by-merge", "merge {merge:short} replaced it with a newer pick of the series"

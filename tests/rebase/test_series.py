@@ -2,6 +2,7 @@
 
 import pytest
 
+from kfork import rebase
 from support.repos import fates, patch_of
 
 BOT = "Upstream Robot <robot@example.com>"
@@ -177,3 +178,57 @@ def test_empty_series_gets_a_note(repo):
     report = repo.plan()
     assert report.patches == ()
     assert "holds no patches" in report.notes[0]
+
+
+def merge_side_by_side(repo, first, second, merged=None):
+    """Merge two patches of a.txt, each given as its subject and its lines, and return their ids."""
+    merged = repo.edited("a.txt", merged or first[1] | second[1])
+    with repo.on("pr", "fork"):
+        other = repo.edit(second[0], "a.txt", second[1])
+    own = repo.edit(first[0], "a.txt", first[1])
+    repo.git("merge", "--no-commit", "pr", check=False)
+    repo.commit("Merge pr", {"a.txt": merged})
+    return own, other
+
+
+def give_up(repo, how):
+    """Rebase without the patch `hacks`, which changes line 20, and return the result."""
+    with repo.upstream():
+        repo.commit("next", {"a.txt": repo.edited("a.txt", {20: "upstream"})} if how == "skip" else {"VERSION": "2"})
+    if how == "override":
+        repo.configure('[[rebase.override]]\nsubject = "hacks"\naction = "drop"\nreason = "over"')
+    result = repo.apply()
+    return rebase.skip(repo.path) if how == "skip" else result
+
+
+def changed_lines(repo):
+    return [line for line in repo.git("diff", "-U0", "v1.1.0", "new").splitlines()[4:] if line.startswith("+")]
+
+
+@pytest.mark.parametrize("how", ["tag", "override", "skip"])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("beside", [{}, {4: "hack"}], ids=["clean", "conflict"])
+def test_a_patch_is_not_superseded_by_one_that_is_given_up(repo, how, order, beside):
+    hacks = ("UPSTREAM: <drop>: hacks" if how == "tag" else "hacks", {3: "needed", 20: "hack"} | beside)
+    _, carry = merge_side_by_side(repo, *[hacks, ("carry", {3: "needed"})][::order])[::order]
+    result = give_up(repo, how)
+    assert (result.status, fates(result)[carry], changed_lines(repo)) == ("finished", "clean", ["+needed"])
+
+
+@pytest.mark.parametrize(
+    ("kept", "repeat", "lines"),
+    [
+        ("carry", "again", ["+needed", "+hack"]),
+        ("UPSTREAM: <drop>: hacks", "UPSTREAM: <drop>: again", []),
+        ("hacks", "hacks", []),
+    ],
+)
+def test_a_repeat_that_is_not_needed_or_not_wanted_stays_superseded(repo, kept, repeat, lines):
+    _, other = merge_side_by_side(repo, (kept, {3: "needed", 20: "hack"}), (repeat, {3: "needed"}))
+    assert (fates(give_up(repo, "override"))[other], changed_lines(repo)) == ("superseded", lines)
+
+
+def test_a_patch_that_a_merge_rejected_does_not_return(repo):
+    hack = {3: "hack"}
+    _, other = merge_side_by_side(repo, ("UPSTREAM: <drop>: hacks", hack), ("rejected", {3: "other"}), hack)
+    assert (fates(give_up(repo, "tag"))[other], changed_lines(repo)) == ("superseded", [])
