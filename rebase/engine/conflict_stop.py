@@ -38,7 +38,7 @@ def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflic
         *advice_on(context.repo, state.tip, attempt.merge, disputes, culprits),
     )
 
-    commit = objects.commit(attempt.patch.commit)
+    commit = replayer.commit_to_pick(attempt.patch, state.done)
     to_pick = commit.id
     if attempt.base != objects.parent_tree(commit):
         # A cherry-pick's merge base is the commit's parent, so another base takes a copy with another parent.
@@ -163,9 +163,10 @@ def _write_record(context: Context, resolved: str | None) -> RecordedResolution 
     """
     state = context.state
     # The record must answer the whole conflict, also the part that an earlier record resolved.
-    attempt = context.replayer(recorded=False).attempt(state.done, context.tree_of(state.tip))
+    replayer = context.replayer(recorded=False)
+    attempt = replayer.attempt(state.done, context.tree_of(state.tip))
     if not attempt.merge.conflicts:
         return None
-    commit = context.repo.objects.commit(attempt.patch.commit)
+    commit = replayer.commit_to_pick(attempt.patch, state.done)
     left_out = made_by_go(context.repo, attempt.patch, attempt.merge.tree, resolved) if resolved else set[str]()
     return RecordedResolutions(context.repo).write(commit, attempt.merge, resolved, left_out)

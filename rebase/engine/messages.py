@@ -93,6 +93,10 @@ RESOLUTION_OMITS_LINES = NoteTemplate(
 RESOLUTION_OMITS_UNTRACKED = NoteTemplate(
     "resolution-omits-untracked", "Untracked files are not part of its resolution: {paths:list}."
 )
+DROPPED_LINES_LEFT_OUT = NoteTemplate(
+    "dropped-lines-left-out",
+    "What it only repeats of dropped patches is left out, and what it reworks of them is asked.",
+)
 WORKTREE_GONE = NoteTemplate("worktree-gone", "The worktree was gone, so the conflict is checked out again.")
 PICK_UNDONE = NoteTemplate("pick-undone", "The pick was undone, so it is tried again. `{command}skip` drops a patch.")
 HEAD_DIVERGED = ErrorTemplate(

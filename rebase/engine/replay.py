@@ -6,8 +6,9 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ...core.config import RebaseSettings
-from ...core.git import Entry, Merge, Repository
+from ...core.git import Commit, Entry, Merge, Repository
 from ...core.notes import Note
+from ..conflicts.dropped_in_merges import without_dropped
 from ..conflicts.keep_upstream_fixes import UpstreamFixGuard
 from ..conflicts.recorded_resolutions import RecordedResolutions
 from ..conflicts.resolve import apply_rules
@@ -16,6 +17,7 @@ from ..conflicts.rules import recorded as recorded_rule
 from ..model import Patch, Plan, deferred_paths
 from ..planning.already_upstream import UpstreamHistory
 from ..planning.repeats import is_repeat, picked_if_needed
+from ..series.merge_changes import MERGE_CHANGES_TITLE
 from . import messages
 
 _MAX_GIT_REMARKS = 3
@@ -93,7 +95,9 @@ class Replayer:
             return Attempt(patch, tree, Merge(tree))
         if patch.into and not self._can_fold_into(patch.into, done, tree):
             patch = replace(patch, action="pick", into=None).with_evidence(None).noted(messages.FOLD_TARGET_NOT_LAST())
-        commit = self._repo.objects.commit(patch.commit)
+        commit = self.commit_to_pick(patch, done)
+        if commit.id != patch.commit:
+            patch = patch.noted(messages.DROPPED_LINES_LEFT_OUT())
         base = self._repo.objects.parent_tree(commit)
         attempt = Attempt(replace(patch, outcome="clean"), base, self._repo.merges.pick(commit, tree))
         if not patch.forced:
@@ -102,6 +106,13 @@ class Replayer:
         if attempt.patch.action == "drop":
             return Attempt(attempt.patch, attempt.base, Merge(tree))
         return self._apply_rules(attempt, done, tree)
+
+    def commit_to_pick(self, patch: Patch, done: Sequence[Patch]) -> Commit:
+        """Return a patch's commit or, for the changes made in merge commits, a copy without any dropped lines."""
+        commit = self._repo.objects.commit(patch.commit)
+        if self._plan.fork is None or patch.forced or not patch.subject.endswith(f": {MERGE_CHANGES_TITLE}"):
+            return commit
+        return without_dropped(self._repo, commit, [one.commit for one in done if was_dropped_by_choice(one)])
 
     def look_ahead(self, done: Sequence[Patch], tree: str) -> Iterator[Forecast]:
         """Try all the patches after those in `done`, going on past conflicts.
@@ -127,7 +138,7 @@ class Replayer:
 
     def _try_again(self, attempt: Attempt, done: Sequence[Patch], tree: str) -> Merge:
         """Merge an attempt's patch into another tree, with the same merge base."""
-        merge = self._repo.merges.pick(self._repo.objects.commit(attempt.patch.commit), tree, attempt.base)
+        merge = self._repo.merges.pick(self.commit_to_pick(attempt.patch, done), tree, attempt.base)
         return self._apply_rules(Attempt(attempt.patch, attempt.base, merge), done, tree).merge
 
     def _is_live(self, patch: Patch) -> bool:
@@ -146,7 +157,7 @@ class Replayer:
         """Merge again with another base, if the patch undoes a dropped backport and so would undo upstream's fix."""
         if self._guard is None or _changes_nothing(plain.merge, tree):
             return plain
-        commit = self._repo.objects.commit(plain.patch.commit)
+        commit = self.commit_to_pick(plain.patch, done)
         # An ancestor of the new base is no backport: a patch that reverts one means to differ from upstream.
         dropped = [patch.commit for patch in done if patch.action == "drop" and self._is_live(patch)]
         picked = [patch.commit for patch in done if patch.action != "drop"]
@@ -188,10 +199,9 @@ class Replayer:
     def _apply_rules(self, merged: Attempt, done: Sequence[Patch], tree: str) -> Attempt:
         """Let the conflict rules resolve what needs no person, and set the patch's outcome by what is left."""
         patch = merged.patch
-        commit = self._repo.objects.commit(patch.commit)
         pick = Pick(
             repo=self._repo,
-            commit=commit,
+            commit=self.commit_to_pick(patch, done),
             ours=tree,
             merge=merged.merge,
             forced=patch.forced,

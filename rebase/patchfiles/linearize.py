@@ -7,6 +7,7 @@ from ...core.config import RebaseSettings
 from ...core.git import Commit, Repository
 from ...core.notes import Note
 from ..series.find import find_series
+from ..series.merge_changes import MERGE_CHANGES_TITLE
 from ..series.subject_tags import TagReader
 from . import messages
 
@@ -33,7 +34,7 @@ def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings
     changed_in_merges = list(repo.diffs.between(parent.tree, tip.tree))
     if changed_in_merges:
         notes.append(messages.MERGE_CHANGES_ADDED(paths=changed_in_merges))
-        message = f"{settings.tag_prefix}: <carry>: changes made in merge commits\n".encode()
+        message = f"{settings.tag_prefix}: <carry>: {MERGE_CHANGES_TITLE}\n".encode()
         commits.append(_copy_commit(repo, replace(tip, message=message), parent, tip.tree))
     return commits, notes
 

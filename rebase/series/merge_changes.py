@@ -10,6 +10,9 @@ from ...core.git import Commit, Draft, Entry, Repository
 from ...core.notes import Note
 from . import messages
 
+# By this title, the patch is known again in an exported series.
+MERGE_CHANGES_TITLE = "changes made in merge commits"
+
 
 class MergeChanges(NamedTuple):
     """The changes that the fork's tree has and its patches lack."""
@@ -52,7 +55,7 @@ def _synthetic_commit(
 ) -> Commit:
     """Write a commit that makes the edits to a tree. It has the tip's author and dates, so its id is reproducible."""
     message = (
-        f"{tag_prefix}: <carry>: changes made in merge commits\n\n"
+        f"{tag_prefix}: <carry>: {MERGE_CHANGES_TITLE}\n\n"
         f"The fork had these changes at {tip.id},\nand none of its patches held them.\n"
     )
     draft = Draft(

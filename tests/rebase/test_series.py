@@ -3,7 +3,7 @@
 import pytest
 
 from kfork import rebase
-from support.repos import fates, patch_of
+from support.repos import fates, patch_of, resolve
 
 BOT = "Upstream Robot <robot@example.com>"
 
@@ -182,19 +182,24 @@ def test_empty_series_gets_a_note(repo):
 
 def merge_side_by_side(repo, first, second, merged=None):
     """Merge two patches of a.txt, each given as its subject and its lines, and return their ids."""
+
+    def commit(subject, lines):
+        clashing = {"b.txt": "hack\n"} if subject.endswith("hacks") else {}
+        return repo.commit(subject, {"a.txt": repo.edited("a.txt", lines), **clashing})
+
     merged = repo.edited("a.txt", merged or first[1] | second[1])
     with repo.on("pr", "fork"):
-        other = repo.edit(second[0], "a.txt", second[1])
-    own = repo.edit(first[0], "a.txt", first[1])
+        other = commit(*second)
+    own = commit(*first)
     repo.git("merge", "--no-commit", "pr", check=False)
     repo.commit("Merge pr", {"a.txt": merged})
     return own, other
 
 
 def give_up(repo, how):
-    """Rebase without the patch `hacks`, which changes line 20, and return the result."""
+    """Rebase without the patch `hacks`, which also changes b.txt, and return the result."""
     with repo.upstream():
-        repo.commit("next", {"a.txt": repo.edited("a.txt", {20: "upstream"})} if how == "skip" else {"VERSION": "2"})
+        repo.commit("next", {"b.txt" if how == "skip" else "VERSION": "upstream\n"})
     if how == "override":
         repo.configure('[[rebase.override]]\nsubject = "hacks"\naction = "drop"\nreason = "over"')
     result = repo.apply()
@@ -232,3 +237,27 @@ def test_a_patch_that_a_merge_rejected_does_not_return(repo):
     hack = {3: "hack"}
     _, other = merge_side_by_side(repo, ("UPSTREAM: <drop>: hacks", hack), ("rejected", {3: "other"}), hack)
     assert (fates(give_up(repo, "tag"))[other], changed_lines(repo)) == ("superseded", [])
+
+
+@pytest.mark.parametrize("how", ["tag", "override", "skip"])
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("hack", ["hack", None, "a.txt line 3\nhack"], ids=["edit", "deletion", "insertion"])
+def test_the_changes_made_in_merges_do_not_bring_back_a_dropped_patch(repo, how, order, hack):
+    hacks = ("UPSTREAM: <drop>: hacks" if how == "tag" else "hacks", {3: hack, 20: "hack"})
+    lines = {4: "real", 10: "by hand"}
+    merge_side_by_side(repo, *[hacks, ("carry", {4: "real"})][::order], hacks[1] | lines)
+    with repo.on("right", "v1.0.0"):
+        right = repo.edited("a.txt", lines)
+    result = give_up(repo, how)
+    assert (result.status, repo.show("new", "a.txt")) == ("finished", right)
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_dropped_line_that_a_merge_reworked_is_asked(repo, order):
+    patches = [("UPSTREAM: <drop>: hacks", {3: "hack"}), ("carry", {3: "real"})]
+    merge_side_by_side(repo, *patches[::order], {3: "real and hack"})
+    result = give_up(repo, "tag")
+    assert result.stopped_at.commit == result.plan.merge_changes
+    resolve(result, text=repo.edited("a.txt", {3: "real and more"}))
+    assert rebase.resume(repo.path).status == "finished"
+    assert (repo.apply(to="again").status, repo.line("again", "a.txt", 3)) == ("finished", "real and more")

@@ -1,0 +1,79 @@
+"""Keeping the lines of dropped patches out of the patch of the changes made in merge commits.
+
+That patch makes up the difference between the replayed series and the fork's tree. Where two patches conflicted, it
+therefore writes the lines of one of them again. So the dropped patches are undone on both of its sides.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ...core.git import Change, Commit, Entry, Hunk, Repository
+from ...core.go.derived import is_derived
+
+# Both sides differ from this line, so git reports a conflict there.
+_FORCED_CONFLICT = b"kfork: here a merge reworked the lines of a patch that is dropped"
+
+
+def without_dropped(repo: Repository, commit: Commit, dropped: Sequence[str]) -> Commit:
+    """Return the patch as it would be without the `dropped` patches, which are given oldest first.
+
+    Where a merge reworked their lines, only a person can tell what is left, so the patch is made to conflict there.
+    """
+    objects, diffs = repo.objects, repo.diffs
+    before: dict[str, Entry | None] = {}
+    after: dict[str, Entry | None] = {}
+    for path, own in diffs.of(commit.id).items():
+        old, new = own
+        reworked: set[bytes] = set()
+        # Hand edits in `vendor` are accounted for after regeneration.
+        for change in (diffs.of(patch).get(path) for patch in reversed(dropped) if not is_derived(path)):
+            if change:
+                old, _ = _undone(repo, change, old)
+                new, lines = _undone(repo, change, new)
+                reworked |= lines
+        old = _with_conflicts(repo, old, new, reworked)
+        if (old, new) != own:
+            before[path], after[path] = old, new
+    if not before:
+        return commit
+    parent = objects.scaffold(objects.edit_tree(objects.parent_tree(commit), before))
+    adjusted = replace(commit, tree=objects.edit_tree(commit.tree, after), parents=(parent,))
+    return objects.commit(objects.write_commit(adjusted))
+
+
+def _undone(repo: Repository, change: Change, file: Entry | None) -> tuple[Entry | None, set[bytes]]:
+    """Return a file without the hunks of a change that it has, and the lines that stand for the other hunks in it."""
+    if file == change.new:
+        return change.old, set()
+    if not (file and change.new and all(entry is None or entry.is_file for entry in (file, *change))):
+        return file, set()
+    objects, diff = repo.objects, repo.diffs.blob_hunks
+    since = diff(change.new.id, file.id)
+    lines = objects.read(file.id).split(b"\n")
+    reworked: set[bytes] = set()
+    # From the bottom up, so that an edit does not shift the hunks that are still to come.
+    for hunk in reversed(diff(change.old.id if change.old else objects.write("blob", b""), change.new.id)):
+        if meeting := [later for later in since if _reworks(later, hunk)]:
+            reworked.update(hunk.added, *(later.added for later in meeting))
+            continue
+        shift = sum(len(later.new) - len(later.old) for later in since if later.old.stop <= hunk.new.start)
+        lines[hunk.new.start + shift : hunk.new.stop + shift] = hunk.removed
+    return Entry(file.mode, objects.write("blob", b"\n".join(lines))), reworked
+
+
+def _reworks(later: Hunk, hunk: Hunk) -> bool:
+    """Return whether a later hunk changes a hunk's lines, comes between them, or brings back what it deleted."""
+    if later.old.start < hunk.new.stop and hunk.new.start < later.old.stop:
+        return True
+    return not hunk.added and later.old.start <= hunk.new.start <= later.old.stop and {*hunk.removed} <= {*later.added}
+
+
+def _with_conflicts(repo: Repository, old: Entry | None, new: Entry | None, reworked: set[bytes]) -> Entry | None:
+    """Return the old side of a change, with a line that neither side has wherever the change writes `reworked` lines."""
+    if not (old and new and old.is_file and new.is_file and reworked):
+        return old
+    lines = repo.objects.read(old.id).split(b"\n")
+    for hunk in reversed(repo.diffs.blob_hunks(old.id, new.id)):
+        if any(line.strip() and line in reworked for line in hunk.added):
+            lines[hunk.old.start : hunk.old.stop] = [_FORCED_CONFLICT]
+    return Entry(old.mode, repo.objects.write("blob", b"\n".join(lines)))
