@@ -69,7 +69,7 @@ def _reworks(later: Hunk, hunk: Hunk) -> bool:
 
 
 def _with_conflicts(repo: Repository, old: Entry | None, new: Entry | None, reworked: set[bytes]) -> Entry | None:
-    """Return the old side of a change, with a line that neither side has wherever the change writes `reworked` lines."""
+    """Return the old side of a change, with a line that neither side has where the change writes `reworked` lines."""
     if not (old and new and old.is_file and new.is_file and reworked):
         return old
     lines = repo.objects.read(old.id).split(b"\n")

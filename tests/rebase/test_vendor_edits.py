@@ -405,7 +405,7 @@ def test_a_recorded_resolution_keeps_a_hand_edit_but_not_gos_output(project, ven
     project.commit("raise other", {"a.txt": "fork\n", CODE: project.edited(CODE, {SECOND: "const B = 3"})})
     work = resolve(project.apply(to="rc"))
     if vendors:
-        project.go(work.path, "sh", "-ec", "go mod tidy; go mod vendor")
+        project.go(work.path, "sh", "-ec", "go get example.com/other@v1.2.0; go mod tidy; go mod vendor")
     if ported:
         work.write({CODE: work.edited(CODE, {FIRST: FIXED})})
     work.git("add", "--all")
