@@ -95,7 +95,7 @@ RESOLUTION_OMITS_UNTRACKED = NoteTemplate(
 )
 DROPPED_LINES_LEFT_OUT = NoteTemplate(
     "dropped-lines-left-out",
-    "What it only repeats of dropped patches is left out, and what it reworks of them is asked.",
+    "The lines that it has from dropped patches are left out, or marked if reworked.",
 )
 WORKTREE_GONE = NoteTemplate("worktree-gone", "The worktree was gone, so the conflict is checked out again.")
 PICK_UNDONE = NoteTemplate("pick-undone", "The pick was undone, so it is tried again. `{command}skip` drops a patch.")

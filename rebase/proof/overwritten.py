@@ -10,6 +10,7 @@ from posixpath import join
 from ...core.git import Changes
 from ...core.go.derived import VENDOR_LIST, is_derived, vendoring_folder
 from .causes.go_modules import minimums, overtaken
+from .causes.people import repeated_in_merges
 from .claim import Claim
 from .ledger import Ledger
 from .lines import Delta, Lines, delta, excerpt, inverse, is_module_file, is_significant, total
@@ -101,7 +102,10 @@ def _compare(
             yield OverwrittenLines(path, commit, step, lines, more_lines + more_extra, extra_lines, commit == new_base)
 
     for commit, change in sides.by_patch.items():
-        if lasting := {line: count for line, count in change.items() if count * sides.fork.get(line, 0) > 0}:
+        unwanted = repeated_in_merges(ledger, claim, commit, path)
+        if lasting := {
+            line: n for line, n in change.items() if n * sides.fork.get(line, 0) > 0 and line not in unwanted
+        }:
             yield from named(commit, lasting, delta(sides.lines(commit), result))
     # A file that the fork did without before is one of those that it always removes.
     is_unwanted = not result and sides.lines(claim.start) and not sides.lines(claim.plan.branch.commit)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from ...core.go.derived import is_derived
 from .causes.go_modules import overtaken
+from .causes.people import repeated_in_merges
 from .causes.revisions import ChangedLine, Revision, Version
 from .causes.trails import End
 from .causes.upstream import Source, cited_files, sources_of
@@ -51,6 +52,7 @@ def _lost(ledger: Ledger, claim: Claim, account: Account, source: Source, end: E
     unexplained = account.balance if account.is_open else {}
     made = ledger.reader.delta(source.path, source.change)
     further = overtaken(made, account.result_lines) if is_module_file(account.path) else set[bytes]()
+    unwanted = repeated_in_merges(ledger, claim, source.patch.commit, source.path)
     old_tip = ledger.reader.at(claim.plan.branch.commit, source.path) if claim.plan.fork else ()
     # If the fork has moved the file, what it did to the lines is not known.
     since = delta(ledger.reader.of(source.path, source.change.new), old_tip) if old_tip else {}
@@ -64,6 +66,6 @@ def _lost(ledger: Ledger, claim: Claim, account: Account, source: Source, end: E
     return [
         line
         for line in end.lacking
-        if line.text not in unexplained and line.text not in further
+        if line.text not in unexplained and line.text not in further and line.text not in unwanted
         if since.get(line.text, 0) * line.sign >= 0 and not stands(line)
     ]

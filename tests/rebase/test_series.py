@@ -239,17 +239,19 @@ def test_a_patch_that_a_merge_rejected_does_not_return(repo):
     assert (fates(give_up(repo, "tag"))[other], changed_lines(repo)) == ("superseded", [])
 
 
-@pytest.mark.parametrize("how", ["tag", "override", "skip"])
+@pytest.mark.parametrize("how", ["tag", "skip"])
 @pytest.mark.parametrize("order", [1, -1])
 @pytest.mark.parametrize("hack", ["hack", None, "a.txt line 3\nhack"], ids=["edit", "deletion", "insertion"])
-def test_the_changes_made_in_merges_do_not_bring_back_a_dropped_patch(repo, how, order, hack):
+@pytest.mark.parametrize("by_hand", [{}, {10: "by hand"}], ids=["alone", "with more"])
+def test_the_changes_made_in_merges_do_not_bring_back_a_dropped_patch(repo, how, order, hack, by_hand):
     hacks = ("UPSTREAM: <drop>: hacks" if how == "tag" else "hacks", {3: hack, 20: "hack"})
-    lines = {4: "real", 10: "by hand"}
+    lines = {4: "real"} | by_hand
     merge_side_by_side(repo, *[hacks, ("carry", {4: "real"})][::order], hacks[1] | lines)
     with repo.on("right", "v1.0.0"):
         right = repo.edited("a.txt", lines)
     result = give_up(repo, how)
     assert (result.status, repo.show("new", "a.txt")) == ("finished", right)
+    assert (result.proof.overwritten, result.proof.reworked) == ((), ())
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -68,6 +68,14 @@ def left_out_by_choice(claim: Claim) -> set[str]:
     return chosen
 
 
+def repeated_in_merges(ledger: Ledger, claim: Claim, commit: str, path: str) -> set[bytes]:
+    """Return, for the patch of the changes made in merge commits, the lines of a file that are a left-out patch's."""
+    if commit != claim.plan.merge_changes:
+        return set()
+    left_out = map(ledger.repo.diffs.of, left_out_by_choice(claim))
+    return {line for changes in left_out if path in changes for line in ledger.reader.delta(path, changes[path])}
+
+
 def _tag_pattern(words: Iterable[str], ending: str) -> re.Pattern[str]:
     any_word = "|".join(re.escape(word.strip(" :<>")) for word in words)
     return re.compile(rf"(?<!\w)(?:{any_word}){ending}", re.IGNORECASE)
