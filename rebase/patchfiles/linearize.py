@@ -6,7 +6,8 @@ from dataclasses import replace
 from ...core.config import RebaseSettings
 from ...core.git import Commit, Repository
 from ...core.notes import Note
-from ..series.find import find_series
+from ..planning.repeats import is_repeat, repeated_commits
+from ..series.find import Series, find_series
 from ..series.merge_changes import MERGE_CHANGES_TITLE
 from ..series.subject_tags import TagReader
 from . import messages
@@ -15,15 +16,17 @@ from . import messages
 def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings) -> tuple[list[Commit], list[Note]]:
     """Return commits without merges that lead from `base` to the tree of `branch`, and notes on how they differ."""
     repo.merges.use_attributes(base, repo.diffs.between(base, branch))
-    series = find_series(repo, base, branch, base, TagReader(settings))
+    reader = TagReader(settings)
+    series = find_series(repo, base, branch, base, reader)
+    exported = _with_needed_repeats(repo, series, reader)
     notes: list[Note] = []
-    superseded = len(series.patches) - len(series.live)
+    superseded = len(series.patches) - len(exported)
     if superseded:
         notes.append(messages.SUPERSEDED_LEFT_OUT(copies=superseded))
 
     commits: list[Commit] = []
     parent = repo.objects.commit(base)
-    for commit in series.live:
+    for commit in exported:
         merge = repo.merges.pick(commit, parent.tree)
         if merge.conflicts:
             notes.append(messages.MERGED_BY_HAND(commit=commit.id, paths=merge.paths))
@@ -37,6 +40,18 @@ def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings
         message = f"{settings.tag_prefix}: <carry>: {MERGE_CHANGES_TITLE}\n".encode()
         commits.append(_copy_commit(repo, replace(tip, message=message), parent, tip.tree))
     return commits, notes
+
+
+def _with_needed_repeats(repo: Repository, series: Series, reader: TagReader) -> list[Commit]:
+    """Return the live patches, and before one that is tagged drop, each superseded patch that shares its change."""
+    commits = list(series.live)
+    drops = {commit.id for commit in commits if reader.read(commit.subject).kind == "drop"}
+    for patch in filter(is_repeat, series.patches):
+        holders = drops.intersection(repeated_commits(patch))
+        if holders and reader.read(patch.subject).kind != "drop":
+            first = next(at for at, commit in enumerate(commits) if commit.id in holders)
+            commits.insert(first, repo.objects.commit(patch.commit))
+    return commits
 
 
 def without_paths(repo: Repository, series: list[Commit], base: str, excluded: Set[str]) -> list[Commit]:

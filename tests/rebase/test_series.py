@@ -263,3 +263,18 @@ def test_a_dropped_line_that_a_merge_reworked_is_asked(repo, order):
     resolve(result, text=repo.edited("a.txt", {3: "real and more"}))
     assert rebase.resume(repo.path).status == "finished"
     assert (repo.apply(to="again").status, repo.line("again", "a.txt", 3)) == ("finished", "real and more")
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("carry", [{3: "needed"}, {21: "needed"}], ids=["repeated", "merged by hand"])
+def test_an_exported_series_keeps_a_carry_apart_from_a_dropped_patch(repo, tmp_path, order, carry):
+    hacks = {20: "hack"} | ({3: "needed"} if 3 in carry else {})
+    merge_side_by_side(repo, *[("UPSTREAM: <drop>: hacks", hacks), ("carry", carry)][::order])
+    repo.release()
+    rebase.export_patches(repo.path, tmp_path / "patches", old_base="v1.0.0")
+    result = rebase.apply_patches(repo.path, tmp_path / "patches", onto="v1.1.0", to="new")
+    if 21 in carry:
+        # The exported carry has the dropped line beside its own.
+        resolve(result, text=repo.show("v1.1.0", "a.txt").replace("a.txt line 21", "needed"))
+        result = rebase.resume(repo.path)
+    assert (result.status, changed_lines(repo)) == ("finished", ["+needed"])
