@@ -81,20 +81,19 @@ def take_resolution(context: Context, conflict: Conflict) -> Replaying:
     # Git gives the commit that concludes a cherry-pick the patch's author and date.
     commit = context.repo.objects.commit
     is_of_pick = commit(own_commit).author == commit(patch.commit).author if own_commit else worktree.is_picking()
-    is_unrelated = bool(changed) and (has_committed or not is_of_pick) and _has_no_lines(context, patch, tree)
+    # What may be other work is not recorded, since it would stand in for the patch in runs where nobody is asked.
+    is_unrelated = bool(changed) and not is_of_pick and _has_no_lines(context, patch, tree)
     if is_unrelated:
         resolved = resolved.noted(messages.RESOLUTION_OMITS_LINES())
-    # What may be other work must not stand in for the patch in later runs, where nobody is asked.
-    is_reusable = is_of_pick or not is_unrelated
 
     if own_commit:
         # A record can't make several commits again.
-        if is_reusable and commit(head).parents == (state.tip,):
+        if not is_unrelated and commit(head).parents == (state.tip,):
             _record_resolution(context, tree)
         state.add_done(replace(resolved, action="pick", into=None).noted(messages.COMMITTED_BY_HAND()), own_commit)
         state.tip = head
     elif not has_committed and changed:
-        if is_reusable:
+        if not is_unrelated:
             _record_resolution(context, tree)
         resolved = resolved.noted(messages.RESOLVED_BY_HAND(paths=patch.conflicts))
         state.add_done(resolved, context.committer.commit_patch(resolved, tree, head))
