@@ -31,7 +31,11 @@ def without_dropped(repo: Repository, commit: Commit, dropped: Sequence[str]) ->
                 old, _ = _undone(repo, change, old)
                 new, lines = _undone(repo, change, new)
                 reworked |= lines
-        old = _with_conflicts(repo, old, new, reworked)
+        if new and old != new and not _differ_in_lines(repo, old, new):
+            # What the merge made of a dropped patch's new or binary file must not apply without that file.
+            old = own.old
+        else:
+            old = _with_conflicts(repo, old, new, reworked)
         if (old, new) != own:
             before[path], after[path] = old, new
     if not before:
@@ -39,6 +43,10 @@ def without_dropped(repo: Repository, commit: Commit, dropped: Sequence[str]) ->
     parent = objects.scaffold(objects.edit_tree(objects.parent_tree(commit), before))
     adjusted = replace(commit, tree=objects.edit_tree(commit.tree, after), parents=(parent,))
     return objects.commit(objects.write_commit(adjusted))
+
+
+def _differ_in_lines(repo: Repository, old: Entry | None, new: Entry) -> bool:
+    return bool(old and old.is_file and new.is_file and repo.diffs.blob_hunks(old.id, new.id))
 
 
 def _undone(repo: Repository, change: Change, file: Entry | None) -> tuple[Entry | None, set[bytes]]:

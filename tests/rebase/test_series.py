@@ -278,3 +278,14 @@ def test_an_exported_series_keeps_a_carry_apart_from_a_dropped_patch(repo, tmp_p
         resolve(result, text=repo.show("v1.1.0", "a.txt").replace("a.txt line 21", "needed"))
         result = rebase.resume(repo.path)
     assert (result.status, changed_lines(repo)) == ("finished", ["+needed"])
+
+
+@pytest.mark.parametrize(("base", "start"), [({}, ""), ({"f": "\0"}, "\0")], ids=["new", "binary"])
+def test_a_merges_edit_of_a_dropped_patchs_file_is_asked(repo, base, start):
+    repo.share(base)
+    with repo.on("pr", "fork"):
+        repo.commit("carry", {"own": "own"})
+    repo.commit("UPSTREAM: <drop>: hacks", {"f": f"{start}hack\n"})
+    repo.merge("pr", "merge", "--no-commit")
+    repo.commit("merge", {"f": f"{start}hack, edited\n"})
+    assert give_up(repo, "tag").stopped_at.conflicts == ("f",)
