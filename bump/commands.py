@@ -14,6 +14,7 @@ from ..core.errors import KforkError
 from ..core.git import Repository
 from ..core.progress import Progress, quiet
 from ..core.versions import require_version
+from ..rebase.internal import is_rebasing
 from . import messages
 from .model import Request
 from .operation import Bump, bump_session
@@ -99,6 +100,13 @@ def report(folder: Path, out: Path | None = None) -> BumpResult:
     if result is None:
         raise messages.NOTHING_TO_REPORT()
     return result._replace(reports=write_reports(result, folder / out)) if out else result
+
+
+def is_only_bumping(folder: Path) -> bool:
+    """Return whether `kfork rebase continue` and its kin can only be meant for a bump."""
+    with Repository(folder) as repo:
+        state = bump_session(repo, folder).current()
+        return state is not None and (state.worktree_holds(folder) or not is_rebasing(repo))
 
 
 def _act(folder: Path, action: Action, progress: Progress, *, goes_on: bool = True) -> BumpResult | JointResult:

@@ -1,13 +1,12 @@
 """What the steps and the check of a bump work with: one checkout, at one commit."""
 
-import os
-from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from functools import cached_property
 from pathlib import Path
 from posixpath import join
 
 from ..core.config import Settings
+from ..core.environment import with_variables
 from ..core.git import Repository
 from ..core.go import mod as gomod
 from ..core.go.command import ask_go
@@ -59,19 +58,9 @@ class Workspace:
         return Change(*sides, searched={*family.members(new, self.target), *self.target.others})
 
 
-@contextmanager
-def unpublished_allowed(request: Request) -> Generator[None]:
+def unpublished_allowed(request: Request) -> AbstractContextManager[None]:
     """Tell every Go that is started meanwhile not to ask a checksum database about the unpublished modules."""
     if not request.unpublished:
-        yield
-        return
-    before = os.environ.get("GONOSUMDB")
+        return nullcontext()
     configured = ask_go(["env", "GONOSUMDB"]).stdout.decode().strip()
-    os.environ["GONOSUMDB"] = ",".join(filter(None, (configured, *request.unpublished)))
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ["GONOSUMDB"]
-        else:
-            os.environ["GONOSUMDB"] = before
+    return with_variables({"GONOSUMDB": ",".join(filter(None, (configured, *request.unpublished)))})

@@ -1,12 +1,13 @@
 """`kfork demo`: runs the real commands on the demo's repository, and narrates them."""
 
 import shlex
+import shutil
 from contextlib import chdir
 from pathlib import Path
 
 import typer
 
-from ..project.internal import DemoRepository, cluster_with_garbage, find_control_plane_programs
+from ..project.internal import DemoRepository, cluster_with_garbage, dependent_repository, find_control_plane_programs
 from . import output
 from .output import PERSON_MUST_ACT, Styled
 
@@ -23,6 +24,7 @@ def run_demo(app: typer.Typer, folder: Path | None) -> None:
         narrator.rebase()
         narrator.check()
         narrator.report()
+        narrator.bump()
         narrator.collect_garbage(programs)
     page = demo.root / demo.REPORT_FOLDER / "rebase-report.html"
     output.result(["", f"The repository stays for you to explore. The report is {page}."])
@@ -65,9 +67,24 @@ class _Narrator:
         _heading("3. Describe it for the reviewers")
         self._run(f"rebase report --out {self._demo.REPORT_FOLDER}")
 
+    def bump(self) -> None:
+        """Take a second repository, which only depends on Kubernetes, to the same release."""
+        _heading("4. Bump a repository that depends on Kubernetes")
+        if shutil.which("go") is None:
+            output.result(["Left out: it needs Go."])
+            return
+        with dependent_repository(self._demo.root / self._demo.DEPENDENT_FOLDER) as dependent, chdir(dependent.root):
+            output.result([f"{dependent.root.name} uses a tiny stand-in for k8s.io/client-go."])
+            self._run(
+                f"bump --kubernetes v1.32.0 --to kube-1.32 --worktree {dependent.WORKTREE}", exit_code=PERSON_MUST_ACT
+            )
+            dependent.fix_call()
+            output.result(["", "The demo plays the maintainer: it adds the argument, and commits."])
+            self._run("bump continue")
+
     def collect_garbage(self, programs: Path | None) -> None:
         """Run the collector on a throwaway cluster, if there is a folder with its `programs`."""
-        _heading("4. Collect a tenant's garbage")
+        _heading("5. Collect a tenant's garbage")
         if programs is None:
             output.result(["Left out: it needs etcd and kube-apiserver, on PATH or in the folder KUBEBUILDER_ASSETS."])
             return

@@ -67,7 +67,7 @@ def demo(
         Path | None, typer.Argument(metavar="[DIR]", help="Where to build it. Default: kfork-demo.")
     ] = None,
 ) -> None:
-    """Take a small fork through a release for real: rebase, checks, report and collector."""
+    """Take a small fork through a release for real: rebase, checks, report, bump and collector."""
     from .demo import run_demo
 
     run_demo(app, folder)

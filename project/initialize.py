@@ -30,9 +30,11 @@ def init(folder: Path, *, force: bool = False, dry_run: bool = False) -> InitRes
         if repo.root is None:
             raise messages.NO_WORKTREE()
         path = repo.root / FILE_NAME
-        text = propose_settings(repo)
+        text, offers = propose_settings(repo)
         if dry_run:
-            return InitResult(path, written=False, text=text, problems=try_unwritten(repo, repo.root, folder, text))
+            return InitResult(
+                path, written=False, text=text, problems=try_unwritten(repo, repo.root, folder, text), offers=offers
+            )
     if os.path.lexists(path):
         backup = path.with_name(f"{FILE_NAME}.orig")
         if not force:
@@ -41,4 +43,4 @@ def init(folder: Path, *, force: bool = False, dry_run: bool = False) -> InitRes
             raise messages.BACKUP_EXISTS(path=os.path.relpath(backup, folder.resolve()))
         path.rename(backup)
     write_atomically(path, text.encode())
-    return InitResult(path, written=True, text=text, problems=try_written(path.parent, folder))
+    return InitResult(path, written=True, text=text, problems=try_written(path.parent, folder), offers=offers)

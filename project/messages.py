@@ -67,3 +67,13 @@ PINS_OLD_KUBERNETES = NoteTemplate("pin-old-kubernetes", "that is Kubernetes {ku
 PINS_OLD_SIBLING = NoteTemplate("pin-old-sibling", "that is {repository} for Kubernetes {kubernetes}")
 PIN_NOT_FETCHED = NoteTemplate("pin-not-fetched", "{repository} lacks that revision; fetch it there")
 PIN_NOT_ON_BRANCH = NoteTemplate("pin-not-on-branch", "the branch of {repository} does not contain that revision")
+
+# Other commands that `init` suggests.
+OFFER_BUMP = NoteTemplate(
+    "init-offer-bump",
+    "This depends on Kubernetes {release}. `kfork bump --kubernetes VERSION --to NEW_BRANCH` moves it on.",
+)
+OFFER_COPIES = NoteTemplate(
+    "init-offer-copies",
+    "{files:count file} may be copied from upstream. `kfork codegen copies find` says from where, and what they lack.",
+)

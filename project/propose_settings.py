@@ -14,14 +14,16 @@ from ..core.formats.templates import environment
 from ..core.git import Repository
 from ..core.go.derived import CLIENT_PRODUCERS, is_go_module
 from ..core.go.kubernetes_version import kubernetes_of
+from ..core.notes import Note
 from ..core.versions import release_name
 from ..rebase.internal import MANIFEST_NAME, TagReader, base_of_series, newest_release
 from .proposal.generator import propose_generator
 from .proposal.inventory import Inventory
+from .proposal.offers import offers
 
 
-def propose_settings(repo: Repository) -> str:
-    """Return the text of a kfork.toml for the commit that is checked out."""
+def propose_settings(repo: Repository) -> tuple[str, tuple[Note, ...]]:
+    """Return the text of a kfork.toml for the commit that is checked out, and the commands to suggest with it."""
     # A repository without commits is treated as one whose only commit is empty.
     tip = repo.find("HEAD") or repo.objects.scaffold(repo.objects.empty_tree)
     inventory = Inventory(repo, tip)
@@ -40,7 +42,7 @@ def propose_settings(repo: Repository) -> str:
         patches=_patches_folder(paths),
     )
     # TOML must be UTF-8, and a path need not be.
-    return text.encode(errors="replace").decode()
+    return text.encode(errors="replace").decode(), tuple(offers(repo, tip, inventory, is_fork=base is not None))
 
 
 def _lifecycle_target(repo: Repository, tip: str) -> str | None:

@@ -31,6 +31,8 @@ class InitResult(NamedTuple):
     text: str
     # Empty if `kfork check` passes with it.
     problems: tuple[InitProblem, ...] = ()
+    # Other commands that the repository seems to have a use for.
+    offers: tuple[Note, ...] = ()
 
 
 class CheckRun(NamedTuple):

@@ -2,8 +2,11 @@
 
 from typing import NamedTuple
 
+from ..core.errors import KforkError
 from ..core.git import Repository
+from ..core.go.kubernetes_version import release_depended_on
 from ..core.text import short
+from ..core.versions import parse_version
 from . import messages
 from .model import Ref
 
@@ -21,11 +24,20 @@ def resolve_ends(repo: Repository, onto: str, old_base: str | None, branch: str)
     """Resolve the values of `--onto`, `--from` and `--branch`, in a clone that has all its history."""
     repo.require_full_history()
     branch_name = (repo.current_branch() or branch) if branch == "HEAD" else branch
-    return Ends(
-        old_base=None if old_base is None else named(repo, old_base, "--from"),
-        branch=_ref(branch_name, repo.resolve(branch, "--branch")),
-        onto=named(repo, onto, "--onto"),
-    )
+    base = None if old_base is None else named(repo, old_base, "--from")
+    tip = _ref(branch_name, repo.resolve(branch, "--branch"))
+    try:
+        return Ends(base, tip, named(repo, onto, "--onto"))
+    except KforkError as error:
+        if _may_mean_bump(repo, onto, tip.commit):
+            error.hint = str(messages.MAY_MEAN_BUMP(hint=error.hint, version=onto))
+        raise
+
+
+def _may_mean_bump(repo: Repository, onto: str, tip: str) -> bool:
+    """Return whether a name that is no commit could be a later release of the Kubernetes that a commit depends on."""
+    wanted, built_on = parse_version(onto), parse_version(release_depended_on(repo, tip) or "")
+    return wanted is not None and built_on is not None and wanted.minor >= built_on.minor
 
 
 def named(repo: Repository, name: str, role: str) -> Ref:

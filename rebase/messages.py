@@ -8,6 +8,10 @@ UNKNOWN_RESOLUTION = ErrorTemplate(
     "unknown-resolution", "no resolution is called {id}", "`kfork rebase resolutions` lists them."
 )
 
+MAY_MEAN_BUMP = NoteTemplate(
+    "may-mean-bump",
+    "{hint} If this repository only depends on Kubernetes, run `kfork bump --kubernetes {version} --to NEW_BRANCH`.",
+)
 SETTINGS_OF_CHECKOUT = NoteTemplate(
     "settings-of-checkout", "The settings are those of {path}, which differs from the kfork.toml of {branch}."
 )

@@ -144,9 +144,7 @@ def _joint_lines(result: JointResult, here: Path, show_all: bool) -> Iterator[Li
             yield f"       {pin.path} pins {pin.repository} at {pin.version}, which {fact}"
     if any(run.unpublished for run in result.repositories):
         yield "Push them in this order. If a merge gives a commit another id, pull it and bump again to pin that."
-    if result.status not in ("finished", "planned", "aborted") and all(
-        run.status != "planned" for run in result.repositories
-    ):
+    if result.status != "finished" and {"planned", "aborted"}.isdisjoint(run.status for run in result.repositories):
         yield "`kfork bump continue`, run here, goes on with the rest."
 
 

@@ -19,13 +19,16 @@ def write_init_report(result: "InitResult", style: Format) -> None:
     path = os.path.relpath(result.path)
     if style is Format.JSON:
         problems = [_problem_json(problem) for problem in result.problems]
-        output.result_json({"path": path, "written": result.written, "text": result.text, "problems": problems})
+        offers = [{"code": offer.code, "text": offer.text} for offer in result.offers]
+        output.result_json(
+            {"path": path, "written": result.written, "text": result.text, "problems": problems, "offers": offers}
+        )
     else:
         output.result(result.text.splitlines())
     if result.written:
         output.progress(f"Wrote {path}.")
     if style is Format.TEXT:
-        output.messages(_verdict(result.problems))
+        output.messages([*_verdict(result.problems), *map(str, result.offers)])
 
 
 def _problem_json(problem: "InitProblem") -> dict[str, object]:

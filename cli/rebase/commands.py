@@ -1,5 +1,6 @@
 """The arguments of `kfork rebase`."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +8,7 @@ import typer
 
 from ...core.errors import KforkError
 from .. import output
-from ..operations.finish import finish, finish_backports
+from ..operations.finish import finish, finish_backports, finish_bump
 from ..operations.options import (
     Branch,
     Build,
@@ -109,6 +110,12 @@ def status(
     from . import repositories
 
     here = Path.cwd()
+    if _is_only_bumping(here):
+        from ... import bump
+
+        if bumping := bump.status(here):
+            finish_bump(bumping, here, style, show_all=show_all)
+            return
     result = rebase.status(here)
     try:
         statuses = project.repositories(here, target=target)
@@ -163,12 +170,24 @@ app.command()(review.lint)
 
 
 def _act_on_stop(action: "StopAction", style: Format, reason: str | None = None, *, fold: bool = False) -> None:
-    """Run `continue`, `skip` or `abort`, which act on backports where they can mean nothing else."""
+    """Run `continue`, `skip` or `abort`, which act on backports or a bump where they can mean nothing else."""
     from ...release.internal import act_on_stop
 
     here = Path.cwd()
+    if _is_only_bumping(here):
+        from ... import bump
+
+        actions = {"continue": partial(bump.resume, progress=output.progress), "abort": bump.abort}
+        finish_bump(actions.get(action, partial(bump.skip, reason=reason, progress=output.progress))(here), here, style)
+        return
     result = act_on_stop(here, action, output.progress, reason, fold=fold)
     if isinstance(result, list):
         finish_backports(result, here, style)
     else:
         finish(result, here, style)
+
+
+def _is_only_bumping(here: Path) -> bool:
+    from ...bump.internal import is_only_bumping
+
+    return is_only_bumping(here)

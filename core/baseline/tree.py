@@ -3,12 +3,13 @@
 import os
 import shutil
 from collections.abc import Generator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from functools import cached_property
 from pathlib import Path
 
 from ..checkout import checked_out
 from ..config import FILE_NAME
+from ..environment import with_variables
 from ..git import LOCATION_VARIABLES, Git, Repository
 from ..limits import MAX_SOURCE_BYTES
 from ..sources import LIST_UNIGNORED
@@ -89,11 +90,6 @@ def base_tree(repo: Repository, commit: str) -> Generator[BaseTree]:
         yield BaseTree(repo, commit, root.resolve())
 
 
-@contextmanager
-def outside_hook() -> Generator[None]:
+def outside_hook() -> AbstractContextManager[None]:
     """Unset, for the block, the variables with which a git hook would point a check back at the user's repository."""
-    saved = {name: os.environ.pop(name) for name in LOCATION_VARIABLES if name in os.environ}
-    try:
-        yield
-    finally:
-        os.environ.update(saved)
+    return with_variables(dict.fromkeys(LOCATION_VARIABLES))

@@ -38,6 +38,15 @@ def kubernetes_of(repo: Repository, commit: str) -> str | None:
     return own_release or required_release(file)
 
 
+def release_depended_on(repo: Repository, commit: str) -> str | None:
+    """Return the release that a commit's root go.mod requires, unless that is Kubernetes or one of its libraries."""
+    try:
+        file = gomod.parse(repo.objects.read_file(commit, "go.mod"))
+    except gomod.GoModError:
+        return None
+    return None if file.module in STAGED else required_release(file)
+
+
 def _own_release(repo: Repository, commit: str) -> str | None:
     """Return the newest release in the history of Kubernetes itself, or of one of its libraries."""
     releases = [release for release in map(version_of, repo.history.tags(merged_into=commit)) if release]

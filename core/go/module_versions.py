@@ -1,6 +1,5 @@
 """Asking the go command which versions of a module have been released."""
 
-
 import msgspec
 from msgspec import Struct
 

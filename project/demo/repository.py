@@ -10,9 +10,9 @@ from ...core.files import is_occupied, read_text
 from ...core.git import LOCATION_VARIABLES, Git
 from . import messages
 
-_DATA = Path(__file__).parents[2] / "patches" / "demo"
+DATA = Path(__file__).parents[2] / "patches" / "demo"
 _DEFAULT_FOLDER = "kfork-demo"
-_GIT_CONFIG = {"user.name": "kfork demo", "user.email": "demo@example.com", "commit.gpgSign": "false"}
+GIT_CONFIG = {"user.name": "kfork demo", "user.email": "demo@example.com", "commit.gpgSign": "false"}
 
 
 class DemoConflict(NamedTuple):
@@ -29,9 +29,10 @@ class DemoRepository:
     NEW_TAG = "v1.1.0"
     OLD_BRANCH = "fork-1.0"
     NEW_BRANCH = "fork-1.1"
-    # Both are inside the repository, which is the only place that the demo may write to.
+    # These are inside the repository, which is the only place that the demo may write to.
     WORKTREE = ".rebase"
     REPORT_FOLDER = "review"
+    DEPENDENT_FOLDER = "operator"
 
     def __init__(self, root: Path) -> None:
         self.root = root
@@ -59,7 +60,7 @@ class DemoRepository:
         conflicts: list[DemoConflict] = []
         for path in result.stopped_at.conflicts:
             conflicts.append(DemoConflict(path, _marked_lines(read_text(worktree / path))))
-            shutil.copyfile(_DATA / "resolution" / path, worktree / path)
+            shutil.copyfile(DATA / "resolution" / path, worktree / path)
             Git(worktree).run("add", "--", path)
         return conflicts
 
@@ -80,8 +81,8 @@ class DemoRepository:
         """Commit and tag both upstream releases, and leave the fork's branch checked out."""
         self._git.run("init", "--initial-branch=upstream")
         (self.root / ".git/info").mkdir(exist_ok=True)
-        (self.root / ".git/info/exclude").write_text(f"/{self.REPORT_FOLDER}/\n")
-        for key, value in _GIT_CONFIG.items():
+        (self.root / ".git/info/exclude").write_text(f"/{self.REPORT_FOLDER}/\n/{self.DEPENDENT_FOLDER}/\n")
+        for key, value in GIT_CONFIG.items():
             self._git.run("config", key, value)
         for tag in (self.OLD_TAG, self.NEW_TAG):
             self._commit_series(f"upstream-{tag}")
@@ -90,7 +91,7 @@ class DemoRepository:
         self._commit_series("fork")
 
     def _commit_series(self, name: str) -> None:
-        files = sorted((_DATA / name).glob("*.patch"))
+        files = sorted((DATA / name).glob("*.patch"))
         self._git.run("am", "--committer-date-is-author-date", *map(str, files))
 
 
