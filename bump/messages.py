@@ -141,7 +141,7 @@ WORKTREE_FOR_SEVERAL = ErrorTemplate(
     "bump-worktree-for-several", "--worktree is for one repository", "Leave it out, or add --branch HEAD for this one."
 )
 NOT_PACKED = ErrorTemplate(
-    "bump-module-not-packed", "Go can't make a module of {folder} at {commit:short}: {reason}", "Fix what go reports."
+    "bump-module-not-packed", "Go can't make the module {module} of {commit:short}: {reason}", "Fix what go reports."
 )
 JOINT_RECORD_DAMAGED = ErrorTemplate(
     "bump-joint-record-damaged", "{path} is damaged: {reason}", "Delete it, and run the same `kfork bump` again."

@@ -8,8 +8,8 @@ from posixpath import join
 from ..core.config import Settings
 from ..core.environment import with_variables
 from ..core.git import Repository
-from ..core.go import mod as gomod
 from ..core.go.command import ask_go
+from ..core.go.mod import GoMod
 from ..core.progress import Progress
 from ..core.versions import require_version
 from .go_api.dependencies import Change, Dependencies
@@ -48,14 +48,20 @@ class Workspace:
     def change_in(self, folder: str) -> Change:
         """Return what the module in a folder required at the start, and what it requires now."""
         path = join(folder, "go.mod")
-        old, now = parse(self.repo.objects.read_file(self.start, path), path), (self.root / path).read_bytes()
-        # Tidying drops a module whose one imported package is gone, but that may have moved within it.
-        dropped = set(family.members(old, self.target)) & old.requires.keys() - parse(now, path).requires.keys()
-        kept = (name for name in sorted(dropped) if name in (self.target.staging or dropped))
-        lines = "".join(f"\nrequire {name} {family.module_version(name, self.target.release)}" for name in kept)
-        new = gomod.parse(now + lines.encode())
-        sides = (Dependencies(file, self.root / folder) for file in (old, new))
-        return Change(*sides, searched={*family.members(new, self.target), *self.target.others})
+        old, new = self.repo.objects.read_file(self.start, path), (self.root / path).read_bytes()
+        used = {name for data in (old, new) for name in family.members(parse(data, path), self.target)}
+        sides = ((old, self.record.old_release), (new, self.target.release))
+        before, after = (
+            Dependencies(self._with_family(data, path, release), self.root / folder) for data, release in sides
+        )
+        return Change(before, after, used | self.target.others.keys(), family.is_known_member)
+
+    def _with_family(self, data: bytes, path: str, release: str | None) -> GoMod:
+        """Parse a go.mod as if it required all of Kubernetes' libraries, since code moves between them."""
+        required = parse(data, path).requires
+        others = sorted(name for name in self.target.staging or family.LIBRARIES if name not in required)
+        lines = (f"\nrequire {name} {family.module_version(name, release)}" for name in others if release)
+        return parse(data + "".join(lines).encode(), path)
 
 
 def unpublished_allowed(request: Request) -> AbstractContextManager[None]:

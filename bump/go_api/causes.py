@@ -42,8 +42,9 @@ def _changed_symbols(problem: TypeProblem, change: Change, named: set[str]) -> I
             continue
         old_text, new_text = _differing(old.text, new.text)
         # A large type changes in most releases, so it is the cause only if the error is about what changed.
-        members = {re.split(r"\W", word)[0] for word in {*old.tokens} ^ {*new.tokens}}
-        if not old.text.startswith("type ") or symbol in named or members & named:
+        members = {word for word in {*old.tokens} ^ {*new.tokens} if word[0].isupper()}
+        is_struct = "struct" in old.tokens[:2] and "struct" in new.tokens[:2]
+        if not old.text.startswith("type ") or members & named or (symbol in named and not is_struct):
             yield BrokenApi(package=path, symbol=symbol, change="changed", old=old_text, new=new_text)
 
 

@@ -1,15 +1,16 @@
 """The source of the modules that a go.mod requires, before a bump and after it."""
 
-from collections.abc import Collection, Iterator
-from functools import cache
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
 
+from ...core.errors import KforkError
+from ...core.go import mod as gomod
 from ...core.go import modules
 from ...core.go.mod import GoMod
 from .declarations import Package
 from .sources import go_files
-
-_download = cache(modules.download)
 
 
 class Dependencies:
@@ -18,12 +19,13 @@ class Dependencies:
     def __init__(self, file: GoMod, folder: Path) -> None:
         self.file = file
         self._folder = folder
+        self._download = cache(modules.download)
         self._packages: dict[Path, Package] = {}
 
     def folder_of(self, module: str) -> Path:
         """Return the folder of a required module, which is downloaded if need be."""
         used = self.file.effective(module)
-        return _download(f"{used.path}@{used.version}") if used.version else self._folder / used.path
+        return self._download(f"{used.path}@{used.version}") if used.version else self._folder / used.path
 
     def package(self, import_path: str) -> Package | None:
         """Return a package of a required module, or None if that has none."""
@@ -34,13 +36,16 @@ class Dependencies:
         package = self._packages.setdefault(folder, Package(folder))
         return package if package.exists else None
 
-    def packages_spelling(self, name: str, within: Collection[str]) -> Iterator[str]:
-        """Yield the import path of each package of some modules that others may import, and that spells a name."""
-        word = name.encode()
-        for module in sorted(self.file.requires.keys() & within):
-            top = self.folder_of(module)
-            folders = {file.parent.relative_to(top) for file in _public_files(top) if word in file.read_bytes()}
-            yield from (str(module / folder) for folder in sorted(folders))
+    def requirements_of(self, module: str) -> list[str]:
+        """Return the modules that a required module requires in turn."""
+        go_mod = self.folder_of(module) / "go.mod"
+        return list(gomod.parse(go_mod.read_bytes()).requires) if go_mod.is_file() else []
+
+    def packages_spelling(self, name: str, module: str) -> list[str]:
+        """Return the import path of each package of a module that others may import, and that spells a name."""
+        top, word = self.folder_of(module), name.encode()
+        folders = {file.parent.relative_to(top) for file in _public_files(top) if word in file.read_bytes()}
+        return [str(module / folder) for folder in sorted(folders)]
 
 
 def _public_files(top: Path) -> Iterator[Path]:
@@ -49,20 +54,44 @@ def _public_files(top: Path) -> Iterator[Path]:
 
 
 class Change:
-    """The dependencies of one module before and after a bump. `searched` are the modules that code may move among."""
+    """The dependencies of one module before and after a bump.
 
-    def __init__(self, old: Dependencies, new: Dependencies, searched: Collection[str]) -> None:
+    Code that is gone is looked for in the modules that were `moved`, and in those of their requirements that
+    `is_searched` accepts.
+    """
+
+    def __init__(
+        self, old: Dependencies, new: Dependencies, moved: Collection[str], is_searched: Callable[[str], bool]
+    ) -> None:
         self.old = old
         self.new = new
-        self._searched = searched
+        self._moved = moved
+        self._is_searched = is_searched
         self.new_homes = cache(self._new_homes)
+
+    @cached_property
+    def _searched(self) -> list[str]:
+        """The modules to look in, as far as they can be had."""
+        required = self.new.file.requires
+        pending = [module for module in self._moved if module in required]
+        seen, found = set(pending), list[str]()
+        for module in pending:
+            with suppress(KforkError):
+                more = {name for name in self.new.requirements_of(module) if self._is_searched(name)} & required.keys()
+                pending += sorted(more - seen)
+                seen |= more
+                found.append(module)
+        return sorted(found)
 
     def _new_homes(self, name: str) -> list[str]:
         """Return the packages that declare a name now, and did not before."""
 
         def declares(side: Dependencies, path: str) -> bool:
-            package = side.package(path)
-            return package is not None and package.find(name) is not None
+            # A library may be newer than the old release.
+            with suppress(KforkError):
+                package = side.package(path)
+                return package is not None and package.find(name) is not None
+            return False
 
-        spelling = self.new.packages_spelling(name, self._searched)
+        spelling = (path for module in self._searched for path in self.new.packages_spelling(name, module))
         return [path for path in spelling if declares(self.new, path) and not declares(self.old, path)]

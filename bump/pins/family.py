@@ -25,6 +25,7 @@ _KNOWN = frozenset(
         *("pod-security-admission", "sample-apiserver", "sample-cli-plugin", "sample-controller"),
     )
 )
+LIBRARIES = _KNOWN - {ROOT}
 
 
 class Replacement(NamedTuple):

@@ -1,6 +1,6 @@
 """Having Go write the target's versions into a checkout's modules, and tidy and vendor them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from posixpath import basename, dirname
 
@@ -16,6 +16,7 @@ from ..go_api.sources import imports_by_file
 from ..model import Target
 from . import family
 from .module_files import parse, read_module_files
+from .queries import pinned_commit
 from .target import is_ahead
 
 
@@ -47,6 +48,10 @@ class GoModules:
         for path in (path for path in self.paths if path in self._files):
             self._edit(path, family.edits(self._read(path), self._target, takes_fork=path == taker))
         self.tidy(strict=False)
+        # A pseudo-version that rests on no tag sorts below all releases, so Go may well prefer an older commit.
+        commits = {module: version for module, version in self._target.others.items() if pinned_commit(version)}
+        for path in self.paths:
+            self._require_versions(path, commits)
 
     def tidy(self, *, strict: bool) -> list[Finding]:
         """Tidy and vendor each module, as far as its imports allow. With `strict`, return where they do not."""
@@ -91,10 +96,13 @@ class GoModules:
 
     def _require_target(self, path: str) -> None:
         """Raise an error unless Go has kept the target's version of each of Kubernetes' modules."""
+        members = family.members(self._read(path), self._target)
+        self._require_versions(path, {name: family.module_version(name, self._target.release) for name in members})
+
+    def _require_versions(self, path: str, versions: Mapping[str, str]) -> None:
         file = self._read(path)
-        for module in family.members(file, self._target) if path in self._files else ():
+        for module, wanted in versions.items() if path in self._files else ():
             used = file.effective(module) if module in file.requires else None
-            wanted = family.module_version(module, self._target.release)
             if used and used.path == module and used.version != wanted:
                 raise messages.PIN_OVERRULED(path=path, module=module, found=used.version, wanted=wanted)
 

@@ -20,7 +20,7 @@ class ModuleProxy:
             listed.write(f"{version}\n")
         if files is None:
             return
-        go_mod = f"module {module}\n\ngo 1.22\n"
+        go_mod = files.get("go.mod", f"module {module}\n\ngo 1.22\n")
         (folder / f"{version}.mod").write_text(go_mod)
         (folder / f"{version}.info").write_text(f'{{"Version": "{version}"}}')
         with zipfile.ZipFile(folder / f"{version}.zip", "w") as archive:

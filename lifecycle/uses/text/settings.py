@@ -16,7 +16,7 @@ from .owners import SECTIONS, find_owner, label_of
 _NAME = re.compile(r"(?:(?<![\w./-])|(?<=:-))(?P<dashes>--)?(?P<name>[A-Za-z][\w-]*)")
 _GATE_VALUE = re.compile(r"""["']?\s*[=:]\s*["']?(?P<value>\w*)""")
 # As Go's strconv.ParseBool reads them.
-_BOOLEANS = dict.fromkeys(("true", "t", "1"), True) | dict.fromkeys(("false", "f", "0"), False)
+_BOOLEANS = {"true": True, "t": True, "1": True, "false": False, "f": False, "0": False}
 _MINIKUBE_FLAG = re.compile(r"""--extra-config[= ]["']?(?P<program>[\w-]+)\.(?P<name>[\w-]+)""")
 _PLUGIN_LIST = r"admission[-_]?(?:plugins?|control(?:lers?)?)"
 _PLUGIN_KEY = re.compile(rf"{_PLUGIN_LIST}\W*$", re.IGNORECASE)

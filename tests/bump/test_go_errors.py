@@ -1,0 +1,106 @@
+"""Go's errors are grouped by the declaration that changed, and a package that only moved is followed."""
+
+from kfork import bump
+
+QUEUE = "k8s.io/client-go/queue"
+
+
+def code(package, body, *imports):
+    lines = "".join(f"\t{path}\n" if '"' in path else f'\t"{path}"\n' for path in imports)
+    return f"package {package}\n\nimport (\n{lines})\n\n{body}\n"
+
+
+def apply(repo):
+    return bump.apply(repo.path, kubernetes="v1.32.0", to="new")
+
+
+def test_all_errors_show_at_once_each_under_its_cause(world):
+    own = "type own struct{}\n\nfunc (own) Add() {}\n\nfunc H() { queue.Register(own{}) }"
+    repo = world.project(
+        {
+            "a/a.go": code("a", "func A(q *queue.Queue) {\n\tq.Run(1)\n\tgo q.Run(2)\n\tq.Inspect()\n}", QUEUE),
+            # The compiler would not look at a package that imports a broken one.
+            "b/b.go": code("b", "var _, _ = a.A, queue.Options{Size: 1}", "example.com/app/a", QUEUE),
+            "b/b_test.go": code("b_test", "var _ = q.Helper", f'q "{QUEUE}"'),
+            "c/c.go": code("c", own, QUEUE),
+            "d/d.go": code("d", "var _ int = queue.Options{}.Name", QUEUE),
+        }
+    )
+    result = apply(repo)
+    assert (result.status, result.run.built) == ("build-failed", False)
+    found = {api.symbol: (api.change, [f"{each.path}:{each.line}" for each in api.errors]) for api in result.broken}
+    assert found == {
+        "Queue.Run": ("changed", ["a/a.go:8", "a/a.go:9"]),
+        "Base.Inspect": ("removed", ["a/a.go:10"]),
+        "Options.Size": ("removed", ["b/b.go:8"]),
+        "Helper": ("moved", ["b/b_test.go:7"]),
+        "Handler": ("changed", ["c/c.go:11"]),
+        "": ("unknown", ["d/d.go:7"]),
+    }
+    by_name = {api.symbol: api for api in result.broken}
+    run = by_name["Queue.Run"]
+    assert (run.old, run.new) == ("func (q *Queue) Run(workers int)", "func (q *Queue) Run(workers int, name string)")
+    assert (run.errors[1].code, by_name["Helper"].moved_to) == ("go q.Run(2)", ("k8s.io/client-go/helpers",))
+    assert by_name["Handler"].new == "type Handler interface {\n\tAdd()\n\tSync()\n}"
+
+
+def test_a_moved_package_is_followed_into_a_module_that_was_not_required(world):
+    moved = "k8s.io/client-go/util/version"
+    repo = world.project(
+        {
+            "a/a.go": code("a", "var _, _ = v.Release, queue.Register", f'v "{moved}"', QUEUE),
+            "a/a_windows.go": code("a", "var _ = version.Release", moved),
+        }
+    )
+    result = apply(repo)
+    assert (result.status, result.run.built) == ("finished", True)
+    assert repo.show("new", "a/a.go") == code(
+        "a", "var _, _ = v.Release, queue.Register", QUEUE, 'v "k8s.io/component-base/version"'
+    )
+    assert '"k8s.io/component-base/version"' in repo.show("new", "a/a_windows.go")
+    assert "k8s.io/component-base v0.32.0" in repo.show("new", "go.mod")
+
+
+def test_the_next_version_of_an_api_is_named_and_not_taken(world):
+    old = "k8s.io/client-go/apis/jobs/v1alpha1"
+    repo = world.project({"a/a.go": code("a", "var _ v1alpha1.NightlyJob", old)})
+    result = apply(repo)
+    [api] = result.broken
+    assert (api.name, api.change, api.moved_to) == (old, "removed", ("k8s.io/client-go/apis/jobs/v1alpha2",))
+    assert [each.rule for each in result.findings] == ["not-tidy"]
+
+    worktree = type(repo)(result.run.worktree)
+    worktree.commit("take v1alpha2", {"a/a.go": repo.show("main", "a/a.go").replace("alpha1", "alpha2")})
+    result = bump.resume(repo.path)
+    assert (result.status, result.broken, result.findings) == ("finished", (), ())
+
+
+def test_another_module_that_no_longer_compiles_is_named(world):
+    world.publish("example.com/lib", "v1.0.0", {"a.go": code("lib", "func A(q *queue.Queue) { q.Run(1) }", QUEUE)})
+    result = apply(world.project(requires={"k8s.io/client-go": "v0.31.0", "example.com/lib": "v1.0.0"}))
+    assert [(api.name, api.change) for api in result.broken] == [("example.com/lib@v1.0.0", "dependency")]
+
+
+def test_the_report_keeps_text_as_text_and_names_what_is_left(world):
+    body = 'func A(q *queue.Queue) { q.Run(len("<script>|`")) }'
+    job = "apiVersion: flowcontrol.apiserver.k8s.io/v1beta3\nkind: FlowSchema\n"
+    files = {
+        "a/a.go": code("a", body, QUEUE),
+        "<b>.yaml": job,
+        "old.yaml": "apiVersion: batch/v1beta1\nkind: CronJob\n",
+    }
+    result = apply(world.project(files))
+    assert [(each.rule, each.path) for each in result.findings] == [
+        ("api-not-served", "<b>.yaml"),
+        ("old-findings", "."),
+    ]
+    markdown, html = (path.read_text() for path in result.reports)
+    for name in (
+        "queue.Queue.Run",
+        "name string",
+        "FlowSchema",
+        "MutatingAdmissionPolicy",
+        "requestheader-uid-headers",
+    ):
+        assert (name in markdown, name in html) == (True, True)
+    assert ("<script>" in html, "<b>.yaml" in html, "`<b>.yaml:1`" in markdown) == (False, False, True)
