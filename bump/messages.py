@@ -99,8 +99,8 @@ REPLACED_ELSEWHERE = NoteTemplate(
     "{module} is replaced by {replacement}, which stays as it is. Move it with --require MODULE@VERSION.",
 )
 AHEAD = NoteTemplate("bump-module-ahead", "It is built on {found}, which is newer than {release}, and stays so.")
-PIN_TO_REVIEW = NoteTemplate("bump-pin-to-review", "Choose a version for {release} in: {line}")
-OLD_VERSION = NoteTemplate("bump-old-version", "This still spells the old {what}: {line}")
+PIN_TO_REVIEW = NoteTemplate("bump-pin-to-review", "Choose a version for {release} in `{line}`.")
+OLD_VERSION = NoteTemplate("bump-old-version", "This still spells the old {what}: `{line}`.")
 NOT_TIDY = NoteTemplate("bump-not-tidy", "`go mod tidy` fails, so go.mod and go.sum may be incomplete: {output}")
 PACKAGE_MOVED = NoteTemplate("bump-package-moved", "Rewrote the import of {old} to {new}, where it moved.")
 NOT_REGENERATED = NoteTemplate(

@@ -22,8 +22,9 @@ from support.repos import Repo
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+# For a bump, that is a module proxy.
 NEEDS_A_SERVER = re.compile(
-    r"kfork (?:upgrade|gc (?!manifests)|lifecycle (?:cluster|record))|--open-pr|--milestone|--source"
+    r"kfork (?:upgrade|bump|gc (?!manifests)|lifecycle (?:cluster|record))|--open-pr|--milestone|--source"
 )
 # What each example gives on the demo's fork: the exit code, and something in the output. The longest prefix counts.
 OUTCOMES = {

@@ -115,8 +115,8 @@ def _fork_behind(each: Replacement) -> str | None:
     old, new = each.old.path, each.new.path
     if each.new.version is None or new == old or not old.startswith("k8s.io/"):
         return None
-    root = new.removesuffix(f"/{STAGING_FOLDER}/{old}")
-    return root if root != new or old == ROOT else None
+    root, is_staged, _ = new.partition(f"/{STAGING_FOLDER}/")
+    return root if is_staged or old == ROOT else None
 
 
 def foreign_replacements(file: GoMod, target: Target) -> Iterator[Replacement]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from ...core.findings import Finding
+from ...core.go.mod import order
 from ..model import BrokenApi, Pin
 from ..results import BumpResult
 from . import messages
@@ -14,11 +15,13 @@ _DONE = ("package-moved", "copy-synced", "constraints-fixed", "generated", "orph
 
 
 class FindingGroup(NamedTuple):
-    """Findings with the same message."""
+    """Findings with the same message, or the upstream changes that one copy lacks."""
 
     severity: str
     message: str
     places: list[str]
+    # Those changes, each at its line.
+    parts: tuple["FindingGroup", ...] = ()
 
 
 class PinGroup(NamedTuple):
@@ -34,10 +37,31 @@ class PinGroup(NamedTuple):
 def finding_groups(findings: Iterable[Finding]) -> list[FindingGroup]:
     """Group findings by their message, the most severe first."""
     groups: dict[tuple[str, str], FindingGroup] = {}
+    missed: dict[str, list[Finding]] = {}
     for each in sorted(findings, key=lambda each: _SEVERITIES.index(each.severity)):
-        group = groups.setdefault((each.severity, each.message), FindingGroup(each.severity, each.message, []))
-        group.places.append(f"{each.path}:{each.line}" if each.line else each.path)
-    return list(groups.values())
+        if each.rule == "copy-change-missed":
+            missed.setdefault(each.path, []).append(each)
+        else:
+            group = groups.setdefault((each.severity, each.message), FindingGroup(each.severity, each.message, []))
+            group.places.append(_place(each))
+    return [*groups.values(), *(_copy_group(path, changes) for path, changes in missed.items())]
+
+
+def _place(finding: Finding) -> str:
+    return f"{finding.path}:{finding.line}" if finding.line else finding.path
+
+
+def _copy_group(path: str, changes: list[Finding]) -> FindingGroup:
+    versions = sorted({str(each.details["version"]) for each in changes}, key=lambda version: order(version) or ())
+    note = messages.COPY_LACKS(changes=len(changes), module=changes[0].details["module"], versions=versions)
+    parts = tuple(FindingGroup(each.severity, each.message, [_place(each)]) for each in changes)
+    return FindingGroup(changes[0].severity, str(note), [path], parts)
+
+
+def pieces(message: str) -> list[tuple[bool, str]]:
+    """Split a message at its backticks. Each piece comes with whether it is code."""
+    parts = message.split("`")
+    return [(at % 2 == 1, part) for at, part in enumerate(parts)] if len(parts) % 2 else [(False, message)]
 
 
 def pin_groups(pins: Iterable[Pin]) -> list[PinGroup]:

@@ -12,6 +12,8 @@ MAY_HAVE_MOVED = NoteTemplate(
 DEPENDENCY = NoteTemplate("bump-dependency-broken", "does not compile with this release, and needs a newer version")
 UNKNOWN = NoteTemplate("bump-cause-unknown", "Errors with no known cause in another module")
 
+COPY_LACKS = NoteTemplate("bump-copy-lacks", "This copy lacks {changes:count change} of {module}, from {versions:all}.")
+
 BUILDS = NoteTemplate("bump-builds", "The result builds, tests included.")
 NOT_BUILT = NoteTemplate("bump-not-built", "The result has not been built.")
 BROKEN = NoteTemplate("bump-broken", "Go reports {errors:count error}, in {causes:count group}.")

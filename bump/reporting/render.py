@@ -50,6 +50,7 @@ def _render(template: str, result: BumpResult, *, autoescape: bool = False, **va
             pins=layout.pin_groups(result.pins),
             verdict=layout.verdict(result),
             describe=layout.describe,
+            pieces=layout.pieces,
             count=count,
             listing=listing,
             short=short,

@@ -1,6 +1,5 @@
 """Taking each repository in turn. Where each stands is read from that repository, so a run can always be repeated."""
 
-import json
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -36,6 +35,8 @@ class _Stored(Struct, kw_only=True):
     version: int = RECORD_VERSION
     request: Request
     signoff: bool | None = None
+    # The record outlives an abort, so that the same request can take up the branches that were finished.
+    is_aborted: bool = False
 
 
 class JointBump:
@@ -72,19 +73,18 @@ class JointBump:
                 request.kubernetes, request.to, tuple(self._plan(each, request) for each in self._members)
             )
         stored = _Stored(request=request, signoff=signoff)
-        self._file.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(self._file, json.dumps(msgspec.to_builtins(stored)).encode())
+        self._save(stored)
         return self._advance(stored)
 
     def status(self) -> JointResult | None:
         """Describe the last move that was started, if there is one."""
         stored = self._load()
-        return self._describe(stored.request) if stored else None
+        return self._describe(stored.request) if stored and not stored.is_aborted else None
 
     def act(self, action: Action, *, goes_on: bool) -> JointResult | None:
         """Apply an action to the repository in progress. With `goes_on`, take the rest once that one is finished."""
         stored = self._load()
-        if stored is None:
+        if stored is None or stored.is_aborted:
             return None
         request = stored.request
         results: dict[Member, BumpResult | RebaseResult] = {}
@@ -96,10 +96,14 @@ class JointBump:
                 elif (state := rebasing.current()) and state.options.to == self._rebased_name(member, request):
                     results[member] = action(rebasing)
         if not goes_on:
-            self._file.unlink()
+            self._save(replace(stored, is_aborted=True))
         elif all(result.status == "finished" for result in results.values()):
             return self._advance(stored)
         return self._describe(request, results)
+
+    def _save(self, stored: _Stored) -> None:
+        self._file.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(self._file, msgspec.json.encode(stored))
 
     def _load(self) -> _Stored | None:
         try:

@@ -91,6 +91,7 @@ def _left_lines(result: BumpResult, here: Path, show_all: bool) -> Iterator[Line
             Styled(group.severity, _STYLES[group.severity]),
             f": {group.message}",
         ]
+        yield from (f"    {part.places[0]}: {part.message}" for part in (group.parts if show_all else ()))
     yield from _more(listed, show_all)
     if result.news:
         yield from ("", [Styled("New in this release", "bold")])
@@ -137,7 +138,8 @@ def _joint_lines(result: JointResult, here: Path, show_all: bool) -> Iterator[Li
     for number, run in enumerate(result.repositories, 1):
         status = Styled(f"{run.status:<14}", _STYLES.get(run.status, "bold red"))
         yield [f"  {number}. {run.name:<{width}}  {run.operation:<7}", status, _facts(run)]
-        for pin in run.unpublished:
+        # The modules of one repository pin the same commit.
+        for pin in {pin.version: pin for pin in reversed(run.unpublished)}.values():
             fact = (
                 f"was merged as {short(pin.published)}, which is the one to pin" if pin.published else "is not pushed"
             )

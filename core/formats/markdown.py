@@ -19,6 +19,12 @@ def text(words: str, *, link_numbers: bool = False) -> str:
     return (_SPECIAL if link_numbers else _SPECIAL_OR_NUMBER).sub(lambda found: _ENTITIES[found[0]], line)
 
 
+def piece(words: str) -> str:
+    """Escape a part of a sentence, and keep the spaces that join it to its neighbours."""
+    before, after = (" " if end.isspace() else "" for end in (words[:1], words[-1:]))
+    return f"{before}{text(words)}{after}" if words.strip() else before
+
+
 def code(words: str) -> str:
     """Return text as an inline code span."""
     line = " ".join(words.split("\n"))

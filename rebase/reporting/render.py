@@ -39,12 +39,6 @@ def _fits(text: str) -> bool:
     return len(text) <= _MAX_MARKDOWN_CHARACTERS
 
 
-def _markdown_piece(words: str) -> str:
-    """Escape a part of a sentence, and keep the spaces that join it to its neighbours."""
-    before, after = (" " if end.isspace() else "" for end in (words[:1], words[-1:]))
-    return f"{before}{markdown.text(words)}{after}" if words.strip() else before
-
-
 def _render(template: str, report: ReviewReport, *, autoescape: bool = False, **variables: object) -> str:
     from ...core.formats.templates import environment
 
@@ -55,7 +49,7 @@ def _render(template: str, report: ReviewReport, *, autoescape: bool = False, **
         short=short,
         count=count,
         md=markdown,
-        md_piece=_markdown_piece,
+        md_piece=markdown.piece,
         **variables,
     )
     # Escape the bytes of file names that are not UTF-8, so that the text can be written anywhere.

@@ -26,6 +26,7 @@ SELF_PINS = "".join(f"replace {name} => {name} {OLD}\n" for name in staging(OLD)
 FORK_PINS = f"replace {ROOT} => {FORK} {FORK_OLD}\n" + "".join(
     f"replace {name} => {FORK}/staging/src/{name} {FORK_OLD}\n" for name in staging(OLD)
 )
+MISTYPED = f"replace k8s.io/externaljwt => {FORK}/staging/src/k8s.io/externaljwtd {FORK_OLD}\n"
 
 
 def apply(repo, kubernetes="v1.32.3", to="new", **options):
@@ -73,7 +74,13 @@ def test_the_family_of_replacements_gains_and_loses_members(world):
 
 
 @pytest.mark.parametrize(
-    ("requires", "rest"), [({ROOT: "v1.31.0"}, FORK_PINS), ({ROOT: "v1.31.0"}, SELF_PINS), (None, "")]
+    ("requires", "rest"),
+    [
+        ({ROOT: "v1.31.0"}, FORK_PINS),
+        ({ROOT: "v1.31.0"}, FORK_PINS + MISTYPED),
+        ({ROOT: "v1.31.0"}, SELF_PINS),
+        (None, ""),
+    ],
 )
 def test_a_fork_replaces_the_whole_family(world, requires, rest):
     sdk = {"sdk/go.mod": go_mod("example.com/sdk", {CLIENT: OLD}), "sdk/a.go": f'package sdk\n\nimport _ "{CLIENT}"\n'}

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -89,6 +90,18 @@ def test_a_stop_holds_up_the_later_ones_until_continue(world):
     assert lib.id("new")[:12] in app.show("new", "go.mod")
 
 
+def test_the_same_request_takes_up_the_finished_branches_after_an_abort(world):
+    lib, app = lib_and_app(world)
+    app.commit("break", {"a/a.go": BROKEN})
+    folder = top(world, "app", "lib.git")
+    apply(folder)
+    made = lib.id("new")
+    assert states(bump.abort(folder)) == [("lib.git", "finished"), ("app", "aborted")]
+    assert bump.status(folder) is None
+    app.commit("mend", {"a/a.go": None})
+    assert (apply(folder).status, lib.id("new")) == ("finished", made)
+
+
 def test_a_declared_pin_orders_the_repositories_and_gets_the_new_revision(world):
     pin = '[[bump.pin]]\npath = "Makefile"\npattern = "GEN := (.+)"\nmodule = "example.com/gen"\n'
     app = world.project({"kfork.toml": pin, "Makefile": "GEN := v1.0.0\n"})
@@ -105,6 +118,14 @@ def test_one_repository_s_fault_is_found_before_any_is_changed(world):
     with pytest.raises(KforkError, match="already exists"):
         apply(top(world, "app", "lib.git"))
     assert lib.observable() == before
+
+
+def test_a_stored_request_of_format_1_goes_on(world):
+    app = world.project()
+    app.write(
+        {".git/kfork/bump/repositories.json": (Path(__file__).parent / "data/repositories-format-1.json").read_text()}
+    )
+    assert states(bump.resume(top(world, "app"))) == [("app", "finished")]
 
 
 def kubernetes_fork(world, patch):

@@ -8,7 +8,8 @@ def test_demo_tells_the_whole_story_with_no_git_identity(tmp_path, sealed_enviro
     monkeypatch.setenv("KUBEBUILDER_ASSETS", str(programs_for_tests()))
     ran = kfork(tmp_path, "demo")
     assert ran.code == 0
-    story = ("#42 is merged in", "Made fork-1.1", "constraint-fixed", "copy-synced", "api-fixed", "Deleted 2")
+    story = ("#42 is merged in", "Made fork-1.1", "constraint-fixed", "copy-synced", "api-fixed")
+    story += ("queue.Run changed", "Made kube-1.32", "Deleted 2")
     assert sorted(story, key=ran.out.index) == list(story)
     demo = Repo(tmp_path / "kfork-demo")
     assert '"Secret",\n\t"Workspace",' in demo.show("fork-1.1", "api/zz_generated.kinds.go")

@@ -15,12 +15,12 @@ _TOP = """# Commands
 
 
 def commands(command=None, words=("kfork",)):
-    """Yield each command that is not a group, with the words that call it."""
+    """Yield each command that is not just a group, with the words that call it."""
     command = command or get_command(app)
+    if not hasattr(command, "commands") or command.invoke_without_command:
+        yield words, command
     for name, inner in getattr(command, "commands", {}).items():
         yield from commands(inner, (*words, name))
-    if not hasattr(command, "commands"):
-        yield words, command
 
 
 def reference():
