@@ -21,24 +21,28 @@ _DEPENDENCY = re.compile(r"^\.\./(?:.*?/)?(?P<cached>[\w!-]+\.[a-z]+/[^@]*@[^/]+
 def find_broken(space: Workspace) -> tuple[BrokenApi, ...]:
     """Return Go's errors in all modules, grouped by cause. Those with no known cause are last."""
     groups: dict[BrokenApi, list[GoError]] = {}
-    for folder in space.modules.folders:
-        for cause, error in _errors(space, folder):
+    # Compiling takes far longer, and would stop at the first broken package.
+    for find in (_type_errors, _compile_errors):
+        for cause, error in (
+            () if groups else [pair for folder in space.modules.folders for pair in find(space, folder)]
+        ):
             groups.setdefault(cause, []).append(replace(error, code=_line(space, error)))
     causes = sorted(groups, key=lambda cause: (cause.change == "unknown", cause.name))
     return tuple(replace(cause, errors=tuple(dict.fromkeys(groups[cause]))) for cause in causes)
 
 
-def _errors(space: Workspace, folder: str) -> Iterator[tuple[BrokenApi, GoError]]:
+def _type_errors(space: Workspace, folder: str) -> Iterator[tuple[BrokenApi, GoError]]:
     space.progress(f"Type-checking {folder or 'the root module'}")
-    if problems := find_type_errors(space.root, folder, space.repo.scratch):
-        change = space.change_in(folder)
-        for problem in problems:
-            cause = BrokenApi()
-            # If the old version can't be had any more, the error is still one.
-            with suppress(KforkError):
-                cause = cause_of(problem, change)
-            yield cause, GoError(problem.path, problem.line, problem.message)
-        return
+    change = space.change_in(folder)
+    for problem in find_type_errors(space.root, folder, space.repo.scratch):
+        cause = BrokenApi()
+        # If the old version can't be had any more, the error is still one.
+        with suppress(KforkError):
+            cause = cause_of(problem, change)
+        yield cause, GoError(problem.path, problem.line, problem.message)
+
+
+def _compile_errors(space: Workspace, folder: str) -> Iterator[tuple[BrokenApi, GoError]]:
     space.progress(f"Compiling {folder or 'the root module'}")
     compiled = type_check(space.repo, space.root, folder)
     for error in compiled.errors:

@@ -5,10 +5,12 @@ from pathlib import Path
 from posixpath import basename, dirname
 
 from ...core.config import Step
+from ...core.files import write_atomically
 from ...core.findings import Finding
 from ...core.git import Repository
 from ...core.go import derived, layout
 from ...core.go.mod import GoMod
+from ...core.go.mod_edit import GoModEditor
 from ...core.progress import Progress
 from ...core.steps import run_step
 from .. import messages
@@ -46,7 +48,10 @@ class GoModules:
         """Write the target's versions, and let Go settle the others. Packages that are missing do not stop it."""
         taker = family.fork_taker(self._files)
         for path in (path for path in self.paths if path in self._files):
-            self._edit(path, family.edits(self._read(path), self._target, takes_fork=path == taker))
+            before = self._read(path)
+            self._edit(path, family.edits(before, self._target, takes_fork=path == taker))
+            write_atomically(self._root / path, _with_new_replacements_in_block(before, self._read(path)))
+            self._edit(path, ["-fmt"])
         self.tidy(strict=False)
         # A pseudo-version that rests on no tag sorts below all releases, so Go may well prefer an older commit.
         commits = {module: version for module, version in self._target.others.items() if pinned_commit(version)}
@@ -127,6 +132,21 @@ class GoModules:
         if result.failure:
             command, output = " ".join(("go", *arguments[:2])), _last_lines(result.output, 20)
             raise messages.GO_FAILED(command=command, failure=result.failure, folder=folder, output=output)
+
+
+def _with_new_replacements_in_block(old: GoMod, new: GoMod) -> bytes:
+    """Return a file in which the `replace` lines that Go has appended are in a block: the one that it has, or a new one."""
+    known = {line.key[:2] for line in old.of("replace")}
+    added = [line for line in new.of("replace") if line.block is None and line.key[:2] not in known]
+    has_block = any(line.block is not None for line in new.of("replace"))
+    editor = GoModEditor(new)
+    for line in added if has_block or added[1:] else ():
+        editor.remove(line)
+        if has_block:
+            editor.add(line)
+    if added[1:] and not has_block:
+        editor.append(["replace (", *(f"\t{line.spelling}" for line in added), ")"])
+    return editor.render()
 
 
 def _last_lines(output: bytes, number: int) -> str:

@@ -66,10 +66,12 @@ def test_a_minor_release_means_its_newest_patch_release(world):
     assert apply(world.project(), "1.32").release == "v1.32.3"
 
 
-def test_the_family_of_replacements_gains_and_loses_members(world):
-    repo = world.project(requires={ROOT: "v1.31.0"}, rest=SELF_PINS)
+@pytest.mark.parametrize("rest", [SELF_PINS, f"replace (\n{SELF_PINS.replace('replace ', '')})\n"])
+def test_the_family_of_replacements_gains_and_loses_members(world, rest):
+    repo = world.project(requires={ROOT: "v1.31.0"}, rest=rest)
     apply(repo)
-    assert replaced(repo) == {name: f"{name} {PATCH}" for name in staging(PATCH)}
+    assert list(replaced(repo).items()) == [(name, f"{name} {PATCH}") for name in staging(PATCH)]
+    assert len({line.block for line in module(repo).of("replace")}) == 1
     assert module(repo).requires[ROOT] == "v1.32.3"
 
 
