@@ -135,7 +135,7 @@ class GoModules:
 
 
 def _with_new_replacements_in_block(old: GoMod, new: GoMod) -> bytes:
-    """Return a file in which the `replace` lines that Go has appended are in a block: the one that it has, or a new one."""
+    """Return a file with the `replace` lines that Go has appended in a block: the one that it has, or a new one."""
     known = {line.key[:2] for line in old.of("replace")}
     added = [line for line in new.of("replace") if line.block is None and line.key[:2] not in known]
     has_block = any(line.block is not None for line in new.of("replace"))
