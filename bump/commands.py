@@ -94,6 +94,9 @@ def report(folder: Path, out: Path | None = None) -> BumpResult:
 
     With `out`, a folder relative to `folder`, also write bump-report.md and bump-report.html there.
     """
+    root = project_root(folder)
+    if not (root / ".git").exists() and (listed := project_settings(root).repository):
+        raise messages.REPORT_OF_SEVERAL(path=listed[0].path)
     with Repository(folder) as repo:
         bump = Bump(repo, folder)
         result = bump.status() or bump.last()

@@ -48,7 +48,7 @@ NOT_KUBERNETES = ErrorTemplate(
 )
 FORK_OF_OTHER_RELEASE = ErrorTemplate(
     "bump-fork-of-other-release",
-    "--fork: going by its changelogs, {revision} is Kubernetes {found}, not {release}",
+    "--fork: {revision} is Kubernetes {found}, not {release}",
     "Name a revision of the fork that is rebased onto {release}.",
 )
 PIN_UNMATCHED = ErrorTemplate(
@@ -99,8 +99,8 @@ REPLACED_ELSEWHERE = NoteTemplate(
     "{module} is replaced by {replacement}, which stays as it is. Move it with --require MODULE@VERSION.",
 )
 AHEAD = NoteTemplate("bump-module-ahead", "It is built on {found}, which is newer than {release}, and stays so.")
-PIN_TO_REVIEW = NoteTemplate("bump-pin-to-review", "Choose a version for {release} in `{line}`.")
-OLD_VERSION = NoteTemplate("bump-old-version", "This still spells the old {what}: `{line}`.")
+PIN_TO_REVIEW = NoteTemplate("bump-pin-to-review", "Choose a version for {release} in: {line}")
+OLD_VERSION = NoteTemplate("bump-old-version", "This still spells the old {what}: {line}")
 NOT_TIDY = NoteTemplate("bump-not-tidy", "`go mod tidy` fails, so go.mod and go.sum may be incomplete: {output}")
 PACKAGE_MOVED = NoteTemplate("bump-package-moved", "Rewrote the import of {old} to {new}, where it moved.")
 NOT_REGENERATED = NoteTemplate(
@@ -119,6 +119,11 @@ OLD_FINDINGS = NoteTemplate(
     "bump-old-findings", "Left out {number:count finding} that a scan for {old} has too. `lifecycle scan` lists them."
 )
 COPIES_NOT_REVIEWED = NoteTemplate("bump-copies-not-reviewed", "Copies of upstream code were not looked for: {cause}")
+COPY_SOURCE_GONE = NoteTemplate(
+    "bump-copy-source-gone", "It is a copy of {source} of {module}, which the new release has removed or rewritten."
+)
+STILL_OLD = NoteTemplate("bump-still-old", "It is still built on {release}.")
+STEP_SKIPPED = NoteTemplate("bump-step-skipped", "The step `{name}` was skipped, so its work is still to be done.")
 NOT_COMMITTED = NoteTemplate("bump-file-not-committed", "Go compiles this file, but git ignores it.")
 
 # The headings of what is new.
@@ -139,6 +144,15 @@ FORK_GIVEN_TWICE = ErrorTemplate(
 )
 WORKTREE_FOR_SEVERAL = ErrorTemplate(
     "bump-worktree-for-several", "--worktree is for one repository", "Leave it out, or add --branch HEAD for this one."
+)
+PIN_ABANDONED = ErrorTemplate(
+    "bump-pin-abandoned",
+    "{branch} of {name} pins {other} at {commit:short}, which is no longer on that one's {branch}",
+    "Rename or delete {branch} in {name}, and run the same command again.",
+    Refusal,
+)
+REPORT_OF_SEVERAL = ErrorTemplate(
+    "bump-report-of-several", "each repository has a report of its own", "Run `kfork -C {path:quoted} bump report`."
 )
 NOT_PACKED = ErrorTemplate(
     "bump-module-not-packed", "Go can't make the module {module} of {commit:short}: {reason}", "Fix what go reports."

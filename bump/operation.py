@@ -8,6 +8,7 @@ import msgspec
 
 from ..core.checkout import checked_out
 from ..core.config import RebaseSettings, Settings
+from ..core.findings import Finding
 from ..core.git import Repository
 from ..core.notes import Note
 from ..core.progress import Progress, quiet
@@ -179,7 +180,12 @@ class Bump:
     def _result(self, record: Record, run: RebaseResult, tree: str) -> BumpResult:
         old, new = (read_module_files(self._repo, each) for each in (run.plan.branch.commit, tree))
         pins = (*changed_pins(old, new, record.target), *record.text_pins)
-        findings = [finding for found in record.findings.values() for finding in found]
+        skipped = {
+            step.name: [Finding("step-skipped", "warning", ".", None, str(messages.STEP_SKIPPED(name=step.name)))]
+            for step in run.steps
+            if step.outcome == "skipped"
+        }
+        findings = [finding for found in (record.findings | skipped).values() for finding in found]
         # A line that a person is reminded of needs no second finding.
         named = {(each.path, each.line) for each in findings if each.rule == "pin-to-review"}
         kept = (each for each in findings if each.rule != "old-version" or (each.path, each.line) not in named)

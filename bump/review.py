@@ -6,16 +6,18 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from .. import lifecycle
+from ..core.checkout import checked_out
 from ..core.config import FILE_NAME
 from ..core.errors import KforkError
 from ..core.findings import Finding
 from ..core.go.derived import CLIENT_PRODUCERS, has_generated_marker, is_go_source, producer_of
+from ..core.progress import quiet
 from ..core.versions import require_version
 from ..lifecycle.internal import Scanner, load_target
 from . import messages
 from .pins import family
 from .pins.leftovers import find_leftovers
-from .pins.module_files import changed_pins, read_module_files
+from .pins.module_files import ModuleFiles, changed_pins, read_module_files
 from .workspace import Workspace
 
 _KUBERNETES_PRODUCERS = (
@@ -33,7 +35,7 @@ def review(space: Workspace) -> list[Finding]:
     old, new = (read_module_files(space.repo, tree) for tree in (space.start, space.tip))
     pins = list(changed_pins(old, new, space.target))
     leftovers = find_leftovers(space.repo, space.tip, space.record.old_release, space.target, pins)
-    return [*_scan(space), *_copies(space), *_not_regenerated(space), *leftovers]
+    return [*_still_old(space, new), *_scan(space), *_copies(space), *_not_regenerated(space), *leftovers]
 
 
 def news(old_release: str | None, release: str, folder: Path) -> dict[str, list[str]]:
@@ -98,15 +100,32 @@ def _scan(space: Workspace) -> list[Finding]:
     return new if new == found else [*new, Finding("old-findings", "note", ".", None, str(note))]
 
 
+def _still_old(space: Workspace, files: ModuleFiles) -> Iterator[Finding]:
+    """Yield an error for each module that is still on an older release, whatever the steps have said."""
+    for path, file in files.items():
+        if (release := family.release_of(file)) and family.sort_key(release) < family.sort_key(space.target.release):
+            yield Finding("pin-not-moved", "error", path, None, str(messages.STILL_OLD(release=release)))
+
+
 def _copies(space: Workspace) -> list[Finding]:
+    """Return the upstream changes that copies lack. For a patch release, those are only its own."""
     from ..codegen.internal import review_copies
 
-    if not space.is_new_minor:
-        return []
     try:
-        return review_copies(space.root, space.settings, family.is_known_member, space.progress)
+        found = review_copies(space.root, space.settings, family.is_known_member, space.progress)
+        with checked_out(space.repo, space.start, with_siblings=True) as old_root:
+            before = review_copies(old_root, space.settings, family.is_known_member, quiet)
     except KforkError as error:
         return [Finding("copies-unchecked", "warning", ".", None, str(messages.COPIES_NOT_REVIEWED(cause=error.cause)))]
+    was, now = ({each.path: each for each in side if each.rule == "copy-found"} for side in (before, found))
+    lost = (was[path] for path in sorted(was.keys() - now.keys()) if (space.root / path).exists())
+    notes = (
+        (each.path, messages.COPY_SOURCE_GONE(source=each.details["from"], module=each.details["module"]))
+        for each in lost
+    )
+    known = set[object]() if space.is_new_minor else {(each.rule, each.path, each.message) for each in before}
+    new = [each for each in found if (each.rule, each.path, each.message) not in known]
+    return new + [Finding("copy-source-gone", "warning", path, None, str(note)) for path, note in notes]
 
 
 def _not_regenerated(space: Workspace) -> Iterator[Finding]:

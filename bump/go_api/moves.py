@@ -62,7 +62,9 @@ def _successor(path: str, old: Package, names: set[str], change: Change) -> str 
     def is_alike(candidate: str) -> bool:
         new = change.new.package(candidate)
         pairs = ((declaration, new and new.find(name)) for name, declaration in declared.items())
-        return all(before and after and before.tokens == after.tokens for before, after in pairs)
+        # Code often changes a little as it moves. In a package of another name, that is more likely a namesake.
+        is_same_name = new is not None and new.name == old.name
+        return all(a and b and a.tokens == b.tokens and (is_same_name or a.body == b.body) for a, b in pairs)
 
     # The next version of an API has the same names, but talks to the server differently. That is a person's choice.
     candidates = (each for each in change.new_homes(max(names, key=len)) if _versions_in(each) == _versions_in(path))

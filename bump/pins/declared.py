@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ...core.config import FILE_NAME, DeclaredPin, Settings
 from ...core.files import decode_saved
 from ...core.findings import Finding
@@ -13,6 +15,8 @@ from ...core.versions import release_name, require_version
 from .. import messages
 from ..model import Pin, Target
 from . import family
+from .module_files import parse
+from .queries import pinned_commit
 
 # `lifecycle.target`, as a key of its table or as a dotted one.
 _SCAN_TARGET = r"""(?m)^[ \t]*(?:lifecycle\.)?target[ \t]*=[ \t]*["']?v?(1\.\d+(?:\.\d+)?)"""
@@ -31,6 +35,9 @@ def move_declared(
 ) -> PinChanges:
     """Work out what becomes of each declared pin among the files `paths`. Raise an error if one matches nothing."""
     changes = PinChanges({}, [], [])
+    # CI needs the Go that go.mod asks for, which may be newer than Kubernetes'.
+    own = (line.words[0] for line in parse(read("go.mod") if "go.mod" in paths else b"", "go.mod").of("go"))
+    target = replace(target, go=max((target.go, *own), key=family.sort_key))
     for pin in settings.bump.pin:
         if not _move(pin, _new_version(pin, target), paths, read, changes, target if is_new_minor else None):
             raise messages.PIN_UNMATCHED(pattern=pin.pattern, path=pin.path)
@@ -65,6 +72,7 @@ def _move(
         text = saved.text
         matches = list(_matches(pin.pattern, text))
         is_found |= bool(matches)
+        matches = [found for found in matches if not _is_newer(found[1], version)]
         for found in matches:
             line = text.count("\n", 0, found.start(1)) + 1
             before = text[text.rfind("\n", 0, found.start(1)) + 1 : found.start(1)]
@@ -80,6 +88,13 @@ def _move(
         if text != saved.text:
             changes.files[path] = saved.encode(text)
     return is_found
+
+
+def _is_newer(written: str, version: str | None) -> bool:
+    """Return whether a file has a later version already. A commit that was asked for is always taken."""
+    return (
+        version is not None and not pinned_commit(version) and () < family.sort_key(version) < family.sort_key(written)
+    )
 
 
 def _matches(pattern: str, text: str) -> Iterator[re.Match[str]]:

@@ -187,17 +187,19 @@ def edits(file: GoMod, target: Target, *, takes_fork: bool) -> list[str]:
             kept.add(module)
         elif module in family and module not in kept:
             pinned.add(module)
-            # A version on the left stops matching when the requirement moves.
-            if _is_gone(module, target) or each.old.version not in (None, "v0.0.0"):
+            if _is_gone(module, target):
                 flags.append(f"-dropreplace={each.selector}")
-            if not _is_gone(module, target):
-                selector = each.selector if each.old.version == "v0.0.0" else module
-                flags.append(f"-replace={selector}={revision(_replacement(module, target))}")
+            else:
+                flags.append(f"-replace={each.selector}={revision(_replacement(module, target))}")
 
     uses_root = (ROOT in file.requires or ROOT in pinned) and ROOT not in local
     if (uses_root and pinned) or (target.fork and (takes_fork or _wants_fork(file))):
         whole = {*(target.staging or ()), *([ROOT] if target.fork else [])}
         flags += (f"-replace={name}={revision(_replacement(name, target))}" for name in sorted(whole - pinned - kept))
+    elif uses_root:
+        # With no `replace`, a requirement must outbid each v0.0.0. Tidying drops those that are not needed.
+        missing = sorted(set(target.staging or ()) - file.requires.keys())
+        flags += (f"-require={name}@{module_version(name, target.release)}" for name in missing)
 
     go = next((directive.words[0] for directive in file.of("go")), "1.0")
     if family and target.go and sort_key(go) < sort_key(target.go):

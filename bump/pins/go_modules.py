@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from posixpath import basename, dirname
+from posixpath import basename, dirname, join, normpath
 
 from ...core.config import Step
 from ...core.files import write_atomically
@@ -10,7 +10,6 @@ from ...core.findings import Finding
 from ...core.git import Repository
 from ...core.go import derived, layout
 from ...core.go.mod import GoMod
-from ...core.go.mod_edit import GoModEditor
 from ...core.progress import Progress
 from ...core.steps import run_step
 from .. import messages
@@ -19,6 +18,7 @@ from ..model import Target
 from . import family
 from .module_files import parse, read_module_files
 from .queries import pinned_commit
+from .replace_lines import for_any_version, with_new_lines_in_block
 from .target import is_ahead
 
 
@@ -41,16 +41,26 @@ class GoModules:
 
     @property
     def folders(self) -> list[str]:
-        """The folders of the modules among `paths`."""
-        return [dirname(path) for path in self.paths if basename(path) == "go.mod"]
+        """The folders of the modules among `paths`, and of those that share a workspace with one."""
+        paths = self.paths
+        workspaces = (
+            (path, file) for path, file in self._files.items() if path in paths and basename(path) == "go.work"
+        )
+        used = (
+            normpath(join(dirname(path), use.words[0], "go.mod")) for path, file in workspaces for use in file.of("use")
+        )
+        modules = dict.fromkeys((*paths, *(path for path in used if path in self._files)))
+        return [dirname(path) for path in modules if basename(path) == "go.mod"]
 
     def pin(self) -> None:
         """Write the target's versions, and let Go settle the others. Packages that are missing do not stop it."""
         taker = family.fork_taker(self._files)
         for path in (path for path in self.paths if path in self._files):
+            self._edit(path, ["-fmt"])
+            write_atomically(self._root / path, for_any_version(self._read(path), self._target))
             before = self._read(path)
             self._edit(path, family.edits(before, self._target, takes_fork=path == taker))
-            write_atomically(self._root / path, _with_new_replacements_in_block(before, self._read(path)))
+            write_atomically(self._root / path, with_new_lines_in_block(before, self._read(path)))
             self._edit(path, ["-fmt"])
         self.tidy(strict=False)
         # A pseudo-version that rests on no tag sorts below all releases, so Go may well prefer an older commit.
@@ -73,7 +83,11 @@ class GoModules:
                     self._go(path, "mod", "download")
                     self._go(path, "mod", "tidy", "-e")
                 if output:
-                    findings.append(Finding("not-tidy", "error", path, None, str(messages.NOT_TIDY(output=output))))
+                    findings.append(
+                        Finding(
+                            "not-tidy", "error", path, None, str(messages.NOT_TIDY(output=" ".join(output.split())))
+                        )
+                    )
             # Before 1.25, Go names itself whenever it raises the `go` line.
             if not had_toolchain and any(self._read(path).of("toolchain")):
                 self._edit(path, ["-toolchain=none"])
@@ -132,21 +146,6 @@ class GoModules:
         if result.failure:
             command, output = " ".join(("go", *arguments[:2])), _last_lines(result.output, 20)
             raise messages.GO_FAILED(command=command, failure=result.failure, folder=folder, output=output)
-
-
-def _with_new_replacements_in_block(old: GoMod, new: GoMod) -> bytes:
-    """Return a file with the `replace` lines that Go has appended in a block: the one that it has, or a new one."""
-    known = {line.key[:2] for line in old.of("replace")}
-    added = [line for line in new.of("replace") if line.block is None and line.key[:2] not in known]
-    has_block = any(line.block is not None for line in new.of("replace"))
-    editor = GoModEditor(new)
-    for line in added if has_block or added[1:] else ():
-        editor.remove(line)
-        if has_block:
-            editor.add(line)
-    if added[1:] and not has_block:
-        editor.append(["replace (", *(f"\t{line.spelling}" for line in added), ")"])
-    return editor.render()
 
 
 def _last_lines(output: bytes, number: int) -> str:

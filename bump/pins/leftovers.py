@@ -7,13 +7,18 @@ from posixpath import basename
 from ...core.findings import Finding
 from ...core.git import Repository
 from ...core.go.derived import MODULE_FILES, has_generated_marker, is_derived
+from ...core.go.kubernetes_version import version_of
 from ...core.versions import require_version
 from .. import messages
 from ..model import Pin, Target
+from .family import is_known_member
 from .queries import pinned_commit
 
-# These tell of the past.
-_HISTORY = re.compile(r"(?:^|/)(?:changelog|changes|release-?notes|releases|news)(?:[-_./]|$)", re.IGNORECASE)
+# Changelogs tell of the past, and drawings are full of numbers.
+_SKIPPED = re.compile(
+    r"(?:^|/)(?:changelog|changes|release-?notes|releases|news)(?:(?:[-_./].*)?\.(?:md|rst|txt))?$|\.svg$",
+    re.IGNORECASE,
+)
 _MAX_SHOWN = 160
 
 
@@ -32,7 +37,7 @@ def find_leftovers(
         if (
             is_derived(path)
             or basename(path) in MODULE_FILES
-            or _HISTORY.search(path)
+            or _SKIPPED.search(path)
             or has_generated_marker(path, data)
         ):
             continue
@@ -49,8 +54,10 @@ def _old_spellings(
 ) -> Iterator[tuple[str, tuple[str, str]]]:
     """Yield a regular expression for each old version, with its name and a text that any match holds."""
     start, end = r"(?<![\d.])", r"(?!\d)"
-    if old_release and old_release != target.release:
-        old = require_version(old_release)
+    # A module for tools may have been on another release.
+    others = (version_of(pin.old or "") for pin in pins if pin.kind == "require" and is_known_member(pin.name, target))
+    for release in sorted(set(filter(None, (old_release, *others))) - {target.release}):
+        old = require_version(release)
         if old.minor != target.minor:
             yield rf"{start}(?:(?:1|v0)\.{old.minor}|0\.{old.minor}\.\d+){end}", ("Kubernetes", f".{old.minor}")
         else:

@@ -60,5 +60,7 @@ def resolve(revisions: Sequence[str]) -> list[Resolved]:
     for each in found:
         if each.error:
             revision = f"{each.module}@{each.version}"
-            raise messages.UNAVAILABLE(revision=revision, reason=each.error.removeprefix(f"{revision}: "))
+            raise messages.UNAVAILABLE(
+                revision=revision, reason=" ".join(each.error.removeprefix(f"{revision}: ").split())
+            )
     return found

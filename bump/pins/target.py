@@ -67,7 +67,7 @@ def resolve_target(request: Request, files: ModuleFiles, settings: Settings) -> 
             target = replace(target, others=target.others | {module: version})
         else:
             findings.append(Finding("pin-not-moved", "warning", path, None, str(note)))
-    return target, [*findings, *_left_behind(files, target)]
+    return target, [*findings, *_left_behind(files, settings, target)]
 
 
 def _asked_for(request: Request, files: ModuleFiles, settings: Settings) -> dict[str, str]:
@@ -113,7 +113,10 @@ def _with_fork(target: Target, module: str, query: str) -> Target:
     staging = family.staging_modules(file)
     if file.module != family.ROOT or not staging:
         raise messages.NOT_KUBERNETES(revision=revision)
-    # A fork's version need not say which release it is.
+    tagged = None if pinned_commit(root.version) else version_of(root.version)
+    if tagged and tagged != target.release:
+        raise messages.FORK_OF_OTHER_RELEASE(revision=revision, found=tagged, release=target.release)
+    # A fork's version need not say which release it is, but its changelogs do.
     names = (path.name for path in (modules.download(revision) / "CHANGELOG").glob("CHANGELOG-1.*.md"))
     minors = [int(number) for name in names if (number := name.split(".")[1]).isdigit()]
     if minors and max(minors) != target.minor:
@@ -150,7 +153,7 @@ def _followers(files: ModuleFiles, settings: Settings, target: Target) -> dict[s
     return {module: found[module] for module in chosen if not family.is_known_member(module, target)}
 
 
-def _left_behind(files: ModuleFiles, target: Target) -> Iterator[Finding]:
+def _left_behind(files: ModuleFiles, settings: Settings, target: Target) -> Iterator[Finding]:
     for path, file in files.items():
         if is_ahead(file, target):
             note = messages.AHEAD(found=family.release_of(file), release=target.release)
@@ -159,6 +162,10 @@ def _left_behind(files: ModuleFiles, target: Target) -> Iterator[Finding]:
         for old, new in family.foreign_replacements(file, target):
             note = messages.REPLACED_ELSEWHERE(module=old.path, replacement=family.revision(new))
             yield Finding("pin-not-moved", "error", path, None, str(note))
+        for old, new in family.replacements(file):
+            if old.path in settings.bump.follow and new.version and new.path not in target.others:
+                note = messages.REPLACED_ELSEWHERE(module=old.path, replacement=family.revision(new))
+                yield Finding("pin-not-moved", "warning", path, None, str(note))
 
 
 def is_ahead(file: GoMod, target: Target) -> bool:

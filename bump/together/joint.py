@@ -22,7 +22,7 @@ from ..pins import family
 from ..pins.module_files import read_module_files
 from ..pins.target import exact_release, require_go, split_revision
 from ..results import BumpResult, JointResult, RepositoryRun
-from .members import Member, unpublished_pins
+from .members import Member, require_pins_on_branch, unpublished_pins
 from .unpublished import offer
 
 # What `continue`, `skip` or `abort` does to an operation.
@@ -175,6 +175,8 @@ class JointBump:
                     found = results[member] = self._take(member, stored)
             if found.status != "finished":
                 break
+            if isinstance(found, BumpResult):
+                require_pins_on_branch(member, found, self._earlier(member))
         return self._describe(stored.request, results)
 
     def _take(self, member: Member, stored: _Stored) -> BumpResult | RebaseResult:
@@ -212,7 +214,7 @@ class JointBump:
                 unpublished.append(member.fork)
             versions |= offer(other.repo, tip, member.takes_from(other))
             # One of these may come in through another, which pins it.
-            unpublished += () if other.is_fork else other.modules
+            unpublished += () if other.is_fork else {**other.modules, **member.takes_from(other)}
         asked = {text.partition("@")[0] for text in own.require}
         require = (*own.require, *(f"{name}@{version}" for name, version in versions.items() if name not in asked))
         return replace(own, require=require, fork=fork, unpublished=tuple(unpublished))

@@ -12,6 +12,7 @@ from ...core.config import project_settings
 from ...core.git import Repository
 from .. import messages
 from ..job import settings_of
+from ..model import Pin
 from ..pins import family
 from ..pins.module_files import ModuleFiles, read_module_files
 from ..pins.queries import pinned_commit
@@ -62,8 +63,14 @@ class Member:
         }
 
     def takes_from(self, other: "Member") -> dict[str, str]:
-        """Return the folders of the modules that it pins of another repository, unless that is the fork."""
-        return {} if other.is_fork else {name: folder for name, folder in other.modules.items() if name in self.uses}
+        """Return the folders of the modules that it pins of another repository, unless that is the fork.
+
+        They are given by the path under which it takes them, which a `replace` may have changed.
+        """
+        sources = {name: name for name in other.modules}
+        for file in self.files.values():
+            sources |= {new.path: old.path for old, new in family.replacements(file) if old.path in other.modules}
+        return {path: other.modules[name] for path, name in sources.items() if path in self.uses and not other.is_fork}
 
 
 @contextmanager
@@ -96,20 +103,35 @@ def _in_order(members: list[Member], needs: Mapping[str, Sequence[str]]) -> list
     return [members[index] for index in networkx.lexicographical_topological_sort(graph)]
 
 
-def unpublished_pins(result: BumpResult, others: Sequence[Member]) -> Iterator[UnpublishedPin]:
-    """Yield the new pins of the other repositories' commits that no remote-tracking branch contains."""
+def _pins_of_others(result: BumpResult, others: Sequence[Member]) -> Iterator[tuple[Pin, Member, str]]:
+    """Yield the new pins of the other repositories' commits, with the repository and the commit, once for each file."""
     seen: set[tuple[str, str]] = set()
     # The fork's root module stands for its staging modules.
     for pin in sorted(result.pins, key=lambda pin: pin.name != family.ROOT):
         short = pinned_commit(pin.new or "")
-        if short is None or (pin.path, short) in seen:
-            continue
-        seen.add((pin.path, short))
-        for member in others:
-            commit = member.repo.find(short)
-            if commit and not member.repo.git.text("for-each-ref", "--count=1", f"--contains={commit}", "refs/remotes"):
-                version = (pin.new or "").rpartition("@")[2]
-                yield UnpublishedPin(pin.path, pin.name, version, member.name, _published_twin(member.repo, commit))
+        if short and (pin.path, short) not in seen:
+            seen.add((pin.path, short))
+            yield from ((pin, other, commit) for other in others if (commit := other.repo.find(short)))
+
+
+def _is_published(repo: Repository, commit: str) -> bool:
+    return bool(repo.git.text("for-each-ref", "--count=1", f"--contains={commit}", "refs/remotes"))
+
+
+def unpublished_pins(result: BumpResult, others: Sequence[Member]) -> Iterator[UnpublishedPin]:
+    """Yield the new pins of the other repositories' commits that no remote-tracking branch contains."""
+    for pin, other, commit in _pins_of_others(result, others):
+        if not _is_published(other.repo, commit):
+            version = (pin.new or "").rpartition("@")[2]
+            yield UnpublishedPin(pin.path, pin.name, version, other.name, _published_twin(other.repo, commit))
+
+
+def require_pins_on_branch(member: Member, result: BumpResult, others: Sequence[Member]) -> None:
+    """Refuse a finished bump that pins a commit which another repository's new branch has since been made without."""
+    for _, other, commit in _pins_of_others(result, others):
+        is_on_branch = other.repo.history.is_ancestor(commit, f"refs/heads/{result.run.to}")
+        if not (is_on_branch or _is_published(other.repo, commit)):
+            raise messages.PIN_ABANDONED(name=member.name, other=other.name, commit=commit, branch=result.run.to)
 
 
 def _published_twin(repo: Repository, commit: str) -> str | None:

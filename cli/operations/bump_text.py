@@ -86,8 +86,7 @@ def _left_lines(result: BumpResult, here: Path, show_all: bool) -> Iterator[Line
         places = listing(group.places, len(group.places) if show_all else _MAX_PLACES)
         yield [
             "  ",
-            Styled(places, "bold"),
-            ": ",
+            Styled("" if places == "." else f"{places}: ", "bold"),
             Styled(group.severity, _STYLES[group.severity]),
             f": {group.message}",
         ]

@@ -67,7 +67,9 @@ def next_step(
 
 def _headline(text: str) -> Iterator[Line]:
     yield ""
-    yield [Styled(text, "bold red")]
+    first, *rest = text.split("\n")
+    yield [Styled(first, "bold red")]
+    yield from (f"  {line.strip()}" for line in rest)
 
 
 def _conflicts(result: RebaseResult, patch: Patch, here: Path) -> Iterator[Line]:

@@ -104,3 +104,24 @@ def test_the_report_keeps_text_as_text_and_names_what_is_left(world):
     ):
         assert (name in markdown, name in html) == (True, True)
     assert ("<script>" in html, "<b>.yaml" in html, "`<b>.yaml:1`" in markdown) == (False, False, True)
+
+
+def test_a_module_that_uses_kubernetes_only_through_the_workspace_is_checked(world, monkeypatch):
+    repo = world.project()
+    monkeypatch.delenv("GOWORK")
+    files = {"b/go.mod": "module example.com/b\n\ngo 1.20\n", "go.work": "go 1.20\n\nuse .\nuse ./b\n"}
+    repo.commit("b", files | {"b/b.go": code("b", "func B(q *queue.Queue) { q.Run(1) }", QUEUE)})
+    assert [api.symbol for api in apply(repo).broken] == ["Queue.Run"]
+
+
+def test_the_project_s_own_error_is_not_blamed_on_a_change_beside_it(world):
+    repo = world.project({"a/a.go": code("a", 'func A(q *queue.Queue) { q.Run(missing, "") }', QUEUE)})
+    assert [api.change for api in apply(repo).broken] == ["unknown"]
+
+
+def test_a_namesake_with_another_body_is_no_move(world):
+    world.publish("k8s.io/api", "v0.31.0", {"real/a.go": "package real\n\nfunc New() int { return 1 }\n"})
+    world.publish("k8s.io/api", "v0.32.0", {"fake/a.go": "package fake\n\nfunc New() int { panic(0) }\n"})
+    files = {"uses.go": code("app", "var _ = real.New", "k8s.io/api/real")}
+    [api] = apply(world.project(files, requires={"k8s.io/api": "v0.31.0"})).broken
+    assert (api.name, api.moved_to) == ("k8s.io/api/real", ("k8s.io/api/fake",))

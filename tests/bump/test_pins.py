@@ -229,3 +229,44 @@ def test_what_the_repository_rules_out_changes_nothing(world, monkeypatch):
 def test_a_malformed_pin_is_refused(keys):
     with pytest.raises(KforkError, match=r"`pattern`|`to`"):
         parse_settings(f"bump.pin = [{{ path = 'a', {keys} }}]".encode(), "kfork.toml")
+
+
+def test_a_replacement_of_one_version_keeps_its_comments(world):
+    repo = world.project(rest=f"// held\nreplace {CLIENT} {OLD} => {CLIENT} {OLD} // see why\n")
+    apply(repo)
+    assert f"// held\nreplace {CLIENT} => {CLIENT} {PATCH} // see why\n" in repo.show("new", "go.mod")
+
+
+def test_a_new_staging_module_is_required_where_nothing_is_replaced(world):
+    repo = world.project(requires={ROOT: "v1.31.0", **dict.fromkeys(staging(OLD), OLD)})
+    repo.commit("use less", {"uses.go": f'package app\n\nimport _ "{ROOT}/pkg/server"\n'})
+    assert apply(repo, build=True).run.built
+    assert module(repo).requires["k8s.io/externaljwt"] == PATCH
+
+
+def test_a_follower_that_a_fork_replaces_is_named(world):
+    world.publish("example.com/own", "v1.0.0", {"go.mod": go_mod(RUNTIME), "a.go": "package runtime\n"})
+    repo = world.project(
+        requires={CLIENT: OLD, RUNTIME: "v0.19.0"}, rest=f"replace {RUNTIME} => example.com/own v1.0.0\n"
+    )
+    assert [(each.rule, each.severity) for each in apply(repo).findings] == [("pin-not-moved", "warning")]
+
+
+def test_no_declared_pin_is_lowered(world):
+    files = {
+        "Makefile": "GEN := v0.33.0\nRUNTIME := v0.21.0\nLINT := v1\n",
+        "ci/a": "golang:1.20 golang:1.25 node:v1.31.0",
+    }
+    repo = world.project(files | {"go.mod": go_mod("example.com/app", {CLIENT: OLD}, go="1.22")})
+    repo.configure(PINS)
+    apply(repo)
+    assert repo.show("new", "Makefile") == files["Makefile"]
+    assert repo.show("new", "ci/a") == "golang:1.22 golang:1.25 node:v1.32.3"
+
+
+def test_skipped_pins_leave_an_error(world):
+    repo = world.project(rest=f"exclude {CLIENT} {PATCH}\n")
+    result = apply(repo)
+    while result.status == "step-failed":
+        result = bump.skip(repo.path)
+    assert ({each.rule for each in result.findings}, result.needs_a_person) == ({"step-skipped", "pin-not-moved"}, True)

@@ -143,3 +143,20 @@ def test_rebase_and_init_point_to_bump(world):
     assert "kfork bump --kubernetes v1.32.0" in kfork(repo.path, "rebase", "plan", "--onto=v1.32.0").err
     offers = kfork(repo.path, "init", "--dry-run", "--format=json").json["offers"]
     assert [offer["code"] for offer in offers] == ["init-offer-bump", "init-offer-copies"]
+
+
+def source(more=""):
+    steps = "".join(f"\ttotal += len(name) * {number} // step {number} of the work\n" for number in range(12))
+    return f"package work\n\nfunc Work(name string) (total int) {{\n{steps}{more}\treturn total\n}}\n"
+
+
+@pytest.mark.parametrize(
+    ("version", "files", "rule"),
+    [("v0.32.0", {}, "copy-source-gone"), ("v0.31.1", {"work/a.go": source("\ttotal++\n")}, "copy-change-missed")],
+)
+def test_an_undeclared_copy_that_falls_behind_is_named(world, version, files, rule):
+    world.publish("k8s.io/api", "v0.31.0", {"a.go": "package api\n", "work/a.go": source()})
+    world.publish("k8s.io/api", version, {"a.go": "package api\n"} | files)
+    repo = world.project({"own/a.go": source()}, requires={"k8s.io/api": "v0.31.0"})
+    result = bump.apply(repo.path, kubernetes=version, to="new", build=False)
+    assert (rule, "own/a.go") in [(each.rule, each.path) for each in result.findings]

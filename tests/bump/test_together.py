@@ -102,6 +102,17 @@ def test_the_same_request_takes_up_the_finished_branches_after_an_abort(world):
     assert (apply(folder).status, lib.id("new")) == ("finished", made)
 
 
+def test_a_pin_of_a_commit_that_was_given_up_is_refused(world):
+    lib, _ = lib_and_app(world)
+    folder = top(world, "app", "lib.git")
+    apply(folder, build=False)
+    lib.git("branch", "-D", "new")
+    lib.commit("more", {"more.go": "package app\n"})
+    with pytest.raises(KforkError) as raised:
+        apply(folder, build=False)
+    assert raised.value.code == "bump-pin-abandoned"
+
+
 def test_a_declared_pin_orders_the_repositories_and_gets_the_new_revision(world):
     pin = '[[bump.pin]]\npath = "Makefile"\npattern = "GEN := (.+)"\nmodule = "example.com/gen"\n'
     app = world.project({"kfork.toml": pin, "Makefile": "GEN := v1.0.0\n"})

@@ -14,8 +14,8 @@ _WRAPPERS = frozenset({"sudo", "exec", "env", "nohup", "time", "nice", "command"
 # These run a command after some arguments of their own.
 _LAUNCHERS = frozenset({"ssh", "docker", "podman", "nerdctl", "nsenter", "chroot", "timeout", "systemd-run"})
 _BEFORE_COMMAND = ("-c", "-ec", "--", "--entrypoint")
-_END_OF_COMMAND = re.compile(r"&&|\|\||;|\s\|\s")
-_SUBSTITUTION = re.compile(r"\$\((?=[^()]*\s)[^()]*\)")
+_END_OF_COMMAND = re.compile(r"&&|\|\||;|\s\|\s|\$\((?=[^()]*$)")
+_SUBSTITUTION = re.compile(r"\$\((?=[^()]*\s)[^()]*\)|(?<==)`[^`]*`")
 _OPEN_QUOTE = re.compile(r"""(?=(?<![\w-])(?P<label>[\w-]+)[= ]\\?(?:'[^']*|"[^"]*)$)""")
 _WORD = re.compile(r"""[^\s"'`,()\[\]\\]+""")
 
@@ -68,6 +68,9 @@ def _owner_of_label(label: str) -> str | None:
 def _is_run(word: str, earlier: list[str]) -> bool:
     """Return whether a word that names a program is a command, rather than an argument of the `earlier` words."""
     if any(each.rpartition("/")[2] in _TOOLS for each in earlier):
+        return False
+    # As in `sudo -u kubelet`.
+    if earlier[-1:] in (["-u"], ["-g"], ["--user"]):
         return False
     rest = list(dropwhile(lambda each: each in _WRAPPERS or not re.fullmatch(r"[\w./][\w./-]*", each), earlier))
     # After a flag, a path is more often a folder such as /var/lib/kubelet than a program.

@@ -77,7 +77,9 @@ def _control_plane_section(entry: Entry, below: Entry) -> str | None:
         return None
     # Charts have such keys for their own programs too, but give those a list of arguments.
     if (entry.key, below.key) == ("apiServer", "extraArgs") and any(child.key for child in below.children):
-        return program
+        image = below.sibling("image")
+        if image is None or program_named(image.value):
+            return program
     kinds = (level.sibling("kind") for level in (entry, *entry.ancestors))
     holder = entry.parent.key if entry.parent else ""
     names = [*(kind.value for kind in kinds if kind), holder]
