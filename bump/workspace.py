@@ -37,7 +37,7 @@ class Workspace:
     @cached_property
     def modules(self) -> GoModules:
         """The Go modules that the bump concerns."""
-        return GoModules(self.repo, self.tip, self.root, self.target, self.progress)
+        return GoModules(self.repo, self.start, self.tip, self.root, self.target, self.progress)
 
     @property
     def is_new_minor(self) -> bool:

@@ -23,11 +23,12 @@ from .target import is_ahead
 
 
 class GoModules:
-    """The modules and workspaces that a bump concerns, in a checkout at `root` that started from the commit `tip`."""
+    """The modules and workspaces that a bump concerns, in a checkout at `root` of the commit `tip`."""
 
-    def __init__(self, repo: Repository, tip: str, root: Path, target: Target, progress: Progress) -> None:
+    def __init__(self, repo: Repository, start: str, tip: str, root: Path, target: Target, progress: Progress) -> None:
         self._repo = repo
         self._tip = tip
+        self._at_start = read_module_files(repo, start)
         self._root = root
         self._target = target
         self._progress = progress
@@ -36,7 +37,11 @@ class GoModules:
     @property
     def paths(self) -> list[str]:
         """Each go.mod and go.work that a bump changes, or that takes a module from the folder of such a one."""
-        changed = (path for path, file in self._files.items() if family.edits(file, self._target, takes_fork=False))
+        # Tidying drops a requirement whose packages are gone, and that module is still concerned.
+        versions = (
+            (path, each) for path, file in self._files.items() for each in (file, self._at_start.get(path, file))
+        )
+        changed = (path for path, file in versions if family.edits(file, self._target, takes_fork=False))
         return layout.tidying_order(self._repo, self._tip, map(dirname, changed))
 
     @property
@@ -105,7 +110,7 @@ class GoModules:
     def _require_imported(self, path: str) -> None:
         """Require each module of Kubernetes that the code has come to import. Go would take its newest release."""
         file = self._read(path)
-        if family.members(file) and not is_ahead(file, self._target):
+        if path in self._files:
             imported = (each for paths in imports_by_file(self._root / dirname(path)).values() for each in paths)
             new = {"/".join(each.split("/")[:2]) for each in imported if file.provider_of(each) is None}
             wanted = (name for name in sorted(new) if family.is_known_member(name, self._target))
