@@ -3,7 +3,8 @@
 Git merges the fork's whole change onto the new base in one step, which gives the expected tree (`expected.py`). Each
 line by which the result differs from that goes into a ledger (`ledger.py`), and the modules of `causes/` strike out
 the lines that they can account for. What is left is unexplained (`differences.py`). Whatever a cause
-excuses, a change that the result does not have is still named (`overwritten.py` and `reworked.py`).
+excuses, a change that the result does not have is still named (`overwritten.py` and `reworked.py`). A drop excuses
+no line that another commit wrote too (`shared_lines.py`), and its other lines must be absent (`leftovers.py`).
 
 The planner and the conflict rules are what is being checked, so none of their code is used here.
 """
@@ -27,6 +28,7 @@ from .lines import (
 from .model import Difference, OverwrittenLines, Proof, ReworkedLines
 from .prove import compare, prove
 from .revived import revived_lines
+from .shared_lines import SharedLines
 
 __all__ = [
     "EXISTS",
@@ -38,6 +40,7 @@ __all__ = [
     "OverwrittenLines",
     "Proof",
     "ReworkedLines",
+    "SharedLines",
     "compare",
     "dead_replacements",
     "delta",

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 
 from . import vendor_edits
+from .causes.people import left_out_by_choice
 from .claim import Claim
 from .dead_replacements import dead_replacements
 from .ledger import Account, Ledger
+from .leftovers import leftovers
 from .lines import Delta, Lines, excerpt, hunks, is_significant
 from .markers import new_markers
 from .model import Difference, DifferenceKind
@@ -20,6 +22,9 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
             yield _difference(ledger, claim, account.path, "lines", _in_file_order(account))
         elif account.has_unexplained_order():
             yield _difference(ledger, claim, account.path, "order", _diff(account))
+    for path, balance, writers in leftovers(ledger, claim):
+        lines = _signed(balance, [line for line, count in balance.items() for _ in range(abs(count))])
+        yield Difference(path, "lines", *excerpt([line for _, line in lines], [sign for sign, _ in lines]), writers)
     for path, markers in new_markers(ledger, claim):
         yield _difference(ledger, claim, path, "markers", [("+", line) for line in markers])
     for revived in revived_lines(ledger, claim):
@@ -81,4 +86,16 @@ def _writers(ledger: Ledger, claim: Claim, path: str, lines: set[bytes]) -> tupl
             names = ledger.former_names(patch.commit, path, significant)
         if any(not significant.isdisjoint(ledger.reader.delta(name, changes[name])) for name in names):
             writing.append(patch.commit)
+    if not left_out_by_choice(claim).isdisjoint(writing):
+        writing += _superseded_writers(ledger, claim, path, significant)
     return tuple(writing or changing)
+
+
+def _superseded_writers(ledger: Ledger, claim: Claim, path: str, lines: set[bytes]) -> Iterator[str]:
+    """Yield the superseded patches that add or remove any of a file's `lines`, for a person who may want to pick one."""
+    superseded = [patch.commit for patch in claim.patches if patch.reason == "superseded"]
+    ledger.repo.diffs.load(superseded)
+    for commit in superseded:
+        change = ledger.repo.diffs.of(commit).get(path)
+        if change and not lines.isdisjoint(ledger.reader.delta(path, change)):
+            yield commit

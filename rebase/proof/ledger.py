@@ -143,6 +143,8 @@ class Ledger:
         self.repo = repo
         self.reader = LineReader(repo)
         self.expected = expected
+        # Gives the part of a patch's change to a file for which the patch's absence is no excuse.
+        self.must_stay: Callable[[str, str], Delta] = lambda _patch, _path: {}
         self._result = result
         self._vanished: dict[str, dict[bytes, list[str]]] = {}
         self._go_vendors: dict[str, bool] = {}
@@ -189,15 +191,20 @@ class Ledger:
 
     def explain_replacement(self, made: Changes, patches: Collection[str], only: Collection[str] | None = None) -> None:
         """Account for the changes `made` standing in for those of `patches`, in all files or in `only` these."""
-        replaced = [self.repo.diffs.of(patch) for patch in patches]
-        paths = {path for changes in (made, *replaced) for path in changes} if only is None else only
+        replaced = {patch: self.repo.diffs.of(patch) for patch in patches}
+        paths = {path for changes in (made, *replaced.values()) for path in changes} if only is None else only
         for account in self.unsettled(paths):
             path = account.path
             changes = [made[path]] if path in made else []
-            changes += [patch[path].inverse() for patch in replaced if path in patch]
-            account.explain(total(*(self.reader.delta(path, change) for change in changes)))
+            absences = [self._absence(patch, path) for patch in replaced if path in replaced[patch]]
+            account.explain(total(*(self.reader.delta(path, change) for change in changes), *absences))
+            changes += [patch[path].inverse() for patch in replaced.values() if path in patch]
             sides = ((self.reader.of(path, side) for side in change) for change in changes)
             account.may_be_reordered |= any(is_reordered(old, new) for old, new in sides)
+
+    def _absence(self, patch: str, path: str) -> Delta:
+        """Return what a file may lack for being without a patch."""
+        return total(inverse(self.reader.delta(path, self.repo.diffs.of(patch)[path])), self.must_stay(patch, path))
 
     def explain_move(self, source: Account, destination: Account) -> None:
         """Strike out the lines that one file lacks and the other has too many of, and the reverse."""
@@ -207,12 +214,11 @@ class Ledger:
 
     def explain_under_other_names(self, patch: str, only: Collection[str] | None = None) -> None:
         """Account for the absence of a patch's changes in the files that have another name in the result."""
-        changes = self.repo.diffs.of(patch)
         unspent: dict[str, Delta] = {}
         for account in self.open_accounts():
             if only is None or account.path in only:
                 for name in self.former_names(patch, account.path, account.balance):
-                    credit = unspent[name] if name in unspent else inverse(self.reader.delta(name, changes[name]))
+                    credit = unspent[name] if name in unspent else self._absence(patch, name)
                     unspent[name] = account.explain(credit)
 
     def former_names(self, patch: str, path: str, lines: Collection[bytes]) -> list[str]:

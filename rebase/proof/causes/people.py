@@ -1,18 +1,23 @@
 """What people decided: a drop tag, an override, a skip, a resolution or a commit."""
 
 import re
-from collections.abc import Iterable, Set
+from collections.abc import Callable, Iterable, Set
+from functools import cache
 
 from ....core.config import Override
+from ....core.git import Commit, Repository
 from ...model import Patch
 from ..claim import Claim
 from ..ledger import Account, Ledger
 from ..lines import Delta, delta, is_significant
+from ..shared_lines import SharedLines
 
 
 def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
     """Account for the patches that people `left_out` or forced in, and for the commits that they made."""
     repo = ledger.repo
+    if claim.plan.fork and left_out:
+        ledger.must_stay = _shared_lines(repo, claim, left_out)
     replaced = sorted(left_out)
     dropped_paths = {path for patch in replaced for path in repo.diffs.of(patch)}
     upstreams = {account: _undone_additions(ledger, claim, account) for account in ledger.unsettled(dropped_paths)}
@@ -34,6 +39,20 @@ def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
         ledger.explain_under_other_names(patch)
 
 
+def _shared_lines(repo: Repository, claim: Claim, left_out: Set[str]) -> Callable[[str, str], Delta]:
+    """Return a function that gives the lines of a left-out patch's file which another commit of the fork wrote too."""
+    plan, drop_tag = claim.plan, _drop_tag(claim)
+    not_carried = {patch.commit for patch in claim.patches if patch.action == "drop"}
+
+    def is_unwanted(commit: Commit) -> bool:
+        is_named = drop_tag.search(commit.subject) or _has_override(claim, Patch(commit.id, commit.subject), "drop")
+        return commit.id in left_out or (commit.id in not_carried and bool(is_named))
+
+    shared = SharedLines(repo, plan.old_base.commit, plan.branch.commit, plan.onto.commit, is_unwanted)
+    own = left_out - {plan.merge_changes}
+    return cache(lambda patch, path: shared.of(patch, path) if patch in own else {})
+
+
 def _undone_additions(ledger: Ledger, claim: Claim, account: Account) -> Delta:
     """Return by how many the result has fewer than the new base of each line that is new there and in no conflict.
 
@@ -51,7 +70,7 @@ def _undone_additions(ledger: Ledger, claim: Claim, account: Account) -> Delta:
 def left_out_by_choice(claim: Claim) -> set[str]:
     """Return the dropped patches that a person wanted dropped. The plan's reason for a drop is not taken on trust."""
     tags = claim.settings.tags
-    drop_tag = _tag_pattern(("drop", *tags.drop), r"\s*[>:]")
+    drop_tag = _drop_tag(claim)
     fixup_tag = _tag_pattern(("fixup", "squash", "amend", *tags.squash), r"\b")
     chosen: set[str] = set()
     for patch in claim.patches:
@@ -74,6 +93,10 @@ def repeated_in_merges(ledger: Ledger, claim: Claim, commit: str, path: str) -> 
         return set()
     left_out = map(ledger.repo.diffs.of, left_out_by_choice(claim))
     return {line for changes in left_out if path in changes for line in ledger.reader.delta(path, changes[path])}
+
+
+def _drop_tag(claim: Claim) -> re.Pattern[str]:
+    return _tag_pattern(("drop", *claim.settings.tags.drop), r"\s*[>:]")
 
 
 def _tag_pattern(words: Iterable[str], ending: str) -> re.Pattern[str]:
