@@ -92,7 +92,7 @@ def _writers(ledger: Ledger, claim: Claim, path: str, lines: set[bytes]) -> tupl
 
 
 def _superseded_writers(ledger: Ledger, claim: Claim, path: str, lines: set[bytes]) -> Iterator[str]:
-    """Yield the superseded patches that add or remove any of a file's `lines`, for a person who may want to pick one."""
+    """Yield the superseded patches that add or remove any of a file's `lines`, since a person may pick one."""
     superseded = [patch.commit for patch in claim.patches if patch.reason == "superseded"]
     ledger.repo.diffs.load(superseded)
     for commit in superseded:

@@ -13,7 +13,7 @@ from ..series.merge_changes import MERGE_CHANGES_TITLE
 from .causes.people import left_out_by_choice
 from .claim import Claim
 from .ledger import Ledger
-from .lines import Delta, delta, inverse, is_significant, overlap, total
+from .lines import EXISTS, Delta, delta, inverse, is_significant, overlap, total
 from .sides import Sides
 
 # These rules give a file what a person asked for.
@@ -83,7 +83,8 @@ class _Search:
         dropped = total(*map(sides.made, self._dropped.values()))
         made = delta(sides.lines(claim.plan.onto.commit), sides.lines(claim.result))
         suspects = [line for line, count in dropped.items() if is_significant(line) and count * made.get(line, 0) > 0]
-        if not suspects:
+        # A file that another change removes takes with it the lines that a dropped patch deleted.
+        if not suspects or made.get(EXISTS, 0) < 0 <= dropped.get(EXISTS, 0):
             return {}
         # What merge commits wrote by hand is what the fork's tree has beyond its patches.
         whole = delta(sides.lines(claim.start), sides.lines(claim.plan.branch.commit))

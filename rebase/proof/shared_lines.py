@@ -78,8 +78,13 @@ class SharedLines:
     def _changes_to(self, commit: Commit, dropped: str, path: str) -> Iterator[Change]:
         """Yield what a commit does to a dropped patch's file, which it may know by another name."""
         changes, file = self._repo.diffs.of(commit.id), self._repo.objects.file
-        if path in changes:
+        if path in changes and (changes[path].new or not file(dropped, path)):
             yield changes[path]
+        elif path in changes:
+            # To remove a file is not to share an edit of it, but the commit may have moved it and made the edit.
+            moved = changes.get(self._name_in(commit.id, dropped, path))
+            if moved and moved.new:
+                yield Change(changes[path].old, moved.new)
         elif not file(commit.id, path):
             edited = [name for name, sides in changes.items() if all(sides) and not is_derived(name)]
             lines = self._reader.delta(path, self._repo.diffs.of(dropped)[path]).keys()

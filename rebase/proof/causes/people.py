@@ -49,8 +49,12 @@ def _shared_lines(repo: Repository, claim: Claim, left_out: Set[str]) -> Callabl
         return commit.id in left_out or (commit.id in not_carried and bool(is_named))
 
     shared = SharedLines(repo, plan.old_base.commit, plan.branch.commit, plan.onto.commit, is_unwanted)
-    own = left_out - {plan.merge_changes}
-    return cache(lambda patch, path: shared.of(patch, path) if patch in own else {})
+
+    @cache
+    def lines(patch: str, path: str) -> Delta:
+        return shared.of(patch, path) if patch in left_out and patch != plan.merge_changes else {}
+
+    return lines
 
 
 def _undone_additions(ledger: Ledger, claim: Claim, account: Account) -> Delta:
@@ -91,8 +95,14 @@ def repeated_in_merges(ledger: Ledger, claim: Claim, commit: str, path: str) -> 
     """Return, for the patch of the changes made in merge commits, the lines of a file that are a left-out patch's."""
     if commit != claim.plan.merge_changes:
         return set()
-    left_out = map(ledger.repo.diffs.of, left_out_by_choice(claim))
-    return {line for changes in left_out if path in changes for line in ledger.reader.delta(path, changes[path])}
+    own = ledger.repo.diffs.of(commit).get(path)
+    written = ledger.reader.delta(path, own) if own else {}
+    lines: set[bytes] = set()
+    for patch in left_out_by_choice(claim):
+        changes = ledger.repo.diffs.of(patch)
+        for name in [path] if path in changes else ledger.former_names(patch, path, written):
+            lines.update(ledger.reader.delta(name, changes[name]))
+    return lines
 
 
 def _drop_tag(claim: Claim) -> re.Pattern[str]:
