@@ -7,7 +7,7 @@ from ...core.notes import Note
 from ..model import Patch
 from . import messages
 from .graph import CommitGraph
-from .repeated import find_repeated
+from .repeated import find_held_by_drops, find_repeated
 from .subject_tags import TagReader
 from .superseded import find_replaced_copies
 
@@ -39,6 +39,7 @@ def find_series(repo: Repository, old_base: str, branch: str, onto: str, reader:
     repeated = find_repeated(repo, graph, discarded, fork_only, reader)
     superseded |= repeated
     superseded |= find_replaced_copies(repo, graph, fork_only - discarded.keys(), reader)
+    superseded |= find_held_by_drops(repo, graph, superseded, fork_only, reader)
 
     patches: list[Patch] = []
     live: list[Commit] = []

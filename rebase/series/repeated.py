@@ -8,11 +8,13 @@ B was not rejected. It is superseded only for as long as A is carried.
 """
 
 from collections.abc import Iterator, Mapping, Set
+from itertools import permutations
 
 from ...core.git import Commit, Repository, signed_lines
 from ...core.notes import Note
 from . import messages
 from .graph import CommitGraph
+from .shared_changes import SharedChanges
 from .subject_tags import TagReader
 
 
@@ -45,6 +47,41 @@ def find_repeated(
     return repeated
 
 
+def find_held_by_drops(
+    repo: Repository, graph: CommitGraph, superseded: Mapping[str, Note], own: Set[str], reader: TagReader
+) -> dict[str, Note]:
+    """Return the evidence for each commit that a rebase seems to replace, but whose change is in a patch tagged drop.
+
+    It has no copy in that rebase, as when it landed while the rebase was in review.
+    """
+    patches = [commit for commit in graph.commits.values() if commit.id in own and len(commit.parents) < 2]
+    tags = {commit.id: reader.read(commit.subject) for commit in patches}
+    live = [commit for commit in patches if commit.id not in superseded]
+    drops = [commit for commit in live if tags[commit.id].kind == "drop"]
+    titles = {tags[commit.id].title for commit in live}
+    templates = messages.DISCARDED_BY_MERGE, messages.REPLACED_BY_MERGE
+    by_merge: dict[str, list[Commit]] = {}
+    for commit in patches if drops else ():
+        evidence, tag = superseded.get(commit.id), tags[commit.id]
+        is_replaced = evidence and any(template.matches(evidence) for template in templates)
+        if evidence and is_replaced and tag.kind != "drop" and tag.title not in titles:
+            by_merge.setdefault(evidence.fields["merge"], []).append(commit)
+
+    held: dict[str, Note] = {}
+    shared = SharedChanges(repo)
+    for merge, commits in ((graph.commits[merge], commits) for merge, commits in by_merge.items()):
+        for side, other in permutations(merge.parents, 2):
+            left, kept = set(graph.only_in(side, other)), set(graph.only_in(other, side))
+            beside = [drop for drop in drops if drop.id in kept]
+            candidates = [commit for commit in commits if commit.id in left] if beside else []
+            repo.diffs.load(commit.id for commit in candidates)
+            for commit in candidates:
+                holders = [drop.id for drop in beside if shared.between(commit, drop)]
+                if holders and _has_changes(repo, merge, commit, repo.objects.parent_tree(commit)):
+                    held[commit.id] = messages.REPEATED(merge=merge.id, commits=holders)
+    return held
+
+
 def _sides(graph: CommitGraph, merge: Commit, discarded: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """Yield each parent of a merge that it discarded, with the one that it kept."""
     left = [parent for parent in merge.parents if discarded.get(parent) == merge.id]
@@ -53,13 +90,15 @@ def _sides(graph: CommitGraph, merge: Commit, discarded: Mapping[str, str]) -> I
 
 
 def _has_changes_of(repo: Repository, merge: Commit, side: str, kept: str) -> bool:
-    """Return whether a merge has all that a side changed: by git's replay or, where that conflicts, by its lines."""
-    objects, diffs = repo.objects, repo.diffs
+    """Return whether a merge has all that a side changed."""
     bases = repo.history.merge_bases(side, kept)
-    if not bases:
-        return False
-    base = objects.tree_id(bases[0])
-    replay = repo.merges.pick(objects.commit(side), merge.tree, base)
+    return bool(bases) and _has_changes(repo, merge, repo.objects.commit(side), repo.objects.tree_id(bases[0]))
+
+
+def _has_changes(repo: Repository, merge: Commit, commit: Commit, base: str) -> bool:
+    """Return whether a merge has all that a commit changes since a tree: by git's replay or else by its lines."""
+    objects, diffs = repo.objects, repo.diffs
+    replay = repo.merges.pick(commit, merge.tree, base)
     if diffs.between(merge.tree, replay.tree).keys() - replay.conflicts.keys():
         return False
     for stages in replay.conflicts.values():
