@@ -11,14 +11,15 @@ from ..series.find import Series, find_series
 from ..series.merge_changes import MERGE_CHANGES_TITLE
 from ..series.subject_tags import TagReader
 from . import messages
+from .drop_order import IsDropped, carries_first, dropped_on_apply, lines_left_to_drops
 
 
 def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings) -> tuple[list[Commit], list[Note]]:
     """Return commits without merges that lead from `base` to the tree of `branch`, and notes on how they differ."""
     repo.merges.use_attributes(base, repo.diffs.between(base, branch))
-    reader = TagReader(settings)
-    series = find_series(repo, base, branch, base, reader)
-    exported = _with_needed_repeats(repo, series, reader)
+    series = find_series(repo, base, branch, base, TagReader(settings))
+    is_dropped = dropped_on_apply(settings)
+    exported = carries_first(repo, base, branch, _with_needed_repeats(repo, series, is_dropped), is_dropped)
     notes: list[Note] = []
     superseded = len(series.patches) - len(exported)
     if superseded:
@@ -32,6 +33,8 @@ def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings
             notes.append(messages.MERGED_BY_HAND(commit=commit.id, paths=merge.paths))
         parent = _copy_commit(repo, commit, parent, repo.merges.take_side(merge, "theirs"))
         commits.append(parent)
+    copies = {commit.id: copy for commit, copy in zip(exported, commits, strict=True)}
+    notes += lines_left_to_drops(repo, base, branch, copies, is_dropped)
 
     tip = repo.objects.commit(branch)
     changed_in_merges = list(repo.diffs.between(parent.tree, tip.tree))
@@ -42,13 +45,13 @@ def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings
     return commits, notes
 
 
-def _with_needed_repeats(repo: Repository, series: Series, reader: TagReader) -> list[Commit]:
-    """Return the live patches, and before one that is tagged drop, each superseded patch that shares its change."""
+def _with_needed_repeats(repo: Repository, series: Series, is_dropped: IsDropped) -> list[Commit]:
+    """Return the live patches, and before one that is to be dropped, each superseded patch that shares its change."""
     commits = list(series.live)
-    drops = {commit.id for commit in commits if reader.read(commit.subject).kind == "drop"}
+    drops = {commit.id for commit in commits if is_dropped(commit)}
     for patch in filter(is_repeat, series.patches):
         holders = drops.intersection(repeated_commits(patch))
-        if holders and reader.read(patch.subject).kind != "drop":
+        if holders and not is_dropped(repo.objects.commit(patch.commit)):
             first = next(at for at, commit in enumerate(commits) if commit.id in holders)
             commits.insert(first, repo.objects.commit(patch.commit))
     return commits

@@ -140,6 +140,11 @@ SUPERSEDED_LEFT_OUT = NoteTemplate(
 MERGED_BY_HAND = NoteTemplate(
     "export-merged-by-hand", "{commit:short} was merged by hand in {paths:list}; its file has its own side."
 )
+LEFT_TO_A_DROP = NoteTemplate(
+    "export-left-to-a-drop",
+    "A carry shares lines in {path} with {commit:short}, but only the file of that dropped patch has them: "
+    "{lines:list}. Applying the folder on another base loses them.",
+)
 MERGE_CHANGES_ADDED = NoteTemplate(
     "export-merge-changes-added", "A last patch holds what merge commits changed in {paths:list}."
 )

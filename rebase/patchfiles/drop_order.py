@@ -1,0 +1,70 @@
+"""Keeping a change that a carry shares with a dropped patch in the carry's file.
+
+Of two patches that were written side by side and make one change, only the first has it in a linear series. If that one
+is dropped when the folder is applied, the change is lost.
+"""
+
+from collections.abc import Callable, Iterator
+
+from ...core.config import RebaseSettings
+from ...core.git import Commit, Repository
+from ...core.go.derived import is_derived
+from ...core.notes import Note
+from ..model import Patch
+from ..planning.overrides import has_dropped_subject
+from ..proof import Delta, LineReader, SharedLines, display, inverse, total
+from ..series.shared_changes import SharedChanges
+from ..series.subject_tags import TagReader
+from . import messages
+
+IsDropped = Callable[[Commit], bool]
+
+
+def dropped_on_apply(settings: RebaseSettings) -> IsDropped:
+    """Return a test for the patches that a tag or an override drops when they are applied on another base."""
+    reader = TagReader(settings)
+
+    def is_dropped(commit: Commit) -> bool:
+        is_tagged = reader.read(commit.subject).kind == "drop"
+        return is_tagged or has_dropped_subject(settings.override, Patch(commit.id, commit.subject))
+
+    return is_dropped
+
+
+def carries_first(
+    repo: Repository, base: str, branch: str, commits: list[Commit], is_dropped: IsDropped
+) -> list[Commit]:
+    """Return the commits with each carry, and those that it rests on, before a drop with which it shares a change."""
+    shared, ordered = SharedChanges(repo), list(commits)
+    repo.diffs.load(commit.id for commit in commits)
+    for drop in filter(is_dropped, commits):
+        written_on_it = {drop.id}
+        for commit in map(repo.objects.commit, repo.history.commits(branch, f"^{drop.id}", f"^{base}")):
+            if written_on_it.intersection(commit.parents):
+                written_on_it.add(commit.id)
+        at = ordered.index(drop)
+        beside = (commit for commit in ordered[at:] if commit.id not in written_on_it and not is_dropped(commit))
+        if carries := [commit.id for commit in beside if shared.between(commit, drop)]:
+            moved = set(repo.history.commits(*carries, f"^{base}"))
+            ordered[at:] = sorted(ordered[at:], key=lambda commit: commit.id not in moved)
+    return ordered
+
+
+def lines_left_to_drops(
+    repo: Repository, base: str, branch: str, copies: dict[str, Commit], is_dropped: IsDropped
+) -> Iterator[Note]:
+    """Name the shared lines that no carry of the linear series has. `copies` is that series, by each original's id."""
+    shared, reader = SharedLines(repo, base, branch, base, is_dropped), LineReader(repo)
+
+    def made(commit: str) -> Delta:
+        changes = repo.diffs.of(commit).items()
+        return total(*(reader.delta(path, change) for path, change in changes if not is_derived(path)))
+
+    for original, copy in copies.items():
+        if not is_dropped(copy):
+            continue
+        # A carry has a shared line only if the copy of the dropped patch has lost it.
+        given_up = total(made(original), inverse(made(copy.id)))
+        for path in repo.diffs.of(original):
+            if lines := [line for line, n in shared.of(original, path).items() if n * given_up.get(line, 0) <= 0]:
+                yield messages.LEFT_TO_A_DROP(commit=original, path=path, lines=list(map(display, lines)))
