@@ -4,8 +4,9 @@ That patch makes up the difference between the replayed series and the fork's tr
 therefore writes the lines of one of them again. So the dropped patches are undone on both of its sides.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import cache, partial
 
 from ...core.git import Change, Commit, Entry, Hunk, Repository
 from ...core.go.derived import is_derived
@@ -22,12 +23,16 @@ def without_dropped(repo: Repository, commit: Commit, dropped: Sequence[str]) ->
     objects, diffs = repo.objects, repo.diffs
     before: dict[str, Entry | None] = {}
     after: dict[str, Entry | None] = {}
-    for path, own in diffs.of(commit.id).items():
-        old, new = own
+    renames = cache(partial(diffs.renames, skipped_folder="vendor"))
+    own_parent = objects.parent_tree(commit)
+    for old_path, path in _files(repo, commit, renames):
+        old, new = own = Change(objects.file(own_parent, old_path), objects.file(commit.tree, path))
         reworked: set[bytes] = set()
         # Hand edits in `vendor` are accounted for after regeneration.
-        for change in (diffs.of(patch).get(path) for patch in reversed(dropped) if not is_derived(path)):
-            if change:
+        for patch in reversed(dropped) if not is_derived(path) else ():
+            is_renamed = old and old_path not in diffs.of(patch) and not objects.file(patch, old_path)
+            name = renames(own_parent, patch).get(old_path, old_path) if is_renamed else old_path
+            if change := diffs.of(patch).get(name):
                 old, _ = _undone(repo, change, old)
                 new, lines = _undone(repo, change, new)
                 reworked |= lines
@@ -37,12 +42,21 @@ def without_dropped(repo: Repository, commit: Commit, dropped: Sequence[str]) ->
         else:
             old = _with_conflicts(repo, old, new, reworked)
         if (old, new) != own:
-            before[path], after[path] = old, new
+            before[old_path], after[path] = old, new
     if not before:
         return commit
-    parent = objects.scaffold(objects.edit_tree(objects.parent_tree(commit), before))
+    parent = objects.scaffold(objects.edit_tree(own_parent, before))
     adjusted = replace(commit, tree=objects.edit_tree(commit.tree, after), parents=(parent,))
     return objects.commit(objects.write_commit(adjusted))
+
+
+def _files(repo: Repository, commit: Commit, renames: Callable[[str, str], dict[str, str]]) -> list[tuple[str, str]]:
+    """Return the name before and after a commit of each file that it changes."""
+    changes = repo.diffs.of(commit.id)
+    deletes = any(new is None for _, new in changes.values())
+    moved = renames(repo.objects.parent_tree(commit), commit.tree) if deletes else {}
+    destinations = set(moved.values())
+    return [(path, moved.get(path, path)) for path in changes if path not in destinations]
 
 
 def _differ_in_lines(repo: Repository, old: Entry | None, new: Entry) -> bool:
