@@ -47,6 +47,9 @@ PULL_REQUEST_MERGED = NoteTemplate("upstream-merged-pull-request", "#{number} is
 PICKED_FROM_UPSTREAM = NoteTemplate("picked-from-upstream", "it was picked from {commit:short} ({subject})")
 PICKED_BY_UPSTREAM = NoteTemplate("picked-by-upstream", "upstream picked it as {commit:short} ({subject})")
 SAME_CHANGE_UPSTREAM = NoteTemplate("upstream-has-same-change", "the same change is in {commit:short} ({subject})")
+MERGED_SINCE = NoteTemplate(
+    "upstream-merged-since", "the fork has since merged {fork_point:short}, which has the same change"
+)
 IN_SEVERAL_COMMITS = NoteTemplate("upstream-in-several-commits", "{first}; {second}")
 
 # Notes from the comparison with upstream.

@@ -18,6 +18,7 @@ from ..series.subject_tags import Tag, TagReader
 from . import messages
 from .already_upstream import UpstreamHistory
 from .fixups import fold_fixups
+from .merged_since import drop_merged_since
 from .overrides import has_dropped_subject, match_overrides
 from .repeats import discarded_for_good, is_repeat
 from .revert_pairs import cancel_reverts
@@ -58,6 +59,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: Seq
     upstream_range = (onto.commit, f"^{oldest_base}")
     overrides, override_notes = match_overrides(settings.override, patches)
     patches = _choose_actions(repo, patches, overrides, upstream_range, reader, settings)
+    patches = list(drop_merged_since(repo, patches, merge_changes.adding_nothing, fork_point, onto.commit))
 
     range_notes = _range_notes(repo, ends, start, series)
     return Plan(

@@ -21,6 +21,8 @@ class MergeChanges(NamedTuple):
     commit: Commit | None
     # Notes that name the files whose changes cannot be carried.
     notes: list[Note]
+    # The patches that came out empty in the replay.
+    adding_nothing: set[str]
 
 
 def find_merge_changes(
@@ -29,8 +31,11 @@ def find_merge_changes(
     """Replay the live patches on the fork point, and return how the tree of `branch` differs from the result."""
     tree = repo.objects.commit(fork_point).tree
     conflicted: set[str] = set()
+    adding_nothing: set[str] = set()
     for commit in live:
         merge = repo.merges.pick(commit, tree)
+        if merge.tree == tree and not merge.conflicts:
+            adding_nothing.add(commit.id)
         conflicted |= merge.conflicts.keys()
         tree = repo.merges.take_side(merge, "theirs")
     tip = repo.objects.commit(branch)
@@ -47,7 +52,7 @@ def find_merge_changes(
             messages.EARLIER_MERGES_RESOLVED_BY_HAND(paths=resolved_by_hand, fork_point=fork_point, tip=branch)
         )
     edits = {path: change.new for path, change in differences.items() if path not in conflicted}
-    return MergeChanges(_synthetic_commit(repo, tree, edits, tip, tag_prefix) if edits else None, notes)
+    return MergeChanges(_synthetic_commit(repo, tree, edits, tip, tag_prefix) if edits else None, notes, adding_nothing)
 
 
 def _synthetic_commit(
