@@ -188,3 +188,15 @@ def test_an_empty_file_moves_with_its_folder(repo):
     base, fix = {"pkg/x.py": "x = 1\n"}, {"pkg/__init__.py": ""}
     moved = dict.fromkeys(base | fix) | {"new/x.py": "x = 1\n", "new/__init__.py": ""}
     assert judge(repo, base, [fix], [fix, moved]) == "present"
+
+
+def test_a_like_symlink_is_not_a_removed_one_under_another_name(repo):
+    repo.git("branch", "--force", "release-1", repo.commit("base", {"p/x": "p\n", "z/x": "z\n"}))
+    (repo.path / "p/link").symlink_to("../a.txt")
+    fix = repo.commit("link")
+    with repo.on("release-1"):
+        repo.git("cherry-pick", "-x", fix)
+        repo.git("mv", "p/link", "z/link")
+        repo.commit("tidy up")
+    (made,) = release.backport(repo.path, [fix], to=["release-1"])
+    assert (made.outcome, repo.show(made.branch, "p/link")) == ("clean", "../a.txt")

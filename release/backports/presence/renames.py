@@ -5,12 +5,14 @@ from posixpath import basename, dirname
 from ....core.git import Repository
 from .text import Text
 
+_SYMLINK = "120000"
+
 
 def is_same_file(repo: Repository, before: str, old_path: str, after: str, new_path: str) -> bool:
     """Return whether what git sees as a rename between two trees is one.
 
-    A file with no code, or with content that another has too, does its job by where it is. It can only move with its
-    folder.
+    A symlink, or a file with no code or with content that another has too, does its job by where it is. It can only
+    move with its folder.
     """
     objects = repo.objects
     folder = dirname(old_path)
@@ -19,9 +21,10 @@ def is_same_file(repo: Repository, before: str, old_path: str, after: str, new_p
         if any(old != old_path and (dirname(old), dirname(new)) == (folder, dirname(new_path)) for old, new in others):
             return True
     entry = objects.file(before, old_path)
-    if entry is None or not entry.is_file:
+    if entry is None:
         return True
-    content = objects.read(entry.id)
-    if b"\0" not in content and not Text.of(content).code:
+    if entry.mode == _SYMLINK:
+        return False
+    if entry.is_file and b"\0" not in (content := objects.read(entry.id)) and not Text.of(content).code:
         return False
     return [new for _, new in repo.diffs.between(objects.empty_tree, before).values()].count(entry) == 1
