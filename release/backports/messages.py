@@ -55,6 +55,14 @@ PRESENT_ADAPTED = NoteTemplate("adapted-copy", "{commits:short} made the same ed
 PRESENT_TOGETHER = NoteTemplate("present-as-reworked", "the branch has it as {commits:short} reworked it")
 PRESENT_BY_DIRECTIVE = NoteTemplate("present-by-directive", "the directives of {paths:list} are the same or newer")
 CANCELLED = NoteTemplate("pick-cancelled", "{commits:short} undoes it, and the branch has none of it")
+PICKED_AS_ONE = NoteTemplate(
+    "picked-as-one", "This is the net change of several commits. One by one, they would undo a change of the branch."
+)
+TAKES_BACK = NoteTemplate(
+    "picks-take-back",
+    "The commits from {first:short} to {last:short} try a change in {paths:all} and take it back, which also undoes "
+    "the branch's own change there. Their net change would keep it. Check that it should go.",
+)
 DELETED_LINES_MOVED = NoteTemplate(
     "pick-deleted-lines-moved",
     "Lines that this removes are elsewhere on the branch, in {paths:list}. If they are the same code, fix it by hand.",

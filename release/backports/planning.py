@@ -10,7 +10,8 @@ from ...rebase import Patch, Plan, Ref
 from ...rebase.internal import with_trailer
 from ..project import stale_branch_note
 from . import messages
-from .presence import Verdict, judge_picks
+from .net_change import judge_selection, taken_back_notes
+from .presence import Verdict
 from .selection import Selection
 
 _NOT_IN_BRANCH_NAMES = re.compile(r"[\s~^:?*\[\\]|@\{")
@@ -35,7 +36,7 @@ def branch_name(selection: Selection, target: str, pattern: str | None) -> str:
 
 def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
     """Plan to pick the commits onto a target, without those that it has already."""
-    verdicts = judge_picks(repo, selection, target.commit)
+    selection, verdicts = judge_selection(repo, selection, target.commit)
     patches: list[Patch] = []
     for pick in selection.picks:
         patch = Patch(repo.objects.write_commit(_copy(repo, pick, selection, target.name)), pick.subject)
@@ -46,11 +47,13 @@ def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
             patch = patch.dropped("empty", messages.CHANGES_NOTHING())
         else:
             patch = _judged(patch, verdicts[pick.id])
-        patches.append(patch)
+        patches.append(patch.noted(messages.PICKED_AS_ONE()) if pick.id in selection.as_one else patch)
     # The copies are on no branch. This commit has them all as parents, so that one ref keeps them from `git gc`.
     all_copies = repo.objects.scaffold(repo.objects.empty_tree, *dict.fromkeys(patch.commit for patch in patches))
     merge_bases = repo.history.merge_bases(target.commit, selection.picks[-1].id) or [target.commit]
     stale = stale_branch_note(repo, target)
+    has_picks = any(patch.action != "drop" for patch in patches)
+    taken_back = taken_back_notes(repo, selection.picks, target.commit) if has_picks else ()
     return Plan(
         branch=Ref(listing([short(pick.id) for pick in selection.picks]), all_copies),
         onto=target,
@@ -58,7 +61,7 @@ def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
         upstream_range=(target.commit, *(f"^{commit}" for commit in merge_bases)),
         patches=tuple(patches),
         origins=tuple(pick.id for pick in selection.picks),
-        typed_notes=(stale,) if stale else (),
+        typed_notes=(*filter(None, [stale]), *taken_back),
     )
 
 

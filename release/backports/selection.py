@@ -17,6 +17,15 @@ from .range_merges import picks_within_range
 _MAX_LISTED = 20
 
 
+class Whole(NamedTuple):
+    """A pull request or a merge that is selected as its several commits."""
+
+    # The ids of those commits.
+    commits: tuple[str, ...]
+    # All of its change, as one commit with the id of the merge, or else of its last commit.
+    net: Commit
+
+
 class Selection(NamedTuple):
     """The commits that the user selected, and what they amount to."""
 
@@ -30,6 +39,9 @@ class Selection(NamedTuple):
     trimmed: frozenset[str] = frozenset()
     # The number of each pick's pull request, by the pick's id, where that is known.
     pull_of: Mapping[str, int] = {}
+    wholes: tuple[Whole, ...] = ()
+    # The ids of the picks that stand for all the commits of one of the `wholes`.
+    as_one: frozenset[str] = frozenset()
 
 
 def select(
@@ -50,14 +62,16 @@ def _joined(parts: Sequence[Selection]) -> Selection:
     """Join selections, keeping a commit that several have at its first place."""
     picks = list({pick.id: pick for part in parts for pick in part.picks}.values())
     pull_of = {commit: number for part in parts for commit, number in part.pull_of.items()}
-    return Selection(picks, tuple(number for part in parts for number in part.pulls), pull_of=pull_of)
+    wholes = tuple(whole for part in parts for whole in part.wholes)
+    return Selection(picks, tuple(number for part in parts for number in part.pulls), pull_of=pull_of, wholes=wholes)
 
 
-def _whole(picks: list[Commit], number: int | None, title: str) -> Selection:
-    """Select all the commits of one change, which is the pull request `number` if that is known."""
+def _whole(picks: list[Commit], number: int | None, title: str, net: Commit) -> Selection:
+    """Select all the commits of the change `net`, which is the pull request `number` if that is known."""
+    wholes = (Whole(tuple(pick.id for pick in picks), net),) if len(picks) > 1 else ()
     if not number:
-        return Selection(picks, (), title)
-    return Selection(picks, (number,), title, pull_of={pick.id: number for pick in picks})
+        return Selection(picks, (), title, wholes=wholes)
+    return Selection(picks, (number,), title, pull_of={pick.id: number for pick in picks}, wholes=wholes)
 
 
 def _named(repo: Repository, github: GitHub | None, name: str) -> Selection:
@@ -86,10 +100,10 @@ def _commit(repo: Repository, commit: Commit) -> Selection:
     number = own_pull_request(commit.subject)
     title = commit.subject
     if len(commit.parents) < 2:
-        return _whole([commit], number, title)
+        return _whole([commit], number, title, commit)
     if PULL_MERGE.match(title):
         title = merged_title(commit.text) or title
-    return _whole(_merged(repo, commit), number, title)
+    return _whole(_merged(repo, commit), number, title, replace(commit, parents=commit.parents[:1]))
 
 
 def _merged(repo: Repository, merge: Commit) -> list[Commit]:
@@ -126,7 +140,8 @@ def pull_request(repo: Repository, github: GitHub | None, number: int) -> Select
         if number not in (other.number for other in github.merged_by(picks[0].parents[0])):
             break
         picks.insert(0, repo.objects.commit(picks[0].parents[0]))
-    return _whole(picks, number, pull.title)
+    parents = last.parents[:1] if len(last.parents) > 1 else picks[0].parents
+    return _whole(picks, number, pull.title, replace(last, parents=parents))
 
 
 def _merge_in_log(repo: Repository, number: int) -> Commit:

@@ -9,7 +9,8 @@ from ...core.github.errors import GitHubError
 from ...core.github.pull_requests import PICKED_FROM, pull_requests
 from ...rebase import Ref
 from ..backports.messages import PULL_AMBIGUOUS
-from ..backports.presence import Verdict, judge_picks
+from ..backports.net_change import judge_selection
+from ..backports.presence import Verdict
 from ..backports.selection import pull_request, select
 from . import messages
 from .model import ItemStatus
@@ -30,7 +31,8 @@ def change_status(repo: Repository, github: GitHub | None, change: int | str, br
         return ItemStatus("unknown", messages.NOT_FOUND(cause=error.cause, hint=error.hint))
     if isinstance(change, int) and github is None and (own := _own_copy(repo, source.picks, branch)):
         return ItemStatus("unknown", messages.COPY_WITHOUT_ORIGINAL(copy=own))
-    return _status_of(list(judge_picks(repo, source, branch.commit).values()))
+    _, verdicts = judge_selection(repo, source, branch.commit)
+    return _status_of(list(verdicts.values()))
 
 
 def _own_copy(repo: Repository, picks: Sequence[Commit], branch: Ref) -> str | None:

@@ -1,0 +1,58 @@
+"""Commits that try a change and take it back do not remove the target's own change."""
+
+import pytest
+
+from kfork import release
+
+
+@pytest.fixture
+def merge(repo):
+    """A merged pull request whose second commit takes its first back."""
+    with repo.on("topic", "main"):
+        repo.commit("Try one way", {"a.txt": repo.edited("a.txt", {3: "hotfix"}), "notes": "x\n"})
+        repo.edit("Address review", "a.txt", {3: "a.txt line 3", 20: "fix"})
+    return repo.merge("topic", "Merge pull request #7 from someone/topic")
+
+
+def hotfix(repo, line="hotfix"):
+    with repo.on("release-1"):
+        repo.edit("Hotfix", "a.txt", {3: line})
+
+
+@pytest.mark.parametrize("name", ["#7", "main", "v1.0.0..main"])
+@pytest.mark.parametrize("line", ["hotfix", "another hotfix"])
+def test_a_pull_request_gives_what_gits_pick_of_its_merge_does(repo, merge, name, line):
+    hotfix(repo, line)
+    (made,) = release.backport(repo.path, [name], to=["release-1"])
+    with repo.on("by-git", "release-1"):
+        repo.git("cherry-pick", "--mainline=1", merge)
+    assert (made.outcome, repo.git("diff", "by-git", made.branch)) == ("clean", "")
+
+
+def test_the_net_change_has_only_the_paths_that_were_asked_for(repo, merge):
+    hotfix(repo)
+    (made,) = release.backport(repo.path, ["#7"], to=["release-1"], paths=["a.txt"])
+    assert repo.git("diff", "--numstat", "release-1", made.branch) == "1\t1\ta.txt"
+    assert "Picked-paths: a.txt" in repo.message(made.branch)
+
+
+def test_another_target_gets_the_commits_themselves(repo, merge):
+    hotfix(repo)
+    made = release.backport(repo.path, ["#7"], to=["release-1", "release-2"])
+    assert [len(one.picks) for one in made] == [1, 2]
+
+
+def test_gits_pick_of_the_merge_has_landed(repo, merge):
+    hotfix(repo)
+    repo.configure(f'[[release.backport]]\ncommit = "{merge}"\n')
+    assert release.status(repo.path, branch="release-1").items[0].state == "missing"
+    with repo.on("release-1"):
+        repo.git("cherry-pick", "--mainline=1", merge)
+    assert release.status(repo.path, branch="release-1").items[0].state == "done"
+    assert release.backport(repo.path, ["#7"], to=["release-1"])[0].outcome == "present"
+
+
+def test_a_range_that_undoes_more_than_its_net_change_says_so(repo, merge):
+    hotfix(repo)
+    made = release.backport(repo.path, ["v1.0.0..topic"], to=["release-1", "release-2"])
+    assert [[note.code for note in one.report.plan.typed_notes] for one in made] == [["picks-take-back"], []]
