@@ -7,14 +7,15 @@ import os
 
 import pytest
 
+from kfork import rebase
 from support.histories import History, write_proxy
 
 # Read on import, since the tests run in a sealed environment.
 SEEDS = range(int(os.environ.get("KFORK_TEST_SEEDS", "40")))
 
 
-def check(history, record_property):
-    result = history.repo.apply(old_base="v1.0.0", branch="fork")
+def check(history, record_property, result=None):
+    result = result or history.repo.apply(old_base="v1.0.0", branch="fork")
     record_property("status", result.status)
     if result.status == "conflict":
         return
@@ -33,6 +34,14 @@ def check(history, record_property):
 @pytest.mark.parametrize("seed", [seed for seed in SEEDS if seed % 5])
 def test_a_random_fork(tmp_path, record_property, seed):
     check(History(tmp_path / "repo", seed), record_property)
+
+
+@pytest.mark.parametrize("seed", SEEDS[1::3])
+def test_a_random_fork_as_patch_files(tmp_path, record_property, seed):
+    history, folder = History(tmp_path / "repo", seed), tmp_path / "patches"
+    exported = rebase.export_patches(history.repo.path, folder, old_base="v1.0.0", branch="fork")
+    assert "export-left-to-a-drop" not in [note.code for note in exported.notes]
+    check(history, record_property, rebase.apply_patches(history.repo.path, folder, onto="v1.1.0", to="new"))
 
 
 @pytest.fixture(scope="module")

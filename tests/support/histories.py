@@ -231,6 +231,7 @@ class History:
             self._pull_requests: 2,
             self._fixup: 1,
             self._drop: 1,
+            self._drop_beside_a_carry: 2,
             self._move: 1,
             self._vendor: 4 if HAND_EDIT in self.base else 0,
         }
@@ -285,12 +286,40 @@ class History:
         if target.message.startswith("UPSTREAM: <carry>: feature"):
             self.fork.commit(f"fixup! {target.message}", self._edits("fork"))
 
-    def _drop(self):
+    def _unused_slots(self):
         changed = {slot for branch in (self.fork, self.upstream) for c in branch.commits for slot in c.changes}
-        unused = [slot for slot in self._slots["fork"] if slot not in changed]
-        values = self._new_file("temporary") | {slot: self._lines() for slot in unused[:1]}
+        return [slot for slot in self._slots["fork"] if slot not in changed]
+
+    def _drop(self):
+        values = self._new_file("temporary") | {slot: self._lines() for slot in self._unused_slots()[:1]}
         self._dropped |= values.keys()
         self.fork.commit("UPSTREAM: <drop>: temporary", values)
+
+    def _drop_beside_a_carry(self):
+        """Merge a drop and a parallel carry that share a change. Their file may move at any time."""
+        rng = self.rng
+        # The slots of the file that the fork may move come first.
+        unused = sorted(self._unused_slots(), key=lambda slot: slot[1] != FILES[2])[:3]
+        if len(unused) < 3 or len(self._dropped) > 4:
+            return
+        shared, temporary, own = ({slot: self._lines()} for slot in rng.sample(unused, 3))
+        self._dropped |= temporary.keys()
+        moved = {("path", FILES[2]): f"fork/{FILES[2]}-{self._marks}.txt"}
+        when = rng.choice(["never", "never", "on a side", "in the merge", "later"])
+        patches = [
+            ("UPSTREAM: <drop>: hacks", shared | temporary),
+            (f"UPSTREAM: <carry>: needed {self._number}", shared | rng.choice([{}, own])),
+        ]
+        rng.shuffle(patches)
+        sides = [self.fork, self.fork.fork()]
+        mover = rng.choice(sides)
+        for side, patch in zip(sides, patches, strict=True):
+            if when == "on a side" and side is mover:
+                side.commit("UPSTREAM: <carry>: move a file", moved)
+            side.commit(*patch)
+        self.fork.merge(sides[1], "Merge a branch", moved if when == "in the merge" else None)
+        if when == "later":
+            self.fork.commit("UPSTREAM: <carry>: move a file", moved)
 
     def _move(self):
         """Move the one file that upstream never moves, in one commit or as a copy and then a deletion."""
