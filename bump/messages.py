@@ -145,6 +145,11 @@ FORK_GIVEN_TWICE = ErrorTemplate(
 WORKTREE_FOR_SEVERAL = ErrorTemplate(
     "bump-worktree-for-several", "--worktree is for one repository", "Leave it out, or add --branch HEAD for this one."
 )
+FORK_UNUSED = ErrorTemplate(
+    "bump-fork-unused",
+    "--fork: none of the repositories requires k8s.io/kubernetes or replaces its modules",
+    "Leave it out, or bump the one that is to take the fork by itself, with --branch HEAD.",
+)
 PIN_ABANDONED = ErrorTemplate(
     "bump-pin-abandoned",
     "{branch} of {name} pins {other} at {commit:short}, which is no longer on that one's {branch}",

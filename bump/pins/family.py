@@ -128,7 +128,7 @@ def foreign_replacements(file: GoMod, target: Target) -> Iterator[Replacement]:
             yield each
 
 
-def _wants_fork(file: GoMod) -> bool:
+def wants_fork(file: GoMod) -> bool:
     """Return whether a file is one to get a fork's replacements: it uses Kubernetes itself, or pins its modules."""
     family = members(file)
     pins = any(
@@ -140,14 +140,14 @@ def _wants_fork(file: GoMod) -> bool:
 
 def fork_taker(files: Mapping[str, GoMod]) -> str | None:
     """Return the file that gets a fork's replacements if none has any of that kind: the first that uses Kubernetes."""
-    if any(map(_wants_fork, files.values())):
+    if any(map(wants_fork, files.values())):
         return None
     return next((path for path, file in files.items() if members(file)), None)
 
 
 def new_sources(file: GoMod, target: Target, *, takes_fork: bool) -> Iterator[Module]:
     """Yield where each module of Kubernetes that a file requires will come from, unless that stays as it is."""
-    forked = target if takes_fork or _wants_fork(file) else replace(target, fork=None)
+    forked = target if takes_fork or wants_fork(file) else replace(target, fork=None)
     kept = {each.old.path for each in replacements(file) if each.new.path != each.old.path and not _fork_behind(each)}
     for module in (file.requires.keys() - kept) & set(members(file, target)):
         if not _is_gone(module, target):
@@ -193,7 +193,7 @@ def edits(file: GoMod, target: Target, *, takes_fork: bool) -> list[str]:
                 flags.append(f"-replace={each.selector}={revision(_replacement(module, target))}")
 
     uses_root = (ROOT in file.requires or ROOT in pinned) and ROOT not in local
-    if (uses_root and pinned) or (target.fork and (takes_fork or _wants_fork(file))):
+    if (uses_root and pinned) or (target.fork and (takes_fork or wants_fork(file))):
         whole = {*(target.staging or ()), *([ROOT] if target.fork else [])}
         flags += (f"-replace={name}={revision(_replacement(name, target))}" for name in sorted(whole - pinned - kept))
     elif uses_root:

@@ -63,6 +63,8 @@ class JointBump:
         for module, _ in (split_revision(text, "--require") for text in request.require):
             if not any(module in member.uses for member in self._members):
                 raise messages.NOT_USED(module=module)
+        if request.fork and not any(member.wants_fork or member.is_fork for member in self._members):
+            raise messages.FORK_UNUSED()
         earlier = self._load()
         is_repeat = earlier is not None and earlier.request == request
         for member in self._members:
@@ -135,7 +137,7 @@ class JointBump:
     def _own_request(self, member: Member, request: Request) -> Request:
         """Return the part of the request that concerns one repository, before any of the others is pinned."""
         require = tuple(text for text in request.require if text.partition("@")[0] in member.uses)
-        return replace(request, require=require, fork=request.fork if member.fork else None)
+        return replace(request, require=require, fork=request.fork if member.wants_fork else None)
 
     def _has_fork_before(self, member: Member) -> bool:
         return member.fork is not None and any(other.is_fork for other in self._earlier(member))

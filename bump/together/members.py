@@ -51,6 +51,11 @@ class Member:
         """The root module of the fork from which it takes Kubernetes, if it does."""
         return next(filter(None, map(family.fork_of, self.files.values())), None)
 
+    @property
+    def wants_fork(self) -> bool:
+        """Whether it is one to be given a fork, rather than a library that keeps to upstream's modules."""
+        return any(map(family.wants_fork, self.files.values()))
+
     @cached_property
     def uses(self) -> set[str]:
         """The modules that it pins by version, in a go.mod or in a declared pin."""

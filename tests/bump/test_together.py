@@ -128,6 +128,8 @@ def test_one_repository_s_fault_is_found_before_any_is_changed(world):
     before = lib.observable()
     with pytest.raises(KforkError, match="already exists"):
         apply(top(world, "app", "lib.git"))
+    with pytest.raises(KforkError, match="none of the repositories"):
+        apply(world.home, fork=f"{FORK}@{FORK_OLD}")
     assert lib.observable() == before
 
 
