@@ -151,6 +151,9 @@ POOR_BASE = NoteTemplate(
 CHANGE_MISSED = NoteTemplate(
     "copy-change-missed", "It lacks a change that {module} made after {previous}, in {version}: {change}."
 )
+CHANGES_MISSED = NoteTemplate(
+    "copy-changes-missed", "It lacks what {module} changed between {previous} and {version}: {change}."
+)
 CHANGE_DIFFERS = NoteTemplate(
     "copy-change-differs",
     "It lacks part of a change that {module} made after {previous}, in {version}, and has its own code there:"

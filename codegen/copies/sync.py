@@ -15,12 +15,13 @@ from ...core.findings import Checked, Finding, Severity
 from ...core.notes import Note
 from . import messages
 from .comparing.doubts import BaseJudge
+from .comparing.moves import former_source
 from .lock import UpstreamFile, read_lock, write_lock
 from .merging import plan_sync
 from .needed import needed_files
-from .origins import Origin, Origins
+from .origins import FolderOrigin, Origin, Origins
 from .packages import Packages
-from .upstream import UpstreamCopy, adapt, is_destination_of, read_originals, read_upstream
+from .upstream import UpstreamCopy, adapt, is_destination_of, read_former, read_originals, read_upstream
 
 
 class CopySync:
@@ -136,6 +137,20 @@ class CopySync:
             if len(old_names) == 1:
                 self._lock[name] = self._lock.pop(old_names[0])
 
+    def _read_bases(
+        self, copy: Copy, upstream: UpstreamCopy, origins: Origins, revision: str
+    ) -> dict[str, UpstreamFile]:
+        """Return a copy's files at `revision`, also those that its module has moved since."""
+        required, earlier = origins.open(copy), origins.open(copy, revision)
+        packages = Packages(self._root)
+        bases = read_upstream(copy, earlier, packages).files
+        if isinstance(required, FolderOrigin) and isinstance(earlier, FolderOrigin):
+            for name in filter(self._exists, upstream.files.keys() - bases.keys()):
+                former = former_source(upstream.files[name].source, required, earlier)
+                if former and (base := read_former(copy, name, former, earlier, packages)):
+                    bases[name] = base
+        return bases
+
     def _set_bases(self, upstreams: dict[Copy, UpstreamCopy], origins: Origins, revision: str) -> None:
         """Record upstream's text at `revision` as the base of the files that `--base` applies to."""
         # A base is replaced only if the user named a path.
@@ -145,7 +160,7 @@ class CopySync:
             raise messages.BASE_NOT_NEEDED()
         judge = BaseJudge(self._root, revision)
         for copy in copies:
-            bases = read_upstream(copy, origins.open(copy, revision), Packages(self._root)).files
+            bases = self._read_bases(copy, upstreams[copy], origins, revision)
             # A copy that has not been made yet did not come from any revision.
             if any(map(self._exists, bases)):
                 chosen = {name: base for name, base in bases.items() if name not in kept and self._is_selected(name)}

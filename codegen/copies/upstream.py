@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from ...core.config import Copy
 from ...core.globs import matches_glob
 from .extract_function import extract_function
@@ -44,6 +46,13 @@ def source_of(copy: Copy, destination: str) -> str:
 def read_upstream(copy: Copy, origin: Origin, packages: Packages) -> UpstreamCopy:
     """Read what a copy takes from its origin, and apply its transforms."""
     return adapt(copy, read_originals(copy, origin, packages.root), origin, packages)
+
+
+def read_former(copy: Copy, name: str, former: str, origin: Origin, packages: Packages) -> UpstreamFile | None:
+    """Read a copy's file `name` from an earlier origin, where its source had the path `former`."""
+    single = replace(copy, source=former, to=name, existing=False, exclude=())
+    file = read_upstream(single, origin, packages).files.get(name)
+    return file and UpstreamFile.of(file.revision, source_of(copy, name), file.data)
 
 
 def read_originals(copy: Copy, origin: Origin, root: Path) -> UpstreamCopy:

@@ -10,6 +10,7 @@ from ..transforms import apply_transform
 from ..upstream import take_part
 from .fit import Fit, significant_keys
 from .history import History, Release
+from .moves import former_source
 from .outline import Outline, read_outline
 
 # The search ends after this many changes of the file that each fit worse than the best, or this many releases.
@@ -22,6 +23,8 @@ class Trial(NamedTuple):
 
     release: Release
     fit: Fit
+    # The path of upstream's file in that release.
+    source: str
 
 
 class Lineage(NamedTuple):
@@ -49,15 +52,13 @@ class Lineage(NamedTuple):
         return latest
 
 
-def comparable_outline(data: bytes | None, source: str, copy: Copy | None) -> Outline | None:
-    """Return the outline of what a copy takes of an upstream file, after the transforms that an outline shows."""
+def transformed_outline(data: bytes, source: str, copy: Copy | None) -> Outline:
+    """Return the outline of upstream's text, after those of a copy's transforms that change its lines."""
     is_go = source.endswith(".go")
-    if data is not None and copy:
-        data = take_part(data, copy).data
-        for transform in copy.transforms:
-            if data is not None and (transform.rename or transform.replace):
-                data = apply_transform(data, transform, is_go=is_go).source
-    return None if data is None else read_outline(data, is_go=is_go)
+    for transform in copy.transforms if copy else ():
+        if transform.rename or transform.replace:
+            data = apply_transform(data, transform, is_go=is_go).source
+    return read_outline(data, is_go=is_go)
 
 
 def trace(local: bytes, source: str, copy: Copy | None, history: History) -> Lineage | None:
@@ -66,15 +67,18 @@ def trace(local: bytes, source: str, copy: Copy | None, history: History) -> Lin
     `copy` is the file's declaration, if it has one.
     """
     own = read_outline(local, is_go=source.endswith(".go"))
-    fits: dict[bytes | None, Fit | None] = {}
+    fits: dict[bytes, Fit | None] = {}
 
     def attempt(release: Release | None) -> Trial | None:
-        data = release.read(source) if release else None
+        path = release and former_source(source, history.required.origin, release.origin)
+        if not (release and path):
+            return None
+        data = release.origin.read(path)
         if data not in fits:
-            outline = comparable_outline(data, source, copy)
-            fits[data] = None if outline is None else Fit(own, outline)
+            part = take_part(data, copy).data if copy else data
+            fits[data] = None if part is None else Fit(own, transformed_outline(part, source, copy))
         fit = fits[data]
-        return Trial(release, fit) if release and fit else None
+        return Trial(release, fit, path) if fit else None
 
     first = attempt(history.required)
     if first is None:
@@ -115,4 +119,4 @@ def _differing_patches(versions: list[mod.Module], attempt: Callable[[mod.Module
 
 
 def _is_exact(trial: Trial) -> bool:
-    return trial.fit.rank == (0, False)
+    return trial.fit.rank == (0, False, 0)

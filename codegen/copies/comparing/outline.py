@@ -1,22 +1,35 @@
 """Reading a file as declarations and lines, without what changes when code merely moves to another package.
 
-That is the licence, the package clause, the imports, the `pkg.` before a name, and white space.
+That is the licence, the package clause, the imports, the `pkg.` before a name, and white space outside strings. Where
+each name comes from is kept apart, so that a change of package can still be seen.
 """
 
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
+from typing import NamedTuple
 
 from tree_sitter import Node
 
 from ....core.files import Edit, apply_edits
 from ....core.go import syntax
-from ..go_tree import descendants, local_names, qualifier_of
+from ..go_tree import alias_of, descendants, local_names, qualifier_of
 from ..parts import spans
 
 # A shorter line, such as `return nil`, says nothing about where a file came from.
 _SIGNIFICANT_BYTES = 12
+# A file may declare these any number of times, so they identify nothing.
+_REPEATABLE = frozenset(("_", "init"))
+# Within a string, white space and commas are not layout. They are compared as bytes that nothing strips.
+_LITERAL = bytes.maketrans(b" \t,", b"\x01\x02\x03")
+
+
+class Use(NamedTuple):
+    """A name that code takes from an import."""
+
+    path: str
+    name: str
 
 
 @dataclass(frozen=True)
@@ -29,15 +42,29 @@ class Line:
     # What is compared: with its comment, and without.
     key: bytes
     code: bytes
+    uses: frozenset[Use] = frozenset()
 
 
 @dataclass(frozen=True, eq=False)
 class Declaration:
-    """A top-level declaration with its comments. A file that is not Go is one declaration without a name."""
+    """A top-level declaration with its comments. A file that is not Go is one declaration without a name.
+
+    An import for its side effects is one too, with no names.
+    """
 
     names: tuple[str, ...]
     lines: list[Line]
     node: Node | None
+
+    @cached_property
+    def identity(self) -> frozenset[str]:
+        """Those of its names that no other declaration can have."""
+        return frozenset(self.names) - _REPEATABLE
+
+    @cached_property
+    def uses(self) -> Counter[Use]:
+        """On how many lines it takes each name from an import."""
+        return Counter(use for line in self.lines for use in line.uses)
 
     @cached_property
     def keys(self) -> Counter[bytes]:
@@ -68,19 +95,25 @@ def is_significant(key: bytes) -> bool:
 def read_outline(source: bytes, *, is_go: bool = True) -> Outline:
     """Return the declarations of a file."""
     if not is_go:
-        return (Declaration(("",), [line for line in _lines(source, source, source) if line.key], None),)
+        return (Declaration(("",), [line for line in _lines(source, source, source, {}) if line.key], None),)
     root = syntax.parse(source)
-    imported = {name for _, path, spec in syntax.imports(root) for name in local_names(spec, path)}
+    imported = {name: path for _, path, spec in syntax.imports(root) for name in local_names(spec, path)}
     qualifiers: list[Edit] = []
     comments: list[Edit] = []
+    strings: list[Edit] = []
+    uses: dict[int, set[Use]] = {}
     for node in descendants(root):
         if node.type == "comment":
             comments.append(_blank(source, node.start_byte, node.end_byte))
+        elif node.type in syntax.STRINGS or node.type == "rune_literal":
+            strings.append(Edit(node.start_byte, node.end_byte, (node.text or b"").translate(_LITERAL)))
         elif (qualifier := qualifier_of(node)) and not qualifier.child_count and syntax.text(qualifier) in imported:
             qualifiers.append(_blank(source, node.start_byte, node.children[1].end_byte))
-    unqualified = apply_edits(source, qualifiers)
-    lines = _lines(source, unqualified, apply_edits(unqualified, comments))
-    outline: list[Declaration] = []
+            use = Use(imported[syntax.text(qualifier)], syntax.text(node.named_children[-1]))
+            uses.setdefault(node.end_point.row + 1, set()).add(use)
+    unqualified = apply_edits(source, [*qualifiers, *strings])
+    lines = _lines(source, unqualified, apply_edits(unqualified, comments), uses)
+    outline = [_blank_import(spec, path) for _, path, spec in syntax.imports(root) if alias_of(spec) == "_"]
     row, offset = 0, 0
     for span in spans(root):
         # A span starts at the end of the line before it.
@@ -90,14 +123,22 @@ def read_outline(source: bytes, *, is_go: bool = True) -> Outline:
     return tuple(outline)
 
 
+def _blank_import(spec: Node, path: str) -> Declaration:
+    text = f'import _ "{path}"'.encode()
+    return Declaration((), [Line(spec.start_point.row + 1, text, _key(text), _key(text))], spec)
+
+
 def _blank(source: bytes, start: int, end: int) -> Edit:
     """Return the edit that makes a range white space, and keeps every offset and line number."""
     return Edit(start, end, b"\n".join(b" " * len(line) for line in source[start:end].split(b"\n")))
 
 
-def _lines(source: bytes, with_comments: bytes, code: bytes) -> list[Line]:
+def _lines(source: bytes, with_comments: bytes, code: bytes, uses: dict[int, set[Use]]) -> list[Line]:
     rows = zip(source.split(b"\n"), with_comments.split(b"\n"), code.split(b"\n"), strict=True)
-    return [Line(number, text.strip(), _key(full), _key(bare)) for number, (text, full, bare) in enumerate(rows, 1)]
+    return [
+        Line(number, text.strip(), _key(full), _key(bare), frozenset(uses.get(number, ())))
+        for number, (text, full, bare) in enumerate(rows, 1)
+    ]
 
 
 def _key(line: bytes) -> bytes:

@@ -14,7 +14,7 @@ from ..comparing.outline import read_outline
 from ..lock import UpstreamFile
 from ..merging import merge
 from ..packages import Packages
-from ..upstream import read_upstream
+from ..upstream import read_former, read_upstream
 from .inferring import with_part, with_transforms
 from .survey import CopiedFile
 
@@ -54,8 +54,9 @@ def adopt_new(file: CopiedFile, all_new: Sequence[CopiedFile], packages: Package
     whole = Copy(file.source, file.name, file.history.requirement.module)
 
     def declare(trial: Trial) -> Copy:
-        part = with_part(whole, trial.fit, may_omit=may_omit)
-        return with_transforms(part, file.content, trial.fit, (trial.release, file.history.required), packages)
+        # What the copy leaves out of a file that was split since may not be in its source any more.
+        part = with_part(whole, trial.fit, may_omit=may_omit and trial.source == file.source)
+        return with_transforms(part, file.content, trial, file.lineage, packages)
 
     return _choose_base(file, declare, packages)
 
@@ -69,7 +70,8 @@ def _choose_base(file: CopiedFile, declare: Callable[[Trial], Copy], packages: P
 
     def adopt(trial: Trial) -> Adoption:
         copy = declare(trial)
-        base = read_upstream(copy, trial.release.origin, packages).files[file.name]
+        base = read_former(copy, file.name, trial.source, trial.release.origin, packages)
+        assert base is not None
         return Adoption(file, copy, base, trial.fit, trial.release)
 
     def conflicts(adoption: Adoption) -> int:

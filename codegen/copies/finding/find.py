@@ -73,7 +73,8 @@ def find(
 def _findings(adoption: Adoption, path: str, packages: Packages) -> Iterator[Finding]:
     file = adoption.file
     yield from doubts(path, adoption.base_name, adoption.fit, file.lineage.closest)
-    yield from missed_changes(file.lineage, path, file.history.requirement.module, packages.own(file.name))
+    module = file.history.requirement.module
+    yield from missed_changes(file.lineage, file.declaration, path, module, packages.own(file.name))
 
 
 def _result(adoption: Adoption, path: str) -> FoundCopy:

@@ -9,9 +9,9 @@ from tree_sitter import Node
 
 from ....core.config import Copy, Transform
 from ....core.go import syntax
+from ..comparing.base import Lineage, Trial
 from ..comparing.fit import Fit
-from ..comparing.history import Release
-from ..comparing.outline import Declaration
+from ..comparing.outline import Declaration, Outline
 from ..go_tree import descendants, local_names, package_clause, package_level_uses, package_name, selected_names
 from ..packages import Packages, declared_in
 from ..transforms import apply_transform
@@ -43,25 +43,29 @@ def _shortest_names(chosen: Sequence[Declaration], others: Sequence[Declaration]
     return tuple(dict.fromkeys(f"{a}.*" if dot and a in whole_types else a + dot + b for a, dot, b in parts))
 
 
-def with_transforms(copy: Copy, local: bytes, fit: Fit, releases: tuple[Release, Release], packages: Packages) -> Copy:
+def with_transforms(copy: Copy, local: bytes, base: Trial, lineage: Lineage, packages: Packages) -> Copy:
     """Add the transforms that bring upstream's text closer to the file `local`.
 
-    `releases` are the base, which `fit` is about, and the required version. A transform must find something in both, or
-    the next sync would refuse it.
+    A transform must find something in both the base and the required version, or the next sync would refuse it. And it
+    must not undo a change of upstream's, or no sync would ever bring that in.
     """
-    texts = [take_part(release.origin.read(copy.source), copy).data or b"" for release in releases]
-    left = [packages.left_upstream(release.origin, copy.source, copy.to) for release in releases]
+    ends = (base, lineage.trials[0])
+    texts = [take_part(each.release.origin.read(each.source), copy).data or b"" for each in ends]
+    left = [packages.left_upstream(each.release.origin, each.source, copy.to) for each in ends]
     own, theirs = syntax.parse(local), syntax.parse(texts[0])
-    undeclared = packages.upstream(releases[0].origin, copy.source).keys() - declared_in(texts[0])
-    upstream_package = posixpath.join(copy.module or "", posixpath.dirname(copy.source)).rstrip("/")
+    undeclared = packages.upstream(base.release.origin, base.source).keys() - declared_in(texts[0])
+    upstream_package = posixpath.join(copy.module or "", posixpath.dirname(base.source)).rstrip("/")
     proposals = [
-        *_package(own, theirs),
         *_imports(own, theirs),
-        *_renames(own, fit),
+        *_renames(own, base.fit),
         *_qualifiers(own, theirs, undeclared, left[0], upstream_package),
     ]
-    kept: list[Transform] = []
+    # The copy stays in its package, also if upstream's has been renamed since the base.
+    kept = [each for text in texts for each in _package(own, syntax.parse(text))][:1]
+    versions = [each.fit.upstream for each in (*lineage.trials, lineage.closest)]
     for proposal in proposals:
+        if any(_restores(proposal, version, base.fit.upstream) for version in versions):
+            continue
         results = [
             apply_transform(text, proposal, is_go=True, left_upstream=names)
             for text, names in zip(texts, left, strict=True)
@@ -71,6 +75,18 @@ def with_transforms(copy: Copy, local: bytes, fit: Fit, releases: tuple[Release,
             kept.append(proposal)
             texts = [result.source for result in results]
     return replace(copy, transforms=tuple(kept))
+
+
+def _restores(transform: Transform, version: Outline, base: Outline) -> bool:
+    """Return whether a transform would give upstream's `base` a name or an import that it has in another version."""
+    if transform.rename:
+        then, now = ({name.rpartition(".")[2] for each in file for name in each.names} for file in (version, base))
+        return transform.to in then - now and transform.rename not in then
+    before, after = ({use for each in file for use in each.uses} for file in (version, base))
+    dropped = {use.name for use in before - after if use.path == transform.to}
+    if transform.import_path:
+        return any(use.path == transform.import_path and use.name in dropped for use in after - before)
+    return bool(dropped) and dropped >= set(transform.qualify)
 
 
 def _difference(first: bytes, second: bytes) -> int:
@@ -83,7 +99,8 @@ def _difference(first: bytes, second: bytes) -> int:
 
 def _package(own: Node, theirs: Node) -> Iterator[Transform]:
     name, old = ("".join(map(syntax.text, syntax.parts(package_clause(root)))) for root in (own, theirs))
-    if name and name != old:
+    # No transform can take the `_test` from an external test package.
+    if name and old not in (name, f"{name}_test"):
         yield Transform(package=name.removesuffix("_test") if old.endswith("_test") else name)
 
 

@@ -123,7 +123,7 @@ class Survey:
         lineage = trace(content, match.source, None, match.history)
         if lineage is None or not match.overlap(lineage.closest.fit.upstream).is_copy:
             return None
-        if predates(content, lineage.closest.release.origin.read(match.source)):
+        if predates(content, lineage.closest.release.origin.read(lineage.closest.source)):
             note = messages.PREDATES(source=match.source, module=match.history.requirement.module)
             self._report("copy-predates-source", "note", name, note)
             return None
