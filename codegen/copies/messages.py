@@ -57,6 +57,9 @@ NEEDS_BASE = NoteTemplate(
     "copy-needs-base",
     "With no base, edits can't be told from drift. Run `sync --base` with the revision that it came from.",
 )
+NEEDS_BASE_OR_EXCLUDE = NoteTemplate(
+    "copy-needs-base-or-exclude", "{state} If it is not a copy, add it to the glob's `exclude` in kfork.toml."
+)
 EDITED = NoteTemplate("copy-edited", "It is up to date, with local edits ({size}).")
 UPSTREAM_CHANGED = NoteTemplate("copy-upstream-changed", "Upstream changed it since {revision} ({size}). {edits}")
 DECLARATION_CHANGED = NoteTemplate("copy-declaration-changed", "Its source or transforms changed ({size}). {edits}")

@@ -7,6 +7,7 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
 
 from ...core.config import Copy, Settings, project_root, project_settings
@@ -16,6 +17,7 @@ from ...core.notes import Note
 from . import messages
 from .comparing.doubts import BaseJudge
 from .comparing.moves import former_source
+from .comparing.namesakes import namesakes
 from .lock import UpstreamFile, read_lock, write_lock
 from .merging import plan_sync
 from .needed import needed_files
@@ -51,6 +53,8 @@ class CopySync:
         self._settings = settings
         self._lock = read_lock(self._root)
         self._packages = Packages(self._root)
+        # The project's own files that a glob matches by chance.
+        self._namesakes: set[str] = set()
         self._result = Checked()
 
     def run(self) -> Checked:
@@ -71,6 +75,7 @@ class CopySync:
         originals = {copy: read_originals(copy, origins.open(copy), self._root) for copy in copies}
         self._require_valid_destinations([name for upstream in originals.values() for name in upstream.files])
         self._follow_moves(originals)
+        self._leave_out_namesakes(originals)
         if self._base_revision:
             self._set_bases(originals, origins, self._base_revision)
         for copy, upstream in originals.items():
@@ -137,6 +142,14 @@ class CopySync:
             if len(old_names) == 1:
                 self._lock[name] = self._lock.pop(old_names[0])
 
+    def _leave_out_namesakes(self, upstreams: dict[Copy, UpstreamCopy]) -> None:
+        """Drop the files that only share a name with one of upstream's, unless the user named them."""
+        for copy, upstream in upstreams.items():
+            for name in namesakes(copy, upstream.files, self._lock, self._root):
+                if self._root / name not in self._paths:
+                    self._namesakes.add(name)
+                    del upstream.files[name]
+
     def _read_bases(
         self, copy: Copy, upstream: UpstreamCopy, origins: Origins, revision: str
     ) -> dict[str, UpstreamFile]:
@@ -149,7 +162,7 @@ class CopySync:
                 former = former_source(upstream.files[name].source, required, earlier)
                 if former and (base := read_former(copy, name, former, earlier, packages)):
                     bases[name] = base
-        return bases
+        return {name: base for name, base in bases.items() if name not in self._namesakes}
 
     def _set_bases(self, upstreams: dict[Copy, UpstreamCopy], origins: Origins, revision: str) -> None:
         """Record upstream's text at `revision` as the base of the files that `--base` applies to."""
@@ -181,7 +194,7 @@ class CopySync:
             self._add("copy-part-unmatched", "warning", copy.to, note)
         for name, file in upstream.files.items():
             if self._is_selected(name):
-                self._sync_file(name, file, origin)
+                self._sync_file(copy, name, file, origin)
         gone = [
             name for name in sorted(self._lock.keys() - upstream.files.keys() - others) if is_destination_of(copy, name)
         ]
@@ -195,12 +208,14 @@ class CopySync:
             else:
                 self._report_source_gone(copy, name, upstream.revision)
 
-    def _sync_file(self, name: str, new: UpstreamFile, origin: Origin) -> None:
+    def _sync_file(self, copy: Copy, name: str, new: UpstreamFile, origin: Origin) -> None:
         path = self._root / name
         shown = self._shown_path(name)
         stored = path.read_bytes() if path.exists() else None
         base = self._lock.get(name)
         plan = plan_sync(name, stored, base, new, restore=self._restore)
+        if copy.is_glob and plan.rule == "copy-unlocked" and plan.content is None:
+            plan = replace(plan, state=messages.NEEDS_BASE_OR_EXCLUDE(state=plan.state))
         self._result.files += 1
         if plan.content is not None:
             if plan.content != stored:

@@ -4,7 +4,7 @@ import pytest
 
 from kfork import codegen
 from support.module_proxy import ModuleProxy
-from support.queue_module import FIRST, MODULE, go_mod
+from support.queue_module import FIRST, ITEM, MODULE, go_mod
 
 COPY = "ours/queue.go"
 SOURCE = "queue/queue.go"
@@ -131,3 +131,16 @@ def test_function_is_followed_to_a_sibling_file(find, fixed_in):
     texts = [DESCRIBE.replace(*LOWER) if fixed_in and minor >= fixed_in else DESCRIBE for minor in (1, 2)]
     found = find(FIRST, FIRST, *({SOURCE: HEAD, "queue/describe.go": SIBLING + text} for text in texts))
     assert changes(found) == ([LOWERED] if fixed_in else [])
+
+
+def test_glob_leaves_an_own_file_alone_when_upstream_adds_a_namesake(find, repo):
+    own = "package queue\n\nfunc myOwnHelper() int { return 1 }\n"
+    old = {SOURCE: FIRST, "queue/item.go": ITEM}
+    repo.write({"ours/item.go": ITEM, "ours/util.go": own})
+    assert "existing = true" in find(FIRST, old).declarations
+    again = find(FIRST, old, old | {"queue/util.go": "package queue\n\nfunc upstreamHelper() {}\n"})
+    assert (len(again.copies), again.findings, again.written) == (2, [], [])
+    assert codegen.sync_copies(repo.path).findings == []
+    assert (repo.path / "ours/util.go").read_text() == own
+    [named] = codegen.check_copies(repo.path, ["ours/util.go"]).findings
+    assert (named.rule, "`exclude`" in named.message) == ("copy-unlocked", True)

@@ -44,7 +44,7 @@ def find(
         return os.path.relpath(root / name, here)
 
     survey = Survey(root, [os.path.normpath(here / path) for path in paths], modules, progress)
-    known = [adopt_declared(file, lock.get(file.name), packages) for file in survey.declared_copies(declared)]
+    known = [adopt_declared(file, lock.get(file.name), packages) for file in survey.declared_copies(declared, lock)]
     undeclared = survey.undeclared_copies(declared)
     new = [adopt_new(file, undeclared, packages) for file in undeclared]
     releases = {each.file.name: (each.release, each.file.history.required) for each in new if each.release}

@@ -4,7 +4,7 @@ A file's `name` is its path from the project's root, and so is the path of each 
 """
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,6 +19,8 @@ from ....core.sources import read_source, select_files
 from .. import messages
 from ..comparing.base import Lineage, trace
 from ..comparing.history import History, Requirement, requirement_of
+from ..comparing.namesakes import namesakes
+from ..lock import UpstreamFile
 from ..merging import first_marker_line
 from ..origins import nearest_go_mod
 from ..upstream import is_destination_of, read_originals, source_of
@@ -58,7 +60,7 @@ class Survey:
         self._problems: list[Finding] = []
         self.files_read = 0
 
-    def declared_copies(self, declared: Sequence[Copy]) -> Iterator[CopiedFile]:
+    def declared_copies(self, declared: Sequence[Copy], lock: Mapping[str, UpstreamFile]) -> Iterator[CopiedFile]:
         """Yield the files that kfork.toml declares as copies from a module."""
         for copy in declared:
             is_wanted = any(_overlap(self._root / copy.to, Path(path)) for path in self._paths)
@@ -70,9 +72,10 @@ class Survey:
                 if not originals:
                     note = messages.NOT_COMPARED(source=copy.source, revision=history.required.origin.revision)
                     self._report("source-gone", "warning", copy.to, note)
+                unrelated = namesakes(copy, originals, lock, self._root)
                 for name, original in originals.items():
                     path = self._root / name
-                    if not path.is_file() or not any(map(path.is_relative_to, self._paths)):
+                    if name in unrelated or not path.is_file() or not any(map(path.is_relative_to, self._paths)):
                         continue
                     self.files_read += 1
                     content = self._read(name)
