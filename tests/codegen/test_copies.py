@@ -1,3 +1,4 @@
+import difflib
 import json
 import shutil
 from pathlib import Path
@@ -251,8 +252,9 @@ def test_client_go_informer_moves_as_git_merge_file_moves_it(repo, go, version, 
     assert (old == new) == (version == "v0.32.3")
     ours = old.replace("func NewSharedInformer(", "// Ours.\nfunc NewSharedInformer(") + "\nfunc ours() {}\n"
     if clashing:
-        pairs = enumerate(zip(old.splitlines(), new.splitlines(), strict=False), 1)
-        ours = with_lines(old, **{f"n{next(number for number, (was, now) in pairs if was != now)}": "// Ours."})
+        # Imports merge as a set, so the clash is in the last line that upstream rewrote.
+        changes = difflib.SequenceMatcher(None, old.splitlines(), new.splitlines()).get_opcodes()
+        ours = with_lines(old, **{f"n{max(end for tag, _, end, *_ in changes if tag == 'replace')}": "// Ours."})
     repo.write(
         {
             "informer.go": ours,
