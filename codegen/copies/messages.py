@@ -28,7 +28,9 @@ NO_GO_MOD = ErrorTemplate(
     "copy-no-go-mod", "no go.mod is above {path}", "Copy from a git `ref` instead, or add a go.mod."
 )
 MODULE_NOT_REQUIRED = ErrorTemplate(
-    "copy-module-not-required", "{go_mod} does not require {module}", "Check `module`, or add the requirement."
+    "copy-module-not-required",
+    "{go_mod} does not require {module}",
+    "Check `module`, or add the requirement. A blank import of one of its packages makes `go mod tidy` keep it.",
 )
 REPLACEMENT_MISSING = ErrorTemplate(
     "copy-replacement-missing", "{module} is replaced by {folder}, which is not there", "Check that folder out."

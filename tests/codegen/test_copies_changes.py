@@ -21,6 +21,14 @@ def inits(*bodies):
     return FIRST + "".join(f"\nfunc init() {{\n\t{body}\n}}\n" for body in bodies)
 
 
+def with_c(code):
+    return FIRST.replace("import (", f'// {code}\nimport "C"\n\nimport (')
+
+
+def embedding(file):
+    return f"{FIRST}\n//go:embed {file}\nvar text string\n"
+
+
 @pytest.fixture
 def find(repo, go, tmp_path, monkeypatch):
     """Publish texts or trees as v1.0.0, v1.1.0 and so on, and declare a copy in a project that requires the last."""
@@ -70,6 +78,14 @@ CHANGES = {
     "comma in string": (inits('f("a, b")'), inits('f("a b")'), [(['f("a, b")'], ['f("a b")'])]),
     "space in string": (inits('f("a b")'), inits('f("ab")'), [(['f("a b")'], ['f("ab")'])]),
     "comma in code": (inits("f(a, -b)"), inits("f(a - b)"), [(["f(a, -b)"], ["f(a - b)"])]),
+    "build constraint": (
+        f"//go:build linux\n\n{FIRST}",
+        f"//go:build linux && !arm\n\n{FIRST}",
+        [(["//go:build linux"], ["//go:build linux && !arm"])],
+    ),
+    "new build constraint": (FIRST, f"//go:build linux\n\n{FIRST}", [([], ["//go:build linux"])]),
+    "C code": (with_c("#define MAX 10"), with_c("#define MAX 99"), [(["// #define MAX 10"], ["// #define MAX 99"])]),
+    "directive": (embedding("a.txt"), embedding("b.txt"), [(["//go:embed a.txt"], ["//go:embed b.txt"])]),
     "line breaks": (inits("f(a, b)"), inits("f(\n\t\ta,\n\t\tb,\n\t)"), []),
     "comment": (FIRST, FIRST.replace("joins names", "joins words"), []),
 }

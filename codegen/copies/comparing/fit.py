@@ -87,4 +87,7 @@ def likeness(first: Declaration, second: Declaration) -> float:
     """Return the share of their token pairs that two declarations of one kind have in common."""
     if not (first.node and second.node) or first.node.type != second.node.type:
         return 0
+    if first.node.type == "comment":
+        # It is a build constraint, of which a file has only one.
+        return 1
     return 2 * len(first.token_pairs & second.token_pairs) / (len(first.token_pairs) + len(second.token_pairs) or 1)

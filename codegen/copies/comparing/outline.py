@@ -5,6 +5,7 @@ each name comes from is kept apart, so that a change of package can still be see
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import pairwise
@@ -49,7 +50,7 @@ class Line:
 class Declaration:
     """A top-level declaration with its comments. A file that is not Go is one declaration without a name.
 
-    An import for its side effects is one too, with no names.
+    An import for its side effects is one too, with no names, as are a build constraint and cgo's C code.
     """
 
     names: tuple[str, ...]
@@ -103,7 +104,8 @@ def read_outline(source: bytes, *, is_go: bool = True) -> Outline:
     strings: list[Edit] = []
     uses: dict[int, set[Use]] = {}
     for node in descendants(root):
-        if node.type == "comment":
+        # A directive, such as go:embed, is code.
+        if node.type == "comment" and not syntax.text(node).startswith("//go:"):
             comments.append(_blank(source, node.start_byte, node.end_byte))
         elif node.type in syntax.STRINGS or node.type == "rune_literal":
             strings.append(Edit(node.start_byte, node.end_byte, (node.text or b"").translate(_LITERAL)))
@@ -114,6 +116,7 @@ def read_outline(source: bytes, *, is_go: bool = True) -> Outline:
     unqualified = apply_edits(source, [*qualifiers, *strings])
     lines = _lines(source, unqualified, apply_edits(unqualified, comments), uses)
     outline = [_blank_import(spec, path) for _, path, spec in syntax.imports(root) if alias_of(spec) == "_"]
+    outline += _comments_for_the_compiler(root)
     row, offset = 0, 0
     for span in spans(root):
         # A span starts at the end of the line before it.
@@ -126,6 +129,26 @@ def read_outline(source: bytes, *, is_go: bool = True) -> Outline:
 def _blank_import(spec: Node, path: str) -> Declaration:
     text = f'import _ "{path}"'.encode()
     return Declaration((), [Line(spec.start_point.row + 1, text, _key(text), _key(text))], spec)
+
+
+def _comments_for_the_compiler(root: Node) -> Iterator[Declaration]:
+    """Yield a file's build constraint, and the C code above its `import "C"`."""
+    above: list[Node] = []
+    for node in root.named_children:
+        if node.type == "comment":
+            above.append(node)
+            continue
+        if node.type == "package_clause":
+            constraints = [comment for comment in above if syntax.text(comment).startswith("//go:build ")]
+            yield from (Declaration((), _as_code(comment), comment) for comment in constraints)
+        elif syntax.text(node) == 'import "C"' and above:
+            yield Declaration((), [line for comment in above for line in _as_code(comment)], node)
+        above = []
+
+
+def _as_code(comment: Node) -> list[Line]:
+    rows = enumerate((comment.text or b"").split(b"\n"), comment.start_point.row + 1)
+    return [Line(number, text.strip(), _key(text), _key(text)) for number, text in rows if text.strip()]
 
 
 def _blank(source: bytes, start: int, end: int) -> Edit:
