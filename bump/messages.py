@@ -120,8 +120,11 @@ OLD_FINDINGS = NoteTemplate(
 )
 COPIES_NOT_REVIEWED = NoteTemplate("bump-copies-not-reviewed", "Copies of upstream code were not looked for: {cause}")
 COPY_SOURCE_GONE = NoteTemplate(
-    "bump-copy-source-gone", "It is a copy of {source} of {module}, which the new release has removed or rewritten."
+    "bump-copy-source-gone",
+    "It was a copy of {source} of {module}, and is no longer compared with it: "
+    "the new release has moved, removed or rewritten that file, or go.mod no longer requires the module.",
 )
+TEST_DATA_OLD = NoteTemplate("bump-test-data-old", "It is test data, so it stays on {release}, and is not built.")
 STILL_OLD = NoteTemplate("bump-still-old", "It is still built on {release}.")
 STEP_SKIPPED = NoteTemplate("bump-step-skipped", "The step `{name}` was skipped, so its work is still to be done.")
 NOT_COMMITTED = NoteTemplate("bump-file-not-committed", "Go compiles this file, but git ignores it.")

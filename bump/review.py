@@ -1,6 +1,7 @@
 """What is left for a person beside Go's errors: uses of what the release removes, old versions, and stale code."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -17,7 +18,7 @@ from ..lifecycle.internal import Scanner, load_target
 from . import messages
 from .pins import family
 from .pins.leftovers import find_leftovers
-from .pins.module_files import ModuleFiles, changed_pins, read_module_files
+from .pins.module_files import ModuleFiles, changed_pins, module_paths, parse, read_module_files
 from .workspace import Workspace
 
 _KUBERNETES_PRODUCERS = (
@@ -105,6 +106,12 @@ def _still_old(space: Workspace, files: ModuleFiles) -> Iterator[Finding]:
     for path, file in files.items():
         if (release := family.release_of(file)) and family.sort_key(release) < family.sort_key(space.target.release):
             yield Finding("pin-not-moved", "error", path, None, str(messages.STILL_OLD(release=release)))
+    # Test data may be old, or no go.mod at all, on purpose.
+    for path in (path for path in module_paths(space.repo, space.tip) if path not in files):
+        with suppress(KforkError):
+            release = family.release_of(parse(space.repo.objects.read_file(space.tip, path), path))
+            if release and release != space.target.release:
+                yield Finding("pin-not-moved", "warning", path, None, str(messages.TEST_DATA_OLD(release=release)))
 
 
 def _copies(space: Workspace) -> list[Finding]:
@@ -118,7 +125,8 @@ def _copies(space: Workspace) -> list[Finding]:
     except KforkError as error:
         return [Finding("copies-unchecked", "warning", ".", None, str(messages.COPIES_NOT_REVIEWED(cause=error.cause)))]
     was, now = ({each.path: each for each in side if each.rule == "copy-found"} for side in (before, found))
-    lost = (was[path] for path in sorted(was.keys() - now.keys()) if (space.root / path).exists())
+    changed = (path for path in was if path not in now or now[path].details["from"] != was[path].details["from"])
+    lost = (was[path] for path in changed if (space.root / path).exists())
     notes = (
         (each.path, messages.COPY_SOURCE_GONE(source=each.details["from"], module=each.details["module"]))
         for each in lost

@@ -1,6 +1,6 @@
 """Reading how a package on disk declares a name."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 from textwrap import dedent
@@ -18,8 +18,6 @@ class Declaration(NamedTuple):
     text: str
     # What it says, whatever its layout and whatever its file calls the imported packages.
     tokens: tuple[str, ...]
-    # The same for a function's body.
-    body: tuple[str, ...]
 
 
 class Package:
@@ -86,10 +84,5 @@ def _written(node: Node, keyword: str) -> Declaration:
         text = text[: comment.start_byte - node.start_byte] + text[comment.end_byte - node.start_byte :]
     first, *rest = (line.rstrip() for line in text.decode(errors="replace").split("\n") if line.strip())
     shown = "\n".join([keyword + first, *dedent("\n".join(rest)).split("\n")]) if rest else keyword + first
-    return Declaration(shown, _words(tokens), _words(syntax.tokens(body)) if body else ())
-
-
-def _words(tokens: Iterable[Node]) -> tuple[str, ...]:
-    return tuple(
-        syntax.text(token) for token in tokens if token.type not in ("comment", "package_identifier", ".", ",")
-    )
+    words = (token for token in tokens if token.type not in ("comment", "package_identifier", ".", ","))
+    return Declaration(shown, tuple(map(syntax.text, words)))

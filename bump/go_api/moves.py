@@ -38,9 +38,8 @@ def follow_moves(folder: Path, change: Change) -> list[Move]:
         for _, path, spec in (each for each in syntax.imports(root) if each[1] in gone):
             alias, literal = syntax.text(syntax.field(spec, "name")), syntax.field(spec, "path")
             successor = _successor(path, gone[path], set(_used_names(root, alias or gone[path].name)), change)
-            if literal and successor and (package := change.new.package(successor)):
-                name = "" if alias or package.name == gone[path].name else f"{gone[path].name} "
-                edits.append(Edit(literal.start_byte, literal.end_byte, f'{name}"{successor}"'.encode()))
+            if literal and successor:
+                edits.append(Edit(literal.start_byte, literal.end_byte, f'"{successor}"'.encode()))
                 moves.append(Move(file, path, successor))
         if edits:
             write_atomically(file, _with_sorted_imports(apply_edits(source, edits)))
@@ -62,9 +61,9 @@ def _successor(path: str, old: Package, names: set[str], change: Change) -> str 
     def is_alike(candidate: str) -> bool:
         new = change.new.package(candidate)
         pairs = ((declaration, new and new.find(name)) for name, declaration in declared.items())
-        # Code often changes a little as it moves. In a package of another name, that is more likely a namesake.
+        # In a package of another name, they are more likely namesakes.
         is_same_name = new is not None and new.name == old.name
-        return all(a and b and a.tokens == b.tokens and (is_same_name or a.body == b.body) for a, b in pairs)
+        return is_same_name and all(before and after and before.tokens == after.tokens for before, after in pairs)
 
     # The next version of an API has the same names, but talks to the server differently. That is a person's choice.
     candidates = (each for each in change.new_homes(max(names, key=len)) if _versions_in(each) == _versions_in(path))

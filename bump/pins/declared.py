@@ -92,9 +92,18 @@ def _move(
 
 def _is_newer(written: str, version: str | None) -> bool:
     """Return whether a file has a later version already. A commit that was asked for is always taken."""
-    return (
-        version is not None and not pinned_commit(version) and () < family.sort_key(version) < family.sort_key(written)
-    )
+    if version is None or pinned_commit(version):
+        return False
+    if family.sort_key(written) and family.sort_key(version):
+        return family.sort_key(version) < family.sort_key(written)
+    # It may stand in a longer text, such as `1.25-alpine`.
+    old, new = (re.search(r"\d+(?:\.\d+)*", text) for text in (written, version))
+    is_commit = re.fullmatch(r"[0-9a-f]{7,}", written) is not None
+    return bool(old and new and not is_commit and _numbers(new[0]) < _numbers(old[0]))
+
+
+def _numbers(version: str) -> list[int]:
+    return [int(number) for number in version.split(".")]
 
 
 def _matches(pattern: str, text: str) -> Iterator[re.Match[str]]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from posixpath import basename, dirname, join, normpath
+from posixpath import basename, dirname
 
 from ...core.config import Step
 from ...core.files import write_atomically
@@ -16,8 +16,7 @@ from .. import messages
 from ..go_api.sources import imports_by_file
 from ..model import Target
 from . import family
-from .module_files import parse, read_module_files
-from .queries import pinned_commit
+from .module_files import parse, read_module_files, workspace_members
 from .replace_lines import for_any_version, with_new_lines_in_block
 from .target import is_ahead
 
@@ -48,11 +47,8 @@ class GoModules:
     def folders(self) -> list[str]:
         """The folders of the modules among `paths`, and of those that share a workspace with one."""
         paths = self.paths
-        workspaces = (
-            (path, file) for path, file in self._files.items() if path in paths and basename(path) == "go.work"
-        )
         used = (
-            normpath(join(dirname(path), use.words[0], "go.mod")) for path, file in workspaces for use in file.of("use")
+            member for path, file in self._files.items() if path in paths for member in workspace_members(path, file)
         )
         modules = dict.fromkeys((*paths, *(path for path in used if path in self._files)))
         return [dirname(path) for path in modules if basename(path) == "go.mod"]
@@ -68,10 +64,8 @@ class GoModules:
             write_atomically(self._root / path, with_new_lines_in_block(before, self._read(path)))
             self._edit(path, ["-fmt"])
         self.tidy(strict=False)
-        # A pseudo-version that rests on no tag sorts below all releases, so Go may well prefer an older commit.
-        commits = {module: version for module, version in self._target.others.items() if pinned_commit(version)}
         for path in self.paths:
-            self._require_versions(path, commits)
+            self._require_versions(path, self._target.others)
 
     def tidy(self, *, strict: bool) -> list[Finding]:
         """Tidy and vendor each module, as far as its imports allow. With `strict`, return where they do not."""

@@ -1,7 +1,7 @@
 """Reading the go.mod and go.work files of a commit, and comparing the versions in those of two commits."""
 
 from collections.abc import Iterator
-from posixpath import basename
+from posixpath import basename, dirname, join, normpath
 
 from ...core.git import Repository
 from ...core.go import mod as gomod
@@ -15,11 +15,31 @@ ModuleFiles = dict[str, GoMod]
 
 
 def read_module_files(repo: Repository, tree: str) -> ModuleFiles:
-    """Return each go.mod and go.work by its path, those nearest the root first. Test data and `vendor` are left out."""
+    """Return each go.mod and go.work by its path, those nearest the root first.
+
+    `vendor` is left out, and so is test data that no workspace uses.
+    """
+    paths = module_paths(repo, tree)
+    files = {
+        path: parse(repo.objects.read_file(tree, path), path) for path in paths if "testdata" not in path.split("/")
+    }
+    used = {member for path, file in files.items() for member in workspace_members(path, file)}
+    return {
+        path: files.get(path) or parse(repo.objects.read_file(tree, path), path)
+        for path in paths
+        if path in files or path in used
+    }
+
+
+def module_paths(repo: Repository, tree: str) -> list[str]:
+    """Return the path of each go.mod and go.work outside `vendor`, those nearest the root first."""
     paths = (path for path in repo.objects.paths(tree) if basename(path) in MODULE_FILES)
-    own = (path for path in paths if vendoring_folder(path) is None and "testdata" not in path.split("/"))
-    ordered = sorted(own, key=lambda path: (path.count("/"), path))
-    return {path: parse(repo.objects.read_file(tree, path), path) for path in ordered}
+    return sorted((path for path in paths if vendoring_folder(path) is None), key=lambda path: (path.count("/"), path))
+
+
+def workspace_members(path: str, file: GoMod) -> list[str]:
+    """Return the go.mod files that the file at a path uses, if it is a go.work."""
+    return [normpath(join(dirname(path), use.words[0], "go.mod")) for use in file.of("use")]
 
 
 def parse(data: bytes, path: str) -> GoMod:

@@ -119,7 +119,7 @@ def test_the_project_s_own_error_is_not_blamed_on_a_change_beside_it(world):
     assert [api.change for api in apply(repo).broken] == ["unknown"]
 
 
-def test_a_namesake_with_another_body_is_no_move(world):
+def test_a_namesake_in_a_package_of_another_name_is_no_move(world):
     world.publish("k8s.io/api", "v0.31.0", {"real/a.go": "package real\n\nfunc New() int { return 1 }\n"})
     world.publish("k8s.io/api", "v0.32.0", {"fake/a.go": "package fake\n\nfunc New() int { panic(0) }\n"})
     files = {"uses.go": code("app", "var _ = real.New", "k8s.io/api/real")}

@@ -264,6 +264,30 @@ def test_no_declared_pin_is_lowered(world):
     assert repo.show("new", "ci/a") == "golang:1.22 golang:1.25 node:v1.32.3"
 
 
+def test_a_version_in_a_longer_text_is_not_lowered(world):
+    repo = world.project({"images": "golang:1.25-alpine\ngolang:1.20-alpine\n"})
+    repo.configure("bump.pin = [{ path = 'images', pattern = ':(.+)', to = '{go_minor}-alpine' }]")
+    apply(repo)
+    assert repo.show("new", "images") == "golang:1.25-alpine\ngolang:1.21-alpine\n"
+
+
+def test_test_data_moves_only_with_a_workspace(world):
+    files = {f"testdata/{name}/go.mod": go_mod(f"example.com/{name}", {CLIENT: OLD}) for name in ("used", "other")}
+    files |= {f"testdata/{name}/a.go": f'package a\n\nimport _ "{CLIENT}"\n' for name in ("used", "other")}
+    repo = world.project(files | {"go.work": "go 1.20\n\nuse .\nuse ./testdata/used\n"})
+    assert [(each.rule, each.path) for each in apply(repo).findings] == [("pin-not-moved", "testdata/other/go.mod")]
+    assert module(repo, "testdata/used/go.mod").requires[CLIENT] == PATCH
+
+
+def test_a_required_version_that_go_overrules_stops_the_pins(world):
+    for version in ("v1.1.0", "v1.2.0"):
+        world.publish("example.com/t", version, {"a.go": "package t\n"})
+    user = {"go.mod": go_mod("example.com/u", {"example.com/t": "v1.2.0"}), "a.go": "package u\n"}
+    world.publish("example.com/u", "v1.0.0", user)
+    repo = world.project(requires={CLIENT: OLD, "example.com/t": "v1.2.0", "example.com/u": "v1.0.0"})
+    assert "v1.2.0 rather than v1.1.0" in apply(repo, require=["example.com/t@v1.1.0"]).run.failure
+
+
 def test_skipped_pins_leave_an_error(world):
     repo = world.project(rest=f"exclude {CLIENT} {PATCH}\n")
     result = apply(repo)
