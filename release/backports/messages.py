@@ -58,6 +58,11 @@ CANCELLED = NoteTemplate("pick-cancelled", "{commits:short} undoes it, and the b
 PICKED_AS_ONE = NoteTemplate(
     "picked-as-one", "This is the net change of several commits. One by one, they would undo a change of the branch."
 )
+PRESENT_AS_ONE = NoteTemplate(
+    "present-as-one",
+    "the branch has its net change, but also lines in {paths:all} that its commits take back; "
+    "check that those are the branch's own",
+)
 TAKES_BACK = NoteTemplate(
     "picks-take-back",
     "The commits from {first:short} to {last:short} try a change in {paths:all} and take it back, which also undoes "

@@ -9,20 +9,23 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, reduce
 
-from ...core.git import Commit, Repository
+from ...core.git import Commit, Repository, signed_lines
 from ...core.notes import Note
 from . import messages
-from .presence import Verdict, judge_picks
+from .presence import Claims, Verdict, judge_picks
 from .selection import Selection
 
 
 def judge_selection(repo: Repository, selection: Selection, tip: str) -> tuple[Selection, dict[str, Verdict]]:
     """Return the selection as it is to be picked for a branch, and the verdict on each of its picks.
 
-    A pull request or a merge is taken as one commit if its own commits would do more to the branch than it does.
+    A pull request or a merge is taken as one commit if its own commits would do more to the branch than it does,
+    unless they only take back what the branch copied from them.
     """
     verdicts = judge_picks(repo, selection, tip)
     fitted, replay = selection, _Replay(repo, tip)
+    claims = Claims(repo, selection, tip)
+    kept: dict[str, tuple[str, ...]] = {}
     for whole in selection.wholes:
         ids = [pick.id for pick in fitted.picks]
         start = ids.index(whole.commits[0]) if whole.commits[0] in ids else 0
@@ -32,9 +35,35 @@ def judge_selection(repo: Repository, selection: Selection, tip: str) -> tuple[S
             continue
         picks = fitted.picks[start:stop]
         net = _net_change(repo, whole.net, picks, selection)
-        if _reworked_paths(repo, picks) and replay.disagreeing(fitted.picks[:start], picks, net):
+        paths = replay.disagreeing(fitted.picks[:start], picks, net) if _reworked_paths(repo, picks) else []
+        if paths and not _was_copied(repo, claims, replay, fitted.picks[:start], picks, net):
             fitted = _with_net(fitted, start, stop, net)
-    return (selection, verdicts) if fitted is selection else (fitted, judge_picks(repo, fitted, tip))
+            kept[net.id] = tuple(paths)
+    if kept:
+        verdicts = judge_picks(repo, fitted, tip)
+        # A net change may be empty, and then git has nothing to judge.
+        verdicts |= {net: verdicts.get(net, Verdict())._replace(taken_back=paths) for net, paths in kept.items()}
+    return fitted, verdicts
+
+
+def _was_copied(
+    repo: Repository,
+    claims: Claims,
+    replay: "_Replay",
+    earlier: Sequence[Commit],
+    picks: Sequence[Commit],
+    net: Commit,
+) -> bool:
+    """Return whether lines that the picks take back came to the branch with a commit that says it is a copy of one."""
+    taken_back = replay.lines_taken_back(earlier, picks, net)
+    for copy in map(repo.objects.commit, dict.fromkeys(copy for pick in picks for copy in claims.to(pick))):
+        before, after = (
+            _Replay(repo, tree).lines_taken_back(earlier, picks, net)
+            for tree in (repo.objects.parent_tree(copy), copy.tree)
+        )
+        if taken_back & (after - before):
+            return True
+    return False
 
 
 def taken_back_notes(repo: Repository, picks: Sequence[Commit], tip: str) -> Iterator[Note]:
@@ -99,8 +128,18 @@ class _Replay:
 
     def disagreeing(self, earlier: Sequence[Commit], picks: Sequence[Commit], net: Commit) -> list[str]:
         """Return the files that some picks leave otherwise than their net change does, after the `earlier` ones."""
+        return sorted(self._repo.diffs.between(*self._results(earlier, picks, net)))
+
+    def lines_taken_back(self, earlier: Sequence[Commit], picks: Sequence[Commit], net: Commit) -> set[bytes]:
+        """Return the signed lines by which those files differ. A file that differs otherwise gives its path."""
+        diffs, trees = self._repo.diffs, self._results(earlier, picks, net)
+        changes = diffs.between(*trees)
+        hunks = diffs.hunks(*trees, changes)
+        return {line for path in changes for line in signed_lines(hunks[path]) or [ascii(path).encode()]}
+
+    def _results(self, earlier: Sequence[Commit], picks: Sequence[Commit], net: Commit) -> tuple[str, str]:
         tree = reduce(self._pick, earlier, self._tree)
-        return sorted(self._repo.diffs.between(reduce(self._pick, picks, tree), self._pick(tree, net)))
+        return reduce(self._pick, picks, tree), self._pick(tree, net)
 
     def _picked(self, tree: str, pick: Commit) -> str:
         objects, merges = self._repo.objects, self._repo.merges

@@ -43,7 +43,7 @@ def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
         is_empty = pick.tree == repo.objects.parent_tree(pick)
         if is_empty and pick.id in selection.trimmed:
             patch = patch.dropped("requested", messages.CHANGES_OTHER_PATHS())
-        elif is_empty:
+        elif is_empty and pick.id not in selection.as_one:
             patch = patch.dropped("empty", messages.CHANGES_NOTHING())
         else:
             patch = _judged(patch, verdicts[pick.id])

@@ -47,7 +47,7 @@ def _status_of(verdicts: Sequence[Verdict]) -> ItemStatus:
     whole = Verdict.of_parts(absent or verdicts)
     if not verdicts:
         return ItemStatus("done", messages.EMPTY())
-    if not absent and whole.adapted_by:
+    if not absent and whole.adapted_by and not whole.taken_back:
         return ItemStatus("done", messages.ADAPTED_COPY(copies=whole.adapted_by))
     if not absent:
         return ItemStatus("done", messages.PRESENT(evidence=whole.evidence))

@@ -56,3 +56,39 @@ def test_a_range_that_undoes_more_than_its_net_change_says_so(repo, merge):
     hotfix(repo)
     made = release.backport(repo.path, ["v1.0.0..topic"], to=["release-1", "release-2"])
     assert [[note.code for note in one.report.plan.typed_notes] for one in made] == [["picks-take-back"], []]
+
+
+@pytest.fixture
+def half(repo):
+    """The first commit of a merged pull request, with a fix and a bug that the second takes back."""
+    with repo.on("topic", "main"):
+        first = repo.edit("Fix the leak", "a.txt", {3: "bug", 20: "fix"})
+        repo.edit("Take back the bad half", "a.txt", {3: "a.txt line 3"})
+    merge = repo.merge("topic", "Merge pull request #7 from someone/topic")
+    repo.configure(f'[[release.backport]]\ncommit = "{merge}"\n')
+    return first
+
+
+@pytest.mark.parametrize("how", [["cherry-pick", "-x"], ["cherry-pick"], ["merge", "--no-ff", "--no-edit"]])
+def test_a_copy_of_the_first_commit_lacks_the_second(repo, half, how):
+    with repo.on("release-1"):
+        repo.commit("Own", {"own": "own\n"})
+        repo.git(*how, half)
+    assert release.status(repo.path, branch="release-1").items[0].state == "missing"
+    (made,) = release.backport(repo.path, ["#7"], to=["release-1"])
+    assert (made.outcome, repo.git("diff", "main", made.branch, "--", "a.txt")) == ("clean", "")
+
+
+def test_a_hotfix_from_before_the_copy_stays(repo, half):
+    hotfix(repo, "bug")
+    with repo.on("release-1"):
+        repo.git("cherry-pick", "-x", half)
+    assert release.backport(repo.path, ["#7"], to=["release-1"])[0].outcome == "present"
+
+
+def test_lines_of_unknown_origin_are_named(repo, half):
+    with repo.on("release-1"):
+        repo.edit("Stop leaking", "a.txt", {3: "bug", 20: "fix"})
+    assert "lines in a.txt" in str(release.status(repo.path, branch="release-1").items[0].detail)
+    (made,) = release.backport(repo.path, ["#7"], to=["release-1"])
+    assert "lines in a.txt" in made.report.plan.patches[0].evidence

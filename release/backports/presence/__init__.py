@@ -5,8 +5,9 @@ lines have stayed as they were. A message can only say which commit to try. What
 of the tip alone, which can only say no.
 """
 
+from .claims import Claims
 from .missing import MissingCommit, missing_commits
 from .series import judge_picks
 from .verdicts import Verdict
 
-__all__ = ["MissingCommit", "Verdict", "judge_picks", "missing_commits"]
+__all__ = ["Claims", "MissingCommit", "Verdict", "judge_picks", "missing_commits"]

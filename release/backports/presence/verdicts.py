@@ -34,6 +34,8 @@ class Verdict(NamedTuple):
     satisfied: tuple[str, ...] = ()
     # The branch's commits that look like copies of a change that is not present.
     claimed_by: tuple[str, ...] = ()
+    # The files in which a net change leaves the branch's lines alone, although its commits would take them back.
+    taken_back: tuple[str, ...] = ()
     # The later picks that change its lines or those next to them, and together with which it is present.
     together_with: tuple[str, ...] = ()
     # Whether those leave nothing of it.
@@ -59,6 +61,8 @@ class Verdict(NamedTuple):
     @property
     def evidence(self) -> Note:
         """Why a present change counts as present."""
+        if self.taken_back:
+            return messages.PRESENT_AS_ONE(paths=self.taken_back)
         if self.is_cancelled:
             return messages.CANCELLED(commits=self.together_with)
         if self.adapted_by:
