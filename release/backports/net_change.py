@@ -68,16 +68,37 @@ def _was_copied(
 
 def taken_back_notes(repo: Repository, picks: Sequence[Commit], tip: str) -> Iterator[Note]:
     """Name the files in which commits that were made one on top of the other do more than their net change."""
-    start, replay = 0, _Replay(repo, tip)
-    for stop in range(1, len(picks) + 1):
-        if stop < len(picks) and _rests_on(repo, picks[stop], picks[stop - 1]):
-            continue
+    replay = _Replay(repo, tip)
+    for start, stop in _runs(repo, picks):
         run = picks[start:stop]
-        if _reworked_paths(repo, run):
-            net = replace(run[-1], parents=run[0].parents)
-            if paths := replay.disagreeing(picks[:start], run, net):
-                yield messages.TAKES_BACK(first=run[0].id, last=run[-1].id, paths=paths)
-        start = stop
+        if _reworked_paths(repo, run) and (paths := replay.disagreeing(picks[:start], run, _net_of_run(repo, run))):
+            yield messages.TAKES_BACK(first=run[0].id, last=run[-1].id, paths=paths)
+
+
+def _runs(repo: Repository, picks: Sequence[Commit]) -> list[tuple[int, int]]:
+    """Return the start and stop of each run of picks whose last was made on top of all the others."""
+    runs: list[tuple[int, int]] = []
+    stop = len(picks)
+    for start in reversed(range(len(picks))):
+        goes_on = start > 0 and (
+            _rests_on(repo, picks[start], picks[start - 1])
+            or repo.history.is_ancestor(picks[start - 1].id, picks[stop - 1].id)
+        )
+        if not goes_on:
+            runs.insert(0, (start, stop))
+            stop = start
+    return runs
+
+
+def _net_of_run(repo: Repository, run: Sequence[Commit]) -> Commit:
+    """Return a run's change as one commit, without what came between its picks, as from a merge of another branch."""
+    objects, merges, tree = repo.objects, repo.merges, run[-1].tree
+    for pick in reversed(run):
+        before = objects.parent_tree(pick)
+        if tree != pick.tree:
+            before = merges.take_side(merges.pick(objects.commit(objects.scaffold(before)), tree, pick.tree), "theirs")
+        tree = before
+    return replace(run[-1], parents=(objects.scaffold(tree),))
 
 
 def _rests_on(repo: Repository, later: Commit, earlier: Commit) -> bool:

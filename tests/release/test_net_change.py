@@ -92,3 +92,19 @@ def test_lines_of_unknown_origin_are_named(repo, half):
     assert "lines in a.txt" in str(release.status(repo.path, branch="release-1").items[0].detail)
     (made,) = release.backport(repo.path, ["#7"], to=["release-1"])
     assert "lines in a.txt" in made.report.plan.patches[0].evidence
+
+
+@pytest.mark.parametrize("merged", ["main", "side"])
+@pytest.mark.parametrize("paths", [[], ["a.txt"]])
+def test_a_range_with_a_merge_in_between_says_so_too(repo, merged, paths):
+    with repo.on("topic", "main"):
+        repo.commit("Try one way", {"a.txt": repo.edited("a.txt", {3: "hotfix"}), "notes": "x\n"})
+    repo.git("branch", "side")
+    with repo.on(merged):
+        repo.edit("Other", "a.txt", {10: "other"})
+    with repo.on("topic"):
+        repo.merge(merged, "Merge")
+        repo.edit("Address review", "a.txt", {3: "a.txt line 3", 20: "fix"})
+    hotfix(repo)
+    made = release.backport(repo.path, ["main..topic"], to=["release-1", "release-2"], paths=paths)
+    assert [[note.code for note in one.report.plan.typed_notes] for one in made] == [["picks-take-back"], []]
