@@ -11,8 +11,10 @@ from ...core.git import Commit, Repository
 from ...core.go.derived import is_derived
 from ...core.notes import Note
 from ..model import Patch
-from ..planning.overrides import has_dropped_subject
+from ..planning.chosen_drops import chosen_drops
+from ..planning.overrides import forced_action
 from ..proof import Delta, LineReader, SharedLines, display, inverse, total
+from ..series.find import Series
 from ..series.shared_changes import SharedChanges
 from ..series.subject_tags import TagReader
 from . import messages
@@ -20,13 +22,16 @@ from . import messages
 IsDropped = Callable[[Commit], bool]
 
 
-def dropped_on_apply(settings: RebaseSettings) -> IsDropped:
-    """Return a test for the patches that a tag or an override drops when they are applied on another base."""
-    reader = TagReader(settings)
+def dropped_on_apply(repo: Repository, settings: RebaseSettings, series: Series) -> IsDropped:
+    """Return a test for the commits of a series that a person has chosen to drop, superseded ones included."""
+    reader, drops = TagReader(settings), chosen_drops(repo, settings, series.patches)
+    superseded = {patch.commit: patch for patch in series.patches if patch.action == "drop"}
 
     def is_dropped(commit: Commit) -> bool:
-        is_tagged = reader.read(commit.subject).kind == "drop"
-        return is_tagged or has_dropped_subject(settings.override, Patch(commit.id, commit.subject))
+        if patch := superseded.get(commit.id):
+            is_overridden = forced_action(settings.override, Patch(patch.commit, patch.subject)) == "drop"
+            return is_overridden or reader.read(patch.subject).kind == "drop"
+        return commit.id in drops
 
     return is_dropped
 
@@ -61,7 +66,7 @@ def lines_left_to_drops(
         return total(*(reader.delta(path, change) for path, change in changes if not is_derived(path)))
 
     for original, copy in copies.items():
-        if not is_dropped(copy):
+        if not is_dropped(repo.objects.commit(original)):
             continue
         # A carry has a shared line only if the copy of the dropped patch has lost it.
         given_up = total(made(original), inverse(made(copy.id)))

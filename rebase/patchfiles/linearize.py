@@ -2,23 +2,26 @@
 
 from collections.abc import Set
 from dataclasses import replace
+from functools import partial
 
 from ...core.config import RebaseSettings
 from ...core.git import Commit, Repository
 from ...core.notes import Note
+from ..planning.chosen_drops import chosen_drops
 from ..planning.repeats import is_repeat, repeated_commits
 from ..series.find import Series, find_series
 from ..series.merge_changes import MERGE_CHANGES_TITLE
 from ..series.subject_tags import TagReader
 from . import messages
 from .drop_order import IsDropped, carries_first, dropped_on_apply, lines_left_to_drops
+from .rehearsal import files_unlike_a_rebase
 
 
 def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings) -> tuple[list[Commit], list[Note]]:
     """Return commits without merges that lead from `base` to the tree of `branch`, and notes on how they differ."""
     repo.merges.use_attributes(base, repo.diffs.between(base, branch))
-    series = find_series(repo, base, branch, base, TagReader(settings))
-    is_dropped = dropped_on_apply(settings)
+    series = find_series(repo, base, branch, base, TagReader(settings), partial(chosen_drops, repo, settings))
+    is_dropped = dropped_on_apply(repo, settings, series)
     exported = carries_first(repo, base, branch, _with_needed_repeats(repo, series, is_dropped), is_dropped)
     notes: list[Note] = []
     superseded = len(series.patches) - len(exported)
@@ -42,6 +45,11 @@ def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings
         notes.append(messages.MERGE_CHANGES_ADDED(paths=changed_in_merges))
         message = f"{settings.tag_prefix}: <carry>: {MERGE_CHANGES_TITLE}\n".encode()
         commits.append(_copy_commit(repo, replace(tip, message=message), parent, tip.tree))
+    # Without a drop, or without a rewrite, both ways give the same tree.
+    if any(map(is_dropped, exported)) and commits[-1].id != branch:
+        named = {note.fields["path"] for note in notes if messages.LEFT_TO_A_DROP.matches(note)}
+        if paths := sorted(files_unlike_a_rebase(repo, base, branch, commits[-1].id, settings) - named):
+            notes.append(messages.UNLIKE_A_REBASE(paths=paths))
     return commits, notes
 
 

@@ -145,6 +145,11 @@ LEFT_TO_A_DROP = NoteTemplate(
     "A carry shares lines in {path} with {commit:short}, but only the file of that dropped patch has them: "
     "{lines:list}. Applying the folder on another base loses them.",
 )
+UNLIKE_A_REBASE = NoteTemplate(
+    "export-unlike-a-rebase",
+    "Once the dropped patches are left out, the folder and a rebase of the branch differ in {paths:all}. "
+    "Check the result of applying it on another base. An override must name an exported patch by `subject`.",
+)
 MERGE_CHANGES_ADDED = NoteTemplate(
     "export-merge-changes-added", "A last patch holds what merge commits changed in {paths:list}."
 )

@@ -29,6 +29,11 @@ def match_overrides(overrides: Sequence[Override], patches: list[Patch]) -> tupl
     return by_commit, notes
 
 
+def forced_action(overrides: Sequence[Override], patch: Patch) -> str | None:
+    """Return the action of the first override that names a patch, if there is one."""
+    return next((override.action for override in overrides if _matches(override, patch)), None)
+
+
 def has_dropped_subject(overrides: Sequence[Override], patch: Patch) -> bool:
     """Return whether an override drops the patch with this one's subject, and so means its copies too."""
     subjects = ((override.subject or "").strip() for override in overrides if override.action == "drop")

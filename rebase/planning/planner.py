@@ -1,6 +1,7 @@
 """Making the plan: the action for each patch, as far as it can be known without replaying the patch."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from ..series.old_base import infer_old_base
 from ..series.subject_tags import Tag, TagReader
 from . import messages
 from .already_upstream import UpstreamHistory
+from .chosen_drops import chosen_drops
 from .fixups import fold_fixups
 from .merged_since import drop_merged_since
 from .overrides import has_dropped_subject, match_overrides
@@ -47,7 +49,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: Seq
 
     # The merges below must use the same merge drivers as the replay will.
     repo.merges.use_attributes(onto.commit, repo.diffs.between(fork_point, branch.commit))
-    series = find_series(repo, start.commit, branch.commit, onto.commit, reader)
+    series = find_series(repo, start.commit, branch.commit, onto.commit, reader, partial(chosen_drops, repo, settings))
     merge_changes = _merge_changes_of(repo, series, fork_point, ends, settings)
     patches = list(series.patches)
     if synthetic := merge_changes.commit:

@@ -1,5 +1,6 @@
 """Finding the series: the fork's commits in replay order, with those that history has already replaced dropped."""
 
+from collections.abc import Callable, Set
 from dataclasses import dataclass
 
 from ...core.git import Commit, Repository
@@ -24,8 +25,18 @@ class Series:
     roots: set[str]
 
 
-def find_series(repo: Repository, old_base: str, branch: str, onto: str, reader: TagReader) -> Series:
-    """Read the series old_base..branch, for a rebase onto `onto`. All three are commit ids."""
+def find_series(
+    repo: Repository,
+    old_base: str,
+    branch: str,
+    onto: str,
+    reader: TagReader,
+    find_drops: Callable[[list[Patch]], Set[str]] = lambda _patches: set(),
+) -> Series:
+    """Read the series old_base..branch, for a rebase onto `onto`. All three are commit ids.
+
+    `find_drops` tells which patches are to be dropped by choice. It only affects the evidence for superseded ones.
+    """
     commits = [repo.objects.commit(commit) for commit in repo.history.commits(branch, f"^{old_base}")]
     graph = CommitGraph(commits, old_base)
     # The rest of the range is upstream's, which the fork has merged.
@@ -39,13 +50,16 @@ def find_series(repo: Repository, old_base: str, branch: str, onto: str, reader:
     repeated = find_repeated(repo, graph, discarded, fork_only, reader)
     superseded |= repeated
     superseded |= find_replaced_copies(repo, graph, fork_only - discarded.keys(), reader)
-    superseded |= find_held_by_drops(repo, graph, superseded, fork_only, reader)
+    ordered = graph.replay_order(rebase_merges=set(discarded.values()), last=repeated.keys())
+    plain = [commit for commit in ordered if len(commit.parents) < 2]
+    if superseded:
+        standing = fork_only - superseded.keys()
+        drops = find_drops([Patch(commit.id, commit.subject) for commit in plain if commit.id in standing])
+        superseded |= find_held_by_drops(repo, graph, superseded, fork_only, drops, reader)
 
     patches: list[Patch] = []
     live: list[Commit] = []
-    for commit in graph.replay_order(rebase_merges=set(discarded.values()), last=repeated.keys()):
-        if len(commit.parents) > 1:
-            continue
+    for commit in plain:
         patch = Patch(commit.id, commit.subject)
         if commit.id not in fork_only:
             patch = patch.dropped("upstream", messages.ANCESTOR_OF_NEW_BASE())

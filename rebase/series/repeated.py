@@ -48,16 +48,21 @@ def find_repeated(
 
 
 def find_held_by_drops(
-    repo: Repository, graph: CommitGraph, superseded: Mapping[str, Note], own: Set[str], reader: TagReader
+    repo: Repository,
+    graph: CommitGraph,
+    superseded: Mapping[str, Note],
+    own: Set[str],
+    dropped: Set[str],
+    reader: TagReader,
 ) -> dict[str, Note]:
-    """Return the evidence for each commit that a rebase seems to replace, but whose change is in a patch tagged drop.
+    """Return the evidence for each commit that a rebase seems to replace, but whose change is in a `dropped` patch.
 
     It has no copy in that rebase, as when it landed while the rebase was in review.
     """
     patches = [commit for commit in graph.commits.values() if commit.id in own and len(commit.parents) < 2]
     tags = {commit.id: reader.read(commit.subject) for commit in patches}
     live = [commit for commit in patches if commit.id not in superseded]
-    drops = [commit for commit in live if tags[commit.id].kind == "drop"]
+    drops = [commit for commit in live if commit.id in dropped]
     titles = {tags[commit.id].title for commit in live}
     templates = messages.DISCARDED_BY_MERGE, messages.REPLACED_BY_MERGE
     by_merge: dict[str, list[Commit]] = {}

@@ -3,7 +3,7 @@
 from functools import cache
 
 from ...core.git import Change, Commit, Repository, signed_lines
-from ...core.go.derived import is_derived
+from ...core.go.derived import VENDOR_LIST, is_derived, vendoring_folder
 
 _PUNCTUATION = b" \t\r{}()[],;"
 
@@ -21,10 +21,10 @@ class SharedChanges:
         objects, diffs = self._repo.objects, self._repo.diffs
         theirs = diffs.of(other.id)
         for path, change in diffs.of(patch.id).items():
-            if is_derived(path):
+            if is_derived(path) and not _may_be_edited_by_hand(path):
                 continue
             name = path
-            if path not in theirs and all(change) and not objects.file(other.tree, path):
+            if path not in theirs and all(change) and not is_derived(path) and not objects.file(other.tree, path):
                 name = self._other_name(patch, path, other)
             if name in theirs and self._lines(change) & self._lines(theirs[name]):
                 return True
@@ -50,3 +50,8 @@ class SharedChanges:
             signed = signed_lines(self._repo.diffs.blob_hunks(*blobs))
             lines.update(line for line in signed if line[1:].translate(None, _PUNCTUATION))
         return lines
+
+
+def _may_be_edited_by_hand(derived_path: str) -> bool:
+    """Return whether a file is vendored code, in which regeneration would not make a patch's change again."""
+    return vendoring_folder(derived_path) is not None and not derived_path.endswith(VENDOR_LIST)

@@ -165,3 +165,73 @@ def test_a_pick_that_the_fork_has_since_merged_follows_upstream(repo, cites, lat
         repo.edit("think again", "a.txt", {3: later})
     result = repo.apply()
     assert (result.status, fates(result)[pick], added(repo)) == ("finished", "upstream", ["+own"])
+
+
+VENDORED = "vendor/example.com/lib/lib.go"
+KINDS_OF_DROP = ["vendor", "fixup", "subject", "commit"]
+
+
+def shared_file(repo, kind):
+    """Return the file in which a carry and a drop of some kind meet. A vendored one becomes part of v1.0.0."""
+    if kind != "vendor":
+        return "a.txt"
+    repo.commit("Vendor", {VENDORED: repo.edited("a.txt", {1: "package lib"})})
+    repo.git("tag", "--force", "v1.0.0")
+    repo.git("branch", "--force", "upstream")
+    return VENDORED
+
+
+def drop_with_needed_line(repo, kind, path):
+    """Commit a hack and a needed line as patches that are to be dropped, and return the settings which that takes."""
+    if kind == "fixup":
+        repo.edit(DROP, "b.txt", {15: "hack"})
+        repo.edit(f"fixup! {DROP}", path, {10: "needed"})
+        return ""
+    files = {path: repo.edited(path, {10: "needed"}), "b.txt": repo.edited("b.txt", {15: "hack"})}
+    commit = repo.commit(DROP if kind == "vendor" else "CARRY: hacks", files)
+    name = commit if kind == "commit" else "CARRY: hacks"
+    return "" if kind == "vendor" else f'[[rebase.override]]\n{kind} = "{name}"\naction = "drop"\nreason = "old"\n'
+
+
+@pytest.mark.parametrize("kind", KINDS_OF_DROP)
+def test_a_late_carry_outlives_any_kind_of_drop(repo, kind):
+    path = shared_file(repo, kind)
+    first = repo.edit("CARRY: first", "a.txt", {3: "first"})
+    repo.release()
+    with repo.on("next", "v1.1.0"):
+        repo.git("cherry-pick", first)
+        settings = drop_with_needed_line(repo, kind, path)
+    repo.edit("CARRY: late", path, {10: "needed"})
+    repo.edit("CARRY: more", "a.txt", {25: "more"})
+    repo.git("switch", "next")
+    repo.merge("fork", "Merge the old branch")
+    repo.release("v1.2.0")
+    repo.configure(settings)
+    result = repo.apply("v1.2.0")
+    assert (result.status, sorted(added(repo, "v1.2.0"))) == ("finished", ["+first", "+more", "+needed"])
+    assert not any(patch.notes for patch in result.patches if patch.action == "drop")
+
+
+def export_beside(repo, kind, folder):
+    path = shared_file(repo, kind)
+    with repo.on("pr", "fork"):
+        repo.commit("CARRY: needed", {path: repo.edited(path, {10: "needed"}), "own": "own\n"})
+    settings = drop_with_needed_line(repo, kind, path)
+    repo.merge("pr", "Merge pr")
+    repo.release()
+    repo.configure(settings)
+    return " ".join(map(str, rebase.export_patches(repo.path, folder, old_base="v1.0.0").notes))
+
+
+@pytest.mark.parametrize("kind", KINDS_OF_DROP)
+def test_an_exported_carry_outlives_any_kind_of_drop(repo, tmp_path, kind):
+    notes = export_beside(repo, kind, tmp_path / "patches")
+    result = rebase.apply_patches(repo.path, tmp_path / "patches", onto="v1.1.0", to="new")
+    # The exported patch has another id, so an override by `commit` misses it.
+    assert "differ in b.txt" in notes if kind == "commit" else not notes
+    assert (result.status, sorted(added(repo))) == ("finished", [*["+hack"] * (kind == "commit"), "+needed", "+own"])
+
+
+def test_the_rehearsal_of_an_export_names_a_file_that_loses_a_line(repo, tmp_path, monkeypatch):
+    monkeypatch.setattr(linearize, "carries_first", lambda _repo, _base, _branch, commits, _test: commits)
+    assert f"differ in {VENDORED}" in export_beside(repo, "vendor", tmp_path / "patches")
