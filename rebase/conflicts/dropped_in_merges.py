@@ -4,6 +4,7 @@ That patch makes up the difference between the replayed series and the fork's tr
 therefore writes the lines of one of them again. So the dropped patches are undone on both of its sides.
 """
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cache, partial
@@ -33,8 +34,8 @@ def without_dropped(repo: Repository, commit: Commit, dropped: Sequence[str]) ->
             is_renamed = old and old_path not in diffs.of(patch) and not objects.file(patch, old_path)
             name = renames(own_parent, patch).get(old_path, old_path) if is_renamed else old_path
             if change := diffs.of(patch).get(name):
+                new, lines = _undone(repo, change, new, replayed=old)
                 old, _ = _undone(repo, change, old)
-                new, lines = _undone(repo, change, new)
                 reworked |= lines
         if new and old != new and not _differ_in_lines(repo, old, new):
             # What the merge made of a dropped patch's new or binary file must not apply without that file.
@@ -63,14 +64,20 @@ def _differ_in_lines(repo: Repository, old: Entry | None, new: Entry) -> bool:
     return bool(old and old.is_file and new.is_file and repo.diffs.blob_hunks(old.id, new.id))
 
 
-def _undone(repo: Repository, change: Change, file: Entry | None) -> tuple[Entry | None, set[bytes]]:
-    """Return a file without the hunks of a change that it has, and the lines that stand for the other hunks in it."""
+def _undone(
+    repo: Repository, change: Change, file: Entry | None, replayed: Entry | None = None
+) -> tuple[Entry | None, set[bytes]]:
+    """Return a file without the hunks of a change that it has, and the lines that stand for the other hunks in it.
+
+    If `file` is as merges left it, `replayed` is as the patches alone leave it.
+    """
     if file == change.new:
         return change.old, set()
     if not (file and change.new and all(entry is None or entry.is_file for entry in (file, *change))):
         return file, set()
     objects, diff = repo.objects, repo.diffs.blob_hunks
     since = diff(change.new.id, file.id)
+    by_patches = diff(change.new.id, replayed.id) if replayed and replayed.is_file else None
     lines = objects.read(file.id).split(b"\n")
     reworked: set[bytes] = set()
     # From the bottom up, so that an edit does not shift the hunks that are still to come.
@@ -78,9 +85,24 @@ def _undone(repo: Repository, change: Change, file: Entry | None) -> tuple[Entry
         if meeting := [later for later in since if _reworks(later, hunk)]:
             reworked.update(hunk.added, *(later.added for later in meeting))
             continue
+        restored = hunk.removed
+        if by_patches is not None and hunk.removed:
+            beside = _added_beside(since, hunk) - _added_beside(by_patches, hunk)
+            rivals = {line for later in by_patches if _reworks(later, hunk) for line in later.added}
+            if {*hunk.removed} == beside or (rivals and rivals <= _added_beside(since, hunk)):
+                # The merge kept both sides, so what belongs in the hunk's place is there already.
+                restored = ()
+            else:
+                reworked.update(line for line in beside.intersection(hunk.removed) if re.search(rb"\w", line))
         shift = sum(len(later.new) - len(later.old) for later in since if later.old.stop <= hunk.new.start)
-        lines[hunk.new.start + shift : hunk.new.stop + shift] = hunk.removed
+        lines[hunk.new.start + shift : hunk.new.stop + shift] = restored
     return Entry(file.mode, objects.write("blob", b"\n".join(lines))), reworked
+
+
+def _added_beside(since: Sequence[Hunk], hunk: Hunk) -> set[bytes]:
+    """Return the lines that later hunks add right before or after a hunk's lines."""
+    touching = (later for later in since if later.old.stop == hunk.new.start or later.old.start == hunk.new.stop)
+    return {line for later in touching for line in later.added}
 
 
 def _reworks(later: Hunk, hunk: Hunk) -> bool:

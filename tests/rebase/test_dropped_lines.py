@@ -235,3 +235,21 @@ def test_an_exported_carry_outlives_any_kind_of_drop(repo, tmp_path, kind):
 def test_the_rehearsal_of_an_export_names_a_file_that_loses_a_line(repo, tmp_path, monkeypatch):
     monkeypatch.setattr(linearize, "carries_first", lambda _repo, _base, _branch, commits, _test: commits)
     assert f"differ in {VENDORED}" in export_beside(repo, "vendor", tmp_path / "patches")
+
+
+@pytest.mark.parametrize("merged", ["hack\nreal", "real\nhack"])
+@pytest.mark.parametrize("exported", [False, True])
+def test_a_merge_that_kept_both_versions_of_a_line_leaves_the_carrys(repo, tmp_path, merged, exported):
+    with repo.on("pr", "fork"):
+        repo.edit("CARRY: real", "a.txt", {3: "real"})
+    both, wanted = (repo.edited("a.txt", {3: line}) for line in (merged, "real"))
+    repo.edit(DROP, "a.txt", {3: "hack"})
+    repo.git("merge", "pr", check=False)
+    repo.commit("Merge pr", {"a.txt": both})
+    repo.release()
+    if exported:
+        rebase.export_patches(repo.path, tmp_path / "patches", old_base="v1.0.0")
+        result = rebase.apply_patches(repo.path, tmp_path / "patches", onto="v1.1.0", to="new")
+    else:
+        result = repo.apply()
+    assert (result.status, repo.git("show", "new:a.txt")) == ("finished", wanted.strip())
