@@ -85,6 +85,15 @@ CHANGES = {
     ),
     "new build constraint": (FIRST, f"//go:build linux\n\n{FIRST}", [([], ["//go:build linux"])]),
     "C code": (with_c("#define MAX 10"), with_c("#define MAX 99"), [(["// #define MAX 10"], ["// #define MAX 99"])]),
+    "C code in a group": (
+        *(FIRST.replace("import (", f'import (\n\t// #define MAX {n}\n\t"C"') for n in (10, 99)),
+        [(["// #define MAX 10"], ["// #define MAX 99"])],
+    ),
+    "C code above a group": (
+        *(with_c(f"#define MAX {n}").replace('import "C"', 'import (\n\t"C"\n)') for n in (10, 99)),
+        [(["// #define MAX 10"], ["// #define MAX 99"])],
+    ),
+    "go:generate": (*(embedding(name).replace("go:embed", "go:generate") for name in "ab"), []),
     "directive": (embedding("a.txt"), embedding("b.txt"), [(["//go:embed a.txt"], ["//go:embed b.txt"])]),
     "line breaks": (inits("f(a, b)"), inits("f(\n\t\ta,\n\t\tb,\n\t)"), []),
     "comment": (FIRST, FIRST.replace("joins names", "joins words"), []),
@@ -160,3 +169,8 @@ def test_glob_leaves_an_own_file_alone_when_upstream_adds_a_namesake(find, repo)
     assert (repo.path / "ours/util.go").read_text() == own
     [named] = codegen.check_copies(repo.path, ["ours/util.go"]).findings
     assert (named.rule, "`exclude`" in named.message) == ("copy-unlocked", True)
+
+
+def test_a_partial_copy_lacks_a_new_build_constraint(find):
+    found = find(HEAD, FIRST, f"//go:build linux\n\n{FIRST}")
+    assert (found.copies[0].base, changes(found)) == ("v1.0.0", [([], ["//go:build linux"])])

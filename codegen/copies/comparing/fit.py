@@ -61,7 +61,7 @@ class Fit:
     @property
     def rank(self) -> tuple[int, bool, int]:
         """A sort key, least for the best fit. At one distance, a version that was copied whole and as it is wins."""
-        return self.distance, bool(self.left_out), self.adaptations
+        return self.distance, bool(self.left_out), self.adaptations + sum(each.is_constraint for each in self.left_out)
 
     @cached_property
     def similarity(self) -> float:
@@ -88,6 +88,6 @@ def likeness(first: Declaration, second: Declaration) -> float:
     if not (first.node and second.node) or first.node.type != second.node.type:
         return 0
     if first.node.type == "comment":
-        # It is a build constraint, of which a file has only one.
-        return 1
+        # A file has one build constraint, and one piece of C code.
+        return float(first.is_constraint == second.is_constraint)
     return 2 * len(first.token_pairs & second.token_pairs) / (len(first.token_pairs) + len(second.token_pairs) or 1)

@@ -37,8 +37,9 @@ def missed_changes(lineage: Lineage, copy: Copy | None, path: str, module: str, 
         # The newest change to a place is the one to take.
         lacks = [lack for lack in _changes_within(old, new, required, counterparts) if lack.line not in reported]
         reported.update(lack.line for lack in lacks if lack.is_certain)
-        if index < lineage.newer and is_whole:
-            lacks += _new_declarations(old, new, required, own_names, counterparts)
+        if index < lineage.newer:
+            added = _new_declarations(old, new, required, own_names, counterparts)
+            lacks += [Lack(line, (), each.code) for line, each in added if is_whole or each.is_constraint]
         all_lacks += lacks
         findings += [_finding(path, lack, module, old, new) for lack in lacks]
     if rest := unexplained(lineage, counterparts, all_lacks):
@@ -117,8 +118,8 @@ def _parts_lacking(own: Declaration, after: Declaration, wanted: Set[Line]) -> I
 
 def _new_declarations(
     old: Trial, new: Trial, required: Trial, own_names: Set[str], counterparts: Counterparts
-) -> Iterator[Lack]:
-    """Yield what a release added to a file that was copied whole, at the line of the copy after which it would go."""
+) -> Iterator[tuple[int, Declaration]]:
+    """Yield what a release added to a file, each with the line of the copy after which it would go."""
     known = {name for declaration in old.fit.upstream for name in declaration.identity} | set(own_names)
     inherited = {counterparts.of(declaration, old, new) for declaration in old.fit.upstream}
     line = 1
@@ -130,7 +131,7 @@ def _new_declarations(
             and known.isdisjoint(declaration.names)
             and counterparts.of(declaration, new, required)
         ):
-            yield Lack(line, (), declaration.code)
+            yield line, declaration
 
 
 def _finding(path: str, lack: Lack, module: str, old: Trial, new: Trial, *, is_summary: bool = False) -> Finding:

@@ -4,11 +4,12 @@ That is the licence, the package clause, the imports, the `pkg.` before a name, 
 each name comes from is kept apart, so that a change of package can still be seen.
 """
 
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 
 from tree_sitter import Node
@@ -22,6 +23,9 @@ from ..parts import spans
 _SIGNIFICANT_BYTES = 12
 # A file may declare these any number of times, so they identify nothing.
 _REPEATABLE = frozenset(("_", "init"))
+_CONSTRAINT = "//go:build "
+# A comment that the compiler reads is code.
+_DIRECTIVE = re.compile(r"//(go:(?!generate )|export )")
 # Within a string, white space and commas are not layout. They are compared as bytes that nothing strips.
 _LITERAL = bytes.maketrans(b" \t,", b"\x01\x02\x03")
 
@@ -61,6 +65,11 @@ class Declaration:
     def identity(self) -> frozenset[str]:
         """Those of its names that no other declaration can have."""
         return frozenset(self.names) - _REPEATABLE
+
+    @property
+    def is_constraint(self) -> bool:
+        """Whether it is the file's build constraint, which holds for any part that is copied."""
+        return bool(self.node and self.node.type == "comment" and syntax.text(self.node).startswith(_CONSTRAINT))
 
     @cached_property
     def uses(self) -> Counter[Use]:
@@ -104,8 +113,7 @@ def read_outline(source: bytes, *, is_go: bool = True) -> Outline:
     strings: list[Edit] = []
     uses: dict[int, set[Use]] = {}
     for node in descendants(root):
-        # A directive, such as go:embed, is code.
-        if node.type == "comment" and not syntax.text(node).startswith("//go:"):
+        if node.type == "comment" and not _DIRECTIVE.match(syntax.text(node)):
             comments.append(_blank(source, node.start_byte, node.end_byte))
         elif node.type in syntax.STRINGS or node.type == "rune_literal":
             strings.append(Edit(node.start_byte, node.end_byte, (node.text or b"").translate(_LITERAL)))
@@ -132,18 +140,23 @@ def _blank_import(spec: Node, path: str) -> Declaration:
 
 
 def _comments_for_the_compiler(root: Node) -> Iterator[Declaration]:
-    """Yield a file's build constraint, and the C code above its `import "C"`."""
-    above: list[Node] = []
-    for node in root.named_children:
-        if node.type == "comment":
-            above.append(node)
-            continue
-        if node.type == "package_clause":
-            constraints = [comment for comment in above if syntax.text(comment).startswith("//go:build ")]
-            yield from (Declaration((), _as_code(comment), comment) for comment in constraints)
-        elif syntax.text(node) == 'import "C"' and above:
-            yield Declaration((), [line for comment in above for line in _as_code(comment)], node)
-        above = []
+    """Yield a file's build constraint, and the C code above its import of "C"."""
+    for comment in takewhile(lambda node: node.type == "comment", root.named_children):
+        if syntax.text(comment).startswith(_CONSTRAINT):
+            yield Declaration((), _as_code(comment), comment)
+    for _, path, spec in syntax.imports(root):
+        node: Node | None = spec if path == "C" else None
+        while node and node != root and not _comments_above(node):
+            node = node.parent
+        if comments := _comments_above(node) if node else []:
+            yield Declaration((), [line for comment in comments for line in _as_code(comment)], comments[0])
+
+
+def _comments_above(node: Node) -> list[Node]:
+    comments: list[Node] = []
+    while (previous := node.prev_named_sibling) and previous.type == "comment":
+        comments.insert(0, node := previous)
+    return comments
 
 
 def _as_code(comment: Node) -> list[Line]:
