@@ -98,6 +98,9 @@ REPLACED_ELSEWHERE = NoteTemplate(
     "bump-replaced-elsewhere",
     "{module} is replaced by {replacement}, which stays as it is. Move it with --require MODULE@VERSION.",
 )
+PIN_WOULD_FALL = NoteTemplate(
+    "bump-pin-would-fall", "`{written}` stays as it is, since `{version}` would lower a version in it."
+)
 AHEAD = NoteTemplate("bump-module-ahead", "It is built on {found}, which is newer than {release}, and stays so.")
 PIN_TO_REVIEW = NoteTemplate("bump-pin-to-review", "Choose a version for {release} in: {line}")
 OLD_VERSION = NoteTemplate("bump-old-version", "This still spells the old {what}: {line}")
@@ -125,6 +128,10 @@ COPY_SOURCE_GONE = NoteTemplate(
     "the new release has moved, removed or rewritten that file, or go.mod no longer requires the module.",
 )
 TEST_DATA_OLD = NoteTemplate("bump-test-data-old", "It is test data, so it stays on {release}, and is not built.")
+TEST_DATA_NOT_TIDIED = NoteTemplate(
+    "bump-test-data-not-tidied",
+    "It is test data, so it is not built. It takes {module} from a folder, and may need `go mod tidy`.",
+)
 STILL_OLD = NoteTemplate("bump-still-old", "It is still built on {release}.")
 STEP_SKIPPED = NoteTemplate("bump-step-skipped", "The step `{name}` was skipped, so its work is still to be done.")
 NOT_COMMITTED = NoteTemplate("bump-file-not-committed", "Go compiles this file, but git ignores it.")

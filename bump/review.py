@@ -1,7 +1,6 @@
 """What is left for a person beside Go's errors: uses of what the release removes, old versions, and stale code."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -16,6 +15,7 @@ from ..core.progress import quiet
 from ..core.versions import require_version
 from ..lifecycle.internal import Scanner, load_target
 from . import messages
+from .model import Pin
 from .pins import family
 from .pins.leftovers import find_leftovers
 from .pins.module_files import ModuleFiles, changed_pins, module_paths, parse, read_module_files
@@ -36,7 +36,8 @@ def review(space: Workspace) -> list[Finding]:
     old, new = (read_module_files(space.repo, tree) for tree in (space.start, space.tip))
     pins = list(changed_pins(old, new, space.target))
     leftovers = find_leftovers(space.repo, space.tip, space.record.old_release, space.target, pins)
-    return [*_still_old(space, new), *_scan(space), *_copies(space), *_not_regenerated(space), *leftovers]
+    unmoved = [*_still_old(space, new), *_test_data(space, new, pins)]
+    return [*unmoved, *_scan(space), *_copies(space), *_not_regenerated(space), *leftovers]
 
 
 def news(old_release: str | None, release: str, folder: Path) -> dict[str, list[str]]:
@@ -106,12 +107,23 @@ def _still_old(space: Workspace, files: ModuleFiles) -> Iterator[Finding]:
     for path, file in files.items():
         if (release := family.release_of(file)) and family.sort_key(release) < family.sort_key(space.target.release):
             yield Finding("pin-not-moved", "error", path, None, str(messages.STILL_OLD(release=release)))
-    # Test data may be old, or no go.mod at all, on purpose.
+
+
+def _test_data(space: Workspace, files: ModuleFiles, pins: list[Pin]) -> Iterator[Finding]:
+    """Yield a warning for each module that was left alone as test data, but that the bump concerns."""
+    moved = {files[pin.path].module for pin in pins}
     for path in (path for path in module_paths(space.repo, space.tip) if path not in files):
-        with suppress(KforkError):
-            release = family.release_of(parse(space.repo.objects.read_file(space.tip, path), path))
-            if release and release != space.target.release:
-                yield Finding("pin-not-moved", "warning", path, None, str(messages.TEST_DATA_OLD(release=release)))
+        try:
+            file = parse(space.repo.objects.read_file(space.tip, path), path)
+        except KforkError:
+            # Test data may be no go.mod at all, on purpose.
+            continue
+        release = family.release_of(file)
+        taken = [old.path for old, new in family.replacements(file) if old.path in moved and not new.version]
+        if release and release != space.target.release:
+            yield Finding("pin-not-moved", "warning", path, None, str(messages.TEST_DATA_OLD(release=release)))
+        elif taken:
+            yield Finding("pin-not-moved", "warning", path, None, str(messages.TEST_DATA_NOT_TIDIED(module=taken[0])))
 
 
 def _copies(space: Workspace) -> list[Finding]:

@@ -20,6 +20,7 @@ from .queries import pinned_commit
 
 # `lifecycle.target`, as a key of its table or as a dotted one.
 _SCAN_TARGET = r"""(?m)^[ \t]*(?:lifecycle\.)?target[ \t]*=[ \t]*["']?v?(1\.\d+(?:\.\d+)?)"""
+_DOTTED = r"\d+(?:\.\d+)+"
 
 
 class PinChanges(NamedTuple):
@@ -79,12 +80,16 @@ def _move(
             if version is None and remind_of:
                 note = messages.PIN_TO_REVIEW(release=remind_of.release, line=f"{before}{found[1]}".strip())
                 changes.findings.append(Finding("pin-to-review", "warning", path, line, str(note)))
+            elif _lowers_a_part(found[1], version):
+                note = messages.PIN_WOULD_FALL(written=found[1], version=version)
+                changes.findings.append(Finding("pin-not-moved", "warning", path, line, str(note)))
             elif version not in (None, found[1]):
                 changes.pins.append(
                     Pin(path, pin.module or before.strip(" \t:=\"'") or path, found[1], version, "text")
                 )
         for found in reversed(matches) if version is not None else ():
-            text = f"{text[: found.start(1)]}{version}{text[found.end(1) :]}"
+            if not _lowers_a_part(found[1], version):
+                text = f"{text[: found.start(1)]}{version}{text[found.end(1) :]}"
         if text != saved.text:
             changes.files[path] = saved.encode(text)
     return is_found
@@ -94,16 +99,20 @@ def _is_newer(written: str, version: str | None) -> bool:
     """Return whether a file has a later version already. A commit that was asked for is always taken."""
     if version is None or pinned_commit(version):
         return False
-    if family.sort_key(written) and family.sort_key(version):
-        return family.sort_key(version) < family.sort_key(written)
-    # It may stand in a longer text, such as `1.25-alpine`.
-    old, new = (re.search(r"\d+(?:\.\d+)*", text) for text in (written, version))
-    is_commit = re.fullmatch(r"[0-9a-f]{7,}", written) is not None
-    return bool(old and new and not is_commit and _numbers(new[0]) < _numbers(old[0]))
+    return () < family.sort_key(version) < family.sort_key(written)
 
 
-def _numbers(version: str) -> list[int]:
-    return [int(number) for number in version.split(".")]
+def _lowers_a_part(written: str, version: str | None) -> bool:
+    """Return whether a longer text, such as `v1.31.0-go1.25-bullseye`, has a version that the new text would lower."""
+    if version is None or pinned_commit(version) or re.fullmatch(r"[0-9a-f]{7,}", written):
+        return False
+    # Beside dotted numbers, a lone one is part of a name, such as `k8s` or `amd64`.
+    pattern = _DOTTED if all(re.search(_DOTTED, text) for text in (written, version)) else r"\d+(?:\.\d+)*"
+    old, new = (
+        [[int(number) for number in each.split(".")] for each in re.findall(pattern, text)]
+        for text in (written, version)
+    )
+    return any(after < before[: len(after)] for before, after in zip(old, new, strict=False))
 
 
 def _matches(pattern: str, text: str) -> Iterator[re.Match[str]]:

@@ -163,7 +163,8 @@ def _left_behind(files: ModuleFiles, settings: Settings, target: Target) -> Iter
             note = messages.REPLACED_ELSEWHERE(module=old.path, replacement=family.revision(new))
             yield Finding("pin-not-moved", "error", path, None, str(note))
         for old, new in family.replacements(file):
-            if old.path in settings.bump.follow and new.version and new.path not in target.others:
+            is_to_move = old.path in settings.bump.follow or old.path in target.others
+            if is_to_move and new.version and new.path not in target.others:
                 note = messages.REPLACED_ELSEWHERE(module=old.path, replacement=family.revision(new))
                 yield Finding("pin-not-moved", "warning", path, None, str(note))
 

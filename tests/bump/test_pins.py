@@ -271,6 +271,38 @@ def test_a_version_in_a_longer_text_is_not_lowered(world):
     assert repo.show("new", "images") == "golang:1.25-alpine\ngolang:1.21-alpine\n"
 
 
+@pytest.mark.parametrize(
+    ("written", "to", "expected"),
+    [
+        ("registry.k8s.io/pause:v1.33.0", "registry.k8s.io/pause:{kubernetes}", None),
+        ("v1.31.0-go1.25", "{kubernetes}-go{go_minor}", None),
+        ("k8s-1-33", "k8s-1-{minor}", None),
+        ("amd64/golang:1.20", "golang:{go_minor}", "golang:1.21"),
+    ],
+)
+def test_each_version_in_a_longer_text_is_compared(world, written, to, expected):
+    repo = world.project({"image": written})
+    repo.configure(f"bump.pin = [{{ path = 'image', pattern = '(.+)', to = '{to}' }}]")
+    unmoved = [each.path for each in apply(repo).findings if each.rule == "pin-not-moved"]
+    assert (repo.show("new", "image"), unmoved) == ((expected, []) if expected else (written, ["image"]))
+
+
+def test_a_required_module_that_a_fork_replaces_is_named(world):
+    for name, version in (("t", "v1.0.0"), ("t", "v1.1.0"), ("fork", "v1.0.0")):
+        files = {"go.mod": go_mod("example.com/t", {}), "a.go": "package t\n"}
+        world.publish(f"example.com/{name}", version, files)
+    rest = "replace example.com/t => example.com/fork v1.0.0\n"
+    repo = world.project(requires={CLIENT: OLD, "example.com/t": "v1.0.0"}, rest=rest)
+    findings = apply(repo, require=["example.com/t@v1.1.0"]).findings
+    assert [(each.rule, each.path) for each in findings] == [("pin-not-moved", "go.mod")]
+
+
+def test_test_data_that_takes_a_moved_module_from_its_folder_is_named(world):
+    text = go_mod("example.com/data", {"example.com/app": "v0.0.0"}) + "replace example.com/app => ../..\n"
+    repo = world.project({"testdata/m/go.mod": text})
+    assert [(each.rule, each.path) for each in apply(repo).findings] == [("pin-not-moved", "testdata/m/go.mod")]
+
+
 def test_test_data_moves_only_with_a_workspace(world):
     files = {f"testdata/{name}/go.mod": go_mod(f"example.com/{name}", {CLIENT: OLD}) for name in ("used", "other")}
     files |= {f"testdata/{name}/a.go": f'package a\n\nimport _ "{CLIENT}"\n' for name in ("used", "other")}
