@@ -37,6 +37,15 @@ def test_a_stop_and_a_fix(cli, world):
     cli.run("bump status")
 
 
+def test_a_skip_and_an_abort(cli, world):
+    repo = world.project({"a/a.go": CODE})
+    cli.folder = repo.path
+    cli.run("bump --kubernetes v1.32.3 --to new", code=1)
+    cli.run("bump abort")
+    cli.run("bump --kubernetes v1.32.3 --to new", code=1)
+    cli.run("bump skip --reason 'mended in the next pull request'")
+
+
 def test_several_repositories(cli, world):
     lib = world.project(name="lib")
     world.publish("example.com/lib", "v1.0.0", {path: lib.show("main", path) for path in lib.files("main")})
