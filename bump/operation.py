@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from ..core.checkout import checked_out
-from ..core.config import RebaseSettings, Settings
+from ..core.config import FILE_NAME, RebaseSettings, Settings
 from ..core.findings import Finding
 from ..core.git import Repository
 from ..core.notes import Note
@@ -200,7 +200,7 @@ class Bump:
         if (repo.root / _LOCK).exists() and repo.git.text("status", "--porcelain", "--", _LOCK):
             raise messages.LOCK_NOT_COMMITTED()
         changed = repo.git.records("--no-optional-locks", "diff", "--name-only", "-z", "HEAD", "--")
-        paths = [path for path in changed if path != "kfork.toml"]
+        paths = [path for path in changed if path != FILE_NAME]
         return (messages.UNCOMMITTED_LEFT_OUT(paths=paths),) if paths else ()
 
 

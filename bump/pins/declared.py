@@ -74,6 +74,7 @@ def _move(
         matches = list(_matches(pin.pattern, text))
         is_found |= bool(matches)
         matches = [found for found in matches if not _is_newer(found[1], version)]
+        moved: list[re.Match[str]] = []
         for found in matches:
             line = text.count("\n", 0, found.start(1)) + 1
             before = text[text.rfind("\n", 0, found.start(1)) + 1 : found.start(1)]
@@ -84,12 +85,12 @@ def _move(
                 note = messages.PIN_WOULD_FALL(written=found[1], version=version)
                 changes.findings.append(Finding("pin-not-moved", "warning", path, line, str(note)))
             elif version not in (None, found[1]):
+                moved.append(found)
                 changes.pins.append(
                     Pin(path, pin.module or before.strip(" \t:=\"'") or path, found[1], version, "text")
                 )
-        for found in reversed(matches) if version is not None else ():
-            if not _lowers_a_part(found[1], version):
-                text = f"{text[: found.start(1)]}{version}{text[found.end(1) :]}"
+        for found in reversed(moved):
+            text = f"{text[: found.start(1)]}{version}{text[found.end(1) :]}"
         if text != saved.text:
             changes.files[path] = saved.encode(text)
     return is_found
