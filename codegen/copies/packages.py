@@ -23,7 +23,7 @@ class _Declared(NamedTuple):
 @lru_cache(maxsize=1024)
 def _read(source: bytes) -> _Declared:
     root = syntax.parse(source)
-    names = {name for name, _ in declarations.top_level(root) if "." not in name} - {"_", "init"}
+    names = {name for name, _ in declarations.top_level(root) if "." not in name} - declarations.REPEATABLE_NAMES
     return _Declared("".join(map(syntax.text, syntax.parts(package_clause(root)))), frozenset(names))
 
 
@@ -66,12 +66,12 @@ class Packages:
         for path in (self.root / folder).glob("*.go"):
             if str(folder / path.name) not in self._own and path.is_file():
                 self._own[str(folder / path.name)] = declared_in(path.read_bytes())
-        files = (file for file in self._own if PurePosixPath(file).parent == folder and _is_visible(file, name))
+        files = (file for file in self._own if PurePosixPath(file).parent == folder and is_visible(file, name))
         return {declared for file in files for declared in self._own[file]}
 
     def upstream(self, origin: Origin, source: str) -> dict[str, str]:
         """Return the names that upstream's file `source` can use from its package, each with the file that has it."""
-        files = [file for file in origin.beside(source) if file == source or _is_visible(file, source)]
+        files = [file for file in origin.beside(source) if file == source or is_visible(file, source)]
         for file in files:
             if (origin, file) not in self._upstream:
                 self._upstream[origin, file] = _read(origin.read(file))
@@ -85,7 +85,7 @@ class Packages:
         return {each for each, file in exported if each[0].isupper() and not _is_test(file)} - self.own(name)
 
 
-def _is_visible(file: str, user: str) -> bool:
+def is_visible(file: str, user: str) -> bool:
     """Return whether Go compiles a file together with the file `user` beside it."""
     return file.endswith(".go") and (_is_test(user) or not _is_test(file))
 

@@ -1,6 +1,7 @@
 """Putting upstream's declarations in the order that a copy has them, so that a moved one can be merged by lines."""
 
 from ...core.go import syntax
+from ...core.go.declarations import REPEATABLE_NAMES
 from .parts import spans
 
 
@@ -14,7 +15,7 @@ def in_order_of(source: bytes, copy: bytes) -> bytes:
     if root.has_error or copy_root.has_error or not declarations:
         return source
     # `_` and `init` may be there several times, and so have no place of their own.
-    places = {name: index for index, span in enumerate(spans(copy_root)) for name in set(span.names) - {"_", "init"}}
+    places = {name: index for index, span in enumerate(spans(copy_root)) for name in set(span.names) - REPEATABLE_NAMES}
     place = -1
     texts: list[tuple[int, bytes]] = []
     for span in declarations:

@@ -6,6 +6,9 @@ from tree_sitter import Node
 
 from . import syntax
 
+# A package may declare these any number of times, so they identify nothing.
+REPEATABLE_NAMES = frozenset(("_", "init"))
+
 _FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
 _SPECS = ("const_spec", "var_spec", "type_spec", "type_alias")
 _GROUPS = ("const_declaration", "var_declaration", "var_spec_list", "type_declaration")

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from tree_sitter import Node
 
 from . import syntax
-from .declarations import declared_names, enclosing_name, member_names, top_level
+from .declarations import REPEATABLE_NAMES, declared_names, enclosing_name, member_names, top_level
 
 
 class Duplicate(NamedTuple):
@@ -50,7 +50,7 @@ def _entries(node: Node) -> Iterator[tuple[set[str], Node]]:
     """Yield each child of a node that may not be repeated, with its names."""
     match node.type:
         case "source_file":
-            yield from (({name}, at) for name, at in top_level(node) if name not in ("_", "init"))
+            yield from (({name}, at) for name, at in top_level(node) if name not in REPEATABLE_NAMES)
         case "field_declaration_list" | "interface_type":
             for member in syntax.parts(node):
                 yield set(member_names(member)) - {"_"}, member

@@ -7,7 +7,7 @@ from tree_sitter import Node
 
 from ...core.git import Repository
 from ...core.go import syntax
-from ...core.go.declarations import declared_names
+from ...core.go.declarations import REPEATABLE_NAMES, declared_names
 from ...core.go.duplicates import duplicates
 from ...core.go.packages import Declaration, GoFile, GoTree
 from ...core.go.references import (
@@ -102,7 +102,7 @@ class SyntaxCheck:
                 cause = self._culprits.of_line(file, upstreams) if is_upstreams else Cause()
                 yield self._break(file, own, messages.DECLARED_TWICE(symbol=found.name), cause, found.name)
         for name, node in file.declarations:
-            if node.start_point.row not in rows or name in ("_", "init"):
+            if node.start_point.row not in rows or name in REPEATABLE_NAMES:
                 continue
             for other in _namesakes(versions.new, file, name):
                 if other.file.path not in self._unsettled and not _namesakes(versions.old, old, name):

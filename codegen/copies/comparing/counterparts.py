@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from ....core.config import Copy
+from ..packages import is_visible
 from .base import Trial, transformed_outline
 from .fit import Fit, likeness
 from .outline import Declaration
@@ -33,7 +34,7 @@ class Counterparts:
                 words.append(transform.rename.encode())
         origin = trial.release.origin
         for file in origin.beside(trial.source):
-            is_visible = file.endswith(".go") and (trial.source.endswith("_test.go") or not file.endswith("_test.go"))
-            if is_visible and file != trial.source and any(word in origin.read(file) for word in words):
+            is_sibling = file != trial.source and is_visible(file, trial.source)
+            if is_sibling and any(word in origin.read(file) for word in words):
                 outline = transformed_outline(origin.read(file), file, self._copy)
                 yield from (other for other in outline if other.identity & declaration.identity)

@@ -16,13 +16,12 @@ from tree_sitter import Node
 
 from ....core.files import Edit, apply_edits
 from ....core.go import syntax
+from ....core.go.declarations import REPEATABLE_NAMES
 from ..go_tree import alias_of, descendants, local_names, qualifier_of
 from ..parts import spans
 
 # A shorter line, such as `return nil`, says nothing about where a file came from.
 _SIGNIFICANT_BYTES = 12
-# A file may declare these any number of times, so they identify nothing.
-_REPEATABLE = frozenset(("_", "init"))
 _CONSTRAINT = "//go:build "
 # A comment that the compiler reads is code.
 _DIRECTIVE = re.compile(r"//(go:(?!generate )|export )")
@@ -64,7 +63,7 @@ class Declaration:
     @cached_property
     def identity(self) -> frozenset[str]:
         """Those of its names that no other declaration can have."""
-        return frozenset(self.names) - _REPEATABLE
+        return frozenset(self.names) - REPEATABLE_NAMES
 
     @property
     def is_constraint(self) -> bool:
@@ -144,11 +143,11 @@ def _comments_for_the_compiler(root: Node) -> Iterator[Declaration]:
     for comment in takewhile(lambda node: node.type == "comment", root.named_children):
         if syntax.text(comment).startswith(_CONSTRAINT):
             yield Declaration((), _as_code(comment), comment)
-    for _, path, spec in syntax.imports(root):
-        node: Node | None = spec if path == "C" else None
-        while node and node != root and not _comments_above(node):
-            node = node.parent
-        if comments := _comments_above(node) if node else []:
+    for spec in (spec for _, path, spec in syntax.imports(root) if path == "C"):
+        node, comments = spec, _comments_above(spec)
+        while not comments and node.parent:
+            node, comments = node.parent, _comments_above(node.parent)
+        if comments:
             yield Declaration((), [line for comment in comments for line in _as_code(comment)], comments[0])
 
 

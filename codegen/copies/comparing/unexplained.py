@@ -16,6 +16,11 @@ def unexplained(lineage: Lineage, counterparts: Counterparts, reported: Sequence
     closest, required = lineage.closest, lineage.trials[0]
     if closest.fit is required.fit:
         return None
+    in_copy, in_closest, upstream = (
+        {code for each in file for code in codes(each)}
+        for file in (closest.fit.copy, closest.fit.upstream, required.fit.upstream)
+    )
+    taken = in_copy - in_closest
     lacks: list[Lack] = []
     for before, own in closest.fit.pairs.items():
         if not own.code:
@@ -26,10 +31,6 @@ def unexplained(lineage: Lineage, counterparts: Counterparts, reported: Sequence
         numbers = {line.number for line in own.lines}
         named = {line.code for lack in reported if lack.line in numbers for line in (*lack.removed, *lack.added)}
         # A group may have been split, or lines moved to another declaration.
-        in_copy, upstream = (
-            {code for each in file for code in codes(each)} for file in (closest.fit.copy, required.fit.upstream)
-        )
-        taken = in_copy - {code for each in closest.fit.upstream for code in codes(each)}
         regrouped = upstream - codes(current) if len(before.names) > 1 else set[bytes]()
         joined = in_copy - codes(own) if len(current.names) > 1 else set[bytes]()
         lacks += _lacks(before, own, current, named, taken | regrouped | joined)

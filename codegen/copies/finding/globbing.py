@@ -12,7 +12,7 @@ from ..origins import nearest_go_mod
 from ..packages import Packages
 from ..upstream import read_originals, read_upstream
 from .declaring import declaration_text
-from .matching import shared_ending
+from .matching import paths_overlap, shared_ending
 
 # The folder of the copies, and the glob of their sources.
 _Place = tuple[str, str]
@@ -52,7 +52,7 @@ class Globber:
         to, source = place
         transforms = tuple(dict.fromkeys(transform for copy in group for transform in copy.transforms))
         glob = Copy(source, to, group[0].module, existing=True, transforms=transforms)
-        if any(other.is_glob and _overlap(other.to, to) for other in self._declared):
+        if any(other.is_glob and paths_overlap(other.to, to) for other in self._declared):
             return None
         required = self._releases[group[0].to][1]
         others = read_originals(glob, required.origin, self._packages.root).files.keys() - {copy.to for copy in group}
@@ -81,7 +81,3 @@ def _tree_of(copy: Copy) -> _Place:
 
 def _folder_of(copy: Copy) -> _Place:
     return str(PurePosixPath(copy.to).parent), str(PurePosixPath(copy.source).with_name("*.go"))
-
-
-def _overlap(first: str, second: str) -> bool:
-    return PurePosixPath(first).is_relative_to(second) or PurePosixPath(second).is_relative_to(first)

@@ -113,6 +113,11 @@ def shared_ending(first: str, second: str) -> int:
     return next((index for index, (one, other) in enumerate(pairs) if one != other), len(pairs))
 
 
+def paths_overlap(first: str | Path, second: str | Path) -> bool:
+    """Return whether two paths are the same, or one is below the other."""
+    return Path(first).is_relative_to(second) or Path(second).is_relative_to(first)
+
+
 def _written_lines(data: bytes) -> set[bytes]:
     """Return a file's significant lines after its licence, without those that look like an import."""
     lines = map(bytes.strip, data[read_header(data).end :].split(b"\n"))

@@ -24,7 +24,7 @@ from ..lock import UpstreamFile
 from ..merging import first_marker_line
 from ..origins import nearest_go_mod
 from ..upstream import is_destination_of, read_originals, source_of
-from .matching import Match, Matcher
+from .matching import Match, Matcher, paths_overlap
 from .precedence import predates
 from .requirements import download_all, searched_requirements
 
@@ -63,7 +63,7 @@ class Survey:
     def declared_copies(self, declared: Sequence[Copy], lock: Mapping[str, UpstreamFile]) -> Iterator[CopiedFile]:
         """Yield the files that kfork.toml declares as copies from a module."""
         for copy in declared:
-            is_wanted = any(_overlap(self._root / copy.to, Path(path)) for path in self._paths)
+            is_wanted = any(paths_overlap(self._root / copy.to, path) for path in self._paths)
             if not (copy.module and self._accepts(copy.module) and is_wanted):
                 continue
             go_mod, requirement = requirement_of(copy, self._root)
@@ -198,7 +198,3 @@ class Survey:
 
     def _report(self, rule: str, severity: Severity, name: str, note: Note) -> None:
         self._problems.append(Finding(rule, severity, name, 1, str(note)))
-
-
-def _overlap(first: Path, second: Path) -> bool:
-    return first.is_relative_to(second) or second.is_relative_to(first)
