@@ -48,6 +48,8 @@ class Response(NamedTuple):
     body: bytes
     # The values of the Warning headers.
     warnings: list[str]
+    # The seconds of an error's Retry-After header, if it has one.
+    retry_after: float | None = None
 
     @property
     def excerpt(self) -> str:
@@ -62,7 +64,7 @@ class Response(NamedTuple):
             body = msgspec.json.decode(self.body, type=Status)
         except msgspec.DecodeError:
             body = Status(message=self.excerpt)
-        raise ApiError(self.request, self.status, body)
+        raise ApiError(self.request, self.status, body, self.retry_after)
 
     def decode(self, shape: type[T]) -> T:
         """Return the JSON body as the type `shape`. Raise an ApiError unless the status is a success."""
@@ -240,7 +242,10 @@ def page_of(item: type[T]) -> type[Page[T]]:
 async def read_response(stream: aiohttp.ClientResponse) -> Response:
     """Read the whole body of a response from `Client.stream`."""
     warnings = stream.headers.getall("Warning", list[str]())
-    return Response(f"{stream.method} {stream.url.path}", stream.status, await stream.read(), warnings)
+    retry_after = None
+    if stream.status >= 400 and (header := stream.headers.get("Retry-After")):
+        retry_after = parse_retry_after(header)
+    return Response(f"{stream.method} {stream.url.path}", stream.status, await stream.read(), warnings, retry_after)
 
 
 def parse_retry_after(header: str | None) -> float:

@@ -55,14 +55,16 @@ class ApiError(RequestError):
     """The server responded with an error.
 
     `status` is the HTTP status code. `reason`, `message` and `details` come from the Status body, if there was one.
+    `retry_after` is how many seconds the server asked to wait, at most a minute, or None if it did not ask.
     """
 
-    def __init__(self, request: str, status: int, body: Status) -> None:
+    def __init__(self, request: str, status: int, body: Status, retry_after: float | None = None) -> None:
         # A plain-text body, such as "404 page not found", may repeat the status code.
         message = body.message.removeprefix(f"{status} ")
         template = _TEMPLATES_BY_STATUS.get(status, messages.API_REQUEST_FAILED)
         super().__init__(template(request=request, status=status, message=message))
         self.status = status
+        self.retry_after = retry_after
         self.reason = body.reason
         self.message = message
         self.details = body.details or StatusDetails()

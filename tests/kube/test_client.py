@@ -97,6 +97,13 @@ def test_429_is_waited_out_but_not_for_ever(tmp_path):
     assert len(asked) == 3 + MAX_TRIES
 
 
+@pytest.mark.parametrize(("headers", "seconds"), [((("Retry-After", "7"),), 7), ((), None)])
+def test_an_error_tells_how_long_the_server_asked_to_wait(tmp_path, headers, seconds):
+    with scripted(tmp_path, lambda _: Reply(403, {}, headers)) as (kubeconfig, _), pytest.raises(ApiError) as raised:
+        with_client(kubeconfig, lambda client: client.get("/api", dict))
+    assert raised.value.retry_after == seconds
+
+
 def test_retry_after():
     assert [parse_retry_after(text) for text in ("3", "9999", None, "soon", formatdate(0))] == [3, 60, 1, 1, 0]
     assert 20 < parse_retry_after(formatdate(time.time() + 30, usegmt=True)) <= 30
