@@ -141,7 +141,7 @@ def break_cycle(node: ObjectNode, graph: OwnerGraphView) -> SetOwners | None:
 
     Return None if the object is in no such cycle.
     """
-    in_cycle = {owner.uid for owner in _owners_waiting_for(node, graph) if _waits_for(node, owner, graph)}
+    in_cycle = {owner.uid for owner in owners_waiting_for(node, graph) if _waits_for(node, owner, graph)}
     if not in_cycle:
         return None
     owners = tuple(
@@ -151,7 +151,7 @@ def break_cycle(node: ObjectNode, graph: OwnerGraphView) -> SetOwners | None:
     return SetOwners("unblocked", owners, messages.FOREGROUND_CYCLE())
 
 
-def _owners_waiting_for(node: ObjectNode, graph: OwnerGraphView) -> list[ObjectNode]:
+def owners_waiting_for(node: ObjectNode, graph: OwnerGraphView) -> list[ObjectNode]:
     """Return the owners whose foreground deletion this object blocks."""
     owners = (owner for reference in node.owners for owner in graph.with_uid(reference.uid))
     return [owner for owner in owners if owner.state is OwnerState.WAITING and blocks(node, owner)]
@@ -162,7 +162,7 @@ def _waits_for(waiter: ObjectNode, awaited: ObjectNode, graph: OwnerGraphView) -
     pending = [awaited]
     seen = {awaited.uid}
     while pending and waiter.uid not in seen:
-        further = [owner for owner in _owners_waiting_for(pending.pop(), graph) if owner.uid not in seen]
+        further = [owner for owner in owners_waiting_for(pending.pop(), graph) if owner.uid not in seen]
         seen.update(owner.uid for owner in further)
         pending += further
     return waiter.uid in seen

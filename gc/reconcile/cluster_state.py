@@ -12,6 +12,7 @@ from ...core.notes import Note
 from ...kube.client import Client
 from ...kube.workqueue import Backoff, FairQueue, JobResult
 from ..journal import Journal, make_finding
+from ..model.cycles import CycleFinder
 from ..model.graph import OwnerGraph, OwnerGraphView
 from ..model.kinds import ServedKinds
 from ..model.objects import LIVING_STATES, ObjectKey, ObjectNode, OwnerAddress, OwnerLookup, OwnerState, may_be_custom
@@ -81,6 +82,7 @@ class ClusterState:
         "_synced_api_changes",
         "_used",
         "api",
+        "cycles",
         "graph",
         "lock",
         "name",
@@ -96,6 +98,7 @@ class ClusterState:
         self.lock: Final = ReadWriteLock()
         self._graph = OwnerGraph()
         self.graph: Final[OwnerGraphView] = self._graph
+        self.cycles: Final = CycleFinder(self._graph)
         self._owners = OwnerCache()
         self._phase = ClusterPhase.LISTING
         self._kinds: ServedKinds | None = None
@@ -275,6 +278,7 @@ class ClusterState:
         old = self._graph.remove(key)
         if old is None:
             return
+        self.cycles.on_remove(key)
         self._stop_awaiting_event(key)
         self._orphaning.pop(key, None)
         self.clear_stuck(key)
@@ -329,6 +333,7 @@ class ClusterState:
         key = node.key
         old = self._graph.get(key)
         self._graph.put(node)
+        self.cycles.on_put(node)
         self._stop_awaiting_event(key)
         self._owners.drop_deletion(node.uid)
         state = node.state

@@ -126,7 +126,7 @@ class _Decider:
         """Return the write that breaks a cycle or, once no dependent is left to wait for, removes the finalizer."""
         cluster = self._cluster
         if any(self._must_wait_for(dependent, node) for dependent in cluster.graph.dependents(node.uid)):
-            return rules.break_cycle(node, cluster.graph)
+            return cluster.cycles.break_cycle(node)
         # A kind that is not watched yet may hold a blocking dependent.
         if cluster.lock.has_writer or not cluster.has_resynced(self._api_changes):
             cluster.defer(ReconcileObject(node.key, self._api_changes))
