@@ -22,10 +22,11 @@ def test_each_cluster_of_each_shard(plane, tmp_path):
     owned = kube.make(nobody(apiVersion="apps/v1beta1", kind="Deployment"), name="owned")
     try:
         with routing({"one": plane, "two": plane}) as router:
+            cluster = {"server": router.url, "certificate-authority": str(router.authority)}
             router.shards = {"root": ["one"], "second": ["two"]}
-            found = check(write_kubeconfig(tmp_path / "admin", {"server": router.url}, {"token": ADMIN}))
+            found = check(write_kubeconfig(tmp_path / "admin", cluster, {"token": ADMIN}))
             with pytest.raises(KforkError):
-                check(write_kubeconfig(tmp_path / "tenant", {"server": router.url}, {"token": TENANT}))
+                check(write_kubeconfig(tmp_path / "tenant", cluster, {"token": TENANT}))
     finally:
         kube.delete(owned)
         kube.delete(crd)

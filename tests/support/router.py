@@ -3,12 +3,16 @@
 import asyncio
 import json
 import ssl
+import tempfile
 import threading
 from contextlib import contextmanager, suppress
+from pathlib import Path
 
 import aiohttp
 from aiohttp import web
 from yarl import URL
+
+from support.certificates import certificate
 
 ADMIN, TENANT = "admin-token", "tenant-token"
 
@@ -24,6 +28,8 @@ class Router:
         # Clusters whose own requests never get an answer.
         self.hanging = set()
         self.url = None
+        # The file of the certificate that it serves.
+        self.authority = None
         self._tls = {
             plane.server: ssl.create_default_context(cafile=plane.certificate_authority) for plane in planes.values()
         }
@@ -144,20 +150,20 @@ def _with_cluster(item, cluster):
 
 
 @contextmanager
-def serving(handle, *lifetimes):
-    """Run a loopback HTTP server in a thread of its own, and yield its URL."""
+def serving(handle, *lifetimes, tls=None):
+    """Run a loopback HTTP server in a thread of its own, and yield its URL. With a context for `tls`, it is HTTPS."""
     app = web.Application()
     app.router.add_route("*", "/{path:.*}", handle)
     app.cleanup_ctx.extend(lifetimes)
     runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
     with asyncio.Runner() as event_loop:
         event_loop.run(runner.setup())
-        event_loop.run(web.TCPSite(runner, "127.0.0.1", 0).start())
+        event_loop.run(web.TCPSite(runner, "127.0.0.1", 0, ssl_context=tls).start())
         loop = event_loop.get_loop()
         thread = threading.Thread(target=loop.run_forever)
         thread.start()
         try:
-            yield f"http://127.0.0.1:{runner.addresses[0][1]}"
+            yield f"{'https' if tls else 'http'}://127.0.0.1:{runner.addresses[0][1]}"
         finally:
             loop.call_soon_threadsafe(loop.stop)
             thread.join()
@@ -167,7 +173,11 @@ def serving(handle, *lifetimes):
 
 @contextmanager
 def routing(planes):
-    """Run a `Router` for these control planes, and yield it."""
+    """Run a `Router` for these control planes, and yield it. It serves HTTPS, since tokens go over nothing else."""
     router = Router(planes)
-    with serving(router.handle, router.lifetime) as router.url:
-        yield router
+    with tempfile.TemporaryDirectory() as folder:
+        router.authority, key = certificate(Path(folder))
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(router.authority, key)
+        with serving(router.handle, router.lifetime, tls=tls) as router.url:
+            yield router

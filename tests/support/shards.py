@@ -40,7 +40,7 @@ class RoutedShard(Shard):
     """A shard made of real API servers behind the router."""
 
     def __init__(self, router, folder):
-        super().__init__(router.url, None, ADMIN, TENANT, folder)
+        super().__init__(router.url, router.authority, ADMIN, TENANT, folder)
         self.router, self.names = router, list(router.planes)
 
     def storage(self, name):
