@@ -1,4 +1,4 @@
-"""Installing conda-forge's etcd, kube-apiserver, Go and actionlint into the checkout's cache, with only Python."""
+"""Installing conda-forge's etcd, kube-apiserver, kubectl, Go and actionlint into the checkout's cache."""
 
 import asyncio
 import fcntl
@@ -16,6 +16,12 @@ TESTED_RELEASE = "1.34"
 def control_plane_programs(release=TESTED_RELEASE):
     """Install, once, and return the folder with `etcd` and the newest `kube-apiserver` of a minor release."""
     return _installed(f"kubernetes-{release}", [f"kubernetes-server {release}.*", "etcd"])
+
+
+def kubectl_program():
+    """Return the path of the tested release's kubectl. One from PATH could be any release."""
+    markers.require("network")
+    return _installed(f"kubectl-{TESTED_RELEASE}", [f"kubernetes-client {TESTED_RELEASE}.*"]) / "kubectl"
 
 
 def go_environment():
@@ -64,4 +70,5 @@ if __name__ == "__main__":
     if sys.argv[1:] != ["servers"]:
         go_environment()
         actionlint()
+        kubectl_program()
     print(programs_for_tests())

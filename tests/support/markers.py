@@ -8,6 +8,7 @@ NEEDS = {
     "one_member": "server",
     "go_environment": "go",
     "actionlint": "network",
+    "kubectl_program": "network",
 }
 
 # The markers of the test that is running, or None outside a test.
