@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 from ...core.git import Change, Changes, Repository
 from ...core.go.derived import is_derived, is_go_vendor
@@ -136,6 +136,10 @@ def _strike(balance: Delta, credit: Delta) -> Delta:
     return rest
 
 
+def _may_rename(changes: Changes) -> bool:
+    return any(old is None for old, _ in changes.values()) and any(new is None for _, new in changes.values())
+
+
 class Ledger:
     """An account for each file that differs from the expected tree, or that is in conflict there."""
 
@@ -145,6 +149,8 @@ class Ledger:
         self.expected = expected
         # Gives the part of a patch's change to a file for which the patch's absence is no excuse.
         self.must_stay: Callable[[str, str], Delta] = lambda _patch, _path: {}
+        # Gives the new path of each file that is renamed between two trees, by its old path.
+        self.renames = cache(partial(repo.diffs.renames, skipped_folder="vendor"))
         self._result = result
         self._vanished: dict[str, dict[bytes, list[str]]] = {}
         self._go_vendors: dict[str, bool] = {}
@@ -167,9 +173,18 @@ class Ledger:
         if self.repo.objects.file(start, path):
             return path
         if (start, tree) not in self._first_names:
-            renames = self.repo.diffs.renames(start, tree, skipped_folder="vendor")
-            self._first_names[start, tree] = {new: old for old, new in renames.items()}
+            self._first_names[start, tree] = {new: old for old, new in self.renames(start, tree).items()}
         return self._first_names[start, tree].get(path, path)
+
+    def with_other_names(self, names: Iterable[str], patches: Iterable[str]) -> list[str]:
+        """Return some names of a file, and those from and to which the `patches` rename it, taken in order."""
+        objects, found = self.repo.objects, list(names)
+        for patch in patches:
+            changes = self.repo.diffs.of(patch)
+            if any(name in changes and not all(changes[name]) for name in found) and _may_rename(changes):
+                moves = self.renames(objects.parent_tree(objects.commit(patch)), patch).items()
+                found += [name for move in moves if not {*move}.isdisjoint(found) for name in move]
+        return found
 
     def commits_changing(self, paths: Collection[str], *revisions: str) -> list[str]:
         """Return the commits that change any of the paths, oldest first, among others that were asked for before."""

@@ -5,7 +5,6 @@ merge commits, or through a conflict rule.
 """
 
 from collections.abc import Iterator, Set
-from functools import cache, partial
 
 from ...core.git import Changes
 from ...core.go.derived import is_derived
@@ -35,7 +34,6 @@ class _Search:
         diffs.load(patch.commit for patch in claim.live_patches)
         self._ledger = ledger
         self._claim = claim
-        self._renames = cache(partial(diffs.renames, skipped_folder="vendor"))
         self._dropped = {patch.commit: diffs.of(patch.commit) for patch in claim.patches if patch.commit in left_out}
         others = [patch for patch in claim.live_patches if patch.commit not in left_out]
         of_merges = {patch.commit for patch in others if patch.subject.endswith(_MERGE_CHANGES_TITLE)}
@@ -106,16 +104,12 @@ class _Search:
         names = [path]
         if ledger.repo.diffs.of(patch)[path].old:
             names.append(ledger.first_name(claim.start, patch, path))
-        for other in claim.live_patches:
-            changes = ledger.repo.diffs.of(other.commit)
-            if any(name in changes and not all(changes[name]) for name in names) and _may_rename(changes):
-                moves = self._renames(objects.parent_tree(objects.commit(other.commit)), other.commit).items()
-                names += [name for move in moves if not {*move}.isdisjoint(names) for name in move]
+        names = ledger.with_other_names(names, (other.commit for other in claim.live_patches))
         for changes in self._of_merges:
             names += self._moved_to(changes, Sides(ledger, claim, *names))
         start, onto = claim.start, claim.plan.onto.commit
         gone_upstream = [name for name in names if objects.file(start, name) and not objects.file(onto, name)]
-        names += (self._renames(start, onto).get(name, name) for name in gone_upstream)
+        names += (ledger.renames(start, onto).get(name, name) for name in gone_upstream)
         return list(dict.fromkeys(names))
 
     def _moved_to(self, changes: Changes, sides: Sides) -> Iterator[str]:
@@ -126,7 +120,3 @@ class _Search:
             for path in (path for path in changes if not is_derived(path)):
                 if any(self._ledger.reader.delta(path, changes[path]).get(line, 0) > 0 for line in taken):
                     yield path
-
-
-def _may_rename(changes: Changes) -> bool:
-    return any(old is None for old, _ in changes.values()) and any(new is None for _, new in changes.values())

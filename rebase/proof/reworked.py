@@ -10,7 +10,7 @@ from .causes.go_modules import overtaken
 from .causes.people import repeated_in_merges
 from .causes.revisions import ChangedLine, Revision, Version
 from .causes.trails import End
-from .causes.upstream import Source, cited_files, sources_of
+from .causes.upstream import Source, places_of, sources_of
 from .causes.upstream_history import UpstreamHistory
 from .claim import Claim
 from .ledger import Account, Ledger
@@ -29,8 +29,8 @@ def reworked_lines(ledger: Ledger, claim: Claim) -> Iterator[ReworkedLines]:
             differing = (
                 () if account.is_settled else {*delta(account.expected_lines, account.result_lines), *account.owed}
             )
-            for source in sources_of(ledger, account.path, differing, dropped):
-                places[account, source] = {account.path, source.path, *cited_files(ledger, source)}
+            for source in sources_of(ledger, claim, account.path, differing, dropped):
+                places[account, source] = places_of(ledger, claim, account, source)
     if not places:
         return
     history = UpstreamHistory(ledger, claim.plan, {path for paths in places.values() for path in paths})

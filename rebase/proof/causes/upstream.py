@@ -5,6 +5,7 @@ Only content counts. The commit that a patch's evidence cites is merely one more
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
+from itertools import islice
 from typing import NamedTuple
 
 from ....core.git import Change
@@ -23,14 +24,16 @@ class Source(NamedTuple):
     # The file's name in the patch.
     path: str
     change: Change
+    # The file's name before the fork changed it, by which upstream knows it.
+    first_name: str
 
 
 def explain(ledger: Ledger, claim: Claim, dropped: Sequence[Patch]) -> None:
     """Account for the lines of the `dropped` patches that upstream's history has."""
     accounts = ledger.open_accounts()
-    sources = {account: sources_of(ledger, account.path, account.balance, dropped) for account in accounts}
+    sources = {account: sources_of(ledger, claim, account.path, account.balance, dropped) for account in accounts}
     places = {
-        (account, source): {account.path, source.path, *cited_files(ledger, source)}
+        (account, source): places_of(ledger, claim, account, source)
         for account, found in sources.items()
         for source in found
     }
@@ -42,13 +45,15 @@ def explain(ledger: Ledger, claim: Claim, dropped: Sequence[Patch]) -> None:
         covered: list[Delta] = []
         uncovered: list[Delta] = []
         for source in found:
-            patch, path, change = source
+            patch, path, change, _ = source
             coverage = history.coverage(patch.commit, path, change, places[account, source], account.contested)
             covered.append(coverage.covered)
             # A patch that came out empty repeats another, so the fork has its lines only once.
             uncovered += [] if patch.reason == "empty" else [coverage.uncovered]
         if found:
-            names = {account.path, *(source.path for source in found)}
+            names = {account.path, *(name for source in found for name in (source.path, source.first_name))}
+            if len(names) > 1:
+                names = set(ledger.with_other_names(names, (patch.commit for patch in carried)))
             together = Coverage(total(*covered), total(*uncovered))
             account.explain(inverse(_credit(ledger, claim, account, names, together, carried)))
 
@@ -66,13 +71,16 @@ def explain_reworked_by_fork(ledger: Ledger, claim: Claim) -> None:
                 account.explain({line: -count for line, count in added.items() if line not in clash.fork})
 
 
-def sources_of(ledger: Ledger, path: str, lines: Collection[bytes], dropped: Sequence[Patch]) -> list[Source]:
+def sources_of(
+    ledger: Ledger, claim: Claim, path: str, lines: Collection[bytes], dropped: Sequence[Patch]
+) -> list[Source]:
     """Return the dropped patches' changes to a file, also those made to its `lines` under a name that is gone."""
     found: list[Source] = []
     for patch in dropped:
         changes = ledger.repo.diffs.of(patch.commit)
-        names = [path] if path in changes else ledger.former_names(patch.commit, path, lines)[:1]
-        for source in (Source(patch, name, changes[name]) for name in names):
+        names = [path] if path in changes else ledger.former_names(patch.commit, path, lines)
+        sources = (Source(patch, name, changes[name], _first_name(ledger, claim, patch, name)) for name in names)
+        for source in islice((one for one in sources if not _is_another_file(ledger, claim, one, path)), 1):
             # A change and its exact revert leave nothing to look for.
             undone = (source.path, source.change.inverse())
             if earlier := next((other for other in found if (other.path, other.change) == undone), None):
@@ -82,7 +90,27 @@ def sources_of(ledger: Ledger, path: str, lines: Collection[bytes], dropped: Seq
     return found
 
 
-def cited_files(ledger: Ledger, source: Source) -> list[str]:
+def _first_name(ledger: Ledger, claim: Claim, patch: Patch, path: str) -> str:
+    """Return the name that a file which a patch edits had at the fork point."""
+    may_have_moved = claim.plan.fork and ledger.repo.diffs.of(patch.commit)[path].old and not is_derived(path)
+    return ledger.first_name(claim.start, patch.commit, path) if may_have_moved else path
+
+
+def _is_another_file(ledger: Ledger, claim: Claim, source: Source, path: str) -> bool:
+    """Return whether git traces a source and a file of the result to two files, whatever lines they have in common."""
+    if source.path == path or not ledger.repo.objects.file(claim.start, source.first_name):
+        return False
+    return ledger.first_name(claim.start, claim.result, path) not in (path, source.first_name)
+
+
+def places_of(ledger: Ledger, claim: Claim, account: Account, source: Source) -> set[str]:
+    """Return the files in whose history upstream may have made a source's change."""
+    # A file that the new base lacks would seem to have lost every line that the patch deletes.
+    upstreams = [source.first_name] if ledger.repo.objects.file(claim.plan.onto.commit, source.first_name) else []
+    return {account.path, source.path, *upstreams, *_cited_files(ledger, source)}
+
+
+def _cited_files(ledger: Ledger, source: Source) -> list[str]:
     """Return the files in which the commit that a patch's evidence cites makes most of its change to one file.
 
     That finds a fix which upstream made after moving the code, and which the fork adapted to the old place.
