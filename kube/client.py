@@ -1,12 +1,10 @@
 """The HTTP client through which every request to Kubernetes, kcp and etcd goes."""
 
 import asyncio
-import time
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
-from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 from urllib.parse import urlencode
 
@@ -17,10 +15,12 @@ from yarl import URL
 
 from ..core.calls import log_request
 from . import messages, paths
-from .credentials import CredentialCache
+from .connector import Connector, SocksError
+from .credentials import Credential, CredentialCache, plain_http_credential
 from .errors import ApiError, Status, UnreachableError
-from .kubeconfig import Access, Cluster
-from .proxy import NO_PROXIES, ProxySettings
+from .kubeconfig import Access, Cluster, User, server_url
+from .proxy import NO_PROXIES, ProxySettings, is_socks
+from .retries import MAX_TRIES, parse_retry_after, retry_delay
 from .throttle import Throttle
 
 T = TypeVar("T")
@@ -31,10 +31,6 @@ MERGE_PATCH = "application/merge-patch+json"
 METADATA = f"{JSON};as=PartialObjectMetadata;g=meta.k8s.io;v=v1,{JSON}"
 METADATA_LIST = f"{JSON};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,{JSON}"
 PAGE_SIZE = 500
-# How often a request is sent while the server responds with 429.
-MAX_TRIES = 10
-_DEFAULT_RETRY_AFTER_SECONDS = 1
-_MAX_RETRY_AFTER_SECONDS = 60
 _CONNECT_TIMEOUT_SECONDS = 10
 _MAX_EXCERPT_BYTES = 200
 
@@ -50,6 +46,8 @@ class Response(NamedTuple):
     warnings: list[str]
     # The seconds of an error's Retry-After header, if it has one.
     retry_after: float | None = None
+    # Whether it is a refusal of a request that went without the user's credentials, because the server has no TLS.
+    lacked_credentials: bool = False
 
     @property
     def excerpt(self) -> str:
@@ -64,7 +62,10 @@ class Response(NamedTuple):
             body = msgspec.json.decode(self.body, type=Status)
         except msgspec.DecodeError:
             body = Status(message=self.excerpt)
-        raise ApiError(self.request, self.status, body, self.retry_after)
+        error = ApiError(self.request, self.status, body, self.retry_after)
+        if self.lacked_credentials:
+            error.hint = str(messages.CREDENTIALS_NEED_HTTPS())
+        raise error
 
     def decode(self, shape: type[T]) -> T:
         """Return the JSON body as the type `shape`. Raise an ApiError unless the status is a success."""
@@ -91,6 +92,15 @@ class Page(Struct, Generic[T]):
     metadata: ListMeta = field(default_factory=ListMeta)
 
 
+class _Route(NamedTuple):
+    """How the requests to one server travel."""
+
+    # A SOCKS proxy is not named here, because it is the connector's business.
+    http_proxy: URL | None
+    # What is sent in place of the user's credential if the server has no TLS.
+    plain_credential: Credential | None
+
+
 @dataclass(frozen=True)
 class Client:
     """Sends requests to one server. `connect` makes one.
@@ -109,6 +119,16 @@ class Client:
     # Called with the method and the status of each request. The status is 0 if no response came.
     on_request: Callable[[str, int], None] | None = None
     _proxies: ProxySettings = NO_PROXIES
+    _user: User = User()  # noqa: RUF009 (it is frozen)
+
+    @cached_property
+    def _route(self) -> _Route:
+        url = URL(self.server, encoded=True)
+        proxy = self._proxies.proxy_for(url)
+        return _Route(
+            None if proxy is None or is_socks(proxy) else proxy,
+            None if url.scheme == "https" else plain_http_credential(self._user),
+        )
 
     def cluster(self, name: str) -> "Client":
         """Return a client for one of kcp's logical clusters, or with `*` for all the clusters of a shard."""
@@ -126,7 +146,8 @@ class Client:
     ) -> Response:
         """Send a request, with `body` as JSON, and return the response whatever its status.
 
-        A 429 is retried after the delay that it asks for. If no response comes, raise an UnreachableError.
+        A 429 is retried, and so is a 5xx with Retry-After unless the request is a write that could act twice. If no
+        response comes, raise an UnreachableError.
         """
         headers = [("Accept", accept), ("Content-Type", content_type)]
         data = None if body is None else msgspec.json.encode(body)
@@ -136,10 +157,13 @@ class Client:
             if self.throttle:
                 await self.throttle.acquire()
             async with self.stream(method, path, query, headers, data) as stream:
-                response = await read_response(stream)
-            if response.status != 429 or tries == MAX_TRIES:
+                response = await self.read(stream)
+            if response.status < 429 or tries == MAX_TRIES:
                 return response
-            await asyncio.sleep(parse_retry_after(stream.headers.get("Retry-After")))
+            delay = retry_delay(method, data, response.status, response.retry_after)
+            if delay is None:
+                return response
+            await asyncio.sleep(delay)
 
     @asynccontextmanager
     async def stream(
@@ -156,9 +180,9 @@ class Client:
         connection fails while the caller reads, raise an UnreachableError.
         """
         url = URL(self.server + path + (f"?{urlencode(query)}" if query else ""), encoded=True)
-        proxy = self._proxies.proxy_for(url)
+        proxy, plain_credential = self._route
         for is_last_try in (False, True):
-            credential = await self._credentials.get()
+            credential = plain_credential or await self._credentials.get()
             status = 0
             failure = "cancelled"
             try:
@@ -177,7 +201,7 @@ class Client:
                     status = response.status
                     # Logged before the body is read, since that of a watch lasts for minutes.
                     log_request(method, url, status)
-                    if status != 401 or is_last_try:
+                    if status != 401 or is_last_try or plain_credential:
                         yield response
                         return
             except (aiohttp.ClientError, TimeoutError) as error:
@@ -189,6 +213,18 @@ class Client:
                 if self.on_request:
                     self.on_request(method, status)
             self._credentials.invalidate(credential)
+
+    async def read(self, stream: aiohttp.ClientResponse) -> Response:
+        """Read the whole body of a response from `stream`."""
+        request = f"{stream.method} {stream.url.path}"
+        status = stream.status
+        warnings = stream.headers.getall("Warning", list[str]())
+        body = await stream.read()
+        if status < 400:
+            return Response(request, status, body, warnings)
+        lacked_credentials = status in (401, 403) and bool(self._route.plain_credential) and self._user.has_credentials
+        retry_after = parse_retry_after(stream.headers.get("Retry-After"))
+        return Response(request, status, body, warnings, retry_after, lacked_credentials)
 
     async def get(self, path: str, shape: type[T], *, accept: str = JSON) -> T:
         """Send a GET, and return the body as the type `shape`. An error status raises an ApiError."""
@@ -220,42 +256,21 @@ class Client:
 async def connect(access: Access, *, use_https_proxy: bool = True) -> AsyncGenerator[Client]:
     """Yield a client for the server and the user of `access`, and close its connections afterwards.
 
-    With `use_https_proxy` false, the variable HTTPS_PROXY is ignored.
+    With `use_https_proxy` false, the variables HTTPS_PROXY and HTTP_PROXY are ignored.
     """
-    server = access.cluster.server.strip().rstrip("/")
-    if "://" not in server:
-        server = f"https://{server}"
     proxy_url = access.cluster.proxy_url or ""
     proxies = ProxySettings.from_environment(proxy_url) if use_https_proxy else ProxySettings(proxy_url)
-    # Each watch keeps a connection, so a limit on connections would starve other requests. Callers bound their own.
-    connector = aiohttp.TCPConnector(limit=0)
-    async with aiohttp.ClientSession(connector=connector, cookie_jar=aiohttp.DummyCookieJar()) as session:
-        yield Client(server, access.cluster, CredentialCache(access), session, _proxies=proxies)
+    async with (
+        aclosing(CredentialCache(access)) as credentials,
+        aiohttp.ClientSession(connector=Connector(proxies), cookie_jar=aiohttp.DummyCookieJar()) as session,
+    ):
+        yield Client(server_url(access), access.cluster, credentials, session, _proxies=proxies, _user=access.user)
 
 
 def page_of(item: type[T]) -> type[Page[T]]:
     """Return the type `Page[item]`, which a type checker does not allow for a variable."""
     generic: Any = Page
     return generic[item]
-
-
-async def read_response(stream: aiohttp.ClientResponse) -> Response:
-    """Read the whole body of a response from `Client.stream`."""
-    warnings = stream.headers.getall("Warning", list[str]())
-    retry_after = None
-    if stream.status >= 400 and (header := stream.headers.get("Retry-After")):
-        retry_after = parse_retry_after(header)
-    return Response(f"{stream.method} {stream.url.path}", stream.status, await stream.read(), warnings, retry_after)
-
-
-def parse_retry_after(header: str | None) -> float:
-    """Return the seconds to wait for a Retry-After header, which holds seconds or a date. The most is a minute."""
-    text = (header or "").strip()
-    try:
-        seconds = int(text) if text.isdigit() else parsedate_to_datetime(text).timestamp() - time.time()
-    except ValueError:
-        return _DEFAULT_RETRY_AFTER_SECONDS
-    return min(max(seconds, 0), _MAX_RETRY_AFTER_SECONDS)
 
 
 @cache
@@ -270,6 +285,6 @@ def _unreachable(server: str, error: Exception) -> UnreachableError:
         return UnreachableError(messages.PROXY_FAILED(server=server, reason=messages.PROXY_STATUS(status=error.status)))
     underlying = getattr(error, "certificate_error", None) or getattr(error, "os_error", None) or error
     reason = str(underlying) or messages.REQUEST_TIMED_OUT()
-    if isinstance(error, aiohttp.ClientProxyConnectionError):
+    if isinstance(error, aiohttp.ClientProxyConnectionError | SocksError):
         return UnreachableError(messages.PROXY_FAILED(server=server, reason=reason))
     return UnreachableError(messages.SERVER_UNREACHABLE(server=server, reason=reason))

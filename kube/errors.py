@@ -22,6 +22,8 @@ class StatusDetails(Struct):
     # Despite its name, this is a resource's plural, such as `namespaces`.
     kind: str = ""
     causes: list[StatusCause] | None = None
+    # The value of Retry-After, which is all that an error in a watch's stream can give.
+    retry_after_seconds: int | None = field(default=None, name="retryAfterSeconds")
 
 
 class _StatusMeta(Struct):

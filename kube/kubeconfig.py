@@ -7,18 +7,29 @@ reads a token file again, and takes longer to import than most commands take to 
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple, TypeVar, cast
 
 import msgspec
 from msgspec import Struct, field
 from msgspec.structs import replace
+from yarl import URL
 
 from ..core.files import read_text
 from ..core.formats import yaml_nodes
 from . import messages
+from .proxy import is_loopback
 
 SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
 _DEFAULT_KUBECONFIG = "~/.kube/config"
+# The levels of a kubeconfig down to a section's fields: the file, a list, an entry, and its section.
+_SECTION_DEPTH = 4
+
+
+class Extension(Struct, frozen=True):
+    """An entry of a cluster's `extensions`: settings for another program."""
+
+    name: str | None = None
+    extension: Any = None
 
 
 class Cluster(Struct, frozen=True, rename="kebab", omit_defaults=True):
@@ -30,7 +41,8 @@ class Cluster(Struct, frozen=True, rename="kebab", omit_defaults=True):
     insecure_skip_tls_verify: bool = False
     tls_server_name: str | None = None
     proxy_url: str | None = None
-    extensions: list[Any] | None = None
+    extensions: list[Extension] | None = None
+    disable_compression: bool = False
 
 
 class User(Struct, frozen=True, rename="kebab"):
@@ -54,6 +66,16 @@ class User(Struct, frozen=True, rename="kebab"):
     def __repr__(self) -> str:
         return "User(...)"
 
+    @property
+    def has_certificate(self) -> bool:
+        """Whether it names a client certificate."""
+        return bool(self.client_certificate or self.client_certificate_data)
+
+    @property
+    def has_credentials(self) -> bool:
+        """Whether it names any way to authenticate."""
+        return self.has_certificate or any((self.token, self.token_file, self.username, self.exec, self.auth_provider))
+
 
 class Access(NamedTuple):
     """All that is needed to connect: a server, a user and the default namespace. Its file paths are absolute."""
@@ -74,7 +96,7 @@ class _Context(Struct):
 class _NamedEntry(Struct):
     """An entry of `clusters`, `users` or `contexts`. Only the field for its own list is set."""
 
-    name: str
+    name: str = ""
     cluster: Cluster = Cluster()
     user: User = User()
     context: _Context = field(default_factory=_Context)
@@ -97,29 +119,70 @@ def find_access(kubeconfig: Path | None = None, context: str | None = None) -> A
 
     The source is the first of: `kubeconfig`, the files in KUBECONFIG, ~/.kube/config, and the pod's service account.
     """
-    if kubeconfig:
-        return _MergedKubeconfig([kubeconfig]).access(context)
     listed = [Path(name) for name in os.environ.get("KUBECONFIG", "").split(os.pathsep) if name]
-    candidates = listed or [Path.home() / ".kube" / "config"]
-    if existing := [path for path in candidates if path.exists()]:
-        return _MergedKubeconfig(existing).access(context)
+    named = [kubeconfig] if kubeconfig else listed
+    paths = [path for path in named or [Path.home() / ".kube" / "config"] if kubeconfig or path.exists()]
+    merged = _MergedKubeconfig(paths)
+    # kubectl turns to the pod whenever no context is current. But a user who names a missing file, or one with
+    # clusters, does not mean the cluster that the pod happens to run in.
+    leaves_it_open = (bool(paths) and merged.is_empty) if named else not merged.current_context
+    if leaves_it_open and not context and (in_cluster := _in_cluster_access()):
+        return in_cluster
+    if not paths:
+        raise messages.KUBECONFIG_NOT_FOUND(paths=listed or [_DEFAULT_KUBECONFIG])
+    return merged.access(context)
+
+
+def server_url(access: Access) -> str:
+    """Return the server's URL, with a scheme and without a final slash.
+
+    For kubectl, a bare `HOST:PORT` is plain HTTP. Here it is HTTPS if plain HTTP would drop the kubeconfig's TLS
+    settings, or the credentials for a remote server.
+    """
+    cluster, user = access.cluster, access.user
+    server = cluster.server.strip()
+    has_scheme = "://" in server
+    try:
+        host = URL(server if has_scheme else f"//{server}").host
+    except ValueError:
+        host = None
+    if not host:
+        raise messages.SERVER_URL_INVALID(server=server)
+    server = server.rstrip("/")
+    if has_scheme:
+        return server
+    has_tls_settings = user.has_certificate or any(
+        (
+            cluster.certificate_authority,
+            cluster.certificate_authority_data,
+            cluster.insecure_skip_tls_verify,
+            cluster.tls_server_name,
+        )
+    )
+    is_https = has_tls_settings or (user.has_credentials and not is_loopback(host))
+    return f"{'https' if is_https else 'http'}://{server}"
+
+
+def _in_cluster_access() -> Access | None:
+    """Return the access of the pod's service account, or None outside a pod or in one that mounts no token."""
     host = os.environ.get("KUBERNETES_SERVICE_HOST")
     port = os.environ.get("KUBERNETES_SERVICE_PORT")
-    # A user who names a file or a context does not mean the cluster that the pod happens to run in.
-    if host and port and not listed and not context:
-        return _in_cluster_access(host, port)
-    raise messages.KUBECONFIG_NOT_FOUND(paths=listed or [_DEFAULT_KUBECONFIG])
-
-
-def _in_cluster_access(host: str, port: str) -> Access:
-    """Return the access of the pod's service account."""
+    token_file = SERVICE_ACCOUNT / "token"
+    if not (host and port and os.path.isfile(token_file)):  # noqa: PTH113 (Path.is_file can raise PermissionError)
+        return None
     server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
-    namespace_file = SERVICE_ACCOUNT / "namespace"
-    return Access(
-        Cluster(server, certificate_authority=str(SERVICE_ACCOUNT / "ca.crt")),
-        User(token_file=str(SERVICE_ACCOUNT / "token")),
-        namespace_file.read_text().strip() if namespace_file.exists() else "default",
-    )
+    cluster = Cluster(server, certificate_authority=str(SERVICE_ACCOUNT / "ca.crt"))
+    return Access(cluster, User(token_file=str(token_file)), _pod_namespace())
+
+
+def _pod_namespace() -> str:
+    """Return POD_NAMESPACE, or else the service account's namespace."""
+    if namespace := os.environ.get("POD_NAMESPACE"):
+        return namespace
+    try:
+        return (SERVICE_ACCOUNT / "namespace").read_text().strip() or "default"
+    except OSError:
+        return "default"
 
 
 class _MergedKubeconfig:
@@ -129,19 +192,26 @@ class _MergedKubeconfig:
         self._files = {path: _read_kubeconfig(path) for path in paths}
         self._paths = list(paths)
 
+    @property
+    def is_empty(self) -> bool:
+        """Whether no file has a cluster, a context or a current context."""
+        return not any(file.clusters or file.contexts or file.current_context for file in self._files.values())
+
+    @property
+    def current_context(self) -> str | None:
+        """The name of the current context, if a file has one."""
+        return next((file.current_context for file in self._files.values() if file.current_context), None)
+
     def access(self, context_name: str | None) -> Access:
         """Return the access of the named context, or of the current one."""
-        entry, _ = self._find("context", context_name or self._current_context())
+        name = context_name or self.current_context
+        if not name:
+            raise messages.KUBECONFIG_NO_CURRENT_CONTEXT(paths=self._paths)
+        entry, _ = self._find("context", name)
         context = entry.context
         cluster = self._cluster(context.cluster)
         user = self._user(context.user) if context.user else User()
         return Access(cluster, user, context.namespace or "default")
-
-    def _current_context(self) -> str:
-        for file in self._files.values():
-            if file.current_context:
-                return file.current_context
-        raise messages.KUBECONFIG_NO_CURRENT_CONTEXT(paths=self._paths)
 
     def _cluster(self, name: str) -> Cluster:
         entry, folder = self._find("cluster", name)
@@ -177,9 +247,19 @@ def _with_absolute_paths(section: _Section, folder: Path, *field_names: str) -> 
     return replace(section, **{name: str(folder / path) for name, path in paths.items() if path})
 
 
+def _without_nulls(value: object, depth: int) -> object:
+    """Drop the nulls in the first `depth` levels of a value. For Go, a null is the same as leaving a field out."""
+    if depth and isinstance(value, dict):
+        fields = cast(dict[str, object], value).items()
+        return {name: _without_nulls(item, depth - 1) for name, item in fields if item is not None}
+    if depth and isinstance(value, list):
+        return [_without_nulls(item, depth - 1) for item in cast(list[object], value) if item is not None]
+    return value
+
+
 def _read_kubeconfig(path: Path) -> _Kubeconfig:
     try:
-        return msgspec.convert(yaml_nodes.load(read_text(path)) or {}, _Kubeconfig)
+        return msgspec.convert(_without_nulls(yaml_nodes.load(read_text(path)) or {}, _SECTION_DEPTH), _Kubeconfig)
     except OSError as error:
         raise messages.KUBECONFIG_UNREADABLE(path=path, reason=error.strerror) from error
     except yaml_nodes.BadYamlError as error:

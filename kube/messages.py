@@ -27,6 +27,9 @@ KUBECONFIG_SECTION_EMPTY = ErrorTemplate(
 KUBECONFIG_NO_SERVER = ErrorTemplate(
     "kubeconfig-no-server", "{paths:all}: the cluster `{name}` has no server", "Add its `server` URL."
 )
+SERVER_URL_INVALID = ErrorTemplate(
+    "server-url-invalid", "`{server}` is not the URL of a server", "Write it as https://HOST:PORT."
+)
 
 # Credentials.
 
@@ -38,7 +41,27 @@ AUTH_PROVIDER_UNSUPPORTED = ErrorTemplate(
     "this kubeconfig logs in with an `auth-provider`, which kfork does not support",
     "Use the provider's exec credential plugin instead.",
 )
-# The hint of these two is the kubeconfig's `installHint`, or else RUN_PLUGIN_YOURSELF.
+TOKEN_FILE_EMPTY = ErrorTemplate("token-file-empty", "the token file {path} is empty", "Write a token to it.")
+AUTHORITY_AND_INSECURE = ErrorTemplate(
+    "authority-and-insecure",
+    "the kubeconfig's cluster has both a certificate authority and `insecure-skip-tls-verify`",
+    "Remove `insecure-skip-tls-verify` to verify the server, or remove the authority.",
+)
+CREDENTIALS_NEED_HTTPS = NoteTemplate(
+    "credentials-need-https", "Credentials are not sent over plain HTTP. Give the server an https:// URL."
+)
+
+# Exec credential plugins.
+
+PLUGIN_SETTINGS_INVALID = ErrorTemplate(
+    "credential-plugin-settings-invalid", "the user's `exec` section is not valid: {problem}", _FIX_KUBECONFIG
+)
+PLUGIN_NEEDS_TERMINAL = ErrorTemplate(
+    "credential-plugin-needs-terminal",
+    "the credential plugin `{command}` has `interactiveMode: Always`, but standard input is not a terminal",
+    "Run kfork in a terminal, or set the mode to IfAvailable.",
+)
+# For a plugin that can't be started, the hint is its `installHint` or INSTALL_PLUGIN. Else it is RUN_PLUGIN_YOURSELF.
 PLUGIN_FAILED = ErrorTemplate(
     "credential-plugin-failed", "the credential plugin `{command}` failed: {reason}", "{hint}"
 )
@@ -48,6 +71,13 @@ PLUGIN_GAVE_NOTHING = ErrorTemplate(
     "{hint}",
 )
 RUN_PLUGIN_YOURSELF = NoteTemplate("run-credential-plugin", "Run that command yourself to see what it needs.")
+INSTALL_PLUGIN = NoteTemplate("install-credential-plugin", "Install it, or correct the kubeconfig's `command`.")
+PLUGIN_EXITED = NoteTemplate("credential-plugin-exited", "it exited with status {status}")
+PLUGIN_OUTPUT_INVALID = NoteTemplate("credential-plugin-output-invalid", "it did not print a valid ExecCredential")
+PLUGIN_OTHER_VERSION = NoteTemplate(
+    "credential-plugin-other-version", "it answered in `{given}`, but the kubeconfig's apiVersion is `{wanted}`"
+)
+PLUGIN_HALF_A_PAIR = NoteTemplate("credential-plugin-half-a-pair", "it gave only one of a certificate and its key")
 
 # Connections. No message shows a proxy's URL, which may hold a password.
 
@@ -60,13 +90,18 @@ REQUEST_TIMED_OUT = NoteTemplate("request-timed-out", "the request timed out")
 PROXY_FAILED = ErrorTemplate(
     "proxy-failed",
     "cannot reach {server} through the proxy: {reason}",
-    "Check the kubeconfig's `proxy-url`, or else HTTPS_PROXY. NO_PROXY lists the hosts to reach directly.",
+    "Check the kubeconfig's `proxy-url`, or else HTTPS_PROXY or HTTP_PROXY. NO_PROXY lists hosts to reach directly.",
 )
 PROXY_STATUS = NoteTemplate("proxy-status", "it responded with status {status}")
 PROXY_UNSUPPORTED = ErrorTemplate(
     "proxy-unsupported",
-    "{setting} is not the URL of an HTTP proxy",
-    "Write it as http://HOST:PORT or https://HOST:PORT. SOCKS proxies are not supported.",
+    "{setting} is not the URL of an HTTP or SOCKS5 proxy",
+    "Write it as http://HOST:PORT, https://HOST:PORT or socks5://HOST:PORT.",
+)
+SOCKS_LOGIN_NOT_ASCII = ErrorTemplate(
+    "socks-login-not-ascii",
+    "the user or the password in {setting} is not ASCII, which kfork can't send to a SOCKS proxy",
+    "Use another login, or an HTTP proxy.",
 )
 
 # Responses.

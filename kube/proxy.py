@@ -9,10 +9,14 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from ipaddress import IPv4Address, IPv6Address, ip_address, ip_network
+from urllib.parse import unquote
 
 from yarl import URL
 
 from . import messages
+
+# With either, the proxy resolves the server's name, as in Go.
+_SOCKS_SCHEMES = ("socks5", "socks5h")
 
 
 @dataclass(frozen=True, repr=False)
@@ -23,22 +27,35 @@ class ProxySettings:
     proxy_url: str = ""
     https_proxy: str = ""
     no_proxy: str = ""
+    http_proxy: str = ""
 
     @classmethod
     def from_environment(cls, proxy_url: str = "") -> "ProxySettings":
-        """Return the settings of HTTPS_PROXY and NO_PROXY, together with a kubeconfig's `proxy-url`."""
-        return cls(proxy_url, _variable("HTTPS_PROXY"), _variable("NO_PROXY"))
+        """Return the settings of HTTPS_PROXY, HTTP_PROXY and NO_PROXY, together with a kubeconfig's `proxy-url`."""
+        return cls(proxy_url, _variable("HTTPS_PROXY"), _variable("NO_PROXY"), _variable("HTTP_PROXY"))
 
     def proxy_for(self, url: URL) -> URL | None:
         """Return the proxy for a request to `url`, or None to connect directly."""
         if self.proxy_url:
             return _parse_proxy("proxy-url", self.proxy_url)
-        if self.https_proxy and url.scheme == "https" and not _is_exempt(url.raw_host or "", url.port, self.no_proxy):
-            return _parse_proxy("HTTPS_PROXY", self.https_proxy)
+        setting, text = ("HTTPS_PROXY", self.https_proxy) if url.scheme == "https" else ("HTTP_PROXY", self.http_proxy)
+        if text and not _is_exempt(url.raw_host or "", url.port, self.no_proxy):
+            return _parse_proxy(setting, text)
         return None
 
 
 NO_PROXIES = ProxySettings()
+
+
+def is_socks(proxy: URL) -> bool:
+    """Return whether a proxy speaks SOCKS, and not HTTP."""
+    return proxy.scheme in _SOCKS_SCHEMES
+
+
+def is_loopback(host: str) -> bool:
+    """Return whether a host is `localhost` or a loopback address."""
+    address = _parse_address(host)
+    return host.lower() == "localhost" or (address is not None and address.is_loopback)
 
 
 def _variable(name: str) -> str:
@@ -52,16 +69,26 @@ def _parse_proxy(setting: str, text: str) -> URL:
     with suppress(ValueError):
         url = URL(text if "://" in text else f"http://{text}")
         if url.scheme in ("http", "https") and url.host:
+            if not (url.raw_user or url.raw_password):
+                return url
+            return url.with_user(_as_latin_1(url.raw_user)).with_password(_as_latin_1(url.raw_password))
+        if is_socks(url) and url.host:
+            if not f"{url.user}{url.password}".isascii():
+                raise messages.SOCKS_LOGIN_NOT_ASCII(setting=setting)
             return url
     raise messages.PROXY_UNSUPPORTED(setting=setting)
+
+
+def _as_latin_1(escaped: str | None) -> str | None:
+    """Decode a user or a password byte by byte. aiohttp encodes it as Latin-1, so the proxy gets the same bytes."""
+    return None if escaped is None else unquote(escaped, encoding="latin-1")
 
 
 @lru_cache
 def _is_exempt(host: str, port: int | None, no_proxy: str) -> bool:
     """Return whether a host is reached directly, because it is loopback or NO_PROXY lists it."""
     host = host.lower()
-    address = _parse_address(host)
-    if host == "localhost" or (address is not None and address.is_loopback):
+    if is_loopback(host):
         return True
     entries = [entry.strip() for entry in no_proxy.lower().split(",")]
     return any(_entry_matches(entry, host, port) for entry in entries if entry)

@@ -2,23 +2,25 @@
 
 import asyncio
 import random
-from collections.abc import Callable
-from contextlib import AsyncExitStack
+from collections.abc import AsyncGenerator, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
+import aiohttp
 import msgspec
 from msgspec import Raw, Struct
 
 from . import messages
-from .client import Client, read_response
+from .client import Client
 from .errors import ApiError, Status, UnreachableError
+from .retries import MAX_RETRY_AFTER_SECONDS, MAX_TRIES, retry_delay
 
 T = TypeVar("T")
 
-# The server sends a bookmark every minute, so a much longer silence means that the connection is dead.
-_IDLE_TIMEOUT_SECONDS = 150
+# The server is asked to end a watch after a time in this range, so that those that began together end apart.
+_LIFETIME_SECONDS = (300, 600)
 
 
 class _WatchEvent(Struct):
@@ -47,27 +49,11 @@ async def watch(
 
     `opened` is called once the server has accepted the watch. `handle` is called with the type and the object of each
     event, bookmarks included. An ERROR event is raised like an error status, so an expired resourceVersion is an
-    ApiError with status 410 in either form.
+    ApiError with status 410 in either form. A 429 or a 5xx with Retry-After is retried before the watch opens.
     """
-    query = {
-        "watch": "true",
-        "resourceVersion": since,
-        "allowWatchBookmarks": "true",
-        # Random, so that watches that began together do not all end together.
-        "timeoutSeconds": str(random.randint(300, 600)),
-    }
     decode_event = _decoder(_WatchEvent).decode
     decode_object = _decoder(shape).decode
-    watch_client = replace(client, read_timeout=_IDLE_TIMEOUT_SECONDS)
-    async with AsyncExitStack() as stack:
-        try:
-            # The long idle timeout is only for an open stream. The response itself must come within the usual time.
-            async with asyncio.timeout(client.read_timeout):
-                stream = await stack.enter_async_context(watch_client.stream("GET", path, query, [("Accept", accept)]))
-        except TimeoutError as error:
-            raise UnreachableError(messages.WATCH_TIMED_OUT(path=path)) from error
-        if stream.status != 200:
-            (await read_response(stream)).check()
+    async with _open(client, path, since, accept) as stream:
         opened()
         partial_line = b""
         # Lines are split here because aiohttp's own line reader refuses long ones.
@@ -77,8 +63,42 @@ async def watch(
                 for line in filter(None, lines):
                     event = decode_event(line)
                     if event.type == "ERROR":
-                        status: Status = _decoder(Status).decode(event.object)
-                        raise ApiError(str(messages.WATCH_REQUEST(path=path)), status.code, status)
+                        raise _event_error(path, _decoder(Status).decode(event.object))
                     handle(event.type, decode_object(event.object))
             except msgspec.DecodeError as error:
                 raise messages.WATCH_EVENT_INVALID(path=path, problem=error) from error
+
+
+@asynccontextmanager
+async def _open(client: Client, path: str, since: str, accept: str) -> AsyncGenerator[aiohttp.ClientResponse]:
+    """Yield the response to a watch once the server accepts it, or raise its error."""
+    lifetime = random.randint(*_LIFETIME_SECONDS)
+    query = {"watch": "true", "resourceVersion": since, "allowWatchBookmarks": "true", "timeoutSeconds": str(lifetime)}
+    # A server need send no bookmarks, so silence proves nothing until the watch should have ended. The connector's
+    # keep-alive probes notice a dead connection sooner.
+    watch_client = replace(client, read_timeout=lifetime + client.read_timeout)
+    for tries in range(1, MAX_TRIES + 1):
+        async with AsyncExitStack() as stack:
+            try:
+                # The long timeout is only for an open stream. The response itself must come within the usual time.
+                async with asyncio.timeout(client.read_timeout):
+                    request = watch_client.stream("GET", path, query, [("Accept", accept)])
+                    stream = await stack.enter_async_context(request)
+                    refusal = None if 200 <= stream.status < 300 else await client.read(stream)
+            except TimeoutError as error:
+                raise UnreachableError(messages.WATCH_TIMED_OUT(path=path)) from error
+            if refusal is None:
+                yield stream
+                return
+        # Without the header, the caller's own back-off decides.
+        delay = None if refusal.retry_after is None else retry_delay("GET", None, refusal.status, refusal.retry_after)
+        if delay is None or tries == MAX_TRIES:
+            refusal.check()
+        await asyncio.sleep(delay or 0)
+
+
+def _event_error(path: str, status: Status) -> ApiError:
+    """Convert the object of an ERROR event."""
+    seconds = status.details.retry_after_seconds if status.details else None
+    retry_after = min(seconds, MAX_RETRY_AFTER_SECONDS) if seconds and seconds > 0 else None
+    return ApiError(str(messages.WATCH_REQUEST(path=path)), status.code, status, retry_after)

@@ -6,11 +6,12 @@ from email.utils import formatdate
 import pytest
 
 from kfork.core import KforkError
-from kfork.kube.client import MAX_TRIES, METADATA_LIST, parse_retry_after
+from kfork.kube.client import METADATA_LIST
 from kfork.kube.discovery import discover
 from kfork.kube.errors import ApiError
 from kfork.kube.metadata import PartialObject
 from kfork.kube.paths import cluster_url, resource_path
+from kfork.kube.retries import MAX_TRIES, parse_retry_after
 from support.servers import Reply, create, scripted, with_client
 
 
@@ -105,7 +106,7 @@ def test_an_error_tells_how_long_the_server_asked_to_wait(tmp_path, headers, sec
 
 
 def test_retry_after():
-    assert [parse_retry_after(text) for text in ("3", "9999", None, "soon", formatdate(0))] == [3, 60, 1, 1, 0]
+    assert [parse_retry_after(text) for text in ("3", "9999", None, "soon", formatdate(0))] == [3, 60, None, None, 0]
     assert 20 < parse_retry_after(formatdate(time.time() + 30, usegmt=True)) <= 30
 
 

@@ -103,7 +103,7 @@ def test_plugin_runs_again_after_expiry_and_after_a_refusal_and_not_otherwise(pl
     assert with_client(kubeconfig_for(plane, tmp_path / "config", user), three_times) == ["admin", ROBOT, ROBOT]
 
 
-@pytest.mark.parametrize(("statuses", "cause"), [([], "failed: exec: process returned 1"), ([{}], "neither a token")])
+@pytest.mark.parametrize(("statuses", "cause"), [([], "failed: it exited with status 1"), ([{}], "neither a token")])
 def test_failing_plugin_is_an_error_and_not_an_anonymous_user(plane, tmp_path, statuses, cause):
     config = kubeconfig_for(plane, tmp_path / "config", plugin(tmp_path, *statuses))
     with pytest.raises(KforkError, match=cause):

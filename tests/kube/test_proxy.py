@@ -1,20 +1,25 @@
-"""HTTPS_PROXY, NO_PROXY and `proxy-url`, with a proxy on loopback in front of a real API server."""
+"""The proxy variables and `proxy-url`, with proxies on loopback: before a real API server, and beside kubectl."""
 
 import base64
 import logging
-import select
 import socket
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
 import aiohttp
 import pytest
+import uvloop
 from yarl import URL
 
 from kfork.core import KforkError
+from kfork.kube.client import connect
 from kfork.kube.errors import UnreachableError
+from kfork.kube.kubeconfig import find_access
 from kfork.kube.proxy import ProxySettings
+from support.kubectl import Seen, relay
 from support.servers import with_client, write_kubeconfig
 
 # A name for the API server that kfork does not take for loopback.
@@ -23,25 +28,10 @@ HOST = "api.cluster.test"
 
 @pytest.fixture(autouse=True)
 def only_loopback(monkeypatch):
-    """Clear the proxy variables, and resolve every name to loopback."""
-    for name in ("HTTPS_PROXY", "https_proxy", "NO_PROXY", "no_proxy"):
-        monkeypatch.delenv(name, raising=False)
+    """Resolve every name to loopback."""
     resolve = socket.getaddrinfo
     monkeypatch.setattr(socket, "getaddrinfo", lambda _host, *rest, **options: resolve("127.0.0.1", *rest, **options))
     monkeypatch.setattr(aiohttp.connector, "DefaultResolver", aiohttp.ThreadedResolver)
-
-
-def relay(one, other):
-    """Copy bytes between two sockets until either closes."""
-    while True:
-        for source in select.select([one, other], [], [])[0]:
-            try:
-                data = source.recv(65536)
-                (other if source is one else one).sendall(data)
-            except ConnectionError:
-                return
-            if not data:
-                return
 
 
 @pytest.fixture
@@ -116,13 +106,13 @@ def test_the_proxys_password_is_sent_to_it_but_never_shown(proxy, get_status, mo
     assert "hunter2" not in f"{raised.value.cause} {raised.value.fields} {caplog.text}"
 
 
-@pytest.mark.parametrize("value", ["socks5://someone:hunter2@127.0.0.1:1", "http://someone:hunter2@127.0.0.1:port"])
+@pytest.mark.parametrize("value", ["socks4://someone:hunter2@127.0.0.1:1", "http://someone:hunter2@127.0.0.1:port"])
 def test_an_unusable_proxy_is_an_error_only_where_it_applies(value):
     settings = ProxySettings(https_proxy=value)
     assert settings.proxy_for(URL("https://127.0.0.1")) is None
     with pytest.raises(KforkError) as raised:
         settings.proxy_for(URL(f"https://{HOST}"))
-    assert raised.value.cause == "HTTPS_PROXY is not the URL of an HTTP proxy"
+    assert (raised.value.code, raised.value.fields) == ("proxy-unsupported", {"setting": "HTTPS_PROXY"})
 
 
 @pytest.mark.parametrize(
@@ -152,3 +142,88 @@ def test_an_unusable_proxy_is_an_error_only_where_it_applies(value):
 def test_no_proxy_rules(server, no_proxy, is_direct):
     settings = ProxySettings(https_proxy="proxy.test:3128", no_proxy=no_proxy)
     assert settings.proxy_for(URL(server, encoded=True)) == (None if is_direct else URL("http://proxy.test:3128"))
+
+
+TOKEN = {"token": "inline"}
+# It leads to the servers on loopback with no lookup of a name, and neither client takes it for loopback.
+UNSPECIFIED = "0.0.0.0"
+
+
+@pytest.mark.parametrize("login", ["", "some%20one:p%40ss%25@"])
+@pytest.mark.parametrize("scheme", ["http", "https", "socks5"])
+@pytest.mark.parametrize("is_secure", [True, False])
+def test_proxy_url_is_used_as_by_kubectl(oracle, scheme, login, is_secure):
+    server = f"https://{HOST}:{oracle.https_port}" if is_secure else f"http://{HOST}:{oracle.http_port}"
+    proxy_url = f"{scheme}://{login}127.0.0.1:{oracle.proxy_ports[scheme]}"
+    outcome = oracle.agreed(oracle.kubeconfig(TOKEN, server=server, proxy_url=proxy_url, tls_server_name="127.0.0.1"))
+    # For a plain server, neither trusts the cluster's authority, which is also the proxy's here.
+    if is_secure or scheme != "https":
+        assert outcome.requests == [Seen("Bearer inline" if is_secure else None)]
+        assert [target for target, _ in outcome.tunnels] == [URL(server).raw_authority]
+
+
+@pytest.mark.parametrize(
+    ("scheme", "variables", "is_proxied"),
+    [
+        ("https", {"HTTPS_PROXY": "127.0.0.1:{http}"}, True),
+        ("https", {"https_proxy": "socks5://127.0.0.1:{socks5}"}, True),
+        ("https", {"HTTPS_PROXY": "socks5h://127.0.0.1:{socks5}"}, True),
+        ("https", {"HTTPS_PROXY": "socks5://127.0.0.1:{socks5}", "no_proxy": "0.0.0.0/8"}, False),
+        ("https", {"HTTPS_PROXY": "127.0.0.1:{http}", "NO_PROXY": "a.test, 0.0.0.0"}, False),
+        ("https", {"HTTPS_PROXY": "127.0.0.1:{http}", "NO_PROXY": "0.0.0.0:1"}, True),
+        ("https", {"HTTP_PROXY": "127.0.0.1:{http}", "ALL_PROXY": "127.0.0.1:{http}"}, False),
+        ("http", {"HTTP_PROXY": "http://someone:p%40ss@127.0.0.1:{http}"}, True),
+        ("http", {"http_proxy": "socks5://127.0.0.1:{socks5}"}, True),
+        ("http", {"HTTP_PROXY": "127.0.0.1:{http}", "NO_PROXY": "*"}, False),
+        ("http", {"HTTPS_PROXY": "127.0.0.1:{http}"}, False),
+    ],
+)
+def test_the_variables_are_used_as_by_kubectl(oracle, monkeypatch, scheme, variables, is_proxied):
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value.format(**oracle.proxy_ports))
+    server = f"{scheme}://{UNSPECIFIED}:{oracle.https_port if scheme == 'https' else oracle.http_port}"
+    outcome = oracle.agreed(oracle.kubeconfig(TOKEN, server=server, tls_server_name="127.0.0.1"))
+    assert (outcome.succeeded, len(outcome.tunnels)) == (True, is_proxied)
+
+
+@pytest.mark.parametrize("login", ["someone:%C3%A9%E2%82%AC", "someone", ":hunter2"])
+def test_an_unusual_login_reaches_an_http_proxy_as_from_kubectl(oracle, login):
+    proxy_url = f"http://{login}@127.0.0.1:{oracle.proxy_ports['http']}"
+    assert oracle.agreed(oracle.kubeconfig(TOKEN, proxy_url=proxy_url)).succeeded
+
+
+def test_socks_on_the_collectors_event_loop(oracle):
+    kubeconfig = oracle.kubeconfig(TOKEN, proxy_url=f"socks5://127.0.0.1:{oracle.proxy_ports['socks5']}")
+
+    async def get():
+        async with connect(find_access(kubeconfig)) as client:
+            await client.get("/api", dict)
+
+    uvloop.run(get())
+    assert (oracle.requests, len(oracle.tunnels)) == ([Seen("Bearer inline")], 1)
+
+
+def test_a_socks_login_must_be_ascii():
+    with pytest.raises(KforkError) as raised:
+        ProxySettings("socks5://someone:%C3%A9@127.0.0.1:1").proxy_for(URL(f"https://{HOST}"))
+    assert raised.value.code == "socks-login-not-ascii"
+
+
+def test_the_server_is_verified_through_socks(oracle):
+    proxy_url = f"socks5://127.0.0.1:{oracle.proxy_ports['socks5']}"
+    assert oracle.agreed(oracle.kubeconfig(TOKEN, proxy_url=proxy_url, tls_server_name="other.test")).requests == []
+    assert (oracle.error.code, "certificate verify failed" in oracle.error.cause) == ("server-unreachable", True)
+
+
+def test_a_socks_proxy_that_refuses_or_is_down_is_named_as_the_cause(oracle):
+    with socket.socket() as not_listening:
+        not_listening.bind(("127.0.0.1", 0))
+        for port in (oracle.proxy_ports["socks5"], not_listening.getsockname()[1]):
+            kubeconfig = oracle.kubeconfig(TOKEN, proxy_url=f"socks5://someone:wrong@127.0.0.1:{port}")
+            assert oracle.agreed(kubeconfig).requests == []
+            assert (oracle.error.code, "wrong" in repr(vars(oracle.error))) == ("proxy-failed", False)
+
+
+def test_the_socks_library_is_imported_only_for_socks():
+    code = "import sys, kfork.kube.watch; sys.exit('python_socks' in sys.modules)"
+    subprocess.run([sys.executable, "-c", code], check=True)
