@@ -43,6 +43,12 @@ NOT_FOUND = ErrorTemplate(
 )
 REQUEST_FAILED = ErrorTemplate("github-request-failed", _FAILED, _TRY_LATER, GitHubError)
 UNREACHABLE = ErrorTemplate("github-unreachable", "{request}: cannot reach GitHub: {reason}", _TRY_LATER, GitHubError)
+PROXY_UNSUPPORTED = ErrorTemplate(
+    "github-proxy-unsupported",
+    "cannot reach GitHub: HTTPS_PROXY is not the URL of an HTTP proxy",
+    "Write it as http://HOST:PORT or https://HOST:PORT, or list GitHub's host in NO_PROXY.",
+    GitHubError,
+)
 
 # Why GitHub is not asked.
 OFFLINE_REQUESTED = NoteTemplate("github-offline-requested", "--offline was given")

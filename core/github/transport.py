@@ -7,18 +7,19 @@ import hashlib
 import json
 import re
 import time
+from base64 import b64encode
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 from typing import Any, Self
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 import msgspec
 import urllib3
 from msgspec import Struct
 from urllib3 import BaseHTTPResponse
-from urllib3.util import make_headers, parse_url
+from urllib3.util import parse_url
 
 from ..calls import log_request
 from ..files import write_atomically
@@ -142,12 +143,24 @@ class Transport:
         parts = urlsplit(url)
         proxy = getproxies().get("https") if parts.scheme == "https" and not proxy_bypass(parts.netloc) else None
         if proxy not in self._pools_by_proxy:
-            if proxy:
-                login = make_headers(proxy_basic_auth=parse_url(proxy).auth)
-                self._pools_by_proxy[proxy] = urllib3.ProxyManager(proxy, proxy_headers=login)
-            else:
-                self._pools_by_proxy[proxy] = urllib3.PoolManager()
+            self._pools_by_proxy[proxy] = _pool_through(proxy) if proxy else urllib3.PoolManager()
         return self._pools_by_proxy[proxy]
+
+
+def _pool_through(proxy: str) -> urllib3.ProxyManager:
+    """Return a pool for the value of HTTPS_PROXY. As for curl, its scheme is optional and its login percent-encoded."""
+    try:
+        url = parse_url(proxy if "://" in proxy else f"http://{proxy}")
+    except ValueError:
+        # That error quotes the URL, password included.
+        raise messages.PROXY_UNSUPPORTED() from None
+    if url.scheme not in ("http", "https") or not url.host:
+        raise messages.PROXY_UNSUPPORTED()
+    headers: dict[str, str] = {}
+    if url.auth:
+        user, _, password = url.auth.partition(":")
+        headers["Proxy-Authorization"] = f"Basic {b64encode(unquote_to_bytes(f'{user}:{password}')).decode()}"
+    return urllib3.ProxyManager(url._replace(auth=None).url, proxy_headers=headers)
 
 
 class _Retry(urllib3.Retry):
