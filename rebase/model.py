@@ -116,6 +116,18 @@ class Patch(Struct, frozen=True):
     typed_notes: tuple[Note, ...] = ()
     # Where it no longer compiles.
     breaks: tuple[Break, ...] = ()
+    # For a patch file, the commit that it was exported from.
+    known_as: str | None = None
+
+    @property
+    def ids(self) -> tuple[str, ...]:
+        """The commit ids by which an override may name it."""
+        return (self.commit, self.known_as) if self.known_as else (self.commit,)
+
+    @property
+    def is_unwanted(self) -> bool:
+        """Whether it is dropped by choice: by a tag, an override or a skip. A conflict rule's drop is no choice."""
+        return self.reason in ("tagged", "requested") or (self.reason == "regenerated" and not self.automatic)
 
     def dropped(self, reason: Reason, evidence: Note | None = None) -> "Patch":
         """Return a copy that is dropped for this reason."""
@@ -145,6 +157,17 @@ class ForkBase(Struct, frozen=True):
     inference: Note | None = None
 
 
+class Doubt(Struct, frozen=True):
+    """A file that the series may get wrong, because it is only a linear copy of the fork's history."""
+
+    path: str
+    # As in the proof's `Difference`, if they are known.
+    lines: tuple[str, ...] = ()
+    more_lines: int = 0
+    # If set, the doubt arises only when people drop this patch.
+    patch: str | None = None
+
+
 class Plan(Struct, frozen=True, kw_only=True):
     """The patches to replay onto a commit, each with the action decided for it."""
 
@@ -162,6 +185,8 @@ class Plan(Struct, frozen=True, kw_only=True):
     merge_changes: str | None = None
     # If the patches are reworded copies, the commit that each was copied from.
     origins: tuple[str, ...] = ()
+    # The proof stops for each of these.
+    doubts: tuple[Doubt, ...] = ()
     typed_notes: tuple[Note, ...] = ()
 
     @property

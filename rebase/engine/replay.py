@@ -57,8 +57,7 @@ def was_emptied_by_person(patch: Patch) -> bool:
 
 def was_dropped_by_choice(patch: Patch) -> bool:
     """Return whether a tag, an override or a person's answer to a conflict dropped the patch."""
-    is_tagged = patch.reason == "tagged" or (patch.reason == "regenerated" and not patch.automatic)
-    return is_tagged or patch.reason == "requested" or was_emptied_by_person(patch)
+    return patch.is_unwanted or was_emptied_by_person(patch)
 
 
 class Replayer:

@@ -45,7 +45,7 @@ def _plan_fixup(repo: Repository, fixup: Patch, earlier: list[Patch], tags: dict
         return end, fixup.noted(messages.FIXUP_TARGET_UNCERTAIN())
     target = found.patch
     # These drops were somebody's choice, which also covers a fixup that says that it belongs to the patch.
-    if found.is_named and target.reason in ("tagged", "regenerated", "requested"):
+    if found.is_named and target.is_unwanted:
         # Its notes so far are about a patch that is carried.
         return end, fixup.without_notes().dropped(target.reason, messages.DROPPED_WITH_TARGET(target=target.commit))
     if target.action == "drop":
