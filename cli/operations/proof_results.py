@@ -19,6 +19,7 @@ _KINDS = {
     "revived": ", where one side has moved lines that the other deletes",
     "dead-replace": ", where a `replace` no longer applies, or holds a module below its required version",
     "markers": ", which has conflict markers that neither side had",
+    "export": ", which these drops may leave otherwise than a rebase of the exported branch would",
 }
 
 

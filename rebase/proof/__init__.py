@@ -4,7 +4,8 @@ Git merges the fork's whole change onto the new base in one step, which gives th
 line by which the result differs from that goes into a ledger (`ledger.py`), and the modules of `causes/` strike out
 the lines that they can account for. What is left is unexplained (`differences.py`). Whatever a cause
 excuses, a change that the result does not have is still named (`overwritten.py` and `reworked.py`). A drop excuses
-no line that another commit wrote too (`shared_lines.py`), and its other lines must be absent (`leftovers.py`).
+no line that another commit wrote too (`shared_lines.py` and `shared_vendoring.py`), and its other lines must be
+absent (`leftovers.py`).
 
 The planner and the conflict rules are what is being checked, so none of their code is used here.
 """
@@ -17,12 +18,14 @@ from .lines import (
     LineReader,
     delta,
     display,
+    excerpt,
     hunks,
     inverse,
     is_module_file,
     is_property,
     is_reordered,
     is_significant,
+    overlap,
     total,
     words,
 )
@@ -46,12 +49,14 @@ __all__ = [
     "dead_replacements",
     "delta",
     "display",
+    "excerpt",
     "hunks",
     "inverse",
     "is_module_file",
     "is_property",
     "is_reordered",
     "is_significant",
+    "overlap",
     "prove",
     "revived_lines",
     "total",

@@ -7,12 +7,14 @@ from . import vendor_edits
 from .causes.people import left_out_by_choice
 from .claim import Claim
 from .dead_replacements import dead_replacements
+from .doubts import open_doubts
 from .ledger import Account, Ledger
 from .leftovers import leftovers
 from .lines import Delta, Lines, excerpt, hunks, is_significant
 from .markers import new_markers
 from .model import Difference, DifferenceKind
 from .revived import revived_lines
+from .shared_vendoring import lost_shared_lines
 
 
 def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
@@ -32,10 +34,14 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
         yield Difference(revived.path, "revived", shown, more, (revived.patch,))
     for path, line in dead_replacements(ledger, claim):
         yield _difference(ledger, claim, path, "dead-replace", [("-", line)])
-    for path, balance in vendor_edits.lost_edits(ledger.repo, claim):
+    lost = list(vendor_edits.lost_edits(ledger.repo, claim))
+    named = {path for path, _ in lost}
+    lost += ((path, balance) for path, balance in lost_shared_lines(ledger, claim) if path not in named)
+    for path, balance in lost:
         yield _difference(ledger, claim, path, "vendor-edit", _signed(balance, sorted(balance)))
     for path in vendor_edits.unchecked_files(ledger.repo, claim):
         yield _difference(ledger, claim, path, "vendor-unchecked", [])
+    yield from open_doubts(ledger, claim)
 
 
 def _difference(

@@ -8,7 +8,10 @@ from msgspec import Struct
 # vendored file is gone. "vendor-unchecked": a vendored file was overwritten, and may have had a hand edit.
 # "revived": lines that one side deletes are in the place to which the other moved them. "dead-replace": a `replace` no
 # longer applies, or holds a module below its required version. "markers": conflict markers that neither side had.
-DifferenceKind = Literal["lines", "order", "vendor-edit", "vendor-unchecked", "revived", "dead-replace", "markers"]
+# "export": with these drops, a folder of patch files may not give what a rebase of its branch does.
+DifferenceKind = Literal[
+    "lines", "order", "vendor-edit", "vendor-unchecked", "revived", "dead-replace", "markers", "export"
+]
 
 
 class Difference(Struct, frozen=True):

@@ -37,21 +37,32 @@ class SharedLines:
         self._upstream_bases = cache(partial(repo.history.merge_bases, onto))
         self._beside = cache(self._written_beside)
 
-    def of(self, dropped: str, path: str) -> Delta:
-        """Return the part of a patch's change to a file that a wanted commit made too, and that the tip still has."""
-        if is_derived(path) or not (beside := self._beside(dropped)):
+    def common_paths(self, dropped: str) -> set[str]:
+        """Return the paths of a patch that a wanted commit on another branch changes too."""
+        own = self._repo.diffs.of(dropped)
+        return {path for commit in self._beside(dropped) for path in own.keys() & self._repo.diffs.of(commit.id).keys()}
+
+    def of(self, dropped: str, path: str, counts: Callable[[Commit], bool] = lambda _commit: True) -> Delta:
+        """Return the part of a patch's change to a file that a wanted commit made too, and that the tip still has.
+
+        `counts` narrows down the commits that change the file.
+        """
+        others = [
+            (commit, found)
+            for commit in self._beside(dropped)
+            for found in self._changes_to(commit, dropped, path)
+            if counts(commit)
+        ]
+        if not others:
             return {}
         read, change = partial(self._reader.of, path), self._repo.diffs.of(dropped)[path]
         old, new = map(read, change)
         tip = read(self._repo.objects.file(self._tip, self._name_in(self._tip, dropped, path)))
-        others = [(commit, found) for commit in beside for found in self._changes_to(commit, dropped, path)]
-        if not others:
-            return {}
         added, removed = set[int](), set[int]()
         for commit, other in others:
             adds, removes = _made_too(old, new, read(other.old), read(other.new), tip)
             if (adds or removes) and not self._was_picked_again(commit):
-                added |= adds
+                added |= adds - self._kept_twice(dropped, commit, path, {at: new[at] for at in adds})
                 removed |= removes
         shared = Counter(new[at] for at in added)
         shared.subtract(old[at] for at in removed)
@@ -62,6 +73,27 @@ class SharedLines:
             for line, count in shared.items()
             if count * theirs.get(line, 0) > 0 and count * own.get(line, 0) > 0
         }
+
+    def _kept_twice(self, dropped: str, other: Commit, path: str, lines: dict[int, bytes]) -> set[int]:
+        """Return the places of those `lines` of which the merge of two commits has each side's copy.
+
+        Such a line only looks shared, as a common one does in two blocks that touch.
+        """
+        history = self._repo.history
+        merges = history.commits("--merges", "--ancestry-path", self._tip, f"^{dropped}") if lines else ()
+        merge = next((self._repo.objects.commit(one) for one in merges if self._has(one, other.id)), None)
+        if merge is None or len(merge.parents) != 2 or len(bases := history.merge_bases(*merge.parents)) != 1:
+            return set()
+        merged, base, *sides = (
+            Counter(self._reader.at(commit, self._name_in(commit, dropped, path)))
+            for commit in (merge.id, *bases, *merge.parents)
+        )
+
+        def is_kept_twice(line: bytes) -> bool:
+            gains = [side[line] - base[line] for side in sides]
+            return min(gains) > 0 and merged[line] - base[line] >= sum(gains)
+
+        return {at for at, line in lines.items() if is_kept_twice(line)}
 
     def _written_beside(self, dropped: str) -> list[Commit]:
         """Return the wanted commits that are neither before a patch nor after it."""
@@ -80,6 +112,9 @@ class SharedLines:
         changes, file = self._repo.diffs.of(commit.id), self._repo.objects.file
         if path in changes and (changes[path].new or not file(dropped, path)):
             yield changes[path]
+        elif is_derived(path):
+            # Renames in `vendor` are not followed.
+            return
         elif path in changes:
             # To remove a file is not to share an edit of it, but the commit may have moved it and made the edit.
             moved = changes.get(self._name_in(commit.id, dropped, path))
@@ -98,7 +133,7 @@ class SharedLines:
     def _name_in(self, commit: str, dropped: str, path: str) -> str:
         """Return the name that a dropped patch's file has in another commit."""
         file = self._repo.objects.file
-        is_gone = file(dropped, path) and not file(commit, path)
+        is_gone = not is_derived(path) and file(dropped, path) and not file(commit, path)
         return self._renames(dropped, commit).get(path, path) if is_gone else path
 
     def _was_picked_again(self, commit: Commit) -> bool:

@@ -19,13 +19,13 @@ def lost_edits(repo: Repository, claim: Claim) -> Iterator[tuple[str, Delta]]:
     for edit in claim.vendor_edits:
         result = repo.objects.file(claim.result, edit.path)
         is_orphaned = edit.original is None and files.is_orphaned(claim.result, edit.path, (plan.onto.commit, *patches))
-        if (is_orphaned or not _has_edit(repo, edit, result)) and not _is_a_persons(repo, claim, edit.path):
+        if (is_orphaned or not _has_edit(repo, edit, result)) and not is_a_persons(repo, claim, edit.path):
             yield edit.path, inverse(LineReader(repo).delta(edit.path, Change(edit.old, edit.new)))
 
 
 def unchecked_files(repo: Repository, claim: Claim) -> list[str]:
     """Return the overwritten vendored files of which nobody knows whether they had a hand edit."""
-    return [path for path in claim.vendor_unchecked if not _is_a_persons(repo, claim, path)]
+    return [path for path in claim.vendor_unchecked if not is_a_persons(repo, claim, path)]
 
 
 def _has_edit(repo: Repository, edit: HandEdit, result: Entry | None) -> bool:
@@ -42,7 +42,7 @@ def _has_edit(repo: Repository, edit: HandEdit, result: Entry | None) -> bool:
     return repo.merges.merge_cleanly(original, now, edited) == now
 
 
-def _is_a_persons(repo: Repository, claim: Claim, path: str) -> bool:
+def is_a_persons(repo: Repository, claim: Claim, path: str) -> bool:
     """Return whether a person was the last to change a file."""
     file = repo.objects.file
     last = next((edit for edit in reversed(claim.edits) if file(edit.before, path) != file(edit.after, path)), None)

@@ -21,6 +21,7 @@ _NOTE_BY_KIND = {
     "revived": messages.REVIVED,
     "dead-replace": messages.DEAD_REPLACE,
     "vendor-edit": messages.VENDOR_EDIT_GONE,
+    "export": messages.UNLIKE_THE_BRANCH,
 }
 # The code of the engine's note for `skip --reason` at a step or a check.
 _REASON_FOR_SKIP = "reason-for-skip"

@@ -54,6 +54,9 @@ UNEXPLAINED = NoteTemplate(
 UNEXPLAINED_FILE = NoteTemplate("report-unexplained-file", "The proof can't vouch for this file.")
 REVIVED = NoteTemplate("report-revived", "One side moved lines to this file that the other deletes, so they stay.")
 DEAD_REPLACE = NoteTemplate("report-dead-replace", "A `replace` no longer applies, or holds a module too low.")
+UNLIKE_THE_BRANCH = NoteTemplate(
+    "report-unlike-the-branch", "A rebase of the branch that the patches were exported from may give another file."
+)
 VENDOR_EDIT_GONE = NoteTemplate("report-vendor-edit-gone", "A hand edit of this vendored file is gone.")
 ACCEPTED = NoteTemplate("report-accepted", "A person accepted that: {reason}")
 EXEC_FAILS = NoteTemplate("report-exec-fails", "`{command}` fails on the result, first at {commit:short}.")

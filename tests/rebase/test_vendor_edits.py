@@ -9,6 +9,7 @@ from kfork import rebase
 from kfork.core.git import Repository
 from kfork.core.go.vendor_originals import VendorOriginals
 from kfork.rebase.engine.vendor_edits import VendorEdits
+from kfork.rebase.series import find
 from support.command import kfork
 from support.repos import Repo, resolve
 
@@ -417,3 +418,32 @@ def test_a_recorded_resolution_keeps_a_hand_edit_but_not_gos_output(project, ven
     assert project.lines() == lines(FIXED if ported else "const A = 1", "const B = 3")
     redone = [file.path for file in result.patches[0].automatic if file.rule == "recorded"]
     assert (CODE in redone) == ported
+
+
+@pytest.mark.parametrize("sabotaged", [False, True])
+def test_a_hand_edit_that_a_carry_shares_with_a_drop_outlives_vendoring(project, monkeypatch, sabotaged):
+    project.diverge_in_go_mod()
+    with project.on("pr", "fork"):
+        project.edit("CARRY: fix", CODE, {FIRST: FIXED})
+    project.use("lib@v1.1.0")
+    project.edit("UPSTREAM: <drop>: vendor and hack", CODE, {FIRST: FIXED, SECOND: "const B = 3"})
+    project.merge("pr", "Merge pr")
+    if sabotaged:
+        monkeypatch.setattr(find, "find_repeated", lambda *_: {})
+        monkeypatch.setattr(find, "find_held_by_drops", lambda *_: {})
+    result = project.apply()
+    if sabotaged:
+        assert (result.status, result.proof.unexplained) == ("unproven", [CODE])
+        assert f"-{FIXED}" in result.proof.differences[0].lines
+    else:
+        assert (result.status, project.lines()) == ("finished", lines(FIXED))
+
+
+def test_lines_that_a_carry_and_a_drop_both_vendor_follow_their_module(project):
+    with project.on("pr", "fork"):
+        project.use("lib@v1.1.0", message="CARRY: raise lib")
+    project.use("lib@v1.1.0")
+    project.edit("UPSTREAM: <drop>: vendor and hack", "a.txt", {3: "hack"})
+    project.merge("pr", "Merge pr")
+    project.diverge_in_go_mod()
+    assert (project.apply().status, project.lines()) == ("finished", lines())

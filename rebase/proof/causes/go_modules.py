@@ -107,13 +107,41 @@ def _explain_checksums(account: Account, go_mod: Lines) -> None:
         account.may_be_reordered = True
 
 
+class VendorLists:
+    """Reads the versions of vendor/modules.txt."""
+
+    def __init__(self, ledger: Ledger) -> None:
+        self._ledger = ledger
+        self._sections: dict[Entry | None, dict[bytes, list[bytes]]] = {}
+
+    def section(self, tree: str, path: str) -> list[bytes]:
+        """Return the lines of a tree's list about the module that holds a vendored file: its version and packages."""
+        return self.section_in(self._ledger.repo.objects.file(tree, join(module_folder(path), VENDOR_LIST)), path)
+
+    def section_in(self, entry: Entry | None, path: str) -> list[bytes]:
+        """Return the same from one version of the list."""
+        if entry not in self._sections:
+            sections = self._sections[entry] = {}
+            current: list[bytes] = []
+            for line in self._ledger.reader.of(VENDOR_LIST, entry):
+                if line.startswith(b"# ") and len(words := line.split()) > 1:
+                    current = sections.setdefault(words[1], [])
+                current.append(line)
+        inside = path.removeprefix(join(module_folder(path), "vendor/")).encode(errors="surrogateescape")
+        # Modules nest, and the innermost one has the longest path.
+        while inside := inside.rpartition(b"/")[0]:
+            if inside in self._sections[entry]:
+                return self._sections[entry][inside]
+        return []
+
+
 class _VendorHistory:
     """Tells the vendored files that the patches changed only by vendoring another version or package."""
 
     def __init__(self, ledger: Ledger, claim: Claim) -> None:
         self._ledger = ledger
         self._claim = claim
-        self._sections: dict[Entry | None, dict[bytes, list[bytes]]] = {}
+        self._lists = VendorLists(ledger)
 
     @cached_property
     def _vendored_again(self) -> set[str | None]:
@@ -138,42 +166,23 @@ class _VendorHistory:
             return False
         if folder not in self._vendored_again and not self._is_upstreams(account.path, folder):
             return False
-        inside = account.path.removeprefix(join(folder, "vendor/")).encode(errors="surrogateescape")
         for patch in self._claim.live_patches:
             changes = self._ledger.repo.diffs.of(patch.commit)
             if account.path not in changes or account.path == vendor_list:
                 continue
             if vendor_list not in changes:
                 return False
-            old, new = (self._section(vendor_list, side, inside) for side in changes[vendor_list])
+            old, new = (self._lists.section_in(side, account.path) for side in changes[vendor_list])
             if old == new:
                 return False
         return True
 
     def _is_upstreams(self, path: str, folder: str) -> bool:
         """Return whether the result has a file as the new base has it, and its module too."""
-        repo, claim = self._ledger.repo, self._claim
         vendor_list = join(folder, VENDOR_LIST)
         if path in self._beyond_new_base:
             return False
         if vendor_list not in self._beyond_new_base:
             return True
-        inside = path.removeprefix(join(folder, "vendor/")).encode(errors="surrogateescape")
-        lists = (repo.objects.file(tree, vendor_list) for tree in (claim.plan.onto.commit, claim.result))
-        old, new = (self._section(vendor_list, entry, inside) for entry in lists)
+        old, new = (self._lists.section(tree, path) for tree in (self._claim.plan.onto.commit, self._claim.result))
         return old == new
-
-    def _section(self, vendor_list: str, entry: Entry | None, inside: bytes) -> list[bytes]:
-        """Return the lines of a vendor/modules.txt about the module that holds a file: its version and packages."""
-        if entry not in self._sections:
-            sections = self._sections[entry] = {}
-            current: list[bytes] = []
-            for line in self._ledger.reader.of(vendor_list, entry):
-                if line.startswith(b"# ") and len(words := line.split()) > 1:
-                    current = sections.setdefault(words[1], [])
-                current.append(line)
-        # Modules nest, and the innermost one has the longest path.
-        while inside := inside.rpartition(b"/")[0]:
-            if inside in self._sections[entry]:
-                return self._sections[entry][inside]
-        return []

@@ -6,6 +6,7 @@ from functools import cache
 
 from ....core.config import Override
 from ....core.git import Commit, Repository
+from ....core.go.derived import is_derived
 from ...model import Patch
 from ..claim import Claim
 from ..ledger import Account, Ledger
@@ -17,7 +18,7 @@ def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
     """Account for the patches that people `left_out` or forced in, and for the commits that they made."""
     repo = ledger.repo
     if claim.plan.fork and left_out:
-        ledger.must_stay = _shared_lines(repo, claim, left_out)
+        ledger.must_stay = _must_stay(repo, claim, left_out)
     replaced = sorted(left_out)
     dropped_paths = {path for patch in replaced for path in repo.diffs.of(patch)}
     upstreams = {account: _undone_additions(ledger, claim, account) for account in ledger.unsettled(dropped_paths)}
@@ -39,8 +40,8 @@ def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
         ledger.explain_under_other_names(patch)
 
 
-def _shared_lines(repo: Repository, claim: Claim, left_out: Set[str]) -> Callable[[str, str], Delta]:
-    """Return a function that gives the lines of a left-out patch's file which another commit of the fork wrote too."""
+def shared_lines(repo: Repository, claim: Claim, left_out: Set[str]) -> SharedLines:
+    """Return the fork's commits, of which those that people dropped are unwanted."""
     plan, drop_tag = claim.plan, _drop_tag(claim)
     not_carried = {patch.commit for patch in claim.patches if patch.action == "drop"}
 
@@ -48,11 +49,20 @@ def _shared_lines(repo: Repository, claim: Claim, left_out: Set[str]) -> Callabl
         is_named = drop_tag.search(commit.subject) or _has_override(claim, Patch(commit.id, commit.subject), "drop")
         return commit.id in left_out or (commit.id in not_carried and bool(is_named))
 
-    shared = SharedLines(repo, plan.old_base.commit, plan.branch.commit, plan.onto.commit, is_unwanted)
+    return SharedLines(repo, plan.old_base.commit, plan.branch.commit, plan.onto.commit, is_unwanted)
+
+
+def _must_stay(repo: Repository, claim: Claim, left_out: Set[str]) -> Callable[[str, str], Delta]:
+    """Return a function that gives the lines of a left-out patch's file which another commit of the fork wrote too.
+
+    Vendored files have a check of their own, `shared_vendoring.py`.
+    """
+    shared = shared_lines(repo, claim, left_out)
 
     @cache
     def lines(patch: str, path: str) -> Delta:
-        return shared.of(patch, path) if patch in left_out and patch != plan.merge_changes else {}
+        is_checked = patch in left_out and patch != claim.plan.merge_changes and not is_derived(path)
+        return shared.of(patch, path) if is_checked else {}
 
     return lines
 
@@ -120,7 +130,7 @@ def _has_override(claim: Claim, patch: Patch, action: str) -> bool:
 
 def _names(override: Override, patch: Patch) -> bool:
     if override.commit:
-        return patch.commit.startswith(override.commit.lower())
+        return any(commit.startswith(override.commit.lower()) for commit in patch.ids)
     return patch.subject.strip() == (override.subject or "").strip()
 
 
