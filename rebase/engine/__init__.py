@@ -9,6 +9,7 @@ from .messages import COMMITTED_BY_HAND, RESOLVED_BY_HAND
 from .operation import Operation, Options, Slot, exec_commands
 from .phases import ExecFailed, Finishing
 from .proving import given_up
+from .rehearsal import Rehearsal, rehearse
 from .replay import was_emptied_by_person, was_skipped
 from .result import RebaseResult, StepOutcome, result_of
 from .session import Session, dry_run
@@ -23,6 +24,7 @@ __all__ = [
     "Operation",
     "Options",
     "RebaseResult",
+    "Rehearsal",
     "Session",
     "Slot",
     "State",
@@ -30,6 +32,7 @@ __all__ = [
     "dry_run",
     "exec_commands",
     "given_up",
+    "rehearse",
     "result_of",
     "was_emptied_by_person",
     "was_skipped",

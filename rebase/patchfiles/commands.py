@@ -4,8 +4,10 @@ In each, `folder` is any folder of the repository, and `patches` is the folder o
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+
+from msgspec.structs import replace
 
 from ...core.config import RebaseSettings, load_settings
 from ...core.findings import Checked, Finding
@@ -15,7 +17,7 @@ from ...core.progress import Progress, quiet
 from ..ends import Ends, named, resolve_ends
 from ..engine import RebaseResult, exec_commands
 from ..engine import dry_run as dry_run_plan
-from ..model import ForkBase, Patch, Plan, Ref
+from ..model import Doubt, ForkBase, Patch, Plan, Ref
 from ..operation import Request, settings_for, start_rebase
 from ..planning.planner import make_plan
 from . import messages
@@ -50,18 +52,18 @@ def export_patches(
         if path.exists() and not path.is_dir():
             raise messages.NOT_A_FOLDER(path=patches)
         settings = load_settings(repo, tip.commit).rebase
-        series, notes = linearize(repo, base.commit, tip.commit, settings)
+        series = linearize(repo, base.commit, tip.commit, settings)
         existing = read_folder(repo, path)
         # A fork may commit the export on its own branch, and the patches must not contain themselves.
-        own = own_paths(repo, existing, (base.commit, *(commit.tree for commit in series)))
+        own = own_paths(repo, existing, (base.commit, *(patch.commit.tree for patch in series.patches)))
         series = without_paths(repo, series, base.commit, own)
-        if not series:
+        if not series.patches:
             raise messages.SERIES_EMPTY(base=base.name, branch=tip.name)
         exporter = Exporter(repo, existing, base, series, settings)
         exporter.refuse_foreign_patches()
         if not force:
             exporter.refuse_to_overwrite_edits()
-        result = exporter.describe(notes)
+        result = exporter.describe()
         if not dry_run:
             exporter.write(result.manifest)
         return result
@@ -104,7 +106,8 @@ def apply_patches(
             if is_on_own_base:
                 return _plan_unchanged(repo, ends, commits, [*settings_notes, *notes])
             repo.require_full_history()
-            return make_plan(repo, ends, settings, [*settings_notes, *notes])
+            plan = make_plan(repo, ends, settings, [*settings_notes, *notes], known_as=series.origins(commits))
+            return replace(plan, doubts=tuple(_doubts(series, commits)))
 
         if dry_run:
             settings, settings_notes = settings_for(repo, ends.branch)
@@ -149,6 +152,14 @@ def _import_series(
     if own_base is None:
         notes.append(messages.APPLIED_WITHOUT_BASE())
     return Ends(base, Ref(f"{name}/", commits[-1]), new_base), commits, notes
+
+
+def _doubts(series: PatchFolder, commits: list[str]) -> Iterator[Doubt]:
+    """Yield what the export knew against dropping patches from the folder."""
+    for file in series.manifest.unlike_a_rebase if series.manifest else ():
+        yield Doubt(file.path, file.lines, file.more_lines)
+    for commit, entry in series.entries(commits).items():
+        yield from (Doubt(path, patch=commit) for path in entry.entangled)
 
 
 def _as_note(remark: FileProblem, patches: Path) -> Note:

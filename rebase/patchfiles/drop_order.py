@@ -9,15 +9,13 @@ from collections.abc import Callable, Iterator
 from ...core.config import RebaseSettings
 from ...core.git import Commit, Repository
 from ...core.go.derived import is_derived
-from ...core.notes import Note
 from ..model import Patch
 from ..planning.chosen_drops import chosen_drops
 from ..planning.overrides import forced_action
-from ..proof import Delta, LineReader, SharedLines, display, inverse, total
+from ..proof import Delta, LineReader, SharedLines, inverse, total
 from ..series.find import Series
 from ..series.shared_changes import SharedChanges
 from ..series.subject_tags import TagReader
-from . import messages
 
 IsDropped = Callable[[Commit], bool]
 
@@ -57,8 +55,11 @@ def carries_first(
 
 def lines_left_to_drops(
     repo: Repository, base: str, branch: str, copies: dict[str, Commit], is_dropped: IsDropped
-) -> Iterator[Note]:
-    """Name the shared lines that no carry of the linear series has. `copies` is that series, by each original's id."""
+) -> Iterator[tuple[str, str, Delta]]:
+    """Yield each dropped patch and file with shared lines that no carry of the linear series has, and those lines.
+
+    `copies` is that series, by each original's id. Vendored files are left to the rehearsal.
+    """
     shared, reader = SharedLines(repo, base, branch, base, is_dropped), LineReader(repo)
 
     def made(commit: str) -> Delta:
@@ -70,6 +71,6 @@ def lines_left_to_drops(
             continue
         # A carry has a shared line only if the copy of the dropped patch has lost it.
         given_up = total(made(original), inverse(made(copy.id)))
-        for path in repo.diffs.of(original):
-            if lines := [line for line, n in shared.of(original, path).items() if n * given_up.get(line, 0) <= 0]:
-                yield messages.LEFT_TO_A_DROP(commit=original, path=path, lines=list(map(display, lines)))
+        for path in (path for path in repo.diffs.of(original) if not is_derived(path)):
+            if lines := {line: n for line, n in shared.of(original, path).items() if n * given_up.get(line, 0) <= 0}:
+                yield original, path, lines

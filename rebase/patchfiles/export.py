@@ -4,13 +4,15 @@ import os
 import re
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ...core.config import RebaseSettings
 from ...core.files import write_atomically
 from ...core.git import ApplyError, Commit, Repository
-from ...core.notes import Note
 from ..model import Ref
 from . import lineage, mail, messages
 from .folder import PatchFile, PatchFolder
+from .linearize import LinearSeries
 from .mail import Mail
 from .manifest import FILE_NAME, Manifest, ManifestBase, ManifestEntry
 from .results import ExportedFile, ExportResult, FileStatus
@@ -23,11 +25,12 @@ class Exporter:
     """Exports a linear series into a folder, which may hold an earlier export. Only `write` changes the folder."""
 
     def __init__(
-        self, repo: Repository, folder: PatchFolder, base: Ref, series: list[Commit], settings: RebaseSettings
+        self, repo: Repository, folder: PatchFolder, base: Ref, linear: LinearSeries, settings: RebaseSettings
     ) -> None:
         self._repo = repo
         self._folder = folder
-        self._series = series
+        self._linear = linear
+        self._series = [patch.commit for patch in linear.patches]
         self._settings = settings
         self._base = ManifestBase(base.name, base.commit)
         if folder.manifest and folder.manifest.base.commit == base.commit:
@@ -37,7 +40,7 @@ class Exporter:
         self._old_entries = {entry.file: entry for entry in entries if entry.file}
         self._readable_names = {patch.name for patch in folder.patches}
 
-        mails = [self._mail_of(commit) for commit in series]
+        mails = [self._mail_of(commit) for commit in self._series]
         # Both lists run parallel to the series.
         self._old_files = lineage.match_patches(folder.patches, mails)
         self._new_files = [self._file_for(index, new) for index, new in enumerate(mails)]
@@ -66,25 +69,35 @@ class Exporter:
         if at_risk:
             raise messages.WOULD_OVERWRITE_EDITS(folder=self._folder.path, files=sorted(at_risk))
 
-    def describe(self, notes: list[Note]) -> ExportResult:
+    def describe(self) -> ExportResult:
         """Return the new manifest, and what happens to each file."""
         previously_retired = self._folder.manifest.retired if self._folder.manifest else ()
         used_ids = {entry.id for entry in (*self._old_entries.values(), *previously_retired)}
         unclaimed = dict(self._old_entries)
         files: list[ExportedFile] = []
-        for old, new in zip(self._old_files, self._new_files, strict=True):
+        for old, new, patch in zip(self._old_files, self._new_files, self._linear.patches, strict=True):
             old_entry = self._claim_entry(unclaimed, old, new)
             if old_entry:
                 entry = lineage.updated_entry(old_entry, old, new, self._base.name)
             else:
                 entry = lineage.new_entry(new, self._base.name, used_ids)
             used_ids.add(entry.id)
+            entry = replace(entry, commit=patch.origin, entangled=patch.entangled)
             files.append(ExportedFile(new.name, _file_status(old, new), entry))
         entries = tuple(file.patch for file in files)
         removed = self._removed_files(unclaimed, entries)
         retired = (*previously_retired, *(file.patch for file in removed))
-        manifest = Manifest(base=self._base, tree=self._series[-1].tree, patches=entries, retired=retired)
-        return ExportResult(self._folder.path, manifest, [*files, *removed], notes)
+        manifest = Manifest(
+            base=self._base,
+            tree=self._series[-1].tree,
+            patches=entries,
+            retired=retired,
+            unlike_a_rebase=tuple(self._linear.unlike_a_rebase),
+        )
+        if (last := self._folder.manifest) and self._essence(last) == self._essence(manifest):
+            manifest = last
+            files = [file._replace(patch=entry) for file, entry in zip(files, last.patches, strict=True)]
+        return ExportResult(self._folder.path, manifest, [*files, *removed], self._linear.notes)
 
     def write(self, manifest: Manifest) -> None:
         """Write the patch files, delete those of the last export that are gone, and write the manifest.
@@ -98,6 +111,14 @@ class Exporter:
         for name in set(self._old_entries) - {patch.name for patch in self._new_files}:
             (path / name).unlink(missing_ok=True)
         _write_if_changed(path / FILE_NAME, manifest.encode())
+
+    def _essence(self, manifest: Manifest) -> Manifest:
+        """Return a manifest without the commit ids that no override names. New ids alone are no reason to write it."""
+        named = tuple(override.commit.lower() for override in self._settings.override if override.commit)
+        entries = (
+            one if (one.commit or "").startswith(named) else replace(one, commit=None) for one in manifest.patches
+        )
+        return replace(manifest, patches=tuple(entries))
 
     def _mail_of(self, commit: Commit) -> Mail:
         diff = self._repo.patching.diff(self._repo.objects.parent_tree(commit), commit.tree)

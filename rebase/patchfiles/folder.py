@@ -3,7 +3,7 @@
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from ...core.limits import MAX_PATCH_BYTES
 from ...core.notes import Note
 from . import mail, messages, series_file
 from .mail import Doubts, Mail, NotAPatchError, Reading
-from .manifest import FILE_NAME, Manifest, load_manifest
+from .manifest import FILE_NAME, Manifest, ManifestEntry, load_manifest
 from .series_file import SeriesFile, load_series_file
 
 LEFT_OUT_RULE = "patch-left-out"
@@ -87,6 +87,16 @@ class PatchFolder:
         """Return the digest that the manifest has for each file."""
         entries = self.manifest.patches if self.manifest else ()
         return {entry.file: entry.digest for entry in entries if entry.file and entry.digest}
+
+    def entries(self, commits: Sequence[str]) -> dict[str, ManifestEntry]:
+        """Return the manifest's entry for each of the commits that the listed patches gave, in order."""
+        by_file = {entry.file: entry for entry in self.manifest.patches} if self.manifest else {}
+        listed = (patch for patch in self.patches if patch.name in by_file)
+        return {commit: by_file[patch.name] for commit, patch in zip(commits, listed, strict=False)}
+
+    def origins(self, commits: Sequence[str]) -> dict[str, str]:
+        """Return the commit from which each of those was exported, as far as the manifest says."""
+        return {commit: entry.commit for commit, entry in self.entries(commits).items() if entry.commit}
 
     def edited_files(self) -> list[str]:
         """Return the files that differ from what the manifest says was exported."""

@@ -107,7 +107,7 @@ def updated_entry(entry: ManifestEntry, old: PatchFile | None, new: PatchFile, r
 def retired_entry(entry: ManifestEntry, event: HistoryEvent | None, release: str) -> ManifestEntry:
     """Return the entry of a patch that has left the series. `event` says how, if that is known."""
     event = event or HistoryEvent(release, "removed", str(messages.FATE_UNKNOWN()))
-    return replace(entry, file=None, digest=None, history=(*entry.history, event))
+    return replace(entry, file=None, digest=None, commit=None, entangled=(), history=(*entry.history, event))
 
 
 def removal_events(
@@ -132,9 +132,8 @@ def removal_events(
     ends = Ends(Ref(short(old_base), old_base), Ref("the last export", commits[-1]), Ref(base.name, base.commit))
     new_tip = list(patch_ids)[-1]
     events: dict[str, HistoryEvent] = {}
-    for patch, fate, new_commit in (
-        Auditor(repo, make_plan(repo, ends, settings, []), settings, new_tip).audit().patches
-    ):
+    plan = make_plan(repo, ends, settings, known_as=last_export.origins(commits))
+    for patch, fate, new_commit in Auditor(repo, plan, settings, new_tip).audit().patches:
         file = files.get(patch.commit)
         if file is None:
             continue

@@ -3,22 +3,45 @@
 from collections.abc import Set
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from ...core.config import RebaseSettings
 from ...core.git import Commit, Repository
 from ...core.notes import Note
 from ..planning.chosen_drops import chosen_drops
 from ..planning.repeats import is_repeat, repeated_commits
+from ..proof import display, excerpt
 from ..series.find import Series, find_series
 from ..series.merge_changes import MERGE_CHANGES_TITLE
 from ..series.subject_tags import TagReader
 from . import messages
 from .drop_order import IsDropped, carries_first, dropped_on_apply, lines_left_to_drops
-from .rehearsal import files_unlike_a_rebase
+from .manifest import UnlikeFile
+from .merged_sides import as_merged
+from .rehearsal import entangled_files, files_unlike_a_rebase
 
 
-def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings) -> tuple[list[Commit], list[Note]]:
-    """Return commits without merges that lead from `base` to the tree of `branch`, and notes on how they differ."""
+class LinearPatch(NamedTuple):
+    """A commit of the linear series."""
+
+    commit: Commit
+    # The branch's commit. None for the patch of the changes made in merge commits.
+    origin: str | None = None
+    # As in `ManifestEntry`.
+    entangled: tuple[str, ...] = ()
+
+
+class LinearSeries(NamedTuple):
+    """Commits without merges that lead from a base to the tree of a branch."""
+
+    patches: list[LinearPatch]
+    # How they differ from the branch's commits.
+    notes: list[Note]
+    unlike_a_rebase: list[UnlikeFile]
+
+
+def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings) -> LinearSeries:
+    """Rewrite the commits of `base..branch` as a linear series, and find where dropping patches from it goes wrong."""
     repo.merges.use_attributes(base, repo.diffs.between(base, branch))
     series = find_series(repo, base, branch, base, TagReader(settings), partial(chosen_drops, repo, settings))
     is_dropped = dropped_on_apply(repo, settings, series)
@@ -28,29 +51,40 @@ def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings
     if superseded:
         notes.append(messages.SUPERSEDED_LEFT_OUT(copies=superseded))
 
-    commits: list[Commit] = []
+    copies: dict[str, Commit] = {}
     parent = repo.objects.commit(base)
     for commit in exported:
         merge = repo.merges.pick(commit, parent.tree)
+        if merge.conflicts and is_dropped(commit):
+            merge = as_merged(repo, commit, merge, branch)
         if merge.conflicts:
             notes.append(messages.MERGED_BY_HAND(commit=commit.id, paths=merge.paths))
-        parent = _copy_commit(repo, commit, parent, repo.merges.take_side(merge, "theirs"))
-        commits.append(parent)
-    copies = {commit.id: copy for commit, copy in zip(exported, commits, strict=True)}
-    notes += lines_left_to_drops(repo, base, branch, copies, is_dropped)
+        parent = copies[commit.id] = _copy_commit(repo, commit, parent, repo.merges.take_side(merge, "theirs"))
+    unlike: dict[str, UnlikeFile] = {}
+    for original, path, lines in lines_left_to_drops(repo, base, branch, copies, is_dropped):
+        notes.append(messages.LEFT_TO_A_DROP(commit=original, path=path, lines=list(map(display, lines))))
+        unlike[path] = UnlikeFile(path, *excerpt(list(lines), ["-" if count > 0 else "+" for count in lines.values()]))
+
+    origins = {copy.id: original for original, copy in copies.items()}
+    repeats = [patch.commit for patch in series.patches if is_repeat(patch) and patch.commit not in copies]
+    carried = [copies[commit.id].id for commit in exported if not is_dropped(commit)]
+    entangled = entangled_files(repo, origins, repeats, carried)
+    patches = [LinearPatch(copy, original, entangled.get(copy.id, ())) for original, copy in copies.items()]
 
     tip = repo.objects.commit(branch)
     changed_in_merges = list(repo.diffs.between(parent.tree, tip.tree))
     if changed_in_merges:
         notes.append(messages.MERGE_CHANGES_ADDED(paths=changed_in_merges))
         message = f"{settings.tag_prefix}: <carry>: {MERGE_CHANGES_TITLE}\n".encode()
-        commits.append(_copy_commit(repo, replace(tip, message=message), parent, tip.tree))
-    # Without a drop, or without a rewrite, both ways give the same tree.
-    if any(map(is_dropped, exported)) and commits[-1].id != branch:
-        named = {note.fields["path"] for note in notes if messages.LEFT_TO_A_DROP.matches(note)}
-        if paths := sorted(files_unlike_a_rebase(repo, base, branch, commits[-1].id, settings) - named):
-            notes.append(messages.UNLIKE_A_REBASE(paths=paths))
-    return commits, notes
+        parent = _copy_commit(repo, replace(tip, message=message), parent, tip.tree)
+        patches.append(LinearPatch(parent))
+    # Without a drop or an override, or without a rewrite, both ways give the same tree.
+    if patches and (settings.override or any(map(is_dropped, exported))) and parent.id != branch:
+        found = files_unlike_a_rebase(repo, base, branch, parent.id, origins, settings)
+        if others := {file.path: file for file in found if file.path not in unlike}:
+            notes.append(messages.UNLIKE_A_REBASE(paths=list(others)))
+            unlike |= others
+    return LinearSeries(patches, notes, list(unlike.values()))
 
 
 def _with_needed_repeats(repo: Repository, series: Series, is_dropped: IsDropped) -> list[Commit]:
@@ -65,21 +99,21 @@ def _with_needed_repeats(repo: Repository, series: Series, is_dropped: IsDropped
     return commits
 
 
-def without_paths(repo: Repository, series: list[Commit], base: str, excluded: Set[str]) -> list[Commit]:
+def without_paths(repo: Repository, series: LinearSeries, base: str, excluded: Set[str]) -> LinearSeries:
     """Return a linear series without its changes to the excluded paths, and without commits that changed only those."""
-    changed = {path for commit in series for path in repo.diffs.of(commit.id)}
+    changed = {path for patch in series.patches for path in repo.diffs.of(patch.commit.id)}
     as_in_base = {path: repo.objects.file(base, path) for path in changed if path in excluded}
     if not as_in_base:
         return series
-    commits: list[Commit] = []
+    patches: list[LinearPatch] = []
     parent = repo.objects.commit(base)
-    for commit in series:
+    for commit, origin, entangled in series.patches:
         tree = repo.objects.edit_tree(commit.tree, as_in_base)
         was_empty = not repo.diffs.of(commit.id)
         if tree != parent.tree or was_empty:
             parent = _copy_commit(repo, commit, parent, tree)
-            commits.append(parent)
-    return commits
+            patches.append(LinearPatch(parent, origin, tuple(path for path in entangled if path not in excluded)))
+    return LinearSeries(patches, series.notes, [file for file in series.unlike_a_rebase if file.path not in excluded])
 
 
 def _copy_commit(repo: Repository, commit: Commit, parent: Commit, tree: str) -> Commit:

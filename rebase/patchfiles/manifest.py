@@ -43,6 +43,19 @@ class ManifestEntry(Struct, frozen=True, omit_defaults=True):
     file: PatchFileName | None = None
     # A hash of the author, message and diff as they were exported, by which a later edit is detected.
     digest: str | None = None
+    # The commit that it was exported from, by which an override may name it.
+    commit: ObjectId | None = None
+    # The files in which it has lines of a parallel patch, or has left its own to one, so that dropping it is unsafe.
+    entangled: tuple[str, ...] = ()
+
+
+class UnlikeFile(Struct, frozen=True, omit_defaults=True):
+    """A file that the series without its dropped patches leaves otherwise than a rebase of the branch does."""
+
+    path: str
+    # Each starts with a - if the series lacks it, or with a + if it should not have it. A long list is cut.
+    lines: tuple[str, ...] = ()
+    more_lines: int = 0
 
 
 class ManifestBase(Struct, frozen=True):
@@ -63,10 +76,15 @@ class Manifest(Struct, frozen=True, kw_only=True):
     patches: tuple[ManifestEntry, ...]
     # The patches that have left the series, which are kept for their history.
     retired: tuple[ManifestEntry, ...] = ()
+    # `apply` on another base stops for each of these.
+    unlike_a_rebase: tuple[UnlikeFile, ...] = ()
 
     def encode(self) -> bytes:
         """Return the file's content."""
-        text = json.dumps(msgspec.to_builtins(self), indent=2, ensure_ascii=False)
+        document = msgspec.to_builtins(self)
+        if not self.unlike_a_rebase:
+            del document["unlike_a_rebase"]
+        text = json.dumps(document, indent=2, ensure_ascii=False)
         return text.encode(errors="backslashreplace") + b"\n"
 
 

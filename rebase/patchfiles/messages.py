@@ -143,12 +143,12 @@ MERGED_BY_HAND = NoteTemplate(
 LEFT_TO_A_DROP = NoteTemplate(
     "export-left-to-a-drop",
     "A carry shares lines in {path} with {commit:short}, but only the file of that dropped patch has them: "
-    "{lines:list}. Applying the folder on another base loses them.",
+    "{lines:list}. Applying the folder on another base stops as unproven.",
 )
 UNLIKE_A_REBASE = NoteTemplate(
     "export-unlike-a-rebase",
     "Once the dropped patches are left out, the folder and a rebase of the branch differ in {paths:all}. "
-    "Check the result of applying it on another base. An override must name an exported patch by `subject`.",
+    "Applying it on another base stops as unproven. A rebase of the branch itself avoids that.",
 )
 MERGE_CHANGES_ADDED = NoteTemplate(
     "export-merge-changes-added", "A last patch holds what merge commits changed in {paths:list}."

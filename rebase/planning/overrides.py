@@ -42,6 +42,6 @@ def has_dropped_subject(overrides: Sequence[Override], patch: Patch) -> bool:
 
 def _matches(override: Override, patch: Patch) -> bool:
     if override.commit:
-        return patch.commit.startswith(override.commit.lower())
+        return any(commit.startswith(override.commit.lower()) for commit in patch.ids)
     # Superseded copies have the same subject as the live patch, which is the one that is meant.
     return patch.reason != "superseded" and patch.subject.strip() == (override.subject or "").strip()

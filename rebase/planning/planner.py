@@ -1,6 +1,6 @@
 """Making the plan: the action for each patch, as far as it can be known without replaying the patch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -36,11 +36,21 @@ class _SeriesStart(NamedTuple):
     is_merge_base: bool
 
 
-def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: Sequence[Note] = ()) -> Plan:
+def make_plan(
+    repo: Repository,
+    ends: Ends,
+    settings: RebaseSettings,
+    notes: Sequence[Note] = (),
+    *,
+    known_as: Mapping[str, str] | None = None,
+) -> Plan:
     """Find the fork's series, and decide whether to pick, squash or drop each of its patches.
 
-    The plan's notes begin with `notes`. Raises KforkError if the ends have no common history, or if an override in
-    kfork.toml is ambiguous or contradicts another.
+    The plan's notes begin with `notes`. `known_as` has the commit that each patch was exported from, by which an
+    override may name it too.
+
+    Raises KforkError if the ends have no common history, or if an override in kfork.toml is ambiguous or contradicts
+    another.
     """
     reader = TagReader(settings)
     branch, onto = ends.branch, ends.onto
@@ -51,7 +61,7 @@ def make_plan(repo: Repository, ends: Ends, settings: RebaseSettings, notes: Seq
     repo.merges.use_attributes(onto.commit, repo.diffs.between(fork_point, branch.commit))
     series = find_series(repo, start.commit, branch.commit, onto.commit, reader, partial(chosen_drops, repo, settings))
     merge_changes = _merge_changes_of(repo, series, fork_point, ends, settings)
-    patches = list(series.patches)
+    patches = [replace(patch, known_as=(known_as or {}).get(patch.commit)) for patch in series.patches]
     if synthetic := merge_changes.commit:
         evidence = messages.ONLY_IN_MERGES(paths=list(repo.diffs.of(synthetic.id)))
         patches.append(Patch(synthetic.id, synthetic.subject).with_evidence(evidence))

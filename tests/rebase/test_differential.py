@@ -12,6 +12,9 @@ from support.histories import History, write_proxy
 
 # Read on import, since the tests run in a sealed environment.
 SEEDS = range(int(os.environ.get("KFORK_TEST_SEEDS", "40")))
+# Draws that every run includes. In most, the fork renames a file before it picks a fix that upstream then reworks.
+# As patch files, a drop conflicts with a parallel carry in 598 and 1072, and in 496 and 973 only the branch stops.
+RARE, RARE_AS_FILES, RARE_VENDORING = (682, 953, 1324), (496, 598, 973, 1072, 1195), (500,)
 
 
 def check(history, record_property, result=None):
@@ -31,12 +34,12 @@ def check(history, record_property, result=None):
         assert history.repo.id("new^{tree}") == merged[0]
 
 
-@pytest.mark.parametrize("seed", [seed for seed in SEEDS if seed % 5])
+@pytest.mark.parametrize("seed", sorted({*(seed for seed in SEEDS if seed % 5), *RARE}))
 def test_a_random_fork(tmp_path, record_property, seed):
     check(History(tmp_path / "repo", seed), record_property)
 
 
-@pytest.mark.parametrize("seed", SEEDS[1::3])
+@pytest.mark.parametrize("seed", sorted({*SEEDS[1::3], *RARE_AS_FILES}))
 def test_a_random_fork_as_patch_files(tmp_path, record_property, seed):
     history, folder = History(tmp_path / "repo", seed), tmp_path / "patches"
     exported = rebase.export_patches(history.repo.path, folder, old_base="v1.0.0", branch="fork")
@@ -51,7 +54,7 @@ def modules(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("seed", SEEDS[::5])
+@pytest.mark.parametrize("seed", sorted({*SEEDS[::5], *RARE_VENDORING}))
 def test_a_random_fork_that_vendors(tmp_path, go, modules, monkeypatch, record_property, seed):
     monkeypatch.setenv("GOPROXY", (modules / "proxy").as_uri())
     monkeypatch.setenv("GOMODCACHE", str(modules / "cache"))

@@ -227,14 +227,27 @@ def export_beside(repo, kind, folder):
 def test_an_exported_carry_outlives_any_kind_of_drop(repo, tmp_path, kind):
     notes = export_beside(repo, kind, tmp_path / "patches")
     result = rebase.apply_patches(repo.path, tmp_path / "patches", onto="v1.1.0", to="new")
-    # The exported patch has another id, so an override by `commit` misses it.
-    assert "differ in b.txt" in notes if kind == "commit" else not notes
-    assert (result.status, sorted(added(repo))) == ("finished", [*["+hack"] * (kind == "commit"), "+needed", "+own"])
+    assert (notes, result.status, sorted(added(repo))) == ("", "finished", ["+needed", "+own"])
 
 
 def test_the_rehearsal_of_an_export_names_a_file_that_loses_a_line(repo, tmp_path, monkeypatch):
     monkeypatch.setattr(linearize, "carries_first", lambda _repo, _base, _branch, commits, _test: commits)
     assert f"differ in {VENDORED}" in export_beside(repo, "vendor", tmp_path / "patches")
+    assert "-needed" in unexplained(rebase.apply_patches(repo.path, tmp_path / "patches", onto="v1.1.0", to="new"))
+
+
+@pytest.mark.parametrize("change", ["needed", None], ids=["edit", "deletion"])
+def test_the_proof_misses_a_vendored_line_that_a_carry_shares_with_a_drop(repo, monkeypatch, change):
+    path = shared_file(repo, "vendor")
+    with repo.on("pr", "fork"):
+        repo.edit("CARRY: needed", path, {3: change})
+    repo.edit(DROP, path, {3: change, 20: "hack"})
+    repo.merge("pr", "Merge pr")
+    repo.release()
+    assert repo.apply(to="right").status == "finished"
+    monkeypatch.setattr(find, "find_repeated", lambda *_: {})
+    monkeypatch.setattr(find, "find_held_by_drops", lambda *_: {})
+    assert unexplained(repo.apply()) == {"+a.txt line 3", *["-needed"] * bool(change)}
 
 
 @pytest.mark.parametrize("merged", ["hack\nreal", "real\nhack"])

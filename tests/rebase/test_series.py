@@ -273,8 +273,8 @@ def test_an_exported_series_keeps_a_carry_apart_from_a_dropped_patch(repo, tmp_p
     repo.release()
     rebase.export_patches(repo.path, tmp_path / "patches", old_base="v1.0.0")
     result = rebase.apply_patches(repo.path, tmp_path / "patches", onto="v1.1.0", to="new")
-    if 21 in carry:
-        # The exported carry has the dropped line beside its own.
+    if 21 in carry and order == 1:
+        # The exported carry comes after the drop, and has the dropped line beside its own.
         resolve(result, text=repo.show("v1.1.0", "a.txt").replace("a.txt line 21", "needed"))
         result = rebase.resume(repo.path)
     assert (result.status, changed_lines(repo)) == ("finished", ["+needed"])
