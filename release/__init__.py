@@ -2,6 +2,7 @@
 
 from ..core.github.access import GitHubOptions
 from .backports.commands import backport, resume_backports
+from .backports.net_change import DisputedLines
 from .backports.presence import MissingCommit
 from .backports.results import Backport
 from .changelog.commands import notes, notes_markdown
@@ -20,6 +21,7 @@ __all__ = [
     "Backport",
     "DependencyChange",
     "DirectCommit",
+    "DisputedLines",
     "ForkChanges",
     "GitHubOptions",
     "MissingCommit",

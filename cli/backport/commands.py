@@ -31,6 +31,14 @@ def backport(
         list[str] | None,
         typer.Option("--path", metavar="PATH", help="Pick only this file, folder or glob; repeatable."),
     ] = None,
+    keep: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COMMIT", help="A target's commit whose lines stay if the picks take them back."),
+    ] = None,
+    take_back: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COMMIT", help="A target's commit whose lines go if the picks take them back."),
+    ] = None,
     name: Annotated[
         str | None, typer.Option(metavar="PATTERN", help="Name of each new branch, with {target} in it.")
     ] = None,
@@ -67,7 +75,7 @@ def backport(
         "status": status,
     }
     steps: list[_Step] = [step for step, is_given in flags.items() if is_given]
-    if len(steps) > 1 or (steps and (sources or only or paths or name or dry_run or command)):
+    if len(steps) > 1 or (steps and (sources or only or paths or keep or take_back or name or dry_run or command)):
         raise messages.CONFLICTING_FLAGS(flag=steps[0])
     if reason is not None and not skip:
         raise messages.REASON_WITHOUT_SKIP()
@@ -90,6 +98,8 @@ def backport(
             to=to or (),
             only=only or (),
             paths=paths or (),
+            keep=keep or (),
+            take_back=take_back or (),
             name=name,
             dry_run=dry_run,
             signoff=signoff,

@@ -14,6 +14,7 @@ from .rebase_text import patch_lines
 from .stop_text import next_step
 
 _MAX_MISSING = 8
+_MAX_DISPUTED = 12
 _STYLES = {"conflict": "bold red", "failed": "bold red"}
 
 
@@ -30,7 +31,7 @@ def write(results: Sequence[Backport], here: Path, style: Format) -> None:
 
 def _row(made: Backport, here: Path) -> dict[str, object]:
     result = made.report
-    root = result.root if result else None
+    root = result.root if result else made.root
     return {
         "target": made.target,
         "branch": made.branch,
@@ -38,6 +39,7 @@ def _row(made: Backport, here: Path) -> dict[str, object]:
         "outcome": made.outcome,
         "conflicts": [from_here(path, root, here) for path in made.conflicts],
         "missing": [{**earlier._asdict(), "path": from_here(earlier.path, root, here)} for earlier in made.missing],
+        "disputed": [{**lines._asdict(), "path": from_here(lines.path, root, here)} for lines in made.disputed],
         "picks": [patch_row(pick, root, here) for pick in made.picks],
         "status": result.status if result else None,
         "worktree": str(result.worktree) if result and result.worktree else None,
@@ -53,6 +55,7 @@ def _row(made: Backport, here: Path) -> dict[str, object]:
 def _lines(made: Backport, here: Path) -> Iterator[Line]:
     where = f", {made.branch} at {short(made.commit)}" if made.commit else ""
     yield [Styled(f"{made.target}: ", "bold"), Styled(made.outcome, _STYLES.get(made.outcome, "green")), where]
+    yield from _disputed_lines(made, here)
     result = made.report
     if result is None:
         return
@@ -71,6 +74,17 @@ def _lines(made: Backport, here: Path) -> Iterator[Line]:
         yield from next_step(result, here, made.picks)
     if made.pushed_to:
         yield f"  Pushed to {made.pushed_to}." + (f" Pull request: {made.pull_request}" if made.pull_request else "")
+
+
+def _disputed_lines(made: Backport, here: Path) -> Iterator[Line]:
+    """Yield what the picks would do to the lines that may be the target's own."""
+    for disputed in made.disputed:
+        path = from_here(disputed.path, made.root, here)
+        yield f"  In {path}, the commits would undo this part of {short(disputed.commit)} {disputed.subject.strip()}:"
+        for line in disputed.lines[:_MAX_DISPUTED]:
+            yield ["    ", Styled(line, "red" if line.startswith("-") else "green")]
+        if len(disputed.lines) > _MAX_DISPUTED:
+            yield f"    and {len(disputed.lines) - _MAX_DISPUTED} more (--format json lists them)"
 
 
 def _missing_lines(made: Backport, root: Path | None, here: Path) -> Iterator[Line]:

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -16,12 +17,13 @@ from ...rebase import Plan, RebaseResult, engine
 from ...rebase.engine import Options, Session, State
 from ..project import Project, find_branch, open_project
 from . import messages
+from .net_change import Answers, judge_selection
 from .operation import InProgress, backport_operation, backport_session
 from .planning import branch_name, plan_backport
 from .publishing import Publishing, publish
-from .results import Backport, backport_of, has_nothing_to_pick
+from .results import Backport, backport_of, checked_for_regeneration, disputed_backport, has_nothing_to_pick
 from .selection import select
-from .staleness import checked_against_target
+from .staleness import checked_against_target, is_spent
 
 StopAction = Literal["continue", "skip", "abort"]
 
@@ -33,6 +35,8 @@ def backport(
     to: Sequence[str],
     only: Sequence[str] = (),
     paths: Sequence[str] = (),
+    keep: Sequence[str] = (),
+    take_back: Sequence[str] = (),
     name: str | None = None,
     dry_run: bool = False,
     signoff: bool | None = None,
@@ -47,6 +51,7 @@ def backport(
     """Pick changes onto a new branch from each target in `to`, and return a result for each. No target moves.
 
     Each of `commits` is a commit, a range or `#NUMBER`. `only` narrows them to some commits, and `paths` to some files.
+    `keep` and `take_back` name commits of the targets whose disputed lines are to stay, or to go.
     `name` is the new branches' name, in which `{target}` is replaced. `signoff`, `recorded` and `command` are as for
     `rebase.apply`. `push` and `open_pr` publish each finished branch on `remote`.
 
@@ -63,14 +68,18 @@ def backport(
         targets = list(dict.fromkeys(find_branch(repo, target, "--to") for target in to))
         globs = [os.path.relpath(folder.resolve() / path, repo.root) if repo.root else path for path in paths]
         selection = select(repo, project.site.api, commits, only, globs)
-        plans = {
-            branch_name(selection, target.name, name): plan_backport(repo, selection, target) for target in targets
-        }
-        if len(plans) < len(targets):
+        answers = _answers(repo, keep, take_back)
+        branches = {branch_name(selection, target.name, name): target for target in targets}
+        if len(branches) < len(targets):
             raise messages.SAME_BRANCH_NAME()
+        fittings = {target: judge_selection(repo, selection, target.commit, answers) for target in targets}
 
         results: list[Backport] = []
-        for branch, plan in plans.items():
+        for first_name, target in branches.items():
+            if disputed := fittings[target].disputed:
+                results.append(disputed_backport(repo, target.name, disputed))
+                continue
+            branch, plan = _past_spent_branches(repo, first_name, plan_backport(repo, fittings[target], target), folder)
             session = backport_session(repo, branch, folder, progress)
             options = Options.resolve(
                 repo, project.settings.rebase, to=branch, signoff=signoff, recorded=recorded, commands=commands
@@ -113,6 +122,25 @@ def resume_backports(
             run = partial(_status, session) if step == "status" else actions[step]
             results.append(_run_and_publish(project, session, state.plan.onto.name, branch, run, publishing))
         return results
+
+
+def _answers(repo: Repository, keep: Sequence[str], take_back: Sequence[str]) -> Answers:
+    own = {repo.resolve(name, "--keep") for name in keep}
+    copies = {repo.resolve(name, "--take-back") for name in take_back}
+    if own & copies:
+        raise messages.ANSWERS_CLASH(commits=sorted(own & copies))
+    return Answers(own, copies)
+
+
+def _past_spent_branches(repo: Repository, first_name: str, plan: Plan, folder: Path) -> tuple[str, Plan]:
+    """Return the first name for a plan's branch that no spent branch has, and the plan with a note on the last such."""
+    branch, notes = first_name, plan.typed_notes
+    for number in count(1):
+        if not is_spent(repo, backport_session(repo, branch, folder).last_finished(), plan):
+            break
+        notes = (*plan.typed_notes, messages.MERGED_EARLIER(target=plan.onto.name, branch=branch))
+        branch = f"{first_name}-again" + (f"-{number}" if number > 1 else "")
+    return branch, replace(plan, typed_notes=notes)
 
 
 def _start(project: Project, session: Session, plan: Plan, options: Options, *, dry_run: bool) -> RebaseResult:
@@ -172,6 +200,7 @@ def _run_and_publish(
     """Run a command on one target's backport. An error becomes part of its result, so that other targets go on."""
     try:
         made = backport_of(project.repo, run(), branch)
+        made = checked_for_regeneration(project.repo, made, session.last_finished())
         return publish(project, checked_against_target(project.repo, made), asked)
     except KforkError as error:
         try:

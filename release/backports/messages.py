@@ -60,13 +60,29 @@ PICKED_AS_ONE = NoteTemplate(
 )
 PRESENT_AS_ONE = NoteTemplate(
     "present-as-one",
-    "the branch has its net change, but also lines in {paths:all} that its commits take back; "
-    "check that those are the branch's own",
+    "the branch has its net change, and keeps lines in {paths:all} that are its own",
 )
-TAKES_BACK = NoteTemplate(
-    "picks-take-back",
-    "The commits from {first:short} to {last:short} try a change in {paths:all} and take it back, which also undoes "
-    "the branch's own change there. Their net change would keep it. Check that it should go.",
+GATHERED = NoteTemplate(
+    "pick-net-change-of-file",
+    "The last commit to change {paths:list} has the net change there, which keeps the branch's own lines.",
+)
+NOTHING_BESIDE_GATHERED = NoteTemplate(
+    "pick-left-to-net-change", "nothing is left of it in the net change of {paths:list}, which keeps the branch's lines"
+)
+LINES_DISPUTED = ErrorTemplate(
+    "backport-lines-disputed",
+    "the commits take back lines in {paths:list} that may be the branch's own",
+    "Run it again with `--keep COMMIT` if the lines must stay, or `--take-back COMMIT` if not, for {commits:short}.",
+    Refusal,
+)
+CANNOT_KEEP = ErrorTemplate(
+    "backport-cannot-keep",
+    "--keep: the commits have no net change in {paths:list}, since they conflict with others that lie between them",
+    "Pick those too, or use --take-back and restore the lines on the new branch.",
+    Refusal,
+)
+ANSWERS_CLASH = ErrorTemplate(
+    "backport-answers-clash", "both --keep and --take-back name {commits:short}", "Give each commit to one of them."
 )
 DELETED_LINES_MOVED = NoteTemplate(
     "pick-deleted-lines-moved",
@@ -94,6 +110,13 @@ NEEDS_A_HAND = ErrorTemplate(
     Refusal,
 )
 
+NOT_REGENERATED = ErrorTemplate(
+    "backport-not-regenerated",
+    "the changes to {paths:list} were left to a generator, and nobody has run it",
+    "Regenerate them on the new branch, or on one of your own if none was made.",
+    Refusal,
+)
+
 # Backports in progress.
 
 BRANCH_IN_USE = ErrorTemplate(
@@ -107,6 +130,9 @@ TARGET_CHANGED = ErrorTemplate(
     "this backport was begun on an older {target}, and may now lack changes to {paths:list}",
     "Delete the branch that it made, and run it again.",
     Refusal,
+)
+MERGED_EARLIER = NoteTemplate(
+    "backport-merged-earlier", "{target} has merged {branch}, but lacks some of it now, so this is a new branch."
 )
 MADE_EARLIER = NoteTemplate(
     "backport-made-earlier", "An earlier run made this branch. Delete it to pick again with other options."

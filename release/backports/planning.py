@@ -10,7 +10,7 @@ from ...rebase import Patch, Plan, Ref
 from ...rebase.internal import with_trailer
 from ..project import stale_branch_note
 from . import messages
-from .net_change import judge_selection, taken_back_notes
+from .net_change import Fitted
 from .presence import Verdict
 from .selection import Selection
 
@@ -34,26 +34,29 @@ def branch_name(selection: Selection, target: str, pattern: str | None) -> str:
     return f"backport-{short(digest)}-to-{target}"
 
 
-def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
-    """Plan to pick the commits onto a target, without those that it has already."""
-    selection, verdicts = judge_selection(repo, selection, target.commit)
+def plan_backport(repo: Repository, fitted: Fitted, target: Ref) -> Plan:
+    """Plan to pick the commits that were fitted to a target, without those that it has already."""
+    selection = fitted.selection
     patches: list[Patch] = []
     for pick in selection.picks:
         patch = Patch(repo.objects.write_commit(_copy(repo, pick, selection, target.name)), pick.subject)
         is_empty = pick.tree == repo.objects.parent_tree(pick)
-        if is_empty and pick.id in selection.trimmed:
+        gathered = fitted.gathered.get(pick.id)
+        if is_empty and gathered:
+            patch = patch.dropped("reverted", messages.NOTHING_BESIDE_GATHERED(paths=gathered))
+        elif is_empty and pick.id in selection.trimmed:
             patch = patch.dropped("requested", messages.CHANGES_OTHER_PATHS())
         elif is_empty and pick.id not in selection.as_one:
             patch = patch.dropped("empty", messages.CHANGES_NOTHING())
         else:
-            patch = _judged(patch, verdicts[pick.id])
+            patch = _judged(patch, fitted.verdicts[pick.id])
+        if gathered and not is_empty:
+            patch = patch.noted(messages.GATHERED(paths=gathered))
         patches.append(patch.noted(messages.PICKED_AS_ONE()) if pick.id in selection.as_one else patch)
     # The copies are on no branch. This commit has them all as parents, so that one ref keeps them from `git gc`.
     all_copies = repo.objects.scaffold(repo.objects.empty_tree, *dict.fromkeys(patch.commit for patch in patches))
     merge_bases = repo.history.merge_bases(target.commit, selection.picks[-1].id) or [target.commit]
     stale = stale_branch_note(repo, target)
-    has_picks = any(patch.action != "drop" for patch in patches)
-    taken_back = taken_back_notes(repo, selection.picks, target.commit) if has_picks else ()
     return Plan(
         branch=Ref(listing([short(pick.id) for pick in selection.picks]), all_copies),
         onto=target,
@@ -61,7 +64,7 @@ def plan_backport(repo: Repository, selection: Selection, target: Ref) -> Plan:
         upstream_range=(target.commit, *(f"^{commit}" for commit in merge_bases)),
         patches=tuple(patches),
         origins=tuple(pick.id for pick in selection.picks),
-        typed_notes=(*filter(None, [stale]), *taken_back),
+        typed_notes=(stale,) if stale else (),
     )
 
 

@@ -1,6 +1,7 @@
 """What became of a backport on one target."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -9,13 +10,16 @@ from msgspec.structs import replace
 from ...core.errors import KforkError, Refusal
 from ...core.git import Repository
 from ...rebase import Patch, RebaseResult
-from ...rebase.engine import was_emptied_by_person, was_skipped
+from ...rebase.engine import State, was_emptied_by_person, was_skipped
 from . import messages
+from .net_change import DisputedLines
 from .presence import MissingCommit, missing_commits
 
 Outcome = Literal["clean", "resolved", "present", "conflict", "skipped", "aborted", "failed"]
 # The notes on a pick that the target lacks in a way that picking need not mend.
 _BEYOND_A_REPLAY = (messages.DELETED_LINES_MOVED, messages.NEW_CODE_ALTERED, messages.MODULES_OVERRIDDEN)
+# The code of the engine's stored note on the files that a person chose not to regenerate.
+_REGENERATION_SKIPPED = "regeneration-skipped"
 
 
 class Backport(Struct, frozen=True):
@@ -32,7 +36,7 @@ class Backport(Struct, frozen=True):
     # The paths that need a person.
     conflicts: tuple[str, ...] = ()
     missing: tuple[MissingCommit, ...] = ()
-    # The engine's result, or None if the backport failed before it had one.
+    # The engine's result, or None if the backport ended before it had one.
     report: RebaseResult | None = None
     pushed_to: str | None = None
     pull_request: str | None = None
@@ -41,6 +45,10 @@ class Backport(Struct, frozen=True):
     # Whether that error asks a person to act, rather than saying that kfork could not run.
     is_refusal: bool = False
     problem_code: str | None = None
+    # The lines that the picks take back and that may be the target's own. With any, the backport does not begin.
+    disputed: tuple[DisputedLines, ...] = ()
+    # The checkout from whose root their paths are, as there is no report to say. None in a bare repository.
+    root: Path | None = None
 
     def with_error(self, error: KforkError) -> "Backport":
         """Return a copy that has this error as its problem."""
@@ -78,6 +86,30 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
         return replace(made, outcome="present" if is_present else "skipped", branch=None)
     is_resolved = any_skipped or any(patch.outcome == "resolved" or patch.automatic for patch in picks)
     return replace(made, outcome="resolved" if is_resolved else "clean", commit=result.tip)
+
+
+def disputed_backport(repo: Repository, target: str, disputed: tuple[DisputedLines, ...]) -> Backport:
+    """Return the result of a backport that can't begin until a person has said whose some lines are."""
+    paths = tuple(dict.fromkeys(lines.path for lines in disputed))
+    commits = list(dict.fromkeys(lines.commit for lines in disputed))
+    made = Backport(target, "conflict", conflicts=paths, disputed=disputed, root=repo.root)
+    return made.with_error(messages.LINES_DISPUTED(paths=paths, commits=commits))
+
+
+def checked_for_regeneration(repo: Repository, made: Backport, state: State | None) -> Backport:
+    """Return a finished backport, with an error if a pick's change to a generated file was left out unasked.
+
+    The engine does not ask where the file has the change's lines anywhere. But the target is known to lack the change.
+    """
+    if made.problem or state is None or made.report is None or made.report.status != "finished":
+        return made
+    skips = (note for note in (*state.shown_notes, *state.notes) if note.code == _REGENERATION_SKIPPED)
+    settled = {path for note in skips for path in note.fields["paths"]}
+    settled.update(path for pick in state.done for path in pick.by_hand)
+    replayed = next((pick.new_commit for pick in reversed(state.done) if pick.new_commit), state.plan.onto.commit)
+    settled.update(repo.diffs.between(replayed, made.commit or state.tip))
+    deferred = {file.path for pick in state.done for file in pick.automatic if file.deferred_to == "generator"}
+    return made.with_error(messages.NOT_REGENERATED(paths=sorted(deferred - settled))) if deferred - settled else made
 
 
 def _unmended(planned: Sequence[Patch], picks: Sequence[Patch]) -> list[str]:

@@ -53,6 +53,8 @@ def select(
     """
     parts = [_named(repo, github, name) for name in names]
     selection = _joined(parts)._replace(title=parts[0].title if len(parts) == 1 else None)
+    if len(parts) > 1:
+        selection = selection._replace(picks=_ancestors_first(repo, selection.picks))
     if only:
         selection = Selection(_only(repo, selection.picks, only), pull_of=selection.pull_of)
     return _trimmed(repo, selection, paths) if paths else selection
@@ -64,6 +66,20 @@ def _joined(parts: Sequence[Selection]) -> Selection:
     pull_of = {commit: number for part in parts for commit, number in part.pull_of.items()}
     wholes = tuple(whole for part in parts for whole in part.wholes)
     return Selection(picks, tuple(number for part in parts for number in part.pulls), pull_of=pull_of, wholes=wholes)
+
+
+def _ancestors_first(repo: Repository, picks: Sequence[Commit]) -> list[Commit]:
+    """Move each pick in front of those that were made on top of it. A revert that came first would change nothing."""
+    ids = [pick.id for pick in picks]
+    older = repo.history.common_ancestor(ids)
+    line = repo.history.commits(*ids, *(("--not", f"{older}^@") if older else ()))
+    rank = {commit: at for at, commit in enumerate(line)}
+    ordered: list[Commit] = []
+    for pick in picks:
+        later = (at for at, other in enumerate(ordered) if rank[other.id] > rank[pick.id])
+        place = next((at for at in later if repo.history.is_ancestor(pick.id, ordered[at].id)), len(ordered))
+        ordered.insert(place, pick)
+    return ordered
 
 
 def _whole(picks: list[Commit], number: int | None, title: str, net: Commit) -> Selection:

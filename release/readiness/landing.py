@@ -31,8 +31,12 @@ def change_status(repo: Repository, github: GitHub | None, change: int | str, br
         return ItemStatus("unknown", messages.NOT_FOUND(cause=error.cause, hint=error.hint))
     if isinstance(change, int) and github is None and (own := _own_copy(repo, source.picks, branch)):
         return ItemStatus("unknown", messages.COPY_WITHOUT_ORIGINAL(copy=own))
-    _, verdicts = judge_selection(repo, source, branch.commit)
-    return _status_of(list(verdicts.values()))
+    fitted = judge_selection(repo, source, branch.commit)
+    if fitted.disputed:
+        paths = list(dict.fromkeys(lines.path for lines in fitted.disputed))
+        commits = list(dict.fromkeys(lines.commit for lines in fitted.disputed))
+        return ItemStatus("unknown", messages.DISPUTED(paths=paths, commits=commits))
+    return _status_of(list(fitted.verdicts.values()))
 
 
 def _own_copy(repo: Repository, picks: Sequence[Commit], branch: Ref) -> str | None:

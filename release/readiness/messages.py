@@ -56,6 +56,10 @@ REWORKED = NoteTemplate(
     "release-change-reworked",
     "the branch had it, but {commits:short} changed or moved its lines; waive this if it still holds",
 )
+DISPUTED = NoteTemplate(
+    "release-change-lines-disputed",
+    "it takes back lines in {paths:list} that the branch has from {commits:short}; waive this if those must stay",
+)
 ADAPTED_COPY = NoteTemplate(
     "release-change-adapted-copy", "it conflicts, but the branch has an adapted copy: {copies:short}"
 )

@@ -167,3 +167,25 @@ def test_not_shown_by_the_tip(cli, repo):
         cli.run(f"backport {name} --to release-1 --dry-run", code=1)
     repo.configure("".join(f'[[release.backport]]\ncommit = "main~{back}"\n' for back in (2, 1, 0)))
     cli.run("release status --offline --branch release-1", code=1)
+
+
+def test_disputed_lines(cli, repo):
+    repo.edit("retry on a timeout", "a.txt", {5: "retry(3)", 20: "log(timeout)"})
+    repo.edit("do without the retry", "a.txt", {5: "a.txt line 5"})
+    with repo.on("release-1"):
+        repo.edit("hotfix for the outage", "a.txt", {5: "retry(3)"})
+    cli.run_both("backport v1.0.0..main --to release-1", code=1)
+    cli.run("backport v1.0.0..main --to release-1 --keep release-1 --take-back release-1", code=2)
+    cli.run("backport v1.0.0..main --to release-1 --take-back release-1 --dry-run")
+    cli.run("backport v1.0.0..main --to release-1 --keep release-1")
+    repo.configure('[[release.backport]]\ncommit = "v1.0.0..main"\n')
+    cli.run("release status --offline --branch release-1", code=1)
+
+
+def test_merged_and_reverted(cli, repo):
+    repo.edit("fix the count", "a.txt", {5: "fixed"})
+    cli.run("backport main --to release-1 --name fix")
+    with repo.on("release-1"):
+        repo.merge("fix", "Merge the fix")
+        repo.git("revert", "--mainline=1", "HEAD")
+    cli.run("backport main --to release-1 --name fix")

@@ -215,7 +215,9 @@ def test_a_range_with_reverts_leaves_the_branch_as_main_is(repo, seed):
     history.write()
     is_whole = history.release == history.main
 
-    (made,) = release.backport(repo.path, [f"{fixes[0].commit}^..main"], to=["release-1"])
+    # The branch has nothing of its own, whatever its messages say.
+    copies = repo.git("rev-list", "main..release-1").split()
+    (made,) = release.backport(repo.path, [f"{fixes[0].commit}^..main"], to=["release-1"], take_back=copies)
     assert (made.outcome == "present") == is_whole, history.events
     if made.outcome == "conflict":
         # Only a branch that took commits out of order can need a person.

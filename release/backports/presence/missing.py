@@ -35,6 +35,8 @@ def missing_commits(
         verdicts = judge_picks(repo, select(repo, None, [commit]), tip)
         return all(verdict.is_present for verdict in verdicts.values())
 
+    # A pick that was fitted to the branch rests on a commit like this, which nobody could pick.
+    scaffold = repo.objects.commit(repo.objects.scaffold(repo.objects.empty_tree))
     earlier = (*pick.parents, f"^{tip}")
     conflicts = repo.merges.pick(pick, repo.objects.commit(tip).tree).conflicts
     # The branch may have renamed a file, so the pick's own name for it is found by its content.
@@ -48,5 +50,5 @@ def missing_commits(
         else:
             commits = repo.history.commits_changing(source, *earlier)
         for commit in map(repo.objects.commit, reversed(commits[:_MAX_COMMITS])):
-            if commit.id not in picked and not is_present(commit.id):
+            if commit.id not in picked and commit.message != scaffold.message and not is_present(commit.id):
                 yield MissingCommit(path, commit.id, commit.subject)
