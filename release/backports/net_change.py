@@ -265,7 +265,7 @@ def _as_diff(lines: Sequence[bytes]) -> tuple[str, ...]:
 
 
 def _net_of(repo: Repository, picks: Sequence[Commit]) -> tuple[Commit, set[str]]:
-    """Return the change of some picks as one commit, and the paths in which conflicts make that only a guess.
+    """Return the change of some picks as one commit, and the paths in which that is only a guess.
 
     It is without what came between the picks, and with those that were made beside the last, as on another branch.
     """
@@ -279,9 +279,12 @@ def _net_of(repo: Repository, picks: Sequence[Commit]) -> tuple[Commit, set[str]
 
     end = last.tree
     for pick in picks[:-1]:
-        if not (objects.parent_tree(last) == pick.tree or repo.history.is_ancestor(pick.id, last.id)):
+        if not repo.history.is_ancestor(pick.id, last.id):
             end = applied(objects.parent_tree(pick), pick.tree, end)
     start = reduce(lambda tree, pick: applied(pick.tree, objects.parent_tree(pick), tree), reversed(picks), end)
+    # The net change is exact only where the picks themselves lead from its start to its end.
+    replayed = reduce(lambda tree, pick: applied(objects.parent_tree(pick), pick.tree, tree), picks, start)
+    guessed.update(repo.diffs.between(replayed, end))
     return replace(last, parents=(objects.scaffold(start),), tree=end), guessed
 
 

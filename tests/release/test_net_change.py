@@ -233,3 +233,13 @@ def test_lines_are_not_kept_by_a_net_change_that_is_a_guess(repo):
     with pytest.raises(KforkError) as raised:
         backport(repo, first, last, keep=[own])
     assert raised.value.code == "backport-cannot-keep"
+
+
+def test_a_reverted_commit_stays_out_of_a_net_change_that_ends_on_an_older_base(repo):
+    with repo.on("beside", "main"):
+        repo.edit("Beside", "a.txt", {20: "beside"})
+    repo.edit("Try", "a.txt", {3: "hotfix", 10: "bug"})
+    repo.git("revert", "HEAD")
+    repo.merge("beside", "Merge pull request #1 from someone/beside")
+    made = backport(repo, "v1.0.0..main", keep=[hotfix(repo)])
+    assert lines(repo, made, 3, 10, 20) == ["hotfix", "a.txt line 10", "beside"]
