@@ -15,7 +15,7 @@ from msgspec import Raw, Struct
 from . import messages
 from .client import Client
 from .errors import ApiError, Status, UnreachableError
-from .retries import MAX_RETRY_AFTER_SECONDS, MAX_TRIES, retry_delay
+from .retries import MAX_RETRY_AFTER_SECONDS
 
 T = TypeVar("T")
 
@@ -49,7 +49,7 @@ async def watch(
 
     `opened` is called once the server has accepted the watch. `handle` is called with the type and the object of each
     event, bookmarks included. An ERROR event is raised like an error status, so an expired resourceVersion is an
-    ApiError with status 410 in either form. A 429 or a 5xx with Retry-After is retried before the watch opens.
+    ApiError with status 410 in either form. The caller retries, after the error's `retry_after` if it has one.
     """
     decode_event = _decoder(_WatchEvent).decode
     decode_object = _decoder(shape).decode
@@ -77,24 +77,16 @@ async def _open(client: Client, path: str, since: str, accept: str) -> AsyncGene
     # A server need send no bookmarks, so silence proves nothing until the watch should have ended. The connector's
     # keep-alive probes notice a dead connection sooner.
     watch_client = replace(client, read_timeout=lifetime + client.read_timeout)
-    for tries in range(1, MAX_TRIES + 1):
-        async with AsyncExitStack() as stack:
-            try:
-                # The long timeout is only for an open stream. The response itself must come within the usual time.
-                async with asyncio.timeout(client.read_timeout):
-                    request = watch_client.stream("GET", path, query, [("Accept", accept)])
-                    stream = await stack.enter_async_context(request)
-                    refusal = None if 200 <= stream.status < 300 else await client.read(stream)
-            except TimeoutError as error:
-                raise UnreachableError(messages.WATCH_TIMED_OUT(path=path)) from error
-            if refusal is None:
-                yield stream
-                return
-        # Without the header, the caller's own back-off decides.
-        delay = None if refusal.retry_after is None else retry_delay("GET", None, refusal.status, refusal.retry_after)
-        if delay is None or tries == MAX_TRIES:
-            refusal.check()
-        await asyncio.sleep(delay or 0)
+    async with AsyncExitStack() as stack:
+        try:
+            # The long timeout is only for an open stream. The response itself must come within the usual time.
+            async with asyncio.timeout(client.read_timeout):
+                stream = await stack.enter_async_context(watch_client.stream("GET", path, query, [("Accept", accept)]))
+                if not 200 <= stream.status < 300:
+                    (await client.read(stream)).check()
+        except TimeoutError as error:
+            raise UnreachableError(messages.WATCH_TIMED_OUT(path=path)) from error
+        yield stream
 
 
 def _event_error(path: str, status: Status) -> ApiError:

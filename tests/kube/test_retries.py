@@ -48,21 +48,11 @@ def test_a_request_is_retried_as_by_kubectl(oracle, replies, succeeds, tries):
     assert (outcome.succeeded, len(outcome.requests)) == (succeeds, tries)
 
 
-@REFUSALS
-def test_a_watch_is_retried_as_by_kubectl(oracle, replies, succeeds, tries):
-    oracle.replies = [*replies, Reply(body=EVENT)]
-    kubeconfig, events = oracle.kubeconfig(TOKEN), []
-    outcome = oracle.kfork(kubeconfig, lambda client: follow(client, handle=lambda *event: events.append(event)))
-    assert outcome == oracle.kubectl(kubeconfig, "get", "--raw", "/api/v1/pods?watch=true")
-    assert (outcome.succeeded, len(outcome.requests), len(events)) == (succeeds, tries, succeeds)
-
-
-@pytest.mark.parametrize("action", [lambda client: client.send("GET", "/api"), follow])
-def test_the_delay_is_the_servers(tmp_path, monkeypatch, action):
+def test_the_delay_is_the_servers(tmp_path, monkeypatch):
     replies, delays, sleep = iter([busy(503, "7"), busy(429, "9999"), Reply(body=b"")]), [], asyncio.sleep
     monkeypatch.setattr(asyncio, "sleep", lambda seconds: delays.append(seconds) or sleep(0))
     with scripted(tmp_path, lambda _: next(replies)) as (kubeconfig, _):
-        with_client(kubeconfig, action)
+        with_client(kubeconfig, lambda client: client.send("GET", "/api"))
     assert [delay for delay in delays if delay] == [7, 60]
 
 
@@ -89,9 +79,11 @@ def test_after_a_5xx_only_a_write_that_cannot_act_twice_is_retried(oracle, metho
     assert len(outcome.requests) == (3 if is_repeatable else 2)
 
 
-def test_an_error_event_tells_how_long_to_wait(tmp_path):
-    event = {"type": "ERROR", "object": {"code": 429, "details": {"retryAfterSeconds": 4}}}
-    reply = Reply(body=json.dumps(event).encode() + b"\n")
+ERROR_EVENT = {"type": "ERROR", "object": {"code": 429, "details": {"retryAfterSeconds": 4}}}
+
+
+@pytest.mark.parametrize("reply", [busy(429, "4"), Reply(body=json.dumps(ERROR_EVENT).encode() + b"\n")])
+def test_a_refused_watch_tells_how_long_to_wait(tmp_path, reply):
     with scripted(tmp_path, lambda _: reply) as (kubeconfig, _), pytest.raises(ApiError) as raised:
         with_client(kubeconfig, follow)
     assert (raised.value.status, raised.value.retry_after) == (429, 4)
