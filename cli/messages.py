@@ -9,6 +9,10 @@ FOLDER_NOT_ENTERED = ErrorTemplate(
 INVALID_DURATION = ErrorTemplate(
     "invalid-duration", "{flag}: `{text}` is not a time", "Give one such as 500ms, 30s or 1m30s."
 )
+INVALID_SIZE = ErrorTemplate("invalid-size", "{flag}: `{text}` is not a size", "Give one such as 500Mi or 2Gi.")
+INVALID_ASSIGNMENT = ErrorTemplate(
+    "invalid-assignment", "{flag}: `{text}` is not NAME=VALUE, or repeats a name", "Give the flag once for each name."
+)
 INVALID_ADDRESS = ErrorTemplate(
     "invalid-address", "{flag}: `{text}` is not an address", "Give HOST:PORT, such as 127.0.0.1:9380."
 )

@@ -1,30 +1,29 @@
 """The collector's commands as functions.
 
-Each one that reaches a cluster runs an event loop of its own, and so cannot be called from a running one. The loop is
-uvloop's, whose TLS costs a fraction of asyncio's own.
+Each one that reaches a cluster runs an event loop of its own, and so cannot be called from a running one.
 """
 
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
-from typing import TYPE_CHECKING, TypeVar
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar, get_args
 
-import uvloop
-
-from ..kube.client import connect
-from ..kube.kubeconfig import Access, find_access
 from . import messages
 from .deployment import DeploymentOptions, render_manifests
-from .inspect.results import ExplainResult, GraphResult
+from .inspect.results import ExplainResult, GraphResult, ImpactResult
 from .journal import LogSink
+from .model.rules import PropagationPolicy
 from .runtime.forever import collect_until_stopped
 from .runtime.once import SweepResult, sweep
-from .runtime.process import raise_open_file_limit, tune_python_gc
+from .runtime.process import raise_open_file_limit, run_event_loop, tune_python_gc
+from .runtime.resume import ResumeResult, resume_deletions
 from .runtime.targets import named_clusters
-from .server.api import ClusterApi
-from .server.discovery import discover_kinds
+from .server.connections import Accesses, Connections
+from .server.locating import locate
 from .settings import LeaderElection, Settings
+from .trash.results import RestoreResult, TrashListing
 
-# The rest of `inspect` is imported only where it is used, so that a running collector does not hold networkx in memory.
+# The rest of `inspect` and `trash` is imported where it is used, so that a running collector does not hold networkx.
 if TYPE_CHECKING:
     from .inspect.snapshot import OwnershipSnapshot
 
@@ -52,12 +51,12 @@ def run(
     """
     if election and settings.dry_run:
         raise messages.DRY_RUN_WITH_ELECTION()
-    access = find_access(settings.kubeconfig, settings.context)
+    accesses = Accesses.of(settings)
     if election and not election.namespace:
-        election = replace(election, namespace=access.namespace)
+        election = replace(election, namespace=accesses.main.namespace)
     raise_open_file_limit()
     tune_python_gc()
-    uvloop.run(collect_until_stopped(access, settings, log, election, listen))
+    run_event_loop(collect_until_stopped(accesses, settings, log, election, listen))
 
 
 def once(settings: Settings, *, log: LogSink | None = None, timeout: float = 600) -> SweepResult:
@@ -72,9 +71,9 @@ def once(settings: Settings, *, log: LogSink | None = None, timeout: float = 600
     Raise a KforkError if the settings or the kubeconfig are wrong, or if no server answers at the start. Later
     failures are findings.
     """
-    access = find_access(settings.kubeconfig, settings.context)
+    accesses = Accesses.of(settings)
     raise_open_file_limit()
-    return uvloop.run(sweep(access, settings, log, timeout))
+    return run_event_loop(sweep(accesses, settings, log, timeout))
 
 
 def explain(settings: Settings, name: str, *, namespace: str | None = None) -> ExplainResult:
@@ -87,8 +86,10 @@ def explain(settings: Settings, name: str, *, namespace: str | None = None) -> E
     """
     from .inspect.explain import explain_object
 
-    access = find_access(settings.kubeconfig, settings.context)
-    return _inspect(access, settings, lambda snapshot: explain_object(snapshot, name, namespace or access.namespace))
+    accesses = Accesses.of(settings)
+    return _inspect(
+        accesses, settings, lambda snapshot: explain_object(snapshot, name, namespace or accesses.main.namespace)
+    )
 
 
 def graph(settings: Settings, name: str | None = None, *, namespace: str | None = None) -> GraphResult:
@@ -102,11 +103,85 @@ def graph(settings: Settings, name: str | None = None, *, namespace: str | None 
     """
     from .inspect.graph import graph_around_object, graph_of_namespace
 
-    access = find_access(settings.kubeconfig, settings.context)
+    accesses = Accesses.of(settings)
     if name is None:
-        return _inspect(access, settings, lambda snapshot: graph_of_namespace(snapshot, namespace or ""))
-    object_namespace = namespace or access.namespace
-    return _inspect(access, settings, lambda snapshot: graph_around_object(snapshot, name, object_namespace))
+        return _inspect(accesses, settings, lambda snapshot: graph_of_namespace(snapshot, namespace or ""))
+    object_namespace = namespace or accesses.main.namespace
+    return _inspect(accesses, settings, lambda snapshot: graph_around_object(snapshot, name, object_namespace))
+
+
+def impact(
+    settings: Settings, name: str, *, namespace: str | None = None, policy: PropagationPolicy = "Background"
+) -> ImpactResult:
+    """Predict what deleting an object with a propagation policy would take with it. Nothing is changed.
+
+    `name`, `namespace` and the cluster are as for `explain`, and so are the errors and the findings.
+    """
+    from .inspect.impact import impact_of
+
+    if policy not in get_args(PropagationPolicy):
+        raise messages.INVALID_POLICY(policy=policy)
+    accesses = Accesses.of(settings)
+    object_namespace = namespace or accesses.main.namespace
+    return _inspect(accesses, settings, lambda snapshot: impact_of(snapshot, name, object_namespace, policy))
+
+
+def list_trash(folder: Path, *, cluster: str | None = None, namespace: str | None = None) -> TrashListing:
+    """Return what a trash holds, or only what came from one cluster or namespace. No server is asked.
+
+    `cluster` is an id, a path or a URL. Raise a KforkError if the folder cannot be read. A bad file is a finding.
+    """
+    from .trash.commands import list_saved
+
+    return list_saved(folder, cluster, namespace)
+
+
+def restore(
+    settings: Settings,
+    folder: Path,
+    name: str | None,
+    *,
+    namespace: str | None = None,
+    uid: str | None = None,
+    source: str | None = None,
+) -> RestoreResult:
+    """Bring the object KIND/NAME back from a trash, with all that it owned or held. No object is overwritten.
+
+    `namespace` and the cluster are as for `explain`. Of several objects of that name, `uid` chooses one; the default is
+    the latest. With None for a name, all that the trash has of the cluster is restored, or all of one `namespace`.
+    `source` is the id, path or URL of another cluster whose objects to take. `settings.dry_run` writes nothing.
+
+    Raise a KforkError if the trash has no such object, or the server cannot be reached. An object that does not come
+    back is a finding.
+    """
+    from .trash.commands import restore_saved
+
+    if uid and name is None:
+        raise messages.UID_WITHOUT_NAME()
+    accesses = Accesses.of(settings)
+    chosen = namespace or (None if name is None else accesses.main.namespace)
+
+    async def locate_and_restore(connections: Connections, cluster: str) -> RestoreResult:
+        address = await locate(connections, cluster)
+        return await restore_saved(
+            address, settings.scope, folder, name, namespace=chosen, uid=uid, source=source, dry_run=settings.dry_run
+        )
+
+    return _with_one_cluster(accesses, settings, locate_and_restore)
+
+
+def resume(settings: Settings) -> ResumeResult:
+    """Let the deletions go on that the brake holds in one cluster, which is chosen as for `explain`.
+
+    `settings.namespace` must be that of the collector. `settings.dry_run` only finds out whether they are held.
+
+    Raise a KforkError if the brake's Lease cannot be read or written.
+    """
+
+    async def locate_and_resume(connections: Connections, cluster: str) -> ResumeResult:
+        return await resume_deletions(await locate(connections, cluster), settings)
+
+    return _with_one_cluster(Accesses.of(settings), settings, locate_and_resume)
 
 
 def manifests(settings: Settings, deployment: DeploymentOptions | None = None) -> str:
@@ -119,14 +194,21 @@ def manifests(settings: Settings, deployment: DeploymentOptions | None = None) -
     return render_manifests(deployment or DeploymentOptions(), settings)
 
 
-def _inspect(access: Access, settings: Settings, query: "Callable[[OwnershipSnapshot], Awaitable[T]]") -> T:
-    """Connect to one cluster, discover its kinds, and run a query on an empty snapshot of it."""
+def _inspect(accesses: Accesses, settings: Settings, query: "Callable[[OwnershipSnapshot], Awaitable[T]]") -> T:
+    """Run a query on an empty snapshot of one cluster."""
     from .inspect.snapshot import OwnershipSnapshot
 
-    async def connect_and_query() -> T:
-        async with connect(access) as client:
-            target = named_clusters(client, settings)[0]
-            kinds = await discover_kinds(target.client, ignore=settings.ignore)
-            return await query(OwnershipSnapshot(target.name, ClusterApi(target.client), kinds))
+    async def discover_and_query(connections: Connections, cluster: str) -> T:
+        return await query(await OwnershipSnapshot.of(connections, cluster, settings.scope._replace(namespace="")))
 
-    return uvloop.run(connect_and_query())
+    return _with_one_cluster(accesses, settings, discover_and_query)
+
+
+def _with_one_cluster(accesses: Accesses, settings: Settings, action: Callable[[Connections, str], Awaitable[T]]) -> T:
+    """Connect, and run an action with the name of the first cluster of the settings, or of the kubeconfig's."""
+
+    async def connect_and_act() -> T:
+        async with accesses.connect() as connections:
+            return await action(connections, named_clusters(connections.main, settings)[0].name)
+
+    return run_event_loop(connect_and_act())

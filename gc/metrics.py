@@ -4,34 +4,48 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 
 
 class CollectorMetrics:
-    """The metrics of one collector, in a registry of their own."""
+    """The metrics of one collector, in a registry of their own. The first label is the shard, unless none applies."""
 
     def __init__(self) -> None:
         registry = CollectorRegistry()
         self.registry = registry
+        self._shard_gauges: list[Gauge] = []
         ProcessCollector(registry=registry)
 
         def counter(name: str, description: str, *labels: str) -> Counter:
-            return Counter(f"kfork_gc_{name}", description, labels, registry=registry)
+            return Counter(f"kfork_gc_{name}", description, ("shard", *labels), registry=registry)
 
         def gauge(name: str, description: str, *labels: str) -> Gauge:
-            return Gauge(f"kfork_gc_{name}", description, labels, registry=registry)
+            self._shard_gauges.append(Gauge(f"kfork_gc_{name}", description, ("shard", *labels), registry=registry))
+            return self._shard_gauges[-1]
 
         self.changes = counter("changes", "Writes to objects.", "event")
         self.requests = counter("requests", "Requests to API servers. Code 0 is no answer.", "method", "code")
         self.resyncs = counter("resyncs", "Discoveries of a cluster's APIs.", "result")
         self.lists = counter("lists", "Whole lists of a watched kind.")
         self.lock_holds = Histogram(
-            "kfork_gc_lock_hold_seconds", "How long a resync held a cluster's workers back.", registry=registry
+            "kfork_gc_lock_hold_seconds",
+            "How long a resync held a cluster's workers back.",
+            ["shard"],
+            registry=registry,
         )
         self.clusters = gauge("clusters", "Logical clusters in memory.")
         self.objects = gauge("objects", "Objects in memory.")
         self.watches = gauge("watches", "Watched kinds, those set aside included.")
-        self.problems = gauge("problems", "Current problems.", "rule")
+        self.problems = gauge("problems", "Current problems.", "rule", "severity")
         self.queue_depth = gauge("queue_depth", "Jobs that wait for a worker.")
         self.retrying = gauge("retrying", "Jobs that will be tried again.")
         self.leading = gauge("leading", "Shards or named clusters that this process serves now.")
+        self.not_ready = gauge("not_ready", "Shards or named clusters for which /readyz fails.")
+        self.held_deletions = gauge("held_deletions", "Deletions that the brake holds.")
+        self.trash_bytes = Gauge("kfork_gc_trash_bytes", "The size of the trash.", registry=registry)
+        self.trash_max_bytes = Gauge("kfork_gc_trash_max_bytes", "The limit on that size.", registry=registry)
 
-    def count_request(self, method: str, status: int) -> None:
+    def clear_gauges(self) -> None:
+        """Drop the series of every shard's gauges, so that they can be added up anew."""
+        for gauge in self._shard_gauges:
+            gauge.clear()
+
+    def count_request(self, shard: str, method: str, status: int) -> None:
         """Count one request to an API server. The status is 0 if no answer came."""
-        self.requests.labels(method, status).inc()
+        self.requests.labels(shard, method, status).inc()

@@ -6,12 +6,38 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import messages
+from .model.scope import Scope
 
 # Where /metrics, /healthz and /readyz are served unless another address is given.
 DEFAULT_HEALTH_HOST = "127.0.0.1"
 DEFAULT_HEALTH_PORT = 9380
 
+DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 _RESOURCE_OR_GROUP = re.compile(r"[-\w]+(?:\.[-\w]+)*")
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShardAccess:
+    """The address and the credentials of one shard, as a kubeconfig's context has them."""
+
+    shard: str
+    # None is the one of the `Settings`, for each of these.
+    kubeconfig: Path | None = None
+    context: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrashSettings:
+    """Where objects are saved before they are deleted, and how much is kept."""
+
+    folder: Path
+    # In seconds.
+    max_age: float = 7 * 24 * 3600
+    max_bytes: int = 1 << 30
+
+    def __post_init__(self) -> None:
+        if not (self.max_age > 0 and self.max_bytes > 0):
+            raise messages.INVALID_TRASH_LIMIT()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +67,25 @@ class Settings:
     qps: float = 200
     # The maximum number of objects to work on at once.
     workers: int = 64
+    # The only namespace to collect in. None is all of them, and the cluster-scoped objects.
+    namespace: str | None = None
+    # If there are any, the only resources and groups to collect.
+    only: tuple[str, ...] = ()
+    # Whether to serve every workspace below the named ones too.
+    recursive: bool = False
+    # The shards that have their own address and credentials. The others get those of the kubeconfig.
+    shard_access: tuple[ShardAccess, ...] = ()
+    # None is to keep no copy of what is deleted.
+    trash: TrashSettings | None = None
+    # After this many deletions in a minute, a cluster's deletions are held until a person lets them go on.
+    max_deletions: int | None = None
+    # Whether to record each deletion as an Event in the object's namespace.
+    record_events: bool = False
+
+    @property
+    def scope(self) -> Scope:
+        """The part of each cluster that is collected."""
+        return Scope(self.ignore, self.only, self.namespace or "")
 
     def __post_init__(self) -> None:
         if self.clusters and self.all_clusters:
@@ -49,9 +94,16 @@ class Settings:
             raise messages.SHARD_WITHOUT_ALL_CLUSTERS()
         if self.qps < 0 or not math.isfinite(self.qps):
             raise messages.INVALID_QPS(qps=self.qps)
-        for name in self.ignore:
-            if not _RESOURCE_OR_GROUP.fullmatch(name):
-                raise messages.INVALID_IGNORE(name=name)
+        for template, names in ((messages.INVALID_IGNORE, self.ignore), (messages.INVALID_ONLY, self.only)):
+            for name in names:
+                if not _RESOURCE_OR_GROUP.fullmatch(name):
+                    raise template(name=name)
+        if self.namespace is not None and not DNS_LABEL.fullmatch(self.namespace):
+            raise messages.INVALID_NAMESPACE(namespace=self.namespace)
+        if self.all_clusters and (self.namespace or self.only or self.recursive):
+            raise messages.TENANT_OPTION_WITH_ALL_CLUSTERS()
+        if self.max_deletions is not None and self.max_deletions < 1:
+            raise messages.INVALID_MAX_DELETIONS(number=self.max_deletions)
         if self.workers < 1:
             raise messages.INVALID_WORKERS(workers=self.workers)
         if self.resync_period <= 0 or math.isnan(self.resync_period):

@@ -19,10 +19,14 @@ def segment(name: str) -> str:
     return quote(name, safe=":*")
 
 
+def shard_url(server: str) -> str:
+    """Return the URL of a shard or of the front proxy, given that or the URL of a logical cluster there."""
+    return _CLUSTER_SUFFIX.sub("", server).rstrip("/")
+
+
 def cluster_url(server: str, cluster: str) -> str:
     """Return the URL of a logical cluster, given the URL of its shard or of another logical cluster there."""
-    shard_url = _CLUSTER_SUFFIX.sub("", server).rstrip("/")
-    return f"{shard_url}/clusters/{segment(cluster)}"
+    return f"{shard_url(server)}/clusters/{segment(cluster)}"
 
 
 def cluster_of(server: str) -> str:

@@ -164,15 +164,11 @@ class FairQueue(Generic[T, J]):
             for timer in jobs.delayed.values():
                 timer.cancel()
 
-    @property
-    def depth(self) -> int:
-        """The number of jobs that wait for a worker."""
-        return sum(len(lane) for jobs in self._tenants.values() for lane in jobs.ready.values())
-
-    @property
-    def retrying(self) -> int:
-        """The number of jobs that have failed and will run again."""
-        return sum(len(jobs.failures) for jobs in self._tenants.values())
+    def backlogs(self) -> dict[T, tuple[int, int]]:
+        """Return, for each tenant with jobs, how many wait for a worker and how many have failed and will run again."""
+        return {
+            tenant: (sum(map(len, jobs.ready.values())), len(jobs.failures)) for tenant, jobs in self._tenants.items()
+        }
 
     def is_idle(self, is_periodic: Callable[[J], bool]) -> bool:
         """Return whether nothing is left but periodic jobs that have not failed and are not due yet."""

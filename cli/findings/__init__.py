@@ -2,7 +2,7 @@
 
 from .options import AllOption, CheckFormat, CheckFormatOption, NewSinceOption, ReportOption
 from .report import Report
-from .text import STYLES, totals
+from .text import STYLES, cluster_prefix, totals
 from .writing import Reporter, exit_on_errors, show, show_all, write_report
 
 __all__ = [
@@ -14,6 +14,7 @@ __all__ = [
     "Report",
     "ReportOption",
     "Reporter",
+    "cluster_prefix",
     "exit_on_errors",
     "show",
     "show_all",

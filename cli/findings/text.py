@@ -87,10 +87,18 @@ def _place(finding: Finding) -> str:
 
 def finding_line(finding: Finding) -> Line:
     """Render one finding."""
-    cluster = finding.details.get("cluster")
-    place = (f"[{cluster}] " if cluster else "") + _place(finding)
+    details = finding.details
+    place = cluster_prefix(details.get("cluster"), details.get("clusterPath"), details.get("clusterId")) + _place(
+        finding
+    )
     severity = Styled(finding.severity, STYLES[finding.severity])
     return [Styled(place, "bold"), ": ", severity, f": {finding.message} ", Styled(f"[{finding.rule}]", "dim")]
+
+
+def cluster_prefix(name: object, path: object, cluster_id: object) -> str:
+    """Return the start of a line about a logical cluster: its path and its id, as far as they are known and differ."""
+    names = dict.fromkeys(str(part) for part in (path or name, cluster_id) if part)
+    return f"[{' '.join(names)}] " if names else ""
 
 
 def left_out_line(since: NewSince) -> str:

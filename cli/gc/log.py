@@ -8,7 +8,7 @@ import msgspec
 
 from ...gc import Notice, ObjectChange
 from .. import output
-from ..findings import STYLES
+from ..findings import STYLES, cluster_prefix
 from ..output import Format, Line, Styled
 
 _DRY_RUN_VERBS = {
@@ -53,7 +53,7 @@ class LogWriter:
     def _line(self, entry: ObjectChange | Notice) -> Line:
         if self._style is Format.JSON:
             return json.dumps(msgspec.to_builtins(entry))
-        start = [Styled(entry.time, "dim"), f" [{entry.cluster}] " if entry.cluster else " "]
+        start = [Styled(entry.time, "dim"), " ", cluster_prefix(entry.cluster, entry.cluster_path, entry.cluster_id)]
         if isinstance(entry, Notice):
             subject = f" {entry.subject}" if entry.subject else ""
             severity = "" if entry.severity == "note" else f"{entry.severity} "

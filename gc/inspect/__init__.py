@@ -1,1 +1,1 @@
-"""`gc explain` and `gc graph`: live reads of who owns whom, which need no running collector and change nothing."""
+"""`gc explain`, `graph` and `impact`: live reads of who owns whom. They need no collector, and change nothing."""

@@ -2,6 +2,7 @@
 
 import networkx
 
+from ..model.objects import ObjectNode
 from .results import GraphResult
 from .snapshot import OwnershipSnapshot
 
@@ -12,7 +13,7 @@ async def graph_of_namespace(snapshot: OwnershipSnapshot, namespace: str) -> Gra
     await snapshot.resolve_owners()
     graph = snapshot.digraph()
     nodes = snapshot.sorted_nodes(key for key, links in snapshot.links.items() if links or graph.out_degree(key))
-    return GraphResult(snapshot.cluster, list(map(snapshot.inspected, nodes)), snapshot.findings())
+    return _result(snapshot, nodes)
 
 
 async def graph_around_object(snapshot: OwnershipSnapshot, kind_and_name: str, namespace: str) -> GraphResult:
@@ -24,4 +25,9 @@ async def graph_around_object(snapshot: OwnershipSnapshot, kind_and_name: str, n
     below = networkx.bfs_tree(graph, node.key)
     above = networkx.bfs_tree(graph, node.key, reverse=True)
     nodes = snapshot.sorted_nodes({*below, *above})
-    return GraphResult(snapshot.cluster, list(map(snapshot.inspected, nodes)), snapshot.findings())
+    return _result(snapshot, nodes)
+
+
+def _result(snapshot: OwnershipSnapshot, nodes: list[ObjectNode]) -> GraphResult:
+    where = snapshot.location
+    return GraphResult(where.name, list(map(snapshot.inspected, nodes)), snapshot.findings(), where)

@@ -1,24 +1,17 @@
-"""The wording of `gc explain` and `gc graph`."""
+"""The wording of `gc explain`, `graph` and `impact`."""
 
 from ...core.errors import ErrorTemplate
 from ...core.notes import NoteTemplate
 
-NOT_AN_OBJECT_NAME = ErrorTemplate(
-    "gc-not-an-object-name", "`{kind}` does not name an object", "Give KIND/NAME, such as deployment/web."
-)
 _OBJECT_HINT = "Check the name, --namespace and --cluster."
 OBJECT_NOT_FOUND = ErrorTemplate("gc-object-not-found", "there is no {kind} {name}", _OBJECT_HINT)
 OBJECT_NOT_IN_NAMESPACE = ErrorTemplate(
     "gc-object-not-in-namespace", "there is no {kind} {name} in the namespace {namespace}", _OBJECT_HINT
 )
-_KIND_HINT = "See `kubectl api-resources`."
-KIND_NOT_SERVED = ErrorTemplate("gc-kind-not-served", "this cluster serves no `{kind}`", _KIND_HINT)
-KIND_NOT_DISCOVERED = ErrorTemplate(
-    "gc-kind-not-discovered", "this cluster serves no `{kind}`; the discovery of {versions:all} fails", _KIND_HINT
-)
-KIND_AMBIGUOUS = ErrorTemplate("gc-kind-ambiguous", "`{kind}` can mean {resources}", "Give one of those in full.")
 
 DEPENDENTS_MAY_BE_MISSING = NoteTemplate("gc-dependents-may-be-missing", "Dependents may be missing: {why}")
+WORKSPACE_UNREAD = NoteTemplate("gc-workspace-unread", "its logical cluster can't be read: {cause}")
+NOT_LISTED = NoteTemplate("gc-not-listed", "The kinds that this leaves out are not shown, and more may go with them.")
 
 # The summaries of an object that is not terminating.
 _IF_NOT = " If that does not happen, check that a collector is running, and read its log."
@@ -31,6 +24,11 @@ OWNED_IN_CYCLE = NoteTemplate(
 IN_DOUBT = NoteTemplate("explain-in-doubt", "It is kept: {reason}")
 GARBAGE = NoteTemplate("explain-garbage", "A collector deletes it: {reason}." + _IF_NOT)
 IGNORED_GARBAGE = NoteTemplate("explain-ignored-garbage", "It is garbage, but {resource} are not collected: {reason}.")
+PENDING = NoteTemplate(
+    "explain-pending",
+    "The server is yet to delete it with {container}. If it stays, check the server's controllers, and any admission"
+    " webhook that refuses its deletion.",
+)
 
 # The summaries of an object that is terminating.
 IGNORED_DELETION = NoteTemplate(
@@ -57,6 +55,28 @@ WITH_OTHER_FINALIZERS = NoteTemplate(
 HELD = NoteTemplate(
     "explain-held", "It is terminating, and only the controller behind its finalizer {finalizers:all} can let it go."
 )
-TERMINATING = NoteTemplate(
-    "explain-terminating", "It is terminating with no finalizer. A Pod waits for its node, a Namespace for its content."
+TERMINATING = NoteTemplate("explain-terminating", "It is terminating with no finalizer. A Pod waits for its node.")
+WAITING_FOR_CONTENTS = NoteTemplate(
+    "explain-waiting-for-contents", "Its deletion waits for {number:count object} in it."
+)
+CONTENTS_UNKNOWN = NoteTemplate(
+    "explain-contents-unknown",
+    "It is terminating. What it waits for may be among {resources:list}, which can't be read.",
+)
+EMPTIED = NoteTemplate(
+    "explain-emptied", "It is terminating, and nothing in it holds it. If it stays, check the server's controllers."
+)
+
+# The summaries of `gc impact`.
+GOES = NoteTemplate("impact-goes", "It goes because {reason}.")
+GOES_LATER = NoteTemplate("impact-goes-later", "It goes because {reason}, once what blocks it has let go.")
+MAY_GO = NoteTemplate("impact-may-go", "It goes because {reason}, unless another owner orphans it first.")
+ALREADY_TERMINATING = NoteTemplate("impact-already-terminating", "its deletion has already begun")
+STAYS = NoteTemplate("impact-stays", "It stays because {reason}.")
+STAYS_IGNORED = NoteTemplate("impact-stays-ignored", "It stays because {resource} are not collected.")
+WOULD_BE_HELD = NoteTemplate(
+    "impact-would-be-held", "It stays until the controller behind its finalizer {finalizers:all} lets it go."
+)
+WOULD_BLOCK = NoteTemplate(
+    "impact-would-block", "The foreground deletion of {owner} waits for it, but another of its owners is in doubt."
 )

@@ -1,15 +1,19 @@
-"""The results of `explain` and `graph`, as plain data."""
+"""The results of `explain`, `graph` and `impact`, as plain data."""
 
 from dataclasses import dataclass
 from typing import Literal
 
 from ...core.findings import Finding
 from ...core.notes import Note
+from ..model.location import Location
 from ..model.objects import ObjectKey, OwnerState
 
 ObjectVerdict = Literal[
-    "unowned", "owned", "garbage", "in-doubt", "ignored", "waiting", "orphaning", "held", "terminating"
-]
+    "unowned", "owned", "garbage", "in-doubt", "ignored", "waiting", "orphaning", "held", "terminating", "pending",
+    # These are only in the result of `impact`.
+    "deleted", "delayed", "uncertain", "orphaned",
+]  # fmt: skip
+_NOWHERE = Location()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,11 +48,13 @@ class InspectedObject:
     terminating: bool
     finalizers: tuple[str, ...]
     owners: tuple[InspectedOwner, ...]
+    # Its cluster, which differs from that of the result if it is inside a Workspace.
+    location: Location = _NOWHERE
 
 
 @dataclass(frozen=True)
 class ObjectExplanation:
-    """Why one object is still there."""
+    """Why one object is still there, or what a deletion would do to it."""
 
     object: InspectedObject
     verdict: ObjectVerdict
@@ -62,10 +68,11 @@ class ExplainResult:
     # Empty on plain Kubernetes.
     cluster: str
     explanation: ObjectExplanation
-    # The dependents that its deletion waits for, directly or through others, the nearest first.
+    # The objects that its deletion waits for, directly or through others, the nearest first.
     blockers: list[ObjectExplanation]
     # One error for each kind that could not be listed.
     findings: list[Finding]
+    location: Location = _NOWHERE
 
 
 @dataclass(frozen=True)
@@ -76,5 +83,21 @@ class GraphResult:
     cluster: str
     # Sorted by resource, namespace and name.
     objects: list[InspectedObject]
+    # One error for each kind that could not be listed.
+    findings: list[Finding]
+    location: Location = _NOWHERE
+
+
+@dataclass(frozen=True)
+class ImpactResult:
+    """What deleting an object would take with it."""
+
+    location: Location
+    # The object itself, and all that would go with it, also what goes only once the `blocking` objects let go.
+    deleted: list[ObjectExplanation]
+    # The dependents of those that would stay.
+    kept: list[ObjectExplanation]
+    # The objects that would hold up a part of the deletion.
+    blocking: list[ObjectExplanation]
     # One error for each kind that could not be listed.
     findings: list[Finding]

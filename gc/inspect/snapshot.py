@@ -5,16 +5,24 @@ from typing import NamedTuple
 
 import networkx
 
+from ...core.errors import KforkError
 from ...core.findings import Finding
 from ...kube.concurrency import for_each
 from ...kube.metadata import OwnerReference
 from ...kube.resources import Resource
 from ..journal import make_finding
+from ..model.containers import Contents
 from ..model.graph import OwnerGraph
-from ..model.kinds import ServedKinds
+from ..model.kinds import ServedKinds, split_object_name
 from ..model.objects import ObjectKey, ObjectNode, OwnerAddress, OwnerLookup, ResourceCollection, owner_found
-from ..server.api import ClusterApi
-from ..server.live_list import ListGap, list_every_kind
+from ..model.resource_names import LOGICAL_CLUSTERS
+from ..model.scope import Scope
+from ..server.api import ClusterApi, status_of
+from ..server.connections import Connections
+from ..server.contents import list_contents, read_contents
+from ..server.discovery import discover_kinds
+from ..server.live_list import ListGap, LiveList, list_every_kind
+from ..server.locating import ClusterAddress, locate
 from ..server.owner_read import read_owner
 from . import messages
 from .results import InspectedObject, InspectedOwner
@@ -31,28 +39,46 @@ class OwnerLink(NamedTuple):
 class OwnershipSnapshot:
     """Some of a cluster's objects, with their owners.
 
-    Add objects with `read_object` and `list_objects`. Then call `resolve_owners`, before asking it anything.
+    Add objects with `read_object`, `list_objects` and `list_contents`. Then call `resolve_owners`, before
+    asking it anything.
     """
 
-    def __init__(self, cluster: str, api: ClusterApi, kinds: ServedKinds) -> None:
-        self.cluster = cluster
+    def __init__(self, connections: Connections, address: ClusterAddress, kinds: ServedKinds) -> None:
+        self.location = address.location
         self.kinds = kinds
         self.graph = OwnerGraph()
         # For each object, one link for each of its owner references.
         self.links: dict[ObjectKey, list[OwnerLink]] = {}
-        # What `list_objects` could not list.
+        # What could not be listed.
         self.gaps: dict[str, ListGap] = {}
-        self._api = api
+        # For each container that `list_contents` was given, what it holds.
+        self.contents: dict[ObjectKey, Contents] = {}
+        self._connections = connections
+        self._api = ClusterApi(address.client)
+        self._listed_namespaces: set[str] = set()
         # The version in which each object was read.
         self._resources: dict[ObjectKey, Resource] = {}
         self._owner_reads: dict[OwnerAddress, tuple[OwnerLookup, ObjectNode | None]] = {}
 
+    @staticmethod
+    async def of(connections: Connections, cluster: str, scope: Scope) -> "OwnershipSnapshot":
+        """Find a cluster by its id or path, discover its kinds, and return an empty snapshot of it."""
+        address = await locate(connections, cluster)
+        return OwnershipSnapshot(connections, address, await discover_kinds(address.client, scope))
+
+    async def enter(self, workspace: ObjectNode) -> "tuple[OwnershipSnapshot, ObjectNode] | None":
+        """Return a snapshot of the cluster that a Workspace holds, with its LogicalCluster. Failure is a gap."""
+        try:
+            inside = await self.of(self._connections, self.contents[workspace.key].cluster, self.kinds.scope)
+            return inside, await inside.read_object(f"{LOGICAL_CLUSTERS}/cluster", "")
+        except KforkError as error:
+            self.gaps[str(workspace)] = ListGap(messages.WORKSPACE_UNREAD(cause=error.cause), status_of(error))
+            return None
+
     async def read_object(self, kind_and_name: str, namespace: str) -> ObjectNode:
         """Add the object KIND/NAME and return it. KIND is as for kubectl. Raise an error if there is no such object."""
-        kind, _, name = kind_and_name.partition("/")
-        if not kind or not name:
-            raise messages.NOT_AN_OBJECT_NAME(kind=kind)
-        resource = self._resource_called(kind)
+        kind, name = split_object_name(kind_and_name)
+        resource = self.kinds.resource_called(kind)
         node = await self._api.read(resource, namespace, name, ResourceCollection.of(resource))
         if node is None and resource.namespaced:
             raise messages.OBJECT_NOT_IN_NAMESPACE(kind=resource.kind, name=name, namespace=namespace)
@@ -62,20 +88,36 @@ class OwnershipSnapshot:
         return node
 
     async def list_objects(self, namespace: str) -> None:
-        """Add every object of one namespace or, if that is empty, of the whole cluster."""
+        """Add every object of one namespace or, if that is empty, of the whole cluster, unless they are here."""
+        if namespace in self._listed_namespaces or self._has_everything:
+            return
+        self._listed_namespaces.add(namespace)
         live = await list_every_kind(self._api, self.kinds, namespace, is_wanted=lambda _: True)
-        if namespace and not live.objects and not live.gaps:
+        if namespace and not live.objects and not live.gaps and self.graph.is_empty():
             # A mistyped namespace lists as empty, so make sure that it exists.
             await self.read_object(f"namespace/{namespace}", "")
-        self.gaps = live.gaps
-        for resource, node in live.objects:
-            self._add(resource, node)
+        self._add_list(live)
+
+    async def list_contents(self, container: ObjectNode) -> list[ObjectNode]:
+        """Add what a container holds in this cluster, and return it."""
+        contents = await read_contents(self._api, self._resources[container.key], container)
+        self.contents[container.key] = contents
+        if contents.resources:
+            self._add_list(await list_contents(self._api, self.kinds, contents))
+        elif contents.namespace or contents.is_whole_cluster:
+            await self.list_objects(contents.namespace)
+        return sorted(filter(contents.includes, self.graph), key=str)
+
+    @property
+    def _has_everything(self) -> bool:
+        # A user who may not list across namespaces may still list in one.
+        return "" in self._listed_namespaces and not self.gaps
 
     async def resolve_owners(self) -> None:
         """Fill in `links`. Owners that are missing are read and added, and so are theirs, up to the top."""
         while unlinked := [node for node in self.graph if node.key not in self.links]:
             located = (
-                self.kinds.locate_owner(reference, node)
+                self.kinds.locate_owner(reference, node.namespace)
                 for node in unlinked
                 for reference in node.owners
                 if not self.graph.find_owner(reference, node.namespace)
@@ -109,6 +151,7 @@ class OwnershipSnapshot:
             terminating=node.terminating,
             finalizers=node.finalizers,
             owners=tuple(map(_inspected_owner, self.links[node.key])),
+            location=self.location,
         )
 
     def findings(self) -> list[Finding]:
@@ -117,23 +160,15 @@ class OwnershipSnapshot:
         for name in sorted(self.gaps):
             gap = self.gaps[name]
             note = messages.DEPENDENTS_MAY_BE_MISSING(why=gap.why)
-            findings.append(make_finding("unreadable", "error", self.cluster, name, note, status=gap.status))
+            findings.append(make_finding("unreadable", "error", self.location, name, note, status=gap.status))
         return findings
 
-    def _resource_called(self, kind: str) -> Resource:
-        """Return the preferred version of the one resource that a name means. The core group wins over all others."""
-        matches: dict[str, Resource] = {}
-        for resource in self.kinds.resources:
-            if resource.matches_name(kind):
-                matches.setdefault(resource.name, resource)
-        if not matches and self.kinds.failures:
-            raise messages.KIND_NOT_DISCOVERED(kind=kind, versions=list(self.kinds.failures))
-        if not matches:
-            raise messages.KIND_NOT_SERVED(kind=kind)
-        first, *others = matches.values()
-        if others and first.group:
-            raise messages.KIND_AMBIGUOUS(kind=kind, resources=" or ".join(matches))
-        return first
+    def _add_list(self, live: LiveList) -> None:
+        self.gaps |= live.gaps
+        for resource, node in live.objects:
+            # The first version stays, so that all that is said of an object fits together.
+            if not self.graph.get(node.key):
+                self._add(resource, node)
 
     def _add(self, resource: Resource, node: ObjectNode) -> None:
         self.graph.put(node)
@@ -149,7 +184,7 @@ class OwnershipSnapshot:
         """Return the link for one reference, whose owner is in the graph, has been read, or cannot be."""
         if owner := self.graph.find_owner(reference, node.namespace):
             return OwnerLink(reference, owner_found(owner), owner)
-        located = self.kinds.locate_owner(reference, node)
+        located = self.kinds.locate_owner(reference, node.namespace)
         if isinstance(located, OwnerAddress):
             return OwnerLink(reference, *self._owner_reads[located])
         return OwnerLink(reference, located, None)

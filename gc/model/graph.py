@@ -40,6 +40,10 @@ class OwnerGraphView:
         """Return the objects of one resource, as a list that later changes to the graph leave alone."""
         return list(self._objects.get(resource, {}).values())
 
+    def has_any(self, resource: str) -> bool:
+        """Return whether it holds an object of one resource."""
+        return resource in self._objects
+
     def with_uid(self, uid: str) -> list[ObjectNode]:
         """Return the objects with this UID, of any resource."""
         return [nodes[uid] for nodes in self._objects.values() if uid in nodes]

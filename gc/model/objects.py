@@ -13,6 +13,7 @@ from . import messages
 
 ORPHAN_FINALIZER = "orphan"
 FOREGROUND_FINALIZER = "foregroundDeletion"
+COLLECTOR_FINALIZERS = (ORPHAN_FINALIZER, FOREGROUND_FINALIZER)
 
 # The groups of the kinds that moved out of `extensions` and kept their storage. Old references still name `extensions`.
 _MOVED_FROM_EXTENSIONS = {
@@ -111,6 +112,8 @@ class ObjectNode(Struct, frozen=True, gc=False):
     defines: CrdDefinition | None = None
     # Only for an APIBinding that was read that way: the names of the CRDs behind it.
     bound_crds: tuple[str, ...] = ()
+    # And the names of the resources that it binds.
+    bound_resources: tuple[str, ...] = ()
 
     @property
     def key(self) -> ObjectKey:

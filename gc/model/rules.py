@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ...core.notes import Note
 from ...kube.metadata import OwnerReference
 from . import messages
+from .containers import is_container
 from .graph import OwnerGraphView
 from .objects import (
     DEAD_STATES,
@@ -20,13 +21,10 @@ from .objects import (
     OwnerState,
     owner_label,
 )
-from .resource_names import CRDS, NAMESPACES
 
 PropagationPolicy = Literal["Background", "Foreground", "Orphan"]
 
 _POLICY_FINALIZERS = {"Orphan": ORPHAN_FINALIZER, "Foreground": FOREGROUND_FINALIZER}
-# Deleting one of these deletes the objects in it too.
-_CONTAINERS = (NAMESPACES, CRDS)
 # The dependents of one owner all get the same reason, so it is rendered once for all of them.
 _CACHED_REASONS = 256
 
@@ -71,7 +69,7 @@ def decide_by_owners(node: ObjectNode, lookups: Sequence[OwnerLookup], *, has_de
         return None
     reason = describe_owners(dead)
     if len(dead) == len(lookups):
-        if node.collection.name in _CONTAINERS:
+        if is_container(node):
             reason = messages.CONTENTS_DELETED_TOO(reason=reason)
         must_go_after_dependents = has_dependents and any(lookup.state is OwnerState.WAITING for lookup in lookups)
         return Delete(_propagation_policy(node, must_go_after_dependents), reason)
@@ -91,12 +89,16 @@ def describe_owners(owners: tuple[tuple[OwnerReference, OwnerLookup], ...]) -> N
 
 
 def _propagation_policy(node: ObjectNode, must_go_after_dependents: bool) -> PropagationPolicy:
+    own = policy_of_finalizers(node)
     # Any other policy would take the `orphan` finalizer off, and delete what it was put there to keep.
+    return "Foreground" if must_go_after_dependents and own != "Orphan" else own
+
+
+def policy_of_finalizers(node: ObjectNode) -> PropagationPolicy:
+    """Return the policy that an object's own finalizers ask for."""
     if ORPHAN_FINALIZER in node.finalizers:
         return "Orphan"
-    if must_go_after_dependents or FOREGROUND_FINALIZER in node.finalizers:
-        return "Foreground"
-    return "Background"
+    return "Foreground" if FOREGROUND_FINALIZER in node.finalizers else "Background"
 
 
 def orphan(node: ObjectNode, orphaning_uids: set[str], dead_owners: Sequence[OwnerReference]) -> SetOwners | None:

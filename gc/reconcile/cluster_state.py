@@ -12,12 +12,15 @@ from ...core.notes import Note
 from ...kube.client import Client
 from ...kube.workqueue import Backoff, FairQueue, JobResult
 from ..journal import Journal, make_finding
+from ..model.brake import Brake
 from ..model.cycles import CycleFinder
 from ..model.graph import OwnerGraph, OwnerGraphView
 from ..model.kinds import ServedKinds
+from ..model.location import Location
 from ..model.objects import LIVING_STATES, ObjectKey, ObjectNode, OwnerAddress, OwnerLookup, OwnerState, may_be_custom
 from ..server.api import ClusterApi, DryRunApi
 from ..settings import Settings
+from ..trash.store import TrashStore
 from . import messages
 from .activity import ActivitySignal
 from .jobs import ClusterJob, ReconcileObject, Resync
@@ -33,6 +36,9 @@ class SharedServices(NamedTuple):
     journal: Journal
     backoff: Backoff
     activity: ActivitySignal
+    trash: TrashStore | None
+    # Whether the process ends once it has done what it can.
+    is_sweep: bool
 
 
 class Resyncer(Protocol):
@@ -82,16 +88,25 @@ class ClusterState:
         "_synced_api_changes",
         "_used",
         "api",
+        "brake",
         "cycles",
+        "fingerprint",
         "graph",
+        "location",
         "lock",
         "name",
         "resyncer",
         "services",
     )
 
-    def __init__(self, name: str, client: Client, services: SharedServices, resyncer: Resyncer) -> None:
-        self.name: Final = name
+    def __init__(self, location: Location, client: Client, services: SharedServices, resyncer: Resyncer) -> None:
+        self.name: Final = location.name
+        # Its id and its path are filled in once its objects show them.
+        self.location = location
+        # What the trash knows the cluster by. None until its first object is saved.
+        self.fingerprint: str | None = None
+        limit = services.settings.max_deletions
+        self.brake: Final = Brake(limit) if limit else None
         self.services: Final = services
         self.resyncer: Final = resyncer
         self.api: Final = DryRunApi(client, self._apply_prediction) if services.settings.dry_run else ClusterApi(client)
@@ -281,7 +296,7 @@ class ClusterState:
         self.cycles.on_remove(key)
         self._stop_awaiting_event(key)
         self._orphaning.pop(key, None)
-        self.clear_stuck(key)
+        self._needs_no_work(key)
         self._on_owner_changed(old.uid)
         self._on_dependent_changed(old)
 
@@ -370,13 +385,18 @@ class ClusterState:
         self.queue_waiting_owners(old)
 
     def _queue_if_needed(self, node: ObjectNode) -> None:
-        """Queue an object that needs work. One that needs none is no longer stuck."""
+        """Queue an object that needs work. One that needs none is no longer stuck or held."""
         if self._phase is not ClusterPhase.ACTIVE:
             return
         if self.needs_work(node):
             self.services.queue.add(self, ReconcileObject(node.key))
-        elif self._stuck:
-            self.clear_stuck(node.key)
+        elif self._stuck or self.brake:
+            self._needs_no_work(node.key)
+
+    def _needs_no_work(self, key: ObjectKey) -> None:
+        self.clear_stuck(key)
+        if self.brake:
+            self.brake.waiting.pop(key, None)
 
     # Owners that the graph does not show as living
 
@@ -412,7 +432,7 @@ class ClusterState:
     def mark_stuck(self, node: ObjectNode, rule: str, severity: Severity, note: Note) -> None:
         """Record that an object's job could not finish, and report why."""
         key = node.key
-        problem = make_finding(rule, severity, self.name, node, note)
+        problem = make_finding(rule, severity, self.location, node, note)
         self.services.journal.log_problem(problem, self._problems.get(key))
         # Nothing would ever clear the entry of an object that has gone meanwhile, or of a closed cluster.
         if self._graph.get(key) and not self.is_closed:
@@ -427,7 +447,7 @@ class ClusterState:
 
     def report_problem(self, subject: str, rule: str, severity: Severity, note: Note) -> None:
         """Report a problem with something other than an object, such as a resource or a URL."""
-        problem = make_finding(rule, severity, self.name, subject, note)
+        problem = make_finding(rule, severity, self.location, subject, note)
         self.services.journal.log_problem(problem, self._problems.get(subject))
         if not self.is_closed:
             self._problems[subject] = problem

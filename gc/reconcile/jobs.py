@@ -69,4 +69,13 @@ class Resync(_SingleRequestJob, frozen=True):
         return "resync"
 
 
-ClusterJob = ReconcileObject | ReadOwner | FinishOrphanDeletions | Resync
+class CheckBrake(_SingleRequestJob, frozen=True):
+    """The job that finds out whether the cluster's deletions are held, and whether a person has let them go on."""
+
+    @property
+    def lane(self) -> str:
+        """A lane of its own."""
+        return "brake"
+
+
+ClusterJob = ReconcileObject | ReadOwner | FinishOrphanDeletions | Resync | CheckBrake

@@ -5,6 +5,8 @@ enough: every kind is discovered and listed live after the owner was seen termin
 keeps its finalizer.
 """
 
+from http import HTTPStatus
+
 from ...core.errors import KforkError
 from ...core.notes import Note
 from ...kube.concurrency import for_each
@@ -15,7 +17,7 @@ from ..model import rules
 from ..model.kinds import ServedKinds
 from ..model.objects import DEAD_STATES, ObjectNode, OwnerAddress, OwnerLookup, OwnerState, owner_label
 from ..model.rules import WriteAction
-from ..server.live_list import list_every_kind
+from ..server.live_list import describe_gaps, list_every_kind
 from . import messages
 from .cluster_state import ClusterState
 from .owner_lookup import look_up_owner_live
@@ -45,6 +47,8 @@ class _OrphanBatch:
         self._owner_uids = owner_uids
         # The live reads of the dependents' other owners.
         self._other_owners: dict[OwnerAddress, OwnerLookup] = {}
+        # The resources that --only leaves out, and that the user may not list.
+        self._unprotected: list[str] = []
         # By UID, why an owner must keep its finalizer.
         self.held: dict[str, Note] = {}
 
@@ -57,11 +61,20 @@ class _OrphanBatch:
         except KforkError as error:
             self._hold_all(messages.ORPHANING_REQUEST_FAILED(cause=error.cause))
             return
-        live = await list_every_kind(cluster.api, self._kinds, namespace, self._is_dependent, previous_kinds)
-        if live.gaps:
-            gaps = "; ".join(f"{name}: {live.gaps[name].why}" for name in sorted(live.gaps))
-            self._hold_all(messages.DEPENDENTS_MAY_BE_UNLISTED(gaps=gaps))
-        await for_each(live.objects, lambda listed: self._orphan(listed.node, listed.resource))
+        # The kinds that --only leaves out are listed too, since a dependent among them would be lost all the same.
+        all_kinds = self._kinds.with_scope(self._kinds.scope._replace(only=()))
+        live = await list_every_kind(cluster.api, all_kinds, namespace, self._is_dependent, previous_kinds)
+        left_out = all_kinds.collected.keys() - self._kinds.collected.keys()
+        self._unprotected = sorted(
+            name for name, gap in live.gaps.items() if name in left_out and gap.status == HTTPStatus.FORBIDDEN
+        )
+        if gaps := {name: gap for name, gap in live.gaps.items() if name not in self._unprotected}:
+            self._hold_all(messages.DEPENDENTS_MAY_BE_UNLISTED(gaps=describe_gaps(gaps)))
+        for resource, node in live.objects:
+            if resource.name in left_out:
+                self._hold_owners_of(node, messages.DEPENDENT_LEFT_OUT(dependent=node, resource=resource.name))
+        in_scope = (listed for listed in live.objects if listed.resource.name not in left_out)
+        await for_each(in_scope, lambda listed: self._orphan(listed.node, listed.resource))
         # The graph adds the dependents that were made during the lists, and those in other namespaces.
         listed_uids = {listed.node.uid for listed in live.objects}
         watched = {node.uid: node for uid in sorted(self._owner_uids) for node in cluster.graph.dependents(uid)}
@@ -81,9 +94,16 @@ class _OrphanBatch:
         if owner.uid in self.held:
             note = messages.KEEPS_ORPHAN_FINALIZER(why=self.held[owner.uid])
             self._cluster.mark_stuck(owner, "orphaning-held", "error", note)
+        elif self._unprotected:
+            note = messages.ORPHANS_UNPROTECTED(resources=self._unprotected)
+            self._cluster.services.journal.log_note("orphans-unprotected", self._cluster.location, owner, note)
 
     def _hold_all(self, why: Note) -> None:
         self.held = dict.fromkeys(self._owner_uids, why)
+
+    def _hold_owners_of(self, dependent: ObjectNode, why: Note) -> None:
+        for uid in self._owner_uids.intersection(reference.uid for reference in dependent.owners):
+            self.held.setdefault(uid, why)
 
     def _is_dependent(self, node: ObjectNode) -> bool:
         return any(reference.uid in self._owner_uids for reference in node.owners)
@@ -93,8 +113,7 @@ class _OrphanBatch:
         try:
             await decide_and_write(self._cluster, resource or self._kinds.resource_of(node), node, self._decide)
         except KforkError as error:
-            for uid in self._owner_uids.intersection(reference.uid for reference in node.owners):
-                self.held.setdefault(uid, messages.DEPENDENT_NOT_ORPHANED(dependent=node, cause=error.cause))
+            self._hold_owners_of(node, messages.DEPENDENT_NOT_ORPHANED(dependent=node, cause=error.cause))
 
     async def _decide(self, node: ObjectNode) -> WriteAction | None:
         """Return the write that orphans this version of a dependent, or None if it needs none."""
@@ -106,7 +125,7 @@ class _OrphanBatch:
 
     async def _is_dead(self, reference: OwnerReference, dependent: ObjectNode) -> bool:
         """Return whether another owner of a dependent is dead, by a live read. Raise an error if it is unreadable."""
-        located = self._kinds.locate_owner(reference, dependent)
+        located = self._kinds.locate_owner(reference, dependent.namespace)
         if isinstance(located, OwnerAddress):
             if located not in self._other_owners:
                 self._other_owners[located] = await look_up_owner_live(self._cluster, located)

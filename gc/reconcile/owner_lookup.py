@@ -27,7 +27,7 @@ def look_up_owner(
     watched = cluster.graph.find_owner(reference, dependent.namespace)
     if watched and watched.state in LIVING_STATES:
         return owner_found(watched)
-    located = kinds.locate_owner(reference, dependent)
+    located = kinds.locate_owner(reference, dependent.namespace)
     if isinstance(located, OwnerLookup):
         deleted = cluster.deleted_object(reference.uid)
         if located.state is OwnerState.UNKNOWN and deleted and deleted.is_named_by(reference, dependent.namespace):

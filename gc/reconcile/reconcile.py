@@ -6,13 +6,14 @@ from ...kube.metadata import OwnerReference
 from ...kube.workqueue import JobResult, JobStatus
 from ..model import rules
 from ..model.kinds import ServedKinds
-from ..model.objects import ObjectNode, OwnerLookup, OwnerState, owner_label
+from ..model.objects import ObjectNode, OwnerAddress, OwnerLookup, OwnerState, owner_label
 from ..model.rules import WriteAction
+from ..server.events import KubernetesEvent
 from . import messages
 from .cluster_state import ClusterState
 from .jobs import FinishOrphanDeletions, ReconcileObject
 from .owner_lookup import look_up_owner
-from .writes import decide_and_write
+from .writes import decide_and_write, record_event
 
 # Owners that are deleted within this time share one live list.
 _ORPHAN_BATCH_SECONDS = 0.05
@@ -22,6 +23,8 @@ _DOUBTS: dict[OwnerState, tuple[str, Severity]] = {
     OwnerState.UNKNOWN: ("owner-unknown", "warning"),
     OwnerState.INVALID: ("owner-invalid", "warning"),
 }
+# By the code of the error, the rule for an object that is kept because the trash has no copy of it.
+_TRASH_RULES = {messages.TRASH_UNWRITABLE.code: "trash-unwritable", messages.NOT_SAVED.code: "not-saved"}
 
 
 async def reconcile(cluster: ClusterState, kinds: ServedKinds, job: ReconcileObject) -> JobResult:
@@ -46,7 +49,10 @@ async def reconcile(cluster: ClusterState, kinds: ServedKinds, job: ReconcileObj
     try:
         await decide_and_write(cluster, kinds.resource_of(node), node, decider.decide)
     except KforkError as error:
-        cluster.mark_stuck(node, "write-failed", "error", messages.KEPT_AFTER_FAILURE(cause=error.cause))
+        if rule := _TRASH_RULES.get(error.code):
+            cluster.mark_stuck(node, rule, "error", messages.KEPT_UNSAVED(cause=error.cause, hint=error.hint))
+        else:
+            cluster.mark_stuck(node, "write-failed", "error", messages.KEPT_AFTER_FAILURE(cause=error.cause))
         return JobStatus.RETRY
     finally:
         # A foreground owner may have waited only for this object to have its turn, however that ended.
@@ -103,7 +109,17 @@ class _Decider:
         states = {lookup.state for _, lookup in doubtful}
         self.worst_doubt = next(state for state in _DOUBTS if state in states)
         rule, severity = _DOUBTS[self.worst_doubt]
+        unreadable = [owner for owner in doubtful if owner[1].state is OwnerState.UNREADABLE]
+        if unreadable and all(self._is_beyond_rights(node, *owner) for owner in unreadable):
+            rule, severity = "owner-out-of-scope", "warning"
         self._cluster.mark_stuck(node, rule, severity, messages.KEPT_IN_DOUBT(reason=rules.describe_owners(doubtful)))
+
+    def _is_beyond_rights(self, node: ObjectNode, reference: OwnerReference, lookup: OwnerLookup) -> bool:
+        """Return whether an owner may not be read, and is outside the namespace or the kinds that were asked for."""
+        scope = self._kinds.scope
+        located = self._kinds.locate_owner(reference, node.namespace)
+        is_left_out = isinstance(located, OwnerAddress) and located.resource.name not in self._kinds.collected
+        return bool(scope.namespace or scope.only) and is_left_out and not lookup.transient
 
     def _crosses_namespaces(self, node: ObjectNode, reference: OwnerReference, lookup: OwnerLookup) -> bool:
         """Return whether a reference names a namespaced owner that is not in the object's own namespace."""
@@ -113,14 +129,12 @@ class _Decider:
         return lookup.state is OwnerState.INVALID
 
     async def _record_invalid_owner(self, node: ObjectNode, reference: OwnerReference, lookup: OwnerLookup) -> None:
-        """Create the Event that kube-controller-manager creates for such a reference. A failure is only logged."""
-        cluster = self._cluster
-        message = messages.INVALID_OWNER_EVENT(owner=owner_label(reference), uid=reference.uid, why=lookup.why)
-        try:
-            await cluster.api.record_warning(self._kinds.resource_of(node), node, "OwnerRefInvalidNamespace", message)
-        except KforkError as error:
-            note = messages.EVENT_FAILED(message=message, cause=error.cause)
-            cluster.services.journal.log_note("event-failed", cluster.name, node, note)
+        """Create the Event that kube-controller-manager creates for such a reference."""
+        is_absent = lookup.state is OwnerState.ABSENT
+        wording = messages.OWNER_ELSEWHERE_EVENT if is_absent else messages.NAMESPACED_OWNER_EVENT
+        message = wording(owner=owner_label(reference), uid=reference.uid, namespace=node.namespace)
+        event = KubernetesEvent("Warning", "OwnerRefInvalidNamespace", message)
+        await record_event(self._cluster, self._kinds.resource_of(node), node, event)
 
     def _continue_foreground_deletion(self, node: ObjectNode) -> WriteAction | None:
         """Return the write that breaks a cycle or, once no dependent is left to wait for, removes the finalizer."""

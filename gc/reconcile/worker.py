@@ -1,8 +1,9 @@
 """The function through which the queue runs every job."""
 
 from ...kube.workqueue import JobResult, JobStatus
+from .braking import check_brake
 from .cluster_state import ClusterState
-from .jobs import ClusterJob, FinishOrphanDeletions, ReadOwner, ReconcileObject, Resync
+from .jobs import CheckBrake, ClusterJob, FinishOrphanDeletions, ReadOwner, ReconcileObject, Resync
 from .orphan_deletion import finish_orphan_deletions
 from .owner_lookup import refresh_owner
 from .reconcile import reconcile
@@ -11,12 +12,14 @@ from .reconcile import reconcile
 async def run_job(cluster: ClusterState, job: ClusterJob) -> JobResult:
     """Run one job of a cluster.
 
-    Every job but a resync needs the cluster's kinds and its read lock. Without them, it is deferred to the end of a
-    resync.
+    A job that acts on objects needs the cluster's kinds and its read lock. Without them, it is deferred to the end of
+    a resync.
     """
     try:
         if isinstance(job, Resync):
             return await cluster.resyncer.resync(cluster)
+        if isinstance(job, CheckBrake):
+            return await check_brake(cluster, cluster.brake) if cluster.brake else JobStatus.DONE
         kinds = cluster.use_kinds()
         if kinds is None or not cluster.lock.try_read():
             cluster.defer(job)

@@ -1,24 +1,37 @@
 """The whole collector: one queue for all jobs, and one source of watches for each target."""
 
 import asyncio
-from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 from ...core.errors import KforkError
 from ...core.findings import Finding
 from ...core.notes import Note
-from ...kube.client import Client
 from ...kube.throttle import Throttle
 from ...kube.workqueue import Backoff, FairQueue
-from ..journal import Journal, LogSink, make_finding
+from ..journal import Journal, LogSink
+from ..model.location import Location
+from ..problems import Problems
 from ..reconcile.activity import ActivitySignal
 from ..reconcile.cluster_state import SharedServices
 from ..reconcile.worker import run_job
-from ..settings import LeaderElection, Settings
+from ..server.connections import Connections
+from ..settings import LeaderElection, Settings, TrashSettings
+from ..trash.store import TrashStore
 from ..watching.source import WatchSource
 from . import messages
-from .leader_election import LeaseCandidate, new_identity
-from .targets import CollectorTarget, find_initial_targets, list_shards
+from .leader_election import new_identity
+from .readiness import why_not_ready
+from .target_runner import TargetRunner
+from .targets import (
+    CollectorTarget,
+    ShardTargets,
+    check_reachable,
+    check_shard_names,
+    find_shards,
+    is_beyond_this_server,
+    named_clusters,
+)
 
 # An admission or conversion webhook may take 30 seconds.
 _REQUEST_TIMEOUT_SECONDS = 35
@@ -26,6 +39,9 @@ _SHUTDOWN_GRACE_SECONDS = 5
 # With a limit on requests there is one worker for this many a second, but at least the minimum.
 _QPS_PER_WORKER = 10
 _MIN_THROTTLED_WORKERS = 4
+_PRUNE_PERIOD_SECONDS = 300
+_PRUNE_RETRY_SECONDS = 5
+_SHARDS = "shards"
 
 
 class Collector:
@@ -33,136 +49,153 @@ class Collector:
 
     def __init__(
         self,
-        client: Client,
+        connections: Connections,
         settings: Settings,
         sink: LogSink,
         election: LeaderElection | None = None,
         *,
-        give_up: bool = False,
+        is_sweep: bool = False,
         jitter_seed: int | None = None,
     ) -> None:
-        """With `give_up`, a job that keeps failing is dropped. A `jitter_seed` makes the back-off repeatable."""
+        """In a sweep, a job that keeps failing is dropped. A `jitter_seed` makes the back-off repeatable."""
         journal = Journal(sink, settings.dry_run)
         backoff = Backoff(jitter_seed)
-        queue = FairQueue(run_job, _worker_count(settings), backoff, give_up=give_up)
-        self.services = SharedServices(settings, queue, journal, backoff, ActivitySignal())
+        queue = FairQueue(run_job, _worker_count(settings), backoff, give_up=is_sweep)
+        trash = _open_trash(settings.trash, journal) if settings.trash else None
+        self.services = SharedServices(settings, queue, journal, backoff, ActivitySignal(), trash, is_sweep)
         # The sources that are running: those of the targets, and those of the clusters that a shard serves apart.
         self.sources: set[WatchSource] = set()
-        self._client = replace(
-            client,
-            read_timeout=_REQUEST_TIMEOUT_SECONDS,
-            throttle=Throttle(settings.qps) if settings.qps else None,
-            on_request=journal.metrics.count_request,
-        )
-        self._election = election
-        self._identity = new_identity()
+        limits = {
+            "read_timeout": _REQUEST_TIMEOUT_SECONDS,
+            "throttle": Throttle(settings.qps) if settings.qps else None,
+            "on_request": partial(journal.metrics.count_request, ""),
+        }
+        self._connections = connections.map(lambda client: replace(client, **limits))
+        self._election = (election, new_identity()) if election else None
+        self._tasks = asyncio.TaskGroup()
+        # The targets that the settings ask for, and by the name of a cluster the workspaces right below it.
+        self._named: list[CollectorTarget] = []
+        self._children: dict[str, list[str]] = {}
         # By the name and the URL of the target.
-        self._target_tasks: dict[tuple[str, str], asyncio.Task[None]] = {}
-        self._candidates: set[LeaseCandidate] = set()
-        self._shard_list_problem: Finding | None = None
+        self._running: dict[tuple[str, str], tuple[TargetRunner, asyncio.Task[None]]] = {}
+        self._problems = Problems(journal)
 
     async def run(self) -> None:
-        """Collect until cancelled. Raise a KforkError if nothing at all can be reached at the start."""
-        services = self.services
-        initial = await find_initial_targets(self._client, services.settings, services.journal)
+        """Collect until cancelled. Raise a KforkError if at the start nothing can be reached, or the trash written."""
+        services, settings = self.services, self.services.settings
+        trash = None if settings.dry_run else services.trash
+        if trash:
+            await asyncio.to_thread(trash.prune)
+        shards = await find_shards(self._connections, settings) if settings.all_clusters else None
+        if shards:
+            check_shard_names(shards, settings)
+        self._named = shards.targets if shards else named_clusters(self._connections.main, settings)
+        await check_reachable(self._connections, self._named)
         try:
-            async with asyncio.TaskGroup() as group:
-                group.create_task(services.queue.run())
-                self._set_targets(initial.targets, group)
-                if initial.from_shard_list:
-                    await self._follow_shards(group)
+            async with self._tasks:
+                self._tasks.create_task(services.queue.run())
+                self._update_runners()
+                if trash:
+                    self._tasks.create_task(self._keep_pruning(trash))
+                if shards:
+                    await self._follow_shards(shards)
         finally:
             await services.queue.close(_SHUTDOWN_GRACE_SECONDS)
 
+    @property
+    def runners(self) -> list[TargetRunner]:
+        """One for each shard or cluster that it serves, or competes for."""
+        return [runner for runner, _ in self._running.values()]
+
     def problems(self) -> list[Finding]:
         """Return all current problems."""
-        problems = [problem for source in self.sources for problem in source.problems()]
-        if self._shard_list_problem:
-            problems.append(self._shard_list_problem)
-        return problems + [candidate.problem for candidate in self._candidates if candidate.problem]
-
-    @property
-    def has_targets(self) -> bool:
-        """Whether it serves any target yet, or competes for one."""
-        return bool(self.sources or self._candidates)
+        parts = (*self.sources, *self.runners)
+        return [*(problem for part in parts for problem in part.problems()), *self._problems]
 
     def why_not_ready(self) -> list[Note]:
-        """Return the reasons for which it is not ready, or none if it is.
-
-        A standby is ready once it has read its Leases. A broken kind or tenant does not count.
-        """
-        if not self.has_targets:
+        """Return the reasons for which it can't do its job, if any. Workspaces below the named ones don't count."""
+        if not self._running:
             return [messages.NOT_READY_STARTING()]
-        sources = self._target_sources()
-        outages = [source.watches.outage() for source in sources]
-        return [
-            *(messages.NOT_READY_LISTING(server=source.client.server) for source in sources if not source.has_started),
-            *(messages.NOT_READY_LEASE() for candidate in self._candidates if not candidate.has_read_lease),
-            *(messages.NOT_READY_UNREACHABLE(cause=outage.message) for outage in outages if outage),
-        ]
+        reasons = [reason for runner in self.runners if not runner.target.is_below for reason in why_not_ready(runner)]
+        return reasons + [messages.NOT_READY(where=problem.path, why=problem.message) for problem in self._problems]
 
-    def update_gauges(self) -> None:
-        """Set the gauges among the metrics to their current values."""
-        metrics = self.services.journal.metrics
-        metrics.clusters.set(sum(len(source.clusters) for source in self._target_sources()))
-        metrics.objects.set(sum(source.object_count() for source in self.sources))
-        metrics.watches.set(sum(len(source.watches.by_name) for source in self.sources))
-        metrics.leading.set(len(self._target_sources()))
-        metrics.queue_depth.set(self.services.queue.depth)
-        metrics.retrying.set(self.services.queue.retrying)
-        metrics.problems.clear()
-        for rule, count in Counter(problem.rule for problem in self.problems()).items():
-            metrics.problems.labels(rule).set(count)
-
-    async def _follow_shards(self, group: asyncio.TaskGroup) -> None:
-        """List kcp's shards each resync period, and serve those that it has then."""
+    async def _follow_shards(self, shards: ShardTargets) -> None:
+        """List kcp's shards each resync period, and serve those that it has then. A failed list removes none."""
         services = self.services
         period = services.settings.resync_period
+        # A shard that is not root proves that there are others, so only then is a list that is refused a problem.
+        may_be_alone = not services.settings.shards and all(target.name in ("", "root") for target in shards.targets)
+        if shards.error and is_beyond_this_server(shards.error) and may_be_alone:
+            note = messages.ONE_SHARD(cause=shards.error.cause)
+            services.journal.log_note("one-shard", Location(), self._connections.main.server, note)
+            return
         failures = 0
         while True:
-            await asyncio.sleep(services.backoff.delay(failures, period) if failures else period)
-            try:
-                shards = await list_shards(self._client, services.settings)
-            except KforkError as error:
+            if shards.error:
                 failures += 1
-                note = messages.SHARDS_UNLISTED(cause=error.cause)
-                problem = make_finding("shards-unlisted", "error", "root", "shards", note)
-                services.journal.log_problem(problem, self._shard_list_problem)
-                self._shard_list_problem = problem
+                note = messages.SHARDS_UNLISTED(cause=shards.error.cause)
+                self._problems.report("shards-unlisted", Location("root"), _SHARDS, note)
             else:
                 failures = 0
-                self._shard_list_problem = None
-                self._set_targets(shards, group)
+                self._problems.withdraw(_SHARDS)
+            self._named = shards.targets
+            self._update_runners()
+            await asyncio.sleep(services.backoff.delay(failures, period) if failures else period)
+            shards = await find_shards(self._connections, services.settings, self._named)
 
-    def _set_targets(self, targets: list[CollectorTarget], group: asyncio.TaskGroup) -> None:
-        """Start serving those of the targets that are new, and stop serving all others."""
-        wanted = {(target.name, target.client.server): target for target in targets}
-        for name, server in sorted(self._target_tasks.keys() - wanted.keys()):
-            self._target_tasks.pop((name, server)).cancel()
-            self.services.journal.log_note("shard-left", name, server, messages.SHARD_LEFT())
-        for key in sorted(wanted.keys() - self._target_tasks.keys()):
-            self._target_tasks[key] = group.create_task(self._serve(wanted[key]))
+    def _set_children(self, parent: str, children: list[str]) -> None:
+        if self._children.get(parent, []) != children:
+            self._children[parent] = children
+            self._update_runners()
 
-    async def _serve(self, target: CollectorTarget) -> None:
-        """Watch a target until cancelled. With leader election, do so only while holding its Lease."""
+    def _update_runners(self) -> None:
+        """Start serving the targets that are new, with the workspaces below them, and stop serving all others."""
+        by_name = {target.name: target for target in self._named}
+        pending = list(by_name)
+        while pending:
+            for child in self._children.get(pending.pop(), ()):
+                if child not in by_name:
+                    by_name[child] = CollectorTarget(child, self._connections.main.cluster(child), is_below=True)
+                    pending.append(child)
+        self._children = {name: children for name, children in self._children.items() if name in by_name}
+        wanted = {(target.name, target.client.server): target for target in by_name.values()}
+        for key in sorted(self._running.keys() - wanted.keys()):
+            runner, task = self._running.pop(key)
+            task.cancel()
+            event, note = (
+                ("shard-left", messages.SHARD_LEFT)
+                if runner.target.is_shard
+                else ("workspace-left", messages.WORKSPACE_LEFT)
+            )
+            self.services.journal.log_note(event, runner.location, key[1], note())
+        for key in sorted(wanted.keys() - self._running.keys()):
+            runner = TargetRunner(
+                wanted[key], self._connections, self.services, self.sources, self._election, self._set_children
+            )
+            self._running[key] = runner, self._tasks.create_task(runner.run())
 
-        async def watch_target() -> None:
-            await target.new_source(self.services, self.sources).run()
+    async def _keep_pruning(self, trash: TrashStore) -> None:
+        """Prune the trash now and then, which also finds a broken folder before a deletion needs it."""
+        folder = str(trash.settings.folder)
+        period = min(_PRUNE_PERIOD_SECONDS, max(trash.settings.max_age, 1))
+        while True:
+            await asyncio.sleep(_PRUNE_RETRY_SECONDS if self._problems.get("trash-unwritable", folder) else period)
+            try:
+                await asyncio.to_thread(trash.prune)
+            except KforkError as error:
+                self._problems.report("trash-unwritable", Location(), folder, messages.TRASH_FAILED(cause=error.cause))
+            else:
+                self._problems.withdraw(folder)
 
-        if self._election is None:
-            await watch_target()
-            return
-        journal = self.services.journal
-        candidate = LeaseCandidate(target.name, target.lease_client, self._election, self._identity, journal)
-        self._candidates.add(candidate)
-        try:
-            await candidate.run(watch_target, count_leases=lambda: len(self._target_sources()))
-        finally:
-            self._candidates.remove(candidate)
 
-    def _target_sources(self) -> list[WatchSource]:
-        """Return one source for each target that is served now."""
-        return [source for source in self.sources if source.is_target]
+def _open_trash(settings: TrashSettings, journal: Journal) -> TrashStore:
+    """Return a store whose pruning is logged. It runs in other threads, and the log belongs to the event loop's."""
+    loop = asyncio.get_running_loop()
+
+    def on_pruned(note: Note) -> None:
+        loop.call_soon_threadsafe(journal.log_note, "trash-pruned", Location(), settings.folder, note)
+
+    return TrashStore(settings, on_pruned)
 
 
 def _worker_count(settings: Settings) -> int:

@@ -8,9 +8,11 @@ from aiohttp import web
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from ...core.errors import KforkError
+from ..model.location import Location
 from ..settings import DEFAULT_HEALTH_HOST, DEFAULT_HEALTH_PORT
 from . import messages
 from .collector import Collector
+from .gauges import update_gauges
 
 _ANY_FREE_PORT = 0
 
@@ -33,7 +35,7 @@ async def serve_health(collector: Collector, address: tuple[str, int] | None) ->
                 await _listen(runner, DEFAULT_HEALTH_HOST, _ANY_FREE_PORT)
         host, port = runner.addresses[0][:2]
         url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        collector.services.journal.log_note("listening", "", url, messages.LISTENING())
+        collector.services.journal.log_note("listening", Location(), url, messages.LISTENING())
         yield
     finally:
         await runner.cleanup()
@@ -41,7 +43,7 @@ async def serve_health(collector: Collector, address: tuple[str, int] | None) ->
 
 def _application(collector: Collector) -> web.Application:
     async def metrics(_: web.Request) -> web.Response:
-        collector.update_gauges()
+        update_gauges(collector)
         body = generate_latest(collector.services.journal.metrics.registry)
         return web.Response(body=body, headers={"Content-Type": CONTENT_TYPE_LATEST})
 

@@ -19,6 +19,7 @@ from ...core.notes import Note
 from ...kube.client import Client
 from ...kube.paths import resource_path
 from ..journal import Journal, make_finding
+from ..model.location import Location
 from ..server.api import status_of
 from ..settings import LeaderElection
 from . import messages
@@ -46,8 +47,10 @@ def new_identity() -> str:
 class LeaseCandidate:
     """Competes for the Lease of one shard or cluster, and runs a task for as long as it holds it."""
 
-    def __init__(self, name: str, client: Client, election: LeaderElection, identity: str, journal: Journal) -> None:
-        self._name = name
+    def __init__(
+        self, where: Location, client: Client, election: LeaderElection, identity: str, journal: Journal
+    ) -> None:
+        self._where = where
         # Without the throttle, because a backlog of deletions must not cost the Lease.
         self._client = replace(client, throttle=None)
         self._election = election
@@ -83,7 +86,7 @@ class LeaseCandidate:
 
     async def _serve_term(self, lead: Callable[[], Coroutine[Any, Any, None]], acquired_at: float) -> None:
         """Run `lead` until the Lease is lost. If anything else ends the term, release the Lease."""
-        self._journal.log_note("leading", self._name, self._subject, messages.LEADING(identity=self._identity))
+        self._journal.log_note("leading", self._where, self._subject, messages.LEADING(identity=self._identity))
         try:
             async with asyncio.TaskGroup() as group:
                 term = group.create_task(lead())
@@ -92,7 +95,7 @@ class LeaseCandidate:
         except BaseException:
             await self._release()
             raise
-        self._journal.log_note("lease-lost", self._name, self._subject, messages.LEASE_LOST())
+        self._journal.log_note("lease-lost", self._where, self._subject, messages.LEASE_LOST())
 
     async def _renew_until_lost(self, renewed_at: float) -> None:
         """Renew the Lease each retry period, until another holds it or no time is left for one more try."""
@@ -122,7 +125,7 @@ class LeaseCandidate:
         return outcome
 
     def _report(self, note: Note) -> None:
-        problem = make_finding("lease-failed", "error", self._name, self._subject, note)
+        problem = make_finding("lease-failed", "error", self._where, self._subject, note)
         self._journal.log_problem(problem, self.problem)
         self.problem = problem
 

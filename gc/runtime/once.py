@@ -6,12 +6,13 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ...core.findings import Finding
-from ...kube.client import connect
-from ...kube.kubeconfig import Access
 from ..journal import LogSink, Notice, ObjectChange, make_finding
+from ..model.brake import BrakeState
+from ..model.location import Location
 from ..model.rules import blocking_dependents
 from ..reconcile.cluster_state import ClusterState
-from ..reconcile.jobs import ClusterJob, ReadOwner, Resync
+from ..reconcile.jobs import CheckBrake, ClusterJob, ReadOwner, Resync
+from ..server.connections import Accesses
 from ..settings import Settings
 from ..watching.source import WatchSource
 from . import messages
@@ -31,7 +32,7 @@ class SweepResult(NamedTuple):
     findings: list[Finding]
 
 
-async def sweep(access: Access, settings: Settings, log: LogSink | None, timeout: float) -> SweepResult:
+async def sweep(accesses: Accesses, settings: Settings, log: LogSink | None, timeout: float) -> SweepResult:
     """Run a collector until it is idle, `timeout` seconds have passed, or SIGTERM or SIGINT comes."""
     result = SweepResult(changes=[], findings=[])
 
@@ -51,10 +52,10 @@ async def sweep(access: Access, settings: Settings, log: LogSink | None, timeout
         result.findings.extend(remaining_problems(collector))
         if not is_complete:
             note = messages.SWEEP_INTERRUPTED() if signalled.is_set() else messages.SWEEP_TIMED_OUT(seconds=timeout)
-            result.findings.append(make_finding("unfinished", "error", "", access.cluster.server, note))
+            result.findings.append(make_finding("unfinished", "error", Location(), accesses.main.cluster.server, note))
 
-    async with connect(access) as client, catch_stop_signals() as signalled:
-        collector = Collector(client, settings, record, give_up=True)
+    async with accesses.connect() as connections, catch_stop_signals() as signalled:
+        collector = Collector(connections, settings, record, is_sweep=True)
         await run_until_first_ends(collector.run(), wait_for_end(collector, signalled))
     return result
 
@@ -96,14 +97,17 @@ def _clusters(collector: Collector) -> Iterator[ClusterState]:
 
 def _is_busy(collector: Collector) -> bool:
     """Return whether anything is still starting, listing, queued or being retried."""
-    if not collector.has_targets or not collector.services.queue.is_idle(_is_periodic):
+    runners = collector.runners
+    if not runners or not all(runner.has_looked and runner.source for runner in runners):
+        return True
+    if not collector.services.queue.is_idle(_is_periodic):
         return True
     return any(map(_is_starting, collector.sources)) or any(map(_awaits_resync, _clusters(collector)))
 
 
 def _is_periodic(job: ClusterJob) -> bool:
     """Return whether a delayed job only looks again at what has been seen, so that a sweep need not wait for it."""
-    return isinstance(job, Resync | ReadOwner)
+    return isinstance(job, Resync | ReadOwner | CheckBrake)
 
 
 def _is_starting(source: WatchSource) -> bool:
@@ -114,7 +118,7 @@ def _is_starting(source: WatchSource) -> bool:
         return False
     if source.clusters:
         return not all(cluster.discovery_failed for cluster in source.clusters.values())
-    return not source.watches.has_failing_watch
+    return not source.watches.failing()
 
 
 def _awaits_resync(cluster: ClusterState) -> bool:
@@ -125,13 +129,16 @@ def _awaits_resync(cluster: ClusterState) -> bool:
 
 
 def _unfinished_objects(cluster: ClusterState) -> Iterator[Finding]:
-    """Yield a finding for each object that awaits an event, or waits for a blocking dependent."""
+    """Yield a finding for each object that awaits an event, a person, or a blocking dependent."""
+    held = cluster.brake.waiting if cluster.brake and cluster.brake.state is BrakeState.HOLDING else {}
     for node in cluster.graph:
         if cluster.awaits_event(node.key):
-            yield make_finding("event-missing", "error", cluster.name, node, messages.EVENT_MISSING())
+            yield make_finding("event-missing", "error", cluster.location, node, messages.EVENT_MISSING())
+        elif node.key in held:
+            yield make_finding("deletion-held", "warning", cluster.location, node, messages.DELETION_HELD())
         elif blockers := blocking_dependents(node, cluster.graph):
             if len(blockers) == 1:
                 note = messages.STILL_WAITING(blocker=blockers[0])
             else:
                 note = messages.STILL_WAITING_FOR_MANY(blocker=blockers[0], others=len(blockers) - 1)
-            yield make_finding("still-waiting", "warning", cluster.name, node, note)
+            yield make_finding("still-waiting", "warning", cluster.location, node, note)

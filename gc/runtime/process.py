@@ -1,4 +1,4 @@
-"""What a collector needs from its process: enough open files, few pauses, and a clean stop on a signal."""
+"""What a collector needs from its process: an event loop, enough open files, few pauses, and a clean stop."""
 
 import asyncio
 import gc as python_gc
@@ -7,9 +7,27 @@ import signal
 import threading
 from collections.abc import AsyncGenerator, Coroutine
 from contextlib import asynccontextmanager, suppress
-from typing import Any, cast
+from typing import Any, TypeVar, cast
+
+import uvloop
+
+T = TypeVar("T")
 
 _ALLOCATIONS_PER_COLLECTION = 20_000
+
+
+def run_event_loop(main: Coroutine[Any, Any, T]) -> T:
+    """Run a coroutine in an event loop of its own. That is uvloop's, whose TLS costs a fraction of asyncio's."""
+    with asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
+        runner.get_loop().set_exception_handler(_handle_loop_error)
+        return runner.run(main)
+
+
+def _handle_loop_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    # When a request is cancelled during its TLS handshake, uvloop still tries to answer on the closed connection.
+    transport: asyncio.BaseTransport | None = context.get("transport")
+    if transport is None or not transport.is_closing():
+        loop.default_exception_handler(context)
 
 
 def raise_open_file_limit() -> None:

@@ -2,22 +2,23 @@
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from http import HTTPStatus
 from typing import NamedTuple
 
 from ...core.errors import KforkError
-from ...kube.client import METADATA_LIST, Client, Page
+from ...kube.client import Client
 from ...kube.errors import ApiError
-from ...kube.paths import require_single_cluster, resource_path
-from ...kube.shards import shard_clients
-from ..journal import Journal
-from ..reconcile.cluster_state import SharedServices
-from ..server.decoding import ServerObject
+from ...kube.paths import require_single_cluster, shard_url
+from ..model.resource_names import NAMESPACE_RESOURCE
+from ..model.scope import Scope
+from ..server import messages as server_messages
+from ..server.api import ClusterApi, status_of
+from ..server.connections import Connections
 from ..server.discovery import discover_kinds
+from ..server.locating import locate, shard_name_of
 from ..settings import Settings
-from ..watching.shard import ADMIN_CLUSTER, NAMESPACE_RESOURCE, ShardSource
-from ..watching.single_cluster import SingleClusterSource
-from ..watching.source import WatchSource
 from . import messages
 
 
@@ -27,75 +28,73 @@ class CollectorTarget(NamedTuple):
     name: str
     client: Client
     is_shard: bool = False
-
-    @property
-    def lease_client(self) -> Client:
-        """The client for the cluster that holds its Lease."""
-        return self.client.cluster(ADMIN_CLUSTER) if self.is_shard else self.client
-
-    def new_source(self, services: SharedServices, running_sources: set[WatchSource]) -> WatchSource:
-        """Return a source that will watch it from scratch."""
-        source_type = ShardSource if self.is_shard else SingleClusterSource
-        return source_type(self.name, self.client, services, running_sources)
+    # Whether it is only served because its workspace is below a named one.
+    is_below: bool = False
 
 
-class InitialTargets(NamedTuple):
-    """What to serve at the start."""
+class ShardTargets(NamedTuple):
+    """The shards to serve, and why some may be missing."""
 
     targets: list[CollectorTarget]
-    # Whether they come from kcp's list of shards, which must then be followed.
-    from_shard_list: bool = False
-
-
-async def find_initial_targets(client: Client, settings: Settings, journal: Journal) -> InitialTargets:
-    """Return the targets that the settings name. Raise an error if none answers, or if a named shard is missing.
-
-    If kcp's shards may not be listed, the kubeconfig's server is taken for the only one.
-    """
-    if not settings.all_clusters:
-        clusters = named_clusters(client, settings)
-        await _check_reachable(clusters)
-        return InitialTargets(clusters)
-    try:
-        shards = await list_shards(client, settings)
-    except ApiError as error:
-        if error.status not in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND) or settings.shards:
-            raise
-        only_shard = CollectorTarget("", client, is_shard=True)
-        await _check_reachable([only_shard])
-        journal.log_note("one-shard", "", client.server, messages.ONE_SHARD(cause=error.cause))
-        return InitialTargets([only_shard])
-    missing = set(settings.shards) - {shard.name for shard in shards}
-    if missing:
-        raise messages.SHARD_NOT_FOUND(names=sorted(missing))
-    if not shards:
-        raise messages.NO_SHARDS()
-    await _check_reachable(shards)
-    return InitialTargets(shards, from_shard_list=True)
+    error: KforkError | None
 
 
 def named_clusters(client: Client, settings: Settings) -> list[CollectorTarget]:
     """Return the clusters that the settings name or, if they name none, the one that the client points at."""
     clients = [client.cluster(name) for name in dict.fromkeys(settings.clusters)] or [client]
-    return [CollectorTarget(require_single_cluster(cluster.server), cluster) for cluster in clients]
+    targets = [CollectorTarget(require_single_cluster(cluster.server), cluster) for cluster in clients]
+    if settings.recursive and not targets[0].name:
+        raise messages.RECURSIVE_WITHOUT_WORKSPACE()
+    return targets
 
 
-async def list_shards(client: Client, settings: Settings) -> list[CollectorTarget]:
-    """List kcp's shards, and return those that the settings ask for."""
-    shards = await shard_clients(client)
-    return [
-        CollectorTarget(name, shard, is_shard=True)
-        for name, shard in shards.items()
-        if not settings.shards or name in settings.shards
-    ]
+async def find_shards(
+    connections: Connections, settings: Settings, known: Sequence[CollectorTarget] = ()
+) -> ShardTargets:
+    """Return the shards that the settings ask for, as far as they can be found.
+
+    While root can't list them, those are the `known` ones, those with an address of their own, and the kubeconfig's
+    server.
+    """
+    clients, error = await connections.list_shards()
+    if error:
+        clients |= {target.name: target.client for target in known}
+    if error and not (settings.shards and clients.keys() >= set(settings.shards)):
+        main = replace(connections.main, server=shard_url(connections.main.server))
+        if all(client.server != main.server for client in clients.values()):
+            name = ""
+            with suppress(KforkError):
+                name = await shard_name_of(main)
+            if name or (not clients and is_beyond_this_server(error)):
+                clients.setdefault(name, main)
+    wanted = {name: client for name, client in clients.items() if not settings.shards or name in settings.shards}
+    has_all = bool(settings.shards) and wanted.keys() == set(settings.shards)
+    targets = [CollectorTarget(name, client, is_shard=True) for name, client in wanted.items()]
+    return ShardTargets(targets, None if has_all else error)
 
 
-async def _check_reachable(targets: Sequence[CollectorTarget]) -> None:
+def is_beyond_this_server(error: KforkError) -> bool:
+    """Return whether the shards could not be listed because the kubeconfig's server does not show them to this user."""
+    is_refused = status_of(error) in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+    return is_refused or server_messages.NO_SHARDS.matches(error)
+
+
+def check_shard_names(shards: ShardTargets, settings: Settings) -> None:
+    """Raise an error if there is no shard to serve, or if the settings name one that kcp does not list."""
+    found = {target.name for target in shards.targets}
+    if shards.error and not found:
+        raise messages.SHARDS_NOT_FOUND(cause=shards.error.cause) if settings.shards else shards.error
+    named = set(settings.shards) or {access.shard for access in settings.shard_access}
+    if not shards.error and named - found:
+        raise messages.SHARD_NOT_FOUND(names=sorted(named - found))
+
+
+async def check_reachable(connections: Connections, targets: Sequence[CollectorTarget]) -> None:
     """Return as soon as one target answers, and raise the first error if none does.
 
     The others are retried later. But if nothing answers at the start, the settings are probably wrong.
     """
-    probes = [asyncio.create_task(_probe(target)) for target in targets]
+    probes = [asyncio.create_task(_probe(connections, target)) for target in targets]
     try:
         errors: list[KforkError] = []
         for probe in asyncio.as_completed(probes):
@@ -109,17 +108,22 @@ async def _check_reachable(targets: Sequence[CollectorTarget]) -> None:
             probe.cancel()
 
 
-async def _probe(target: CollectorTarget) -> KforkError | None:
+async def _probe(connections: Connections, target: CollectorTarget) -> KforkError | None:
     """Make the first request that serving a target takes, and return its error if it fails."""
     try:
         if target.is_shard:
-            path = resource_path(NAMESPACE_RESOURCE.api_version, NAMESPACE_RESOURCE.plural)
-            response = await target.client.cluster("*").send("GET", path, query={"limit": "1"}, accept=METADATA_LIST)
-            response.decode(Page[ServerObject])
+            await ClusterApi(target.client.cluster("*")).first_object(NAMESPACE_RESOURCE, "")
+        elif target.name:
+            await locate(connections, target.name)
         else:
-            await discover_kinds(target.client, crd_names=())
+            await discover_kinds(target.client, Scope(), crd_names=())
     except KforkError as error:
         if target.is_shard and isinstance(error, ApiError):
-            return messages.WILDCARD_REFUSED(cause=error.cause)
+            return messages.WILDCARD_REFUSED(shard=target.name or "NAME", cause=error.cause)
+        if target.name and not target.is_shard:
+            # A server that has the cluster's discovery does answer. What else is wrong is reported later.
+            with suppress(KforkError):
+                await target.client.get("/api", dict[str, object])
+                return None
         return error
     return None

@@ -1,12 +1,9 @@
 """Reading and writing the objects of one logical cluster. Every write is guarded by UID and resourceVersion."""
 
-import hashlib
 from collections.abc import AsyncIterator, Callable
-from datetime import UTC, datetime
 from http import HTTPStatus
 
-from ...core.notes import Note
-from ...kube.client import MERGE_PATCH, METADATA, METADATA_LIST, Client
+from ...kube.client import MERGE_PATCH, METADATA, METADATA_LIST, Client, Page, Response
 from ...kube.errors import ApiError
 from ...kube.paths import resource_path
 from ...kube.resources import Resource
@@ -14,6 +11,7 @@ from ..model.objects import ObjectKey, ObjectNode, ResourceCollection
 from ..model.rules import Delete, RemoveFinalizer, SetOwners, WriteAction, predict
 from . import messages
 from .decoding import ServerObject
+from .events import KubernetesEvent
 
 
 def status_of(error: BaseException | None) -> int | None:
@@ -34,7 +32,7 @@ class ClusterApi:
     ) -> ObjectNode | None:
         """Read an object live. Return None only if the server says that this very object does not exist."""
         try:
-            found = await self.client.get(_path(resource, namespace, name), ServerObject, accept=METADATA)
+            found = await self.client.get(object_path(resource, namespace, name), ServerObject, accept=METADATA)
         except ApiError as error:
             if error.proves_absent(name):
                 return None
@@ -43,16 +41,33 @@ class ClusterApi:
             raise messages.WRONG_OBJECT(resource=resource.name, name=name)
         return found.to_node(collection)
 
+    async def read_whole(self, resource: Resource, namespace: str, name: str) -> Response | None:
+        """Read all of an object live, and return the successful response. None is as for `read`."""
+        response = await self.client.send("GET", object_path(resource, namespace, name))
+        try:
+            response.check()
+        except ApiError as error:
+            if error.proves_absent(name):
+                return None
+            raise
+        return response
+
+    async def first_object(self, resource: Resource, namespace: str) -> ServerObject | None:
+        """List at most one object of a resource, which shows that the server and its storage answer."""
+        path = object_path(resource, namespace)
+        response = await self.client.send("GET", path, query={"limit": "1"}, accept=METADATA_LIST)
+        return next(iter(response.decode(Page[ServerObject]).items or ()), None)
+
     async def list(self, resource: Resource, namespace: str) -> AsyncIterator[ObjectNode]:
         """List a resource live, in one namespace or, if that is empty, in all."""
         collection = ResourceCollection.of(resource)
-        async for page in self.client.pages(_path(resource, namespace), ServerObject, accept=METADATA_LIST):
+        async for page in self.client.pages(object_path(resource, namespace), ServerObject, accept=METADATA_LIST):
             for found in page.items or ():
                 yield found.to_node(collection)
 
     async def write(self, resource: Resource, node: ObjectNode, action: WriteAction) -> None:
         """Apply an action to an object. If the object has changed since `node`, raise an ApiError with status 409."""
-        path = _path(resource, node.namespace, node.name)
+        path = object_path(resource, node.namespace, node.name)
         preconditions: dict[str, object] = {"uid": node.uid, "resourceVersion": node.resource_version}
         match action:
             case Delete(policy=policy):
@@ -77,32 +92,10 @@ class ClusterApi:
         response = await self.client.send("PATCH", path, body={"metadata": metadata}, content_type=MERGE_PATCH)
         return response.decode(ServerObject)
 
-    async def record_warning(self, resource: Resource, node: ObjectNode, reason: str, message: Note) -> None:
-        """Create a Warning Event about an object, unless the same one exists.
-
-        The Event is named after its content, so that a restart does not repeat it.
-        """
-        now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-        digest = hashlib.sha256(f"{node.uid}{message}".encode()).hexdigest()
-        event = {
-            "metadata": {"name": f"kfork-gc.{digest[:20]}"},
-            "involvedObject": {
-                "apiVersion": resource.api_version,
-                "kind": resource.kind,
-                "name": node.name,
-                "uid": node.uid,
-                "namespace": node.namespace,
-            },
-            "type": "Warning",
-            "reason": reason,
-            "message": str(message),
-            "source": {"component": "kfork-gc"},
-            "firstTimestamp": now,
-            "lastTimestamp": now,
-            "count": 1,
-        }
+    async def record_event(self, resource: Resource, node: ObjectNode, event: KubernetesEvent) -> None:
+        """Create an Event about an object, unless the same one exists."""
         path = resource_path("v1", "events", node.namespace or "default")
-        response = await self.client.send("POST", path, body=event)
+        response = await self.client.send("POST", path, body=event.body(resource, node))
         if response.status != HTTPStatus.CONFLICT:
             response.check()
 
@@ -146,7 +139,7 @@ class DryRunApi(ClusterApi):
         self._predictions[node.key] = predicted
         self._on_write(node, predicted)
 
-    async def record_warning(self, resource: Resource, node: ObjectNode, reason: str, message: Note) -> None:
+    async def record_event(self, resource: Resource, node: ObjectNode, event: KubernetesEvent) -> None:
         """Do nothing, since creating an Event is a write too."""
 
     def forget_prediction(self, key: ObjectKey) -> None:
@@ -154,5 +147,6 @@ class DryRunApi(ClusterApi):
         self._predictions.pop(key, None)
 
 
-def _path(resource: Resource, namespace: str, name: str | None = None) -> str:
+def object_path(resource: Resource, namespace: str, name: str | None = None) -> str:
+    """Return the URL path of an object, or without `name` of its collection. Cluster scope ignores `namespace`."""
     return resource_path(resource.api_version, resource.plural, namespace if resource.namespaced else None, name)

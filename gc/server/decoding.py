@@ -5,13 +5,16 @@ import sys
 from msgspec import Struct, field
 
 from ...kube.metadata import OwnerReference
+from ..model.location import Location
 from ..model.objects import ObjectNode, ResourceCollection
 
 
 class _Annotations(Struct, gc=False):
-    """The one annotation that is read, with which kcp names an object's logical cluster."""
+    """The annotations that are read: kcp's for an object's logical cluster, and two that a LogicalCluster has."""
 
     cluster: str = field(default="", name="kcp.io/cluster")
+    path: str = field(default="", name="kcp.io/path")
+    shard: str = field(default="", name="core.kcp.io/shard")
 
 
 class _Metadata(Struct, rename="camel", gc=False):
@@ -36,6 +39,11 @@ class ServerObject(Struct, gc=False):
     def cluster(self) -> str:
         """The logical cluster that kcp says it is in. Empty on plain Kubernetes."""
         return self.metadata.annotations.cluster if self.metadata.annotations else ""
+
+    def location(self, name: str) -> Location:
+        """Return what this object, which is a LogicalCluster, says of the cluster that the user calls `name`."""
+        annotations = self.metadata.annotations or _Annotations()
+        return Location(name, annotations.cluster, annotations.path, annotations.shard)
 
     def to_node(self, collection: ResourceCollection) -> ObjectNode:
         """Convert it to the form that the graph holds."""

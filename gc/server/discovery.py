@@ -9,6 +9,7 @@ from ...kube.paths import group_of
 from ...kube.resources import Discovery
 from ..model.kinds import ServedKinds
 from ..model.resource_names import CRDS
+from ..model.scope import Scope
 from . import messages
 from .crds import list_crd_names, read_crd_resources
 
@@ -17,15 +18,15 @@ _TIMEOUT_SECONDS = 10
 
 async def discover_kinds(
     client: Client,
+    scope: Scope,
     *,
-    ignore: Iterable[str] = (),
     previous: ServedKinds | None = None,
     crd_names: Iterable[str] | None = None,
     known_groups: Iterable[str] = (),
 ) -> ServedKinds:
     """Read a cluster's discovery, and add the resources of the CRDs that it does not show yet.
 
-    `ignore` and `previous` are as for `ServedKinds`. `crd_names` are the cluster's CRDs; with None, they are listed
+    `scope` and `previous` are as for `ServedKinds`. `crd_names` are the cluster's CRDs; with None, they are listed
     live. `known_groups` are known to exist, which tells a faulty empty answer from a true one.
     """
     client = replace(client, read_timeout=_TIMEOUT_SECONDS)
@@ -38,7 +39,7 @@ async def discover_kinds(
     missing = [name for name in crd_names if "." in name and name not in discovered]
     from_crds = await read_crd_resources(client, missing)
     discovery.resources += from_crds.served
-    return ServedKinds(discovery, ignore, previous, from_crds.unserved)
+    return ServedKinds(discovery, scope, previous, from_crds.unserved)
 
 
 def _check_not_empty(client: Client, discovery: Discovery, known_groups: Iterable[str]) -> None:

@@ -1,6 +1,6 @@
 """Listing every kind live, for when the watches are not proof enough."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from http import HTTPStatus
 from typing import NamedTuple
 
@@ -73,6 +73,11 @@ async def list_every_kind(
     collected = (previous.collected if previous else {}) | kinds.collected
     await for_each((versions for versions in collected.values() if _in_scope(versions[0], namespace)), list_one_kind)
     return result
+
+
+def describe_gaps(gaps: Mapping[str, ListGap]) -> str:
+    """Return what could not be listed and why, for a message."""
+    return "; ".join(f"{name}: {gaps[name].why}" for name in sorted(gaps))
 
 
 def _discovery_gaps(kinds: ServedKinds, namespace: str) -> dict[str, ListGap]:

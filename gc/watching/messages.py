@@ -6,6 +6,9 @@ from ...core.notes import NoteTemplate
 IGNORE_UNKNOWN = ErrorTemplate(
     "gc-ignore-unknown", "--ignore: no resource or group is called `{name}`", "Give a custom one as PLURAL.GROUP."
 )
+ONLY_UNKNOWN = ErrorTemplate(
+    "gc-only-unknown", "--only: no resource or group is called `{name}`", "Give a custom one as PLURAL.GROUP."
+)
 
 # Notices.
 STARTED = NoteTemplate("gc-started", "Watching {kinds} kinds, with {objects} objects.")
@@ -22,4 +25,29 @@ CLUSTER_EMPTY = NoteTemplate("gc-cluster-empty", "It holds no object at all. Che
 SLOW_TO_LIST = NoteTemplate("gc-slow-to-list", "It is slow to list. The others go on.")
 WATCH_FAILED = NoteTemplate("gc-watch-failed", "It is not watched for now: {cause}")
 SERVER_UNREACHABLE = NoteTemplate("gc-server-unreachable", "{cause}")
+CREDENTIALS_REFUSED = NoteTemplate(
+    "gc-credentials-refused", "It refuses the credentials, so nothing is collected. Log in again. {cause}"
+)
+SHARD_REFUSED = NoteTemplate(
+    "gc-shard-refused",
+    "The shard refuses the credentials, so none of its clusters is collected. Give it its own with --shard-kubeconfig"
+    " {shard}=FILE, or use a client certificate for system:masters that every shard trusts. {cause}",
+)
+MAY_NOT_DELETE = NoteTemplate(
+    "gc-may-not-delete", "This user may delete none of the watched kinds. Ask for that right, or use --dry-run."
+)
+NAMESPACE_MISSING = NoteTemplate("gc-namespace-missing", "There is no such namespace. Check --namespace.")
+ONLY_UNMATCHED = NoteTemplate(
+    "gc-only-unmatched", "--only names it, but it is not served, is ignored, or is cluster-scoped under --namespace."
+)
+ONLY_NAMESPACE = NoteTemplate(
+    "gc-only-namespace",
+    "Only this namespace is collected. Garbage elsewhere stays, and so does an object whose cluster-scoped owner may"
+    " not be read. A new CRD, or the deletion of a cluster-scoped owner, can take 30 s to be noticed.",
+)
+ONLY_KINDS = NoteTemplate(
+    "gc-only-kinds",
+    "Only {names:all} are collected. Garbage of other kinds stays, and a foreground deletion does not wait for it."
+    " An orphan deletion can't protect dependents of kinds that this user may not list.",
+)
 VERSION_GOING_AWAY = NoteTemplate("gc-version-going-away", "{notice}")

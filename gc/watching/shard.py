@@ -12,22 +12,22 @@ from http import HTTPStatus
 from ...kube.client import Client
 from ...kube.resources import Resource
 from ..model.kinds import ServedKinds
+from ..model.location import Location
 from ..model.objects import ObjectNode, ResourceCollection, may_be_custom
-from ..model.resource_names import API_BINDINGS, CRDS, LOGICAL_CLUSTERS, NAMESPACES
+from ..model.resource_names import API_BINDINGS, API_SERVICES, CRDS, LOGICAL_CLUSTERS, NAMESPACE_RESOURCE, NAMESPACES
 from ..reconcile.cluster_state import ClusterState, SharedServices
 from ..reconcile.jobs import Resync
+from ..server.api import ClusterApi
 from ..server.decoding import ServerObject
 from . import messages
 from .single_cluster import SingleClusterSource
-from .source import WatchSource
+from .source import SourceRole, WatchSource
 from .watch import ResourceWatch
 from .watch_set import STALL_TIMEOUT_SECONDS
 from .wildcard_gaps import BOUND_CRDS_CLUSTER, WHOLE_OBJECT_TYPES, WildcardCoverage, read_wildcard_kind
 
 # The logical cluster that every shard has, and that no tenant can change.
 ADMIN_CLUSTER = "system:admin"
-# This is watched before anything is discovered, to learn which clusters there are.
-NAMESPACE_RESOURCE = Resource("v1", "Namespace", NAMESPACES, namespaced=False, verbs=frozenset())
 # Each cluster that is served apart keeps some forty connections open.
 _MAX_SERVED_APART = 100
 
@@ -36,7 +36,7 @@ class ShardSource(WatchSource):
     """A source whose wildcard watches feed every logical cluster of one shard."""
 
     def __init__(self, name: str, shard: Client, services: SharedServices, running_sources: set[WatchSource]) -> None:
-        super().__init__(name, shard.cluster("*"), services, running_sources)
+        super().__init__(Location.of_shard(name), shard.cluster("*"), services, running_sources)
         # The cluster whose discovery stands for the built-in kinds of all.
         self._sample: ClusterState | None = None
         self._coverage = WildcardCoverage()
@@ -46,6 +46,7 @@ class ShardSource(WatchSource):
     # Start-up and resyncs
 
     async def _first_sync(self) -> None:
+        # These are watched before anything is discovered, to learn which clusters there are.
         self.watches.start(NAMESPACE_RESOURCE)
         await self.watches.wait_until_settled([NAMESPACES])
         # Each round can list CRDs that call for the discovery of more clusters.
@@ -92,10 +93,14 @@ class ShardSource(WatchSource):
         chosen = [self._sample, *by_crd.values()] if self._sample else []
         return list(dict.fromkeys(chosen))
 
-    def _is_watched(self, crd: ObjectNode) -> bool:
-        """Return whether the resource that a CRD defines has a watch that the server knows."""
-        watch = self.watches.by_name.get(crd.defines.resource if crd.defines else crd.name)
-        return watch is not None and watch.status != HTTPStatus.NOT_FOUND
+    def _is_watched(self, definer: ObjectNode) -> bool:
+        """Return whether each resource of a CRD or an APIBinding has a watch that the server knows."""
+        if definer.collection.name == API_BINDINGS:
+            names = definer.bound_resources
+        else:
+            names = (definer.defines.resource if definer.defines else definer.name,)
+        watches = (self.watches.by_name.get(name) for name in names)
+        return all(watch and watch.status != HTTPStatus.NOT_FOUND for watch in watches)
 
     def _queue_resyncs(self) -> None:
         for cluster in self._choose_clusters_to_discover():
@@ -106,6 +111,9 @@ class ShardSource(WatchSource):
                 cluster.enqueue(Resync())
             if cluster.graph.is_empty():
                 self._remove_cluster(cluster)
+
+    async def _check_server(self, client: Client) -> None:
+        await ClusterApi(client).first_object(NAMESPACE_RESOURCE, "")
 
     def _must_change_version(self, watch: ResourceWatch) -> bool:
         # Tenants prefer different versions, and any version that is served shows the objects of all.
@@ -136,7 +144,8 @@ class ShardSource(WatchSource):
             return None
         cluster = self.clusters.get(name)
         if cluster is None:
-            cluster = ClusterState(name, self.client.cluster(name), self.services, self)
+            location = Location(name, id=name, shard=self.location.shard)
+            cluster = ClusterState(location, self.client.cluster(name), self.services, self)
             self.clusters[name] = cluster
             if self.has_started:
                 cluster.activate()
@@ -164,13 +173,13 @@ class ShardSource(WatchSource):
                 cluster.report_problem(resource, "kind-unwatched", "error", messages.TOO_MANY_SERVED_APART())
                 continue
             self._serve_apart(cluster)
-            self.services.journal.log_note("served-apart", cluster.name, resource, messages.SERVED_APART())
+            self.services.journal.log_note("served-apart", cluster.location, resource, messages.SERVED_APART())
 
     def _serve_apart(self, cluster: ClusterState) -> None:
         """Hand a cluster over to a source of its own. Its closed state stays here, where its deletion will be seen."""
         cluster.close()
         running = self._running_sources
-        source = SingleClusterSource(cluster.name, cluster.api.client, self.services, running, is_target=False)
+        source = SingleClusterSource(cluster.location, cluster.api.client, self.services, running, SourceRole.APART)
         task = self.watches.tasks.create_task(source.run())
         self._served_apart[cluster.name] = task
         # It counts as running before its task starts. Otherwise a sweep could end in between, and miss the cluster.
@@ -210,7 +219,7 @@ class ShardSource(WatchSource):
         if resource in (CRDS, API_BINDINGS):
             affects_all = self._coverage.learn_crd(changed) or (self.has_started and cluster.name == BOUND_CRDS_CLUSTER)
             self._serve_apart_where_needed(self.clusters.values() if affects_all else [cluster])
-        may_add_watch = not self._is_watched(changed) if resource == CRDS else resource != LOGICAL_CLUSTERS
+        may_add_watch = not self._is_watched(changed) if resource in (CRDS, API_BINDINGS) else resource == API_SERVICES
         if cluster.kinds is not None or cluster.is_due(Resync()) or (self.has_started and may_add_watch):
             super()._on_api_change(cluster, changed)
         else:

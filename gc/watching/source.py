@@ -3,6 +3,8 @@
 import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator
+from dataclasses import replace
+from enum import Enum, auto
 from http import HTTPStatus
 
 from ...core.errors import KforkError
@@ -11,10 +13,12 @@ from ...kube.client import Client
 from ...kube.resources import Resource
 from ...kube.workqueue import JobResult, JobStatus
 from ..model.kinds import ServedKinds
+from ..model.location import Location
 from ..model.objects import ObjectNode, ResourceCollection, kind_spellings
 from ..model.resource_names import API_BINDINGS, API_SERVICES, CRDS, LOGICAL_CLUSTERS
 from ..reconcile.cluster_state import ClusterState, SharedServices
 from ..reconcile.jobs import Resync
+from ..server.api import status_of
 from ..server.decoding import ServerObject
 from ..server.discovery import discover_kinds
 from . import messages
@@ -27,6 +31,21 @@ _API_DEFINING_RESOURCES = (CRDS, API_BINDINGS, LOGICAL_CLUSTERS, API_SERVICES)
 _RESYNC_DELAY_SECONDS = 0.1
 # Discovery trails the event that announces a change, so it is read again this long after the event.
 _FOLLOW_UP_SECONDS = (0.5, 2)
+# The most time between two heartbeats, and how long each may take.
+_HEARTBEAT_SECONDS = 10
+# The answers to a heartbeat that show a working server.
+_KIND_FAILURES = (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND)
+
+
+class SourceRole(Enum):
+    """Why a source runs."""
+
+    # The settings ask for its cluster or shard.
+    NAMED = auto()
+    # Its workspace is below a named one.
+    BELOW = auto()
+    # A shard started it, to serve one of its clusters apart.
+    APART = auto()
 
 
 class WatchSource(ABC):
@@ -37,25 +56,23 @@ class WatchSource(ABC):
 
     def __init__(
         self,
-        name: str,
+        location: Location,
         client: Client,
         services: SharedServices,
         running_sources: "set[WatchSource]",
-        *,
-        is_target: bool = True,
+        role: SourceRole = SourceRole.NAMED,
     ) -> None:
         """The source is in `running_sources` while it runs."""
-        self.name = name
+        self.location = location
         self.client = client
         self.services = services
-        # Whether the settings ask for it. If not, a shard started it to serve one of its clusters apart.
-        self.is_target = is_target
+        self.role = role
         self.clusters: dict[str, ClusterState] = {}
-        self.watches = WatchSet(name, client, self, services, self._on_availability_change)
+        self.watches = WatchSet(location, client, self, services, self._on_availability_change)
         # Whether the first lists are in, so that its clusters are active.
         self.has_started = False
         self._running_sources = running_sources
-        self._unchecked_ignores = services.settings.ignore if is_target else ()
+        self._has_checked_names = role is not SourceRole.NAMED
 
     # What a subclass decides
 
@@ -83,6 +100,10 @@ class WatchSource(ABC):
     def _adopt_kinds(self, cluster: ClusterState, kinds: ServedKinds) -> None:
         """Give a cluster its fresh discovery, and stop the watches of the resources that this shows to be gone."""
 
+    @abstractmethod
+    async def _check_server(self, client: Client) -> None:
+        """Make a request that the server's storage must answer, and raise its error if it fails."""
+
     # Running
 
     async def run(self) -> None:
@@ -91,6 +112,8 @@ class WatchSource(ABC):
             try:
                 self._running_sources.add(self)
                 await self._first_sync()
+                if self.role is not SourceRole.APART:
+                    self.watches.tasks.create_task(self._beat())
                 self._start_collecting()
                 while True:
                     await asyncio.sleep(self.services.settings.resync_period)
@@ -112,11 +135,35 @@ class WatchSource(ABC):
         for cluster in self.clusters.values():
             yield from cluster.problems()
 
+    async def _beat(self) -> None:
+        """Keep checking that the server answers, because quiet watches look the same whether it does or not."""
+        # Without the throttle, so that a backlog of deletions does not look like an outage.
+        client = replace(self.client, throttle=None, read_timeout=_HEARTBEAT_SECONDS)
+        period = min(_HEARTBEAT_SECONDS, self.services.settings.resync_period)
+        failures = 0
+        while True:
+            await asyncio.sleep(self.services.backoff.delay(failures, period) if failures else period)
+            try:
+                await self._check_server(client)
+            except KforkError as error:
+                if status_of(error) not in _KIND_FAILURES:
+                    failures += 1
+                    # One failure may be a single lost connection.
+                    if failures > 1:
+                        self.watches.record_heartbeat(error)
+                    continue
+                if status_of(error) == HTTPStatus.FORBIDDEN:
+                    # Rights were taken away. An open watch keeps its own, so each must ask again.
+                    for watch in self.watches.by_name.values():
+                        watch.relist_soon()
+            failures = 0
+            self.watches.record_heartbeat(None)
+
     def _start_collecting(self) -> None:
         self.has_started = True
         self._for_each_cluster(ClusterState.activate)
         note = messages.STARTED(kinds=len(self.watches.by_name), objects=self.object_count())
-        self.services.journal.log_note("started", self.name, self.client.server, note)
+        self.services.journal.log_note("started", self.location, self.client.server, note)
         self.services.activity.notify()
 
     def _end_resync_period(self) -> None:
@@ -143,7 +190,7 @@ class WatchSource(ABC):
         """Read a cluster's discovery. With `list_crds`, list its CRDs live instead of trusting their watch."""
         return await discover_kinds(
             cluster.api.client,
-            ignore=self.services.settings.ignore,
+            self.services.settings.scope,
             previous=cluster.kinds,
             crd_names=None if list_crds else [crd.name for crd in cluster.graph.of_resource(CRDS)],
             known_groups=[watch.resource.group for watch in self.watches.by_name.values() if watch.has_listed],
@@ -155,21 +202,21 @@ class WatchSource(ABC):
         The cluster is locked while any of its kinds has not listed yet. Return RETRY if discovery failed, in part or
         whole, and DONE otherwise.
         """
-        metrics = self.services.journal.metrics
+        metrics, shard = self.services.journal.metrics, self.location.shard
         # A change that comes during the discovery may not be in it.
         api_changes = cluster.api_changes
         try:
             kinds = await self.discover(cluster)
         except KforkError as error:
-            metrics.resyncs.labels("failed").inc()
+            metrics.resyncs.labels(shard, "failed").inc()
             cluster.record_discovery_failure(error)
             return JobStatus.RETRY
-        metrics.resyncs.labels("partial" if kinds.failures else "complete").inc()
+        metrics.resyncs.labels(shard, "partial" if kinds.failures else "complete").inc()
         cluster.record_discovery(kinds.failures)
-        self._check_ignores(kinds)
+        self._check_names(kinds)
         kinds_changed = kinds.differs_from(cluster.kinds)
         if self.watches.unsettled(kinds.collected) or self._watches_to_start(cluster, kinds):
-            with metrics.lock_holds.time():
+            with metrics.lock_holds.labels(shard).time():
                 async with cluster.lock.write():
                     self._update_watches(cluster, kinds, api_changes)
                     await self.watches.wait_until_settled(kinds.collected)
@@ -181,19 +228,23 @@ class WatchSource(ABC):
         _queue_follow_up(cluster)
         return JobStatus.RETRY if kinds.failures else JobStatus.DONE
 
-    def _check_ignores(self, kinds: ServedKinds) -> None:
-        """Check the ignored names against the first discovery, so that a typo does not cost the objects to be spared.
+    def _check_names(self, kinds: ServedKinds) -> None:
+        """Check the names of --ignore and --only against the first discovery, so that a typo costs no object.
 
-        An unknown name stops the collector. One with a dot only gets a notice, since its CRD may come later.
+        An unknown name stops the collector. One with a dot is only reported, since its CRD may come later.
         """
-        names = self._unchecked_ignores
-        self._unchecked_ignores = ()
-        for name in names:
+        if self._has_checked_names:
+            return
+        self._has_checked_names = True
+        for name in kinds.scope.only:
+            if not kinds.may_serve(name) and "." not in name:
+                raise messages.ONLY_UNKNOWN(name=name)
+        for name in kinds.scope.ignore:
             if kinds.may_serve(name):
                 continue
             if "." not in name:
                 raise messages.IGNORE_UNKNOWN(name=name)
-            self.services.journal.log_note("ignore-unmatched", self.name, name, messages.IGNORE_UNMATCHED())
+            self.services.journal.log_note("ignore-unmatched", self.location, name, messages.IGNORE_UNMATCHED())
 
     def _update_watches(self, cluster: ClusterState, kinds: ServedKinds, api_changes: int) -> None:
         """Start, move and stop watches to match a discovery that began after this many API changes."""
@@ -203,7 +254,7 @@ class WatchSource(ABC):
             self.watches.start(resource)
             if self.has_started:
                 note = messages.WATCHING(api_version=resource.api_version)
-                self.services.journal.log_note("watching", self.name, resource.name, note)
+                self.services.journal.log_note("watching", self.location, resource.name, note)
         for name, versions in kinds.collected.items():
             self.watches.by_name[name].collection.kinds.update(*map(kind_spellings, versions))
         cluster.record_resync(api_changes)
@@ -226,7 +277,7 @@ class WatchSource(ABC):
     def _drop_resource(self, name: str) -> None:
         """Stop watching a resource that is no longer served, and forget its objects."""
         self.watches.stop(name)
-        self.services.journal.log_note("unwatched", self.name, name, messages.UNWATCHED())
+        self.services.journal.log_note("unwatched", self.location, name, messages.UNWATCHED())
         for cluster in self.clusters.values():
             for node in cluster.graph.of_resource(name):
                 cluster.forget(node.key)
@@ -242,6 +293,8 @@ class WatchSource(ABC):
         cluster = self._get_or_add_cluster(self.cluster_name_of(obj))
         if cluster is not None:
             node = obj.to_node(collection)
+            if collection.name == LOGICAL_CLUSTERS:
+                cluster.location = cluster.location._replace(path=obj.location("").path or cluster.location.path)
             is_news = cluster.observe(node)
             if is_news and collection.name in _API_DEFINING_RESOURCES:
                 self._on_api_change(cluster, node)
@@ -254,7 +307,7 @@ class WatchSource(ABC):
 
     def on_list_end(self, collection: ResourceCollection, listed: set[tuple[str, str]]) -> None:
         """Remove the objects that a whole list lacks, since they were deleted while no stream was open."""
-        self.services.journal.metrics.lists.inc()
+        self.services.journal.metrics.lists.labels(self.location.shard).inc()
         for cluster in list(self.clusters.values()):
             for node in cluster.graph.of_resource(collection.name):
                 if (cluster.name, node.uid) not in listed:

@@ -7,13 +7,12 @@ from typing import Protocol
 
 from ...core.errors import KforkError
 from ...kube.client import JSON, METADATA, METADATA_LIST, PAGE_SIZE, Client
-from ...kube.errors import UnreachableError
-from ...kube.paths import resource_path
+from ...kube.errors import ApiError, UnreachableError
 from ...kube.resources import Resource
 from ...kube.watch import watch
 from ...kube.workqueue import Backoff
 from ..model.objects import ResourceCollection
-from ..server.api import status_of
+from ..server.api import object_path, status_of
 from ..server.decoding import ServerObject
 
 # A watch counts as working this long after it opens: the events since the list come right behind its headers.
@@ -67,6 +66,7 @@ class ResourceWatch:
         collection: ResourceCollection,
         *,
         client: Client,
+        namespace: str,
         handler: WatchHandler,
         on_state_change: "Callable[[ResourceWatch], None]",
         backoff: Backoff,
@@ -81,7 +81,7 @@ class ResourceWatch:
         self._backoff = backoff
         self._tasks = tasks
         self._loop = asyncio.get_running_loop()
-        self._path = resource_path(resource.api_version, resource.plural)
+        self._path = object_path(resource, namespace)
         # Where the next stream begins. None calls for a list.
         self._resource_version: str | None = None
         self._failures = 0
@@ -112,8 +112,8 @@ class ResourceWatch:
         self.settled.set()
 
     def retry_now(self) -> None:
-        """Cut short the back-off of a failing watch."""
-        if self._backing_off and self.error:
+        """Cut short the back-off of a failing watch, unless the server has asked for it."""
+        if self._backing_off and self.error and not _retry_after(self.error):
             self._restart()
 
     def relist_soon(self) -> None:
@@ -150,7 +150,7 @@ class ResourceWatch:
             if error is None or isinstance(error, UnreachableError):
                 delay = self._backoff.delay(self._failures, _MAX_RECONNECT_SECONDS)
             else:
-                delay = self._backoff.delay(self._failures)
+                delay = max(self._backoff.delay(self._failures), _retry_after(error))
             self._backing_off = True
             await asyncio.sleep(delay)
             self._backing_off = False
@@ -204,9 +204,11 @@ class ResourceWatch:
         is_due_a_list = not unreachable and self._failures % _FAILURES_PER_RELIST == 0
         if status in (HTTPStatus.NOT_FOUND, HTTPStatus.GONE) or is_due_a_list:
             self._resource_version = None
-        # A new kind's cache answers 429 until it is filled.
+        # A new kind's cache answers 429 until it is filled. One that is broken asks for ever longer waits.
         is_catching_up = (
-            status in (HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS) and self._failures <= _MAX_ROUTINE_FAILURES
+            status in (HTTPStatus.GONE, HTTPStatus.TOO_MANY_REQUESTS)
+            and self._failures <= _MAX_ROUTINE_FAILURES
+            and _retry_after(error) <= _MAX_RECONNECT_SECONDS
         )
         is_first_disconnect = unreachable and self.has_result and self._failures == 1
         if not is_catching_up and not is_first_disconnect:
@@ -221,6 +223,10 @@ class ResourceWatch:
         self.settled.set()
         if is_news:
             self._on_state_change(self)
+
+
+def _retry_after(error: KforkError) -> float:
+    return (error.retry_after or 0) if isinstance(error, ApiError) else 0
 
 
 def _cause(error: KforkError | None) -> str | None:

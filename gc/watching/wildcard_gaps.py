@@ -8,7 +8,7 @@ import sys
 from collections.abc import Mapping
 from http import HTTPStatus
 
-from msgspec import Struct, field
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ...kube.client import JSON, Client
@@ -17,6 +17,7 @@ from ...kube.resources import Resource
 from ..model.graph import OwnerGraphView
 from ..model.objects import CrdDefinition, ObjectNode, ResourceCollection
 from ..model.resource_names import API_BINDINGS, CRDS
+from ..server.bindings import BindingObject
 from ..server.crds import CrdIdentity
 from ..server.decoding import ServerObject
 
@@ -37,35 +38,6 @@ class CrdObject(ServerObject):
         resource = f"{spec.names.plural}.{spec.group}".removesuffix(".")
         definition = CrdDefinition(sys.intern(resource), sys.intern(spec.names.kind), sys.intern(spec.scope))
         return replace(super().to_node(collection), defines=definition)
-
-
-class _Schema(Struct):
-    """The schema of a bound resource. Its UID is the name of the CRD that kcp made from it."""
-
-    uid: str = field(default="", name="UID")
-
-
-class _BoundResource(Struct):
-    """One of an APIBinding's `status.boundResources`."""
-
-    schema: _Schema
-
-
-class _BindingStatus(Struct, rename="camel"):
-    """An APIBinding's `status`."""
-
-    bound_resources: list[_BoundResource] | None = None
-
-
-class BindingObject(ServerObject):
-    """An APIBinding, decoded far enough to know which CRDs it binds."""
-
-    status: _BindingStatus = field(default_factory=_BindingStatus)
-
-    def to_node(self, collection: ResourceCollection) -> ObjectNode:
-        """Convert it to the form that the graph holds, with `bound_crds` set."""
-        names = tuple(sys.intern(bound.schema.uid) for bound in self.status.bound_resources or ())
-        return replace(super().to_node(collection), bound_crds=names)
 
 
 # The resources of which a shard reads more than the metadata, and the types to decode them as.

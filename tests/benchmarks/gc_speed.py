@@ -9,6 +9,7 @@ import signal
 import statistics
 import subprocess
 import sys
+import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -18,7 +19,7 @@ from kfork.kube.local import control_plane
 from support.conda import programs_for_tests
 from support.objects import SECRET, Kube, eventually, nobody
 
-OWNERS, DEPENDENTS, ROUNDS = 30, 3000, 9
+OWNERS, DEPENDENTS, ROUNDS, TRASH_ROUNDS = 30, 3000, 9, 3
 KCM_FLAGS = (
     "--controllers=garbage-collector-controller",
     "--leader-elect=false",
@@ -34,12 +35,12 @@ CONTENDERS = {
 
 
 @contextmanager
-def running(contender, plane):
+def running(contender, plane, *flags):
     """Start a collector, and yield its process once it has collected something. It logs to a file, as in a pod."""
     kube = Kube.of(plane)
     with plane.kubeconfig.with_name(f"{contender}.out").open("w") as log:
         process = subprocess.Popen(
-            [*CONTENDERS[contender](), f"--kubeconfig={plane.kubeconfig}"], stdout=log, stderr=log, env={}
+            [*CONTENDERS[contender](), *flags, f"--kubeconfig={plane.kubeconfig}"], stdout=log, stderr=log, env={}
         )
     try:
         canary = kube.make(nobody())
@@ -80,12 +81,12 @@ def config_map_requests(kube):
     return sum(float(count) for labels, count in rows if not re.search('verb="(LIST|WATCH)"', labels))
 
 
-def cascade_once(contender):
+def cascade_once(contender, *flags):
     """Return the seconds that one cascade takes on a fresh control plane, and its requests for each dependent."""
     with control_plane(programs_for_tests()) as plane:
         kube = Kube.of(plane).in_new_namespace()
         owners = populate(kube, DEPENDENTS)
-        with running(contender, plane):
+        with running(contender, plane, *flags):
             time.sleep(3)
             before = config_map_requests(kube)
             kube.keep_connection(connection := kube.connection())
@@ -113,6 +114,20 @@ def cascade():
     print("  seconds:", json.dumps({name: [round(seconds, 2) for seconds, _ in runs[name]] for name in runs}))
     print(f"requests a dependent: {our_requests:.3f} (KCM {their_requests:.3f}; worst of {ROUNDS})")
     return ours <= 0.85 * theirs and our_requests <= 1.05
+
+
+def trash():
+    """Compare a cascade with the trash on and off. There is no target, since the cost depends on the disk."""
+    runs = {False: [], True: []}
+    for number in range(TRASH_ROUNDS):
+        for is_on in sorted(runs, reverse=bool(number % 2)):
+            # In the checkout, because the temporary folder may be in memory, where fsync is free.
+            with tempfile.TemporaryDirectory(dir=Path(__file__).parent) as folder:
+                runs[is_on].append(cascade_once("kfork", *([f"--trash={folder}"] if is_on else [])))
+    off, on = (statistics.median(seconds for seconds, _ in each) for each in runs.values())
+    print(f"with --trash: {on / off:.2f} times as long ({on:.2f} s, {off:.2f} s; median of {TRASH_ROUNDS})")
+    print(f"requests a dependent with --trash: {max(requests for _, requests in runs[True]):.3f}")
+    return True
 
 
 def memory():
@@ -174,5 +189,5 @@ def orphans():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (cascade, memory, crd, orphans)}
+    parts = {part.__name__: part for part in (cascade, trash, memory, crd, orphans)}
     sys.exit(not all([parts[name]() for name in sys.argv[1:] or parts]))  # noqa: C419 - every part runs

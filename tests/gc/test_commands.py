@@ -1,6 +1,7 @@
 """`gc once`, `explain`, `graph` and `manifests`, and bad input."""
 
 import json
+import re
 import socket
 import subprocess
 from pathlib import Path
@@ -9,6 +10,7 @@ import pytest
 import yaml
 
 from kfork import gc
+from kfork.gc.metrics import CollectorMetrics
 from kfork.kube.local import free_ports
 from support.collector import collecting
 from support.command import KFORK, kfork
@@ -185,6 +187,18 @@ def test_manifests_as_a_function():
         (["once", "--cluster=typo"], "404"),
         (["once", "--ignore=secrts"], "no resource or group is called `secrts`"),
         (["once", "--ignore=secrets,roles"], "Repeat the flag"),
+        (["once", "--only=secrts"], "no resource or group is called `secrts`"),
+        (["once", "-n", "a,b"], "not the name of a namespace"),
+        (["once", "--all-clusters", "-n", "a"], "excludes"),
+        (["once", "--recursive"], "needs a workspace"),
+        (["once", "--max-deletions=0"], "--max-deletions is 0"),
+        (["once", "--trash-max-age=1d"], "go with --trash"),
+        (["once", "--trash=t", "--trash-max-size=1GB"], "`1GB` is not a size"),
+        (["once", "--shard-kubeconfig=file"], "NAME=VALUE"),
+        (["restore", "--trash=typo"], "cannot read the trash typo"),
+        (["restore", "--trash=.", "cm/web"], "the trash has no ConfigMap web"),
+        (["restore", "--trash=.", "cm/web", "--all"], "exclude each other"),
+        (["impact", "cm/web"], "there is no ConfigMap web"),
         (["graph", "-n", "nope"], "there is no Namespace nope"),
         (["explain", "web"], "KIND/NAME"),
         (["explain", "gizmo/web"], "serves no `gizmo`"),
@@ -225,11 +239,35 @@ def test_running_dry_run_records_no_event_either(gc_plane, kube):
 def test_manifests_for_kcp_grant_nothing_here_and_keep_text_as_text(tmp_path):
     odd = 'a: "b"\n- $(HOME)'
     ran = kfork(tmp_path, "gc", "manifests", "--kubeconfig-secret=kcp", f"--cluster={odd}", f"--image={odd}")
-    _, account, deployment = yaml.safe_load_all(ran.out)
+    _, account, *_, deployment = yaml.safe_load_all(ran.out)
     [container] = deployment["spec"]["template"]["spec"]["containers"]
     assert (account["automountServiceAccountToken"], container["image"]) == (False, odd)
     assert f"--cluster={odd.replace('$', '$$')}" in container["args"]
     assert kfork(tmp_path, "gc", "manifests", "--all-clusters").code == 2
+
+
+def test_manifests_select_their_own_pods_and_alert_on_metrics_that_exist(tmp_path):
+    flags = "--prometheus", "--trash=/var/lib/kfork", "--replicas=1", "--kubeconfig-secret=kcp", "--all-clusters"
+    ran = kfork(tmp_path, "gc", "manifests", *flags, "--shard-kubeconfig=second=second.yaml")
+    specs = {document["kind"]: document.get("spec") for document in yaml.safe_load_all(ran.out)}
+    pod = specs["Deployment"]["template"]
+    selectors = [specs[kind]["selector"]["matchLabels"] for kind in ("PodDisruptionBudget", "ServiceMonitor")]
+    assert [specs["Service"]["selector"], *selectors] == [pod["metadata"]["labels"]] * 3
+    assert (specs["PersistentVolumeClaim"]["accessModes"], specs["Deployment"]["strategy"]["type"]) == (
+        ["ReadWriteOnce"],
+        "Recreate",
+    )
+    [container] = pod["spec"]["containers"]
+    assert "--shard-kubeconfig=second=/etc/kfork/second.yaml" in container["args"]
+    assert [mount["name"] for mount in container["volumeMounts"]] == [each["name"] for each in pod["spec"]["volumes"]]
+    queries = " ".join(rule["expr"] for rule in specs["PrometheusRule"]["groups"][0]["rules"])
+    served = {family.name for family in CollectorMetrics().registry.collect()}
+    assert set() < set(re.findall(r"kfork_gc_\w+", queries)) <= served
+
+
+@pytest.mark.parametrize("flag", ["--trash=relative", "--trash=/", "--shard-kubeconfig=second=/home/me/config"])
+def test_manifests_refuse_a_path_that_the_pod_would_not_have(tmp_path, flag):
+    assert kfork(tmp_path, "gc", "manifests", "--kubeconfig-secret=kcp", flag).code == 2
 
 
 def test_manifests_for_a_dry_run_only_read(tmp_path):

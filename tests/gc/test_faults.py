@@ -2,16 +2,17 @@
 
 import asyncio
 import gc
+import itertools
 import weakref
 
 import aiohttp
 import msgspec
 import pytest
 
-from kfork.gc import Notice, ObjectChange
+from kfork.gc import ObjectChange
 from kfork.gc.runtime.once import remaining_problems, wait_until_swept
 from kfork.gc.watching.wildcard_gaps import CrdObject
-from support.simulation import collector_of, now, simulate
+from support.simulation import collector_of, notices, now, sample, simulate
 from support.world import BINDINGS, CONFIG_MAPS, CRDS, ROLES, SECRETS, Kind, Request, World
 
 WIDGETS = Kind("x.test", "Widget", "widgets")
@@ -42,9 +43,11 @@ class Scripted(World):
         """Give a status and a body, or with "hang" no answer, to the requests for which `applies` holds."""
 
         async def script(request):
-            if applies(request) and answer == "hang":
+            if not applies(request):
+                return None
+            if answer == "hang":
                 await asyncio.sleep(NEVER)
-            return answer if applies(request) else None
+            return answer
 
         self.script = script
 
@@ -70,16 +73,6 @@ def simulated(test):
 
     run.__name__ = test.__name__
     return both_ways(run)
-
-
-def notices(collector, event):
-    return [entry for entry in collector.log if isinstance(entry, Notice) and entry.event == event]
-
-
-def sample(collector, name, **labels):
-    """Return the current value of one of the collector's metrics."""
-    collector.update_gauges()
-    return collector.services.journal.metrics.registry.get_sample_value(f"kfork_gc_{name}", labels) or 0
 
 
 @simulated
@@ -140,6 +133,7 @@ def test_each_kind_of_event_starts_a_resync(announcer):
 
 @simulated
 async def test_burst_coalesces_and_a_resync_that_changes_nothing_takes_no_lock(world, collector):
+    await world.seconds_until_gone(world.make("a", SECRETS, [NOBODY]))
     before = sample(collector, "resyncs_total", result="complete"), sample(collector, "lock_hold_seconds_count")
     for _ in range(200):
         world.make("a", BINDINGS)
@@ -349,7 +343,8 @@ def test_tenant_that_hangs_on_many_kinds_stalls_neither_others_nor_its_own_healt
 def test_sweep_reads_each_unwatched_owner_once_and_gives_up_on_what_hangs():
     async def main():
         world = Scripted()
-        world.fail(lambda request: request.verb == "delete", "hang")
+        asked = []
+        world.fail(lambda request: asked.append(request) or request.verb == "delete", "hang")
         for _ in range(100):
             world.make("a", CONFIG_MAPS, [world.make("a", SECRETS).ref()])
         hanging = world.make("a", CONFIG_MAPS, [NOBODY])
@@ -358,7 +353,8 @@ def test_sweep_reads_each_unwatched_owner_once_and_gives_up_on_what_hangs():
             assert [(found.rule, hanging.name in found.path) for found in remaining_problems(collector)] == [
                 ("write-failed", True)
             ]
-            return now(), world.requests["get"]
+            owner_kinds = (SECRETS.name, CONFIG_MAPS.name)
+            return now(), sum(request.verb == "get" and request.resource in owner_kinds for request in asked)
 
     seconds, reads = simulate(main)
     # The hang outlasts one round of reading the owners again.
@@ -425,6 +421,25 @@ def test_only_a_forbidden_kind_has_a_status(scope, status, rule, detail):
     world.fail(lambda request: request.resource == SECRETS.name, (status, {"message": "no"}))
     problems, _ = sweep_of(world, **scope)
     assert {(problem.rule, problem.details.get("status")) for problem in problems} == {(rule, detail)}
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_watch_waits_as_long_as_it_is_told_and_a_sweep_does_not_wait_for_it(status):
+    def refusing(times):
+        world = Scripted()
+        is_refused = lambda r: (r.verb, r.resource) == ("watch", SECRETS.name) and not times.append(now())  # noqa: E731
+        world.fail(is_refused, (status, {"details": {"retryAfterSeconds": 45}}))
+        return world
+
+    async def watch_times():
+        times = []
+        async with collector_of(refusing(times), clusters=("a",)):
+            await asyncio.sleep(200)
+        return times
+
+    assert [round(later - earlier) for earlier, later in itertools.pairwise(simulate(watch_times))] == [45] * 4
+    problems, seconds = sweep_of(refusing([]), clusters=("a",))
+    assert ([problem.rule for problem in problems], seconds < 1) == (["kind-set-aside"], True)
 
 
 def test_bookmark_of_a_crd_watch_can_be_read():

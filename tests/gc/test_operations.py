@@ -150,7 +150,8 @@ def test_standby_takes_over_from_a_leader_that_hangs_and_from_one_that_stops(gc_
 
 def test_collector_works_under_just_the_rbac_of_its_manifests(gc_plane, kube, tmp_path):
     name = unique("gc")
-    ran = kfork(tmp_path, "gc", "manifests", f"--name={name}", f"--namespace={name}", "--image=example.com/kfork:1")
+    options = "--image=example.com/kfork:1", f"--trash={tmp_path}/trash", "--max-deletions=1000", "--record-events"
+    ran = kfork(tmp_path, "gc", "manifests", f"--name={name}", f"--namespace={name}", *options)
     documents = list(yaml.safe_load_all(ran.out))
     documents[0]["metadata"]["labels"] = {"pod-security.kubernetes.io/enforce": "restricted"}
     for document in documents:
@@ -164,6 +165,11 @@ def test_collector_works_under_just_the_rbac_of_its_manifests(gc_plane, kube, tm
     account = Kube(gc_plane.server, token, gc_plane.certificate_authority)
     eventually(lambda: account.request("GET", "/api/v1/secrets")[0] == 200)
     assert account.request("POST", "/api/v1/namespaces/default/secrets", {"metadata": {"name": "x"}})[0] == 403
+    brake = (
+        "/apis/coordination.k8s.io/v1/namespaces/default/leases?dryRun=All",
+        {"metadata": {"name": "kfork-gc-brake"}},
+    )
+    eventually(lambda: account.request("POST", *brake)[0] == 201)
     kubeconfig = kubeconfig_for(gc_plane, tmp_path / "kubeconfig", {"token": token})
     flags = [flag for flag in pod["spec"]["containers"][0]["args"][2:] if not flag.startswith("--listen")]
     begin, check, _ = family(kube, 10)

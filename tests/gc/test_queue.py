@@ -28,7 +28,7 @@ def start_times(results, **options):
         running = asyncio.create_task(queue.run())
         queue.add("tenant", Job())
         await asyncio.sleep(600)
-        assert (queue.is_idle(lambda _: False), queue.retrying) == (True, 0)
+        assert (queue.is_idle(lambda _: False), queue.backlogs()) == (True, {})
         running.cancel()
 
     simulate(main)

@@ -7,6 +7,7 @@ import pytest
 from support.collector import collecting
 from support.command import kfork
 from support.objects import HOLD, ROLE, SECRET, Kube, eventually, nobody, ref, unique
+from support.servers import write_kubeconfig
 from support.shards import RoutedShard, bind, export
 
 RBAC = "rbac.authorization.k8s.io"
@@ -217,6 +218,37 @@ def test_shards_are_discovered_and_a_hanging_tenant_stalls_no_other(shard, tenan
     finally:
         router.hanging.clear()
         router.shards = {"root": ["one", "two"]}
+
+
+def test_shard_with_its_own_credentials_is_served_with_or_without_root(shard, tenants, tmp_path):
+    if not isinstance(shard, RoutedShard):
+        pytest.skip("test_sharded_kcp.py has this for kcp")
+    router, two = shard.router, tenants[1]
+    server = {"server": f"{router.url}/shards/second", "certificate-authority": str(shard.authority)}
+    own = write_kubeconfig(tmp_path / "own", server, {"token": "its-own"})
+
+    def sweep(*flags):
+        ran = kfork(
+            tmp_path, "gc", "once", "--all-clusters", *flags, "--format=json", f"--kubeconfig={shard.kubeconfig()}"
+        )
+        errors = [(row["rule"], row.get("shard")) for row in ran.json.get("findings", ()) if row["severity"] == "error"]
+        return ran.code, errors
+
+    router.shards, router.shard_tokens = {"root": ["one"], "second": ["two"]}, {"second": "its-own"}
+    try:
+        garbage = two.make(nobody())
+        assert (sweep(), bool(two.get(garbage))) == ((1, [("shard-refused", "second")]), True)
+        assert (sweep(f"--shard-kubeconfig=second={own}"), two.get(garbage)) == ((0, []), None)
+        assert sweep(f"--shard-kubeconfig=typo={own}")[0] == 2
+        garbage = two.make(nobody())
+        router.down.add("root")
+        assert sweep("--shard=second")[0] == 2
+        assert sweep("--shard=second", f"--shard-kubeconfig=second={own}") == (0, [])
+        assert sweep(f"--shard-kubeconfig=second={own}") == (1, [("shards-unlisted", None)])
+        router.down.clear()
+        assert two.get(garbage) is None
+    finally:
+        router.shards, router.shard_tokens, router.down = {"root": ["one", "two"]}, {}, set()
 
 
 def test_deleted_cluster_is_forgotten(shard):

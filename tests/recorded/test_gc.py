@@ -105,6 +105,33 @@ def test_graph(cli, shop):
     cli.run("gc graph secret/index -n shop --format dot")
 
 
+def test_impact(cli, shop):
+    web = shop.make(name="web")
+    shop.make(shop.make(ref(web, block=True), name="cache", finalizers=[HOLD]), kind=SECRET, name="index")
+    shop.make(web, shop.make(name="api"), name="shared")
+    cli.run_both("gc impact cm/web -n shop")
+    cli.run("gc impact cm/web -n shop --cascade orphan")
+
+
+def test_restore(cli, shop):
+    cli.replace_pattern(r"\b[0-9a-f]{32}\.json", "<name>.json")
+    leave_garbage(shop)
+    cli.run("gc once -n shop --only cm --only secrets --trash trash")
+    cli.run_both("gc restore --trash trash")
+    cli.run_both("gc restore cm/web -n shop --trash trash --dry-run")
+    cli.run("gc restore cm/cache -n shop --trash trash")
+    cli.run("gc restore cm/typo -n shop --trash trash", code=2)
+
+
+def test_resume(cli, shop):
+    leave_garbage(shop)
+    cli.run("gc once -n shop --max-deletions 1", code=1)
+    cli.run_both("gc resume -n shop --dry-run")
+    cli.run("gc resume -n shop")
+    cli.run("gc once -n shop --max-deletions 1")
+    cli.run("gc resume -n shop")
+
+
 def test_errors_from_the_server(cli, shop):
     cli.run_both("gc explain configmap/missing -n shop", code=2)
     cli.run("gc explain web", code=2)
@@ -115,6 +142,7 @@ def test_errors_from_the_server(cli, shop):
 def test_manifests(cli):
     cli.run("gc manifests --image example.com/kfork:1")
     cli.run("gc manifests --image example.com/kfork:1 --kubeconfig-secret kcp --all-clusters --name collector")
+    cli.run("gc manifests --image example.com/kfork:1 --trash /var/lib/kfork --max-deletions 500 --prometheus")
 
 
 def test_errors(cli):

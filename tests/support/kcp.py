@@ -17,6 +17,11 @@ apisreplicateclusterrolebinding apisreplicatelogicalcluster cache clustercachedr
 corereplicateclusterrole corereplicateclusterrolebinding defaultapibindinglifecycle dynamicrestmapper partition quota
 tenancyreplicateclusterrole tenancyreplicatelogicalcluster tenancyreplicationclusterrolebinding workspace-scheduler"""
 
+WITHOUT_COLLECTOR = (
+    "--run-controllers=false",
+    f"--unsupported-run-individual-controllers={','.join(CONTROLLERS.split())}",
+)
+
 
 class Kcp(NamedTuple):
     """How to reach a running kcp, as each of its users."""
@@ -47,8 +52,7 @@ def running_kcp(program, home):
         f"--embedded-etcd-client-port={etcd_port}",
         f"--embedded-etcd-peer-port={peer_port}",
         f"--token-auth-file={home}/tokens.csv",
-        "--run-controllers=false",
-        f"--unsupported-run-individual-controllers={','.join(CONTROLLERS.split())}",
+        *WITHOUT_COLLECTOR,
     )
     with (home / "kcp.log").open("wb") as log:
         process = subprocess.Popen([program, "start", *flags], cwd=home, stdout=log, stderr=log, env={})

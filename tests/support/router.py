@@ -28,6 +28,8 @@ class Router:
         # Clusters whose own requests never get an answer.
         self.hanging = set()
         self.url = None
+        # By shard, the administrator's token of one that takes no other, and the shards that answer only 503.
+        self.shard_tokens, self.down = {}, set()
         # The file of the certificate that it serves.
         self.authority = None
         self._tls = {
@@ -45,8 +47,13 @@ class Router:
         """Answer one request as a kcp shard would."""
         prefix, _, rest = request.rel_url.raw_path.partition("/clusters/")
         name, _, path = rest.partition("/")
-        members = self.shards[prefix.removeprefix("/shards/") or "root"]
+        shard = prefix.removeprefix("/shards/") or "root"
+        members = self.shards[shard]
+        if shard in self.down:
+            raise web.HTTPServiceUnavailable
         token = request.headers.get("Authorization", "").removeprefix("Bearer ")
+        if shard in self.shard_tokens:
+            token = ADMIN if token == self.shard_tokens[shard] else None
         if token not in (ADMIN, TENANT):
             raise web.HTTPUnauthorized
         if name == "*" or path == "apis/core.kcp.io/v1alpha1/shards":

@@ -33,13 +33,13 @@ def post(plane, path, body, query=None):
     return with_client(plane.kubeconfig, lambda client: client.send("POST", path, body=body, query=query)).decode(dict)
 
 
-def write_kubeconfig(path, cluster, user):
+def write_kubeconfig(path, cluster, user, context="test"):
     """Write a kubeconfig with one cluster and one user, and return its path."""
     config = {
-        "current-context": "test",
+        "current-context": context,
         "clusters": [{"name": "test", "cluster": cluster}],
         "users": [{"name": "test", "user": user}],
-        "contexts": [{"name": "test", "context": {"cluster": "test", "user": "test"}}],
+        "contexts": [{"name": context, "context": {"cluster": "test", "user": "test"}}],
     }
     path.write_text(json.dumps(config))
     return path

@@ -9,8 +9,10 @@ from types import SimpleNamespace
 import aiohttp
 from multidict import CIMultiDict
 
-from kfork.gc import Settings
+from kfork.gc import Notice, Settings
 from kfork.gc.runtime.collector import Collector
+from kfork.gc.runtime.gauges import update_gauges
+from kfork.gc.server.connections import Connections
 from kfork.kube.client import Client
 from kfork.kube.credentials import Credential
 from kfork.kube.kubeconfig import Cluster
@@ -74,11 +76,13 @@ class _Session:
         async def read():
             return json.dumps(body).encode()
 
+        details = body.get("details", {}) if isinstance(body, dict) else {}
+        headers = CIMultiDict(
+            {"Retry-After": str(details["retryAfterSeconds"])} if "retryAfterSeconds" in details else {}
+        )
         content = SimpleNamespace(iter_any=lambda: body)
         try:
-            yield SimpleNamespace(
-                status=status, method=method, url=url, headers=CIMultiDict(), read=read, content=content
-            )
+            yield SimpleNamespace(status=status, method=method, url=url, headers=headers, read=read, content=content)
         finally:
             if not isinstance(body, dict):
                 await body.aclose()
@@ -91,12 +95,23 @@ class _NoCredentials:
         return Credential((), None, 0)
 
 
+def connections_to(world, server="http://world"):
+    """Return connections whose every request goes to a world."""
+    return Connections(Client(server, Cluster(), _NoCredentials(), _Session(world)))
+
+
 @asynccontextmanager
-async def collector_of(world, give_up=False, **settings):
+async def collector_of(world, give_up=False, server="http://world", election=None, **settings):
     """Run a collector against a world, and yield it. Its `log` attribute collects the log entries."""
     log = []
-    client = Client("http://world", Cluster(), _NoCredentials(), _Session(world))
-    collector = Collector(client, Settings(**{"qps": 0} | settings), log.append, give_up=give_up, jitter_seed=0)
+    collector = Collector(
+        connections_to(world, server),
+        Settings(**{"qps": 0} | settings),
+        log.append,
+        election,
+        is_sweep=give_up,
+        jitter_seed=0,
+    )
     collector.log = log
     task = asyncio.create_task(collector.run())
     try:
@@ -105,3 +120,23 @@ async def collector_of(world, give_up=False, **settings):
         task.cancel()
         with suppress(asyncio.CancelledError):
             await task
+
+
+def notices(collector, event):
+    """Return the notices of one event that a collector has logged."""
+    return [entry for entry in collector.log if isinstance(entry, Notice) and entry.event == event]
+
+
+def sample(collector, name, **labels):
+    """Return the sum of those samples of a metric that have these labels."""
+    update_gauges(collector)
+    samples = (s for family in collector.services.journal.metrics.registry.collect() for s in family.samples)
+    return sum(s.value for s in samples if s.name == f"kfork_gc_{name}" and labels.items() <= s.labels.items())
+
+
+async def within(seconds, check):
+    """Wait until `check` returns something true. Fail if that takes longer than `seconds` of virtual time."""
+    deadline = now() + seconds
+    while not check():
+        assert now() < deadline, f"still false after {seconds} s"
+        await asyncio.sleep(0.05)

@@ -53,6 +53,7 @@ class Thing:
 
     def __init__(self, cluster, kind, metadata, spec):
         self.cluster, self.kind, self.metadata, self.spec = cluster, kind, metadata, spec
+        self.status = None
         self.uid, self.name, self.namespace = metadata["uid"], metadata["name"], metadata["namespace"]
 
     @property
@@ -70,7 +71,8 @@ class Thing:
     @property
     def document(self):
         """The object as the server sends it."""
-        return {"metadata": self.metadata} | ({"spec": self.spec} if self.spec else {})
+        parts = {"metadata": self.metadata, "spec": self.spec, "status": self.status}
+        return {name: part for name, part in parts.items() if part}
 
     def ref(self, block=False):
         """Return an owner reference to this object."""
@@ -127,10 +129,12 @@ class World:
         # As in kcp, by resource, the one kind that a wildcard serves. None has it serve all.
         self.wildcard_kinds = None
 
-    def add_cluster(self, cluster):
-        """Add a logical cluster with the built-in kinds and one namespace."""
+    def add_cluster(self, cluster, annotations=None):
+        """Add a logical cluster with the built-in kinds and one namespace. `annotations` go on its LogicalCluster."""
         self.kinds[cluster] = BUILT_IN
-        self.make(cluster, LOGICAL_CLUSTERS, name="cluster")
+        logical_cluster = self.make(cluster, LOGICAL_CLUSTERS, name="cluster")
+        if annotations:
+            self.update(logical_cluster, annotations={CLUSTER: cluster} | annotations)
         self.make(cluster, NAMESPACES, name="default")
 
     def remove_cluster(self, cluster):
@@ -231,7 +235,8 @@ class World:
         if request.verb == "discover":
             return 200, self._discovery(request)
         if request.verb == "post":
-            return 201, body
+            is_review = request.resource.startswith("selfsubjectaccessreviews")
+            return 201, body | ({"status": {"allowed": True}} if is_review else {})
         if not self._serves(request):
             return 404, {"message": "the server could not find the requested resource", "details": {}}
         if request.verb == "watch":
@@ -300,7 +305,8 @@ class World:
             version, rest = self._version, found
         size = int(query["limit"])
         token = f"page-{self.requests['list']}-{len(self._pages)}" if rest[size:] else ""
-        if token:
+        # A heartbeat asks for one object, and never for the rest.
+        if token and size > 1:
             self._pages[token] = version, rest[size:]
         kind = (self.wildcard_kinds or {}).get(request.resource, "") if request.cluster == "*" else ""
         return {

@@ -1,0 +1,217 @@
+"""Bringing saved objects back. It only ever creates objects, and mends the owner references of their relatives.
+
+Each step starts from what the server holds, so running a restore again finishes one that was cut short.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from http import HTTPStatus
+from pathlib import Path
+
+from ...core.errors import KforkError
+from ...core.findings import Finding, Severity
+from ...core.notes import Note
+from ...kube.client import MERGE_PATCH, Response
+from ...kube.metadata import OwnerReference
+from ...kube.resources import Resource
+from ..journal import make_finding
+from ..model.kinds import ServedKinds
+from ..model.objects import ObjectNode, ResourceCollection, owner_label
+from ..server.api import ClusterApi, object_path
+from ..server.live_list import list_every_kind
+from ..server.locating import ClusterAddress
+from . import messages
+from .bodies import JsonObject, body_to_create, has_same_content, status_to_restore
+from .entry import TrashEntry
+from .owners import LiveObject, OwnerFinder
+from .results import RestoredObject, RestoreOutcome, RestoreResult
+from .selection import Selection, saved_owners
+from .store import entry_path
+
+# How long the objects of a CRD or an APIBinding that was just restored wait for their API.
+_API_WAIT_SECONDS = 30
+_API_POLL_SECONDS = 0.2
+_MAX_PATCH_TRIES = 4
+
+
+class Restorer:
+    """One restore into one cluster."""
+
+    def __init__(self, address: ClusterAddress, kinds: ServedKinds, folder: Path, *, dry_run: bool) -> None:
+        self._api = ClusterApi(address.client)
+        self._location = address.location
+        self._kinds = kinds
+        self._folder = folder
+        self._dry_run = dry_run
+        self._query = {"dryRun": "All"} if dry_run else None
+        self._findings: list[Finding] = []
+        self._owners = OwnerFinder(self._api, kinds)
+        # By old UID, the objects that this run made.
+        self._created: set[str] = set()
+
+    async def restore(self, selection: Selection) -> RestoreResult:
+        """Restore a selection, and then mend the references that could not be set at once."""
+        if owner := selection.unsaved_owner:
+            self._report("owner-not-saved", "warning", owner_label(owner), messages.OWNER_NOT_SAVED())
+        for entry in selection.superseded:
+            self._report("newer-saved", "warning", entry, messages.NEWER_SAVED(file=entry_path(self._folder, entry)))
+        found = [(entry, await self._find_or_create(entry)) for entry in selection.entries]
+        objects = [await self._finish(entry, live) for entry, live in found]
+        objects += await self._relink_survivors(selection)
+        return RestoreResult(self._location, objects, self._findings)
+
+    async def _find_or_create(self, entry: TrashEntry) -> LiveObject | None:
+        """Return the object that stands for an entry, making it if its name is free. Report it if there is none."""
+        file = entry_path(self._folder, entry)
+        try:
+            live = await self._read(entry) or await self._create(entry)
+        except KforkError as error:
+            self._report("restore-failed", "error", entry, messages.REQUEST_FAILED(cause=error.cause, file=file))
+            return None
+        if live.node.terminating:
+            self._report("still-terminating", "error", entry, messages.STILL_TERMINATING())
+            return None
+        # A new namespace gets some objects by itself, such as the ServiceAccount `default`.
+        is_made_by_server = entry.container_uid and has_same_content(entry, live.body)
+        if not (live.stands_for(entry.uid) or is_made_by_server):
+            self._report("name-taken", "error", entry, messages.NAME_TAKEN(file=file))
+            return None
+        self._owners.add(entry.uid, live.node.uid)
+        return live
+
+    async def _read(self, entry: TrashEntry) -> LiveObject | None:
+        """Return the object that has an entry's name. A 404 of any kind is left for the creation to judge."""
+        response = await self._api.client.send("GET", object_path(entry.resource, entry.namespace, entry.name))
+        return None if response.status == HTTPStatus.NOT_FOUND else LiveObject.of(response, entry.resource)
+
+    async def _create(self, entry: TrashEntry) -> LiveObject:
+        """Create an object with those of its owners that exist by now, so that it is never garbage."""
+        owners = await self._owners.sort(saved_owners(entry), entry.namespace)
+        body = body_to_create(entry, owners.living)
+        is_in_new_container = entry.container_uid in self._created
+        deadline = asyncio.get_running_loop().time() + (_API_WAIT_SECONDS if is_in_new_container else 0)
+        while True:
+            path = object_path(entry.resource, entry.namespace)
+            response = await self._api.client.send("POST", path, query=self._query, body=body)
+            is_too_early = response.status == HTTPStatus.NOT_FOUND and is_in_new_container
+            if is_too_early and self._dry_run:
+                # The server can't try it, because its namespace or its CRD was not really made.
+                node = ObjectNode(ResourceCollection.of(entry.resource), entry.uid, entry.namespace, entry.name, "")
+                self._created.add(entry.uid)
+                return LiveObject(node, body)
+            if not is_too_early or asyncio.get_running_loop().time() > deadline:
+                break
+            await asyncio.sleep(_API_POLL_SECONDS)
+        if response.status == HTTPStatus.CONFLICT and (live := await self._read(entry)):
+            return live
+        live = LiveObject.of(response, entry.resource)
+        self._created.add(entry.uid)
+        return live
+
+    async def _finish(self, entry: TrashEntry, live: LiveObject | None) -> RestoredObject:
+        """Give an object the owners that came after it, and its status. Return what became of it."""
+        if live is None:
+            return _row(entry.resource, entry, "failed", uid="")
+        is_new = entry.uid in self._created
+        is_restored = is_new or (live.node.uid != entry.uid and live.stands_for(entry.uid))
+        # An object that was never deleted has all the references that it should. A restored one may still lack some.
+        former = await self._owners.sort(saved_owners(entry) if is_restored else (), entry.namespace)
+        for reference, why in former.doubtful.items():
+            note = messages.OWNER_IN_DOUBT(owner=owner_label(reference), why=why, file=entry_path(self._folder, entry))
+            self._report("owner-left-out", "warning", entry, note)
+        if is_new and self._dry_run:
+            return _row(entry.resource, entry, "restored", uid="", dropped=former.dead)
+        outcome, dropped = await self._relink(entry.resource, live.node, former.living)
+        if is_restored:
+            await self._restore_status(entry, live, is_new=is_new)
+        outcome = "restored" if is_new else outcome
+        return _row(entry.resource, entry, outcome, uid=live.node.uid, dropped=[*former.dead, *dropped])
+
+    async def _restore_status(self, entry: TrashEntry, live: LiveObject, *, is_new: bool) -> None:
+        """Set the status that the server leaves out of a new object, unless a controller has set one since."""
+        status = status_to_restore(entry)
+        if status is None or live.body.get("status") == status or (live.body.get("status") and not is_new):
+            return
+        path = f"{object_path(entry.resource, entry.namespace, entry.name)}/status"
+        try:
+            (await self._patch(path, {"metadata": {"uid": live.node.uid}, "status": status})).check()
+        except KforkError as error:
+            self._report("status-not-restored", "warning", entry, messages.STATUS_FAILED(cause=error.cause))
+
+    async def _relink_survivors(self, selection: Selection) -> list[RestoredObject]:
+        """Mend the dependents that were not deleted yet, as after a kill or under a brake. They would go next."""
+        old_uids = {old for old, new in self._owners.new_uids.items() if old != new}
+        namespaces = {entry.namespace for entry in selection.entries}
+        if selection.unsaved_owner:
+            old_uids.add(selection.unsaved_owner.uid)
+        selected = set(self._owners.new_uids.values())
+
+        def is_survivor(node: ObjectNode) -> bool:
+            is_left = node.uid not in selected and not node.terminating
+            return is_left and any(reference.uid in old_uids for reference in node.owners)
+
+        rows: list[RestoredObject] = []
+        for namespace in ([""] if "" in namespaces else sorted(namespaces)) if old_uids else ():
+            live = await list_every_kind(self._api, self._kinds, namespace, is_survivor)
+            for name, gap in sorted(live.gaps.items()):
+                self._report(
+                    "survivors-unlisted", "warning", name, messages.SURVIVORS_UNLISTED(why=gap.why), gap.status
+                )
+            for resource, node in sorted(live.objects, key=lambda listed: str(listed.node)):
+                outcome, dropped = await self._relink(resource, node, ())
+                rows.append(_row(resource, node, outcome, uid=node.uid, dropped=dropped))
+        return rows
+
+    async def _relink(
+        self, resource: Resource, node: ObjectNode, former: Sequence[OwnerReference]
+    ) -> tuple[RestoreOutcome, list[OwnerReference]]:
+        """Make an object name its owners as they are now, and its `former` ones too. Return those that it lost."""
+        try:
+            for _ in range(_MAX_PATCH_TRIES):
+                current = await self._owners.sort(node.owners, node.namespace)
+                wanted = (*former, *current.living, *current.doubtful)
+                owners = tuple({reference.uid: reference for reference in wanted}.values())
+                if set(owners) == set(node.owners):
+                    return "present", []
+                guard = {"uid": node.uid, "resourceVersion": node.resource_version}
+                path = object_path(resource, node.namespace, node.name)
+                response = await self._patch(path, {"metadata": guard | {"ownerReferences": owners or None}})
+                if response.status != HTTPStatus.CONFLICT:
+                    response.check()
+                    return "relinked", current.dead
+                newer = await self._api.read(resource, node.namespace, node.name, node.collection)
+                if newer is None or newer.uid != node.uid:
+                    break
+                node = newer
+            raise messages.CHANGED_MEANWHILE()
+        except KforkError as error:
+            self._report("restore-failed", "error", node, messages.LINK_FAILED(cause=error.cause))
+            return "failed", []
+
+    async def _patch(self, path: str, body: JsonObject) -> Response:
+        return await self._api.client.send("PATCH", path, query=self._query, body=body, content_type=MERGE_PATCH)
+
+    def _report(self, rule: str, severity: Severity, subject: object, note: Note, status: int | None = None) -> None:
+        finding = make_finding(rule, severity, self._location, subject, note, status=status)
+        if finding not in self._findings:
+            self._findings.append(finding)
+
+
+def _row(
+    resource: Resource,
+    old: TrashEntry | ObjectNode,
+    outcome: RestoreOutcome,
+    *,
+    uid: str,
+    dropped: Sequence[OwnerReference] = (),
+) -> RestoredObject:
+    return RestoredObject(
+        api_version=resource.api_version,
+        kind=resource.kind,
+        namespace=old.namespace,
+        name=old.name,
+        outcome=outcome,
+        old_uid=old.uid,
+        uid=uid,
+        dropped_owners=tuple(dict.fromkeys(map(owner_label, dropped))),
+    )

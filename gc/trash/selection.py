@@ -1,0 +1,86 @@
+"""Choosing the saved objects that a restore is about, and their order. Nothing here does I/O."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import msgspec
+import networkx
+
+from ...kube.metadata import OwnerReference, PartialObject
+from ...kube.resources import Resource
+from ..model.kinds import resource_called, split_object_name
+from ..model.objects import kind_spellings, owner_group
+from . import messages
+from .entry import TrashEntry
+
+
+class Selection(NamedTuple):
+    """The saved objects to bring back."""
+
+    # Containers come before their contents and, but for cycles, owners before their dependents.
+    entries: list[TrashEntry]
+    # The older objects whose name a later one of the selection has.
+    superseded: list[TrashEntry]
+    # The object that was asked for, if the trash knows it only as an owner of others.
+    unsaved_owner: OwnerReference | None = None
+
+
+def saved_owners(entry: TrashEntry) -> tuple[OwnerReference, ...]:
+    """Return the owner references that an object had when it was saved."""
+    return msgspec.json.decode(entry.object, type=PartialObject).metadata.owner_references or ()
+
+
+def select_object(
+    entries: Sequence[TrashEntry], served: Iterable[Resource], kind_and_name: str, namespace: str, uid: str | None
+) -> Selection:
+    """Select KIND/NAME with all that it owned or held. Of several objects of that name, the latest is meant.
+
+    `served` are the cluster's resources, by which a kind's short name is understood.
+    """
+    kind, name = split_object_name(kind_and_name)
+    resource = resource_called(kind, [*served, *(entry.resource for entry in entries)])
+    namespace = namespace if resource.namespaced else ""
+    # The time of each trace of such an object, its UID, and the reference if that is all there is of it.
+    traces: list[tuple[str, str, OwnerReference | None]] = []
+    for entry in entries:
+        if (entry.resource.name, entry.namespace, entry.name) == (resource.name, namespace, name):
+            traces.append((entry.saved_at, entry.uid, None))
+        for reference in saved_owners(entry) if namespace in ("", entry.namespace) else ():
+            is_of_resource = reference.kind in kind_spellings(resource) and owner_group(reference) == resource.group
+            if is_of_resource and reference.name == name:
+                traces.append((entry.saved_at, reference.uid, reference))
+    traces = [trace for trace in traces if uid in (None, trace[1])]
+    if not traces:
+        place = f" in the namespace {namespace}" if namespace else ""
+        raise messages.NOT_IN_TRASH(name=f"{resource.kind} {name}", place=place)
+    _, root, reference = max(traces, key=lambda trace: trace[0])
+    graph = _graph(entries)
+    wanted = {root, *networkx.bfs_tree(graph, root)}
+    is_saved = any(entry.uid == root for entry in entries)
+    selection = select_all([entry for entry in entries if entry.uid in wanted])
+    return selection._replace(unsaved_owner=None if is_saved else reference)
+
+
+def select_all(entries: Sequence[TrashEntry]) -> Selection:
+    """Select all these objects but those whose name a later one has."""
+    by_time = sorted(entries, key=lambda entry: (entry.saved_at, str(entry)))
+    latest = {str(entry): entry for entry in by_time}
+    graph = _graph(by_time)
+    # The objects of a cycle share one place in the order.
+    cycles: networkx.DiGraph[int] = networkx.condensation(graph)
+    places = {cycle: place for place, cycle in enumerate(networkx.topological_sort(cycles))}
+    cycle_of: dict[str, int] = cycles.graph["mapping"]
+    containers = {entry.container_uid for entry in by_time}
+    # Containers go first even so, since what one holds may own it.
+    ordered = sorted(latest.values(), key=lambda entry: (entry.uid not in containers, places[cycle_of[entry.uid]]))
+    return Selection(ordered, superseded=[entry for entry in by_time if latest[str(entry)].uid != entry.uid])
+
+
+def _graph(entries: Iterable[TrashEntry]) -> "networkx.DiGraph[str]":
+    """Return a graph of UIDs, with an edge from each owner and each container to what it had."""
+    graph: networkx.DiGraph[str] = networkx.DiGraph()
+    for entry in entries:
+        graph.add_node(entry.uid)
+        above = (entry.container_uid, *(reference.uid for reference in saved_owners(entry)))
+        graph.add_edges_from((uid, entry.uid) for uid in above if uid)
+    return graph

@@ -1,0 +1,308 @@
+"""--trash and `gc restore`, on a real API server."""
+
+import itertools
+import json
+import math
+import os
+import shutil
+import stat
+import time
+from pathlib import Path
+from random import Random
+
+import msgspec
+import pytest
+
+from kfork import gc
+from kfork.core.errors import KforkError
+from kfork.gc.trash.bodies import RESTORED_FROM
+from kfork.gc.trash.store import TrashStore, read_entries
+from kfork.kube.client import Client
+from support.collector import collecting
+from support.command import kfork
+from support.families import by_name, random_family
+from support.objects import HOLD, ROLE, SECRET, eventually, nobody, ref, version_of
+
+pytestmark = pytest.mark.xdist_group("gc")
+SEEDS = int(os.environ.get("KFORK_TEST_SEEDS", "4"))
+SAMPLE = Path(__file__).parent / "data" / "trash-v1"
+NO_ROLE = nobody(apiVersion=ROLE[0], kind=ROLE[1])
+
+
+@pytest.fixture
+def trash(tmp_path):
+    return tmp_path / "new" / "trash"
+
+
+@pytest.fixture
+def run(gc_plane, tmp_path, trash):
+    flags = f"--trash={trash}", "--format=json", f"--kubeconfig={gc_plane.kubeconfig}"
+    return lambda *args: kfork(tmp_path, "gc", *args, *flags)
+
+
+def outcomes(ran):
+    return {row["name"]: row["outcome"] for row in ran.json["objects"]}
+
+
+def rules(ran):
+    return sorted(row["rule"] for row in ran.json["findings"] if row["rule"] != "scope-limited")
+
+
+def shape(kube, without=()):
+    """Return each object's data and the names of its owners. Fail if a reference does not have its owner's UID."""
+    items = by_name(kube)
+    found = {}
+    for name, item in items.items():
+        owners = [owner for owner in item["metadata"].get("ownerReferences", ()) if owner["name"] not in without]
+        assert all(owner["uid"] == items[owner["name"]]["metadata"]["uid"] for owner in owners)
+        found[name] = item.get("data"), {owner["name"] for owner in owners}
+    return {name: value for name, value in found.items() if name not in without}
+
+
+class Killed(BaseException):
+    """Ends a restore between two requests, as a kill would."""
+
+
+def killed_after_writes(count):
+    """Return a `Client.send` that sends so many writes, and raises `Killed` in place of the next."""
+    send, writes = Client.send, itertools.count()
+
+    def counting_send(client, method, *args, **options):
+        if method != "GET" and next(writes) >= count:
+            raise Killed
+        return send(client, method, *args, **options)
+
+    return counting_send
+
+
+@pytest.mark.parametrize("seed", range(SEEDS))
+def test_trash_then_restore_gives_back_every_object_also_after_kills(gc_plane, kube, trash, seed, monkeypatch):
+    random, is_killed = Random(seed), seed % 4 > 1
+    family = random_family(kube, random, 40)
+    # It keeps no dependent alive, since a collector takes a dead owner's reference off an object that stays.
+    for item in family[1:]:
+        if not item["metadata"].get("ownerReferences"):
+            kube.patch(item, ownerReferences=[ref(family[0])])
+    expected = shape(kube, without=["o0"])
+    kube.delete(family[0], ("Background", "Foreground")[seed % 2])
+    settings = gc.Settings(kubeconfig=gc_plane.kubeconfig, namespace=kube.namespace, only=("cm", "secrets"))
+    flags = "-n", kube.namespace, "--only=cm", "--only=secrets", f"--trash={trash}"
+    with collecting(gc_plane.kubeconfig, *flags, *(["--qps=30"] if is_killed else [])) as collector:
+        enough = random.randrange(3, 20)
+        eventually(lambda: len(collector.changes("deleted")) >= enough if is_killed else not by_name(kube))
+        collector.kill()
+        released = {entry["name"] for entry in collector.changes("released")}
+    kills = 0
+    # A deletion that was under way is finished by the next collector, and the next restore brings that object back.
+    for _ in range(len(family)):
+        with monkeypatch.context() as patch:
+            patch.setattr(Client, "send", killed_after_writes(random.randrange(3) if is_killed else math.inf))
+            try:
+                gc.restore(settings, trash, "cm/o0", namespace=kube.namespace)
+            except Killed:
+                kills += 1
+        result = gc.restore(settings, trash, None, namespace=kube.namespace)
+        terminating = any("deletionTimestamp" in item["metadata"] for item in by_name(kube).values())
+        swept = gc.once(gc.Settings(**vars(settings) | {"trash": gc.TrashSettings(folder=trash)}))
+        released |= {change.name for change in swept.changes if change.event == "released"}
+        if not terminating and not swept.changes:
+            break
+    assert [finding for finding in result.findings if finding.severity == "error"] == []
+    assert bool(kills) == is_killed
+    found = shape(kube, without=["o0"])
+    assert {name: data for name, (data, _) in found.items()} == {name: data for name, (data, _) in expected.items()}
+    assert {name for name in found if found[name] != expected[name]} <= released
+    assert all(owners <= expected[name][1] for name, (_, owners) in found.items())
+
+
+def test_object_comes_back_with_its_dependents_linked_and_without_dead_owners(kube, run, trash):
+    top, living = kube.make(name="top"), kube.make(name="living")
+    middle = kube.make(top, name="middle", data={"a": "1"})
+    kube.patch(middle, labels={"app": "web"})
+    kube.make(ref(middle, block=True, controller=True), name="low", kind=SECRET, stringData={"key": "secret"})
+    kube.make(nobody(), name="unrelated")
+    kube.delete(top)
+    assert run("once", "--dry-run", "-n", kube.namespace).code == 0
+    assert not trash.exists()
+    assert run("once", "-n", kube.namespace).code == 0
+    modes = {stat.S_IMODE(path.stat().st_mode) for path in (trash, *trash.rglob("*"))}
+    assert modes == {0o700, 0o600}
+    assert sorted(row["name"] for row in run("restore").json["objects"]) == ["low", "middle", "unrelated"]
+    planned = run("restore", "cm/middle", "-n", kube.namespace, "--dry-run")
+    assert list(by_name(kube)) == ["living"]
+    ran = run("restore", "cm/middle", "-n", kube.namespace)
+    assert (ran.code, outcomes(ran), outcomes(planned)) == (0, *[{"middle": "restored", "low": "restored"}] * 2)
+    assert ran.json["objects"][0]["droppedOwners"] == planned.json["objects"][0]["droppedOwners"] == ["ConfigMap top"]
+    now = by_name(kube)
+    assert now["low"]["metadata"]["ownerReferences"] == [ref(now["middle"], block=True, controller=True)]
+    assert (now["middle"]["metadata"]["labels"], now["low"]["data"]) == ({"app": "web"}, {"key": "c2VjcmV0"})
+    again = run("restore", "cm/top", "-n", kube.namespace)
+    assert (again.code, set(outcomes(again).values()), rules(again)) == (0, {"present"}, ["owner-not-saved"])
+    assert (run("once", "-n", kube.namespace).json["changes"], by_name(kube), kube.get(living)) == ([], now, living)
+
+
+def test_restore_never_overwrites_and_takes_the_latest_of_one_name(kube, run):
+    old = kube.make(nobody(), name="web", data={"age": "old"})
+    run("once", "-n", kube.namespace)
+    kube.make(kube.make(nobody(), name="web", data={"age": "new"}), name="child")
+    run("once", "-n", kube.namespace)
+    mine = kube.make(name="web", data={"age": "mine"})
+    ran = run("restore", "cm/web", "-n", kube.namespace)
+    assert (ran.code, rules(ran), outcomes(ran)) == (1, ["name-taken"], {"web": "failed", "child": "restored"})
+    assert (kube.get(mine), kube.owners(by_name(kube)["child"])) == (mine, [])
+    kube.delete(mine)
+    assert outcomes(run("restore", "cm/web", "-n", kube.namespace)) == {"web": "restored", "child": "relinked"}
+    assert by_name(kube)["web"]["data"] == {"age": "new"}
+    kube.delete(by_name(kube)["web"])
+    run("restore", "cm/web", "-n", kube.namespace, f"--uid={old['metadata']['uid']}")
+    assert by_name(kube)["web"]["data"] == {"age": "old"}
+    kube.delete(by_name(kube)["child"])
+
+
+def test_restore_under_the_brake_rescues_what_is_held_too(kube, run):
+    top = kube.make(name="top")
+    middle = kube.make(top, name="middle")
+    names = [kube.make(middle)["metadata"]["name"] for _ in range(6)]
+    kube.delete(top)
+    assert run("once", "-n", kube.namespace, "--max-deletions=3").code == 1
+    ran = run("restore", "cm/middle", "-n", kube.namespace)
+    assert sorted(outcomes(ran).values()) == ["relinked"] * 4 + ["restored"] * 3
+    assert shape(kube) == {"middle": (None, set())} | {name: (None, {"middle"}) for name in names}
+
+
+def test_object_that_is_still_terminating_is_not_called_restored(kube, run):
+    held = kube.make(nobody(), name="held", finalizers=[HOLD])
+    run("once", "-n", kube.namespace)
+    ran = run("restore", "cm/held", "-n", kube.namespace)
+    assert (ran.code, rules(ran)) == (1, ["still-terminating"])
+    kube.patch(held, finalizers=None)
+    assert run("restore", "cm/held", "-n", kube.namespace).code == 0
+    assert by_name(kube)["held"]["metadata"]["finalizers"] == [HOLD]
+
+
+def test_version_that_is_deleted_is_the_one_that_was_saved(gc_plane, kube, trash, monkeypatch):
+    garbage, save, edits = kube.make(nobody(), data={"edit": "0"}), TrashStore.save, ["2", "1"]
+
+    def save_and_edit(store, entries):
+        save(store, entries)
+        if edits:
+            kube.call("PATCH", kube.path(garbage), {"data": {"edit": edits.pop()}})
+
+    monkeypatch.setattr(TrashStore, "save", save_and_edit)
+    gc.once(gc.Settings(kubeconfig=gc_plane.kubeconfig, namespace=kube.namespace, trash=gc.TrashSettings(folder=trash)))
+    [entry] = read_entries(trash, [])
+    assert (kube.get(garbage), json.loads(bytes(entry.object))["data"]) == (None, {"edit": "2"})
+
+
+def test_nothing_is_deleted_while_it_cannot_be_saved(gc_plane, kube, trash):
+    with collecting(gc_plane.kubeconfig, "-n", kube.namespace, f"--trash={trash}", "--record-events") as collector:
+        shutil.rmtree(trash)
+        trash.write_text("a file")
+        garbage = kube.make(nobody())
+        assert str(trash) in collector.wait_for("trash-unwritable", garbage["metadata"]["name"])["message"]
+        assert (collector.get("/readyz")[0], bool(kube.get(garbage))) == (503, True)
+        trash.unlink()
+        kube.wait_gone(garbage)
+        eventually(lambda: collector.get("/readyz")[0] == 200)
+        [event] = eventually(lambda: kube.call("GET", f"/api/v1/namespaces/{kube.namespace}/events")["items"])
+    assert (event["reason"], event["involvedObject"]["uid"]) == ("GarbageCollected", garbage["metadata"]["uid"])
+    assert "its owner ConfigMap nobody does not exist" in event["message"]
+    assert [saved.uid for saved in gc.list_trash(trash).objects] == [garbage["metadata"]["uid"]]
+
+
+def test_crd_comes_back_with_its_objects_and_their_status(kube, run):
+    crd, widgets = kube.define(versions=["v1"])
+    kube.call("PATCH", kube.path(crd), {"spec": {"versions": [version_of("v1") | {"subresources": {"status": {}}}]}})
+    widget = kube.make(kind=widgets, name="one", spec={"size": 2**62})
+    eventually(lambda: kube.request("PATCH", f"{kube.path(widget)}/status", {"status": {"done": True}})[0] == 200)
+    kube.patch(crd, ownerReferences=[NO_ROLE])
+    run("once", "--only=crd")
+    kube.wait_gone(crd)
+    name = f"crd/{crd['metadata']['name']}"
+    for ran in (run("restore", name, "--dry-run"), run("restore", name)):
+        assert (ran.code, set(outcomes(ran).values())) == (0, {"restored"})
+    back = kube.call("GET", kube.path(widget))
+    assert (back["spec"], back["status"]) == ({"size": 2**62}, {"done": True})
+
+
+def test_namespace_is_deleted_only_once_all_that_it_holds_is_saved(kube, run):
+    crd, widgets = kube.define()
+    kube.make(kind=widgets, name="unowned-widget")
+    kube.make(name="unowned")
+    kube.call("PATCH", kube.path(crd), {"spec": {"versions": [version_of("v1", served=False)]}})
+    eventually(lambda: crd["spec"]["group"] not in str(kube.call("GET", "/apis")))
+    namespace = kube.patch(kube.call("GET", f"/api/v1/namespaces/{kube.namespace}"), ownerReferences=[NO_ROLE])
+    ran = run("once", "--only=namespaces")
+    assert (ran.code, rules(ran), kube.get(namespace)) == (1, ["not-saved"], namespace)
+    kube.call("PATCH", kube.path(crd), {"spec": {"versions": [version_of("v1")]}})
+    eventually(lambda: kube.request("GET", kube.collection(widgets, None))[0] == 200)
+    assert run("once", "--only=namespaces").code == 0
+    assert {row["name"] for row in run("restore", "-n", kube.namespace).json["objects"]} == {
+        "unowned",
+        "unowned-widget",
+    }
+
+
+def test_job_comes_back_with_the_selector_of_its_pods(kube, run):
+    pod = {"restartPolicy": "Never", "containers": [{"name": "c", "image": "i"}]}
+    job = kube.make(nobody(), kind=("batch/v1", "Job"), name="job", spec={"template": {"spec": pod}})
+    run("once", "-n", kube.namespace)
+    assert run("restore", "job/job", "-n", kube.namespace).code == 0
+    assert kube.call("GET", kube.path(job))["spec"]["selector"] == job["spec"]["selector"]
+
+
+def test_stored_trash_opens_and_goes_to_another_cluster_only_when_asked(kube, run, trash):
+    shutil.copytree(SAMPLE, trash)
+    kube.request("POST", "/api/v1/namespaces", {"metadata": {"name": "stored-trash"}})
+    kube.namespace = "stored-trash"
+    refused = run("restore", "--all")
+    assert (refused.code, refused.json["error"]["code"], by_name(kube)) == (2, "gc-trash-of-other-clusters", {})
+    assert run("restore", "--all", "--from=root:a").code == 0
+    assert shape(kube) == {"web": ({"greeting": "héllo"}, set()), "key": ({"key": "c2VjcmV0"}, {"web"})}
+    assert by_name(kube)["web"]["metadata"]["annotations"].keys() == {RESTORED_FROM}
+
+
+@pytest.mark.parametrize("content", ["", "{", '{"version": 2}', '{"version": 1}', "\ud800"])
+def test_file_that_cannot_be_read_is_an_error_and_hides_no_other(trash, content):
+    shutil.copytree(SAMPLE, trash)
+    (trash / "objects" / f"{'0' * 32}.json").write_text(content, errors="surrogatepass")
+    listing = gc.list_trash(trash)
+    assert (len(listing.objects), [finding.rule for finding in listing.findings]) == (2, ["entry-unreadable"])
+
+
+def test_pruning_takes_the_oldest_never_a_recent_one_and_nothing_that_is_not_its_own(trash):
+    [sample, _], pruned = read_entries(SAMPLE, []), []
+    store = TrashStore(gc.TrashSettings(folder=trash, max_age=86400, max_bytes=20 * 4096), pruned.append)
+
+    def save(uid, hours_ago=0):
+        entry = msgspec.structs.replace(sample, uid=uid)
+        store.save([entry])
+        os.utime(trash / "objects" / entry.file_name, (0, time.time() - hours_ago * 3600))
+
+    def uids():
+        return {saved.uid for saved in gc.list_trash(trash).objects}
+
+    for hours in (30, 5, 4, 3, 2):
+        save(f"{hours}h", hours)
+    foreign = trash / "objects" / "notes.json"
+    foreign.write_text("mine")
+    os.utime(foreign, (0, 0))
+    store.prune()
+    assert uids() == {"5h", "4h", "3h", "2h"}
+    recent = {str(number) for number in range(20)}
+    for uid in sorted(recent)[:17]:
+        save(uid)
+    assert uids() - recent == {"2h"}
+    for uid in sorted(recent)[17:]:
+        save(uid)
+    with pytest.raises(KforkError) as full:
+        save("one too many")
+    assert (full.value.code, uids(), foreign.read_text()) == ("gc-trash-full", recent, "mine")
+    assert sum(note.fields["number"] for note in pruned) == 5
+
+
+def test_trash_that_is_a_link_to_elsewhere_stops_the_collector_at_the_start(run, trash, tmp_path):
+    trash.mkdir(parents=True)
+    (trash / "objects").symlink_to(tmp_path)
+    ran = run("once")
+    assert (ran.code, ran.json["error"]["code"]) == (2, "gc-trash-not-private")
