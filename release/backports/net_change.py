@@ -177,7 +177,7 @@ class _Fitting:
     def _start_from_copies(self, pick_id: str, names: Sequence[str], copied: Set[bytes]) -> None:
         """Let a pick of which the branch has a part start from that part, as far as later picks take it back.
 
-        The result is the same. But the picks' net change, which is what the proof expects, then takes it back too.
+        Git must confirm that the result is the same. The net change, which the proof expects, then takes it back too.
         """
         objects, picks = self._repo.objects, list(self._selection.picks)
         at = next(at for at, pick in enumerate(picks) if pick.id == pick_id)
@@ -187,7 +187,7 @@ class _Fitting:
         name = next((name for name in names if objects.file(parent, name)), self._path(names))
         entry, on_tip = objects.file(parent, name), objects.file(self._tip, self._path(names))
         *hunks, _ = self._branch.hunks(parent, pick.tree, names)
-        if on_tip == self._branch.entry(pick.tree, names):
+        if not (entry and on_tip and hunks) and on_tip == self._branch.entry(pick.tree, names):
             entry = on_tip
         elif entry and on_tip and hunks:
             old, now = objects.read(entry.id), objects.read(on_tip.id)
@@ -199,7 +199,8 @@ class _Fitting:
             entry = Entry(entry.mode, objects.write("blob", b"".join(lines)))
         if (tree := objects.edit_tree(parent, {name: entry})) not in (parent, pick.tree):
             picks[at] = replace(pick, parents=(objects.scaffold(tree, *pick.parents),))
-            self._selection = self._selection._replace(picks=picks)
+            if self._branch.after(picks) == self._branch.after(self._selection.picks):
+                self._selection = self._selection._replace(picks=picks)
 
     def _with_copies(self, net: Commit, names: Sequence[str], copied: Set[bytes], own: Set[bytes]) -> Commit:
         """Return a net change that starts from a file with the `copied` lines of the branch, and so takes those back.

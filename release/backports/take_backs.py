@@ -51,6 +51,10 @@ class Branch:
         self._renames = cache(repo.diffs.renames)
         self._changes = cache(repo.diffs.between)
 
+    def after(self, picks: Sequence[Commit]) -> str:
+        """Return the branch's tree after some picks."""
+        return reduce(lambda tree, pick: self._pick(tree, pick)[0], picks, self._tree)
+
     def paths(self, commit: Commit) -> Set[str]:
         """Return the paths that a commit changes."""
         return self._changes(self._repo.objects.parent_tree(commit), commit.tree).keys()
@@ -112,8 +116,7 @@ class Branch:
         """
         if not files:
             return
-        start = reduce(lambda tree, pick: self._pick(tree, pick)[0], earlier, self._tree)
-        one_by_one = reduce(lambda tree, pick: self._pick(tree, pick)[0], picks, start)
+        start, one_by_one = self.after(earlier), self.after([*earlier, *picks])
         as_one, conflicts = self._pick(start, net)
         for names in files:
             hunks = self.hunks(one_by_one, as_one, names)

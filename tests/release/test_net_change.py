@@ -243,3 +243,12 @@ def test_a_reverted_commit_stays_out_of_a_net_change_that_ends_on_an_older_base(
     repo.merge("beside", "Merge pull request #1 from someone/beside")
     made = backport(repo, "v1.0.0..main", keep=[hotfix(repo)])
     assert lines(repo, made, 3, 10, 20) == ["hotfix", "a.txt line 10", "beside"]
+
+
+def test_a_partly_copied_commit_still_undoes_the_one_before_it(repo):
+    repo.edit("Try", "a.txt", {10: "bug"})
+    second = repo.commit("Try again", {"a.txt": repo.edited("a.txt", {3: "draft", 10: "a.txt line 10"}), "notes": "x"})
+    repo.edit("Finish", "a.txt", {3: "fix"})
+    with repo.on("release-1"):
+        repo.edit(f"Part\n\n(cherry picked from commit {second})", "a.txt", {3: "draft"})
+    assert lines(repo, backport(repo, "v1.0.0..main"), 3, 10) == ["fix", "a.txt line 10"]
