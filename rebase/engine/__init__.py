@@ -5,7 +5,7 @@ to the rest of kfork. `phases.py` has the map of what it does.
 """
 
 from .job import Job
-from .messages import COMMITTED_BY_HAND, RESOLVED_BY_HAND
+from .messages import COMMITTED_BY_HAND, REGENERATION_SKIPPED, RESOLVED_BY_HAND
 from .operation import Operation, Options, Slot, exec_commands
 from .phases import ExecFailed, Finishing
 from .proving import given_up
@@ -17,6 +17,7 @@ from .state import State
 
 __all__ = [
     "COMMITTED_BY_HAND",
+    "REGENERATION_SKIPPED",
     "RESOLVED_BY_HAND",
     "ExecFailed",
     "Finishing",

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...core.errors import KforkError, Refusal
 from ...core.git import Repository
 from ...rebase import Patch, RebaseResult
-from ...rebase.engine import State, was_emptied_by_person, was_skipped
+from ...rebase.engine import REGENERATION_SKIPPED, State, was_emptied_by_person, was_skipped
 from . import messages
 from .net_change import DisputedLines
 from .presence import MissingCommit, missing_commits
@@ -18,8 +18,6 @@ from .presence import MissingCommit, missing_commits
 Outcome = Literal["clean", "resolved", "present", "conflict", "skipped", "aborted", "failed"]
 # The notes on a pick that the target lacks in a way that picking need not mend.
 _BEYOND_A_REPLAY = (messages.DELETED_LINES_MOVED, messages.NEW_CODE_ALTERED, messages.MODULES_OVERRIDDEN)
-# The code of the engine's stored note on the files that a person chose not to regenerate.
-_REGENERATION_SKIPPED = "regeneration-skipped"
 
 
 class Backport(Struct, frozen=True):
@@ -99,11 +97,11 @@ def disputed_backport(repo: Repository, target: str, disputed: tuple[DisputedLin
 def checked_for_regeneration(repo: Repository, made: Backport, state: State | None) -> Backport:
     """Return a finished backport, with an error if a pick's change to a generated file was left out unasked.
 
-    The engine does not ask where the file has the change's lines anywhere. But the target is known to lack the change.
+    The engine does not ask where the file seems to have the change. But the target is known to lack the change.
     """
     if made.problem or state is None or made.report is None or made.report.status != "finished":
         return made
-    skips = (note for note in (*state.shown_notes, *state.notes) if note.code == _REGENERATION_SKIPPED)
+    skips = (note for note in (*state.shown_notes, *state.notes) if REGENERATION_SKIPPED.matches(note))
     settled = {path for note in skips for path in note.fields["paths"]}
     settled.update(path for pick in state.done for path in pick.by_hand)
     replayed = next((pick.new_commit for pick in reversed(state.done) if pick.new_commit), state.plan.onto.commit)
