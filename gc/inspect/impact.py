@@ -7,7 +7,6 @@ from ..journal import make_finding
 from ..model import rules
 from ..model.cascade import Cascade, ClusterPicture
 from ..model.containers import is_container
-from ..model.messages import DELETED_BY_USER, DELETED_WITH_WORKSPACE
 from ..model.objects import DEAD_STATES, LIVING_STATES, ObjectKey, ObjectNode, OwnerState
 from . import messages
 from .results import ImpactResult, ObjectExplanation, ObjectVerdict
@@ -22,7 +21,7 @@ async def impact_of(
 ) -> ImpactResult:
     """Read the object KIND/NAME and all that is below it, and predict what deleting it with a policy would do."""
     result = await _predict(
-        snapshot, await snapshot.read_object(kind_and_name, namespace), rules.Delete(policy, DELETED_BY_USER())
+        snapshot, await snapshot.read_object(kind_and_name, namespace), rules.Delete(policy, messages.DELETED_BY_USER())
     )
     scope = snapshot.kinds.scope
     for flag, names in (("--ignore", scope.ignore), ("--only", scope.only)):
@@ -44,7 +43,7 @@ async def _predict(snapshot: OwnershipSnapshot, target: ObjectNode, deletion: ru
             and snapshot.contents[node.key].cluster
             and (entered := await snapshot.enter(node))
         ):
-            inside[node.key] = await _predict(*entered, rules.Delete("Background", DELETED_WITH_WORKSPACE()))
+            inside[node.key] = await _predict(*entered, rules.Delete("Background", messages.ITS_WORKSPACE_GOES()))
     picture = _picture(snapshot, blocked_inside={key for key, result in inside.items() if result.blocking})
     outcomes = [_Outcome(picture, target, deletion, orphans_first=choice) for choice in (True, False)]
     result = ImpactResult(snapshot.location, deleted=[], kept=[], blocking=[], findings=snapshot.findings())

@@ -68,6 +68,8 @@ EMPTIED = NoteTemplate(
 )
 
 # The summaries of `gc impact`.
+DELETED_BY_USER = NoteTemplate("impact-deleted-by-user", "you delete it")
+ITS_WORKSPACE_GOES = NoteTemplate("impact-workspace-goes", "its Workspace is deleted")
 GOES = NoteTemplate("impact-goes", "It goes because {reason}.")
 GOES_LATER = NoteTemplate("impact-goes-later", "It goes because {reason}, once what blocks it has let go.")
 MAY_GO = NoteTemplate("impact-may-go", "It goes because {reason}, unless another owner orphans it first.")

@@ -31,7 +31,6 @@ OWNER_NAMESPACED = NoteTemplate("owner-namespaced", "is namespaced, and can't ow
 # Why an object is written to, or kept.
 ITS_OWNER = NoteTemplate("gc-owner-state", "its owner {owner} {why}")
 ITS_OWNERS = NoteTemplate("gc-owner-states", "{states}")
-DELETED_BY_USER = NoteTemplate("gc-deleted-by-user", "you delete it")
 DELETED_WITH_WORKSPACE = NoteTemplate("gc-deleted-with-workspace", "the server deletes it with its workspace")
 DELETED_WITH = NoteTemplate("gc-deleted-with-container", "the server deletes it with {container}")
 CONTENTS_DELETED_TOO = NoteTemplate("gc-contents-deleted-too", "{reason}; the server deletes all that it holds")
