@@ -44,6 +44,7 @@ class Connector(aiohttp.TCPConnector):
             protocol = await super()._create_connection(req, traces, timeout)
         if protocol.transport and (connection := protocol.transport.get_extra_info("socket")):
             _keep_alive(connection)
+        _close_without_waiting(protocol)
         return protocol
 
 
@@ -81,6 +82,18 @@ async def _connect_through_socks(proxy: URL, request: aiohttp.ClientRequest, sec
     except OSError as error:
         raise aiohttp.ClientConnectorError(request.connection_key, error) from error
     return protocol
+
+
+def _close_without_waiting(protocol: ResponseHandler) -> None:
+    """Make closing a connection abort it. A TLS shutdown waits for the peer, and could outlast the event loop."""
+    close = protocol.close
+
+    def abort() -> None:
+        if protocol.transport:
+            protocol.transport.abort()
+        close()
+
+    protocol.close = abort
 
 
 def _keep_alive(connection: socket.socket) -> None:

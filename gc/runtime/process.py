@@ -25,8 +25,7 @@ def run_event_loop(main: Coroutine[Any, Any, T]) -> T:
 
 def _handle_loop_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
     # When a request is cancelled during its TLS handshake, uvloop still tries to answer on the closed connection.
-    transport: asyncio.BaseTransport | None = context.get("transport")
-    if transport is None or not transport.is_closing():
+    if not ("transport" in context and isinstance(context.get("exception"), RuntimeError)):
         loop.default_exception_handler(context)
 
 

@@ -4,6 +4,7 @@ import json
 import re
 import socket
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -273,3 +274,28 @@ def test_manifests_refuse_a_path_that_the_pod_would_not_have(tmp_path, flag):
 def test_manifests_for_a_dry_run_only_read(tmp_path):
     documents = yaml.safe_load_all(kfork(tmp_path, "gc", "manifests", "--dry-run").out)
     assert [rule["verbs"] for document in documents for rule in document.get("rules", ())] == [["get", "list", "watch"]]
+
+
+def test_requests_that_are_cancelled_at_any_point_leave_nothing_on_stderr(gc_plane):
+    script = """
+import asyncio, sys
+from pathlib import Path
+from kfork.gc.runtime.process import run_event_loop
+from kfork.kube.client import connect
+from kfork.kube.kubeconfig import find_access
+
+async def cancel_after(seconds):
+    async with connect(find_access(Path(sys.argv[1]))) as client:
+        await client.send("GET", "/version")
+        tasks = [asyncio.create_task(client.send("GET", "/version")) for _ in range(6)]
+        await asyncio.sleep(seconds)
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+for step in range(60):
+    run_event_loop(cancel_after(step / 4000))
+"""
+    command = [sys.executable, "-c", script, gc_plane.kubeconfig]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert (ran.returncode, ran.stderr) == (0, "")
