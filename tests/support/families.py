@@ -3,15 +3,17 @@
 from support.objects import CONFIG_MAP, HOLD, SECRET, ref
 
 
-def random_family(kube, random, size, *, finalizers=()):
+def random_family(kube, random, size, *, finalizers=(), is_tree=False):
     """Create objects that own each other, with shared dependents and a cycle. Return them, the top owner first.
 
-    Some get one of the `finalizers`.
+    Some get one of the `finalizers`. A tree has no shared dependent and no cycle.
     """
     family = []
     for number in range(size):
         # A few have no owner, and keep alive what they share with the others.
-        count = 0 if number == 0 or random.random() < 0.1 else min(number, random.choice((1, 1, 1, 2)))
+        count = (
+            0 if number == 0 or random.random() < 0.1 else min(number, random.choice((1, 1, 1, 1 if is_tree else 2)))
+        )
         owners = [ref(owner, block=random.random() < 0.6) for owner in random.sample(family[-6:], count)]
         own = [random.choice(finalizers)] if finalizers and number and random.random() < 0.15 else []
         kind, field = random.choice(((CONFIG_MAP, "data"), (SECRET, "stringData")))
@@ -25,7 +27,8 @@ def random_family(kube, random, size, *, finalizers=()):
                 **(fields if number else {}),
             )
         )
-    family[0] = kube.patch(family[0], ownerReferences=[ref(random.choice(family[1:]), block=True)])
+    if not is_tree:
+        family[0] = kube.patch(family[0], ownerReferences=[ref(random.choice(family[1:]), block=True)])
     return family
 
 
