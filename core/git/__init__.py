@@ -8,12 +8,13 @@ from .commits import Commit, Draft, person, subject_of, timestamp
 from .diffs import Change, Changes, Hunk, ranges_touch, signed_lines
 from .history import LogEntry
 from .mailbox import MailError, MailParts
-from .merges import Merge, Region, Stages
+from .merge_tree import Merge, Stages
 from .objects import Entry
 from .patching import ApplyError, ApplyOptions, FileCount
 from .process import LOCATION_VARIABLES, Git, GitError
 from .refs import RefUpdate
 from .repository import Repository
+from .text_merges import Region
 from .worktree import Worktree
 
 __all__ = [

@@ -101,6 +101,11 @@ class Objects:
         """The id of the tree with no entries."""
         return self.write("tree", b"")
 
+    @cached_property
+    def empty_blob(self) -> str:
+        """The id of the content of an empty file."""
+        return self.write("blob", b"")
+
     def parent_tree(self, commit: Commit) -> str:
         """Return the tree of a commit's first parent, or the empty tree for a root commit."""
         return self.commit(commit.parents[0]).tree if commit.parents else self.empty_tree

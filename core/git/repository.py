@@ -48,7 +48,7 @@ class Repository:
         self.refs = Refs(self.git)
         self.diffs = Diffs(self.git, self.objects)
         self.history = History(self.git)
-        self.merges = Merges(self.git, self.objects, self.scratch)
+        self.merges = Merges(self.git, self.objects, self.diffs, self.scratch)
         self.patching = Patching(self.git, self.scratch)
         self.mailbox = Mailbox(self.git, self.scratch)
 

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from ...core.git import Changes, Entry, Region, Repository, Stages
 from ...core.go.derived import is_derived
 from .claim import Claim
+from .empty_files import revived_empty_files
 from .lines import LineReader, Lines, is_module_file, properties, split
 
 
@@ -44,7 +45,7 @@ def expected_tree(repo: Repository, claim: Claim, left_out: Set[str]) -> Expecte
         if unwanted := _dropped_vendoring(repo, claim, changes, left_out):
             after = repo.objects.edit_tree(after, unwanted)
         merge = repo.merges.plain(before, tree, after)
-        edits: dict[str, Entry | None] = {}
+        edits: dict[str, Entry | None] = dict.fromkeys(revived_empty_files(repo, changes, before, tree, after))
         for path, own_name in merge.own_names.items():
             stages = merge.conflicts[path]
             if path != own_name:
