@@ -12,6 +12,7 @@ from .ledger import Account, Ledger
 from .leftovers import leftovers
 from .lines import Delta, Lines, excerpt, hunks, is_significant
 from .markers import new_markers
+from .misplaced import misplaced_lines
 from .model import Difference, DifferenceKind
 from .revived import revived_lines
 from .shared_vendoring import lost_shared_lines
@@ -24,6 +25,8 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
             yield _difference(ledger, claim, account.path, "lines", _in_file_order(account))
         elif account.has_unexplained_order():
             yield _difference(ledger, claim, account.path, "order", _diff(account))
+    for path, lines in misplaced_lines(ledger, claim):
+        yield _difference(ledger, claim, path, "order", lines)
     for path, balance, writers in leftovers(ledger, claim):
         lines = _signed(balance, [line for line, count in balance.items() for _ in range(abs(count))])
         yield Difference(path, "lines", *excerpt([line for _, line in lines], [sign for sign, _ in lines]), writers)

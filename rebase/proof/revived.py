@@ -73,7 +73,7 @@ def revived_lines(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
         searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range)}
         if plan.fork:
             searches[True] = _Sides(before, plan.onto.commit, after, (plan.branch.commit, f"^{plan.fork_point}"))
-        files = _changed_by_both(ledger, claim, before, after)
+        files = changed_by_both(ledger, claim, before, after)
         for is_upstreams, sides in searches.items():
             changes = {
                 path: Change(base, ours if is_upstreams else theirs) for path, (base, ours, theirs) in files.items()
@@ -106,7 +106,7 @@ def _moved_imports(ledger: Ledger, result: str, sides: _Sides, changes: Changes)
             )
 
 
-def _changed_by_both(ledger: Ledger, claim: Claim, before: str, after: str) -> dict[str, Stages]:
+def changed_by_both(ledger: Ledger, claim: Claim, before: str, after: str) -> dict[str, Stages]:
     """Return the source files that both the fork and upstream have changed. Only there can a deletion be undone."""
     repo, onto = ledger.repo, claim.plan.onto.commit
     # This has upstream's version of nearly every file, which saves looking each one up.

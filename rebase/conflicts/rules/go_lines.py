@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from ....core.git import Hunk
 from ....core.notes import NoteTemplate
+from ..reordering import keeps_changes_in_place
 from ..resolver import Decision, Pick, Resolved
 
 NAME: str = "go-lines"
@@ -48,6 +49,6 @@ def _merge(pick: Pick, base: bytes, ours: bytes, theirs: bytes) -> tuple[bytes |
         base, ours, theirs = versions
         combined = combine(base, ours, theirs, differ, merge_tokens=pick.builds)
         has_merged_tokens = combined is not None and combined.has_merged_tokens
-        return combined.text if combined else None
+        return combined.text if combined and keeps_changes_in_place(base, ours, theirs, combined.text) else None
 
     return merge_go_file(base, ours, theirs, merge_code), has_merged_tokens

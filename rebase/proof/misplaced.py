@@ -1,0 +1,101 @@
+"""Changes that went into the wrong one of two blocks that a side has reordered.
+
+A diff may take alike blocks that swapped places for blocks that swapped names. Git's merge may then be clean and wrong,
+and the file still has the right lines. So here each line is counted with its block, and no diff is used.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence, Set
+from itertools import product
+
+from .causes.revisions import Version
+from .claim import Claim
+from .ledger import Ledger
+from .lines import Lines, is_code
+from .revived import changed_by_both
+
+# These rules give a file what a person asked for.
+_RULES_OF_PEOPLE = ("recorded", "owned")
+
+
+def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, list[tuple[str, bytes]]]]:
+    """Yield each file that has such lines, and each of them with its sign, below the first line of its block."""
+    for before, after in ledger.expected.merged:
+        for path, stages in changed_by_both(ledger, claim, before, after).items():
+            versions = [*(ledger.reader.of(path, side) for side in stages), ledger.reader.at(claim.result, path)]
+            if _misplaced(versions, has_all_changes=True) and not _is_decided(ledger, claim, path):
+                lines = _misplaced(versions, has_all_changes=not _may_lack_changes(ledger, claim, path))
+                yield from [(path, lines)] if lines else ()
+
+
+def _misplaced(versions: Sequence[Lines], *, has_all_changes: bool) -> list[tuple[str, bytes]]:
+    """Return the lines that the result lacks in one block and has too often in another, if either block has moved.
+
+    `versions` are the base's, upstream's, the fork's and the result's. A block is known by its first line, which each
+    of them must have just once. If the file `has_all_changes` of both sides, a change may not be missing from a block
+    either because the one that it swapped places with was already like that.
+    """
+    unique = [{line for line, count in Counter(lines).items() if count == 1} for lines in versions]
+    names = unique[0].intersection(*unique)
+    orders = [[line for line in lines if line in names] for lines in versions[:-1]]
+    if all(order == orders[0] for order in orders):
+        return []
+    ranks = [{name: rank for rank, name in enumerate(order)} for order in orders]
+    base, upstream, fork, result = (_by_block(lines, names) for lines in versions)
+    # By line, the blocks that lack it and those that have it too often.
+    wrong: dict[bytes, tuple[list[bytes], list[bytes]]] = {}
+    by_block: dict[bytes, dict[tuple[str, bytes], None]] = {}
+    for key in base | upstream | fork | result:
+        wanted = fork[key] if fork[key] == upstream[key] else max(upstream[key] + fork[key] - base[key], 0)
+        if result[key] != wanted:
+            block, line = key
+            wrong.setdefault(line, ([], []))[result[key] > wanted].append(block)
+            swapped = (other for other in names if len({rank[block] < rank[other] for rank in ranks}) > 1)
+            twins = (other for other in swapped if base[other, line] == wanted and _are_alike(base, block, other))
+            if has_all_changes and result[key] == base[key] and any(twins):
+                by_block.setdefault(block, {})["+" if result[key] > wanted else "-", line] = None
+    moved = {name for name in names if len({rank[name] for rank in ranks}) > 1}
+    for line, blocks in wrong.items():
+        for lacking, having in product(*blocks):
+            if not moved.isdisjoint((lacking, having)) and _are_alike(base, lacking, having):
+                by_block.setdefault(lacking, {})["-", line] = None
+                by_block.setdefault(having, {})["+", line] = None
+    return [signed for block, lines in by_block.items() for signed in ((" ", block), *lines)]
+
+
+def _by_block(lines: Lines, names: Set[bytes]) -> Counter[tuple[bytes, bytes]]:
+    """Count each line of code together with the innermost of the named blocks that hold it."""
+    return Counter(
+        (block, line)
+        for line, headings in zip(lines, Version(lines).headings, strict=True)
+        if is_code(line) and (block := next((one for one in reversed(headings) if one in names), None))
+    )
+
+
+def _are_alike(base: Counter[tuple[bytes, bytes]], *blocks: bytes) -> bool:
+    """Return whether two blocks share a line in the base. Otherwise no diff confuses them, and the code was moved."""
+    first, second = ({line for block, line in base if block == name} for name in blocks)
+    return not first.isdisjoint(second)
+
+
+def _may_lack_changes(ledger: Ledger, claim: Claim, path: str) -> bool:
+    """Return whether a step, or a patch that did not merely come out empty and is dropped, changed a file."""
+    diffs = ledger.repo.diffs
+    dropped = (patch for patch in claim.live_patches if patch.action == "drop" and patch.reason != "empty")
+    steps = (edit for edit in claim.edits if edit.maker == "step")
+    return (
+        any(path in diffs.of(patch.commit) for patch in dropped)
+        or any(path in diffs.between(edit.before, edit.after) for edit in steps)
+        or any(file.path == path and file.deferred_to for patch in claim.patches for file in patch.automatic)
+    )
+
+
+def _is_decided(ledger: Ledger, claim: Claim, path: str) -> bool:
+    """Return whether a person has resolved or changed a file, now or in a record."""
+    edits = (edit for edit in claim.edits if edit.maker == "person" and not edit.patches)
+    return any(path in ledger.repo.diffs.between(edit.before, edit.after) for edit in edits) or any(
+        path in patch.by_hand
+        or path in patch.conflicts
+        or any(file.path == path and file.rule in _RULES_OF_PEOPLE for file in patch.automatic)
+        for patch in claim.patches
+    )
