@@ -28,6 +28,7 @@ from .importing import find_base, import_patches, read_series
 from .linearize import linearize, without_paths
 from .log import find_export_folders, find_patch
 from .manifest import FILE_NAME
+from .merged_upstream import restore_merges
 from .own_files import own_paths
 from .results import ExportResult, PatchHistory
 
@@ -151,7 +152,8 @@ def _import_series(
         notes.append(messages.EDITED_SINCE_EXPORT(files=edited))
     if own_base is None:
         notes.append(messages.APPLIED_WITHOUT_BASE())
-    return Ends(base, Ref(f"{name}/", commits[-1]), new_base), commits, notes
+    commits, tip = restore_merges(repo, series, commits, base.commit, new_base.commit)
+    return Ends(base, Ref(f"{name}/", tip), new_base), commits, notes
 
 
 def _doubts(series: PatchFolder, commits: list[str]) -> Iterator[Doubt]:

@@ -93,6 +93,8 @@ class Exporter:
             patches=entries,
             retired=retired,
             unlike_a_rebase=tuple(self._linear.unlike_a_rebase),
+            merges=self._linear.merges,
+            discarded=self._linear.discarded,
         )
         if (last := self._folder.manifest) and self._essence(last) == self._essence(manifest):
             manifest = last
@@ -113,7 +115,13 @@ class Exporter:
         _write_if_changed(path / FILE_NAME, manifest.encode())
 
     def _essence(self, manifest: Manifest) -> Manifest:
-        """Return a manifest without the commit ids that no override names. New ids alone are no reason to write it."""
+        """Return a manifest without the ids that are no reason to write it again.
+
+        A patch's id matters if an override names it, or if the branch has merges and so may have upstream's commits.
+        A new merge alone does not, or merging the export itself would make it stale.
+        """
+        if self._linear.merges or (self._folder.manifest and self._folder.manifest.merges):
+            return replace(manifest, merges=())
         named = tuple(override.commit.lower() for override in self._settings.override if override.commit)
         entries = (
             one if (one.commit or "").startswith(named) else replace(one, commit=None) for one in manifest.patches

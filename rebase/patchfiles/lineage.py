@@ -17,6 +17,7 @@ from .folder import PatchFile, PatchFolder
 from .importing import import_patches
 from .mail import Mail
 from .manifest import HistoryEvent, ManifestBase, ManifestEntry
+from .merged_upstream import restore_merges
 
 _HEADERS = (b"rename ", b"new mode ", b"new file mode ")
 
@@ -128,8 +129,9 @@ def removal_events(
     if failure or not commits:
         return {}
 
+    commits, tip = restore_merges(repo, last_export, commits, old_base, base.commit)
     files = {commit: patch.name for commit, patch in zip(commits, patches, strict=True)}
-    ends = Ends(Ref(short(old_base), old_base), Ref("the last export", commits[-1]), Ref(base.name, base.commit))
+    ends = Ends(Ref(short(old_base), old_base), Ref("the last export", tip), Ref(base.name, base.commit))
     new_tip = list(patch_ids)[-1]
     events: dict[str, HistoryEvent] = {}
     plan = make_plan(repo, ends, settings, known_as=last_export.origins(commits))

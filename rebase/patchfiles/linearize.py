@@ -38,6 +38,9 @@ class LinearSeries(NamedTuple):
     # How they differ from the branch's commits.
     notes: list[Note]
     unlike_a_rebase: list[UnlikeFile]
+    # As in `Manifest`.
+    merges: tuple[str, ...]
+    discarded: dict[str, str | None]
 
 
 def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings) -> LinearSeries:
@@ -84,7 +87,13 @@ def linearize(repo: Repository, base: str, branch: str, settings: RebaseSettings
         if others := {file.path: file for file in found if file.path not in unlike}:
             notes.append(messages.UNLIKE_A_REBASE(paths=list(others)))
             unlike |= others
-    return LinearSeries(patches, notes, list(unlike.values()))
+    merges = tuple(repo.history.commits("--merges", branch, f"^{base}"))
+    merged = {commit for merge in merges for commit in repo.objects.commit(merge).parents} - copies.keys()
+    discarded: dict[str, str | None] = {}
+    for commit in (patch.commit for patch in series.patches if patch.commit in merged):
+        on_top = set(repo.history.commits("--ancestry-path", branch, f"^{commit}"))
+        discarded[commit] = next((original for original in copies if original in on_top), None)
+    return LinearSeries(patches, notes, list(unlike.values()), merges, discarded)
 
 
 def _with_needed_repeats(repo: Repository, series: Series, is_dropped: IsDropped) -> list[Commit]:
@@ -113,7 +122,8 @@ def without_paths(repo: Repository, series: LinearSeries, base: str, excluded: S
         if tree != parent.tree or was_empty:
             parent = _copy_commit(repo, commit, parent, tree)
             patches.append(LinearPatch(parent, origin, tuple(path for path in entangled if path not in excluded)))
-    return LinearSeries(patches, series.notes, [file for file in series.unlike_a_rebase if file.path not in excluded])
+    unlike = [file for file in series.unlike_a_rebase if file.path not in excluded]
+    return series._replace(patches=patches, unlike_a_rebase=unlike)
 
 
 def _copy_commit(repo: Repository, commit: Commit, parent: Commit, tree: str) -> Commit:

@@ -78,12 +78,18 @@ class Manifest(Struct, frozen=True, kw_only=True):
     retired: tuple[ManifestEntry, ...] = ()
     # `apply` on another base stops for each of these.
     unlike_a_rebase: tuple[UnlikeFile, ...] = ()
+    # No patch stands for the commits below, but `apply` must know if they are upstream's. Both are oldest first.
+    # The branch's merge commits.
+    merges: tuple[ObjectId, ...] = ()
+    # The parents of those that were superseded, each with the commit of the first patch that was written on top of it.
+    discarded: dict[ObjectId, ObjectId | None] = {}
 
     def encode(self) -> bytes:
         """Return the file's content."""
         document = msgspec.to_builtins(self)
-        if not self.unlike_a_rebase:
-            del document["unlike_a_rebase"]
+        for optional in ("unlike_a_rebase", "merges", "discarded"):
+            if not document[optional]:
+                del document[optional]
         text = json.dumps(document, indent=2, ensure_ascii=False)
         return text.encode(errors="backslashreplace") + b"\n"
 
