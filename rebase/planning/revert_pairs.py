@@ -5,6 +5,7 @@ Such a pair adds nothing to the fork, so dropping only one half would change the
 
 from ...core.git import Change, Repository
 from ..model import Patch
+from ..proof import LineReader, is_significant
 from . import messages
 
 
@@ -15,10 +16,17 @@ def cancel_reverts(patches: list[Patch], repo: Repository, onto: str) -> list[Pa
     gives every file of an earlier patch its old content and mode back, and changes nothing else. A patch that was
     merged with a parallel change to its files has no such revert, since that undoes the other change too. Nor has one
     if the fork has merged upstream's change to its files since.
+
+    A patch that only restores what an unwanted one took out adds nothing once that one is dropped, so its revert has
+    work to do. That revert cancels the carry which first made the change, or else the pair is not dropped.
     """
     result = list(patches)
     # The position of each patch that has not been reverted so far, by its changes.
     unpaired: dict[frozenset[tuple[str, Change]], int] = {}
+    # The position of each carry whose revert is dropped, likewise.
+    revived: dict[frozenset[tuple[str, Change]], int] = {}
+    # The positions of the unwanted patches whose changes no exact revert has taken back.
+    unwanted = {position for position, patch in enumerate(patches) if patch.is_unwanted}
     last_by_path: dict[str, str] = {}
     for position, patch in enumerate(patches):
         changes = repo.diffs.of(patch.commit)
@@ -26,14 +34,43 @@ def cancel_reverts(patches: list[Patch], repo: Repository, onto: str) -> list[Pa
         last_by_path |= dict.fromkeys(changes, patch.commit)
         if is_parallel:
             unpaired = {key: at for key, at in unpaired.items() if not any(path in changes for path, _ in key)}
+            revived = {key: at for key, at in revived.items() if not any(path in changes for path, _ in key)}
             continue
         inverse = frozenset((path, change.inverse()) for path, change in changes.items())
         earlier = unpaired.pop(inverse, None)
-        if earlier is not None and not _merged_upstream_between(repo, patches[earlier].commit, patch.commit, onto):
-            result[earlier], result[position] = _cancel(patches[earlier], patch)
-        elif changes:
-            unpaired[frozenset(changes.items())] = position
+        if earlier is None or _merged_upstream_between(repo, patches[earlier].commit, patch.commit, onto):
+            if changes:
+                unpaired[frozenset(changes.items())] = position
+            continue
+        original, revert = _cancel(patches[earlier], patch)
+        if original.action != "drop":
+            if revert.action == "drop":
+                revived.setdefault(inverse, earlier)
+        elif inverse in revived and not patch.is_unwanted:
+            first = revived.pop(inverse)
+            if _merged_upstream_between(repo, patches[first].commit, patch.commit, onto):
+                continue
+            result[first], _ = _cancel(patches[first], patch)
+        elif original.reason != "upstream" and _undoes_any(
+            repo, original, [patches[at] for at in unwanted if at < earlier]
+        ):
+            continue
+        else:
+            unwanted -= {earlier, position}
+        result[earlier], result[position] = original, revert
     return result
+
+
+def _undoes_any(repo: Repository, patch: Patch, others: list[Patch]) -> bool:
+    """Return whether a patch takes back a line that one of the `others` adds or removes."""
+    reader, changes = LineReader(repo), repo.diffs.of(patch.commit)
+    return any(
+        is_significant(line) and count * reader.delta(path, changes[path]).get(line, 0) < 0
+        for other in others
+        for path, change in repo.diffs.of(other.commit).items()
+        if path in changes
+        for line, count in reader.delta(path, change).items()
+    )
 
 
 def _is_parallel(repo: Repository, earlier: str | None, commit: str, path: str) -> bool:

@@ -2,6 +2,7 @@
 
 import pytest
 
+from kfork.rebase.planning import planner
 from support.repos import fates, numbered, patch_of
 
 FIX, UNFIX = {10: "fix"}, {10: "a.txt line 10"}
@@ -183,3 +184,31 @@ def test_a_revert_after_the_fork_merged_upstreams_fix_is_carried(repo, subject, 
     result = repo.apply("v1.2.0", old_base=old_base)
     assert (result.status, fates(result)[revert]) == ("finished", "clean")
     assert repo.show("new", "a.txt") == repo.edited("a.txt", {28: "upstream"})
+
+
+def switch_off_on_and_off(repo, also, restoring="Revert the drop"):
+    """Make a carry, a drop that undoes it and writes the files `also`, the carry's change again, and its revert."""
+    carry = repo.edit("UPSTREAM: <carry>: enable the gate", "a.txt", FIX)
+    repo.commit("UPSTREAM: <drop>: disable the gate for now", {"a.txt": numbered("a.txt")} | also)
+    repo.edit(restoring, "a.txt", FIX)
+    repo.edit("Revert the carry", "a.txt", UNFIX)
+    repo.release()
+    return carry
+
+
+@pytest.mark.parametrize("also", [{}, {"other": "other\n"}])
+@pytest.mark.parametrize("restoring", ["Revert the drop", "UPSTREAM: <drop>: enable it for now"])
+def test_a_carry_that_is_reverted_after_a_dropped_revert_stays_out(repo, also, restoring):
+    carry = switch_off_on_and_off(repo, also, restoring)
+    result = repo.apply()
+    assert (result.status, fates(result)[carry]) == ("finished", "clean" if also else "reverted")
+    assert repo.id("new^{tree}") == repo.id("v1.1.0^{tree}")
+
+
+def test_a_drop_does_not_excuse_a_change_that_a_later_patch_made_again(repo, monkeypatch):
+    def drop_the_last_two(patches, *_):
+        return [*patches[:2], *(patch.dropped("reverted") for patch in patches[2:])]
+
+    monkeypatch.setattr(planner, "cancel_reverts", drop_the_last_two)
+    switch_off_on_and_off(repo, {})
+    assert repo.apply().proof.unexplained == ["a.txt"]

@@ -11,6 +11,7 @@ from ...model import Patch
 from ..claim import Claim
 from ..ledger import Account, Ledger
 from ..lines import Delta, delta, is_significant
+from ..made_again import made_again
 from ..shared_lines import SharedLines
 
 
@@ -18,7 +19,7 @@ def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
     """Account for the patches that people `left_out` or forced in, and for the commits that they made."""
     repo = ledger.repo
     if claim.plan.fork and left_out:
-        ledger.must_stay = _must_stay(repo, claim, left_out)
+        ledger.must_stay = _must_stay(ledger, claim, left_out)
     replaced = sorted(left_out)
     dropped_paths = {path for patch in replaced for path in repo.diffs.of(patch)}
     upstreams = {account: _undone_additions(ledger, claim, account) for account in ledger.unsettled(dropped_paths)}
@@ -52,17 +53,17 @@ def shared_lines(repo: Repository, claim: Claim, left_out: Set[str]) -> SharedLi
     return SharedLines(repo, plan.old_base.commit, plan.branch.commit, plan.onto.commit, is_unwanted)
 
 
-def _must_stay(repo: Repository, claim: Claim, left_out: Set[str]) -> Callable[[str, str], Delta]:
+def _must_stay(ledger: Ledger, claim: Claim, left_out: Set[str]) -> Callable[[str, str], Delta]:
     """Return a function that gives the lines of a left-out patch's file which another commit of the fork wrote too.
 
     Vendored files have a check of their own, `shared_vendoring.py`.
     """
-    shared = shared_lines(repo, claim, left_out)
+    shared = shared_lines(ledger.repo, claim, left_out)
 
     @cache
     def lines(patch: str, path: str) -> Delta:
         is_checked = patch in left_out and patch != claim.plan.merge_changes and not is_derived(path)
-        return shared.of(patch, path) if is_checked else {}
+        return made_again(ledger, claim, left_out, patch, path) | shared.of(patch, path) if is_checked else {}
 
     return lines
 
