@@ -254,3 +254,18 @@ def test_the_fork_may_revert_a_branch_that_upstream_merged_too(repo):
     repo.git("revert", "--no-edit", topic)
     assert repo.apply(old_base="v1.0.0").status == "finished"
     assert repo.line("new", "a.txt", 5) == "a.txt line 5"
+
+
+@pytest.mark.parametrize("picked", ["timeout := 60", "timeout := 10\nlimit(timeout, 60)"])
+@pytest.mark.parametrize(("last", "status"), [("timeout := 10", "unproven"), (None, "finished")])
+def test_upstream_may_not_undo_a_pick_in_two_steps(repo, picked, last, status):
+    def version(timeout, retries=3):
+        return {"f.txt": f"start()\n{timeout}\nretries := {retries}\nrun(timeout, retries)\n"}
+
+    repo.share(version("timeout := 10"))
+    repo.commit("UPSTREAM: 12: longer timeout", version(picked))
+    with repo.upstream():
+        repo.commit("longer timeout (#12)", version(picked))
+        repo.commit("tune", version(picked.replace("60", "45")))
+        repo.commit("retry more", version(last or picked.replace("60", "30"), retries=4))
+    assert repo.apply().status == status

@@ -26,6 +26,8 @@ class End(NamedTuple):
     move: str | None
     # The files in which the new base has the hunk's place.
     places: Collection[str]
+    # From before each change that went against those lines to the new base, as if that had been one change.
+    net_changes: Sequence[Revision] = ()
 
 
 class Trails:
@@ -74,7 +76,13 @@ class Trails:
             revisions = self.revisions(places, self._ledger.commits_changing(places, self._new_base, f"^{moves[-1]}"))
         undoing = {line.text: -line.sign for line in lacking}
         against = [one for one in revisions if any(overlap(n, one.delta.get(text, 0)) for text, n in undoing.items())]
-        return End(lacking, against[-1] if against else None, moves[-1] if moves else None, places)
+        net_changes = [
+            Revision(one.commit, one.old, self._reader.at(self._new_base, place))
+            for one in against
+            for place in places
+            if self._revisions.get((one.commit or "", place)) is one
+        ]
+        return End(lacking, against[-1] if against else None, moves[-1] if moves else None, places, net_changes)
 
     def _destination(self, commit: str, marks: set[bytes], sources: Collection[str]) -> str | None:
         """Return the file to which a commit adds most of some lines. Code does not live on in a test or a document."""

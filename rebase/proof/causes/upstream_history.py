@@ -111,13 +111,17 @@ def _is_taken_back(change: Delta, lines: list[ChangedLine], end: End, contested:
     if (end.move is None or is_other_code) and contested.isdisjoint(change):
         # Git merges the hunk cleanly, so upstream's text at that place is what it was before.
         return True
-    if (last := end.undoing) is None:
-        return False
+    # Upstream may have gone back in several steps, none of which is an undoing by itself.
+    return end.undoing is not None and any(_undoes(revision, change) for revision in (end.undoing, *end.net_changes))
+
+
+def _undoes(revision: Revision, change: Delta) -> bool:
+    """Return whether a revision takes a hunk's `change` back."""
     undoing = {line: -count for line, count in change.items()}
     if any(count > 0 for count in undoing.values()):
-        # The old lines are back, whatever else the commit did beside them.
-        return all(overlap(count, last.delta.get(line, 0)) == count for line, count in undoing.items())
-    return any(_is_only_removed(last.significant_delta(hunk), change) for hunk in last.hunks)
+        # The old lines are back, whatever else was done beside them.
+        return all(overlap(count, revision.delta.get(line, 0)) == count for line, count in undoing.items())
+    return any(_is_only_removed(revision.significant_delta(hunk), change) for hunk in revision.hunks)
 
 
 def _may_replace(other: str, path: str) -> bool:
