@@ -47,6 +47,9 @@ def render_manifests(deployment: DeploymentOptions, settings: Settings) -> str:
         raise messages.INVALID_DEPLOYMENT_NAMESPACE(namespace=deployment.namespace)
     if (settings.clusters or settings.all_clusters or settings.recursive) and not deployment.kubeconfig_secret:
         raise messages.KUBECONFIG_SECRET_NEEDED()
+    storage_class = deployment.storage_class
+    if storage_class is not None and not all(map(DNS_LABEL.fullmatch, storage_class.split("."))):
+        raise messages.INVALID_STORAGE_CLASS(name=storage_class)
     for access in settings.shard_access:
         if not deployment.kubeconfig_secret or (
             access.kubeconfig and not _SECRET_KEY.fullmatch(str(access.kubeconfig))
@@ -62,6 +65,8 @@ def render_manifests(deployment: DeploymentOptions, settings: Settings) -> str:
         arguments=_container_arguments(deployment, settings),
         writes=not settings.dry_run,
         replicas=1 if settings.dry_run else deployment.replicas,
+        # Unlike the other names, a Service's must begin with a letter.
+        service_name=deployment.name if deployment.name[0].isalpha() else f"gc-{deployment.name}"[:63].rstrip("-"),
         port=DEFAULT_HEALTH_PORT,
         secret_folder=_SECRET_FOLDER,
         only_namespace=settings.namespace,

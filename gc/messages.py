@@ -26,7 +26,9 @@ TENANT_OPTION_WITH_ALL_CLUSTERS = ErrorTemplate(
     "Name the clusters with --cluster, or leave kinds out with --ignore.",
 )
 INVALID_MAX_DELETIONS = ErrorTemplate(
-    "gc-invalid-max-deletions", "--max-deletions is {number}", "Give at least 1, or use --dry-run to delete nothing."
+    "gc-invalid-max-deletions",
+    "--max-deletions is {number}",
+    "Give a number from 1 to a billion. --dry-run deletes nothing.",
 )
 INVALID_TRASH_LIMIT = ErrorTemplate(
     "gc-invalid-trash-limit", "the trash's age and size must be more than zero", "Give limits such as 168h and 1Gi."
@@ -67,4 +69,7 @@ TRASH_NOT_A_MOUNT = ErrorTemplate(
     "gc-trash-not-a-mount",
     "--trash: a volume can't be mounted at {folder}",
     "Give an absolute path of its own in the pod, such as /var/lib/kfork.",
+)
+INVALID_STORAGE_CLASS = ErrorTemplate(
+    "gc-invalid-storage-class", "--storage-class: `{name}` is not a valid name", "See `kubectl get storageclasses`."
 )

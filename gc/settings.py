@@ -13,6 +13,7 @@ DEFAULT_HEALTH_HOST = "127.0.0.1"
 DEFAULT_HEALTH_PORT = 9380
 
 DNS_LABEL = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
+_MOST_DELETIONS = 10**9
 _RESOURCE_OR_GROUP = re.compile(r"[-\w]+(?:\.[-\w]+)*")
 
 
@@ -102,7 +103,7 @@ class Settings:
             raise messages.INVALID_NAMESPACE(namespace=self.namespace)
         if self.all_clusters and (self.namespace or self.only or self.recursive):
             raise messages.TENANT_OPTION_WITH_ALL_CLUSTERS()
-        if self.max_deletions is not None and self.max_deletions < 1:
+        if self.max_deletions is not None and not 1 <= self.max_deletions <= _MOST_DELETIONS:
             raise messages.INVALID_MAX_DELETIONS(number=self.max_deletions)
         if self.workers < 1:
             raise messages.INVALID_WORKERS(workers=self.workers)

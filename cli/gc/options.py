@@ -117,6 +117,13 @@ def _shard_access(options: Mapping[str, Any]) -> "tuple[ShardAccess, ...]":
     )
 
 
+def trash_folder(value: str) -> Path:
+    """Return the folder of --trash. An empty value, as from a variable that is not set, is not the current folder."""
+    if not value:
+        raise messages.TRASH_EMPTY()
+    return Path(value)
+
+
 def _trash(options: Mapping[str, Any]) -> "TrashSettings | None":
     from ... import gc
 
@@ -126,7 +133,7 @@ def _trash(options: Mapping[str, Any]) -> "TrashSettings | None":
             raise messages.TRASH_LIMIT_WITHOUT_TRASH()
         return None
     return gc.TrashSettings(
-        folder=Path(folder),
+        folder=trash_folder(folder),
         max_age=gc.TrashSettings.max_age if age is None else values.seconds("--trash-max-age", age),
         max_bytes=gc.TrashSettings.max_bytes if size is None else values.size("--trash-max-size", size),
     )

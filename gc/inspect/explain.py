@@ -20,6 +20,7 @@ async def explain_object(snapshot: OwnershipSnapshot, kind_and_name: str, namesp
     """Read the object KIND/NAME and its owners, and explain it and whatever its deletion waits for."""
     node = await snapshot.read_object(kind_and_name, namespace)
     (explanation, *blockers), findings = await _Explainer(snapshot).explain_with_blockers(node)
+    findings += snapshot.scope_warnings() if snapshot.contents else ()
     return ExplainResult(snapshot.location.name, explanation, blockers, findings, snapshot.location)
 
 
@@ -102,6 +103,8 @@ class _Explainer:
             return verdict, _with_finalizers(summary, others)
         if remaining := self._remaining.get(node.key):
             return "waiting", _with_finalizers(messages.WAITING_FOR_CONTENTS(number=remaining), others)
+        if contents and contents.failures:
+            return "held", _with_finalizers(messages.SERVER_FAILS(failures="; ".join(contents.failures)), others)
         if others:
             return "held", messages.HELD(finalizers=others)
         if contents and self._snapshot.gaps:

@@ -3,17 +3,18 @@
 from collections import deque
 
 from ...core.notes import Note
-from ..journal import make_finding
 from ..model import rules
 from ..model.cascade import Cascade, ClusterPicture
-from ..model.containers import is_container
+from ..model.containers import endpoints_of, is_container
 from ..model.objects import DEAD_STATES, LIVING_STATES, ObjectKey, ObjectNode, OwnerState
 from . import messages
 from .results import ImpactResult, ObjectExplanation, ObjectVerdict
 from .snapshot import OwnershipSnapshot
 
-# Stands for whatever blocks the deletion inside a Workspace. No real finalizer has a space.
+# These stand for whatever blocks the deletion inside a Workspace, and for an API that keeps a Namespace from being
+# emptied. No real finalizer has a space.
 _BLOCKED_INSIDE = "its logical cluster"
+_UNDISCOVERED = "a broken API"
 
 
 async def impact_of(
@@ -23,12 +24,7 @@ async def impact_of(
     result = await _predict(
         snapshot, await snapshot.read_object(kind_and_name, namespace), rules.Delete(policy, messages.DELETED_BY_USER())
     )
-    scope = snapshot.kinds.scope
-    for flag, names in (("--ignore", scope.ignore), ("--only", scope.only)):
-        if names:
-            result.findings.append(
-                make_finding("scope-limited", "warning", snapshot.location, flag, messages.NOT_LISTED())
-            )
+    result.findings.extend(snapshot.scope_warnings())
     return result
 
 
@@ -64,7 +60,7 @@ async def _predict(snapshot: OwnershipSnapshot, target: ObjectNode, deletion: ru
                 result.findings.extend(inner.findings)
         elif any(reference.uid in going for reference in node.owners):
             add(result.kept, node, outcome.why_kept(node))
-        add(result.blocking, node, outcome.why_blocking(node))
+        add(result.blocking, node, outcome.why_blocking(node, sorted(snapshot.kinds.all_failures)))
     return result
 
 
@@ -75,6 +71,8 @@ async def _reachable_from(snapshot: OwnershipSnapshot, target: ObjectNode) -> li
     while pending:
         node = pending.popleft()
         contents = await snapshot.list_contents(node) if is_container(node) else []
+        if endpoints := endpoints_of(node):
+            contents = endpoints.select(snapshot.graph)
         for below in sorted((*contents, *snapshot.graph.dependents(node.uid)), key=str):
             if below.key not in found:
                 found[below.key] = below
@@ -89,10 +87,12 @@ def _picture(snapshot: OwnershipSnapshot, blocked_inside: set[ObjectKey]) -> Clu
         for link in links
         if not link.owner
     }
-    contents = {
-        key: held._replace(finalizers=(_BLOCKED_INSIDE,)) if key in blocked_inside else held
-        for key, held in snapshot.contents.items()
-    }
+    contents = dict(snapshot.contents)
+    for key, held in snapshot.contents.items():
+        if key in blocked_inside:
+            contents[key] = held._replace(finalizers=(_BLOCKED_INSIDE,))
+        elif held.namespace and snapshot.kinds.all_failures:
+            contents[key] = held._replace(finalizers=(*held.finalizers, _UNDISCOVERED))
     return ClusterPicture(list(snapshot.graph), other_owners, snapshot.kinds.collected, contents)
 
 
@@ -139,8 +139,10 @@ class _Outcome:
         doubtful = tuple(owner for owner in owners if owner[1].state not in DEAD_STATES)
         return "in-doubt", messages.STAYS(reason=rules.describe_owners(doubtful))
 
-    def why_blocking(self, node: ObjectNode) -> tuple[ObjectVerdict, Note] | None:
+    def why_blocking(self, node: ObjectNode, undiscovered: list[str]) -> tuple[ObjectVerdict, Note] | None:
         """Explain an object that holds up a part of the deletion. Return None if it does not."""
+        if _UNDISCOVERED in self._held.get(node.key, ()):
+            return "held", messages.WOULD_WAIT_FOR_DISCOVERY(versions=undiscovered)
         if finalizers := [name for name in self._held.get(node.key, ()) if name != _BLOCKED_INSIDE]:
             return "held", messages.WOULD_BE_HELD(finalizers=finalizers)
         left = self._cascade.graph.get(node.key)

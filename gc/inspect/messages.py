@@ -11,7 +11,7 @@ OBJECT_NOT_IN_NAMESPACE = ErrorTemplate(
 
 DEPENDENTS_MAY_BE_MISSING = NoteTemplate("gc-dependents-may-be-missing", "Dependents may be missing: {why}")
 WORKSPACE_UNREAD = NoteTemplate("gc-workspace-unread", "its logical cluster can't be read: {cause}")
-NOT_LISTED = NoteTemplate("gc-not-listed", "The kinds that this leaves out are not shown, and more may go with them.")
+NOT_LISTED = NoteTemplate("gc-not-listed", "The kinds that this leaves out were not looked at.")
 
 # The summaries of an object that is not terminating.
 _IF_NOT = " If that does not happen, check that a collector is running, and read its log."
@@ -63,6 +63,7 @@ CONTENTS_UNKNOWN = NoteTemplate(
     "explain-contents-unknown",
     "It is terminating. What it waits for may be among {resources:list}, which can't be read.",
 )
+SERVER_FAILS = NoteTemplate("explain-server-fails", "The server can't finish emptying it: {failures}")
 EMPTIED = NoteTemplate(
     "explain-emptied", "It is terminating, and nothing in it holds it. If it stays, check the server's controllers."
 )
@@ -78,6 +79,9 @@ STAYS = NoteTemplate("impact-stays", "It stays because {reason}.")
 STAYS_IGNORED = NoteTemplate("impact-stays-ignored", "It stays because {resource} are not collected.")
 WOULD_BE_HELD = NoteTemplate(
     "impact-would-be-held", "It stays until the controller behind its finalizer {finalizers:all} lets it go."
+)
+WOULD_WAIT_FOR_DISCOVERY = NoteTemplate(
+    "impact-would-wait-for-discovery", "It stays until the server can discover {versions:all}, which fails now."
 )
 WOULD_BLOCK = NoteTemplate(
     "impact-would-block", "The foreground deletion of {owner} waits for it, but another of its owners is in doubt."

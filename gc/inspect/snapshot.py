@@ -106,7 +106,7 @@ class OwnershipSnapshot:
             self._add_list(await list_contents(self._api, self.kinds, contents))
         elif contents.namespace or contents.is_whole_cluster:
             await self.list_objects(contents.namespace)
-        return sorted(filter(contents.includes, self.graph), key=str)
+        return sorted(contents.select(self.graph), key=str)
 
     @property
     def _has_everything(self) -> bool:
@@ -162,6 +162,12 @@ class OwnershipSnapshot:
             note = messages.DEPENDENTS_MAY_BE_MISSING(why=gap.why)
             findings.append(make_finding("unreadable", "error", self.location, name, note, status=gap.status))
         return findings
+
+    def scope_warnings(self) -> list[Finding]:
+        """Return a warning for each flag that keeps kinds out of the lists."""
+        scope = self.kinds.scope
+        flags = [flag for flag, names in (("--ignore", scope.ignore), ("--only", scope.only)) if names]
+        return [make_finding("scope-limited", "warning", self.location, flag, messages.NOT_LISTED()) for flag in flags]
 
     def _add_list(self, live: LiveList) -> None:
         self.gaps |= live.gaps

@@ -6,6 +6,8 @@ from enum import Enum, auto
 from .objects import ObjectKey
 
 WINDOW_SECONDS = 60
+# A pause this long ends the burst that a person has allowed.
+_PAUSE_SECONDS = 5
 
 
 class BrakeState(Enum):
@@ -40,6 +42,11 @@ class Brake:
 
     def admit(self, key: ObjectKey, now: float) -> bool:
         """Return whether an object may be deleted now, and count that. Otherwise it joins those that wait."""
+        if (
+            self.state is BrakeState.LIFTED
+            and now > (self._times[-1] if self._times else self._lifted_at) + _PAUSE_SECONDS
+        ):
+            self.state, self._times = BrakeState.ARMED, None
         if self._times is None:
             self._times = deque(maxlen=self.limit)
         is_at_limit = len(self._times) == self.limit and self._times[0] > now - WINDOW_SECONDS

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ...core.notes import Note
 from ...kube.metadata import OwnerReference
 from . import messages, rules
-from .containers import Contents, foreign_finalizers
+from .containers import Contents, endpoints_of, foreign_finalizers
 from .cycles import CycleFinder
 from .graph import OwnerGraph
 from .objects import (
@@ -121,7 +121,7 @@ class Cascade:
         """Delete what a container holds, the first time that it is asked. Return whether all that is gone."""
         key = container.key
         if key not in self._remaining:
-            held = [node for node in self.graph if self._picture.contents[key].includes(node)]
+            held = self._picture.contents[key].select(self.graph)
             self._remaining[key] = {node.key for node in held}
             for node in held:
                 self._holders.setdefault(node.key, []).append(key)
@@ -163,6 +163,9 @@ class Cascade:
         if new is None:
             self.graph.remove(key)
             self._cycles.on_remove(key)
+            endpoints = endpoints_of(old)
+            for node in endpoints.select(self.graph) if endpoints else ():
+                self._apply(node, rules.Delete("Background", messages.DELETED_WITH(container=old)))
             for holder in self._holders.get(key, ()):
                 self._remaining[holder].discard(key)
                 if not self._remaining[holder]:

@@ -24,7 +24,8 @@ class ServedKinds:
     ) -> None:
         """Index a discovery, filling in from the `previous` one where it failed."""
         self.scope = scope
-        self._all_failures = discovery.failures
+        # By group version, why its discovery failed, in scope or not.
+        self.all_failures = discovery.failures
         self._all_unserved = list(unserved)
         # By group version, the HTTP status of each failure that had one.
         self.failure_statuses = discovery.failure_statuses
@@ -51,18 +52,18 @@ class ServedKinds:
 
     def with_scope(self, scope: Scope) -> "ServedKinds":
         """Return the same discovery, seen with another scope."""
-        discovery = Discovery(self.resources, self._all_failures, self.failure_statuses)
+        discovery = Discovery(self.resources, self.all_failures, self.failure_statuses)
         return ServedKinds(discovery, scope, unserved=self._all_unserved)
 
     def differs_from(self, other: "ServedKinds | None") -> bool:
         """Return whether the other discovery has other resources, or failed for other group versions."""
         if other is None:
             return True
-        return set(self.resources) != set(other.resources) or self._all_failures.keys() != other._all_failures.keys()
+        return set(self.resources) != set(other.resources) or self.all_failures.keys() != other.all_failures.keys()
 
     def may_serve(self, name: str) -> bool:
         """Return whether a resource or group of this name is served, or may be because discovery is incomplete."""
-        return bool(self._all_failures) or any(is_among(resource, (name,)) for resource in self.resources)
+        return bool(self.all_failures) or any(is_among(resource, (name,)) for resource in self.resources)
 
     def collects(self, name: str) -> bool:
         """Return whether a resource or group of this name is collected."""
@@ -85,7 +86,7 @@ class ServedKinds:
         """
         group = owner_group(reference)
         versions = self._by_kind.get((group, reference.kind), [])
-        failed = [version for version in self._all_failures if group_of(version) == group]
+        failed = [version for version in self.all_failures if group_of(version) == group]
         if reference.api_version in failed or (failed and not versions):
             return OwnerLookup(OwnerState.UNREADABLE, messages.OWNER_DISCOVERY_FAILS(versions=failed))
         if not versions:

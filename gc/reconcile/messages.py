@@ -53,7 +53,7 @@ BRAKE_LEASE_FAILED = NoteTemplate(
 )
 BRAKE_UNREAD = NoteTemplate("gc-brake-unread", "They wait, because it is not known whether they were held: {cause}")
 BRAKE_LIFTED = NoteTemplate(
-    "gc-brake-lifted", "A person let them go on. The limit applies again once fewer than {limit} come in a minute."
+    "gc-brake-lifted", "A person let them go on. The limit of {limit} applies again once this burst is over."
 )
 BRAKE_LEASE_DELETED = NoteTemplate("gc-brake-lease-deleted", "The brake's Lease was deleted, so {limit} more may go.")
 

@@ -3,13 +3,16 @@
 import asyncio
 from enum import Enum, auto
 
+from msgspec.structs import replace
+
 from ...kube.resources import Resource
 from ..model.containers import is_container
 from ..model.objects import ObjectNode
 from ..model.rules import Delete, RemoveFinalizer
 from ..server.locating import read_fingerprint
+from ..trash.bodies import is_unchanged_but_for_deletion
 from ..trash.entry import SavedFrom
-from ..trash.saving import copy_contents, copy_object
+from ..trash.saving import Copier
 from ..trash.store import TrashStore
 from .cluster_state import ClusterState
 
@@ -35,15 +38,25 @@ async def save_to_trash(
     if cluster.fingerprint is None:
         cluster.fingerprint = await read_fingerprint(api.client)
     source = SavedFrom(api.client.server, cluster.fingerprint, cluster.location.id, cluster.location.path)
-    copied = await copy_object(api, source, resource, node, action.reason)
-    if copied is None or copied[1] != node.resource_version:
-        return SaveOutcome.CHANGED
-    entries = [copied[0]]
-    if isinstance(action, RemoveFinalizer) and trash.has(entries[0]):
-        return SaveOutcome.SAVED
-    if isinstance(action, Delete) and is_container(node):
+    takes_contents = isinstance(action, Delete) and is_container(node)
+    kinds = cluster.kinds
+    if kinds is None or takes_contents:
         kinds = await cluster.resyncer.discover(cluster, list_crds=True)
-        entries += await copy_contents(api, kinds, source, resource, node)
-    if not cluster.services.settings.dry_run:
+    copier = Copier(api, kinds, source)
+    copy = await copier.copy(resource, node.namespace, node.name, action.reason)
+    if copy is None or (copy.entry.uid, copy.resource_version) != (node.uid, node.resource_version):
+        return SaveOutcome.CHANGED
+    entries = [copy.entry]
+    if isinstance(action, RemoveFinalizer) and (earlier := trash.load(copy.entry)):
+        # A copy from before the deletion began is the better one, unless the object was changed since.
+        entries = (
+            []
+            if is_unchanged_but_for_deletion(earlier, copy.entry)
+            else [replace(copy.entry, container_uid=earlier.container_uid)]
+        )
+    entries += await copier.copy_endpoints(copy.entry)
+    if takes_contents:
+        entries += await copier.copy_contents(resource, node)
+    if entries and not cluster.services.settings.dry_run:
         await asyncio.to_thread(trash.save, entries)
     return SaveOutcome.SAVED

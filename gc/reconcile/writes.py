@@ -62,6 +62,10 @@ async def decide_and_write(
             case WriteOutcome.CONFLICT:
                 # Waiting for the event instead would never catch an object that changes faster than its watch.
                 live = await cluster.api.read(resource, node.namespace, node.name, node.collection)
+                if isinstance(action, Delete) and live and live.terminating:
+                    # The cause may be an earlier try that went through, but was answered with an error.
+                    note = messages.ALREADY_GONE(event=event_of(action), reason=action.reason)
+                    cluster.services.journal.log_note("already-terminating", cluster.location, node, note)
         if live is None or live.uid != seen.uid:
             cluster.forget(seen.key)
             return

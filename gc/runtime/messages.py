@@ -14,6 +14,7 @@ SHARDS_NOT_FOUND = ErrorTemplate(
     "the shards can't be listed in root: {cause}",
     "To do without root, point the kubeconfig at the shard itself, or use --shard-kubeconfig NAME=FILE.",
 )
+NO_SUCH_NAMESPACE = ErrorTemplate("gc-no-such-namespace", "there is no namespace {namespace}", "Check --namespace.")
 RECURSIVE_WITHOUT_WORKSPACE = ErrorTemplate(
     "gc-recursive-without-workspace", "--recursive needs a workspace of kcp", "Name one with --cluster."
 )

@@ -14,12 +14,28 @@ from .bindings import BindingObject
 from .live_list import ListGap, LiveList, list_every_kind
 from .workspaces import Workspace
 
+# The conditions of a Namespace by which its controller reports that it can't go on.
+_FAILURES = (
+    "NamespaceDeletionContentFailure",
+    "NamespaceDeletionDiscoveryFailure",
+    "NamespaceDeletionGroupVersionParsingFailure",
+)
+
+
+class _Condition(Struct):
+    """One of a Namespace's `status.conditions`."""
+
+    type: str = ""
+    status: str = ""
+    message: str = ""
+
 
 class _Holds(Struct, frozen=True):
-    """The fields of a Namespace's `spec` and a LogicalCluster's `status` that work like finalizers."""
+    """The fields of a Namespace's or a LogicalCluster's `spec` and `status` that say what holds it."""
 
     finalizers: tuple[str, ...] | None = None
     terminators: tuple[str, ...] | None = None
+    conditions: tuple[_Condition, ...] | None = None
 
 
 class _Held(Struct):
@@ -39,9 +55,11 @@ async def read_contents(api: ClusterApi, resource: Resource, container: ObjectNo
     if resource.name == API_BINDINGS:
         return Contents(resources=response.decode(BindingObject).to_node(container.collection).bound_resources)
     if resource.name == NAMESPACES:
-        finalizers = response.decode(_Held).spec.finalizers or ()
-        others = tuple(name for name in finalizers if name not in CONTAINER_FINALIZERS[NAMESPACES])
-        return Contents(namespace=container.name, finalizers=others)
+        held = response.decode(_Held)
+        others = tuple(name for name in held.spec.finalizers or () if name not in CONTAINER_FINALIZERS[NAMESPACES])
+        conditions = held.status.conditions or ()
+        failures = tuple(each.message for each in conditions if each.type in _FAILURES and each.status == "True")
+        return Contents(namespace=container.name, finalizers=others, failures=failures)
     if resource.name == LOGICAL_CLUSTERS:
         return Contents(is_whole_cluster=True, finalizers=response.decode(_Held).status.terminators or ())
     spec = response.decode(Workspace).spec

@@ -31,6 +31,7 @@ class _Version(Struct):
 
     name: str = ""
     served: bool = False
+    storage: bool = False
 
 
 class CrdIdentity(Struct, frozen=True):
@@ -103,6 +104,17 @@ async def read_crd_resources(client: Client, names: Iterable[str]) -> CrdResourc
         else:
             resources.unserved.extend(_resource(crd.spec, version) for version in versions)
     return resources
+
+
+async def read_storage_version(client: Client, name: str) -> str | None:
+    """Return the API version in which a CRD stores its objects. None if there is no such CRD, or it is forbidden."""
+    try:
+        spec = (await client.get(_path(name), _Crd)).spec
+    except ApiError as error:
+        if error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
+            return None
+        raise
+    return next((f"{spec.group}/{version.name}" for version in spec.versions or () if version.storage), None)
 
 
 def _resource(spec: CrdIdentity, version: _Version) -> Resource:

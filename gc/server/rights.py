@@ -21,12 +21,16 @@ class _Review(Struct):
     status: _Verdict
 
 
-async def may_delete_any(client: Client, resources: Iterable[Resource], namespace: str) -> bool:
-    """Return whether the user may delete the objects of any of these resources. Most users need one request."""
+async def may_collect_any(client: Client, resources: Iterable[Resource], namespace: str) -> bool:
+    """Return whether the user may get and delete the objects of any of these resources. Most need two requests."""
     path = resource_path("authorization.k8s.io/v1", "selfsubjectaccessreviews")
-    for group, plural in (("*", "*"), *((resource.group, resource.plural) for resource in resources)):
-        attributes = {"verb": "delete", "group": group, "resource": plural, "namespace": namespace}
+
+    async def is_allowed(verb: str, group: str, plural: str) -> bool:
+        attributes = {"verb": verb, "group": group, "resource": plural, "namespace": namespace}
         response = await client.send("POST", path, body={"spec": {"resourceAttributes": attributes}})
-        if response.decode(_Review).status.allowed:
+        return response.decode(_Review).status.allowed
+
+    for group, plural in (("*", "*"), *((resource.group, resource.plural) for resource in resources)):
+        if await is_allowed("delete", group, plural) and await is_allowed("get", group, plural):
             return True
     return False

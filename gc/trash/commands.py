@@ -3,6 +3,8 @@
 from pathlib import Path
 
 from ...core.findings import Finding
+from ..journal import make_finding
+from ..model.kinds import ServedKinds
 from ..model.location import Location
 from ..model.scope import Scope
 from ..server.discovery import discover_kinds
@@ -10,9 +12,13 @@ from ..server.locating import ClusterAddress, read_fingerprint
 from . import messages
 from .entry import SavedFrom, TrashEntry
 from .restore import Restorer
-from .results import RestoreResult, SavedObject, TrashListing
-from .selection import select_all, select_object
+from .results import RestoredObject, RestoreResult, SavedObject, TrashListing
+from .selection import Selection, select_all, select_object
 from .store import entry_path, read_entries
+
+_MAX_PASSES = 10
+# Of what several passes did with one object, the result shows the most.
+_PROGRESS = {"failed": 0, "present": 1, "relinked": 2, "restored": 3}
 
 
 def list_saved(folder: Path, cluster: str | None, namespace: str | None) -> TrashListing:
@@ -37,20 +43,46 @@ async def restore_saved(
     source: str | None,
     dry_run: bool,
 ) -> RestoreResult:
-    """Restore KIND/NAME with its dependents or, with no `name`, all that came from the cluster and the namespace."""
-    findings: list[Finding] = []
-    entries = await _entries_for(address, list(read_entries(folder, findings)), source)
+    """Restore KIND/NAME with its dependents or, with no `name`, all that came from the cluster and the namespace.
+
+    A collector may be deleting more meanwhile, so the trash is read again until a pass finds nothing left to do.
+    """
     kinds = await discover_kinds(address.client, scope)
-    if name is None:
-        selection = select_all([entry for entry in entries if namespace in (None, entry.namespace)])
-        if not selection.entries:
-            raise messages.NOTHING_IN_TRASH(place=f" in the namespace {namespace}" if namespace else "")
+    rows: dict[str, RestoredObject] = {}
+    adjusted: list[Finding] = []
+    findings: list[Finding] = []
+    selected: list[TrashEntry] = []
+    is_settled = False
+    for _ in range(_MAX_PASSES):
+        unreadable: list[Finding] = []
+        entries = await _entries_for(address, list(read_entries(folder, unreadable)), source)
+        selection = _select(entries, kinds, name, namespace, uid)
+        if is_settled and selection.entries == selected:
+            break
+        selected = selection.entries
+        made = {old_uid for old_uid, row in rows.items() if row.outcome == "restored"}
+        result = await Restorer(address, kinds, folder, made, dry_run=dry_run).restore(selection)
+        for row in result.objects:
+            if row.old_uid not in rows or _PROGRESS[row.outcome] > _PROGRESS[rows[row.old_uid].outcome]:
+                rows[row.old_uid] = row
+        adjusted += (finding for finding in result.findings if finding.rule == "adjusted")
+        # A file that can't be read may have been a dependent.
+        findings = [finding for finding in result.findings if finding.rule != "adjusted"] + unreadable
+        is_settled = dry_run or all(row.outcome in ("present", "failed") for row in result.objects)
     else:
-        selection = select_object(entries, kinds.resources, name, namespace or "", uid)
-    result = await Restorer(address, kinds, folder, dry_run=dry_run).restore(selection)
-    # A file that can't be read may have been a dependent.
-    result.findings.extend(findings)
-    return result
+        findings.append(make_finding("not-settled", "error", address.location, folder, messages.NOT_SETTLED()))
+    return RestoreResult(address.location, list(rows.values()), adjusted + findings)
+
+
+def _select(
+    entries: list[TrashEntry], kinds: ServedKinds, name: str | None, namespace: str | None, uid: str | None
+) -> Selection:
+    if name is not None:
+        return select_object(entries, kinds.resources, name, namespace or "", uid)
+    selection = select_all([entry for entry in entries if namespace in (None, entry.namespace)])
+    if not selection.entries:
+        raise messages.NOTHING_IN_TRASH(place=f" in the namespace {namespace}" if namespace else "")
+    return selection
 
 
 async def _entries_for(address: ClusterAddress, entries: list[TrashEntry], source: str | None) -> list[TrashEntry]:

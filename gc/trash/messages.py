@@ -15,7 +15,9 @@ FULL = ErrorTemplate(
     "Raise --trash-max-size, or wait.",
 )
 NOT_PRIVATE = ErrorTemplate(
-    "gc-trash-not-private", "{folder} is a link, or belongs to another user", "Give --trash a folder of your own."
+    "gc-trash-not-private",
+    "{folder} is a link, belongs to another user, or is in use for other files",
+    "Give --trash a folder of your own.",
 )
 UNREADABLE = ErrorTemplate(
     "gc-trash-unreadable", "cannot read the trash {folder}: {reason}", "Name the folder that --trash was given."
@@ -32,7 +34,7 @@ HOLDS_A_CLUSTER = ErrorTemplate(
 CONTENTS_UNLISTED = ErrorTemplate(
     "gc-trash-contents-unlisted", "not all that it holds can be listed. {gaps}", _DELETE_BY_HAND
 )
-HELD_BY = NoteTemplate("gc-trash-held-by", "it was in {container}, which was deleted")
+HELD_BY = NoteTemplate("gc-trash-held-by", "the server was to delete it with {container}")
 
 # Choosing what to restore.
 _LIST_HINT = "`kfork gc restore --trash DIR` lists what it holds."
@@ -58,7 +60,8 @@ NEWER_SAVED = NoteTemplate(
     "gc-restore-newer-saved", "A later object of this name is restored instead. This one is in {file}."
 )
 STILL_TERMINATING = NoteTemplate(
-    "gc-restore-still-terminating", "Its deletion has not finished. Restore it again once it is gone."
+    "gc-restore-still-terminating",
+    "Its deletion can't be stopped. Let it finish, with `gc resume` if the brake holds it, and restore again.",
 )
 REQUEST_FAILED = NoteTemplate("gc-restore-failed", "{cause} The saved object is in {file}.")
 LINK_FAILED = NoteTemplate("gc-restore-link-failed", "Its owners could not be set: {cause} Restore it again.")
@@ -71,3 +74,35 @@ SURVIVORS_UNLISTED = NoteTemplate(
 )
 OWNER_UNREAD = NoteTemplate("gc-restore-owner-unread", "can't be read: {cause}")
 CHANGED_MEANWHILE = ErrorTemplate("gc-restore-changed", "it was changed or deleted meanwhile.", "Restore it again.")
+OWNER_TERMINATING = NoteTemplate("gc-restore-owner-terminating", "is being deleted")
+CONTENTS_NOT_SAVED = NoteTemplate(
+    "gc-restore-contents-not-saved",
+    "It comes back empty. The collector did not begin its deletion, and saved only itself.",
+)
+DELETED_AGAIN = NoteTemplate(
+    "gc-restore-deleted-again", "It was restored, and something has deleted it again. The saved one is in {file}."
+)
+REMADE_BY_CONTROLLER = NoteTemplate(
+    "gc-restore-remade", "The controller of its owner has made it anew, and that one stays. The saved one is in {file}."
+)
+NOT_SETTLED = NoteTemplate(
+    "gc-restore-not-settled", "Objects are still being deleted. Restore again once the collector has finished."
+)
+
+# What had to change in an object.
+JOB_SUSPENDED = NoteTemplate(
+    "gc-restore-job-suspended", "It had finished, so it is restored with spec.suspend, lest it run again."
+)
+POD_GATED = NoteTemplate(
+    "gc-restore-pod-gated", "It had finished, so it is restored with the scheduling gate {gate}, lest it run again."
+)
+DEBUG_CONTAINERS_LEFT_OUT = NoteTemplate(
+    "gc-restore-debug-containers", "Its ephemeral containers are left out, since a new Pod can't have any."
+)
+CLAIM_UNBOUND = NoteTemplate(
+    "gc-restore-claim-unbound",
+    "It is not bound. If the volume {volume} still exists, remove spec.claimRef.uid from that, and it binds again.",
+)
+TOKEN_RENEWED = NoteTemplate(
+    "gc-restore-token-renewed", "Its token was for the old ServiceAccount, so the server issues a new one."
+)

@@ -15,7 +15,7 @@ from ..model.objects import ObjectNode, OwnerAddress, ResourceCollection
 from ..server.api import ClusterApi
 from ..server.decoding import ServerObject
 from . import messages
-from .bodies import RESTORED_FROM, JsonObject
+from .bodies import RESTORED_FROM, JsonObject, uids_in
 
 
 class LiveObject(NamedTuple):
@@ -33,15 +33,14 @@ class LiveObject(NamedTuple):
 
     def stands_for(self, uid: str) -> bool:
         """Return whether it is the object that had this UID, or was restored from that."""
-        annotations: JsonObject = self.body["metadata"].get("annotations") or {}
-        return uid in (self.node.uid, annotations.get(RESTORED_FROM))
+        return uid in (self.node.uid, *uids_in(self.body, RESTORED_FROM))
 
 
 class SortedOwners(NamedTuple):
     """Some owner references, by what became of the owner."""
 
-    # Each with the UID that its owner has today.
-    living: list[OwnerReference]
+    # For each, the same reference with the UID that its owner has today.
+    living: dict[OwnerReference, OwnerReference]
     dead: list[OwnerReference]
     # Each with the reason.
     doubtful: dict[OwnerReference, Note]
@@ -58,18 +57,18 @@ class OwnerFinder:
         self._known_uids: set[str] = set()
         self._reads: dict[OwnerAddress, str | Note | None] = {}
 
-    def add(self, old_uid: str, uid: str) -> None:
-        """Record that an object of the restore exists."""
-        self.new_uids[old_uid] = uid
+    def add(self, former_uids: Iterable[str], uid: str) -> None:
+        """Record that an object of the restore exists, and which UIDs it has had."""
+        self.new_uids |= dict.fromkeys(former_uids, uid)
         self._known_uids.add(uid)
 
     async def sort(self, references: Iterable[OwnerReference], namespace: str) -> SortedOwners:
         """Sort the references that an object in a namespace holds."""
-        owners = SortedOwners(living=[], dead=[], doubtful={})
+        owners = SortedOwners(living={}, dead=[], doubtful={})
         for reference in references:
             match await self._find(reference, namespace):
                 case str(uid):
-                    owners.living.append(replace(reference, uid=uid))
+                    owners.living[reference] = replace(reference, uid=uid)
                 case None:
                     owners.dead.append(reference)
                 case why:
@@ -93,5 +92,7 @@ class OwnerFinder:
             live = LiveObject.of(response, address.resource) if response else None
         except KforkError as error:
             return messages.OWNER_UNREAD(cause=error.cause)
-        # An owner that is on its way out would take the object with it again.
-        return live.node.uid if live and live.stands_for(address.uid) and not live.node.terminating else None
+        if live is None or not live.stands_for(address.uid):
+            return None
+        # An owner that is on its way out would take a restored object with it, and may itself be restored later.
+        return messages.OWNER_TERMINATING() if live.node.terminating else live.node.uid

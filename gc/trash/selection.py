@@ -11,6 +11,7 @@ from ...kube.resources import Resource
 from ..model.kinds import resource_called, split_object_name
 from ..model.objects import kind_spellings, owner_group
 from . import messages
+from .bodies import former_uids
 from .entry import TrashEntry
 
 
@@ -23,6 +24,8 @@ class Selection(NamedTuple):
     superseded: list[TrashEntry]
     # The object that was asked for, if the trash knows it only as an owner of others.
     unsaved_owner: OwnerReference | None = None
+    # Whether no one object was asked for, so that what any dead owner has left behind is to be rescued.
+    is_everything: bool = True
 
 
 def saved_owners(entry: TrashEntry) -> tuple[OwnerReference, ...]:
@@ -58,7 +61,7 @@ def select_object(
     wanted = {root, *networkx.bfs_tree(graph, root)}
     is_saved = any(entry.uid == root for entry in entries)
     selection = select_all([entry for entry in entries if entry.uid in wanted])
-    return selection._replace(unsaved_owner=None if is_saved else reference)
+    return selection._replace(unsaved_owner=None if is_saved else reference, is_everything=False)
 
 
 def select_all(entries: Sequence[TrashEntry]) -> Selection:
@@ -73,7 +76,8 @@ def select_all(entries: Sequence[TrashEntry]) -> Selection:
     containers = {entry.container_uid for entry in by_time}
     # Containers go first even so, since what one holds may own it.
     ordered = sorted(latest.values(), key=lambda entry: (entry.uid not in containers, places[cycle_of[entry.uid]]))
-    return Selection(ordered, superseded=[entry for entry in by_time if latest[str(entry)].uid != entry.uid])
+    # An earlier life of an object that is restored again is no other object.
+    return Selection(ordered, [entry for entry in by_time if entry.uid not in former_uids(latest[str(entry)])])
 
 
 def _graph(entries: Iterable[TrashEntry]) -> "networkx.DiGraph[str]":

@@ -66,9 +66,12 @@ class TrashStore:
         except OSError as error:
             raise messages.UNWRITABLE(folder=self.settings.folder, reason=error.strerror) from error
 
-    def has(self, entry: TrashEntry) -> bool:
-        """Return whether some version of an entry's object is saved."""
-        return os.path.exists(self._folder / entry.file_name)  # noqa: PTH110 (It is false on any error.)
+    def load(self, entry: TrashEntry) -> TrashEntry | None:
+        """Return the saved version of an entry's object, if there is one that can be read."""
+        try:
+            return msgspec.json.decode((self._folder / entry.file_name).read_bytes(), type=TrashEntry)
+        except (OSError, ValueError):
+            return None
 
     def save(self, entries: Sequence[TrashEntry]) -> None:
         """Return once the entries would outlast a power cut. Raise a KforkError if they can't be made to."""
@@ -96,6 +99,8 @@ class TrashStore:
         if self._folder.is_symlink() or status.st_uid != os.geteuid():
             raise messages.NOT_PRIVATE(folder=self._folder)
         if status.st_mode & 0o077:
+            if not all(map(_is_own_file, self._folder.iterdir())):
+                raise messages.NOT_PRIVATE(folder=self._folder)
             self._folder.chmod(0o700)
 
     def _reserve(self, files: dict[str, bytes]) -> None:
@@ -201,6 +206,10 @@ def read_entries(folder: Path, findings: list[Finding]) -> Iterator[TrashEntry]:
         except (OSError, ValueError) as error:
             note = messages.ENTRY_UNREADABLE(problem=error)
         findings.append(Finding("entry-unreadable", "error", str(path), None, note.text))
+
+
+def _is_own_file(path: Path) -> bool:
+    return bool(_ENTRY_NAME.fullmatch(path.name)) or path.name.startswith(_PARTIAL_PREFIX)
 
 
 def _in_blocks(size: int) -> int:

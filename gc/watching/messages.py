@@ -34,7 +34,7 @@ SHARD_REFUSED = NoteTemplate(
     " {shard}=FILE, or use a client certificate for system:masters that every shard trusts. {cause}",
 )
 MAY_NOT_DELETE = NoteTemplate(
-    "gc-may-not-delete", "This user may delete none of the watched kinds. Ask for that right, or use --dry-run."
+    "gc-may-not-delete", "This user may get and delete none of the watched kinds. Ask for those rights."
 )
 NAMESPACE_MISSING = NoteTemplate("gc-namespace-missing", "There is no such namespace. Check --namespace.")
 ONLY_UNMATCHED = NoteTemplate(

@@ -12,7 +12,7 @@ from ..model.objects import ResourceCollection
 from ..model.resource_names import NAMESPACE_RESOURCE, NAMESPACES
 from ..reconcile.cluster_state import ClusterState
 from ..server.api import ClusterApi
-from ..server.rights import may_delete_any
+from ..server.rights import may_collect_any
 from . import messages
 from .watch_set import WatchSet
 
@@ -72,7 +72,7 @@ class ScopeChecks:
         services = self._cluster.services
         resources = [watch.resource for watch in self._watches.by_name.values() if not watch.error]
         if self._is_named and resources and not services.settings.dry_run and not services.is_sweep:
-            may_delete = await may_delete_any(client, resources, services.settings.scope.namespace)
+            may_delete = await may_collect_any(client, resources, services.settings.scope.namespace)
             self._set(_RIGHTS, "may-not-delete", not may_delete and messages.MAY_NOT_DELETE())
 
     def _set(self, subject: str, rule: str, note: Note | bool, severity: Severity = "error") -> None:

@@ -37,6 +37,13 @@ def test_lifted_brake_is_armed_again_once_the_burst_is_over():
     assert brake.state is BrakeState.HOLDING
 
 
+def test_lifted_brake_does_not_let_a_second_burst_through():
+    brake = armed(3)
+    brake.release(0, lift=True)
+    assert brake.admit(("", ""), 1)
+    assert [brake.admit(("", ""), 11) for _ in range(4)] == [True, True, True, False]
+
+
 def test_each_cluster_of_a_shard_has_its_own_brake_which_holds_even_without_its_lease():
     async def main():
         world = World()

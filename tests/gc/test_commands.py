@@ -193,6 +193,9 @@ def test_manifests_as_a_function():
         (["once", "--all-clusters", "-n", "a"], "excludes"),
         (["once", "--recursive"], "needs a workspace"),
         (["once", "--max-deletions=0"], "--max-deletions is 0"),
+        (["once", f"--max-deletions={10**20}"], "--max-deletions is"),
+        (["once", "--trash="], "--trash is empty"),
+        (["resume", "-n", "nope"], "there is no namespace nope"),
         (["once", "--trash-max-age=1d"], "go with --trash"),
         (["once", "--trash=t", "--trash-max-size=1GB"], "`1GB` is not a size"),
         (["once", "--shard-kubeconfig=file"], "NAME=VALUE"),
@@ -266,8 +269,10 @@ def test_manifests_select_their_own_pods_and_alert_on_metrics_that_exist(tmp_pat
     assert set() < set(re.findall(r"kfork_gc_\w+", queries)) <= served
 
 
-@pytest.mark.parametrize("flag", ["--trash=relative", "--trash=/", "--shard-kubeconfig=second=/home/me/config"])
-def test_manifests_refuse_a_path_that_the_pod_would_not_have(tmp_path, flag):
+@pytest.mark.parametrize(
+    "flag", ["--storage-class=Bad_X", "--trash=relative", "--trash=/", "--shard-kubeconfig=second=/home/me/config"]
+)
+def test_manifests_refuse_what_the_pod_could_not_use(tmp_path, flag):
     assert kfork(tmp_path, "gc", "manifests", "--kubeconfig-secret=kcp", flag).code == 2
 
 

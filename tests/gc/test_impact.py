@@ -164,3 +164,26 @@ def test_crd_takes_its_objects_and_their_dependents_and_is_explained_while_stuck
         eventually(lambda: not kube.get(crd), 90)
         kube.settle()
     assert {name_of(item) for item in items if not kube.get(item)} == verdicts(impact["deleted"]).keys()
+
+
+@pytest.mark.usefixtures("namespace_controller")
+def test_namespace_that_a_dead_metrics_api_holds(kube, run):
+    spec = {"group": "metrics.k8s.io", "version": "v1beta1", "groupPriorityMinimum": 1, "versionPriority": 1}
+    spec |= {"service": {"namespace": "default", "name": "missing"}, "insecureSkipTLSVerify": True}
+    api = kube.make(
+        kind=("apiregistration.k8s.io/v1", "APIService"), name="v1beta1.metrics.k8s.io", namespace="", spec=spec
+    )
+    try:
+        eventually(lambda: "metrics.k8s.io" in str(kube.call("GET", "/apis")))
+        [blocker] = eventually(lambda: run("impact", f"ns/{kube.namespace}")["blocking"])
+        path = f"/api/v1/namespaces/{kube.namespace}"
+        kube.call("DELETE", path)
+        eventually(lambda: "metrics.k8s.io" in str(kube.call("GET", path)["status"]), 90)
+        stuck = run("explain", f"ns/{kube.namespace}", "--ignore=secrets")
+    finally:
+        kube.delete(api)
+    assert ("metrics.k8s.io/v1beta1" in blocker["summary"], "metrics.k8s.io/v1beta1" in stuck["summary"]) == (
+        True,
+        True,
+    )
+    assert [row["rule"] for row in stuck["findings"]] == ["scope-limited"]

@@ -149,7 +149,7 @@ def test_standby_takes_over_from_a_leader_that_hangs_and_from_one_that_stops(gc_
 
 
 def test_collector_works_under_just_the_rbac_of_its_manifests(gc_plane, kube, tmp_path):
-    name = unique("gc")
+    name = unique("1gc")
     options = "--image=example.com/kfork:1", f"--trash={tmp_path}/trash", "--max-deletions=1000", "--record-events"
     ran = kfork(tmp_path, "gc", "manifests", f"--name={name}", f"--namespace={name}", *options)
     documents = list(yaml.safe_load_all(ran.out))

@@ -1,5 +1,7 @@
 """--trash and `gc restore`, on a real API server."""
 
+import asyncio
+import dataclasses
 import itertools
 import json
 import math
@@ -15,7 +17,10 @@ import pytest
 
 from kfork import gc
 from kfork.core.errors import KforkError
-from kfork.gc.trash.bodies import RESTORED_FROM
+from kfork.gc.server.api import ClusterApi
+from kfork.gc.trash import saving
+from kfork.gc.trash.bodies import RESTORED_FROM, UNLINKED_OWNERS
+from kfork.gc.trash.restore import Restorer
 from kfork.gc.trash.store import TrashStore, read_entries
 from kfork.kube.client import Client
 from support.collector import collecting
@@ -79,11 +84,12 @@ def killed_after_writes(count):
 def test_trash_then_restore_gives_back_every_object_also_after_kills(gc_plane, kube, trash, seed, monkeypatch):
     random, is_killed = Random(seed), seed % 4 > 1
     family = random_family(kube, random, 40)
-    # It keeps no dependent alive, since a collector takes a dead owner's reference off an object that stays.
+    # All of them are to go with the top owner.
     for item in family[1:]:
         if not item["metadata"].get("ownerReferences"):
             kube.patch(item, ownerReferences=[ref(family[0])])
     expected = shape(kube, without=["o0"])
+    shared = {item["metadata"]["name"] for item in family if len(item["metadata"].get("ownerReferences", ())) > 1}
     kube.delete(family[0], ("Background", "Foreground")[seed % 2])
     settings = gc.Settings(kubeconfig=gc_plane.kubeconfig, namespace=kube.namespace, only=("cm", "secrets"))
     flags = "-n", kube.namespace, "--only=cm", "--only=secrets", f"--trash={trash}"
@@ -91,7 +97,6 @@ def test_trash_then_restore_gives_back_every_object_also_after_kills(gc_plane, k
         enough = random.randrange(3, 20)
         eventually(lambda: len(collector.changes("deleted")) >= enough if is_killed else not by_name(kube))
         collector.kill()
-        released = {entry["name"] for entry in collector.changes("released")}
     kills = 0
     # A deletion that was under way is finished by the next collector, and the next restore brings that object back.
     for _ in range(len(family)):
@@ -103,15 +108,15 @@ def test_trash_then_restore_gives_back_every_object_also_after_kills(gc_plane, k
                 kills += 1
         result = gc.restore(settings, trash, None, namespace=kube.namespace)
         terminating = any("deletionTimestamp" in item["metadata"] for item in by_name(kube).values())
-        swept = gc.once(gc.Settings(**vars(settings) | {"trash": gc.TrashSettings(folder=trash)}))
-        released |= {change.name for change in swept.changes if change.event == "released"}
+        swept = gc.once(dataclasses.replace(settings, trash=gc.TrashSettings(folder=trash)))
         if not terminating and not swept.changes:
             break
     assert [finding for finding in result.findings if finding.severity == "error"] == []
     assert bool(kills) == is_killed
     found = shape(kube, without=["o0"])
     assert {name: data for name, (data, _) in found.items()} == {name: data for name, (data, _) in expected.items()}
-    assert {name for name in found if found[name] != expected[name]} <= released
+    # An object that outlives one of its two owners loses that reference, which no restore brings back.
+    assert {name for name in found if found[name] != expected[name]} <= shared
     assert all(owners <= expected[name][1] for name, (_, owners) in found.items())
 
 
@@ -159,15 +164,172 @@ def test_restore_never_overwrites_and_takes_the_latest_of_one_name(kube, run):
     kube.delete(by_name(kube)["child"])
 
 
-def test_restore_under_the_brake_rescues_what_is_held_too(kube, run):
+@pytest.mark.parametrize("what", ["cm/middle", "--all"])
+def test_restore_under_the_brake_rescues_what_is_held_too(kube, run, what):
     top = kube.make(name="top")
     middle = kube.make(top, name="middle")
     names = [kube.make(middle)["metadata"]["name"] for _ in range(6)]
     kube.delete(top)
     assert run("once", "-n", kube.namespace, "--max-deletions=3").code == 1
-    ran = run("restore", "cm/middle", "-n", kube.namespace)
+    ran = run("restore", what, "-n", kube.namespace)
     assert sorted(outcomes(ran).values()) == ["relinked"] * 4 + ["restored"] * 3
     assert shape(kube) == {"middle": (None, set())} | {name: (None, {"middle"}) for name in names}
+
+
+def test_restoring_all_rescues_the_held_dependents_of_an_owner_that_was_not_saved(kube, run):
+    dead = nobody()
+    names = {kube.make(dead)["metadata"]["name"] for _ in range(4)}
+    run("once", "-n", kube.namespace, "--max-deletions=2")
+    assert run("restore", "--all", "-n", kube.namespace).code == 0
+    assert shape(kube) == dict.fromkeys(names, (None, set()))
+
+
+def test_foreground_deletion_under_the_brake_comes_back_linked_once_it_has_finished(kube, run):
+    top = kube.make(name="top")
+    names = [kube.make(ref(top, block=True))["metadata"]["name"] for _ in range(4)]
+    kube.delete(top, "Foreground")
+    run("once", "-n", kube.namespace, "--max-deletions=2")
+    early = run("restore", "cm/top", "-n", kube.namespace)
+    assert (early.code, "still-terminating" in rules(early)) == (1, True)
+    run("once", "-n", kube.namespace)
+    assert run("restore", "cm/top", "-n", kube.namespace).code == 0
+    assert shape(kube) == {"top": (None, set())} | {name: (None, {"top"}) for name in names}
+
+
+def test_later_restores_link_through_earlier_lives_and_leave_a_removed_reference_out(kube, run):
+    def delete_and_restore(what):
+        kube.delete(by_name(kube)["top"], "Foreground")
+        run("once", "-n", kube.namespace)
+        assert rules(run("restore", what, "-n", kube.namespace)) == []
+
+    top = kube.make(name="top")
+    for name in "ab":
+        kube.make(top, name=name)
+    delete_and_restore("cm/top")
+    kube.delete(by_name(kube)["b"])
+    delete_and_restore("--all")
+    assert shape(kube) == {"top": (None, set()), "a": (None, {"top"}), "b": (None, {"top"})}
+    kube.patch(by_name(kube)["a"], ownerReferences=None)
+    assert set(outcomes(run("restore", "--all", "-n", kube.namespace)).values()) == {"present"}
+
+
+def test_what_a_collector_deletes_during_a_restore_comes_back_too(gc_plane, kube, trash, monkeypatch):
+    settings = gc.Settings(kubeconfig=gc_plane.kubeconfig, namespace=kube.namespace, only=("cm",))
+    with_trash = dataclasses.replace(settings, trash=gc.TrashSettings(folder=trash))
+    dead, restore, sweeps = nobody(), Restorer.restore, [with_trash]
+    kube.make(dead, name="early")
+    gc.once(with_trash)
+    kube.make(dead, name="late")
+
+    async def sweep_and_restore(restorer, selection):
+        if sweeps:
+            await asyncio.to_thread(gc.once, sweeps.pop())
+        return await restore(restorer, selection)
+
+    monkeypatch.setattr(Restorer, "restore", sweep_and_restore)
+    gc.restore(settings, trash, "cm/nobody", namespace=kube.namespace)
+    assert by_name(kube).keys() == {"early", "late"}
+
+
+def test_old_copy_does_not_stand_in_for_the_version_that_goes(gc_plane, kube, run, trash, monkeypatch):
+    async def refuse(*_):
+        raise KforkError("no", "No.")
+
+    item = kube.make(nobody(), name="data", data={"v": "one"})
+    with monkeypatch.context() as patch:
+        patch.setattr(ClusterApi, "write", refuse)
+        gc.once(
+            gc.Settings(kubeconfig=gc_plane.kubeconfig, namespace=kube.namespace, trash=gc.TrashSettings(folder=trash))
+        )
+    kube.call("PATCH", kube.path(item), {"metadata": {"ownerReferences": None}, "data": {"v": "two"}})
+    kube.delete(item, "Foreground")
+    run("once", "-n", kube.namespace)
+    run("restore", "cm/data", "-n", kube.namespace)
+    assert by_name(kube)["data"]["data"] == {"v": "two"}
+
+
+def test_service_takes_its_endpoints_into_the_trash_and_back(gc_plane, kube, run):
+    top, subsets = kube.make(name="top"), [{"addresses": [{"ip": "192.0.2.1"}]}]
+    kube.make(top, kind=("v1", "Service"), name="db", spec={"clusterIP": "None"})
+    path = f"/api/v1/namespaces/{kube.namespace}/endpoints"
+    kube.call("POST", path, {"metadata": {"name": "db"}, "subsets": subsets})
+    impact = gc.impact(gc.Settings(kubeconfig=gc_plane.kubeconfig), "cm/top", namespace=kube.namespace)
+    assert [row.object.kind for row in impact.deleted] == ["ConfigMap", "Service", "Endpoints"]
+    kube.delete(top)
+    run("once", "-n", kube.namespace)
+    assert kube.call("GET", path)["items"] == []
+    assert run("restore", "cm/top", "-n", kube.namespace).code == 0
+    assert kube.call("GET", f"{path}/db")["subsets"] == subsets
+
+
+@pytest.mark.parametrize("may_read_crd", [True, False])
+def test_field_that_the_preferred_version_lacks_is_saved(gc_plane, kube, trash, monkeypatch, may_read_crd):
+    async def unknown(*_):
+        return None
+
+    crd, old = kube.define(versions=["v1beta1"])
+    narrow = version_of("v1", storage=False) | {"schema": {"openAPIV3Schema": {"type": "object"}}}
+    kube.call("PATCH", kube.path(crd), {"spec": {"versions": [version_of("v1beta1"), narrow]}})
+    eventually(lambda: kube.request("GET", f"/apis/{crd['spec']['group']}/v1/widgets")[0] == 200)
+    widget = kube.make(nobody(), kind=old, name="one", spec={"legacy": "precious"})
+    if not may_read_crd:
+        monkeypatch.setattr(saving, "read_storage_version", unknown)
+    settings = gc.Settings(
+        kubeconfig=gc_plane.kubeconfig, namespace=kube.namespace, trash=gc.TrashSettings(folder=trash)
+    )
+    gc.once(settings)
+    assert kube.get(widget) is None
+    gc.restore(settings, trash, f"{crd['metadata']['name']}/one", namespace=kube.namespace)
+    assert kube.call("GET", kube.path(widget))["spec"] == {"legacy": "precious"}
+
+
+def test_built_in_kinds_come_back_in_a_form_that_the_server_takes_and_that_does_no_harm(kube, run):
+    pod_spec, dead = {"restartPolicy": "Never", "containers": [{"name": "c", "image": "i"}]}, nobody()
+    account = kube.make(dead, kind=("v1", "ServiceAccount"), name="default")
+    token = {
+        "kubernetes.io/service-account.name": "default",
+        "kubernetes.io/service-account.uid": account["metadata"]["uid"],
+    }
+    secret = {"metadata": {"name": "token", "annotations": token, "ownerReferences": [ref(account)]}}
+    kube.call(
+        "POST",
+        kube.collection(SECRET, kube.namespace),
+        secret | {"type": "kubernetes.io/service-account-token", "stringData": {"token": "old"}},
+    )
+    pod = kube.make(account, kind=("v1", "Pod"), name="pod", spec=pod_spec)
+    kube.call(
+        "PATCH",
+        f"{kube.path(pod)}/ephemeralcontainers",
+        {"spec": {"ephemeralContainers": [{"name": "d", "image": "i"}]}},
+    )
+    kube.call("PATCH", f"{kube.path(pod)}/status", {"status": {"phase": "Succeeded"}})
+    storage = {"accessModes": ["ReadWriteOnce"], "resources": {"requests": {"storage": "1Gi"}}, "volumeName": "disk"}
+    claim = kube.make(dead, kind=("v1", "PersistentVolumeClaim"), name="claim", spec=storage)
+    kube.patch(claim, annotations={"pv.kubernetes.io/bind-completed": "yes"}, finalizers=None)
+    run("once", "-n", kube.namespace)
+    ran = run("restore", "--all", "-n", kube.namespace)
+    assert (ran.code, rules(ran), set(outcomes(ran).values())) == (0, ["adjusted"] * 4, {"restored"})
+    back = by_name(kube)["token"]
+    assert (
+        back["metadata"]["annotations"]["kubernetes.io/service-account.uid"]
+        == back["metadata"]["ownerReferences"][0]["uid"]
+    )
+    assert ("data" in back, bool(kube.call("GET", kube.path(pod))["spec"]["schedulingGates"])) == (False, True)
+
+
+def test_name_that_the_restored_owners_controller_has_taken_is_no_error(kube, run):
+    kube.make(kube.make(ref(kube.make(nobody(), name="top"), controller=True), name="middle"), name="low")
+    run("once", "-n", kube.namespace)
+    run("restore", "cm/top", "-n", kube.namespace)
+    for name in ("middle", "low"):
+        kube.delete(by_name(kube)[name])
+    remade = kube.make(ref(by_name(kube)["top"], controller=True), name="middle")
+    ran = run("restore", "cm/top", "-n", kube.namespace)
+    assert (ran.code, rules(ran), by_name(kube)["low"]["metadata"]["ownerReferences"]) == (
+        0,
+        ["remade-by-controller"],
+        [ref(remade)],
+    )
 
 
 def test_object_that_is_still_terminating_is_not_called_restored(kube, run):
@@ -243,12 +405,16 @@ def test_namespace_is_deleted_only_once_all_that_it_holds_is_saved(kube, run):
     }
 
 
-def test_job_comes_back_with_the_selector_of_its_pods(kube, run):
+def test_finished_job_comes_back_suspended_with_the_selector_of_its_pods(kube, run):
     pod = {"restartPolicy": "Never", "containers": [{"name": "c", "image": "i"}]}
     job = kube.make(nobody(), kind=("batch/v1", "Job"), name="job", spec={"template": {"spec": pod}})
+    times = dict.fromkeys(("startTime", "completionTime"), "2026-01-01T00:00:00Z")
+    conditions = [{"type": name, "status": "True"} for name in ("SuccessCriteriaMet", "Complete")]
+    kube.call("PATCH", f"{kube.path(job)}/status", {"status": {"conditions": conditions, **times}})
     run("once", "-n", kube.namespace)
     assert run("restore", "job/job", "-n", kube.namespace).code == 0
-    assert kube.call("GET", kube.path(job))["spec"]["selector"] == job["spec"]["selector"]
+    back = kube.call("GET", kube.path(job))["spec"]
+    assert (back["selector"], back["suspend"]) == (job["spec"]["selector"], True)
 
 
 def test_stored_trash_opens_and_goes_to_another_cluster_only_when_asked(kube, run, trash):
@@ -259,7 +425,7 @@ def test_stored_trash_opens_and_goes_to_another_cluster_only_when_asked(kube, ru
     assert (refused.code, refused.json["error"]["code"], by_name(kube)) == (2, "gc-trash-of-other-clusters", {})
     assert run("restore", "--all", "--from=root:a").code == 0
     assert shape(kube) == {"web": ({"greeting": "héllo"}, set()), "key": ({"key": "c2VjcmV0"}, {"web"})}
-    assert by_name(kube)["web"]["metadata"]["annotations"].keys() == {RESTORED_FROM}
+    assert by_name(kube)["web"]["metadata"]["annotations"].keys() == {RESTORED_FROM, UNLINKED_OWNERS}
 
 
 @pytest.mark.parametrize("content", ["", "{", '{"version": 2}', '{"version": 1}', "\ud800"])
