@@ -9,7 +9,7 @@ from ...kube.workqueue import JobResult, JobStatus, RequeueAfter
 from ..model.brake import WINDOW_SECONDS, Brake, BrakeState
 from ..model.objects import ObjectNode
 from ..server.api import status_of
-from ..server.brake_lease import BRAKE_LEASE, BrakeLease
+from ..server.brake_lease import BRAKE_LEASE, BrakeLease, BrakeRecord
 from . import messages
 from .cluster_state import ClusterState
 from .jobs import CheckBrake, ReconcileObject
@@ -48,6 +48,8 @@ async def check_brake(cluster: ClusterState, brake: Brake) -> JobResult:
         if record and record.is_resumed:
             if not settings.dry_run:
                 await lease.delete(record)
+            if brake.state is BrakeState.UNREAD and _is_over(cluster, record):
+                return _release(cluster, brake)
             return _release(cluster, brake, messages.BRAKE_LIFTED(limit=brake.limit), lift=True)
         if record is None and brake.state is BrakeState.UNREAD:
             return _release(cluster, brake)
@@ -55,7 +57,7 @@ async def check_brake(cluster: ClusterState, brake: Brake) -> JobResult:
             return _release(cluster, brake, messages.BRAKE_LEASE_DELETED(limit=brake.limit))
         brake.state = BrakeState.HOLDING
         if record is None and not settings.dry_run:
-            await lease.create()
+            await lease.create(uid for _, uid in brake.waiting)
         brake.is_stored = bool(record) or not settings.dry_run
         remedy = messages.RESUME_WITH(command=_resume_command(cluster))
     except KforkError as error:
@@ -67,6 +69,12 @@ async def check_brake(cluster: ClusterState, brake: Brake) -> JobResult:
             return JobStatus.RETRY
     _report_hold(cluster, brake, remedy)
     return RequeueAfter(_POLL_SECONDS)
+
+
+def _is_over(cluster: ClusterState, record: BrakeRecord) -> bool:
+    """Return whether an earlier collector's hold has no garbage left, so its resume was not for these deletions."""
+    nodes = (node for uid in record.held_uids for node in cluster.graph.with_uid(uid))
+    return bool(record.held_uids) and not any(map(cluster.needs_work, nodes))
 
 
 def _release(cluster: ClusterState, brake: Brake, why: Note | None = None, *, lift: bool = False) -> JobResult:

@@ -47,16 +47,13 @@ async def save_to_trash(
     if copy is None or (copy.entry.uid, copy.resource_version) != (node.uid, node.resource_version):
         return SaveOutcome.CHANGED
     entries = [copy.entry]
-    if isinstance(action, RemoveFinalizer) and (earlier := trash.load(copy.entry)):
-        # A copy from before the deletion began is the better one, unless the object was changed since.
-        entries = (
-            []
-            if is_unchanged_but_for_deletion(earlier, copy.entry)
-            else [replace(copy.entry, container_uid=earlier.container_uid)]
-        )
+    if earlier := trash.load(copy.entry):
+        # A copy from before the deletion began is the better one. It is written again, so that its age starts anew.
+        is_better = isinstance(action, RemoveFinalizer) and is_unchanged_but_for_deletion(earlier, copy.entry)
+        entries = [earlier if is_better else replace(copy.entry, container_uid=earlier.container_uid)]
     entries += await copier.copy_endpoints(copy.entry)
     if takes_contents:
         entries += await copier.copy_contents(resource, node)
-    if entries and not cluster.services.settings.dry_run:
+    if not cluster.services.settings.dry_run:
         await asyncio.to_thread(trash.save, entries)
     return SaveOutcome.SAVED

@@ -1,6 +1,8 @@
 """The Lease by which a cluster itself remembers that its deletions are held, whichever collector serves it next."""
 
+from collections.abc import Iterable
 from datetime import UTC, datetime
+from itertools import islice
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -15,6 +17,8 @@ _FORMAT_VERSION = "1"
 _VERSION_KEY = "kfork/version"
 _STATE_KEY = "kfork/state"
 _SINCE_KEY = "kfork/held-since"
+_OBJECTS_KEY = "kfork/held-objects"
+_MAX_UIDS = 50
 
 
 class _Metadata(Struct, rename="camel"):
@@ -38,6 +42,8 @@ class BrakeRecord(NamedTuple):
     # In RFC 3339 format.
     held_since: str
     resource_version: str
+    # The UIDs of the first objects that were held.
+    held_uids: tuple[str, ...]
 
 
 def brake_namespace(only_namespace: str | None) -> str:
@@ -67,12 +73,14 @@ class BrakeLease:
         if (version := annotations.get(_VERSION_KEY, _FORMAT_VERSION)) != _FORMAT_VERSION:
             raise messages.BRAKE_LEASE_TOO_NEW(namespace=self.namespace, name=BRAKE_LEASE, version=version)
         is_resumed = annotations.get(_STATE_KEY) == "resumed"
-        return BrakeRecord(is_resumed, annotations.get(_SINCE_KEY, ""), metadata.resource_version)
+        held_uids = tuple(filter(None, annotations.get(_OBJECTS_KEY, "").split(",")))
+        return BrakeRecord(is_resumed, annotations.get(_SINCE_KEY, ""), metadata.resource_version, held_uids)
 
-    async def create(self) -> None:
-        """Record that the deletions are held."""
+    async def create(self, held_uids: Iterable[str]) -> None:
+        """Record that the deletions are held, and some of the objects that they are for."""
         now = datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
         annotations = {_VERSION_KEY: _FORMAT_VERSION, _STATE_KEY: "held", _SINCE_KEY: now}
+        annotations[_OBJECTS_KEY] = ",".join(islice(held_uids, _MAX_UIDS))
         body = {"metadata": {"name": BRAKE_LEASE, "annotations": annotations}}
         (await self._client.send("POST", self._collection, body=body)).check()
 

@@ -31,7 +31,6 @@ class _Version(Struct):
 
     name: str = ""
     served: bool = False
-    storage: bool = False
 
 
 class CrdIdentity(Struct, frozen=True):
@@ -51,10 +50,11 @@ class _Condition(Struct):
     status: str = ""
 
 
-class _Status(Struct, frozen=True):
+class _Status(Struct, frozen=True, rename="camel"):
     """A CRD's `status`."""
 
     conditions: tuple[_Condition, ...] | None = None
+    stored_versions: tuple[str, ...] | None = None
 
 
 class _Crd(Struct):
@@ -106,15 +106,15 @@ async def read_crd_resources(client: Client, names: Iterable[str]) -> CrdResourc
     return resources
 
 
-async def read_storage_version(client: Client, name: str) -> str | None:
-    """Return the API version in which a CRD stores its objects. None if there is no such CRD, or it is forbidden."""
+async def read_stored_versions(client: Client, name: str) -> list[str]:
+    """Return the API versions in which a CRD's objects may be stored. There are none if it is missing or forbidden."""
     try:
-        spec = (await client.get(_path(name), _Crd)).spec
+        crd = await client.get(_path(name), _Crd)
     except ApiError as error:
         if error.status in (HTTPStatus.FORBIDDEN, HTTPStatus.NOT_FOUND):
-            return None
+            return []
         raise
-    return next((f"{spec.group}/{version.name}" for version in spec.versions or () if version.storage), None)
+    return [f"{crd.spec.group}/{version}" for version in crd.status.stored_versions or ()]
 
 
 def _resource(spec: CrdIdentity, version: _Version) -> Resource:

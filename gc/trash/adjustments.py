@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping
 
 from ...core.notes import Note
+from ...kube.metadata import OwnerReference
 from . import messages
 from .bodies import JsonObject
 
@@ -15,10 +16,19 @@ _Adjustment = Callable[[JsonObject, Mapping[str, str]], Iterator[Note]]
 def adjust(resource: str, body: JsonObject, new_uids: Mapping[str, str]) -> list[Note]:
     """Change an object that is about to be created, and return what its user must know.
 
-    `new_uids` has the UID that each object which is back has now, by the one that it had.
+    `new_uids` has the UID that its `token_account` has now, by the one that it had.
     """
     adjustment = _ADJUSTMENTS.get(resource)
     return list(adjustment(body, new_uids)) if adjustment else []
+
+
+def token_account(body: JsonObject) -> list[OwnerReference]:
+    """Return a reference to the ServiceAccount whose token a Secret holds, if it is such a Secret."""
+    if (body["kind"], body.get("type")) != ("Secret", "kubernetes.io/service-account-token"):
+        return []
+    annotations = body["metadata"]["annotations"]
+    name, uid = annotations.get("kubernetes.io/service-account.name"), annotations.get(_ACCOUNT_UID)
+    return [OwnerReference("v1", "ServiceAccount", name, uid)] if name and uid else []
 
 
 def _job(body: JsonObject, _: Mapping[str, str]) -> Iterator[Note]:
@@ -50,7 +60,7 @@ def _claim(body: JsonObject, _: Mapping[str, str]) -> Iterator[Note]:
 def _secret(body: JsonObject, new_uids: Mapping[str, str]) -> Iterator[Note]:
     annotations = body["metadata"]["annotations"]
     old_uid = annotations.get(_ACCOUNT_UID)
-    if body.get("type") == "kubernetes.io/service-account-token" and new_uids.get(old_uid, old_uid) != old_uid:
+    if new_uids.get(old_uid, old_uid) != old_uid:
         # The token controller deletes a Secret that names an account which is gone.
         annotations[_ACCOUNT_UID] = new_uids[old_uid]
         body.get("data", {}).pop("token", None)

@@ -14,7 +14,7 @@ from .entry import SavedFrom, TrashEntry
 from .restore import Restorer
 from .results import RestoredObject, RestoreResult, SavedObject, TrashListing
 from .selection import Selection, select_all, select_object
-from .store import entry_path, read_entries
+from .store import entry_path, is_near_pruned, read_entries
 
 _MAX_PASSES = 10
 # Of what several passes did with one object, the result shows the most.
@@ -49,7 +49,6 @@ async def restore_saved(
     """
     kinds = await discover_kinds(address.client, scope)
     rows: dict[str, RestoredObject] = {}
-    adjusted: list[Finding] = []
     findings: list[Finding] = []
     selected: list[TrashEntry] = []
     is_settled = False
@@ -65,13 +64,14 @@ async def restore_saved(
         for row in result.objects:
             if row.old_uid not in rows or _PROGRESS[row.outcome] > _PROGRESS[rows[row.old_uid].outcome]:
                 rows[row.old_uid] = row
-        adjusted += (finding for finding in result.findings if finding.rule == "adjusted")
         # A file that can't be read may have been a dependent.
-        findings = [finding for finding in result.findings if finding.rule != "adjusted"] + unreadable
+        findings = result.findings + unreadable
         is_settled = dry_run or all(row.outcome in ("present", "failed") for row in result.objects)
     else:
         findings.append(make_finding("not-settled", "error", address.location, folder, messages.NOT_SETTLED()))
-    return RestoreResult(address.location, list(rows.values()), adjusted + findings)
+    if is_near_pruned(folder, selected):
+        findings.append(make_finding("may-be-pruned", "warning", address.location, folder, messages.MAY_BE_PRUNED()))
+    return RestoreResult(address.location, list(rows.values()), findings)
 
 
 def _select(
@@ -82,7 +82,7 @@ def _select(
     selection = select_all([entry for entry in entries if namespace in (None, entry.namespace)])
     if not selection.entries:
         raise messages.NOTHING_IN_TRASH(place=f" in the namespace {namespace}" if namespace else "")
-    return selection
+    return selection._replace(only_namespace=namespace)
 
 
 async def _entries_for(address: ClusterAddress, entries: list[TrashEntry], source: str | None) -> list[TrashEntry]:

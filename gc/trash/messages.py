@@ -94,7 +94,9 @@ JOB_SUSPENDED = NoteTemplate(
     "gc-restore-job-suspended", "It had finished, so it is restored with spec.suspend, lest it run again."
 )
 POD_GATED = NoteTemplate(
-    "gc-restore-pod-gated", "It had finished, so it is restored with the scheduling gate {gate}, lest it run again."
+    "gc-restore-pod-gated",
+    "It had finished, so it is restored with the scheduling gate {gate}, lest it run again. The controller of a"
+    " suspended Job deletes such a Pod.",
 )
 DEBUG_CONTAINERS_LEFT_OUT = NoteTemplate(
     "gc-restore-debug-containers", "Its ephemeral containers are left out, since a new Pod can't have any."
@@ -105,4 +107,8 @@ CLAIM_UNBOUND = NoteTemplate(
 )
 TOKEN_RENEWED = NoteTemplate(
     "gc-restore-token-renewed", "Its token was for the old ServiceAccount, so the server issues a new one."
+)
+MAY_BE_PRUNED = NoteTemplate(
+    "gc-restore-may-be-pruned",
+    "Copies from about the same time have been pruned, so some dependents may be missing. The list shows what is left.",
 )

@@ -17,12 +17,12 @@ from ...kube.resources import Resource
 from ..journal import make_finding
 from ..model.containers import CONTAINER_FINALIZERS
 from ..model.kinds import ServedKinds
-from ..model.objects import ObjectNode, ResourceCollection, owner_label
+from ..model.objects import ObjectNode, OwnerAddress, ResourceCollection, owner_label
 from ..server.api import ClusterApi, object_path
 from ..server.live_list import list_every_kind
 from ..server.locating import ClusterAddress
 from . import messages
-from .adjustments import adjust
+from .adjustments import adjust, token_account
 from .bodies import (
     UNLINKED_OWNERS,
     JsonObject,
@@ -93,7 +93,9 @@ class Restorer:
         try:
             live = await self._read(entry)
             if entry.uid in self._made_before and (live is None or live.node.terminating):
-                self._report("deleted-again", "warning", entry, messages.DELETED_AGAIN(file=file))
+                # A controller is entitled to delete what it controls.
+                severity = "warning" if any(owner.controller for owner in saved_owners(entry)) else "error"
+                self._report("deleted-again", severity, entry, messages.DELETED_AGAIN(file=file))
                 return None
             live = live or await self._create(entry)
         except KforkError as error:
@@ -125,7 +127,7 @@ class Restorer:
         """Create an object with those of its owners that exist by now, so that it is never garbage."""
         owners = await self._owners.sort(saved_owners(entry), entry.namespace)
         body = body_to_create(entry, list(owners.living.values()), (*owners.dead, *owners.doubtful))
-        notes = adjust(entry.resource.name, body, self._owners.new_uids)
+        await self._adjust(entry, body)
         is_in_new_container = entry.container_uid in self._created
         response = await self._post(entry, body, _API_WAIT_SECONDS if is_in_new_container and not self._dry_run else 0)
         if response.status == HTTPStatus.CONFLICT and (live := await self._read(entry)):
@@ -138,9 +140,12 @@ class Restorer:
         else:
             live = LiveObject.of(response, entry.resource)
         self._created.add(entry.uid)
-        for note in notes:
-            self._report("adjusted", "warning", entry, note)
         return live
+
+    async def _adjust(self, entry: TrashEntry, body: JsonObject) -> list[Note]:
+        """Change what must be changed in an object of a built-in kind, and return what its user must know."""
+        accounts = await self._owners.sort(token_account(body), entry.namespace)
+        return adjust(entry.resource.name, body, {old.uid: new.uid for old, new in accounts.living.items()})
 
     async def _post(self, entry: TrashEntry, body: JsonObject, patience: float) -> Response:
         """Send an object, and for so many seconds send it again while its API is not served yet."""
@@ -158,6 +163,10 @@ class Restorer:
         if live is None:
             return _row(entry.resource, entry, "failed", uid="")
         is_new = entry.uid in self._created
+        is_restored = live.node.uid != entry.uid and live.stands_for(entry.uid)
+        # They are worked out again, because the run that made the object may have been killed before it said so.
+        for note in await self._adjust(entry, body_to_create(entry, (), ())) if is_restored else ():
+            self._report("adjusted", "warning", entry, note)
         # Only a reference that a restore left out is added, and not one that a person has removed since.
         unlinked = uids_in(live.body, UNLINKED_OWNERS)
         missing = await self._owners.sort(
@@ -171,15 +180,17 @@ class Restorer:
         still_unlinked = ",".join(uid for uid in unlinked if uid not in {each.uid for each in missing.living})
         annotations = {UNLINKED_OWNERS: still_unlinked or None} if missing.living else {}
         outcome, dropped = await self._relink(entry.resource, live.node, list(missing.living.values()), annotations)
-        if live.node.uid != entry.uid and live.stands_for(entry.uid):
-            await self._restore_status(entry, live, is_new=is_new)
+        if is_restored:
+            await self._restore_status(entry, live)
         outcome = "restored" if is_new else outcome
         return _row(entry.resource, entry, outcome, uid=live.node.uid, dropped=[*missing.dead, *dropped])
 
-    async def _restore_status(self, entry: TrashEntry, live: LiveObject, *, is_new: bool) -> None:
+    async def _restore_status(self, entry: TrashEntry, live: LiveObject) -> None:
         """Set the status that the server leaves out of a new object, unless a controller has set one since."""
         status = status_to_restore(entry)
-        if status is None or live.body.get("status") == status or (live.body.get("status") and not is_new):
+        # A schema's defaults fill in a status too, so only a write to it counts.
+        writes: list[JsonObject] = live.body["metadata"].get("managedFields") or []
+        if status in (None, live.body.get("status")) or any(write.get("subresource") == "status" for write in writes):
             return
         path = f"{object_path(entry.resource, entry.namespace, entry.name)}/status"
         try:
@@ -190,7 +201,6 @@ class Restorer:
     async def _relink_survivors(self, selection: Selection) -> list[RestoredObject]:
         """Mend the dependents that were not deleted yet, as after a kill or under a brake. They would go next."""
         old_uids = {old for old, new in self._owners.new_uids.items() if old != new}
-        namespaces = {entry.namespace for entry in selection.entries}
         if selection.is_everything:
             old_uids.update(owner.uid for entry in selection.entries for owner in saved_owners(entry))
         if selection.unsaved_owner:
@@ -202,7 +212,7 @@ class Restorer:
             return is_left and any(reference.uid in old_uids for reference in node.owners)
 
         rows: list[RestoredObject] = []
-        for namespace in ([""] if "" in namespaces else sorted(namespaces)) if old_uids else ():
+        for namespace in self._namespaces_of_survivors(selection) if old_uids else ():
             live = await list_every_kind(self._api, self._kinds, namespace, is_survivor)
             for name, gap in sorted(live.gaps.items()):
                 self._report(
@@ -212,7 +222,20 @@ class Restorer:
                 outcome, dropped = await self._relink(resource, node, (), {})
                 if outcome != "present":
                     rows.append(_row(resource, node, outcome, uid=node.uid, dropped=dropped))
+            if not namespace and not live.gaps:
+                break
         return rows
+
+    def _namespaces_of_survivors(self, selection: Selection) -> list[str]:
+        """Return where to look for them. The whole cluster comes first, if an owner may have dependents anywhere."""
+        namespaces = {entry.namespace for entry in selection.entries}
+        for entry in () if selection.only_namespace else selection.entries:
+            for reference in saved_owners(entry):
+                address = self._kinds.locate_owner(reference, entry.namespace)
+                is_rescued_from = selection.is_everything or reference == selection.unsaved_owner
+                if is_rescued_from and isinstance(address, OwnerAddress):
+                    namespaces.add(address.namespace)
+        return sorted(namespaces)
 
     async def _relink(
         self,

@@ -17,7 +17,7 @@ from ..model.resource_names import ENDPOINTS_RESOURCE, SERVICES
 from ..model.scope import Scope
 from ..server.api import ClusterApi
 from ..server.contents import list_contents, read_contents
-from ..server.crds import read_storage_version
+from ..server.crds import read_stored_versions
 from ..server.decoding import ServerObject
 from ..server.live_list import ListedObject, describe_gaps
 from . import messages
@@ -69,15 +69,15 @@ class Copier:
         return Copy(entry, metadata.resource_version)
 
     async def _versions_to_read(self, resource: Resource) -> Sequence[Resource]:
-        """Return the version in which a resource is stored, since another may lack fields.
+        """Return the versions in which an object may be stored, since another may lack fields. The fullest is kept.
 
-        If that is not known, return all its versions, of which the fullest is kept.
+        If those are not known, return all.
         """
         versions = [each for each in self._kinds.resources if each.name == resource.name]
         if len(versions) < 2 or not may_be_custom(resource.group):
             return [resource]
-        stored = await read_storage_version(self._api.client, resource.name)
-        return [version for version in versions if version.api_version == stored] or versions
+        stored = await read_stored_versions(self._api.client, resource.name)
+        return [version for version in versions if version.api_version in stored] or versions
 
     async def copy_endpoints(self, saved: TrashEntry) -> list[TrashEntry]:
         """Read the Endpoints that the server would delete with a Service, unless a controller makes them."""

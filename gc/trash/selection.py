@@ -5,11 +5,14 @@ from typing import NamedTuple
 
 import msgspec
 import networkx
+from msgspec.structs import replace
 
 from ...kube.metadata import OwnerReference, PartialObject
 from ...kube.resources import Resource
+from ..model.containers import CONTAINER_FINALIZERS
 from ..model.kinds import resource_called, split_object_name
 from ..model.objects import kind_spellings, owner_group
+from ..model.resource_names import CRDS, NAMESPACES
 from . import messages
 from .bodies import former_uids
 from .entry import TrashEntry
@@ -18,7 +21,7 @@ from .entry import TrashEntry
 class Selection(NamedTuple):
     """The saved objects to bring back."""
 
-    # Containers come before their contents and, but for cycles, owners before their dependents.
+    # Containers come first, then ServiceAccounts, and then owners before their dependents, but for cycles.
     entries: list[TrashEntry]
     # The older objects whose name a later one of the selection has.
     superseded: list[TrashEntry]
@@ -26,6 +29,8 @@ class Selection(NamedTuple):
     unsaved_owner: OwnerReference | None = None
     # Whether no one object was asked for, so that what any dead owner has left behind is to be rescued.
     is_everything: bool = True
+    # The one namespace of which everything was asked for, if that was so.
+    only_namespace: str | None = None
 
 
 def saved_owners(entry: TrashEntry) -> tuple[OwnerReference, ...]:
@@ -57,6 +62,7 @@ def select_object(
         place = f" in the namespace {namespace}" if namespace else ""
         raise messages.NOT_IN_TRASH(name=f"{resource.kind} {name}", place=place)
     _, root, reference = max(traces, key=lambda trace: trace[0])
+    entries = _with_contents_that_went_first(entries)
     graph = _graph(entries)
     wanted = {root, *networkx.bfs_tree(graph, root)}
     is_saved = any(entry.uid == root for entry in entries)
@@ -73,11 +79,27 @@ def select_all(entries: Sequence[TrashEntry]) -> Selection:
     cycles: networkx.DiGraph[int] = networkx.condensation(graph)
     places = {cycle: place for place, cycle in enumerate(networkx.topological_sort(cycles))}
     cycle_of: dict[str, int] = cycles.graph["mapping"]
-    containers = {entry.container_uid for entry in by_time}
-    # Containers go first even so, since what one holds may own it.
-    ordered = sorted(latest.values(), key=lambda entry: (entry.uid not in containers, places[cycle_of[entry.uid]]))
+
+    def order(entry: TrashEntry) -> tuple[bool, bool, int]:
+        # Pods and token Secrets need their ServiceAccount, whoever owns that.
+        name = entry.resource.name
+        return name not in CONTAINER_FINALIZERS, name != "serviceaccounts", places[cycle_of[entry.uid]]
+
+    ordered = sorted(latest.values(), key=order)
     # An earlier life of an object that is restored again is no other object.
     return Selection(ordered, [entry for entry in by_time if entry.uid not in former_uids(latest[str(entry)])])
+
+
+def _with_contents_that_went_first(entries: Sequence[TrashEntry]) -> list[TrashEntry]:
+    """Count among a Namespace's or a CRD's contents those that the deletion of its own owner took before it."""
+    graph = _graph(entries)
+    container_uids: dict[str, str] = {}
+    for container in (entry for entry in entries if entry.resource.name in (NAMESPACES, CRDS)):
+        related = {uid for owner in saved_owners(container) for uid in networkx.bfs_tree(graph, owner.uid)}
+        for entry in (entry for entry in entries if entry.uid in related and not entry.container_uid):
+            if container.name == (entry.namespace if container.resource.name == NAMESPACES else entry.resource.name):
+                container_uids[entry.uid] = container.uid
+    return [replace(entry, container_uid=container_uids.get(entry.uid, entry.container_uid)) for entry in entries]
 
 
 def _graph(entries: Iterable[TrashEntry]) -> "networkx.DiGraph[str]":

@@ -6,7 +6,7 @@ import re
 import tempfile
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,6 +23,8 @@ from .entry import FORMAT_VERSION, TrashEntry
 _SUBFOLDER = "objects"
 _ENTRY_NAME = re.compile(r"[0-9a-f]{32}\.json")
 _PARTIAL_PREFIX = ".kfork-partial-"
+# An empty file, with the time of the newest copy that was pruned.
+_PRUNED_MARK = ".kfork-pruned"
 # The limit on size never removes a younger file. A large cascade would otherwise prune its own first objects.
 _MIN_AGE_SECONDS = 3600
 # Making room frees this share more than is needed, so that a full trash is not pruned for each object.
@@ -156,11 +158,17 @@ class TrashStore:
             name = next(iter(self._files))
             if self._files[name].written_at > time.time() - min_age:
                 break
+            self._mark_pruned(self._files[name].written_at)
             (self._folder / name).unlink(missing_ok=True)
             self._forget(name)
             removed += 1
         if removed:
             self._on_pruned(messages.PRUNED(number=removed, limit=f"limit on {limit}"))
+
+    def _mark_pruned(self, written_at: float) -> None:
+        mark = self._folder / _PRUNED_MARK
+        mark.touch(mode=0o600)
+        os.utime(mark, (written_at, written_at))
 
     def _forget(self, name: str) -> None:
         if file := self._files.pop(name, None):
@@ -181,6 +189,15 @@ class _Versioned(msgspec.Struct):
 def entry_path(folder: Path, entry: TrashEntry) -> Path:
     """Return the file of an entry in a trash folder."""
     return folder / _SUBFOLDER / entry.file_name
+
+
+def is_near_pruned(folder: Path, entries: Iterable[TrashEntry]) -> bool:
+    """Return whether a pruned copy was saved at about the same time as these, and so may be of the same cascade."""
+    try:
+        pruned_at = (folder / _SUBFOLDER / _PRUNED_MARK).stat().st_mtime
+        return any(entry_path(folder, entry).stat().st_mtime < pruned_at + _MIN_AGE_SECONDS for entry in entries)
+    except FileNotFoundError:
+        return False
 
 
 def read_entries(folder: Path, findings: list[Finding]) -> Iterator[TrashEntry]:
@@ -209,7 +226,7 @@ def read_entries(folder: Path, findings: list[Finding]) -> Iterator[TrashEntry]:
 
 
 def _is_own_file(path: Path) -> bool:
-    return bool(_ENTRY_NAME.fullmatch(path.name)) or path.name.startswith(_PARTIAL_PREFIX)
+    return bool(_ENTRY_NAME.fullmatch(path.name)) or path.name.startswith((_PARTIAL_PREFIX, _PRUNED_MARK))
 
 
 def _in_blocks(size: int) -> int:

@@ -131,6 +131,18 @@ def test_sweep_names_what_is_held_and_its_dry_run_leaves_no_hold(kube, run):
     assert not any(map(kube.get, garbage))
 
 
+def test_resume_that_had_nothing_left_to_let_go_is_not_kept_for_another_burst(kube, run):
+    def burst():
+        garbage = [kube.make(nobody()) for _ in range(4)]
+        assert len(run("once", "--max-deletions=2").json["changes"]) == 2
+        for item in filter(kube.get, garbage):
+            kube.patch(item, ownerReferences=None)
+
+    burst()
+    assert run("resume").json["heldSince"]
+    burst()
+
+
 @pytest.mark.parametrize(("version", "rule"), [("1", "deletions-held"), ("2", "brake-unreadable")])
 def test_stored_lease_keeps_holding(kube, run, version, rule):
     annotations = {"kfork/version": version, "kfork/state": "held", "kfork/held-since": "2026-12-31T20:00:00Z"}

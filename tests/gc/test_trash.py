@@ -21,7 +21,7 @@ from kfork.gc.server.api import ClusterApi
 from kfork.gc.trash import saving
 from kfork.gc.trash.bodies import RESTORED_FROM, UNLINKED_OWNERS
 from kfork.gc.trash.restore import Restorer
-from kfork.gc.trash.store import TrashStore, read_entries
+from kfork.gc.trash.store import TrashStore, is_near_pruned, read_entries
 from kfork.kube.client import Client
 from support.collector import collecting
 from support.command import kfork
@@ -262,25 +262,27 @@ def test_service_takes_its_endpoints_into_the_trash_and_back(gc_plane, kube, run
     assert kube.call("GET", f"{path}/db")["subsets"] == subsets
 
 
-@pytest.mark.parametrize("may_read_crd", [True, False])
-def test_field_that_the_preferred_version_lacks_is_saved(gc_plane, kube, trash, monkeypatch, may_read_crd):
+@pytest.mark.parametrize("case", ["stored there", "storage has moved", "CRD is forbidden"])
+def test_field_that_the_preferred_version_lacks_is_saved(gc_plane, kube, trash, monkeypatch, case):
     async def unknown(*_):
-        return None
+        return []
 
     crd, old = kube.define(versions=["v1beta1"])
     narrow = version_of("v1", storage=False) | {"schema": {"openAPIV3Schema": {"type": "object"}}}
     kube.call("PATCH", kube.path(crd), {"spec": {"versions": [version_of("v1beta1"), narrow]}})
     eventually(lambda: kube.request("GET", f"/apis/{crd['spec']['group']}/v1/widgets")[0] == 200)
     widget = kube.make(nobody(), kind=old, name="one", spec={"legacy": "precious"})
-    if not may_read_crd:
-        monkeypatch.setattr(saving, "read_storage_version", unknown)
+    if case == "storage has moved":
+        versions = [version_of("v1beta1", storage=False), narrow | {"storage": True}]
+        kube.call("PATCH", kube.path(crd), {"spec": {"versions": versions}})
+    if case == "CRD is forbidden":
+        monkeypatch.setattr(saving, "read_stored_versions", unknown)
     settings = gc.Settings(
         kubeconfig=gc_plane.kubeconfig, namespace=kube.namespace, trash=gc.TrashSettings(folder=trash)
     )
     gc.once(settings)
-    assert kube.get(widget) is None
-    gc.restore(settings, trash, f"{crd['metadata']['name']}/one", namespace=kube.namespace)
-    assert kube.call("GET", kube.path(widget))["spec"] == {"legacy": "precious"}
+    [entry] = read_entries(trash, [])
+    assert (kube.get(widget), json.loads(bytes(entry.object))["spec"]) == (None, {"legacy": "precious"})
 
 
 def test_built_in_kinds_come_back_in_a_form_that_the_server_takes_and_that_does_no_harm(kube, run):
@@ -290,7 +292,7 @@ def test_built_in_kinds_come_back_in_a_form_that_the_server_takes_and_that_does_
         "kubernetes.io/service-account.name": "default",
         "kubernetes.io/service-account.uid": account["metadata"]["uid"],
     }
-    secret = {"metadata": {"name": "token", "annotations": token, "ownerReferences": [ref(account)]}}
+    secret = {"metadata": {"name": "token", "annotations": token, "ownerReferences": [dead]}}
     kube.call(
         "POST",
         kube.collection(SECRET, kube.namespace),
@@ -312,7 +314,7 @@ def test_built_in_kinds_come_back_in_a_form_that_the_server_takes_and_that_does_
     back = by_name(kube)["token"]
     assert (
         back["metadata"]["annotations"]["kubernetes.io/service-account.uid"]
-        == back["metadata"]["ownerReferences"][0]["uid"]
+        == kube.call("GET", kube.path(account))["metadata"]["uid"]
     )
     assert ("data" in back, bool(kube.call("GET", kube.path(pod))["spec"]["schedulingGates"])) == (False, True)
 
@@ -330,6 +332,47 @@ def test_name_that_the_restored_owners_controller_has_taken_is_no_error(kube, ru
         ["remade-by-controller"],
         [ref(remade)],
     )
+
+
+def test_held_dependents_of_a_cluster_scoped_owner_are_rescued_in_every_namespace(kube, run):
+    role, others = kube.make(kind=ROLE, namespace=""), kube.in_new_namespace()
+    kube.make(role, name="gone")
+    held = others.make(role)
+    kube.delete(role)
+    run("once", "-n", kube.namespace)
+    ran = run("restore", f"clusterrole/{role['metadata']['name']}")
+    assert (sorted(outcomes(ran).values()), others.owners(held)) == (["relinked", "restored"], [])
+
+
+def test_namespace_comes_back_with_the_contents_that_its_owner_took_first(kube, run):
+    role, path = kube.make(kind=ROLE, namespace=""), f"/api/v1/namespaces/{kube.namespace}"
+    kube.make(nobody(), name="old-garbage")
+    kube.make(role, name="sibling")
+    kube.patch(kube.call("GET", path), ownerReferences=[ref(role)])
+    kube.delete(role)
+    run("once", "-n", kube.namespace)
+    run("once", "--only=namespaces")
+    kube.call("PUT", f"{path}/finalize", kube.call("GET", path) | {"spec": {"finalizers": []}})
+    assert outcomes(run("restore", f"ns/{kube.namespace}")) == {kube.namespace: "restored", "sibling": "restored"}
+
+
+def test_killed_restore_is_finished_with_the_status_that_a_default_stands_in_for(
+    gc_plane, kube, run, trash, monkeypatch
+):
+    crd, widgets = kube.define()
+    status = {"type": "object", "default": {}, "properties": {"phase": {"type": "string", "default": "New"}}}
+    schema = {"openAPIV3Schema": {"type": "object", "properties": {"status": status}}}
+    version = version_of("v1") | {"schema": schema, "subresources": {"status": {}}}
+    kube.call("PATCH", kube.path(crd), {"spec": {"versions": [version]}})
+    widget = kube.make(nobody(), kind=widgets, name="one")
+    eventually(lambda: kube.request("PATCH", f"{kube.path(widget)}/status", {"status": {"phase": "Done"}})[0] == 200)
+    run("once", "-n", kube.namespace)
+    with monkeypatch.context() as patch:
+        patch.setattr(Client, "send", killed_after_writes(1))
+        with pytest.raises(Killed):
+            gc.restore(gc.Settings(kubeconfig=gc_plane.kubeconfig), trash, None)
+    assert run("restore", "--all").code == 0
+    assert kube.call("GET", kube.path(widget))["status"] == {"phase": "Done"}
 
 
 def test_object_that_is_still_terminating_is_not_called_restored(kube, run):
@@ -465,6 +508,9 @@ def test_pruning_takes_the_oldest_never_a_recent_one_and_nothing_that_is_not_its
         save("one too many")
     assert (full.value.code, uids(), foreign.read_text()) == ("gc-trash-full", recent, "mine")
     assert sum(note.fields["number"] for note in pruned) == 5
+    assert not is_near_pruned(trash, read_entries(trash, []))
+    save("0", hours_ago=1.5)
+    assert is_near_pruned(trash, read_entries(trash, []))
 
 
 def test_trash_that_is_a_link_to_elsewhere_stops_the_collector_at_the_start(run, trash, tmp_path):
