@@ -10,6 +10,7 @@ from .operation import is_rebasing, rebase_session
 from .patchfiles.manifest import FILE_NAME as MANIFEST_NAME
 from .patchfiles.results import left_out_notes
 from .planning.planner import make_plan
+from .proof import in_wrong_blocks
 from .reporting.gather import gather_report
 from .reporting.render import report_as_html, report_as_markdown
 from .series.commit_messages import with_trailer
@@ -27,6 +28,7 @@ __all__ = [
     "conflicting_hunks",
     "find_series",
     "gather_report",
+    "in_wrong_blocks",
     "is_rebasing",
     "left_out_notes",
     "make_plan",

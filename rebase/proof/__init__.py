@@ -29,6 +29,7 @@ from .lines import (
     total,
     words,
 )
+from .misplaced import in_wrong_blocks
 from .model import Difference, OverwrittenLines, Proof, ReworkedLines
 from .prove import compare, prove
 from .revived import revived_lines
@@ -51,6 +52,7 @@ __all__ = [
     "display",
     "excerpt",
     "hunks",
+    "in_wrong_blocks",
     "inverse",
     "is_module_file",
     "is_property",

@@ -23,12 +23,12 @@ def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, list[tu
     for before, after in ledger.expected.merged:
         for path, stages in changed_by_both(ledger, claim, before, after).items():
             versions = [*(ledger.reader.of(path, side) for side in stages), ledger.reader.at(claim.result, path)]
-            if _misplaced(versions, has_all_changes=True) and not _is_decided(ledger, claim, path):
-                lines = _misplaced(versions, has_all_changes=not _may_lack_changes(ledger, claim, path))
+            if in_wrong_blocks(versions, has_all_changes=True) and not _is_decided(ledger, claim, path):
+                lines = in_wrong_blocks(versions, has_all_changes=not _may_lack_changes(ledger, claim, path))
                 yield from [(path, lines)] if lines else ()
 
 
-def _misplaced(versions: Sequence[Lines], *, has_all_changes: bool) -> list[tuple[str, bytes]]:
+def in_wrong_blocks(versions: Sequence[Lines], *, has_all_changes: bool) -> list[tuple[str, bytes]]:
     """Return the lines that the result lacks in one block and has too often in another, if either block has moved.
 
     `versions` are the base's, upstream's, the fork's and the result's. A block is known by its first line, which each

@@ -62,6 +62,18 @@ def test_a_backport_stops(repo):
     assert not repo.git("branch", "--list", "new")
 
 
+def test_a_change_that_only_an_alike_block_has_is_not_present(repo):
+    repo.share(code("Create", "Update", "Delete+"))
+    with repo.upstream():
+        repo.commit("reorder", code("Delete+", "Update", "Create"))
+    fix = repo.commit("check access in Create", code("Create+", "Update", "Delete+"))
+    assert repo.git("merge-tree", "upstream", "fork") == repo.id("upstream^{tree}")
+    repo.configure(f'[[release.backport]]\ncommit = "{fix}"\n')
+    assert kfork(repo.path, "release", "status", "--branch", "upstream", "--offline").code == 1
+    ran = kfork(repo.path, "backport", "fork", "--to", "upstream", "--name", "new")
+    assert (ran.code, repo.git("branch", "--list", "new")) == (1, "")
+
+
 @pytest.mark.parametrize("versions", SWAPS[:2])
 def test_the_proof_catches_a_rule_that_merges_by_another_algorithm(repo, monkeypatch, tmp_path, versions):
     def merge_file(_pick, *texts):

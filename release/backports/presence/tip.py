@@ -1,7 +1,8 @@
 """The last check of a change that seems present. It can only object.
 
 It reads only the two trees of the change and that of the tip, for what git's merge of one file does not see: deleted
-lines that live on elsewhere, new code inside a comment, and a Go module that a `replace` overrides.
+lines that live on elsewhere, new code inside a comment, a change that only an alike block has, and a Go module that a
+`replace` overrides.
 """
 
 from collections import Counter
@@ -11,6 +12,7 @@ from posixpath import basename, splitext
 
 from ....core.git import Change, Changes, Commit, Entry, Hunk, Repository
 from ....core.go.derived import MODULE_FILES, SUM_FILES, vendoring_folder
+from ....rebase.internal import in_wrong_blocks
 from .go_modules import overridden_modules
 from .text import TERM, Text
 from .verdicts import Verdict
@@ -82,7 +84,20 @@ class _Check:
         if commented_out := tuple(filter(self._is_commented_out, self._hunks)):
             return Verdict(lacking=commented_out, commented_out=commented_out)
         moved = tuple(sorted(self._files_with_removed_lines()))
-        return Verdict(lacking=moved, moved=moved) if moved else None
+        if moved:
+            return Verdict(lacking=moved, moved=moved)
+        elsewhere = tuple(filter(self._is_in_another_block, self._hunks))
+        return Verdict(lacking=elsewhere) if elsewhere else None
+
+    def _is_in_another_block(self, path: str) -> bool:
+        """Return whether a file only seems to have the change, because alike blocks are in another order on the tip."""
+        if path not in self._differing:
+            return False
+        files = (*self._changes[path], self._repo.objects.file(self._tip.tree, self._name_on_tip(path)))
+        old, new, now = (
+            self._repo.objects.read(file.id).split(b"\n") if file and file.is_file else [] for file in files
+        )
+        return bool(in_wrong_blocks([old, now, new, now], has_all_changes=True))
 
     def _is_commented_out(self, path: str) -> bool:
         """Return whether the tip has code that the change adds to a file as a comment."""
