@@ -1,13 +1,15 @@
 """Deciding what becomes of one copied file, given its base and upstream's current text. This changes no file."""
 
 import difflib
+import os
 import re
 import tempfile
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from ...core.findings import Finding
-from ...core.git import Git, GitError
+from ...core.git import Git, Region, TextMerges
 from ...core.go import syntax
 from ...core.go.import_merge import merge_go_file, repair_imports
 from ...core.notes import Note
@@ -16,8 +18,6 @@ from .lock import UpstreamFile
 from .reordering import in_order_of
 
 _CONFLICT_MARKER = re.compile(rb"^(?:<{7}|>{7}) ", re.MULTILINE)
-# `git merge-file` exits with the number of conflicts, up to this. Anything else is a failure.
-_MAX_CONFLICTS = 127
 
 
 @dataclass(frozen=True)
@@ -126,7 +126,7 @@ def changed_lines(old: bytes, new: bytes) -> tuple[int, int]:
 
 
 def merge(name: str, ours: bytes, base: UpstreamFile, new: UpstreamFile) -> tuple[bytes, int]:
-    """Merge with `git merge-file`, and return the result and its number of conflicts.
+    """Merge with git, and return the result and its number of conflicts.
 
     If a Go file has conflicts, it is also tried with upstream's declarations in the copy's order.
     """
@@ -170,12 +170,19 @@ def _may_lack_import(merged: bytes, *sides: bytes) -> bool:
 
 
 def _merge_lines(ours: bytes, base: bytes, theirs: bytes, labels: tuple[str, str, str]) -> tuple[bytes, int]:
-    with tempfile.TemporaryDirectory() as folder:
-        sides = {"ours": ours, "base": base, "theirs": theirs}
-        for side, data in sides.items():
-            Path(folder, side).write_bytes(data)
-        options = [word for label in labels for word in ("-L", label)]
-        merged = Git(Path(folder)).attempt("merge-file", "--stdout", *options, *sides)
-    if not 0 <= merged.code <= _MAX_CONFLICTS:
-        raise GitError(f"merge-file of {labels[0]}", merged.stderr)
-    return merged.stdout, merged.code
+    """Merge as a cherry-pick would, and return the text with conflict markers and their number."""
+    with tempfile.TemporaryDirectory() as folder, closing(TextMerges(Git(Path(folder)), Path(folder))) as merges:
+        regions = merges.regions(base, ours, theirs)
+    if regions is None:
+        raise messages.BINARY_NOT_MERGED(name=labels[0])
+    parts = (_with_markers(part, labels[0], labels[2]) if isinstance(part, Region) else part for part in regions)
+    return b"".join(parts), sum(isinstance(part, Region) for part in regions)
+
+
+def _with_markers(conflict: Region, our_label: str, their_label: str) -> bytes:
+    return b"<<<<<<< %b\n%b=======\n%b>>>>>>> %b\n" % (
+        os.fsencode(our_label),
+        conflict.ours,
+        conflict.theirs,
+        os.fsencode(their_label),
+    )

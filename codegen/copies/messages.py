@@ -167,3 +167,8 @@ CHANGE_DIFFERS = NoteTemplate(
 LINES_ADDED = NoteTemplate("copy-lines-added", "upstream added {added:list}")
 LINES_REMOVED = NoteTemplate("copy-lines-removed", "upstream removed {removed:list}")
 LINES_REPLACED = NoteTemplate("copy-lines-replaced", "upstream replaced {removed:list} with {added:list}")
+BINARY_NOT_MERGED = ErrorTemplate(
+    "copy-binary-not-merged",
+    "{name} is binary, and both upstream and the copy have changed it",
+    "Put upstream's file in its place, and sync again.",
+)

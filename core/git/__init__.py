@@ -14,7 +14,7 @@ from .patching import ApplyError, ApplyOptions, FileCount
 from .process import LOCATION_VARIABLES, Git, GitError
 from .refs import RefUpdate
 from .repository import Repository
-from .text_merges import Region
+from .text_merges import Region, TextMerges
 from .worktree import Worktree
 
 __all__ = [
@@ -38,6 +38,7 @@ __all__ = [
     "Region",
     "Repository",
     "Stages",
+    "TextMerges",
     "Worktree",
     "person",
     "ranges_touch",

@@ -6,6 +6,8 @@ from pathlib import Path
 import pytest
 
 from kfork import codegen, rebase
+from kfork.codegen.copies.lock import UpstreamFile
+from kfork.codegen.copies.merging import merge
 from kfork.core import KforkError
 from support.command import kfork
 from support.repos import Repo, numbered
@@ -318,3 +320,20 @@ def test_copy_cannot_be_written_outside_the_project(repo, to):
     declare(repo, f'from = "a.txt"\nto = "{to}"')
     with pytest.raises(KforkError, match=r"inside the repository|leaves the project"):
         codegen.sync_copies(repo.path)
+
+
+def test_an_edit_does_not_land_in_an_alike_block_that_upstream_moved():
+    def text(*names):
+        body = "\tif err := validate(o); err != nil {\n\t\treturn err\n\t}\n"
+        check = "\tif !allowed(o) {\n\t\treturn errDenied\n\t}\n"
+        blocks = (
+            f"\nfunc {name.strip('+')}(o *Obj) error {{\n{body}{check * name.count('+')}\treturn store(o)\n}}\n"
+            for name in names
+        )
+        return f"package a\n{''.join(blocks)}".encode()
+
+    base, new = (
+        UpstreamFile.of("v1", "a.go", text(*names)) for names in (("Update", "Create+"), ("Create+", "Update"))
+    )
+    merged, conflicts = merge("a.go", text("Update+", "Create+"), base, new)
+    assert conflicts or merged.count(b"allowed") == 2
