@@ -55,3 +55,8 @@ class Claim(NamedTuple):
     def live_patches(self) -> list[Patch]:
         """The patches that are part of the fork's tree."""
         return [patch for patch in self.patches if patch.reason != "superseded"]
+
+
+def holds_changes_of_merges(patch: Patch) -> bool:
+    """Return whether a patch stands for what merge commits changed. Only its title tells that in an exported series."""
+    return patch.subject.endswith("changes made in merge commits")

@@ -9,13 +9,11 @@ from collections.abc import Iterator, Set
 from ...core.git import Changes
 from ...core.go.derived import is_derived
 from .causes.people import left_out_by_choice
-from .claim import Claim
+from .claim import Claim, holds_changes_of_merges
 from .ledger import Ledger
 from .lines import EXISTS, Delta, delta, inverse, is_significant, overlap, total
 from .sides import Sides
 
-# Only its title tells this patch in an exported series.
-_MERGE_CHANGES_TITLE = "changes made in merge commits"
 # These rules give a file what a person asked for.
 _RULES_OF_PEOPLE = ("recorded", "owned")
 
@@ -36,7 +34,7 @@ class _Search:
         self._claim = claim
         self._dropped = {patch.commit: diffs.of(patch.commit) for patch in claim.patches if patch.commit in left_out}
         others = [patch for patch in claim.live_patches if patch.commit not in left_out]
-        of_merges = {patch.commit for patch in others if patch.subject.endswith(_MERGE_CHANGES_TITLE)}
+        of_merges = {patch.commit for patch in others if holds_changes_of_merges(patch)}
         self._of_merges = [diffs.of(commit) for commit in of_merges]
         carried = (
             patch for patch in others if patch.action != "drop" and (patch.forced or patch.commit not in of_merges)

@@ -6,7 +6,7 @@ The fork's tree has such a change from the later patch, so dropping the earlier 
 from collections.abc import Set
 
 from ...core.git import Change
-from .claim import Claim
+from .claim import Claim, holds_changes_of_merges
 from .ledger import Ledger
 from .lines import Delta, is_significant, neighbours
 
@@ -18,10 +18,11 @@ def made_again(ledger: Ledger, claim: Claim, left_out: Set[str], patch: str, pat
     commits = [other.commit for other in claim.live_patches if path in repo.diffs.of(other.commit)]
     later = commits[commits.index(patch) + 1 :] if patch in commits else []
     last_writers = {line: commit for commit in later for line in reader.delta(path, repo.diffs.of(commit)[path])}
+    of_merges = {other.commit for other in claim.live_patches if holds_changes_of_merges(other)}
     found: Delta = {}
     for line, count in reader.delta(path, own).items():
         writer = last_writers.get(line)
-        if writer is None or writer in left_out or writer == claim.plan.merge_changes or not is_significant(line):
+        if writer is None or writer in left_out or writer in of_merges or not is_significant(line):
             continue
         change = repo.diffs.of(writer)[path]
         # Equal counts before and after show that the change was taken back in between, and that it is the fork's now.
