@@ -100,9 +100,9 @@ class TargetRunner:
             self._may_have_changed.clear()
             was_missing = bool(self._problems.get("cluster-missing", _CLUSTER))
             found = await self._look(address)
-            is_replaced = isinstance(self.source, SingleClusterSource) and self.source.is_replaced
-            # A user who may not read the LogicalCluster can't tell that a cluster which came back is the same.
-            if found and (is_replaced or not found.is_same_as(address) or (was_missing and not found.uid)):
+            # These two signs are all that a user has who may not read the LogicalCluster.
+            seems_new = was_missing or (isinstance(self.source, SingleClusterSource) and self.source.is_replaced)
+            if found and (not found.is_same_as(address) or (seems_new and not found.uid)):
                 return found
 
     async def _look(self, last: ClusterAddress | None) -> ClusterAddress | None:

@@ -63,7 +63,9 @@ async def locate(connections: Connections, name: str, last: ClusterAddress | Non
     found, unasked = await _search_shards(connections, name)
     if found:
         return found
-    if status_of(refusal) not in _NOT_HERE:
+    # A server that is only busy answers 429 too.
+    is_busy = status_of(refusal) == HTTPStatus.TOO_MANY_REQUESTS and not unasked
+    if status_of(refusal) not in _NOT_HERE or is_busy:
         raise refusal
     if unasked:
         raise messages.CLUSTER_MAY_BE_ELSEWHERE(name=name, shards="; ".join(unasked))

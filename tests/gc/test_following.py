@@ -107,6 +107,15 @@ async def test_cluster_on_another_shard_outlasts_root(kcp):
 
 
 @simulated
+async def test_server_that_is_only_busy_does_not_make_a_cluster_missing(kcp):
+    async with collector_of(kcp, server=url_of(PROXY), clusters=("root:a",), recursive=True) as collector:
+        await collects(kcp, "root:a:b")
+        kcp.script = lambda r: (429, {}) if (r.verb, r.resource) == ("get", LOGICAL_CLUSTERS.name) else None
+        await asyncio.sleep(100)
+        assert (collector.problems(), notices(collector, "workspace-left")) == ([], [])
+
+
+@simulated
 async def test_recursive_takes_all_below_a_workspace_and_nothing_beside_it(kcp):
     kcp.make_workspace("root:beside", "root")
     beside = kcp.make("root:beside", SECRETS, [NOBODY])
