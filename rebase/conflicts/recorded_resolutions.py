@@ -2,7 +2,7 @@
 
 A record is a commit whose tree holds `resolution.json`, and the folders `before/` and `after/` with the files that the
 person changed. To use it, that change is merged three ways into today's conflicted files, so changes elsewhere in those
-files do no harm.
+files do no harm. It is not used where it would leave out more of the patch than it did then (`record_losses.py`).
 
 Stored records are matched by digests, so what goes into a digest must never change.
 """
@@ -19,7 +19,8 @@ import msgspec
 from msgspec import Struct
 
 from ...core.errors import KforkError
-from ...core.git import Commit, Draft, Entry, Merge, RefUpdate, Repository, Stages, person, timestamp
+from ...core.git import Change, Commit, Draft, Entry, Merge, RefUpdate, Repository, Stages, person, timestamp
+from .record_losses import Losses, Omission
 
 FORMAT_VERSION = 1
 REFS = "refs/kfork/resolutions"
@@ -39,6 +40,10 @@ class _Index(Struct, frozen=True):
     # The other files that the person changed.
     others: list[str]
     skipped: bool = False
+    # For a skip, by path, how often the target had each line that was left out. None stands for just the conflicts.
+    omitted: dict[str, dict[str, int]] | None = None
+    # The lines that were left out of one file and that another had, by that file.
+    elsewhere: dict[str, list[str]] | None = None
 
 
 class RecordedResolution(NamedTuple):
@@ -86,6 +91,8 @@ class Match(NamedTuple):
     drafts: Mapping[str, Entry] = {}
     # Whether it has the same conflicts, but can't be used because its changes to other files no longer apply.
     is_outdated: bool = False
+    # Whether it has the same conflicts, but can't be used because it may lose or bring back lines.
+    is_unsafe: bool = False
 
 
 class _FileConflict(NamedTuple):
@@ -131,11 +138,13 @@ class RecordedResolutions:
             return None
         return RecordedResolution(name, self._repo.objects.commit(commit), index)
 
-    def write(self, patch: Commit, merge: Merge, resolved: str | None, left_out: Set[str]) -> RecordedResolution:
+    def write(
+        self, patch: Commit, merge: Merge, ours: str, resolved: str | None, left_out: Set[str]
+    ) -> RecordedResolution:
         """Write the objects of a record, which has no effect until it is published.
 
-        `resolved` is the person's tree, or None if they skipped the patch. `left_out` are the files in which
-        their changes are not worth keeping.
+        `ours` is the tree that the patch was merged into. `resolved` is the person's tree, or None if they skipped
+        the patch. `left_out` are the files in which their changes are not worth keeping.
         """
         objects = self._repo.objects
         conflicts = self._conflicts(merge)
@@ -150,8 +159,23 @@ class RecordedResolutions:
             for path, conflict in conflicts.items():
                 files[f"before/{path}"] = conflict.marked
                 files[f"after/{path}"] = objects.file(resolved, path)
-        index = _Index(FORMAT_VERSION, self._identity(patch), _digests(conflicts), others, skipped=resolved is None)
-        files[_INDEX] = Entry("100644", objects.write("blob", json.dumps(msgspec.to_builtins(index)).encode()))
+        losses = Losses(self._repo, patch, merge)
+        omissions = losses.of_tree(resolved or ours)
+        # A skip needs no list if it leaves out only what is in conflict, and the target has no copy of that.
+        needs_list = resolved is None and (
+            self._merges_more(merge, ours) or any(one.is_added and one.copies for one in omissions)
+        )
+        index = _Index(
+            FORMAT_VERSION,
+            self._identity(patch),
+            _digests(conflicts),
+            others,
+            skipped=resolved is None,
+            omitted=_by_path(omissions) if needs_list else None,
+            elsewhere=losses.copies_elsewhere(omissions, resolved or ours) or None,
+        )
+        fields = {name: value for name, value in msgspec.to_builtins(index).items() if value is not None}
+        files[_INDEX] = Entry("100644", objects.write("blob", json.dumps(fields).encode()))
         tree = objects.edit_tree(objects.empty_tree, files)
         author = self._repo.identity()
         draft = Draft(tree=tree, parents=(), author=author, committer=author, message=f"{patch.subject}\n".encode())
@@ -184,17 +208,81 @@ class RecordedResolutions:
         updates = [RefUpdate(f"{REFS}/{name}", self._refs[name], None) for name in dict.fromkeys(names)]
         self._repo.refs.update(updates, "kfork: forget a resolution")
 
-    def best_match(self, patch: Commit, merge: Merge) -> Match | None:
-        """Return the record that does the most for a patch's conflicts, and the newest of equals."""
+    def best_match(self, patch: Commit, merge: Merge, ours: str) -> Match | None:
+        """Return the record that does the most for a patch's conflicts with the tree `ours`, the newest of equals."""
         candidates = [record for record in self.all if record.content.conflicts.keys() & merge.conflicts.keys()]
         conflicts = self._conflicts(merge) if candidates else {}
-        matches: list[Match | None] = []
+        losses = Losses(self._repo, patch, merge)
+        matches: list[Match] = []
         for record in candidates:
-            if not record.skipped:
-                matches.append(self._match(record, merge, conflicts))
-            elif (record.content.patch, record.content.conflicts) == (self._identity(patch), _digests(conflicts)):
-                matches.append(Match(record, conflicts_left=0))
-        return min(filter(None, matches), key=lambda match: (match.conflicts_left, -len(match.drafts)), default=None)
+            unsafe = Match(record, len(conflicts), is_unsafe=True)
+            if record.skipped:
+                if (record.content.patch, record.content.conflicts) == (self._identity(patch), _digests(conflicts)):
+                    is_unsafe = self._skips_more(record, losses, merge, ours)
+                    matches.append(unsafe if is_unsafe else Match(record, conflicts_left=0))
+            elif match := self._match(record, merge, conflicts):
+                is_unsafe = not match.is_outdated and (
+                    self._loses_more(match, losses, merge) or self._brings_back(match, losses, patch, merge, conflicts)
+                )
+                matches.append(unsafe if is_unsafe else match)
+        return min(matches, key=lambda match: (match.conflicts_left, -len(match.drafts)), default=None)
+
+    def _skips_more(self, record: RecordedResolution, losses: Losses, merge: Merge, ours: str) -> bool:
+        """Return whether a skip may leave out more of the patch than it did for the person."""
+        then, omissions = record.content.omitted, losses.of_tree(ours)
+        if self._lacks_copies(record, losses, omissions, ours):
+            return True
+        if then is None:
+            # All that is known to have been left out is what is in conflict.
+            return self._merges_more(merge, ours)
+        return any(
+            one.line not in then.get(one.path, {}) or one.is_worse_than(then[one.path][one.line]) for one in omissions
+        )
+
+    def _merges_more(self, merge: Merge, ours: str) -> bool:
+        """Return whether a merge changes the tree `ours` outside its conflicts."""
+        return self._repo.merges.take_side(merge, "ours") != ours
+
+    def _loses_more(self, match: Match, losses: Losses, merge: Merge) -> bool:
+        """Return whether a resolution leaves out a change of the patch that the person's own result had."""
+        objects, record = self._repo.objects, match.record
+        files = {**match.edits, **match.drafts}
+        # Between its markers, a draft still has lines that the patch deletes.
+        omissions = [one for one in losses.of_files(files) if one.is_added or one.path not in match.drafts]
+        paths = {one.path for one in omissions}
+        then = {path: losses.lines(objects.file(record.commit.tree, f"after/{path}")) for path in paths}
+        return any(one.is_worse_than(then[one.path][one.line]) for one in omissions) or self._lacks_copies(
+            record, losses, omissions, objects.edit_tree(merge.tree, files)
+        )
+
+    def _lacks_copies(self, record: RecordedResolution, losses: Losses, omissions: list[Omission], tree: str) -> bool:
+        """Return whether an omitted line is gone from the other file in which the person's result had it."""
+        gone = {one.line for one in omissions if one.is_added and not one.copies}
+        return any(
+            gone.intersection(lines).difference(losses.lines(self._repo.objects.file(tree, path)))
+            for path, lines in (record.content.elsewhere or {}).items()
+            if _is_safe_path(path)
+        )
+
+    def _brings_back(
+        self, match: Match, losses: Losses, patch: Commit, merge: Merge, conflicts: dict[str, _FileConflict]
+    ) -> bool:
+        """Return whether a resolution writes what the person only moved, and what is no longer there to be moved."""
+        file, record = self._repo.objects.file, match.record
+        files = {**match.edits, **match.drafts}
+        now = {
+            path: Change(conflicts[path].marked if path in conflicts else file(merge.tree, path), entry)
+            for path, entry in files.items()
+        }
+        added, deleted = losses.totals(now.values())
+        added_then, deleted_then = losses.totals(
+            Change(*(file(record.commit.tree, f"{side}/{path}") for side in ("before", "after"))) for path in files
+        )
+        if (added - deleted) - (added_then - deleted_then):
+            return True
+        # The person may have reworded what they moved, so with another patch any addition may stem from what is gone.
+        is_doubtful = deleted_then - deleted and losses.totals(now[path] for path in record.others)[0]
+        return bool(is_doubtful) and record.content.patch != self._identity(patch)
 
     def _match(self, record: RecordedResolution, merge: Merge, conflicts: dict[str, _FileConflict]) -> Match | None:
         """Try a person's resolution on a merge. Return None if it resolves none of its conflicts."""
@@ -281,6 +369,13 @@ class RecordedResolutions:
         # A conflict with no stages, such as a split folder, is the same only if the whole tree is.
         sides = [tuple(side) if side else None for side in stages] if any(stages) else merge.tree
         return _FileConflict([_digest(repr(sides).encode())], None)
+
+
+def _by_path(omissions: Iterable[Omission]) -> dict[str, dict[str, int]]:
+    copies: dict[str, dict[str, int]] = {}
+    for omission in omissions:
+        copies.setdefault(omission.path, {})[omission.line] = omission.copies
+    return copies
 
 
 def _digests(conflicts: dict[str, _FileConflict]) -> dict[str, list[str]]:

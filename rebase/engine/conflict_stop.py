@@ -168,4 +168,6 @@ def _write_record(context: Context, resolved: str | None) -> RecordedResolution 
         return None
     commit = replayer.commit_to_pick(attempt.patch, state.done)
     left_out = made_by_go(context.repo, attempt.patch, attempt.merge.tree, resolved) if resolved else set[str]()
-    return RecordedResolutions(context.repo).write(commit, attempt.merge, resolved, left_out)
+    return RecordedResolutions(context.repo).write(
+        commit, attempt.merge, context.tree_of(state.tip), resolved, left_out
+    )

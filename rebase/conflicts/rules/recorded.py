@@ -14,6 +14,10 @@ SKIPPED = NoteTemplate("skipped-as-recorded", "{by} skipped it at the same confl
 OUTDATED = NoteTemplate(
     "recorded-resolution-outdated", "The recorded resolution {id} also changes {paths:list}, and no longer applies."
 )
+UNSAFE = NoteTemplate(
+    "recorded-resolution-unsafe",
+    "The recorded resolution {id} is not used: here it may lose or bring back lines that it did not when it was made.",
+)
 UNREADABLE = NoteTemplate(
     "recorded-resolution-unreadable", "The recorded resolution {id} is damaged, or was made by a newer kfork."
 )
@@ -23,12 +27,14 @@ def resolve(pick: Pick) -> Iterator[Decision]:
     """Use a recorded resolution, unless `Early` has. If conflicts are left, say which records were no use."""
     if pick.recorded is None or not pick.merge.conflicts:
         return
-    match = None if NAME in pick.used_rules else pick.recorded.best_match(pick.commit, pick.merge)
+    match = None if NAME in pick.used_rules else pick.recorded.best_match(pick.commit, pick.merge, pick.ours)
     yield from _decisions(pick, match) if match else ()
     if match is None or match.conflicts_left:
         yield from (UNREADABLE(id=name) for name in pick.recorded.unreadable)
     if match and match.is_outdated:
         yield OUTDATED(id=match.record.id, paths=match.record.others)
+    if match and match.is_unsafe:
+        yield UNSAFE(id=match.record.id)
 
 
 class Early:
@@ -41,13 +47,14 @@ class Early:
 
     def resolve(self, pick: Pick) -> Iterator[Decision]:
         """Use the recorded resolution that leaves the fewest conflicts."""
-        if pick.recorded and pick.merge.conflicts and (match := pick.recorded.best_match(pick.commit, pick.merge)):
-            yield from _decisions(pick, match)
+        if pick.recorded and pick.merge.conflicts:
+            match = pick.recorded.best_match(pick.commit, pick.merge, pick.ours)
+            yield from _decisions(pick, match) if match else ()
 
 
 def _decisions(pick: Pick, match: Match) -> Iterator[Decision]:
     record = match.record
-    if record.skipped and not pick.forced:
+    if record.skipped and not (pick.forced or match.is_unsafe):
         yield Skipped(SKIPPED(by=record.by, id=record.id))
     note, detail = REUSED(id=record.id, by=record.by), f"{record.id}, by {record.by}"
     for path, entry in match.edits.items():
