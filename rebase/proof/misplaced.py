@@ -10,12 +10,10 @@ from itertools import product
 
 from .causes.revisions import Version
 from .claim import Claim
+from .decided import decided_lines
 from .ledger import Ledger
 from .lines import Lines, is_code
 from .revived import changed_by_both
-
-# These rules give a file what a person asked for.
-_RULES_OF_PEOPLE = ("recorded", "owned")
 
 
 def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, list[tuple[str, bytes]]]]:
@@ -23,17 +21,24 @@ def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, list[tu
     for before, after in ledger.expected.merged:
         for path, stages in changed_by_both(ledger, claim, before, after).items():
             versions = [*(ledger.reader.of(path, side) for side in stages), ledger.reader.at(claim.result, path)]
-            if in_wrong_blocks(versions, has_all_changes=True) and not _is_decided(ledger, claim, path):
-                lines = in_wrong_blocks(versions, has_all_changes=not _may_lack_changes(ledger, claim, path))
+            if in_wrong_blocks(versions, has_all_changes=True) and not _is_owned(claim, path):
+                lines = in_wrong_blocks(
+                    versions,
+                    has_all_changes=not _may_lack_changes(ledger, claim, path),
+                    decided=decided_lines(ledger, claim, [path]),
+                )
                 yield from [(path, lines)] if lines else ()
 
 
-def in_wrong_blocks(versions: Sequence[Lines], *, has_all_changes: bool) -> list[tuple[str, bytes]]:
+def in_wrong_blocks(
+    versions: Sequence[Lines], *, has_all_changes: bool, decided: Set[bytes] = frozenset()
+) -> list[tuple[str, bytes]]:
     """Return the lines that the result lacks in one block and has too often in another, if either block has moved.
 
     `versions` are the base's, upstream's, the fork's and the result's. A block is known by its first line, which each
     of them must have just once. If the file `has_all_changes` of both sides, a change may not be missing from a block
-    either because the one that it swapped places with was already like that.
+    either because the one that it swapped places with was already like that. The lines on which a person has
+    `decided` may be anywhere.
     """
     unique = [{line for line, count in Counter(lines).items() if count == 1} for lines in versions]
     names = unique[0].intersection(*unique)
@@ -47,7 +52,7 @@ def in_wrong_blocks(versions: Sequence[Lines], *, has_all_changes: bool) -> list
     by_block: dict[bytes, dict[tuple[str, bytes], None]] = {}
     for key in base | upstream | fork | result:
         wanted = fork[key] if fork[key] == upstream[key] else max(upstream[key] + fork[key] - base[key], 0)
-        if result[key] != wanted:
+        if result[key] != wanted and key[1] not in decided:
             block, line = key
             wrong.setdefault(line, ([], []))[result[key] > wanted].append(block)
             swapped = (other for other in names if len({rank[block] < rank[other] for rank in ranks}) > 1)
@@ -90,12 +95,6 @@ def _may_lack_changes(ledger: Ledger, claim: Claim, path: str) -> bool:
     )
 
 
-def _is_decided(ledger: Ledger, claim: Claim, path: str) -> bool:
-    """Return whether a person has resolved or changed a file, now or in a record."""
-    edits = (edit for edit in claim.edits if edit.maker == "person" and not edit.patches)
-    return any(path in ledger.repo.diffs.between(edit.before, edit.after) for edit in edits) or any(
-        path in patch.by_hand
-        or path in patch.conflicts
-        or any(file.path == path and file.rule in _RULES_OF_PEOPLE for file in patch.automatic)
-        for patch in claim.patches
-    )
+def _is_owned(claim: Claim, path: str) -> bool:
+    """Return whether a file is the fork's own, and so has none of upstream's changes."""
+    return any(file.path == path and file.rule == "owned" for patch in claim.patches for file in patch.automatic)

@@ -12,6 +12,7 @@ from ...core.go.derived import is_derived
 from ..model import Patch
 from .causes.people import left_out_by_choice
 from .claim import Claim
+from .decided import decided_lines, was_resolved
 from .ledger import Ledger
 from .lines import Lines, hunks, is_code, is_import, is_module_file
 
@@ -20,8 +21,8 @@ _RARE_LENGTH = 40
 _FILE_STARTS = (b"package ", b"import (")
 # The name is the last part of the path, other than a major version.
 _BLANK_IMPORT = re.compile(rb'(?:import |\t)_ "(?:[^"]*?/)??(?P<name>[^"/]+?)(?:[./]v\d+)?"')
-# These rules merge what both sides did, and so decide nothing about a deletion.
-_MERGING_RULES = ("deleted", "imports", "go-lines")
+# These rules merge what both sides did, and so decide nothing about a file as a whole.
+_MERGING_RULES = ("deleted", "imports", "go-lines", "recorded")
 
 # How often a file has each line of code.
 _Counts = Counter[bytes]
@@ -67,7 +68,7 @@ class _Deletion(NamedTuple):
 
 
 def revived_lines(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
-    """Yield each deletion of either side that the result lacks, unless a person has seen to that patch."""
+    """Yield each deletion of either side that the result lacks, unless a person has seen to those lines."""
     plan, left_out = claim.plan, left_out_by_choice(claim)
     for before, after in ledger.expected.merged:
         searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range)}
@@ -80,12 +81,12 @@ def revived_lines(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
             }
             for path, line in _moved_imports(ledger, claim.result, sides, changes):
                 deletion = _Deletion(path, [line], {_bare(line)})
-                if patch := _undecided_patch(ledger, claim, deletion, left_out):
+                if patch := _undecided_patch(ledger, claim, deletion, [], left_out):
                     yield Revived(patch, path, path, [line], is_upstreams)
             search = _Search(ledger, claim.result, sides, changes)
             for deletion in search.deletions:
                 places = list(search.places(deletion))
-                if places and (patch := _undecided_patch(ledger, claim, deletion, left_out)):
+                if places and (patch := _undecided_patch(ledger, claim, deletion, places, left_out)):
                     yield from (Revived(patch, deletion.path, place, deletion.lines, is_upstreams) for place in places)
 
 
@@ -235,7 +236,9 @@ def _deletions(ledger: Ledger, path: str, change: Change) -> Iterator[_Deletion]
             yield deletion
 
 
-def _undecided_patch(ledger: Ledger, claim: Claim, deletion: _Deletion, left_out: Set[str]) -> str | None:
+def _undecided_patch(
+    ledger: Ledger, claim: Claim, deletion: _Deletion, places: Sequence[str], left_out: Set[str]
+) -> str | None:
     """Return the last patch that removes any of the lines, or else changes their file, unless a person has decided."""
     path, diffs = deletion.path, ledger.repo.diffs
     changing = [patch for patch in reversed(claim.live_patches) if path in diffs.of(patch.commit)]
@@ -246,7 +249,10 @@ def _undecided_patch(ledger: Ledger, claim: Claim, deletion: _Deletion, left_out
 
     for patch in [*filter(removes, changing), *changing][:1]:
         rules = (file.rule for file in patch.automatic if file.path == path)
-        if not (patch.commit in left_out or path in patch.by_hand or any(rule not in _MERGING_RULES for rule in rules)):
+        if patch.commit in left_out or any(rule not in _MERGING_RULES for rule in rules):
+            return None
+        decided = decided_lines(ledger, claim, [path, *places]) if was_resolved(patch, path) else ()
+        if not deletion.is_lost(Counter(map(_bare, decided)), Counter()):
             return patch.commit
     return None
 

@@ -10,10 +10,10 @@ from ....core.globs import matches_glob
 from ....core.go.derived import is_derived
 from ...model import AutoResolution, Patch
 from ..claim import Claim, Edit
+from ..decided import RECORDS
 from ..ledger import Account, Ledger
-from ..lines import Lines, delta, inverse, is_code, is_import, is_module_file, total
+from ..lines import Lines, delta, inverse, is_code, is_import, is_module_file, is_significant, total
 
-_RECORDS = "refs/kfork/resolutions"
 # Two lines this long together are unlikely to be written twice by chance.
 _RARE_LENGTH = 40
 
@@ -95,7 +95,7 @@ def _explain_recorded(ledger: Ledger, edit: Edit | None, patch: Patch, records: 
     confirmed: list[str] = []
     for account in ledger.unsettled(records):
         path = account.path
-        record = repo.find(f"{_RECORDS}/{records[path].note.fields.get('id')}")
+        record = repo.find(f"{RECORDS}/{records[path].note.fields.get('id')}")
         if record is None or path not in _recorded_paths(ledger, record):
             continue
         confirmed.append(path)
@@ -105,8 +105,12 @@ def _explain_recorded(ledger: Ledger, edit: Edit | None, patch: Patch, records: 
             account.is_settled = account.is_whole_file_conflict and not is_module_file(path)
             ledger.explain_replacement(made, patches, [path])
             continue
-        recorded = delta(before, reader.at(record, f"after/{path}"))
-        old = (reader.delta(path, changes[path]) for changes in map(repo.diffs.of, patches) if path in changes)
+        after = reader.at(record, f"after/{path}")
+        old = [reader.delta(path, changes[path]) for changes in map(repo.diffs.of, patches) if path in changes]
+        # To remove a second copy of the patch's line is no reason for the file to have none.
+        lost = set(after).difference(reader.at(edit.after, path) if edit else account.result_lines)
+        lost &= {line for line, count in total(*old).items() if count > 0 and is_significant(line)}
+        recorded = delta(before, after).keys() - lost
         credit = total(reader.delta(path, made[path]) if path in made else {}, *map(inverse, old))
         account.explain({line: count for line, count in credit.items() if line in recorded})
         account.may_be_reordered = True

@@ -1,0 +1,52 @@
+"""The lines on which people have decided. The rest of a file that they resolved is git's merge, and is checked."""
+
+from collections.abc import Collection, Iterator
+
+from ..model import Patch
+from .claim import Claim, Edit
+from .ledger import Ledger
+from .lines import Lines, hunks
+
+RECORDS = "refs/kfork/resolutions"
+
+
+def decided_lines(ledger: Ledger, claim: Claim, paths: Collection[str]) -> set[bytes]:
+    """Return the lines of some files that a person was shown in a conflict or changed, now or in a record."""
+    reader = ledger.reader
+    lines: set[bytes] = set()
+    for edit in claim.edits:
+        is_commit = edit.maker == "person" and not edit.patches
+        if is_commit or any(was_resolved(patch, path) for patch in edit.patches for path in paths):
+            for old, new in _choices(ledger, edit):
+                for path in paths:
+                    lines.update(_differing(reader.at(old, path), reader.at(new, path)))
+    # A patch that a record resolves to nothing has no commit.
+    for file in (file for patch in claim.patches if patch.action == "drop" for file in patch.automatic):
+        is_wanted = file.rule == "recorded" and file.path in paths
+        if is_wanted and (record := ledger.repo.find(f"{RECORDS}/{file.note.fields.get('id')}")):
+            before, after = (reader.at(record, f"{side}/{file.path}") for side in ("before", "after"))
+            # A conflict such as a deletion has no markers, and is about the whole file.
+            lines.update(_differing(before, after) if before else (*after, *reader.at(claim.start, file.path)))
+    return lines
+
+
+def was_resolved(patch: Patch, path: str) -> bool:
+    """Return whether a person resolved a file of a patch, now or in a record."""
+    is_recorded = any(file.path == path and file.rule == "recorded" for file in patch.automatic)
+    return is_recorded or path in patch.by_hand or path in patch.conflicts
+
+
+def _choices(ledger: Ledger, edit: Edit) -> Iterator[tuple[str, str]]:
+    """Yield the trees with either side of each of a commit's conflicts, and then git's tree with the person's."""
+    objects, merges = ledger.repo.objects, ledger.repo.merges
+    tree = edit.before
+    for commit in (objects.commit(patch.commit) for patch in edit.patches):
+        merge = merges.plain(objects.parent_tree(commit), tree, commit.tree)
+        tree = merges.take_side(merge, "theirs")
+        yield merges.take_side(merge, "ours"), tree
+    yield tree, edit.after
+
+
+def _differing(old: Lines, new: Lines) -> Iterator[bytes]:
+    for hunk in hunks(old, new):
+        yield from (*(old[at] for at in hunk.old), *(new[at] for at in hunk.new))
