@@ -172,8 +172,10 @@ class FairQueue(Generic[T, J]):
 
     def is_idle(self, is_periodic: Callable[[J], bool]) -> bool:
         """Return whether nothing is left but periodic jobs that have not failed and are not due yet."""
-        return not self._tasks and not any(
-            jobs.ready or jobs.failures or not all(map(is_periodic, jobs.delayed)) for jobs in self._tenants.values()
+        # A task stays in the set for a moment after its job has ended, and nothing announces its removal.
+        return all(task.done() for task in self._tasks) and not any(
+            jobs.ready or jobs.running or jobs.failures or not all(map(is_periodic, jobs.delayed))
+            for jobs in self._tenants.values()
         )
 
     async def run(self) -> None:

@@ -63,3 +63,26 @@ def test_back_off_is_spread_out_even_at_its_maximum(failures, shortest, longest)
 def test_back_off_repeats_only_with_a_seed():
     assert Backoff(seed=7).delay(3) == Backoff(seed=7).delay(3)
     assert Backoff().delay(3) != Backoff().delay(3)
+
+
+@pytest.mark.parametrize("crashes", [False, True])
+def test_queue_is_idle_as_soon_as_its_last_job_has_ended_well(crashes):
+    seen = []
+
+    async def main():
+        async def run_job(_tenant, _job):
+            # This looks before the task's own callbacks run, as one who was told of the job's end may.
+            asyncio.get_running_loop().call_soon(lambda: seen.append(queue.is_idle(lambda _: False)))
+            if crashes:
+                raise ValueError
+            return JobStatus.DONE
+
+        queue = FairQueue(run_job, 1, Backoff(seed=0))
+        running = asyncio.create_task(queue.run())
+        queue.add("tenant", Job())
+        await asyncio.sleep(1)
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
+
+    simulate(main)
+    assert seen == [not crashes]
