@@ -88,9 +88,8 @@ def _place(finding: Finding) -> str:
 def finding_line(finding: Finding) -> Line:
     """Render one finding."""
     details = finding.details
-    place = cluster_prefix(details.get("cluster"), details.get("clusterPath"), details.get("clusterId")) + _place(
-        finding
-    )
+    cluster = cluster_prefix(details.get("cluster"), details.get("clusterPath"), details.get("clusterId"))
+    place = cluster + _place(finding)
     severity = Styled(finding.severity, STYLES[finding.severity])
     return [Styled(place, "bold"), ": ", severity, f": {finding.message} ", Styled(f"[{finding.rule}]", "dim")]
 

@@ -296,7 +296,7 @@ class ClusterState:
         self.cycles.on_remove(key)
         self._stop_awaiting_event(key)
         self._orphaning.pop(key, None)
-        self._needs_no_work(key)
+        self._clear_stuck_and_held(key)
         self._on_owner_changed(old.uid)
         self._on_dependent_changed(old)
 
@@ -391,9 +391,9 @@ class ClusterState:
         if self.needs_work(node):
             self.services.queue.add(self, ReconcileObject(node.key))
         elif self._stuck or self.brake:
-            self._needs_no_work(node.key)
+            self._clear_stuck_and_held(node.key)
 
-    def _needs_no_work(self, key: ObjectKey) -> None:
+    def _clear_stuck_and_held(self, key: ObjectKey) -> None:
         self.clear_stuck(key)
         if self.brake:
             self.brake.waiting.pop(key, None)

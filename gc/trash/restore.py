@@ -59,7 +59,8 @@ class Restorer:
         self._made_before = made_before
         self._dry_run = dry_run
         self._query = {"dryRun": "All"} if dry_run else None
-        self._findings: list[Finding] = []
+        # By rule, subject and message, so that each is reported once.
+        self._findings: dict[tuple[str, str, str], Finding] = {}
         self._owners = OwnerFinder(self._api, kinds)
         # By old UID, the objects that this pass made.
         self._created: set[str] = set()
@@ -70,7 +71,7 @@ class Restorer:
         found = [(entry, await self._find_or_create(entry)) for entry in selection.entries]
         objects = [await self._finish(entry, live) for entry, live in found]
         objects += await self._relink_survivors(selection)
-        return RestoreResult(self._location, objects, self._findings)
+        return RestoreResult(self._location, objects, list(self._findings.values()))
 
     async def _report_what_is_not_saved(self, selection: Selection) -> None:
         if owner := selection.unsaved_owner:
@@ -273,8 +274,7 @@ class Restorer:
 
     def _report(self, rule: str, severity: Severity, subject: object, note: Note, status: int | None = None) -> None:
         finding = make_finding(rule, severity, self._location, subject, note, status=status)
-        if finding not in self._findings:
-            self._findings.append(finding)
+        self._findings.setdefault((rule, finding.path, finding.message), finding)
 
 
 def _row(

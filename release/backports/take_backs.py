@@ -121,12 +121,12 @@ class Branch:
         for names in files:
             hunks = self.hunks(one_by_one, as_one, names)
             is_conflicted = not (conflicts.isdisjoint(names) and guessed.isdisjoint(names))
-            if not (is_conflicted or _signed(hunks)):
+            found = _signed(hunks)
+            if not (is_conflicted or found):
                 continue
             changes = {pick: self.changed_lines(pick, names) for pick in picks if self.paths(pick) & set(names)}
             touched = {line for lines in changes.values() for line in lines}
             tried = {line for line in touched if opposite(line) in touched}
-            found = _signed(hunks)
             # Git may tell a move by other lines than those that the first pick moved.
             written = _written(hunks, tried if is_conflicted else {opposite(line) for line in touched})
             if is_conflicted:
@@ -166,7 +166,7 @@ class Branch:
         content = objects.read(entry.id) if entry and entry.is_file else b""
         if entry and content and b"\0" not in content:
             return entry.id, facts
-        return objects.write("blob", b""), facts | {f"(content {entry.id})".encode()} if entry else facts
+        return objects.empty_blob, facts | {f"(content {entry.id})".encode()} if entry else facts
 
     def _picked(self, tree: str, pick: Commit) -> tuple[str, frozenset[str]]:
         """Return the tree after a pick, and the paths in which it won a conflict."""
