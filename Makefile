@@ -5,7 +5,7 @@ PYTEST := $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 # One more than there are cores, because the tests on real servers spend much of their time waiting.
 WORKERS ?= $(shell $(PYTHON) -c 'import os; print(min(os.cpu_count() + 1, 8))')
 GIT_RELEASES ?= 2.39 newest
-BENCHMARKS ?= rebase_speed scan_speed constraints_speed migration_speed gc_speed gc_scale
+BENCHMARKS ?= $(if $(FORK),rebase_speed,rebase_speed vendor_speed scan_speed constraints_speed migration_speed gc_speed gc_scale)
 
 .PHONY: demo compiled tools test test-fast test-gits coverage durations record lint format bench docs catalog clean
 
@@ -58,10 +58,10 @@ format: .venv/dev
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
 
-# One at a time, and all of them even if one misses its target.
+# One at a time, and all of them even if one misses its target. FORK="REPOSITORY FROM BRANCH ONTO" times a real rebase.
 bench: compiled
 	@failed=0; for name in $(BENCHMARKS); do \
-		echo "== $$name"; PYTHONPATH=tests $(BIN)/python tests/benchmarks/$$name.py || failed=1; \
+		echo "== $$name"; PYTHONPATH=tests $(BIN)/python tests/benchmarks/$$name.py $(FORK) || failed=1; \
 	done; exit $$failed
 
 docs: .venv/dev
