@@ -1,5 +1,6 @@
 """The `kfork` command. Commands import what they need when they run, so that `--help` stays quick."""
 
+import gc
 import io
 import os
 import sys
@@ -10,28 +11,21 @@ from typing import Annotated
 import typer
 
 from ..core.errors import KforkError, Refusal
-from . import backport, bump, codegen, gc, lifecycle, messages, output, patches, project, rebase, release, sync, upgrade
+from . import messages, output
+from .lazy_commands import LazyGroup
 from .signals import run_with_cleanup
 
+# With Python's 700, a short command spends a tenth of its time looking for cycles among the modules that it imports.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 100_000
+
 app = typer.Typer(
+    cls=LazyGroup,
     help="Carry a fork of Kubernetes from one upstream release to the next.",
     no_args_is_help=True,
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(project.init)
-app.command()(project.check)
-app.add_typer(rebase.app, name="rebase")
-app.command()(sync.sync)
-app.add_typer(bump.app, name="bump")
-app.add_typer(patches.app, name="patches")
-app.command()(backport.backport)
-app.add_typer(release.app, name="release")
-app.add_typer(upgrade.app, name="upgrade")
-app.add_typer(codegen.app, name="codegen")
-app.add_typer(lifecycle.app, name="lifecycle")
-app.add_typer(gc.app, name="gc")
 
 
 def _show_version(asked: bool) -> None:
@@ -62,7 +56,6 @@ def options(
             raise messages.FOLDER_NOT_ENTERED(folder=folder, reason=error.strerror) from error
 
 
-@app.command()
 def demo(
     folder: Annotated[
         Path | None, typer.Argument(metavar="[DIR]", help="Where to build it. Default: kfork-demo.")
@@ -77,6 +70,7 @@ def demo(
 def main() -> None:
     """Run the command line."""
     _configure_streams()
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     run_with_cleanup(_run_command)
 
 
