@@ -154,7 +154,7 @@ def _finished_earlier(
     repo: Repository, session: Session, request: Request, options: Options, settings: RebaseSettings
 ) -> RebaseResult | None:
     """Return the result of the last rebase, if it had the very same inputs and its branch has not moved since."""
-    tip = repo.refs.below("refs/heads").get(request.to)
+    tip = repo.find(f"refs/heads/{request.to}")
     last = session.last_finished() if tip else None
     if last is None or last.tip != tip or not _is_same_request(last, request):
         return None

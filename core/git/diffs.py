@@ -7,7 +7,9 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
+from .batch import BatchProcess
 from .objects import Entry, Objects
+from .prefetch import Prefetcher
 from .process import Git
 
 _RAW = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none")
@@ -16,6 +18,10 @@ _MANY_PATHS = 50
 _PATHS_PER_COMMAND = 500
 # Few, since the difference between two releases has thousands of paths.
 _CACHED_COMPARISONS = 4
+_CACHED_BLOB_PAIRS = 512
+_TEXT = "text"
+# diff-tree repeats a line that is no object's id, and no line of a diff is like this one.
+_END_OF_DIFF = b"kfork: the end of the diff"
 _HUNK_HEADER = re.compile(rb"@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 
 
@@ -64,6 +70,19 @@ class Diffs:
         self._objects = objects
         self._cached_between = lru_cache(_CACHED_COMPARISONS)(self._between)
         self._by_commit: dict[str, Changes] = {}
+        self._prefetcher = Prefetcher(git)
+        self._text_differ = BatchProcess(git, *_PATCH, "-U0", "--histogram", "--stdin")
+        self._cached_blob_hunks = lru_cache(_CACHED_BLOB_PAIRS)(self._blob_hunks)
+
+    def close(self) -> None:
+        """End the git processes."""
+        self._prefetcher.close()
+        self._text_differ.close()
+
+    def prefetch(self, old_tree: str, new_tree: str) -> None:
+        """Start the commands that `between` and `hunks` need for two trees. Any thread may call this."""
+        self._prefetcher.start(*_RAW, "--no-renames", old_tree, new_tree)
+        self._prefetcher.start(*_PATCH, "-U0", old_tree, new_tree)
 
     def between(self, old: str, new: str) -> Changes:
         """Return the paths that differ between two trees or commits."""
@@ -71,7 +90,7 @@ class Diffs:
         return {} if trees[0] == trees[1] else dict(self._cached_between(*trees))
 
     def _between(self, old: str, new: str) -> Changes:
-        fields = iter(self._git.records(*_RAW, "--no-renames", old, new))
+        fields = iter(os.fsdecode(self._prefetcher.run(*_RAW, "--no-renames", old, new)).split("\0")[:-1])
         # Each change is two records: a header, then the path.
         return {next(fields): _parse_change(header) for header in fields}
 
@@ -112,9 +131,11 @@ class Diffs:
         by_blobs: dict[tuple[str, str], list[Hunk]] = {}
         # Git matches every path against every entry of the trees, so for many it is quicker to compare all the files.
         is_most = len(changes) > _MANY_PATHS and 2 * len(changes) > len(self.between(old, new))
-        if is_most:
-            by_blobs.update(_parse_patch(self._git.run(*_PATCH, "-U0", old, new)))
-        paths = iter(() if is_most else changes)
+        whole = (*_PATCH, "-U0", self._objects.tree_id(old), self._objects.tree_id(new))
+        takes_whole = is_most or self._prefetcher.has_started(*whole)
+        if takes_whole:
+            by_blobs.update(_parse_patch(self._prefetcher.run(*whole)))
+        paths = iter(() if takes_whole else changes)
         while batch := list(islice(paths, _PATHS_PER_COMMAND)):
             by_blobs.update(_parse_patch(self._git.run(*_PATCH, "-U0", old, new, "--", *batch)))
         return {
@@ -124,8 +145,15 @@ class Diffs:
 
     def blob_hunks(self, old: str, new: str) -> list[Hunk]:
         """Return the hunks between two blobs."""
-        options = ("-U0", "--inter-hunk-context=0", "--full-index", "--no-color", "--no-ext-diff", "--no-textconv")
-        return [hunk for _, hunks in _parse_patch(self._git.run("diff", *options, old, new)) for hunk in hunks]
+        return list(self._cached_blob_hunks(old, new))
+
+    def _blob_hunks(self, old: str, new: str) -> list[Hunk]:
+        # `git diff` would take a process for each pair. diff-tree stays running, but it compares only trees.
+        objects = self._objects
+        trees = (objects.edit_tree(objects.empty_tree, {_TEXT: Entry("100644", blob)}) for blob in (old, new))
+        self._text_differ.send(" ".join(trees).encode() + b"\n" + _END_OF_DIFF)
+        patch = self._text_differ.read_until(b"\n" + _END_OF_DIFF + b"\n")
+        return [hunk for _, hunks in _parse_patch(patch) for hunk in hunks]
 
     def patch_ids(self, commits: Sequence[str]) -> dict[str, str]:
         """Return the stable patch id of each commit. Merges and empty commits have none."""

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -14,6 +14,8 @@ from .process import Git
 
 # Git moves a file that clashes with a folder aside, to its name followed by this.
 _MOVED_ASIDE = re.compile(r"~[0-9a-f]{40,64}$")
+# Compressing takes much of a merge's time and gains little, since it writes mostly trees. `git gc` compresses them.
+_SETTINGS = ("merge.conflictStyle=merge", "core.looseCompression=0")
 
 
 class Stages(NamedTuple):
@@ -57,8 +59,7 @@ class MergeTree:
     """A `git merge-tree --stdin` process. It stays running, since starting git costs several times a merge's time."""
 
     def __init__(self, git: Git, objects: Objects, settings: Sequence[str] = ()) -> None:
-        options = (word for setting in ("merge.conflictStyle=merge", *settings) for word in ("-c", setting))
-        self._process = BatchProcess(git, *options, "merge-tree", "--stdin", "--messages")
+        self._process = BatchProcess(git, *merge_command(settings))
         self._padding = MergePadding(self._process, objects) if git.version < FIRST_FLUSHING_GIT else None
 
     def close(self) -> None:
@@ -74,42 +75,51 @@ class MergeTree:
             self._padding.send(request)
         else:
             self._process.send(request.encode())
-        # Whatever a merge driver prints comes ahead of the status, in the same field.
-        is_clean = self._read_field().endswith("1")
-        tree = self._read_field()
-        conflicts = self._read_conflicts()
-        interleaved: list[str] = []
-        reported: list[str] = []
-        remarks: dict[str, list[str]] = {}
-        relocated: dict[str, str] = {}
-        # An empty field ends the messages. Git 2.39 may put advice about submodules in it.
-        while (path_count := self._read_field()).isdigit():
-            paths = [self._read_field() for _ in range(int(path_count))]
-            kind = self._read_field()
-            text = self._read_field()
-            if kind == "Auto-merging":
-                interleaved += paths
-            elif kind.startswith("CONFLICT"):
-                reported += paths
-                if kind == "CONFLICT (directory rename suggested)":
-                    relocated[paths[0]] = paths[1]
-                if kind != "CONFLICT (contents)":
-                    remark = text.strip().removeprefix("warning: ").replace(ours, "HEAD").replace(theirs, "the patch")
-                    remarks[remark] = paths
-        if not is_clean and not conflicts:
-            # Some conflicts, such as a folder that was split in two, leave no unmerged file.
-            conflicts = dict.fromkeys(reported or ["."], Stages())
-        return Merge(tree, conflicts, tuple(remarks), tuple(interleaved), remarks, relocated)
+        return read_merge(iter(lambda: os.fsdecode(self._process.read_until(b"\0")), None), ours, theirs)
 
-    def _read_conflicts(self) -> dict[str, Stages]:
-        """Read the unmerged index entries of a result, which end at an empty field."""
-        conflicts: dict[str, Stages] = {}
-        while row := self._read_field():
-            info, _, path = row.partition("\t")
-            mode, blob, stage = info.split(" ")
-            side = Stages._fields[int(stage) - 1]
-            conflicts[path] = conflicts.get(path, Stages())._replace(**{side: Entry(mode, blob)})
-        return conflicts
 
-    def _read_field(self) -> str:
-        return os.fsdecode(self._process.read_until(b"\0"))
+def merge_command(settings: Sequence[str]) -> tuple[str, ...]:
+    """Return git's arguments for merging each pair of commits on its input."""
+    options = (word for setting in (*_SETTINGS, *settings) for word in ("-c", setting))
+    return (*options, "merge-tree", "--stdin", "--messages")
+
+
+def read_merge(fields: Iterator[str], ours: str, theirs: str) -> Merge:
+    """Read the result of merging two commits, and no field beyond it."""
+    # Whatever a merge driver prints comes ahead of the status, in the same field.
+    is_clean = next(fields).endswith("1")
+    tree = next(fields)
+    conflicts = _read_conflicts(fields)
+    interleaved: list[str] = []
+    reported: list[str] = []
+    remarks: dict[str, list[str]] = {}
+    relocated: dict[str, str] = {}
+    # An empty field ends the messages. Git 2.39 may put advice about submodules in it.
+    while (path_count := next(fields)).isdigit():
+        paths = [next(fields) for _ in range(int(path_count))]
+        kind = next(fields)
+        text = next(fields)
+        if kind == "Auto-merging":
+            interleaved += paths
+        elif kind.startswith("CONFLICT"):
+            reported += paths
+            if kind == "CONFLICT (directory rename suggested)":
+                relocated[paths[0]] = paths[1]
+            if kind != "CONFLICT (contents)":
+                remark = text.strip().removeprefix("warning: ").replace(ours, "HEAD").replace(theirs, "the patch")
+                remarks[remark] = paths
+    if not is_clean and not conflicts:
+        # Some conflicts, such as a folder that was split in two, leave no unmerged file.
+        conflicts = dict.fromkeys(reported or ["."], Stages())
+    return Merge(tree, conflicts, tuple(remarks), tuple(interleaved), remarks, relocated)
+
+
+def _read_conflicts(fields: Iterator[str]) -> dict[str, Stages]:
+    """Read the unmerged index entries of a result, which end at an empty field."""
+    conflicts: dict[str, Stages] = {}
+    while row := next(fields):
+        info, _, path = row.partition("\t")
+        mode, blob, stage = info.split(" ")
+        side = Stages._fields[int(stage) - 1]
+        conflicts[path] = conflicts.get(path, Stages())._replace(**{side: Entry(mode, blob)})
+    return conflicts

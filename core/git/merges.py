@@ -4,8 +4,6 @@ import os
 import re
 import tempfile
 from collections.abc import Callable, Mapping
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -14,8 +12,9 @@ from typing import Literal
 from .commits import Commit
 from .diffs import Changes, Diffs
 from .empty_files import follow_deletions
-from .merge_tree import Merge, MergeTree, Stages
+from .merge_tree import Merge, MergeTree, Stages, merge_command, read_merge
 from .objects import SCAFFOLD_MESSAGE, Entry, Objects
+from .prefetch import Prefetcher
 from .process import Git
 from .text_merges import Region, TextMerges
 
@@ -33,11 +32,13 @@ class Merges:
         # The arguments of the last `use_attributes`, and its work that is left for the next merge.
         self._attributes_source: object = None
         self._before_merging: Callable[[], None] | None = None
-        self._background = ThreadPoolExecutor(1)
+        self._listings = Prefetcher(git)
+        self._plain = Prefetcher(self._git_in(Path(tempfile.mkdtemp(dir=scratch))))
 
     def close(self) -> None:
         """End the git processes."""
-        self._background.shutdown()
+        self._listings.close()
+        self._plain.close()
         self._texts.close()
         self._merge_tree.close()
 
@@ -48,8 +49,9 @@ class Merges:
             return
         self._attributes_source = (base, changed)
         # Listing a large tree takes a while, in which the caller can plan.
-        listing = self._background.submit(self._git.run, "ls-tree", "-r", "-z", "--name-only", "--full-tree", base)
-        self._before_merging = lambda: self._restart_with_attributes(base, listing.result(), changed)
+        command = ("ls-tree", "-r", "-z", "--name-only", "--full-tree", base)
+        self._listings.start(*command)
+        self._before_merging = lambda: self._restart_with_attributes(base, self._listings.run(*command), changed)
 
     def _restart_with_attributes(self, base: str, listing: bytes, changed: dict[str, Entry | None]) -> None:
         """Restart `merge-tree` in a worktree of only the attribute files, since git 2.39 reads them from disk alone."""
@@ -75,19 +77,27 @@ class Merges:
             return Merge(theirs if base == ours else ours)
         # A process that has merged large trees holds on to their memory, so only one is left running at a time.
         self._merge_tree.close()
-        scaffold = self._objects.scaffold
-        root = scaffold(base)
-        with closing(self._plain_merge_tree):
-            return self._plain_merge_tree.merge(scaffold(ours, root), scaffold(theirs, root))
+        sides = self._scaffolds(base, ours, theirs)
+        return _only_merge(self._plain.run(*self._plain_command, stdin=_request(sides)), sides)
+
+    def prefetch_plain(self, base: str, ours: str, theirs: str, then: Callable[[Merge], None]) -> None:
+        """Start the merge that `plain` makes of these trees. Another thread calls `then` with its result."""
+        if base not in (ours, theirs) and ours != theirs:
+            sides = self._scaffolds(base, ours, theirs)
+            self._plain.start(
+                *self._plain_command, stdin=_request(sides), then=lambda out: then(_only_merge(out, sides))
+            )
+
+    def _scaffolds(self, base: str, ours: str, theirs: str) -> tuple[str, str]:
+        """Return a commit for each of two trees, whose merge base has the tree `base`."""
+        root = self._objects.scaffold(base)
+        return self._objects.scaffold(ours, root), self._objects.scaffold(theirs, root)
 
     @cached_property
-    def _plain_merge_tree(self) -> MergeTree:
+    def _plain_command(self) -> tuple[str, ...]:
         # Nothing turns .git/info/attributes off, so any driver that it may name is made to report a conflict.
         drivers = self._git.text("config", "--name-only", "--get-regexp", r"^merge\..*\.driver$", ok=(0, 1))
-        settings = [f"{driver}=false" for driver in drivers.splitlines()]
-        settings.append("merge.directoryRenames=false")
-        git = self._git_in(Path(tempfile.mkdtemp(dir=self._scratch)))
-        return MergeTree(git, self._objects, settings)
+        return merge_command([*(f"{driver}=false" for driver in drivers.splitlines()), "merge.directoryRenames=false"])
 
     def pick(self, commit: Commit, ours: str, base: str | None = None) -> Merge:
         """Apply a commit's change to the tree `ours`. The merge base is the tree `base`, by default its parent's."""
@@ -106,8 +116,7 @@ class Merges:
             sibling = objects.write_commit(replace(commit, tree=ours, message=SCAFFOLD_MESSAGE))
             merge, changes = self._merge_tree.merge(sibling, commit.id), self._diffs.of(commit.id)
         else:
-            root = objects.scaffold(base)
-            merge = self._merge_tree.merge(objects.scaffold(ours, root), objects.scaffold(commit.tree, root))
+            merge = self._merge_tree.merge(*self._scaffolds(base, ours, commit.tree))
             changes = self._diffs.between(base, commit.tree)
         return follow_deletions(objects, self._merge_tree, merge, changes, base=base, sides=(ours, commit.tree))
 
@@ -154,6 +163,15 @@ class Merges:
     def regions(self, base: bytes, ours: bytes, theirs: bytes) -> list[bytes | Region] | None:
         """Merge three texts into their clean runs of lines and their conflicts, in order. Binary files give None."""
         return self._texts.regions(base, ours, theirs)
+
+
+def _request(sides: tuple[str, str]) -> bytes:
+    return f"{' '.join(sides)}\n".encode()
+
+
+def _only_merge(output: bytes, sides: tuple[str, str]) -> Merge:
+    """Read the output of a `merge-tree` that has made one merge and ended, and so needed no padding."""
+    return read_merge(iter(os.fsdecode(output).split("\0")), *sides)
 
 
 def _attribute_files(listing: bytes) -> list[str]:

@@ -3,9 +3,10 @@
 import os
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property, lru_cache
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,6 +19,8 @@ SCAFFOLD_MESSAGE = b"kfork scaffold\n"
 
 _FOLDER = "40000"
 _CACHED_TREES = 4096
+# So few that they fit in the smallest pipe. Otherwise kfork could wait to write while git does too.
+_REQUESTS_AT_ONCE = 48
 _NOBODY = b"kfork <kfork@invalid> 1000000000 +0000"
 
 
@@ -31,6 +34,12 @@ class Entry(NamedTuple):
     def is_file(self) -> bool:
         """Whether it is a regular file, and not a symlink, a submodule or a folder."""
         return self.mode.startswith("100")
+
+
+class _Object(NamedTuple):
+    id: str
+    kind: bytes
+    data: bytes
 
 
 class Objects:
@@ -69,7 +78,19 @@ class Objects:
 
     def read(self, name: str) -> bytes:
         """Return an object's content, or raise an error if the repository lacks it."""
-        return self._fetch(name)[1]
+        return self._fetch(name).data
+
+    def read_many(self, names: Iterable[str]) -> Iterator[bytes]:
+        """Yield the contents of objects. That is quicker than `read` for each, as git need not wait between them."""
+        left = iter(names)
+        while batch := list(islice(left, _REQUESTS_AT_ONCE)):
+            self._reader.send("\n".join(batch).encode())
+            # All are read before any error is raised, so that no answer is left for a later request.
+            answers = [self._answer() for _ in batch]
+            for name, answer in zip(batch, answers, strict=True):
+                if answer is None:
+                    raise messages.OBJECT_MISSING(name=name)
+                yield answer.data
 
     def tree_id(self, treeish: str) -> str:
         """Return the id of a tree, or of a commit's tree."""
@@ -78,18 +99,25 @@ class Objects:
 
     def find_commit(self, name: str) -> str | None:
         """Return the id of the commit that a name stands for now, or None. The name must be one line."""
-        header = self._reader.request(os.fsencode(f"{name}^{{commit}}")).split()
-        if not header[-1].isdigit():
-            return None
-        self._reader.read(int(header[2]) + 1)
-        return header[0].decode()
+        found = self._ask(f"{name}^{{commit}}")
+        return found.id if found else None
 
-    def _fetch(self, name: str) -> tuple[str, bytes]:
-        """Return an object's id and its content."""
-        header = self._reader.request(name.encode()).split()
-        if len(header) != 3:
-            raise messages.OBJECT_MISSING(name=name)
-        return header[0].decode(), self._reader.read(int(header[2]) + 1)[:-1]
+    def _fetch(self, name: str) -> _Object:
+        if found := self._ask(name):
+            return found
+        raise messages.OBJECT_MISSING(name=name)
+
+    def _ask(self, name: str) -> _Object | None:
+        self._reader.send(os.fsencode(name))
+        return self._answer()
+
+    def _answer(self) -> _Object | None:
+        """Read git's answer to the oldest open request. None says that there is no such object."""
+        header = self._reader.read_until(b"\n").split()
+        if not header[-1].isdigit():
+            # The header ends in "missing" rather than in a size.
+            return None
+        return _Object(header[0].decode(), header[1], self._reader.read(int(header[2]) + 1)[:-1])
 
     def write(self, kind: str, data: bytes) -> str:
         """Store a blob, a tree or a commit, and return its id."""
@@ -102,9 +130,19 @@ class Objects:
     def commit(self, commit_id: str) -> Commit:
         """Return the commit with this full id."""
         if commit_id not in self._commits:
-            commit = self._with_conversion(Commit.parse(commit_id, self.read(commit_id)))
-            self._commits[commit_id] = replace(commit, parents=()) if commit_id in self.boundary else commit
+            self._remember(commit_id, self.read(commit_id))
         return self._commits[commit_id]
+
+    def commits(self, ids: Sequence[str]) -> list[Commit]:
+        """Return the commits with these full ids."""
+        unread = [commit_id for commit_id in ids if commit_id not in self._commits]
+        for commit_id, data in zip(unread, self.read_many(unread), strict=True):
+            self._remember(commit_id, data)
+        return [self._commits[commit_id] for commit_id in ids]
+
+    def _remember(self, commit_id: str, data: bytes) -> None:
+        commit = self._with_conversion(Commit.parse(commit_id, data))
+        self._commits[commit_id] = replace(commit, parents=()) if commit_id in self.boundary else commit
 
     def is_signed(self, commit_id: str) -> bool:
         """Return whether a commit has a signature. It is not verified."""
@@ -189,12 +227,8 @@ class Objects:
         # Such a path can't be sent as one line.
         if "\n" in path or path.endswith("\r"):
             return self.read_file(treeish, path)
-        header = self._reader.request(os.fsencode(f"{treeish}:{path}")).split()
-        if not header[-1].isdigit():
-            # The header ends in "missing" rather than in a size.
-            return b""
-        data = self._reader.read(int(header[2]) + 1)[:-1]
-        return data if header[1] == b"blob" else b""
+        found = self._ask(f"{treeish}:{path}")
+        return found.data if found and found.kind == b"blob" else b""
 
     def paths(self, treeish: str, *folders: str) -> list[str]:
         """List every path that is not a folder, or only those below `folders`."""
@@ -233,7 +267,7 @@ class Objects:
         )
 
     def _resolve_tree(self, name: str) -> str:
-        return self._fetch(f"{name}^{{tree}}")[0]
+        return self._fetch(f"{name}^{{tree}}").id
 
     def _parse_tree(self, treeish: str) -> Mapping[str, Entry]:
         """Return the entries directly in a tree, by name."""

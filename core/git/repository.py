@@ -46,10 +46,10 @@ class Repository:
         self._scratch = tempfile.TemporaryDirectory(prefix="kfork-")
         self.scratch = Path(self._scratch.name)
         self.objects = Objects(self.git, self.scratch)
+        self.history = History(self.git)
         self._read_boundary()
         self.refs = Refs(self.git)
         self.diffs = Diffs(self.git, self.objects)
-        self.history = History(self.git)
         self.merges = Merges(self.git, self.objects, self.diffs, self.scratch)
         self.patching = Patching(self.git, self.scratch)
         self.mailbox = Mailbox(self.git, self.scratch)
@@ -59,6 +59,8 @@ class Repository:
 
     def __exit__(self, *_: object) -> None:
         self.merges.close()
+        self.diffs.close()
+        self.history.close()
         self.objects.close()
         self._scratch.cleanup()
 
@@ -74,6 +76,7 @@ class Repository:
     def _read_boundary(self) -> None:
         listing = self.common_dir / "shallow"
         self.objects.set_boundary(listing.read_text(encoding="ascii").split() if listing.exists() else ())
+        self.history.forget()
 
     def fetch_full_history(self, remotes: Iterable[str]) -> None:
         """If this is a shallow clone, fetch the rest of its history, from as many of the remotes as that takes."""

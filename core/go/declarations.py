@@ -1,6 +1,7 @@
 """The names that Go source declares, at the top of a file and within functions."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from tree_sitter import Node
 
@@ -13,6 +14,10 @@ _FUNCTIONS = ("function_declaration", "method_declaration", "func_literal")
 _SPECS = ("const_spec", "var_spec", "type_spec", "type_alias")
 _GROUPS = ("const_declaration", "var_declaration", "var_spec_list", "type_declaration")
 _CLAUSES = ("for_clause", "range_clause", "receive_statement")
+_LISTS = (*_GROUPS, "parameter_list", "type_parameter_list")
+_PARAMETERS = ("parameter_declaration", "variadic_parameter_declaration", "type_parameter_declaration")
+_DECLARING = frozenset((*_LISTS, *_SPECS, *_PARAMETERS, *_CLAUSES, "labeled_statement", "short_var_declaration"))
+_CACHED_SCOPES = 4096
 
 
 def top_level(root: Node) -> Iterator[tuple[str, Node]]:
@@ -54,18 +59,17 @@ def member_names(member: Node) -> list[str]:
 
 def declared_names(node: Node | None) -> list[Node]:
     """Return the identifiers that a declaration, a statement, a clause or a list of parameters declares."""
-    if node is None:
+    if node is None or (kind := node.type) not in _DECLARING:
         return []
-    if node.type in (*_GROUPS, "parameter_list", "type_parameter_list"):
+    if kind in _LISTS:
         return [name for part in syntax.parts(node) for name in declared_names(part)]
-    if node.type in _SPECS or node.type.endswith("parameter_declaration"):
+    if kind in _SPECS or kind in _PARAMETERS:
         return [name for name in node.children_by_field_name("name") if name.is_named]
-    if node.type == "for_clause":
+    if kind == "for_clause":
         return declared_names(syntax.field(node, "initializer"))
-    if node.type == "labeled_statement":
+    if kind == "labeled_statement":
         return declared_names(syntax.parts(node)[-1])
-    is_declaring = node.type in ("short_var_declaration", *_CLAUSES) and any(c.type == ":=" for c in node.children)
-    return syntax.parts(syntax.field(node, "left")) if is_declaring else []
+    return syntax.parts(syntax.field(node, "left")) if any(child.type == ":=" for child in node.children) else []
 
 
 def all_declared(root: Node) -> Iterator[Node]:
@@ -85,33 +89,46 @@ def is_local(name: Node) -> bool:
 def local_declaration(use: Node) -> Node | None:
     """Return the identifier that declares a name within the function or the type that uses it, or None if none does."""
     name, inner = use.text, use
-    for scope in syntax.ancestors(use):
-        if found := next((own for own in _visible(scope, inner) if own.text == name), None):
-            return found
+    while (scope := inner.parent) is not None:
+        for own, start in _names_in(scope).get(name, ()):
+            if start <= inner.start_byte:
+                return own
         inner = scope
     return None
 
 
-def _visible(scope: Node, inner: Node) -> Iterator[Node]:
-    """Yield the names that a node declares for its child `inner`, the latest first."""
-    if scope.type == "source_file":
+@lru_cache(_CACHED_SCOPES)
+def _names_in(scope: Node) -> dict[bytes | None, list[tuple[Node, int]]]:
+    """Index `_visible` by name. Without that, each use would read all the statements before it again."""
+    names: dict[bytes | None, list[tuple[Node, int]]] = {}
+    for own, start in _visible(scope):
+        names.setdefault(own.text, []).append((own, start))
+    return names
+
+
+def _visible(scope: Node) -> Iterator[tuple[Node, int]]:
+    """Yield the names that a node declares for its children, the latest first, with the byte from which each holds."""
+    kind = scope.type
+    if kind == "source_file":
         return
-    if scope.type in _FUNCTIONS or scope.type in ("type_spec", "type_alias"):
-        yield from declared_names(syntax.field(scope, "type_parameters"))
+    if kind in _FUNCTIONS or kind in ("type_spec", "type_alias"):
+        yield from ((name, 0) for name in declared_names(syntax.field(scope, "type_parameters")))
         receiver = syntax.field(scope, "receiver")
         for arguments in (node for node in syntax.walk(receiver) if node.type == "type_arguments"):
-            yield from (node for node in syntax.walk(arguments) if node.type == "type_identifier")
-        if inner.type == "block":
+            yield from ((node, 0) for node in syntax.walk(arguments) if node.type == "type_identifier")
+        if body := syntax.field(scope, "body"):
             for field in ("receiver", "parameters", "result"):
-                yield from declared_names(syntax.field(scope, field))
+                yield from ((name, body.start_byte) for name in declared_names(syntax.field(scope, field)))
         # A type may refer to itself.
-        if scope.type == "type_spec" and is_local(scope):
-            yield from declared_names(scope)
+        if kind == "type_spec" and is_local(scope):
+            yield from ((name, 0) for name in declared_names(scope))
         return
-    if scope.type in _GROUPS and not is_local(scope):
+    if kind.endswith("parameter_list") or (kind in _GROUPS and not is_local(scope)):
         return
-    if scope.type == "type_switch_statement" and inner.type in ("type_case", "default_case"):
-        yield from syntax.parts(syntax.field(scope, "alias"))
-    if not scope.type.endswith("parameter_list"):
-        earlier = (node for node in reversed(syntax.parts(scope)) if node.end_byte <= inner.start_byte)
-        yield from (name for node in earlier if node.type != "parameter_list" for name in declared_names(node))
+    children = syntax.parts(scope)
+    if kind == "type_switch_statement":
+        for case in [node for node in children if node.type in ("type_case", "default_case")][:1]:
+            yield from ((name, case.start_byte) for name in syntax.parts(syntax.field(scope, "alias")))
+    for node in reversed(children):
+        if node.type != "parameter_list":
+            yield from ((name, node.end_byte) for name in declared_names(node))

@@ -71,7 +71,9 @@ class Declaration(NamedTuple):
 class GoTree:
     """The packages of one tree or commit, without those in `vendor`."""
 
-    def __init__(self, repo: Repository, tree: str) -> None:
+    def __init__(self, repo: Repository, tree: str, beside: "GoTree | None" = None) -> None:
+        """A file that is the same in the tree `beside` is read and parsed once for both."""
+        self._known: dict[tuple[str, str], GoFile] = beside._known if beside else {}
         self._objects = repo.objects
         self._tree = tree
         self.files = cache(self._read_folder)
@@ -117,7 +119,11 @@ class GoTree:
 
     def _read_folder(self, folder: str) -> list[GoFile]:
         entries = self._objects.files_in(self._tree, folder).items()
-        return [GoFile(path, self._objects.read(entry.id)) for path, entry in entries if is_go_source(path)]
+        keys = [(path, entry.id) for path, entry in entries if is_go_source(path)]
+        unread = [key for key in keys if key not in self._known]
+        for (path, blob), source in zip(unread, self._objects.read_many(blob for _, blob in unread), strict=True):
+            self._known[path, blob] = GoFile(path, source)
+        return [self._known[key] for key in keys]
 
     def _find_module(self, folder: str) -> tuple[str, gomod.GoMod | None]:
         if text := self._objects.read_file(self._tree, join(folder, "go.mod")):

@@ -171,6 +171,14 @@ class Resolver:
         return self._type_of(file, values[0], depth, names.index(name)) if values else None
 
 
+def is_plain(name: Node) -> bool:
+    """Return whether an identifier is looked up in its own scopes and package, whatever the types around it are."""
+    parent = name.parent
+    if parent is None or name.type == "field_identifier" or parent.type == "literal_element":
+        return False
+    return parent.type != "qualified_type" or name.type == "package_identifier"
+
+
 def called_name(call: Node) -> Node | None:
     """Return the identifier of the function or method that a call names, if it names one."""
     function = syntax.field(call, "function")

@@ -4,7 +4,8 @@ Most functions accept None for a node, so that lookups can be chained without ch
 """
 
 import ast
-from collections.abc import Iterator
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import tree_sitter_go
@@ -73,6 +74,20 @@ def walk(node: Node | None) -> Iterator[Node]:
         node = stack.pop()
         yield node
         stack += reversed(node.named_children)
+
+
+def leaves_on(root: Node, rows: Iterable[int]) -> Iterator[Node]:
+    """Yield the named nodes without named children that touch any of some rows, in the order of the source."""
+    wanted = sorted(rows)
+    stack = [root]
+    while stack:
+        node = stack.pop()
+        at = bisect_left(wanted, node.start_point.row)
+        if at < len(wanted) and wanted[at] <= node.end_point.row:
+            if node.named_child_count:
+                stack += reversed(node.named_children)
+            else:
+                yield node
 
 
 def tokens(root: Node) -> Iterator[Node]:

@@ -49,8 +49,8 @@ class SyntaxCheck:
 
     def _uses(self, file: GoFile, old: GoFile, rows: Set[int]) -> Iterator[Break]:
         versions = self._versions
-        for name in syntax.walk(file.root):
-            if name.type not in NAME_TYPES or name.start_point.row not in rows:
+        for name in syntax.leaves_on(file.root, rows):
+            if name.type not in NAME_TYPES or not versions.may_differ(file, name, old):
                 continue
             if (problem := _problem(name, versions.new_names.resolve(file, name))) is None:
                 continue
@@ -93,7 +93,7 @@ class SyntaxCheck:
 
     def _duplicates(self, file: GoFile, old: GoFile, rows: Set[int]) -> Iterator[Break]:
         versions = self._versions
-        if repeated := list(duplicates(file.root)):
+        if file is not old and (repeated := list(duplicates(file.root))):
             sides = (old, versions.upstream.file(file.path))
             known = {found.key for side in sides if side for found in duplicates(side.root)}
             for found in (found for found in repeated if found.key not in known):

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import pairwise
 
 from tree_sitter import Node
@@ -11,7 +11,7 @@ from ...core.git import Change, Repository
 from ...core.go import syntax
 from ...core.go.declarations import enclosing_name
 from ...core.go.packages import GoFile, GoTree
-from ...core.go.references import Resolver
+from ...core.go.references import Resolver, is_plain
 from ..model import Patch, Plan
 
 
@@ -23,8 +23,10 @@ class Versions:
         self._old_tip = plan.branch.commit
         self._tree = tree
         self.carried = [patch for patch in patches if patch.action != "drop"]
-        self.old, self.upstream, self.new = (GoTree(repo, side) for side in (self._old_tip, plan.onto.commit, tree))
+        self.old = GoTree(repo, self._old_tip)
+        self.upstream, self.new = (GoTree(repo, side, beside=self.old) for side in (plan.onto.commit, tree))
         self.old_names, self.new_names = Resolver(self.old), Resolver(self.new)
+        self._changed_sources = cache(self._find_changed_sources)
 
     def old_file(self, path: str) -> GoFile | None:
         """Return the old branch's version of a rebased file, whatever its name was."""
@@ -34,6 +36,19 @@ class Versions:
     def _old_paths(self) -> dict[str, str]:
         renames = self._repo.diffs.renames(self._old_tip, self._tree, skipped_folder="vendor")
         return {new: old for old, new in renames.items()}
+
+    def may_differ(self, file: GoFile, name: Node, old: GoFile) -> bool:
+        """Return whether an identifier may refer to something else than it did in the old file.
+
+        In an unchanged file, a plain name can do so only if another file of the folder that spells it has changed.
+        """
+        if file is not old or not is_plain(name):
+            return True
+        return (name.text or b"") in self._changed_sources(file.folder)
+
+    def _find_changed_sources(self, folder: str) -> bytes:
+        """Return both versions of each Go file of a folder that the rebase has changed, as one text."""
+        return b"\n".join(file.source for file in {*self.old.files(folder)} ^ {*self.new.files(folder)})
 
     def counterpart(self, file: GoFile, name: Node, old: GoFile) -> Node | None:
         """Return the same identifier on the same line of code in the old file, if possible in the same function.

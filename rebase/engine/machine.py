@@ -233,6 +233,8 @@ def _replay(context: Context) -> Phase:
     if state.options.merge and state.merge_commit is None:
         state.tip = state.merge_commit = rebase_merge.commit(context)
     replayer = context.replayer(recorded=state.options.recorded)
+    if not state.done:
+        proving.prefetch(context.repo, state.plan)
     while len(state.done) < len(state.plan.patches):
         attempt = reuse.answer_patch(context, replayer)
         if attempt is None:

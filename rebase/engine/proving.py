@@ -15,6 +15,22 @@ from .phases import Testing, Unproven
 from .replay import Forecast, was_skipped
 from .state import State
 
+# A fork that changes more has vendored them, and those are not worth comparing on a guess.
+_MAX_PREFETCHED_FILES = 1000
+
+
+def prefetch(repo: Repository, plan: Plan) -> None:
+    """Start git's share of the proof and of the search for breaks, to run on another core during the replay.
+
+    The guess is that the result will be the plain merge of the two branches. If it is not, some of the work is wasted.
+    """
+    if plan.fork is None or len(repo.diffs.between(plan.fork_point, plan.branch.commit)) > _MAX_PREFETCHED_FILES:
+        return
+    base, onto, fork = map(repo.objects.tree_id, (plan.fork_point, plan.onto.commit, plan.branch.commit))
+    repo.merges.prefetch_plain(
+        base, onto, fork, then=lambda merge: None if merge.conflicts else repo.diffs.prefetch(onto, merge.tree)
+    )
+
 
 def find_unexplained(context: Context) -> Unproven | None:
     """Prove the result, unless that is done. Return the stop if a difference has no cause."""

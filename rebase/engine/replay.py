@@ -101,7 +101,7 @@ class Replayer:
             return
         self._guard = UpstreamFixGuard(repo, plan.fork_point, plan.onto.commit)
         repo.merges.use_attributes(plan.onto.commit, repo.diffs.between(plan.fork_point, plan.branch.commit))
-        self._own = set(repo.history.commits(plan.branch.commit, f"^{plan.onto.commit}", f"^{plan.old_base.commit}"))
+        self._own = set(repo.history.commits(plan.branch.commit, f"^{plan.old_base.commit}", f"^{plan.onto.commit}"))
         repo.diffs.load(patch.commit for patch in plan.patches if self._is_live(patch))
 
     def use_records_for(self, patch: Patch, records: RecordedResolutions | None) -> None:

@@ -58,6 +58,8 @@ def make_plan(
     start = _find_start(repo, ends, reader)
     fork_point = start.fork.fork_point
 
+    # The range is another only if a patch was written on an older commit than the series starts from.
+    repo.history.prefetch_log(onto.commit, f"^{start.commit}")
     if repo.is_partial:
         _fetch_files(repo, fork_point, ends)
     # The merges below must use the same merge drivers as the replay will.

@@ -7,6 +7,7 @@ property. A go.mod or go.work has one line for each directive, so that its layou
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
@@ -55,6 +56,12 @@ class LineReader:
         """Return the lines of one version of a file, properties first. A file that does not exist has none."""
         return self._cached_lines(path, entry) if entry else ()
 
+    def of_many(self, files: Sequence[tuple[str, Entry | None]]) -> Iterator[Lines]:
+        """Yield what `of` gives for each path and version, with few requests to git."""
+        texts = self._objects.read_many(entry.id for _, entry in files if entry and entry.is_file)
+        for path, entry in files:
+            yield _as_lines(path, entry, next(texts) if entry.is_file else None) if entry else ()
+
     def at(self, tree: str, path: str) -> Lines:
         """Return the lines of a file in a tree or a commit."""
         return self.of(path, self._objects.file(tree, path))
@@ -67,19 +74,18 @@ class LineReader:
         return delta(self.of(path, change.old), self.of(path, change.new))
 
     def _lines(self, path: str, entry: Entry) -> Lines:
-        return (*properties(entry), *self._content(path, entry))
+        return _as_lines(path, entry, self._objects.read(entry.id) if entry.is_file else None)
 
-    def _content(self, path: str, entry: Entry) -> Lines:
-        data = self._objects.read(entry.id) if entry.is_file else None
-        if data is None or _PROPERTY in data:
-            return [_PROPERTY + b"content " + entry.id.encode()]
-        if is_module_file(path):
-            try:
-                return sorted(set(_directives(data)))
-            except gomod.GoModError:
-                # Test data may be invalid on purpose.
-                pass
-        return split(path, data)
+
+def _as_lines(path: str, entry: Entry, data: bytes | None) -> Lines:
+    """Return the lines of a file, given its content. That is None for a symlink or a submodule."""
+    if data is None or _PROPERTY in data:
+        return (*properties(entry), _PROPERTY + b"content " + entry.id.encode())
+    if is_module_file(path):
+        # Test data may be invalid on purpose.
+        with suppress(gomod.GoModError):
+            return (*properties(entry), *sorted(set(_directives(data))))
+    return (*properties(entry), *split(path, data))
 
 
 def is_module_file(path: str) -> bool:
@@ -100,7 +106,8 @@ def _directives(data: bytes) -> Iterator[bytes]:
 def split(path: str, text: bytes) -> Lines:
     """Split a file's text into lines without their line feeds, and in Go without the spaces that align them."""
     lines = text.removesuffix(b"\n").split(b"\n") if text else []
-    return [_unaligned(line) if b"  " in line else line for line in lines] if path.endswith(".go") else lines
+    is_aligned = path.endswith(".go") and b"  " in text
+    return [_unaligned(line) if b"  " in line else line for line in lines] if is_aligned else lines
 
 
 def _unaligned(line: bytes) -> bytes:

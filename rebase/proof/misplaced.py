@@ -5,9 +5,10 @@ and the file still has the right lines. So here each line is counted with its bl
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
-from itertools import product
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import islice, product
 
+from ...core.git import Stages
 from .causes.revisions import Version
 from .claim import Claim
 from .decided import decided_lines
@@ -20,7 +21,9 @@ def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, list[tu
     """Yield each file that has such lines, and each of them with its sign, below the first line of its block."""
     onto = claim.plan.onto.commit
     for before, after in ledger.expected.merged:
-        for path, stages in changed_by_both(ledger, claim, before, after).items():
+        for path, stages, sides in _with_lines(ledger, changed_by_both(ledger, claim, before, after)):
+            if all(stages) and not _is_reordered(sides):
+                continue
             upstreams = path if stages.ours else ledger.renames(before, onto).get(path, path)
             forks = path if stages.theirs else ledger.renames(before, after).get(path, path)
             names = list(dict.fromkeys((forks, upstreams, path)))
@@ -46,8 +49,7 @@ def in_wrong_blocks(
     either because the one that it swapped places with was already like that. The lines on which a person has
     `decided` may be anywhere.
     """
-    unique = [{line for line, count in Counter(lines).items() if count == 1} for lines in versions]
-    names = unique[0].intersection(*unique)
+    names = _unique_lines(versions)
     orders = [[line for line in lines if line in names] for lines in versions[:-1]]
     if all(order == orders[0] for order in orders):
         return []
@@ -72,6 +74,25 @@ def in_wrong_blocks(
                 by_block.setdefault(lacking, {})["-", line] = None
                 by_block.setdefault(having, {})["+", line] = None
     return [signed for block, lines in by_block.items() for signed in ((" ", block), *lines)]
+
+
+def _unique_lines(versions: Sequence[Lines]) -> set[bytes]:
+    """Return the lines that each version has just once."""
+    unique = [{line for line, count in Counter(lines).items() if count == 1} for lines in versions]
+    return unique[0].intersection(*unique)
+
+
+def _is_reordered(versions: Sequence[Lines]) -> bool:
+    """Return whether the lines that each version has just once are in different orders."""
+    names = _unique_lines(versions)
+    return len({tuple(filter(names.__contains__, lines)) for lines in versions}) > 1
+
+
+def _with_lines(ledger: Ledger, files: Mapping[str, Stages]) -> Iterator[tuple[str, Stages, list[Lines]]]:
+    """Yield each file with the lines of its three versions."""
+    lines = ledger.reader.of_many([(path, side) for path, stages in files.items() for side in stages])
+    for path, stages in files.items():
+        yield path, stages, list(islice(lines, len(stages)))
 
 
 def _by_block(lines: Lines, names: Set[bytes]) -> Counter[tuple[bytes, bytes]]:

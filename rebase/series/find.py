@@ -37,7 +37,7 @@ def find_series(
 
     `find_drops` tells which patches are to be dropped by choice. It only affects the evidence for superseded ones.
     """
-    commits = [repo.objects.commit(commit) for commit in repo.history.commits(branch, f"^{old_base}")]
+    commits = repo.objects.commits(repo.history.commits(branch, f"^{old_base}"))
     graph = CommitGraph(commits, old_base)
     # The rest of the range is upstream's, which the fork has merged.
     fork_only = set(repo.history.commits(branch, f"^{old_base}", f"^{onto}"))

@@ -33,6 +33,7 @@ def test_credentials_in_a_url_are_hidden(calls, url, shown):
 
 def test_a_git_call_is_logged_without_pinned_settings_input_or_environment(calls, repo):
     git = Git(repo.path, {"GH_TOKEN": "secret"})
+    git.require_supported_version()
     calls.clear()
     git.run("remote", "add", "origin", "https://user:secret@example.com/a.git", stdin=b"secret")
     assert calls.messages == ["run: git remote add origin 'https://***@example.com/a.git'"]

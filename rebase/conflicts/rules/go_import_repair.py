@@ -28,8 +28,7 @@ def resolve(pick: Pick) -> Iterator[Decision]:
         if not (change and change.old and change.new):
             continue
         # Parsing is slow, so two rough tests first rule out the files in which imports can't have gone wrong.
-        base = objects.read(change.old.id)
-        theirs = objects.read(change.new.id)
+        base, theirs = objects.read_many((change.old.id, change.new.id))
         patch_keeps_imports = _import_block(base) == _import_block(theirs)
         old_uses, new_uses = _package_uses(base), _package_uses(theirs)
         if patch_keeps_imports and new_uses == old_uses:
