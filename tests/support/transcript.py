@@ -37,10 +37,14 @@ class Transcript:
 
     def add(self, command, ran, *, sort=False):
         """Add a command that the scenario has run in a way of its own."""
+        self.add_as_typed(f"kfork {command}".rstrip(), ran, sort=sort)
+
+    def add_as_typed(self, line, ran, *, sort=False):
+        """The same as `add`, for a whole command line, which need not run kfork."""
         errors, output = ran.err.splitlines(), ran.out.splitlines()
         if sort:
             errors, output = sorted(errors), sorted(output)
-        lines = [f"$ kfork {command}".rstrip(), *(f"2> {line}" if line else "2>" for line in errors), *output]
+        lines = [f"$ {line}", *(f"2> {error}" if error else "2>" for error in errors), *output]
         if ran.out and not ran.out.endswith("\n"):
             lines.append("[no newline at the end]")
         self._entries.append("\n".join([*lines, f"[exit {ran.code}]"]))
