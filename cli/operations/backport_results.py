@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...core.text import short
+from ...core.text import listing, short
 from ...release import Backport
 from .. import output
 from ..output import Format, Line, Styled
@@ -72,7 +72,10 @@ def _lines(made: Backport, here: Path) -> Iterator[Line]:
     yield from _missing_lines(made, result.root, here)
     if result.status == "planned":
         if made.branch and (result.proof is None or result.proof.holds):
-            yield f"  A real run makes {made.branch}."
+            generated = (file.path for pick in made.picks for file in pick.automatic if file.deferred_to == "generator")
+            paths = [from_here(path, result.root, here) for path in dict.fromkeys(generated)]
+            stop = f" stops for you to regenerate {listing(paths)}, and then" if paths else ""
+            yield f"  A real run{stop} makes {made.branch}."
     elif made.outcome == "conflict":
         yield from next_step(result, here, made.picks)
     if made.pushed_to:

@@ -14,6 +14,7 @@ _MAX_PATCHES = 3
 _KINDS = {
     "lines": "",
     "order": ", in the order of its lines",
+    "misplaced": ", where a change is in a block or a file that only looks like its own",
     "vendor-edit": ", which lacks a hand edit",
     "vendor-unchecked": ", which vendoring overwrote and which could not be checked for a hand edit",
     "revived": ", where one side has moved lines that the other deletes",

@@ -57,7 +57,7 @@ def next_step(
         case "needs-regeneration":
             yield from _headline(f"Not finished: {listing(result.put_off)} must still be regenerated.")
             yield from _regeneration_advice(result, patches)
-            yield from _choices(command, "regenerate, and go on", "make the branch as it is")
+            yield from _choices(command, "run any steps, and go on", "make the branch as it is")
         case "unproven":
             yield from _headline("Not proven: the result has differences that nothing accounts for.")
             yield f"Commit a fix in the worktree {worktree}, then:"

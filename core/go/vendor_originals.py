@@ -40,6 +40,19 @@ class VendorOriginals:
         modules = self._list(treeish, folder).modules_of(path.removeprefix(join(folder, "vendor/")))
         return [module.source for module in modules]
 
+    def in_local_module(self, treeish: str, path: str) -> Entry | None:
+        """Return the file of which a vendored one is a copy, if its module is a folder of the same tree."""
+        own = self._own_path(treeish, path)
+        return self._repo.objects.file(treeish, own) if own else None
+
+    def _own_path(self, treeish: str, path: str) -> str | None:
+        folder = derived.module_folder(path)
+        inside = path.removeprefix(join(folder, "vendor/"))
+        for module in self._list(treeish, folder).modules_of(inside)[:1]:
+            if module.source.version is None:
+                return normpath(join(folder, module.source.path, inside[len(module.path) + 1 :]))
+        return None
+
     def is_orphaned(self, treeish: str, path: str, earlier: Iterable[str]) -> bool:
         """Return whether a tree no longer vendors the package or module that held a file in an `earlier` commit."""
         folder = derived.module_folder(path)
@@ -88,8 +101,7 @@ class VendorOriginals:
             if modules and all(module in sources for module in modules):
                 file = committed.get(inside[path])
                 originals[path] = self._entry_of(fresh / inside[path], file)
-                if originals[path] != file and modules[0].source.version is None:
-                    own = normpath(join(folder, modules[0].source.path, inside[path][len(modules[0].path) + 1 :]))
+                if originals[path] != file and (own := self._own_path(treeish, path)):
                     originals[path] = self._as_last_vendored(treeish, path, own, originals[path])
         return originals
 

@@ -41,6 +41,7 @@ from .changed_lines import (
 )
 from .directives import is_directive_back, is_directive_lost, read_module_files
 from .fates import audited_patches, find_new_commits, is_dropped
+from .misplaced import misplaced_changes
 from .model import MissingLines, SeriesComparison, UndoneLines
 from .revivals import Revivals
 from .similarity import are_similar, is_reworked, keeps_change
@@ -64,6 +65,7 @@ class Auditor:
         self._ledger = compare(repo, claim, claim.live_patches, skip_derived=True)
         self._reader = self._ledger.reader
         self._moved_deletions = list(revived_lines(self._ledger, claim))
+        self._misplaced = list(misplaced_changes(self._ledger, claim))
         self._dead_directives = list(dead_replacements(self._ledger, claim))
         self._old_changes = repo.diffs.between(self._old_base, self._old_tip)
         self._upstream_renames = repo.diffs.renames(self._old_base, self._new_base, skipped_folder="vendor")
@@ -99,6 +101,8 @@ class Auditor:
                 undone.append(UndoneLines(path, 1, list(map(inverse, deleted))))
             else:
                 missing.append(MissingLines("lost", old_path, 1, deleted, self._patches[patch]))
+        missing += (found for found in self._misplaced if isinstance(found, MissingLines))
+        undone += (found for found in self._misplaced if isinstance(found, UndoneLines))
         new_series = (self._new_tip, f"^{self._new_base}", f"^{self._old_tip}")
         new_commits = find_new_commits(self._repo, self._reader, self._carried, self._blame, new_series, self._renames)
         subjects = {commit: self._repo.objects.commit(commit).subject for commit in new_commits.values()}

@@ -100,6 +100,8 @@ class VendorHistory:
             *vendored_paths(self._repo.diffs.between(plan.onto.commit, tree)),
             *(path for change in (*self._patch_changes, *by_people) for path in change.paths),
         }
+        twice_updated = self._of_modules_updated_twice(tree)
+        paths |= twice_updated
         # A fork that does without a `vendor` has no use for upstream's edits to it.
         trees = (tree, plan.branch.commit if plan.fork else self._state.tip)
         folders = {derived.module_folder(path) for path in paths}
@@ -112,10 +114,26 @@ class VendorHistory:
             # Git merges an added file into a package that is gone. A list that was deferred does not show what is.
             if file(tree, path) and _list_of(path) not in self._deferred and self.is_orphaned(tree, path):
                 return False
-            return self._merged_by_git(path) == vendored.Merged(file(tree, path))
+            return path not in twice_updated and self._merged_by_git(path) == vendored.Merged(file(tree, path))
 
         of_modules = (path for path in paths if derived.module_folder(path) in in_use and path != _list_of(path))
         return {path for path in of_modules if not is_accounted_for(path)}
+
+    def _of_modules_updated_twice(self, tree: str) -> set[str]:
+        """Return the files in which `tree` differs from a side, of the modules whose version both sides have changed.
+
+        Git's merge is no evidence there. What one side holds back of its update looks like no change, and so loses.
+        """
+        onto, diffs, sources = self._state.plan.onto.commit, self._repo.diffs, self._files.sources
+        return {
+            path
+            for change in self._patch_changes
+            if any(path == _list_of(path) for path in change.paths)
+            for side in (onto, change.after)
+            for path in vendored_paths(diffs.between(side, tree))
+            if _list_of(path) in change.paths
+            if sources(change.before, path) not in (sources(onto, path), sources(change.after, path))
+        }
 
     def _merged_by_git(self, path: str) -> vendored.Merged | None:
         """Return the new base's file with all that the patches change in it, or None if that conflicts."""
@@ -234,15 +252,15 @@ class VendorHistory:
         return found
 
     def _affects(self, change: Change, path: str) -> bool:
-        """Return whether a change rewrites a file, or holds it back while it changes the version of its module."""
+        """Return whether a change rewrites a file, or holds it back while it changes its module."""
         if path in change.paths:
             return True
         files = self._files
-        return (
-            _list_of(path) in change.paths
-            and files.vendored(change.before, path) == files.vendored(change.after, path)
-            and files.sources(change.before, path) != files.sources(change.after, path)
-        )
+        if files.vendored(change.before, path) != files.vendored(change.after, path):
+            return False
+        if _list_of(path) in change.paths and files.sources(change.before, path) != files.sources(change.after, path):
+            return True
+        return files.in_local_module(change.before, path) != files.in_local_module(change.after, path)
 
     def _add_whole(self, edits: dict[str, list[HandEdit]], commit: str, paths: Collection[str]) -> None:
         """Add all that is edited by hand in these files of a commit."""

@@ -12,6 +12,7 @@ code that is back after a resolution deleted it must have upstream's changes to 
 The planner and the conflict rules are what is being checked, so none of their code is used here.
 """
 
+from .alike_blocks import is_only_in_alike_block
 from .claim import Claim, Edit
 from .dead_replacements import dead_replacements
 from .ledger import Ledger
@@ -35,7 +36,7 @@ from .lines import (
     total,
     words,
 )
-from .misplaced import in_wrong_blocks
+from .misplaced import in_wrong_blocks, misplaced_lines
 from .model import Difference, OverwrittenLines, Proof, ReworkedLines
 from .prove import compare, prove
 from .renamed_empty_files import deleted_empty_files, empty_file_on
@@ -67,9 +68,11 @@ __all__ = [
     "inverse",
     "is_code",
     "is_module_file",
+    "is_only_in_alike_block",
     "is_property",
     "is_reordered",
     "is_significant",
+    "misplaced_lines",
     "overlap",
     "prove",
     "revived_lines",

@@ -182,8 +182,8 @@ def neighbours(lines: Lines) -> Counter[tuple[bytes, bytes]]:
 def hunks(old: Lines, new: Lines) -> list[Hunk]:
     """Return the runs of lines in which two versions differ."""
     # The matcher's time grows faster than its input, so it is spared the equal lines at both ends.
-    start = _common_length(old, new)
-    tail = _common_length(old[start:][::-1], new[start:][::-1])
+    start = common_length(old, new)
+    tail = common_length(old[start:][::-1], new[start:][::-1])
     matcher = SequenceMatcher(None, old[start : len(old) - tail], new[start : len(new) - tail])
     return [
         Hunk(range(start + old_start, start + old_stop), range(start + new_start, start + new_stop))
@@ -192,7 +192,8 @@ def hunks(old: Lines, new: Lines) -> list[Hunk]:
     ]
 
 
-def _common_length(first: Lines, second: Lines) -> int:
+def common_length(first: Lines, second: Lines) -> int:
+    """Return the number of equal items with which two sequences start."""
     unequal = (index for index, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
     return next(unequal, min(len(first), len(second)))
 

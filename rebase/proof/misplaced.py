@@ -1,42 +1,85 @@
-"""Changes that went into the wrong one of two blocks that a side has reordered.
+"""Changes that git's clean merge put in the wrong place: in an alike block, or in an alike file.
 
-A diff may take alike blocks that swapped places for blocks that swapped names. Git's merge may then be clean and wrong,
-and the file still has the right lines. So here each line is counted with its block, and no diff is used.
+A diff may take alike blocks that swapped places for blocks that swapped names. The file then still has the right lines.
+So here each line is counted with its block, and no diff is used. `alike_blocks.py` and `alike_files.py` do the same for
+new blocks and for renamed files.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
+from functools import cache, partial
 from itertools import islice, product
+from typing import NamedTuple
 
 from ...core.git import Stages
+from .alike_blocks import Versions, blocks_moved_beside, in_alike_blocks, may_confuse
+from .alike_files import in_alike_files
 from .causes.revisions import Version
 from .claim import Claim
 from .decided import decided_lines
 from .ledger import Ledger
 from .lines import Lines, is_code
+from .model import DifferenceKind
 from .revived import changed_by_both
 
 
-def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, list[tuple[str, bytes]]]]:
-    """Yield each file that has such lines, and each of them with its sign, below the first line of its block."""
+class Misplaced(NamedTuple):
+    """The misplaced lines of one file of the result."""
+
+    path: str
+    kind: DifferenceKind
+    # Each with its sign. One whose sign is a space names the block or the file of those below it.
+    lines: list[tuple[str, bytes]]
+
+
+def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
+    """Yield each file that has such lines."""
     onto = claim.plan.onto.commit
     for before, after in ledger.expected.merged:
         for path, stages, sides in _with_lines(ledger, changed_by_both(ledger, claim, before, after)):
-            if all(stages) and not _is_reordered(sides):
+            if all(stages) and not (_is_reordered(sides) or any(may_confuse(sides[0], side) for side in sides[1:])):
                 continue
             upstreams = path if stages.ours else ledger.renames(before, onto).get(path, path)
             forks = path if stages.theirs else ledger.renames(before, after).get(path, path)
             names = list(dict.fromkeys((forks, upstreams, path)))
             name = next((name for name in names if ledger.repo.objects.file(claim.result, name)), path)
             places = ((before, path), (onto, upstreams), (after, forks), (claim.result, name))
-            versions = [ledger.reader.at(*place) for place in places]
-            if in_wrong_blocks(versions, has_all_changes=True) and not _is_owned(claim, name):
-                lines = in_wrong_blocks(
-                    versions,
-                    has_all_changes=not any(_may_lack_changes(ledger, claim, one) for one in names),
-                    decided=decided_lines(ledger, claim, names),
-                )
-                yield from [(name, lines)] if lines else ()
+            check = partial(_in_other_blocks, ledger, places, [ledger.reader.at(*place) for place in places])
+            # What people decided is slow to find, and seldom needed.
+            if check(has_all_changes=True, decided=frozenset()) and not _is_owned(claim, name):
+                has_all_changes = not any(_may_lack_changes(ledger, claim, one) for one in names)
+                if found := check(has_all_changes=has_all_changes, decided=decided_lines(ledger, claim, names)):
+                    yield found
+        for sides in ((after, onto), (onto, after)):
+            yield from _in_other_files(ledger, claim, before, *sides)
+
+
+def _in_other_blocks(
+    ledger: Ledger,
+    places: Sequence[tuple[str, str]],
+    versions: Sequence[Lines],
+    *,
+    has_all_changes: bool,
+    decided: Set[bytes],
+) -> Misplaced | None:
+    """Check one file. `places` are the tree and the path of the base's, upstream's, the fork's and the result's."""
+    (before, _), *_, (result, name) = places
+    if lines := in_wrong_blocks(versions, has_all_changes=has_all_changes, decided=decided):
+        return Misplaced(name, "order", lines)
+    moved_in = cache(lambda: list(blocks_moved_beside(ledger.repo.objects, ledger.reader, name, before, result)))
+    base, upstream, fork, merged = versions
+    for sides in ((fork, upstream), (upstream, fork)):
+        lines += in_alike_blocks(
+            Versions(base, *sides, merged), moved_in, has_all_changes=has_all_changes, decided=decided
+        )
+    return Misplaced(name, "misplaced", lines) if lines else None
+
+
+def _in_other_files(ledger: Ledger, claim: Claim, base: str, changing: str, other: str) -> Iterator[Misplaced]:
+    for path, target, made in in_alike_files(ledger, base, changing, other, claim.result):
+        decided = decided_lines(ledger, claim, [path, target])
+        if lines := [("+" if count > 0 else "-", line) for line, count in made.items() if line not in decided]:
+            yield Misplaced(target, "misplaced", [(" ", f"(written for {path})".encode(errors="replace")), *lines])
 
 
 def in_wrong_blocks(

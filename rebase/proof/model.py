@@ -10,8 +10,18 @@ from msgspec import Struct
 # longer applies, or holds a module below its required version. "markers": conflict markers that neither side had.
 # "export": with these drops, a folder of patch files may not give what a rebase of its branch does.
 # "own-commit": a commit that a person made in an earlier attempt at the rebase no longer applies.
+# "misplaced": a change is in a block or a file that only looks like its own.
 DifferenceKind = Literal[
-    "lines", "order", "vendor-edit", "vendor-unchecked", "revived", "dead-replace", "markers", "export", "own-commit"
+    "lines",
+    "order",
+    "misplaced",
+    "vendor-edit",
+    "vendor-unchecked",
+    "revived",
+    "dead-replace",
+    "markers",
+    "export",
+    "own-commit",
 ]
 
 

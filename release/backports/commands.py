@@ -174,9 +174,13 @@ def _earlier_run(repo: Repository, session: Session, plan: Plan, options: Option
     if wanted := [now.commit for then, now in pairs if then.action == "drop" != now.action]:
         paths = dict.fromkeys(path for commit in wanted for path in repo.diffs.of(commit))
         raise messages.TARGET_CHANGED(target=plan.onto.name, paths=list(paths))
+    picked = repo.diffs.between(last.plan.onto.commit, last.tip).keys()
+    changed_since = sorted(picked & repo.diffs.between(last.tip, tip).keys())
     last.tip = tip
     # Its stops are over, but what was left out at them still matters.
     last.notes = [*last.shown_notes, *last.notes, messages.MADE_EARLIER()]
+    if changed_since:
+        last.notes.append(messages.CHANGED_SINCE_MADE(paths=changed_since))
     return engine.result_of(last, "finished", repo.root)
 
 

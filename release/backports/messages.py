@@ -96,6 +96,10 @@ COPY_LEFT = NoteTemplate(
 NEW_CODE_ALTERED = NoteTemplate(
     "pick-new-code-altered", "The branch has some of the code that this adds to {paths:list} as a comment."
 )
+UPDATE_HELD_BACK = NoteTemplate(
+    "pick-update-held-back",
+    "This holds back a part of a module's update by hand, and the branch does not: {paths:list}.",
+)
 MODULES_OVERRIDDEN = NoteTemplate(
     "pick-modules-overridden", "The branch does not build this version of {modules:list}. Check its `replace` lines."
 )
@@ -141,6 +145,9 @@ MERGED_EARLIER = NoteTemplate(
 )
 MADE_EARLIER = NoteTemplate(
     "backport-made-earlier", "An earlier run made this branch. Delete it to pick again with other options."
+)
+CHANGED_SINCE_MADE = NoteTemplate(
+    "backport-changed-since", "Commits that were added to it since then change what it picked, unchecked: {paths:list}."
 )
 NONE_IN_PROGRESS = ErrorTemplate(
     "no-backport-in-progress", "no backport is in progress", "Start one with `kfork backport COMMIT --to BRANCH`."

@@ -81,6 +81,8 @@ def _judged(patch: Patch, verdict: Verdict) -> Patch:
         return patch.noted(messages.COPY_LEFT(commits=verdict.left_copies, paths=verdict.copy_left_in))
     if verdict.commented_out:
         return patch.noted(messages.NEW_CODE_ALTERED(paths=verdict.commented_out))
+    if verdict.held_back:
+        return patch.noted(messages.UPDATE_HELD_BACK(paths=verdict.held_back))
     if verdict.overridden:
         return patch.noted(messages.MODULES_OVERRIDDEN(modules=verdict.overridden))
     if verdict.undone_by:

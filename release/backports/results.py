@@ -21,6 +21,7 @@ _BEYOND_A_REPLAY = (
     messages.DELETED_LINES_MOVED,
     messages.COPY_LEFT,
     messages.NEW_CODE_ALTERED,
+    messages.UPDATE_HELD_BACK,
     messages.MODULES_OVERRIDDEN,
 )
 

@@ -61,6 +61,8 @@ def status_of(fitted: Fitted) -> ItemStatus:
         return ItemStatus("missing", messages.COPY_LEFT(copies=whole.left_copies, paths=whole.copy_left_in))
     if whole.commented_out:
         return ItemStatus("missing", messages.ALTERED(paths=whole.commented_out))
+    if whole.held_back:
+        return ItemStatus("missing", messages.HELD_BACK(paths=whole.held_back))
     if whole.overridden:
         return ItemStatus("missing", messages.OVERRIDDEN(modules=whole.overridden))
     if whole.undone_by:

@@ -58,6 +58,7 @@ COPY_LEFT = NoteTemplate(
     "it takes back what {copies:short} copied, and some of that copy is left in {paths:list}",
 )
 ALTERED = NoteTemplate("release-change-altered", "code that it adds to {paths:list} is commented out")
+HELD_BACK = NoteTemplate("release-change-held-back", "the branch lacks its hand edits of {paths:list}")
 OVERRIDDEN = NoteTemplate("release-change-overridden", "the branch does not build its version of {modules:list}")
 UNDONE = NoteTemplate("release-change-undone", "the branch had it, but {commits:short} undid some or all of it")
 REWORKED = NoteTemplate(

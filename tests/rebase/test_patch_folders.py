@@ -321,6 +321,10 @@ def test_an_attachment_that_git_cannot_read_is_an_error(git, unread):
     assert reason(git, bytes(with_attachments(unread, B))) == "mail-part-unread"
 
 
+def test_a_diff_after_the_last_attachment_is_an_error(git):
+    assert reason(git, bytes(with_attachments(A)) + B.encode()) == "diff-part-unread"
+
+
 def test_an_attachment_without_a_diff_is_named(git):
     (reading,) = mail.read(git, "1.eml", bytes(with_attachments("Change line 2 of a.txt.\n", B)))
     assert [(note.code, note.fields) for note in reading.warnings] == [("mail-part-without-diff", {"name": "0.patch"})]

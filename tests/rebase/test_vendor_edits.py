@@ -289,6 +289,45 @@ def test_a_backport_keeps_the_edits_of_the_target_and_of_the_pick_but_no_others(
     assert f"{LIB}/ours.go" not in project.files("new")
 
 
+def update(project, *, holds_back):
+    """Raise `lib` to v1.1.0, perhaps without a file that only this version has. No diff shows that edit."""
+    project.use("lib@v1.1.0")
+    project.commit("raise lib", {f"{LIB}/only-v1.1.0.txt": None} if holds_back else {})
+
+
+@pytest.mark.parametrize("by_upstream", [False, True])
+def test_what_one_side_holds_back_of_an_update_that_both_make_is_not_lost(project, by_upstream):
+    with project.upstream():
+        update(project, holds_back=by_upstream)
+    update(project, holds_back=not by_upstream)
+    found = project.apply().proof.differences
+    assert [(one.path, one.kind) for one in found] == [(f"{LIB}/only-v1.1.0.txt", "vendor-edit")]
+
+
+@pytest.mark.parametrize(("holds_back", "code"), [(True, 1), (False, 0)])
+def test_an_update_that_holds_a_file_back_is_not_present_where_the_plain_one_is(project, holds_back, code):
+    with project.on("release", "v1.0.0"):
+        project.use("lib@v1.1.0")
+        project.edit("raise and fix", CODE, {FIRST: FIXED})
+    update(project, holds_back=holds_back)
+    ran = kfork(project.path, "backport", "HEAD", "--to=release", "--name=new")
+    assert (ran.code, "only-v1.1.0.txt" in ran.out) == (code, holds_back)
+
+
+def test_a_local_modules_change_that_is_taken_out_of_its_copy_stays_out(project):
+    project.write({f"local/{path}": text for path, text in library("lib", "local").items()})
+    project.write({"local/go.mod": "module example.com/lib\n\ngo 1.22\n"})
+    project.use("-replace=example.com/lib=./local")
+    project.share({})
+    project.configure(VENDOR_STEP)
+    project.release()
+    project.write({"local/lib.go": project.edited("local/lib.go", {FIRST: FIXED})})
+    project.use("other@v1.0.0", message="change the module")
+    project.edit("but not our copy", CODE, {FIRST: "const A = 1"})
+    assert project.apply().status == "finished"
+    assert project.lines() == lines(version="local")
+
+
 @pytest.mark.parametrize("subject", ["vendor", "UPSTREAM: <drop>: own"])
 def test_a_vendor_that_is_committed_against_an_ignore_rule_stays_whole(project, subject):
     project.git("rm", "-r", "vendor")

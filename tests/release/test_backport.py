@@ -438,3 +438,13 @@ def test_a_generated_change_is_not_left_out_because_its_lines_are_elsewhere_in_t
     fix = repo.commit("check in B instead", generated("check()") | more)
     ran = kfork(repo.path, "backport", fix, "--to=release-1")
     assert (ran.code, "zz.go" in ran.err + ran.out) == (1, True)
+
+
+def test_a_second_run_names_the_picked_files_that_were_changed_since(repo):
+    repo.git("branch", "older")
+    fix = repo.commit("fix", {"one.txt": "1\n", "two.txt": "2\n"})
+    arguments = ("backport", fix, "--to", "older", "--name", "new")
+    assert kfork(repo.path, *arguments).code == 0
+    with repo.on("new"):
+        repo.commit("make it build", {"two.txt": None, "three.txt": "3\n"})
+    assert "unchecked: two.txt." in kfork(repo.path, *arguments).out

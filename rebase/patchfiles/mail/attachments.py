@@ -6,6 +6,7 @@ from ....core.git import MailParts
 from ....core.notes import Note
 from .. import messages
 from .body import divide
+from .completeness import refuse_parts_of_diffs
 from .headers import decoded
 from .model import NotAPatchError
 
@@ -17,6 +18,10 @@ def check(mail: bytes, read: MailParts) -> tuple[Note, ...]:
         parts = [part for part in whole.walk() if not part.is_multipart()] if whole.is_multipart() else []
     except RecursionError as error:
         raise NotAPatchError(messages.MAIL_INVALID(error=error)) from error
+    for container in (part for part in whole.walk() if part.is_multipart()):
+        # Mail programs do not show what is before the first part or after the last, and git does not read it.
+        for outside in filter(None, (container.preamble, container.epilogue)):
+            refuse_parts_of_diffs(_plain(outside.encode(errors="replace")))
     warnings: list[Note] = []
     for part in parts:
         content = part.get_payload(decode=True)

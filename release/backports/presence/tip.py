@@ -1,8 +1,8 @@
 """The last check of a change that seems present. It can only object.
 
 It reads the two trees of the change and that of the tip, for what git's merge of one file does not see: deleted lines
-that live on elsewhere or in an adapted copy, new code inside a comment, a change that only an alike block has, and a Go
-module that a `replace` overrides.
+that live on elsewhere or in an adapted copy, new code inside a comment, a change that only an alike block has, a Go
+module that a `replace` overrides, and a vendored file that a bump holds back.
 """
 
 from collections import Counter
@@ -12,9 +12,11 @@ from posixpath import basename, splitext
 
 from ....core.git import Change, Changes, Commit, Entry, Hunk, Repository
 from ....core.go.derived import MODULE_FILES, SUM_FILES, vendoring_folder
-from ....rebase.internal import deleted_empty_files, empty_file_on, in_wrong_blocks
+from ....core.go.vendor_originals import VendorOriginals
+from ....rebase.internal import LineReader, deleted_empty_files, empty_file_on, in_wrong_blocks, is_only_in_alike_block
 from .adapted_copies import AdaptedCopies, Remains
 from .go_modules import overridden_modules
+from .hand_edits import lost_hand_edits
 from .text import TERM, Text
 from .verdicts import Verdict
 
@@ -32,6 +34,8 @@ class Tip:
         self.repo = repo
         self.commit = tip
         self.tree = repo.objects.commit(tip).tree
+        self.originals = VendorOriginals(repo)
+        self.reader = LineReader(repo)
         self._diff = diff
         self._texts: dict[str, Text] = {}
 
@@ -91,6 +95,10 @@ class _Check:
             return Verdict(lacking=moved, moved=moved)
         if left := self._left_of_copies():
             return left
+        if held_back := lost_hand_edits(
+            self._tip.originals, self._change, self._changes, self._differing, self._tip.tree
+        ):
+            return Verdict(lacking=held_back, held_back=held_back)
         elsewhere = tuple(filter(self._is_in_another_block, self._hunks))
         return Verdict(lacking=elsewhere) if elsewhere else None
 
@@ -139,14 +147,16 @@ class _Check:
                 yield name
 
     def _is_in_another_block(self, path: str) -> bool:
-        """Return whether a file only seems to have the change, because alike blocks are in another order on the tip."""
+        """Return whether a file only seems to have the change, because a block that looks like its own has it."""
         if path not in self._differing:
             return False
         files = (*self._changes[path], self._repo.objects.file(self._tip.tree, self._name_on_tip(path)))
         old, new, now = (
             self._repo.objects.read(file.id).split(b"\n") if file and file.is_file else [] for file in files
         )
-        return bool(in_wrong_blocks([old, now, new, now], has_all_changes=True))
+        return bool(in_wrong_blocks([old, now, new, now], has_all_changes=True)) or is_only_in_alike_block(
+            self._repo.objects, self._tip.reader, self._change, path, self._tip.tree, self._name_on_tip(path)
+        )
 
     def _is_commented_out(self, path: str) -> bool:
         """Return whether the tip has code that the change adds to a file as a comment."""

@@ -24,6 +24,8 @@ class Verdict(NamedTuple):
     left_copies: tuple[str, ...] = ()
     # A file in which the branch has some of the change's new code only as a comment.
     commented_out: tuple[str, ...] = ()
+    # The vendored files of which the change holds back a part, and that the branch has as their module does.
+    held_back: tuple[str, ...] = ()
     # The Go modules that the change updates, and for which the branch builds something else.
     overridden: tuple[str, ...] = ()
     # The branch's commits that undid a part of the change.

@@ -1,0 +1,141 @@
+"""Git's clean merge may put a change in a new block or a renamed file that only looks like its own."""
+
+import pytest
+
+from kfork import rebase
+from support.command import kfork
+from support.repos import Repo
+
+
+def handlers(*names):
+    """Alike functions. After a name, + adds a check, and * adds a parameter."""
+
+    def function(name):
+        bare, check, options = name.rstrip("+*"), "\tmustBeAdmin(user)\n" * ("+" in name), "o, " * ("*" in name)
+        return (
+            f"\nfunc (s *Server) {bare}({options}w, r Stream) {{\n\tctx := r.Context()\n\tuser := userFrom(ctx)\n"
+            f"\tlog.Info(user)\n{check}\tdefer r.Close()\n\tbody := read(r)\n\ts.do{bare}({options}ctx, body)\n}}\n"
+        )
+
+    return "package p\n" + "".join(map(function, names))
+
+
+def settings(name):
+    """The lines of a container, in which + turns a setting off and * is a newer image."""
+    image, privileged = f"{name.rstrip('+*')}:{1 + ('*' in name)}", "+" not in name
+    return f"  image: {image}\n  security:\n    user: 0\n    privileged: {privileged}\n    ro: true\n  pull: Always\n"
+
+
+def containers(*names):
+    return "containers:\n" + "".join(f"- name: {name.rstrip('+*')}\n{settings(name)}" for name in names)
+
+
+def documents(*names):
+    return "".join(f"---\nkind: Pod\nmetadata:\n  name: {name.rstrip('+*')}\nspec:\n{settings(name)}" for name in names)
+
+
+# The base, the side that adds a block, the side that changes one, and the right result.
+NEW_BLOCKS = {
+    "function": (handlers, "Get Delete", "Get List Delete*", "Get Delete+", "Get List Delete*+"),
+    "list entry": (containers, "api", "api* agent", "api+", "api*+ agent"),
+    "document": (documents, "api", "api* agent", "api+", "api*+ agent"),
+}
+
+
+def diverge(repo, case, *, is_upstreams=False):
+    """Make the history of a case, and return the right file."""
+    make, *names = NEW_BLOCKS[case]
+    base, adding, changing, right = ({"a.txt": make(*one.split())} for one in names)
+    repo.diverge(base, *((changing, adding) if is_upstreams else (adding, changing)))
+    assert repo.show(repo.git("merge-tree", "v1.1.0", "fork"), "a.txt") != right["a.txt"]
+    return right
+
+
+def differences(result):
+    return [(found.path, found.kind) for found in result.proof.differences]
+
+
+@pytest.mark.parametrize("is_upstreams", [False, True])
+@pytest.mark.parametrize("case", NEW_BLOCKS)
+def test_a_change_in_a_new_alike_block_stops_until_it_is_moved(repo, case, is_upstreams):
+    right = diverge(repo, case, is_upstreams=is_upstreams)
+    result = repo.apply()
+    assert differences(result) == [("a.txt", "misplaced")]
+    Repo(result.worktree).commit("Move the change", right)
+    assert rebase.resume(repo.path).status == "finished"
+
+
+def test_a_backport_stops_too(repo):
+    diverge(repo, "function")
+    assert kfork(repo.path, "backport", "fork", "--to", "upstream", "--name", "new").code == 1
+    assert not repo.git("branch", "--list", "new")
+
+
+def test_the_audit_finds_it_in_gits_rebase_and_not_in_a_right_one(repo):
+    right = diverge(repo, "function")
+    repo.git("switch", "--create", "new")
+    repo.git("rebase", "v1.1.0")
+    assert [patch.fate for patch in rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..new").patches] == ["lost"]
+    repo.commit("Move the change", right)
+    assert "lost" not in [patch.fate for patch in rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..new").patches]
+
+
+def test_a_block_that_moved_to_another_file_is_followed(repo):
+    upstream = {"a.go": handlers("Get", "List"), "delete.go": handlers("Delete")}
+    repo.diverge({"a.go": handlers("Get", "Delete")}, upstream, {"a.go": handlers("Get", "Delete+")})
+    assert differences(repo.apply()) == [("a.go", "misplaced")]
+
+
+def test_a_change_that_only_the_block_in_its_place_has_is_not_present(repo):
+    repo.share({"a.go": handlers("Get", "List+"), "delete.go": handlers("Delete")})
+    repo.commit("reorganise", {"a.go": handlers("Get", "Delete"), "list.go": handlers("List+"), "delete.go": None})
+    repo.commit("check", {"a.go": handlers("Get", "Delete+")})
+    assert kfork(repo.path, "backport", "fork", "--to", "upstream", "--name", "new").code == 1
+
+
+WRAPPED = handlers("Delete").replace(
+    "Delete(w", "Delete(w, r Stream) {\n\ts.remove(w, r)\n}\n\nfunc (s *Server) remove(w", 1
+)
+
+
+@pytest.mark.parametrize(
+    "upstream",
+    [handlers("Delete*"), handlers("Remove"), WRAPPED, handlers("Delete") + "\nfunc Other() {\n\tlog.Info(user)\n}\n"],
+    ids=["new parameter", "renamed", "wrapped", "unlike neighbour"],
+)
+def test_a_change_may_follow_its_code(repo, upstream):
+    repo.diverge({"a.go": handlers("Delete")}, {"a.go": upstream}, {"a.go": handlers("Delete+")})
+    assert repo.apply().status == "finished"
+    assert repo.show("new", "a.go").count("mustBeAdmin") == 1
+
+
+LISTING = "kind: Kustomization\nresources:\n- deployment.yaml\n- service.yaml\n"
+
+
+def component(folder, name):
+    return {f"{folder}/kustomization.yaml": LISTING, f"{folder}/deployment.yaml": f"name: {name}\nimage: {name}\n"}
+
+
+def rename_alike_folders(repo, patched, renamed):
+    """Have upstream delete the folders `a` and `b`, and add those that are `renamed`, while the fork edits some."""
+    base = component("a", "a") | component("b", "b")
+    upstream = dict.fromkeys(base)
+    for old, new in renamed.items():
+        upstream |= component(new, old)
+    repo.diverge(base, upstream, {f"{folder}/kustomization.yaml": f"{LISTING}- policy.yaml\n" for folder in patched})
+    return repo.apply()
+
+
+@pytest.mark.parametrize(
+    ("patched", "renamed", "wrong"),
+    [("b", {"a": "y", "b": "x"}, "y"), ("a", {"b": "x"}, "x")],
+    ids=["renamed", "deleted"],
+)
+def test_a_change_in_an_alike_file_stops(repo, patched, renamed, wrong):
+    assert differences(rename_alike_folders(repo, patched, renamed)) == [(f"{wrong}/kustomization.yaml", "misplaced")]
+
+
+@pytest.mark.parametrize(("patched", "right"), [("b", "y"), ("ab", "xy")])
+def test_a_change_in_the_right_one_of_two_alike_files_does_not(repo, patched, right):
+    assert rename_alike_folders(repo, patched, {"a": "x", "b": "y"}).status == "finished"
+    assert [folder for folder in "xy" if "policy" in repo.show("new", f"{folder}/kustomization.yaml")] == [*right]
