@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from ...core.git import Worktree
 from ...core.notes import Note
-from ..breakage import find_breaks
 from ..conflicts.advice import advice_on, dropped_groundwork
 from ..conflicts.blame import MAX_BLAMED_FILES, find_culprits
 from ..conflicts.disputes import dispute_of
@@ -18,6 +17,7 @@ from ..proof import LineReader, is_significant
 from . import folding, manual_checks, messages, retiring
 from .context import Context
 from .journal import Answer
+from .outlook import look_ahead
 from .phases import Conflict, Editing, Replaying
 from .replay import Attempt, Replayer, skipped
 from .vendor_records import made_by_go
@@ -30,9 +30,7 @@ def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflic
         _start_pick(context, attempt, replayer)
         return Editing(attempt.patch)
     context.progress(f"Checking out the conflict in {attempt.patch.subject.strip()}")
-    ahead = list(replayer.look_ahead(state.done, context.tree_of(state.tip)))
-    patch, *forecast = (own.patch for own in ahead)
-    state.breaks = find_breaks(context.repo, state.plan, [*state.done, patch, *forecast], ahead[-1].tree)
+    patch, *forecast = look_ahead(context, attempt, replayer)
     conflicts = islice(attempt.merge.conflicts.items(), MAX_BLAMED_FILES)
     disputes = {path: dispute_of(context.repo, stages, attempt.drafts.get(path)) for path, stages in conflicts}
     culprits = tuple(find_culprits(context.repo, state.plan, state.tip, attempt.merge, disputes))

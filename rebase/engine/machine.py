@@ -243,6 +243,7 @@ def _replay(context: Context) -> Phase:
         if patch.outcome == "conflict" or attempt.is_held:
             return conflict_stop.check_out(context, attempt, replayer)
         context.add_patch(patch, attempt.merge.tree)
+    state.outlook = None
     if state.journal and any(answer.commits for answer in state.journal.given):
         # These are the fixups whose targets came after them.
         folding.fold_fixes(context, state.start, fold_all=False)

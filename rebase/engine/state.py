@@ -29,6 +29,17 @@ class StepOutcome(Struct, frozen=True):
         return is_tidying(self.name)
 
 
+class Outlook(Struct, frozen=True):
+    """What the last stop at a conflict expected of its patch and of those after it."""
+
+    # The number of patches that were done.
+    start: int
+    patches: tuple[Patch, ...]
+    # The trees after the first and after the last of them, if each wins its conflicts.
+    assumed: str
+    final: str
+
+
 class State(Struct, kw_only=True):
     """An operation's inputs, its phase, and what it has done so far.
 
@@ -53,6 +64,8 @@ class State(Struct, kw_only=True):
     merge_commit: str | None = None
     # The patches that are replayed or dropped, in the plan's order.
     done: list[Patch] = []
+    # None outside the replay, and before its first conflict.
+    outlook: Outlook | None = None
     # Kfork's own steps, once the replay has shown which Go modules need tidying.
     tidy_steps: tuple[RegenerationStep, ...] = ()
     steps: list[StepOutcome] = []

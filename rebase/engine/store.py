@@ -82,6 +82,8 @@ class StateStore:
             "branch": state.plan.branch.commit,
             "merge-changes": state.plan.merge_changes,
             "files": state.accounted_tree,
+            "assumed": state.outlook.assumed if state.outlook else None,
+            "forecast": state.outlook.final if state.outlook else None,
             "vendor-edits": self._tree_of_edits(state),
             "journal": self._commit_of_journal(state),
             **{f"skip-{name}": commit for name, commit in state.unpublished_skips.items()},
