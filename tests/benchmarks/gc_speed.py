@@ -4,6 +4,7 @@ Arguments choose among: cascade, memory, crd, orphans.
 """
 
 import json
+import os
 import re
 import signal
 import statistics
@@ -14,6 +15,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 from kfork.kube.local import control_plane
 from support.conda import programs_for_tests
@@ -81,16 +83,30 @@ def config_map_requests(kube):
     return sum(float(count) for labels, count in rows if not re.search('verb="(LIST|WATCH)"', labels))
 
 
+def cpu_seconds(process):
+    """Return the CPU time of a running process and all its threads, on Linux."""
+    user, system = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+    return (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+
+
+class Cascade(NamedTuple):
+    """What one cascade cost."""
+
+    seconds: float
+    cpu_seconds: float
+    requests_each: float
+
+
 def cascade_once(contender, *flags):
-    """Return the seconds that one cascade takes on a fresh control plane, and its requests for each dependent."""
+    """Measure one cascade on a fresh control plane."""
     with control_plane(programs_for_tests()) as plane:
         kube = Kube.of(plane).in_new_namespace()
         owners = populate(kube, DEPENDENTS)
-        with running(contender, plane, *flags):
+        with running(contender, plane, *flags) as process:
             time.sleep(3)
             before = config_map_requests(kube)
             kube.keep_connection(connection := kube.connection())
-            start = time.perf_counter()
+            start, cpu_at_start = time.perf_counter(), cpu_seconds(process)
             for owner in owners:
                 kube.delete(owner)
             while kube.call("GET", f"/api/v1/namespaces/{kube.namespace}/configmaps?limit=1")["items"]:
@@ -99,21 +115,23 @@ def cascade_once(contender, *flags):
             time.sleep(1)
             requests = config_map_requests(kube) - before - OWNERS
             connection.close()
-            return seconds, requests / DEPENDENTS
+            return Cascade(seconds, cpu_seconds(process) - cpu_at_start, requests / DEPENDENTS)
 
 
 def cascade():
-    """Compare the time and the requests of a cascade, and return whether the targets are met."""
+    """Compare the time, the CPU time and the requests of a cascade, and return whether the targets are met."""
     runs = {name: [] for name in CONTENDERS}
     for number in range(ROUNDS):
         for name in sorted(CONTENDERS, reverse=bool(number % 2)):
             runs[name].append(cascade_once(name))
-    ours, theirs = (statistics.median(seconds for seconds, _ in runs[name]) for name in CONTENDERS)
-    our_requests, their_requests = (max(requests for _, requests in runs[name]) for name in CONTENDERS)
+    ours, theirs = (statistics.median(run.seconds for run in runs[name]) for name in CONTENDERS)
+    our_cpu, their_cpu = (statistics.median(run.cpu_seconds for run in runs[name]) for name in CONTENDERS)
+    our_requests, their_requests = (max(run.requests_each for run in runs[name]) for name in CONTENDERS)
     print(f"cascade: {ours / theirs:.2f} of KCM's time ({ours:.2f} s, {theirs:.2f} s; median of {ROUNDS})")
-    print("  seconds:", json.dumps({name: [round(seconds, 2) for seconds, _ in runs[name]] for name in runs}))
+    print("  seconds:", json.dumps({name: [round(run.seconds, 2) for run in runs[name]] for name in runs}))
+    print(f"CPU time: {our_cpu / their_cpu:.2f} of KCM's ({our_cpu:.2f} s, {their_cpu:.2f} s; median of {ROUNDS})")
     print(f"requests a dependent: {our_requests:.3f} (KCM {their_requests:.3f}; worst of {ROUNDS})")
-    return ours <= 0.85 * theirs and our_requests <= 1.05
+    return ours <= 0.75 * theirs and our_cpu <= their_cpu and our_requests <= 1.05
 
 
 def trash():
@@ -124,9 +142,9 @@ def trash():
             # In the checkout, because the temporary folder may be in memory, where fsync is free.
             with tempfile.TemporaryDirectory(dir=Path(__file__).parent) as folder:
                 runs[is_on].append(cascade_once("kfork", *([f"--trash={folder}"] if is_on else [])))
-    off, on = (statistics.median(seconds for seconds, _ in each) for each in runs.values())
+    off, on = (statistics.median(run.seconds for run in each) for each in runs.values())
     print(f"with --trash: {on / off:.2f} times as long ({on:.2f} s, {off:.2f} s; median of {TRASH_ROUNDS})")
-    print(f"requests a dependent with --trash: {max(requests for _, requests in runs[True]):.3f}")
+    print(f"requests a dependent with --trash: {max(run.requests_each for run in runs[True]):.3f}")
     return True
 
 
