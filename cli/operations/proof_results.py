@@ -16,7 +16,7 @@ _KINDS = {
     "order": ", in the order of its lines",
     "misplaced": ", where a change is in a block or a file that only looks like its own",
     "vendor-edit": ", which lacks a hand edit",
-    "vendor-unchecked": ", which vendoring overwrote and which could not be checked for a hand edit",
+    "vendor-unchecked": ", which could not be checked for a hand edit",
     "revived": ", where one side has moved lines that the other deletes",
     "dead-replace": ", where a `replace` no longer applies, or holds a module below its required version",
     "markers": ", which has conflict markers that neither side had",

@@ -9,7 +9,7 @@ from .diffs import Change, Changes, Hunk, ranges_touch, signed_lines
 from .history import LogEntry
 from .mailbox import MailError, MailParts
 from .merge_tree import Merge, Stages
-from .objects import Entry, Objects
+from .objects import Entry
 from .patching import ApplyError, ApplyOptions, FileCount
 from .process import LOCATION_VARIABLES, Git, GitError
 from .refs import RefUpdate
@@ -35,7 +35,6 @@ __all__ = [
     "MailError",
     "MailParts",
     "Merge",
-    "Objects",
     "RefUpdate",
     "Region",
     "Remote",

@@ -37,6 +37,8 @@ class Entry(NamedTuple):
 
 
 class _Object(NamedTuple):
+    """An object as `cat-file --batch` gives it."""
+
     id: str
     kind: bytes
     data: bytes

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Set
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from posixpath import join, normpath
+from posixpath import dirname, join, normpath
 
 from ..git import Entry, Repository
 from ..notes import Note
@@ -34,11 +34,11 @@ class VendorOriginals:
         vendor = join(derived.module_folder(path), "vendor")
         return self._listing(treeish, vendor).get(path.removeprefix(f"{vendor}/"))
 
-    def sources(self, treeish: str, path: str) -> list[gomod.Module]:
-        """Return where the list of modules says that a file may have come from."""
+    def provenance(self, treeish: str, path: str) -> tuple[list[gomod.Module], bool]:
+        """Return what decides what Go vendors at a path: its possible modules, and whether it is in a package."""
         folder = derived.module_folder(path)
-        modules = self._list(treeish, folder).modules_of(path.removeprefix(join(folder, "vendor/")))
-        return [module.source for module in modules]
+        listed, inside = self._list(treeish, folder), path.removeprefix(join(folder, "vendor/"))
+        return [module.source for module in listed.modules_of(inside)], dirname(inside) in listed.packages
 
     def in_local_module(self, treeish: str, path: str) -> Entry | None:
         """Return the file of which a vendored one is a copy, if its module is a folder of the same tree."""

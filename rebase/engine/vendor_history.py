@@ -120,11 +120,11 @@ class VendorHistory:
         return {path for path in of_modules if not is_accounted_for(path)}
 
     def _of_modules_updated_twice(self, tree: str) -> set[str]:
-        """Return the files in which `tree` differs from a side, of the modules whose version both sides have changed.
+        """Return the files in which `tree` differs from a side, of the packages that both sides have updated or added.
 
         Git's merge is no evidence there. What one side holds back of its update looks like no change, and so loses.
         """
-        onto, diffs, sources = self._state.plan.onto.commit, self._repo.diffs, self._files.sources
+        onto, diffs, provenance = self._state.plan.onto.commit, self._repo.diffs, self._files.provenance
         return {
             path
             for change in self._patch_changes
@@ -132,7 +132,7 @@ class VendorHistory:
             for side in (onto, change.after)
             for path in vendored_paths(diffs.between(side, tree))
             if _list_of(path) in change.paths
-            if sources(change.before, path) not in (sources(onto, path), sources(change.after, path))
+            if provenance(change.before, path) not in (provenance(onto, path), provenance(change.after, path))
         }
 
     def _merged_by_git(self, path: str) -> vendored.Merged | None:
@@ -163,11 +163,12 @@ class VendorHistory:
         paths = vendored_paths(self._repo.diffs.between(plan.fork_point, plan.branch.commit))
         kept: set[str] = set()
         discarded: set[str] = set()
-        for patch in self._live if paths else ():
+        for patch in self._live:
             own = self._change_of(patch).paths
             discarded |= _discarded(patch, own)
             kept |= own - _discarded(patch, own)
-        return [Change(plan.fork_point, plan.branch.commit, paths - (discarded - kept))]
+        # A kept patch may delete a file that a discarded one added, which is no change between the ends.
+        return [Change(plan.fork_point, plan.branch.commit, (paths - discarded) | kept)]
 
     @cached_property
     def _live(self) -> list[Patch]:
@@ -258,7 +259,9 @@ class VendorHistory:
         files = self._files
         if files.vendored(change.before, path) != files.vendored(change.after, path):
             return False
-        if _list_of(path) in change.paths and files.sources(change.before, path) != files.sources(change.after, path):
+        if _list_of(path) in change.paths and files.provenance(change.before, path) != files.provenance(
+            change.after, path
+        ):
             return True
         return files.in_local_module(change.before, path) != files.in_local_module(change.after, path)
 

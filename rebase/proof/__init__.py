@@ -36,10 +36,11 @@ from .lines import (
     total,
     words,
 )
-from .misplaced import in_wrong_blocks, misplaced_lines
+from .misplaced import misplaced_lines
 from .model import Difference, OverwrittenLines, Proof, ReworkedLines
 from .prove import compare, prove
 from .renamed_empty_files import deleted_empty_files, empty_file_on
+from .reordered_blocks import in_wrong_blocks
 from .revived import revived_lines
 from .shared_lines import SharedLines
 

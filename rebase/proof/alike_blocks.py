@@ -1,17 +1,19 @@
-"""Changes that went into a new block that only looks like their own.
+"""Changes that went into a block that only looks like their own.
 
-Say one side changes a block, and the other writes an alike block beside it, or in its place. A diff may take the new
-block for the old one, and git's merge is then clean and wrong. So here a block is followed by its name, with no diff.
+Say one side changes a block, and the other writes an alike block beside it or in its place, or removes it from beside
+one. A diff may take one block for the other, and git's merge is then clean and wrong. So here a block is followed by
+its name, with no diff.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Set
-from functools import cache
-from posixpath import dirname, splitext
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from functools import cache, cached_property
+from posixpath import basename, dirname, splitext
 from typing import NamedTuple
 
-from ...core.git import Commit, Objects
+from ...core.git import Commit, Repository
 from .blocks import Block, blocks, by_name
-from .lines import LineReader, Lines, delta, is_code
+from .lines import LineReader, Lines, delta, is_significant
 
 _CONTEXT_LINES = 3
 
@@ -29,89 +31,165 @@ class Versions(NamedTuple):
 def in_alike_blocks(
     versions: Versions, moved_in: Callable[[], Iterable[Block]], *, has_all_changes: bool, decided: Set[bytes]
 ) -> list[tuple[str, bytes]]:
-    """Return the changed lines that their own block lacks and a new one has, each below the name of either block.
+    """Return the changed lines that their own block lacks and another has, each below the name of either block.
 
     `moved_in` gives the blocks that are new in other files. If the file `has_all_changes`, it is also wrong that a
-    line is missing because the new block was written with it. What a person has `decided` may be anywhere.
+    line is missing because a new block was written with it. What a person has `decided` may be anywhere.
     """
-    if not may_confuse(versions.base, versions.other):
-        return []
-    base, changing, other, result = map(blocks, versions)
-    known = {block.name for block in (*base, *changing)}
-    strangers = [block for block in result if block.name not in known]
-    before, after, theirs, now = map(by_name, (base, changing, other, result))
+    search = _Search(versions, moved_in, has_all_changes)
     decided = {line.strip() for line in decided}
     found: dict[bytes, dict[tuple[str, bytes], None]] = {}
-    for name, old in before.items() if strangers else ():
-        new = after.get(name, old)
-        for line, count in delta(old.lines, new.lines).items() if new.lines != old.lines else ():
-            if line in decided:
-                continue
-            change = _Change(old, new, line, 1 if count > 0 else -1)
-            takers = [
-                block
-                for block in strangers
-                if change.is_made_in(block, theirs.get(block.name)) or (has_all_changes and change.seems_made_in(block))
-            ]
-            if not takers:
-                continue
-            # A function that became a wrapper keeps its name, but no longer has the place for the change.
-            rivals = [now[name]] if name in now else [*strangers, *moved_in()]
-            own = max((*takers, *filter(change.fits, rivals)), key=old.likeness)
-            if own not in takers and not (change.is_made_in(own, old) or change.is_made_in(own, theirs.get(own.name))):
-                lacks, has = "-+" if count > 0 else "+-"
-                found.setdefault(own.name, {})[lacks, line] = None
-                found.setdefault(takers[0].name, {})[has, line] = None
+    for change in search.changes():
+        if not change.touches(decided) and (wrong := search.wrong_place(change)):
+            own, taker = wrong
+            lacks, has = "-+" if change.sign > 0 else "+-"
+            found.setdefault(own.name, {})[lacks, change.line] = None
+            found.setdefault(taker.name, {})[has, change.line] = None
     return [signed for name, lines in found.items() for signed in ((" ", name), *lines)]
 
 
 def is_only_in_alike_block(
-    objects: Objects, reader: LineReader, change: Commit, path: str, tree: str, name: str
+    repo: Repository, reader: LineReader, change: Commit, path: str, tree: str, name: str
 ) -> bool:
     """Return whether `tree` has a commit's change to a file, which is called `name` there, only in another block."""
-    parent = objects.parent_tree(change)
+    parent = repo.objects.parent_tree(change)
     now = reader.at(tree, name)
     versions = Versions(reader.at(parent, path), reader.at(change.tree, path), now, now)
-    moved_in = cache(lambda: list(blocks_moved_beside(objects, reader, name, parent, tree)))
+    moved_in = blocks_moved_in(repo, reader, (parent, path), (tree, name))
     return bool(in_alike_blocks(versions, moved_in, has_all_changes=True, decided=frozenset()))
 
 
-def blocks_moved_beside(objects: Objects, reader: LineReader, path: str, base: str, result: str) -> Iterator[Block]:
-    """Yield the blocks that the result has and the base has not, in the files of a file's folder with its ending."""
-    for name, entry in objects.files_in(result, dirname(path)).items():
-        if name != path and splitext(name)[1] == splitext(path)[1] and entry != objects.file(base, name):
-            known = {block.name for block in blocks(reader.at(base, name))}
-            yield from (block for block in blocks(reader.of(name, entry)) if block.name not in known)
+def blocks_moved_in(
+    repo: Repository, reader: LineReader, old: tuple[str, str], new: tuple[str, str]
+) -> Callable[[], list[Block]]:
+    """Return a function that finds the blocks which are new in the files to which a file's code may have gone.
 
+    `old` and `new` are the tree and the path of the file in the base and in the result. The other files are those with
+    its ending in either folder, and new ones with its name.
+    """
+    (base, old_path), (result, path) = old, new
 
-def may_confuse(base: Lines, other: Lines) -> bool:
-    """Return whether a side may have a block with a new name. This is far quicker than finding the blocks."""
-    return any(map(is_code, {*other}.difference(base)))
+    def find() -> Iterator[Block]:
+        for name, (before, after) in repo.diffs.between(base, result).items():
+            is_beside = dirname(name) in (dirname(old_path), dirname(path)) and splitext(name)[1] == splitext(path)[1]
+            if name != path and (is_beside or (before is None and basename(name) == basename(old_path))):
+                known = {block.name for block in blocks(tuple(reader.of(name, before)))}
+                yield from (block for block in blocks(tuple(reader.of(name, after))) if block.name not in known)
+
+    return cache(lambda: list(find()))
 
 
 class _Change(NamedTuple):
-    """One line that a side adds to a block, or removes from it."""
+    """One line that a side adds to a block or removes from it or, if it only reorders the block, one pair of lines."""
 
     old: Block
     new: Block
     line: bytes
     # 1 if it is added, and -1 if it is removed.
     sign: int
+    is_pair: bool
 
-    def is_made_in(self, block: Block, earlier: Block | None) -> bool:
+    def touches(self, lines: Set[bytes]) -> bool:
+        """Return whether the change is about any of some lines."""
+        return any(line in self.line for line in lines if line) if self.is_pair else self.line in lines
+
+    def count_in(self, block: Block, line: bytes | None = None) -> int:
+        """Return how often a block has the changed line, or another."""
+        return (block.pair_counts if self.is_pair else block.counts)[line or self.line]
+
+    def is_made_in(self, block: Block | None, earlier: Block | None) -> bool:
         """Return whether a block has the change, compared with an earlier version of it."""
-        return earlier is not None and (block.counts[self.line] - earlier.counts[self.line]) * self.sign > 0
+        return (
+            block is not None
+            and earlier is not None
+            and (self.count_in(block) - self.count_in(earlier)) * self.sign > 0
+        )
 
     def seems_made_in(self, block: Block) -> bool:
         """Return whether a block has the added line and its surroundings, so that git would find nothing to do."""
-        return not self.old.counts[self.line] and bool(block.counts[self.line]) and self.fits(block)
+        return not self.count_in(self.old) and bool(self.count_in(block)) and self.fits(block)
 
     def fits(self, block: Block) -> bool:
         """Return whether a block has most of the code around the change, by length."""
-        lines = (self.new if self.sign > 0 else self.old).lines
-        lines = [line for line in lines if line == self.line or self.old.counts[line]]
+        changed = self.new if self.sign > 0 else self.old
+        lines = changed.pairs if self.is_pair else changed.lines
+        lines = [line for line in lines if line == self.line or self.count_in(self.old, line)]
         for at in (at for at, line in enumerate(lines) if line == self.line):
-            around = {*lines[max(at - _CONTEXT_LINES, 0) : at + _CONTEXT_LINES + 1]} & self.old.counts.keys()
-            if 2 * sum(len(line) for line in around if block.counts[line]) > sum(map(len, around)):
+            near = {*lines[max(at - _CONTEXT_LINES, 0) : at + _CONTEXT_LINES + 1]}
+            around = [line for line in near if is_significant(line) and self.count_in(self.old, line)]
+            if 2 * sum(len(line) for line in around if self.count_in(block, line)) > sum(map(len, around)):
                 return True
         return False
+
+
+class _Search:
+    """The blocks of each version of a file."""
+
+    def __init__(self, versions: Versions, moved_in: Callable[[], Iterable[Block]], has_all_changes: bool) -> None:
+        self._moved_in = moved_in
+        self._has_all_changes = has_all_changes
+        found = [blocks(tuple(lines)) for lines in versions]
+        self._base, self._changing, self._other, self._result = map(by_name, found)
+        self._known = {block.name for block in (*found[0], *found[1])}
+        self._strangers = [block for block in found[-1] if block.name not in self._known]
+        self._words = Counter(token for block in found[0] for token in {*block.tokens})
+
+    def changes(self) -> Iterator[_Change]:
+        """Yield what the followed side changes in the blocks that have a name of their own."""
+        for name, old in self._base.items():
+            new = self._changing.get(name, old)
+            if new.lines != old.lines:
+                lines = delta(old.lines, new.lines)
+                for line, count in (lines or delta(old.pairs, new.pairs)).items():
+                    if is_significant(line):
+                        yield _Change(old, new, line, 1 if count > 0 else -1, is_pair=not lines)
+
+    def wrong_place(self, change: _Change) -> tuple[Block, Block] | None:
+        """Return a change's own block and the one that has it instead, if it is in the wrong one."""
+        old = change.old
+        same = self._result.get(old.name)
+        if same and self._has(same, change):
+            return None
+        takers = [
+            block
+            for block in self._strangers
+            if self._has_gained(block, change) or (self._has_all_changes and change.seems_made_in(block))
+        ]
+        for block in (*takers, *(block for block in self._changed_blocks if self._has_gained(block, change))):
+            if self._is_another(block, change):
+                return same or old, block
+        if not takers:
+            return None
+        # A function that became a wrapper keeps its name, but no longer has the place for the change.
+        rivals = [same] if same else [*self._strangers, *self._moved_in()]
+        own = max((*takers, *filter(change.fits, rivals)), key=self._likeness_to(old))
+        return None if own in takers or self._has(own, change) else (own, takers[0])
+
+    def _has(self, block: Block, change: _Change) -> bool:
+        return change.is_made_in(block, change.old) or self._has_gained(block, change)
+
+    def _has_gained(self, block: Block, change: _Change) -> bool:
+        return change.is_made_in(block, self._other.get(block.name))
+
+    @cached_property
+    def _changed_blocks(self) -> Sequence[Block]:
+        """The blocks of the result that the base has too, and that differ from the other side's."""
+        kept = (block for name, block in self._result.items() if name in self._base and name in self._other)
+        return [block for block in kept if block.lines != self._other[block.name].lines]
+
+    def _is_another(self, block: Block, change: _Change) -> bool:
+        """Return whether a block stems from another of the base, where a change would fit but was not made."""
+        origin = self._base.get(block.name)
+        if origin is None:
+            gone = (old for name, old in self._base.items() if name not in self._other and old.depth == block.depth)
+            own = self._likeness_to(change.old)(block)
+            alike = [old for old in gone if (score := self._likeness_to(old)(block))[1] > own[1] and score[2] >= own[2]]
+            origin = alike[0] if len(alike) == 1 else None
+        if origin is None or origin.is_nested_with(change.old):
+            return False
+        return change.fits(origin) and not change.is_made_in(self._changing.get(origin.name), origin)
+
+    def _likeness_to(self, old: Block) -> Callable[[Block], tuple[bool, int, int, int]]:
+        """Return a function that scores names by their likeness to one of the base, whose own words tell most."""
+        telling = {token for token in old.tokens if self._words[token] == 1}
+        return lambda block: old.likeness(block, telling)

@@ -1,4 +1,4 @@
-"""Changes that went into the wrong one of two alike files, after the other side renamed or deleted both.
+"""Changes that went into the wrong one of two alike files, after the other side renamed its own.
 
 Git pairs old and new files by their content, and takes the first of several that are equal. The other files of their
 folders usually show which is which.
@@ -6,6 +6,7 @@ folders usually show which is which.
 
 from collections.abc import Iterator
 from difflib import SequenceMatcher
+from itertools import product
 from posixpath import basename, dirname
 
 from ...core.git import Changes
@@ -26,22 +27,34 @@ def in_alike_files(
     orphans = [path for path in edited if not repo.objects.file(result, path)]
     moves = repo.diffs.between(base, other) if orphans else {}
     gone: dict[str, list[str]] = {}
-    added: list[str] = []
+    added: dict[str, list[str]] = {}
     for path, (old, new) in moves.items():
-        if not new:
-            gone.setdefault(basename(path), []).append(path)
-        elif not old and moves[path].new != repo.objects.file(result, path):
-            added.append(path)
-    for path in orphans:
-        namesakes = gone.get(basename(path), [])
-        for target in added if path in namesakes and len(namesakes) > 1 else ():
-            made = delta(reader.at(other, target), reader.at(result, target)) if reader.at(result, target) else {}
-            lines = _common(made, reader.delta(path, changes[path]))
-            ranks = {one: _kinship(ledger, moves, one, target) for one in namesakes} if lines else {}
-            for rival in (one for one in ranks if one != path and ranks[one] >= ranks[path]):
-                if rival not in changes or _common(lines, reader.delta(rival, changes[rival])) != lines:
-                    yield path, target, lines
-                    break
+        if not (old and new):
+            (gone if old else added).setdefault(basename(path), []).append(path)
+    # Only a file that the result has otherwise than the other side can have been given a change.
+    targets = [
+        path
+        for paths in added.values()
+        for path in paths
+        if repo.objects.file(result, path) not in (None, moves[path].new)
+    ]
+    for path, target in product(filter(moves.__contains__, orphans), targets):
+        sources = [one for one in gone.get(basename(path), ()) if one != path]
+        successors = [one for one in added.get(basename(path), ()) if one != target]
+        if not (sources or successors):
+            continue
+        lines = _common(delta(reader.at(other, target), reader.at(result, target)), reader.delta(path, changes[path]))
+        if not lines:
+            continue
+        rank = _kinship(ledger, moves, path, target)
+        unlike = (
+            one for one in sources if one not in changes or _common(lines, reader.delta(one, changes[one])) != lines
+        )
+        lacking = (one for one in successors if one not in targets)
+        if any(_kinship(ledger, moves, one, target) >= rank for one in unlike) or any(
+            _kinship(ledger, moves, path, one)[:2] > rank[:2] for one in lacking
+        ):
+            yield path, target, lines
 
 
 def _common(first: Delta, second: Delta) -> Delta:

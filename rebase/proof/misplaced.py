@@ -1,25 +1,23 @@
-"""Changes that git's clean merge put in the wrong place: in an alike block, or in an alike file.
+"""Changes that git's clean merge put in the wrong place, where the result still has the right lines.
 
-A diff may take alike blocks that swapped places for blocks that swapped names. The file then still has the right lines.
-So here each line is counted with its block, and no diff is used. `alike_blocks.py` and `alike_files.py` do the same for
-new blocks and for renamed files.
+This chooses the files and their versions. `reordered_blocks.py`, `alike_blocks.py` and `alike_files.py` judge them.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence, Set
-from functools import cache, partial
-from itertools import islice, product
+from functools import partial
+from itertools import islice
 from typing import NamedTuple
 
 from ...core.git import Stages
-from .alike_blocks import Versions, blocks_moved_beside, in_alike_blocks, may_confuse
+from ...core.go.derived import is_derived
+from .alike_blocks import Versions, blocks_moved_in, in_alike_blocks
 from .alike_files import in_alike_files
-from .causes.revisions import Version
-from .claim import Claim
-from .decided import decided_lines
+from .claim import Claim, Edit
+from .decided import RECORDS, decided_lines
 from .ledger import Ledger
-from .lines import Lines, is_code
+from .lines import Lines, delta, is_code
 from .model import DifferenceKind
+from .reordered_blocks import has_reordered_lines, in_wrong_blocks
 from .revived import changed_by_both
 
 
@@ -34,10 +32,69 @@ class Misplaced(NamedTuple):
 
 def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
     """Yield each file that has such lines."""
+    found = {
+        misplaced.path: misplaced
+        for misplaced in (*_by_single_changes(ledger, claim), *_by_whole_change(ledger, claim))
+    }
+    return iter(found.values())
+
+
+class _SingleChange(NamedTuple):
+    """A change to one file that went into a commit of the result."""
+
+    edit: Edit
+    path: str
+    # The tree on which it was made.
+    base: str
+    old: Lines
+    new: Lines
+
+
+def _by_single_changes(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
+    """Check the changes to blocks and files that the old base may lack."""
+    for change in (*_after_dropped_patches(ledger, claim), *_recorded_edits(ledger, claim)):
+        # A later commit may have put the change right.
+        if _misplaced_in(ledger, change, change.edit.after) and (lines := _misplaced_in(ledger, change, claim.result)):
+            decided = {line.strip() for line in decided_lines(ledger, claim, [change.path])}
+            is_by_hand = any(change.path in patch.by_hand for patch in change.edit.patches)
+            if not (is_by_hand and any(line in decided for _, line in lines)):
+                yield Misplaced(change.path, "misplaced", lines)
+
+
+def _after_dropped_patches(ledger: Ledger, claim: Claim) -> Iterator[_SingleChange]:
+    """Yield what the carried patches change in the files that a dropped one changes too."""
+    repo, read = ledger.repo, ledger.reader.of
+    dropped = {path for patch in claim.live_patches if patch.action == "drop" for path in repo.diffs.of(patch.commit)}
+    for edit in claim.edits if dropped else ():
+        for patch in edit.patches:
+            parent = repo.objects.parent_tree(repo.objects.commit(patch.commit))
+            for path, (old, new) in repo.diffs.of(patch.commit).items():
+                is_wanted = old and new and path in dropped and not is_derived(path)
+                if is_wanted and old != repo.objects.file(edit.before, path):
+                    yield _SingleChange(edit, path, parent, read(path, old), read(path, new))
+
+
+def _recorded_edits(ledger: Ledger, claim: Claim) -> Iterator[_SingleChange]:
+    """Yield what the recorded resolutions that were used change in a file."""
+    for edit in claim.edits:
+        for file in (file for patch in edit.patches for file in patch.automatic if file.rule == "recorded"):
+            if record := ledger.repo.find(f"{RECORDS}/{file.note.fields.get('id')}"):
+                old, new = (ledger.reader.at(record, f"{side}/{file.path}") for side in ("before", "after"))
+                yield _SingleChange(edit, file.path, edit.before, old, new)
+
+
+def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tuple[str, bytes]]:
+    path, read = change.path, ledger.reader.at
+    moved_in = blocks_moved_in(ledger.repo, ledger.reader, (change.base, path), (tree, path))
+    versions = Versions(change.old, change.new, read(change.edit.before, path), read(tree, path))
+    return in_alike_blocks(versions, moved_in, has_all_changes=False, decided=frozenset())
+
+
+def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
     onto = claim.plan.onto.commit
     for before, after in ledger.expected.merged:
         for path, stages, sides in _with_lines(ledger, changed_by_both(ledger, claim, before, after)):
-            if all(stages) and not (_is_reordered(sides) or any(may_confuse(sides[0], side) for side in sides[1:])):
+            if all(stages) and not _may_be_misplaced(sides):
                 continue
             upstreams = path if stages.ours else ledger.renames(before, onto).get(path, path)
             forks = path if stages.theirs else ledger.renames(before, after).get(path, path)
@@ -63,10 +120,10 @@ def _in_other_blocks(
     decided: Set[bytes],
 ) -> Misplaced | None:
     """Check one file. `places` are the tree and the path of the base's, upstream's, the fork's and the result's."""
-    (before, _), *_, (result, name) = places
+    _, name = places[-1]
     if lines := in_wrong_blocks(versions, has_all_changes=has_all_changes, decided=decided):
         return Misplaced(name, "order", lines)
-    moved_in = cache(lambda: list(blocks_moved_beside(ledger.repo.objects, ledger.reader, name, before, result)))
+    moved_in = blocks_moved_in(ledger.repo, ledger.reader, places[0], places[-1])
     base, upstream, fork, merged = versions
     for sides in ((fork, upstream), (upstream, fork)):
         lines += in_alike_blocks(
@@ -82,53 +139,10 @@ def _in_other_files(ledger: Ledger, claim: Claim, base: str, changing: str, othe
             yield Misplaced(target, "misplaced", [(" ", f"(written for {path})".encode(errors="replace")), *lines])
 
 
-def in_wrong_blocks(
-    versions: Sequence[Lines], *, has_all_changes: bool, decided: Set[bytes] = frozenset()
-) -> list[tuple[str, bytes]]:
-    """Return the lines that the result lacks in one block and has too often in another, if either block has moved.
-
-    `versions` are the base's, upstream's, the fork's and the result's. A block is known by its first line, which each
-    of them must have just once. If the file `has_all_changes` of both sides, a change may not be missing from a block
-    either because the one that it swapped places with was already like that. The lines on which a person has
-    `decided` may be anywhere.
-    """
-    names = _unique_lines(versions)
-    orders = [[line for line in lines if line in names] for lines in versions[:-1]]
-    if all(order == orders[0] for order in orders):
-        return []
-    ranks = [{name: rank for rank, name in enumerate(order)} for order in orders]
-    base, upstream, fork, result = (_by_block(lines, names) for lines in versions)
-    # By line, the blocks that lack it and those that have it too often.
-    wrong: dict[bytes, tuple[list[bytes], list[bytes]]] = {}
-    by_block: dict[bytes, dict[tuple[str, bytes], None]] = {}
-    for key in base | upstream | fork | result:
-        wanted = fork[key] if fork[key] == upstream[key] else max(upstream[key] + fork[key] - base[key], 0)
-        if result[key] != wanted and key[1] not in decided:
-            block, line = key
-            wrong.setdefault(line, ([], []))[result[key] > wanted].append(block)
-            swapped = (other for other in names if len({rank[block] < rank[other] for rank in ranks}) > 1)
-            twins = (other for other in swapped if base[other, line] == wanted and _are_alike(base, block, other))
-            if has_all_changes and result[key] == base[key] and any(twins):
-                by_block.setdefault(block, {})["+" if result[key] > wanted else "-", line] = None
-    moved = {name for name in names if len({rank[name] for rank in ranks}) > 1}
-    for line, blocks in wrong.items():
-        for lacking, having in product(*blocks):
-            if not moved.isdisjoint((lacking, having)) and _are_alike(base, lacking, having):
-                by_block.setdefault(lacking, {})["-", line] = None
-                by_block.setdefault(having, {})["+", line] = None
-    return [signed for block, lines in by_block.items() for signed in ((" ", block), *lines)]
-
-
-def _unique_lines(versions: Sequence[Lines]) -> set[bytes]:
-    """Return the lines that each version has just once."""
-    unique = [{line for line, count in Counter(lines).items() if count == 1} for lines in versions]
-    return unique[0].intersection(*unique)
-
-
-def _is_reordered(versions: Sequence[Lines]) -> bool:
-    """Return whether the lines that each version has just once are in different orders."""
-    names = _unique_lines(versions)
-    return len({tuple(filter(names.__contains__, lines)) for lines in versions}) > 1
+def _may_be_misplaced(versions: Sequence[Lines]) -> bool:
+    """Return whether either side has changed code or reordered lines. This is far quicker than finding the blocks."""
+    base, *sides = versions
+    return any(is_code(line) for side in sides for line in delta(base, side)) or has_reordered_lines(versions)
 
 
 def _with_lines(ledger: Ledger, files: Mapping[str, Stages]) -> Iterator[tuple[str, Stages, list[Lines]]]:
@@ -136,21 +150,6 @@ def _with_lines(ledger: Ledger, files: Mapping[str, Stages]) -> Iterator[tuple[s
     lines = ledger.reader.of_many([(path, side) for path, stages in files.items() for side in stages])
     for path, stages in files.items():
         yield path, stages, list(islice(lines, len(stages)))
-
-
-def _by_block(lines: Lines, names: Set[bytes]) -> Counter[tuple[bytes, bytes]]:
-    """Count each line of code together with the innermost of the named blocks that hold it."""
-    return Counter(
-        (block, line)
-        for line, headings in zip(lines, Version(lines).headings, strict=True)
-        if is_code(line) and (block := next((one for one in reversed(headings) if one in names), None))
-    )
-
-
-def _are_alike(base: Counter[tuple[bytes, bytes]], *blocks: bytes) -> bool:
-    """Return whether two blocks share a line in the base. Otherwise no diff confuses them, and the code was moved."""
-    first, second = ({line for block, line in base if block == name} for name in blocks)
-    return not first.isdisjoint(second)
 
 
 def _may_lack_changes(ledger: Ledger, claim: Claim, path: str) -> bool:

@@ -4,7 +4,7 @@ import pytest
 
 from kfork import rebase
 from support.command import kfork
-from support.repos import Repo
+from support.repos import Repo, resolve
 
 
 def handlers(*names):
@@ -34,11 +34,37 @@ def documents(*names):
     return "".join(f"---\nkind: Pod\nmetadata:\n  name: {name.rstrip('+*')}\nspec:\n{settings(name)}" for name in names)
 
 
+def bare_documents(*names):
+    return documents(*names).removeprefix("---\n")
+
+
+def templates(*names):
+    return containers(*names).replace("  security:", "{{- if .secure }}\n  security:")
+
+
+def markers(*names):
+    """Alike types. After a name, + lowers a limit that only a comment holds."""
+    text = "\ntype {0} struct {{\n\t{2} int\n\tMeta\n\tName string\n\t// +max={1}\n\tSize int\n\tKind string\n}}\n"
+    entries = ((name.rstrip("+*"), 5 if "+" in name else 100, name.rstrip("+").replace("*", "New")) for name in names)
+    return "package p\n" + "".join(text.format(*entry) for entry in entries)
+
+
+def reordered(*names):
+    """Alike functions. After a name, + swaps two statements."""
+    log, close = "\tlog.Info(user)\n", "\tdefer r.Close()\n"
+    return handlers(*names).replace(f"{log}\tmustBeAdmin(user)\n{close}", close + log)
+
+
 # The base, the side that adds a block, the side that changes one, and the right result.
 NEW_BLOCKS = {
     "function": (handlers, "Get Delete", "Get List Delete*", "Get Delete+", "Get List Delete*+"),
     "list entry": (containers, "api", "api* agent", "api+", "api*+ agent"),
     "document": (documents, "api", "api* agent", "api+", "api*+ agent"),
+    "first document": (bare_documents, "api", "api* agent", "api+", "api*+ agent"),
+    "sorted documents": (documents, "web db api", "api db web", "web db api+", "api+ db web"),
+    "template": (templates, "api", "api* agent", "api+", "api*+ agent"),
+    "marker": (markers, "Pool", "Pool* Group", "Pool+", "Pool*+ Group"),
+    "order": (reordered, "Get Delete", "Get List Delete*", "Get Delete+", "Get List Delete*+"),
 }
 
 
@@ -78,6 +104,27 @@ def test_the_audit_finds_it_in_gits_rebase_and_not_in_a_right_one(repo):
     assert [patch.fate for patch in rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..new").patches] == ["lost"]
     repo.commit("Move the change", right)
     assert "lost" not in [patch.fate for patch in rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..new").patches]
+
+
+def test_a_block_that_a_dropped_backport_made_is_followed(repo):
+    repo.share({"a.go": handlers("Get")})
+    with repo.upstream():
+        repo.commit("add Delete (#7)", {"a.go": handlers("Get", "Delete")})
+        repo.commit("add List", {"a.go": handlers("Get", "List", "Delete*")})
+    repo.commit("UPSTREAM: 7: add Delete", {"a.go": handlers("Get", "Delete")})
+    repo.commit("UPSTREAM: <carry>: check", {"a.go": handlers("Get", "Delete+")})
+    assert differences(repo.apply()) == [("a.go", "misplaced")]
+
+
+def test_a_recorded_edit_of_another_file_is_followed(repo):
+    repo.diverge({"a.txt": "base\n", "a.go": handlers("Get", "Delete")}, {"a.txt": "upstream\n"}, {"a.txt": "fork\n"})
+    stop = repo.apply()
+    resolve(stop, "a.go", handlers("Get", "Delete+"))
+    resolve(stop)
+    assert rebase.resume(repo.path).status == "finished"
+    with repo.upstream("v1.2.0"):
+        repo.commit("add List", {"a.go": handlers("Get", "List", "Delete*")})
+    assert differences(repo.apply("v1.2.0", "newer")) == [("a.go", "misplaced")]
 
 
 def test_a_block_that_moved_to_another_file_is_followed(repo):
@@ -139,3 +186,11 @@ def test_a_change_in_an_alike_file_stops(repo, patched, renamed, wrong):
 def test_a_change_in_the_right_one_of_two_alike_files_does_not(repo, patched, right):
     assert rename_alike_folders(repo, patched, {"a": "x", "b": "y"}).status == "finished"
     assert [folder for folder in "xy" if "policy" in repo.show("new", f"{folder}/kustomization.yaml")] == [*right]
+
+
+def test_a_change_in_a_new_file_that_is_more_like_the_old_one_than_its_successor_stops(repo):
+    base = component("b", "b")
+    upstream = dict.fromkeys(base) | component("a", "a") | component("z", "b")
+    upstream["z/kustomization.yaml"] = f"namespace: z\n{LISTING}"
+    repo.diverge(base, upstream, {"b/kustomization.yaml": f"{LISTING}- policy.yaml\n"})
+    assert differences(repo.apply()) == [("a/kustomization.yaml", "misplaced")]

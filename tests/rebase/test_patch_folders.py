@@ -325,6 +325,10 @@ def test_a_diff_after_the_last_attachment_is_an_error(git):
     assert reason(git, bytes(with_attachments(A)) + B.encode()) == "diff-part-unread"
 
 
+def test_an_encoded_mail_that_is_joined_to_another_without_a_separator_is_an_error(git):
+    assert reason(git, f"{MAIL}{A}".encode() + bytes(with_attachments(B.encode()))) == "diff-part-unread"
+
+
 def test_an_attachment_without_a_diff_is_named(git):
     (reading,) = mail.read(git, "1.eml", bytes(with_attachments("Change line 2 of a.txt.\n", B)))
     assert [(note.code, note.fields) for note in reading.warnings] == [("mail-part-without-diff", {"name": "0.patch"})]

@@ -27,6 +27,8 @@ def library(name, version):
         "embed.go": f'package {name}\n\nimport _ "embed"\n\n//go:embed data/used.txt\nvar Data string\n',
         "data/used.txt": f"{version}\n",
         "include/lib.h": "// Go does not vendor this.\n",
+        "more/more.go": "package more\n",
+        "more/unwanted.go": "package more\n",
         "gen.go": "//go:build ignore\n\npackage main\n",
         "lib_test.go": f"package {name}\n",
         "run.sh": f"echo {version}\n",
@@ -312,6 +314,17 @@ def test_an_update_that_holds_a_file_back_is_not_present_where_the_plain_one_is(
     update(project, holds_back=holds_back)
     ran = kfork(project.path, "backport", "HEAD", "--to=release", "--name=new")
     assert (ran.code, "only-v1.1.0.txt" in ran.out) == (code, holds_back)
+
+
+@pytest.mark.parametrize("subject", ["use a package", "UPSTREAM: <drop>: own"])
+def test_a_file_that_is_deleted_from_a_newly_vendored_package_stays_out(project, subject):
+    project.configure(VENDOR_STEP)
+    project.release()
+    project.commit("import it", {"more.go": 'package m\n\nimport _ "example.com/lib/more"\n'})
+    project.use("lib@v1.0.0", message=subject)
+    project.commit("by hand", {f"{LIB}/more/unwanted.go": None})
+    assert project.apply().status == "finished"
+    assert [path for path in project.files("new") if f"{LIB}/more/" in path] == [f"{LIB}/more/more.go"]
 
 
 def test_a_local_modules_change_that_is_taken_out_of_its_copy_stays_out(project):

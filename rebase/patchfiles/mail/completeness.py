@@ -38,11 +38,11 @@ _WHOLE_HEADER = re.compile(
     rb"|(?:new|deleted) file mode \d{6}\n(?:index (?:(?:0+|e69d\w*|473a\w*)(?:\.\.|\n)){2})?"
 )
 _MODE_AND_HUNKS = re.compile(rb"diff --git (?P<both>.*)\nold mode .*\nnew mode .*\n--- .*\n\+\+\+ (?P<new>[^\t\n]*)")
-# Parts of a unified, git, context or normal diff.
+# Parts of a unified, git, context or normal diff, and the header of a further mail whose encoding may hide one.
 _PART_OF_A_DIFF = re.compile(
     rb"^(?:@@(?:@? -\d.*)?|\+\+\+ .*|diff --(?:git|cc|combined) .*|(?:old|new|new file|deleted file) mode \d+|"
     rb"rename (?:from|to) \S+|GIT binary patch|(?:Binary files|Files|Symbolic links) .* differ|File .* while file .*|"
-    rb"\*{15}.*(?=\n\*\*\* \d)|\d+(?:,\d+)?[acd]\d+(?:,\d+)?(?=\n[<>]))$",
+    rb"(?i:Content-Transfer-Encoding: base64)|\*{15}.*(?=\n\*\*\* \d)|\d+(?:,\d+)?[acd]\d+(?:,\d+)?(?=\n[<>]))$",
     re.MULTILINE,
 )
 # What `git diff --submodule=log` and `--submodule=diff` write in place of a submodule's diff.

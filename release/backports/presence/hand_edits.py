@@ -23,7 +23,7 @@ def lost_hand_edits(
         for path in differing
         if derived.vendoring_folder(path) is not None
         if change.parents and join(derived.module_folder(path), derived.VENDOR_LIST) in changes
-        if files.sources(change.parents[0], path) != files.sources(change.id, path) == files.sources(tip, path)
+        if files.provenance(change.parents[0], path) != files.provenance(change.id, path) == files.provenance(tip, path)
         # A package that only one of them uses is no edit.
         if not (files.is_orphaned(change.id, path, [tip]) or files.is_orphaned(tip, path, [change.id]))
     ]

@@ -155,7 +155,7 @@ class _Check:
             self._repo.objects.read(file.id).split(b"\n") if file and file.is_file else [] for file in files
         )
         return bool(in_wrong_blocks([old, now, new, now], has_all_changes=True)) or is_only_in_alike_block(
-            self._repo.objects, self._tip.reader, self._change, path, self._tip.tree, self._name_on_tip(path)
+            self._repo, self._tip.reader, self._change, path, self._tip.tree, self._name_on_tip(path)
         )
 
     def _is_commented_out(self, path: str) -> bool:
