@@ -1,5 +1,6 @@
 """The `kfork` command. Commands import what they need when they run, so that `--help` stays quick."""
 
+import atexit
 import gc
 import io
 import os
@@ -71,6 +72,8 @@ def main() -> None:
     """Run the command line."""
     _configure_streams()
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    # Python would otherwise search all modules for cycles once more as it ends.
+    atexit.register(gc.freeze)
     run_with_cleanup(_run_command)
 
 

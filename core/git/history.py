@@ -41,7 +41,7 @@ class History:
 
     def _ask(self, command: Sequence[str], revisions: Sequence[str], ok: tuple[int, ...] = (0,)) -> bytes:
         """Run a command on revisions. The answer is remembered if they are ids, whose history does not change."""
-        run = self._remembered if all(map(_ID.fullmatch, revisions)) else self._git.run
+        run = self._remembered if all(map(_ID.fullmatch, revisions)) else self._prefetcher.run
         return run(*_arguments(command, revisions), ok=ok)
 
     def commits(self, *revisions: str) -> list[str]:
@@ -62,7 +62,7 @@ class History:
         return [LogEntry(*record.split("\n", 2)) for record in output.decode(errors="replace").split("\0")[1:]]
 
     def prefetch_log(self, *revisions: str) -> None:
-        """Start reading what `log` gives for these ids."""
+        """Start reading what `log` gives for these revisions, which may name no ref."""
         self._prefetcher.start(*_arguments(_LOG, revisions))
 
     def merge_bases(self, first: str, second: str) -> list[str]:

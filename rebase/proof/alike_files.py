@@ -10,22 +10,19 @@ from itertools import product
 from posixpath import basename, dirname
 
 from ...core.git import Changes
-from ...core.go.derived import is_derived
 from .ledger import Ledger
 from .lines import Delta, delta, is_significant, overlap
 
 
 def in_alike_files(
-    ledger: Ledger, base: str, changing: str, other: str, result: str
+    ledger: Ledger, changes: Changes, base: str, other: str, result: str
 ) -> Iterator[tuple[str, str, Delta]]:
-    """Yield the file that one side changed, the file of the result that has the change though it seems to be another's
-    successor, and those lines. The arguments are the trees of the merge and of the result.
+    """Yield a changed file, the file of the result that has its change and is not its successor, and those lines.
+
+    `changes` are one side's edits of the files that the other side lacks. The rest are trees.
     """
     repo, reader = ledger.repo, ledger.reader
-    changes = repo.diffs.between(base, changing)
-    edited = (path for path, (old, new) in changes.items() if old and new and not is_derived(path))
-    orphans = [path for path in edited if not repo.objects.file(result, path)]
-    moves = repo.diffs.between(base, other) if orphans else {}
+    moves = repo.diffs.between(base, other) if changes else {}
     gone: dict[str, list[str]] = {}
     added: dict[str, list[str]] = {}
     for path, (old, new) in moves.items():
@@ -38,7 +35,7 @@ def in_alike_files(
         for path in paths
         if repo.objects.file(result, path) not in (None, moves[path].new)
     ]
-    for path, target in product(filter(moves.__contains__, orphans), targets):
+    for path, target in product(changes, targets):
         sources = [one for one in gone.get(basename(path), ()) if one != path]
         successors = [one for one in added.get(basename(path), ()) if one != target]
         if not (sources or successors):

@@ -7,7 +7,6 @@ property. A go.mod or go.work has one line for each directive, so that its layou
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
@@ -50,17 +49,18 @@ class LineReader:
         self._objects = repo.objects
         # The caches are bounded, since a `vendor` folder may not fit in memory.
         self._cached_lines = lru_cache(_CACHED_FILES)(self._lines)
+        # The contents that `load` has just read, by their ids.
+        self._loaded: dict[str, bytes] = {}
         self._cached_delta = lru_cache(_CACHED_FILES)(self._delta)
 
     def of(self, path: str, entry: Entry | None) -> Lines:
         """Return the lines of one version of a file, properties first. A file that does not exist has none."""
         return self._cached_lines(path, entry) if entry else ()
 
-    def of_many(self, files: Sequence[tuple[str, Entry | None]]) -> Iterator[Lines]:
-        """Yield what `of` gives for each path and version, with few requests to git."""
-        texts = self._objects.read_many(entry.id for _, entry in files if entry and entry.is_file)
-        for path, entry in files:
-            yield _as_lines(path, entry, next(texts) if entry.is_file else None) if entry else ()
+    def load(self, entries: Iterable[Entry | None]) -> None:
+        """Read the files that are about to be asked for, with few requests to git."""
+        ids = [entry.id for entry in entries if entry and entry.is_file]
+        self._loaded = dict(zip(ids, self._objects.read_many(ids), strict=True))
 
     def at(self, tree: str, path: str) -> Lines:
         """Return the lines of a file in a tree or a commit."""
@@ -74,18 +74,19 @@ class LineReader:
         return delta(self.of(path, change.old), self.of(path, change.new))
 
     def _lines(self, path: str, entry: Entry) -> Lines:
-        return _as_lines(path, entry, self._objects.read(entry.id) if entry.is_file else None)
+        return (*properties(entry), *self._content(path, entry))
 
-
-def _as_lines(path: str, entry: Entry, data: bytes | None) -> Lines:
-    """Return the lines of a file, given its content. That is None for a symlink or a submodule."""
-    if data is None or _PROPERTY in data:
-        return (*properties(entry), _PROPERTY + b"content " + entry.id.encode())
-    if is_module_file(path):
-        # Test data may be invalid on purpose.
-        with suppress(gomod.GoModError):
-            return (*properties(entry), *sorted(set(_directives(data))))
-    return (*properties(entry), *split(path, data))
+    def _content(self, path: str, entry: Entry) -> Lines:
+        data = (self._loaded.get(entry.id) or self._objects.read(entry.id)) if entry.is_file else None
+        if data is None or _PROPERTY in data:
+            return [_PROPERTY + b"content " + entry.id.encode()]
+        if is_module_file(path):
+            try:
+                return sorted(set(_directives(data)))
+            except gomod.GoModError:
+                # Test data may be invalid on purpose.
+                pass
+        return split(path, data)
 
 
 def is_module_file(path: str) -> bool:

@@ -8,7 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import NamedTuple
 
-from ...core.git import Stages
+from ...core.git import Change, Changes, Stages
 from ...core.go.derived import is_derived
 from .alike_blocks import Versions, blocks_moved_in, in_alike_blocks
 from .alike_files import in_alike_files
@@ -19,6 +19,8 @@ from .lines import Lines, delta, is_code
 from .model import DifferenceKind
 from .reordered_blocks import has_reordered_lines, in_wrong_blocks
 from .revived import changed_by_both
+
+_FILES_AT_ONCE = 16
 
 
 class Misplaced(NamedTuple):
@@ -93,7 +95,8 @@ def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tupl
 def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
     onto = claim.plan.onto.commit
     for before, after in ledger.expected.merged:
-        for path, stages, sides in _with_lines(ledger, changed_by_both(ledger, claim, before, after)):
+        files = changed_by_both(ledger, claim, before, after)
+        for path, stages, sides in _with_lines(ledger, files):
             if all(stages) and not _may_be_misplaced(sides):
                 continue
             upstreams = path if stages.ours else ledger.renames(before, onto).get(path, path)
@@ -107,8 +110,12 @@ def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
                 has_all_changes = not any(_may_lack_changes(ledger, claim, one) for one in names)
                 if found := check(has_all_changes=has_all_changes, decided=decided_lines(ledger, claim, names)):
                     yield found
-        for sides in ((after, onto), (onto, after)):
-            yield from _in_other_files(ledger, claim, before, *sides)
+        by_fork = {path: Change(base, fork) for path, (base, upstream, fork) in files.items() if fork and not upstream}
+        by_upstream = {
+            path: Change(base, upstream) for path, (base, upstream, fork) in files.items() if upstream and not fork
+        }
+        yield from _in_other_files(ledger, claim, by_fork, before, onto)
+        yield from _in_other_files(ledger, claim, by_upstream, before, after)
 
 
 def _in_other_blocks(
@@ -132,8 +139,8 @@ def _in_other_blocks(
     return Misplaced(name, "misplaced", lines) if lines else None
 
 
-def _in_other_files(ledger: Ledger, claim: Claim, base: str, changing: str, other: str) -> Iterator[Misplaced]:
-    for path, target, made in in_alike_files(ledger, base, changing, other, claim.result):
+def _in_other_files(ledger: Ledger, claim: Claim, changes: Changes, base: str, other: str) -> Iterator[Misplaced]:
+    for path, target, made in in_alike_files(ledger, changes, base, other, claim.result):
         decided = decided_lines(ledger, claim, [path, target])
         if lines := [("+" if count > 0 else "-", line) for line, count in made.items() if line not in decided]:
             yield Misplaced(target, "misplaced", [(" ", f"(written for {path})".encode(errors="replace")), *lines])
@@ -147,9 +154,10 @@ def _may_be_misplaced(versions: Sequence[Lines]) -> bool:
 
 def _with_lines(ledger: Ledger, files: Mapping[str, Stages]) -> Iterator[tuple[str, Stages, list[Lines]]]:
     """Yield each file with the lines of its three versions."""
-    lines = ledger.reader.of_many([(path, side) for path, stages in files.items() for side in stages])
-    for path, stages in files.items():
-        yield path, stages, list(islice(lines, len(stages)))
+    left = iter(files.items())
+    while batch := list(islice(left, _FILES_AT_ONCE)):
+        ledger.reader.load(side for _, stages in batch for side in stages)
+        yield from ((path, stages, [ledger.reader.of(path, side) for side in stages]) for path, stages in batch)
 
 
 def _may_lack_changes(ledger: Ledger, claim: Claim, path: str) -> bool:

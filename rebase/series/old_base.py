@@ -50,7 +50,10 @@ def infer_old_base(
     It is the newest of what the branch's history suggests, what its last rebase with `--merge` went onto, and the
     commits that are `known` to be upstream's.
     """
-    merge_base = min(merge_bases, key=lambda commit: _commits_since(repo, commit, branch))
+    repo.history.prefetch_log(*_rebase_merges(branch, onto))
+    merge_base, *others = merge_bases
+    if others:
+        merge_base = min(merge_bases, key=lambda commit: _commits_since(repo, commit, branch))
     best = _guess(repo, merge_base, branch, onto, reader)
     for certain in _certain_bases(repo, merge_base, branch, onto, known):
         is_better_name = certain.old_base.commit == best.old_base.commit and best.old_base == _unnamed(
@@ -73,12 +76,17 @@ def _certain_bases(
         yield from (
             InferredBase(ref, messages.BASE_IS_UPSTREAMS(branch=branch.name)) for ref in known if ref.commit in own
         )
-    merges = repo.history.log("--merges", "--topo-order", f"--grep=^{REBASED_ONTO}", branch.commit, f"^{onto.commit}")
+    merges = repo.history.log(*_rebase_merges(branch, onto))
     for entry in merges[:1]:
         merge = repo.objects.commit(entry.id)
         name = entry.message.rpartition(f"\n{REBASED_ONTO}")[2].partition("\n")[0].strip()
         if name and merge.tree == repo.objects.commit(merge.parents[1]).tree:
             yield InferredBase(Ref(name, merge.parents[1]), messages.BASE_IS_LAST_REBASE(merge=merge.id))
+
+
+def _rebase_merges(branch: Ref, onto: Ref) -> tuple[str, ...]:
+    """Return the revisions that select the merges which `--merge` has made on a branch, the newest first."""
+    return "--merges", "--topo-order", f"--grep=^{REBASED_ONTO}", branch.commit, f"^{onto.commit}"
 
 
 def _guess(repo: Repository, merge_base: str, branch: Ref, onto: Ref, reader: TagReader) -> InferredBase:
