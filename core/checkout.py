@@ -4,13 +4,11 @@ No ref, index or worktree of the repository changes, so commands that only look 
 """
 
 import tempfile
-from collections.abc import Generator, Mapping
+from collections.abc import Generator
 from contextlib import contextmanager
 from pathlib import Path
 
-from .config import Step
 from .git import Repository
-from .steps import StepResult, run_step
 
 
 @contextmanager
@@ -29,9 +27,3 @@ def checked_out(repo: Repository, tree: str, *, with_siblings: bool = False) -> 
         location = {"GIT_WORK_TREE": str(folder), "GIT_INDEX_FILE": str(Path(scratch, "index"))}
         repo.git.elsewhere(folder, location).run("read-tree", "--reset", "-u", tree)
         yield folder
-
-
-def run_on_tree(repo: Repository, tree: str, step: Step, variables: Mapping[str, str] | None = None) -> StepResult:
-    """Run a step on a fresh checkout of a tree or a commit, and capture its output."""
-    with checked_out(repo, tree) as folder:
-        return run_step(step, folder, variables or {}, capture=True)

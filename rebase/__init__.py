@@ -22,7 +22,7 @@ from .commands import (
     undo,
 )
 from .conflicts.blame import Culprit
-from .conflicts.recorded_resolutions import RecordedResolution
+from .conflicts.record_format import RecordedResolution
 from .engine import Operation, RebaseResult, StepOutcome
 from .model import AutoResolution, Break, ForkBase, Patch, Plan, Ref
 from .patchfiles.manifest import HistoryEvent, Manifest, ManifestBase, ManifestEntry

@@ -18,7 +18,8 @@ from .auditing.compare import Auditor
 from .auditing.findings import audit_findings
 from .auditing.model import AuditReport
 from .auditing.ranges import plan_between
-from .conflicts.recorded_resolutions import RecordedResolution, RecordedResolutions
+from .conflicts.record_format import RecordedResolution
+from .conflicts.recorded_resolutions import RecordedResolutions
 from .ends import resolve_ends, split_range
 from .engine import RebaseResult, dry_run, exec_commands
 from .operation import Request, rebase_session, settings_for, start_rebase

@@ -1,6 +1,5 @@
 """`gc explain`: why an object is still there, by the same rules that the collector acts on."""
 
-from collections import deque
 from functools import cached_property
 
 import networkx
@@ -13,7 +12,7 @@ from ..model.cycles import CycleFinder
 from ..model.objects import DEAD_STATES, LIVING_STATES, ObjectKey, ObjectNode, OwnerState, owner_label
 from . import messages
 from .results import ExplainResult, ObjectExplanation, ObjectVerdict
-from .snapshot import OwnershipSnapshot
+from .snapshot import OwnershipSnapshot, reachable
 
 
 async def explain_object(snapshot: OwnershipSnapshot, kind_and_name: str, namespace: str) -> ExplainResult:
@@ -39,15 +38,9 @@ class _Explainer:
 
     async def explain_with_blockers(self, start: ObjectNode) -> tuple[list[ObjectExplanation], list[Finding]]:
         """Explain an object, and then those that its deletion waits for, directly or through others, nearest first."""
-        found = {start.key: start}
-        pending = deque([start])
-        while pending:
-            for blocker in await self._direct_blockers(pending.popleft()):
-                if blocker.key not in found:
-                    found[blocker.key] = blocker
-                    pending.append(blocker)
+        found = await reachable(start, self._direct_blockers)
         await self._snapshot.resolve_owners()
-        explanations = [self._explain(node) for node in found.values()]
+        explanations = [self._explain(node) for node in found]
         return explanations + self._inner_explanations, self._snapshot.findings() + self._inner_findings
 
     async def _direct_blockers(self, node: ObjectNode) -> list[ObjectNode]:
@@ -62,7 +55,7 @@ class _Explainer:
             )
         if node.terminating and is_container(node):
             blockers += await self._remaining_contents(node)
-        return sorted(blockers, key=str)
+        return blockers
 
     async def _remaining_contents(self, container: ObjectNode) -> list[ObjectNode]:
         """Return what a container waits for in this cluster. What is inside a Workspace is explained at once."""

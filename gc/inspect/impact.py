@@ -1,6 +1,6 @@
 """`gc impact`: what deleting an object would take with it, found by playing the deletion through."""
 
-from collections import deque
+from functools import partial
 
 from ...core.notes import Note
 from ..model import rules
@@ -9,7 +9,7 @@ from ..model.containers import endpoints_of, is_container
 from ..model.objects import DEAD_STATES, LIVING_STATES, ObjectKey, ObjectNode, OwnerState
 from . import messages
 from .results import ImpactResult, ObjectExplanation, ObjectVerdict
-from .snapshot import OwnershipSnapshot
+from .snapshot import OwnershipSnapshot, reachable
 
 # These stand for whatever blocks the deletion inside a Workspace, and for an API that keeps a Namespace from being
 # emptied. No real finalizer has a space.
@@ -30,10 +30,10 @@ async def impact_of(
 
 async def _predict(snapshot: OwnershipSnapshot, target: ObjectNode, deletion: rules.Delete) -> ImpactResult:
     await snapshot.list_objects(target.namespace)
-    reachable = await _reachable_from(snapshot, target)
+    below = await reachable(target, partial(_right_below, snapshot))
     await snapshot.resolve_owners()
     inside: dict[ObjectKey, ImpactResult] = {}
-    for node in reachable:
+    for node in below:
         if (
             node.key in snapshot.contents
             and snapshot.contents[node.key].cluster
@@ -48,8 +48,8 @@ async def _predict(snapshot: OwnershipSnapshot, target: ObjectNode, deletion: ru
         if explained:
             rows.append(ObjectExplanation(snapshot.inspected(node), *explained))
 
-    going = {node.uid for node in reachable if any(outcome.deletes(node) for outcome in outcomes)}
-    for node in reachable:
+    going = {node.uid for node in below if any(outcome.deletes(node) for outcome in outcomes)}
+    for node in below:
         deleting = [outcome for outcome in outcomes if outcome.deletes(node)]
         outcome = (deleting or outcomes)[0]
         if deleting:
@@ -64,20 +64,12 @@ async def _predict(snapshot: OwnershipSnapshot, target: ObjectNode, deletion: ru
     return result
 
 
-async def _reachable_from(snapshot: OwnershipSnapshot, target: ObjectNode) -> list[ObjectNode]:
-    """Return an object, its dependents and its contents, and theirs, the nearest first."""
-    found = {target.key: target}
-    pending = deque([target])
-    while pending:
-        node = pending.popleft()
-        contents = await snapshot.list_contents(node) if is_container(node) else []
-        if endpoints := endpoints_of(node):
-            contents = endpoints.select(snapshot.graph)
-        for below in sorted((*contents, *snapshot.graph.dependents(node.uid)), key=str):
-            if below.key not in found:
-                found[below.key] = below
-                pending.append(below)
-    return list(found.values())
+async def _right_below(snapshot: OwnershipSnapshot, node: ObjectNode) -> list[ObjectNode]:
+    """Return an object's contents and its dependents."""
+    contents = await snapshot.list_contents(node) if is_container(node) else []
+    if endpoints := endpoints_of(node):
+        contents = endpoints.select(snapshot.graph)
+    return [*contents, *snapshot.graph.dependents(node.uid)]
 
 
 def _picture(snapshot: OwnershipSnapshot, blocked_inside: set[ObjectKey]) -> ClusterPicture:

@@ -1,6 +1,7 @@
 """A live picture of who owns whom in one cluster."""
 
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Awaitable, Callable, Iterable
 from typing import NamedTuple
 
 import networkx
@@ -34,6 +35,20 @@ class OwnerLink(NamedTuple):
     reference: OwnerReference
     lookup: OwnerLookup
     owner: ObjectNode | None
+
+
+async def reachable(
+    start: ObjectNode, next_to: Callable[[ObjectNode], Awaitable[Iterable[ObjectNode]]]
+) -> list[ObjectNode]:
+    """Return an object, those that are next to it, and theirs, the nearest first."""
+    found = {start.key: start}
+    pending = deque([start])
+    while pending:
+        for node in sorted(await next_to(pending.popleft()), key=str):
+            if node.key not in found:
+                found[node.key] = node
+                pending.append(node)
+    return list(found.values())
 
 
 class OwnershipSnapshot:

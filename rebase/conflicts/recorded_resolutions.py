@@ -1,111 +1,20 @@
-"""People's resolutions, stored as refs so that git can share them, and matched against later conflicts.
+"""People's resolutions, stored as refs so that git can share them: reading, writing, publishing and forgetting them."""
 
-A record is a commit whose tree holds `resolution.json`, and the folders `before/` and `after/` with the files that the
-person changed. To use it, that change is merged three ways into today's conflicted files, so changes elsewhere in those
-files do no harm. It is not used where it would leave out more of the patch than it did then (`record_losses.py`).
-
-Stored records are matched by digests, so what goes into a digest must never change.
-"""
-
-import hashlib
 import json
-import re
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence, Set
 from functools import cached_property
-from typing import NamedTuple
 
 import msgspec
-from msgspec import Struct
 
 from ...core.errors import KforkError
-from ...core.git import Change, Commit, Draft, Entry, Merge, RefUpdate, Repository, Stages, person, timestamp
+from ...core.git import Commit, Draft, Entry, Merge, RefUpdate, Repository, timestamp
+from .record_format import Index, RecordedResolution, conflicts_of, digests_of, identity_of, is_safe_path, merges_more
 from .record_losses import Losses, Omission
 
 FORMAT_VERSION = 1
 REFS = "refs/kfork/resolutions"
 _INDEX = "resolution.json"
 _ID_LENGTH = 12
-_MARKED_CONFLICT = re.compile(rb"^<{7} HEAD\r?\n.*?^>{7} patch\r?$", re.MULTILINE | re.DOTALL)
-_MARKER = re.compile(rb"^(<{7} HEAD|\|{7} base|>{7} patch)\r?$", re.MULTILINE)
-
-
-class _Index(Struct, frozen=True):
-    """The content of `resolution.json`."""
-
-    version: int
-    # The patch's author line, subject and changed lines, which a rebase does not change.
-    patch: str
-    # By path, a digest of each conflict in the file.
-    conflicts: dict[str, list[str]]
-    # The other files that the person changed.
-    others: list[str]
-    skipped: bool = False
-    # For a skip, by path, how often the target had each line that was left out. None stands for just the conflicts.
-    omitted: dict[str, dict[str, int]] | None = None
-    # The lines that were left out of one file and that another had, by that file.
-    elsewhere: dict[str, list[str]] | None = None
-
-
-class RecordedResolution(NamedTuple):
-    """What a person did at one stop."""
-
-    # The name of its ref. It comes from the content, so that two people's records never contend for a ref.
-    id: str
-    commit: Commit
-    content: _Index
-
-    @property
-    def by(self) -> str:
-        """The name and address of the person."""
-        return self.commit.decode(person(self.commit.author))
-
-    @property
-    def subject(self) -> str:
-        """The subject of the patch."""
-        return self.commit.subject
-
-    @property
-    def skipped(self) -> bool:
-        """Whether the person skipped the patch rather than resolving it."""
-        return self.content.skipped
-
-    @property
-    def conflicts(self) -> list[str]:
-        """The files that were in conflict."""
-        return list(self.content.conflicts)
-
-    @property
-    def others(self) -> list[str]:
-        """The files that had no conflict, and that the person changed too."""
-        return self.content.others
-
-
-class Match(NamedTuple):
-    """What a record can do for a merge's conflicts."""
-
-    record: RecordedResolution
-    conflicts_left: int
-    # The files that it resolves or changes. None deletes one.
-    edits: Mapping[str, Entry | None] = {}
-    # The files in which it resolves only some conflicts, with markers for the rest.
-    drafts: Mapping[str, Entry] = {}
-    # Whether it has the same conflicts, but can't be used because its changes to other files no longer apply.
-    is_outdated: bool = False
-    # Whether it has the same conflicts, but can't be used because it may lose or bring back lines.
-    is_unsafe: bool = False
-
-
-class _FileConflict(NamedTuple):
-    """The conflicts of one file, in a form that depends on no git setting."""
-
-    digests: list[str]
-    # The file with markers, or None if the conflict is not between lines.
-    marked: Entry | None
-
-
-class _DoesNotApplyError(Exception):
-    """A person's change to a file can't be made to the file as it is now."""
 
 
 class RecordedResolutions:
@@ -151,10 +60,10 @@ class RecordedResolutions:
 
     def _read(self, name: str, commit: str) -> RecordedResolution | None:
         try:
-            index = msgspec.convert(json.loads(self._repo.objects.read(f"{commit}:{_INDEX}")), _Index)
+            index = msgspec.convert(json.loads(self._repo.objects.read(f"{commit}:{_INDEX}")), Index)
         except (KforkError, ValueError):
             return None
-        if index.version > FORMAT_VERSION or not all(map(_is_safe_path, (*index.conflicts, *index.others))):
+        if index.version > FORMAT_VERSION or not all(map(is_safe_path, (*index.conflicts, *index.others))):
             return None
         return RecordedResolution(name, self._repo.objects.commit(commit), index)
 
@@ -167,7 +76,7 @@ class RecordedResolutions:
         the patch. `left_out` are the files in which their changes are not worth keeping.
         """
         objects = self._repo.objects
-        conflicts = self._conflicts(merge)
+        conflicts = conflicts_of(self._repo, merge)
         files: dict[str, Entry | None] = {}
         others: list[str] = []
         if resolved is not None:
@@ -183,12 +92,12 @@ class RecordedResolutions:
         omissions = losses.of_tree(resolved or ours)
         # A skip needs no list if it leaves out only what is in conflict, and the target has no copy of that.
         needs_list = resolved is None and (
-            self._merges_more(merge, ours) or any(one.is_added and one.copies for one in omissions)
+            merges_more(self._repo, merge, ours) or any(one.is_added and one.copies for one in omissions)
         )
-        index = _Index(
+        index = Index(
             FORMAT_VERSION,
-            self._identity(patch),
-            _digests(conflicts),
+            identity_of(self._repo, patch),
+            digests_of(conflicts),
             others,
             skipped=resolved is None,
             omitted=_by_path(omissions) if needs_list else None,
@@ -220,7 +129,7 @@ class RecordedResolutions:
 
     def skips_of(self, patch: Commit) -> list[RecordedResolution]:
         """Return the records that skip a patch, at whatever conflict."""
-        identity = self._identity(patch)
+        identity = identity_of(self._repo, patch)
         return [record for record in self.all if record.skipped and record.content.patch == identity]
 
     def forget(self, names: Iterable[str]) -> None:
@@ -228,189 +137,9 @@ class RecordedResolutions:
         updates = [RefUpdate(f"{REFS}/{name}", self._refs[name], None) for name in dict.fromkeys(names)]
         self._repo.refs.update(updates, "kfork: forget a resolution")
 
-    def best_match(self, patch: Commit, merge: Merge, ours: str) -> Match | None:
-        """Return the record that does the most for a patch's conflicts with the tree `ours`, the newest of equals."""
-        candidates = [record for record in self.all if record.content.conflicts.keys() & merge.conflicts.keys()]
-        conflicts = self._conflicts(merge) if candidates else {}
-        losses = Losses(self._repo, patch, merge)
-        matches: list[Match] = []
-        for record in candidates:
-            unsafe = Match(record, len(conflicts), is_unsafe=True)
-            if record.skipped:
-                if (record.content.patch, record.content.conflicts) == (self._identity(patch), _digests(conflicts)):
-                    is_unsafe = self._skips_more(record, losses, merge, ours)
-                    matches.append(unsafe if is_unsafe else Match(record, conflicts_left=0))
-            elif match := self._match(record, merge, conflicts):
-                is_unsafe = not match.is_outdated and (
-                    self._loses_more(match, losses, merge) or self._brings_back(match, losses, patch, merge, conflicts)
-                )
-                matches.append(unsafe if is_unsafe else match)
-        return min(matches, key=lambda match: (match.conflicts_left, -len(match.drafts)), default=None)
-
-    def _skips_more(self, record: RecordedResolution, losses: Losses, merge: Merge, ours: str) -> bool:
-        """Return whether a skip may leave out more of the patch than it did for the person."""
-        then, omissions = record.content.omitted, losses.of_tree(ours)
-        if self._lacks_copies(record, losses, omissions, ours):
-            return True
-        if then is None:
-            # All that is known to have been left out is what is in conflict.
-            return self._merges_more(merge, ours)
-        return any(
-            one.line not in then.get(one.path, {}) or one.is_worse_than(then[one.path][one.line]) for one in omissions
-        )
-
-    def _merges_more(self, merge: Merge, ours: str) -> bool:
-        """Return whether a merge changes the tree `ours` outside its conflicts."""
-        return self._repo.merges.take_side(merge, "ours") != ours
-
-    def _loses_more(self, match: Match, losses: Losses, merge: Merge) -> bool:
-        """Return whether a resolution leaves out a change of the patch, or a line, that the person's own result had."""
-        objects, record = self._repo.objects, match.record
-        files = {**match.edits, **match.drafts}
-        if any(
-            losses.removes_last_copy(path, entry, objects.file(record.commit.tree, f"after/{path}"))
-            for path, entry in files.items()
-        ):
-            return True
-        # Between its markers, a draft still has lines that the patch deletes.
-        omissions = [one for one in losses.of_files(files) if one.is_added or one.path not in match.drafts]
-        paths = {one.path for one in omissions}
-        then = {path: losses.lines(objects.file(record.commit.tree, f"after/{path}")) for path in paths}
-        return any(one.is_worse_than(then[one.path][one.line]) for one in omissions) or self._lacks_copies(
-            record, losses, omissions, objects.edit_tree(merge.tree, files)
-        )
-
-    def _lacks_copies(self, record: RecordedResolution, losses: Losses, omissions: list[Omission], tree: str) -> bool:
-        """Return whether an omitted line is gone from the other file in which the person's result had it."""
-        gone = {one.line for one in omissions if one.is_added and not one.copies}
-        return any(
-            gone.intersection(lines).difference(losses.lines(self._repo.objects.file(tree, path)))
-            for path, lines in (record.content.elsewhere or {}).items()
-            if _is_safe_path(path)
-        )
-
-    def _brings_back(
-        self, match: Match, losses: Losses, patch: Commit, merge: Merge, conflicts: dict[str, _FileConflict]
-    ) -> bool:
-        """Return whether a resolution writes what the person only moved, and what is no longer there to be moved."""
-        file, record = self._repo.objects.file, match.record
-        files = {**match.edits, **match.drafts}
-        now = {
-            path: Change(conflicts[path].marked if path in conflicts else file(merge.tree, path), entry)
-            for path, entry in files.items()
-        }
-        added, deleted = losses.totals(now.values())
-        added_then, deleted_then = losses.totals(
-            Change(*(file(record.commit.tree, f"{side}/{path}") for side in ("before", "after"))) for path in files
-        )
-        if (added - deleted) - (added_then - deleted_then):
-            return True
-        # The person may have reworded what they moved, so with another patch any addition may stem from what is gone.
-        is_doubtful = deleted_then - deleted and losses.totals(now[path] for path in record.others)[0]
-        return bool(is_doubtful) and record.content.patch != self._identity(patch)
-
-    def _match(self, record: RecordedResolution, merge: Merge, conflicts: dict[str, _FileConflict]) -> Match | None:
-        """Try a person's resolution on a merge. Return None if it resolves none of its conflicts."""
-        edits: dict[str, Entry | None] = {}
-        drafts: dict[str, Entry] = {}
-        for path, digests in record.content.conflicts.items():
-            if path not in conflicts or not set(digests) <= set(conflicts[path].digests):
-                continue
-            try:
-                entry = self._redo(record, path, conflicts[path].marked)
-            except _DoesNotApplyError:
-                continue
-            # The same conflict may be at another place, which the person's change does not reach.
-            left = self._markers(entry) - self._markers(self._repo.objects.file(record.commit.tree, f"after/{path}"))
-            if not left:
-                edits[path] = entry
-            elif entry and self._is_draft(left, conflicts[path]):
-                drafts[path] = entry
-        if not edits and not drafts:
-            return None
-        outdated = Match(record, len(conflicts), is_outdated=True)
-        # Changes to other files belong to the conflicts as a whole, so they are used with all of them or not at all.
-        is_whole = len(edits) + len(drafts) == len(record.content.conflicts)
-        if record.others and (not is_whole or conflicts.keys() & record.others):
-            return outdated
-        try:
-            others = {
-                path: self._redo(record, path, self._repo.objects.file(merge.tree, path)) for path in record.others
-            }
-        except _DoesNotApplyError:
-            return outdated
-        return Match(record, len(conflicts) - len(edits), edits | others, drafts)
-
-    def _markers(self, entry: Entry | None) -> Counter[bytes]:
-        """Count the lines of a file that open, divide or close a marked conflict."""
-        return Counter(_MARKER.findall(self._repo.objects.read(entry.id)) if entry and entry.is_file else ())
-
-    def _is_draft(self, left: Counter[bytes], conflict: _FileConflict) -> bool:
-        """Return whether the markers that are `left` are those of some of a file's conflicts, but not of all."""
-        marked = self._markers(conflict.marked)
-        # Each conflict that is resolved takes one marker of each kind with it.
-        gone = {count - left[marker] for marker, count in marked.items()}
-        return len(gone) == 1 and min(gone) > 0
-
-    def _redo(self, record: RecordedResolution, path: str, now: Entry | None) -> Entry | None:
-        """Make the person's change to a file again, on the file as it is now, and return the result."""
-        objects = self._repo.objects
-        before = objects.file(record.commit.tree, f"before/{path}")
-        after = objects.file(record.commit.tree, f"after/{path}")
-        if now in (before, after):
-            return after
-        if not (before and now and after and before.is_file and now.is_file and after.is_file):
-            raise _DoesNotApplyError
-        text = self._repo.merges.merge_cleanly(*(objects.read(side.id) for side in (before, now, after)))
-        if text is None:
-            raise _DoesNotApplyError
-        return Entry(now.mode if before.mode == after.mode else after.mode, objects.write("blob", text))
-
-    def _identity(self, patch: Commit) -> str:
-        """Return what identifies a patch across rebases.
-
-        That includes its changed lines, so that a skip does not cover what was added to the patch later.
-        """
-        changes = self._repo.diffs.of(patch.id)
-        hunks = self._repo.diffs.hunks(self._repo.objects.parent_tree(patch), patch.tree, changes)
-        # A file without hunks, such as a binary one, counts by its blob.
-        content = [
-            (path, [(hunk.removed, hunk.added) for hunk in file_hunks] or changes[path].new)
-            for path, file_hunks in sorted(hunks.items())
-        ]
-        return f"{patch.decode(patch.author)} {patch.subject} {_digest(ascii(content).encode())}"
-
-    def _conflicts(self, merge: Merge) -> dict[str, _FileConflict]:
-        return {path: self._file_conflict(stages, merge) for path, stages in merge.conflicts.items()}
-
-    def _file_conflict(self, stages: Stages, merge: Merge) -> _FileConflict:
-        objects = self._repo.objects
-        base, ours, theirs = stages
-        if ours and theirs and all(side is None or side.is_file for side in stages):
-            text = self._repo.merges.with_markers(*(objects.read(side.id) if side else b"" for side in stages))
-            if marked := _MARKED_CONFLICT.findall(text):
-                mode = theirs.mode if base and ours.mode == base.mode else ours.mode
-                return _FileConflict(list(map(_digest, marked)), Entry(mode, objects.write("blob", text)))
-        # A conflict with no stages, such as a split folder, is the same only if the whole tree is.
-        sides = [tuple(side) if side else None for side in stages] if any(stages) else merge.tree
-        return _FileConflict([_digest(repr(sides).encode())], None)
-
 
 def _by_path(omissions: Iterable[Omission]) -> dict[str, dict[str, int]]:
     copies: dict[str, dict[str, int]] = {}
     for omission in omissions:
         copies.setdefault(omission.path, {})[omission.line] = omission.copies
     return copies
-
-
-def _digests(conflicts: dict[str, _FileConflict]) -> dict[str, list[str]]:
-    return {path: conflict.digests for path, conflict in conflicts.items()}
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:32]
-
-
-def _is_safe_path(path: str) -> bool:
-    """Return whether a path stays in the worktree and out of .git. A record may have been fetched from anyone."""
-    return path == "." or not {"", ".", "..", ".git"} & set(path.lower().split("/"))

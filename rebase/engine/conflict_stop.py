@@ -11,7 +11,8 @@ from ...core.notes import Note
 from ..conflicts.advice import advice_on, dropped_groundwork
 from ..conflicts.blame import MAX_BLAMED_FILES, find_culprits
 from ..conflicts.disputes import dispute_of
-from ..conflicts.recorded_resolutions import RecordedResolution, RecordedResolutions
+from ..conflicts.record_format import RecordedResolution
+from ..conflicts.recorded_resolutions import RecordedResolutions
 from ..model import Patch
 from ..proof import LineReader, is_significant
 from . import folding, manual_checks, messages, retiring

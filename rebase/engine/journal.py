@@ -128,6 +128,11 @@ class Journal(Struct, kw_only=True):
         """All the answers, in order."""
         return [*self.given, *self.pending]
 
+    @property
+    def known_ids(self) -> set[str]:
+        """The ids of the answers that it has, or has withdrawn."""
+        return {*self.withdrawn, *(answer.id for answer in self.answers)}
+
     def restarted(self, tip: str) -> "Journal":
         """Return the journal for another attempt, in which all the answers are yet to be used."""
         return Journal(

@@ -55,11 +55,10 @@ def is_copy(repo: Repository, commit: str, other: str) -> bool:
         return signed_lines(hunk for own in hunks.values() for hunk in own)
 
     first, second = map(repo.objects.commit, (commit, other))
-    return (
-        first.author == second.author
-        and lines(first) == lines(second)
-        and (bool(lines(first)) or first.subject == second.subject)
-    )
+    if first.author != second.author:
+        return False
+    changed = lines(first)
+    return changed == lines(second) and (bool(changed) or first.subject == second.subject)
 
 
 def missing_changes(context: Context) -> Iterator[Difference]:

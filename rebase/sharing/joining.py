@@ -62,7 +62,7 @@ def join(shared: Journal, own: Journal) -> Joined:
 
 def lacks(journal: Journal, other: Journal) -> list[Answer]:
     """Return the answers of another journal that a journal neither has nor has withdrawn."""
-    known = {*journal.withdrawn, *(answer.id for answer in journal.answers)}
+    known = journal.known_ids
     return [answer for answer in other.answers if answer.id not in known]
 
 

@@ -46,7 +46,9 @@ def share_rebase(repo: Repository, session: Session, remote: str, *, force: bool
         exchange = Exchange(repo, remote)
         there = _fetch(exchange, rebase.to, force=force)
         if there:
-            rebase.journal.withdrawn += [one for one in there.rebase.journal.withdrawn if _is_unknown(one, rebase)]
+            rebase.journal.withdrawn += [
+                one for one in there.rebase.journal.withdrawn if one not in rebase.journal.known_ids
+            ]
         if there and there.rebase == rebase:
             commit = there.commit
             exchange.mark_seen(rebase.to, commit)
@@ -104,7 +106,3 @@ def _may_replace(repo: Repository, exchange: Exchange, there: Fetched, rebase: S
     loses_nothing = all(answer.id in given_up for answer in lacks(rebase.journal, there.rebase.journal))
     # A run of sync adds no answer of its own, and the next run makes its result again.
     return loses_nothing and (exchange.has_seen(there) or there.rebase.sync_settings is not None)
-
-
-def _is_unknown(answer_id: str, rebase: SharedRebase) -> bool:
-    return answer_id not in (*rebase.journal.withdrawn, *(answer.id for answer in rebase.journal.answers))

@@ -1,8 +1,9 @@
 """Running a command on any tree."""
 
-from kfork.core.checkout import checked_out, run_on_tree
+from kfork.core.checkout import checked_out
 from kfork.core.config import Step
 from kfork.core.git import Repository
+from kfork.core.steps import run_step
 
 
 def test_a_command_sees_the_tree_and_its_output_is_captured_while_the_repository_stays_as_it_is(repo, capfd):
@@ -11,8 +12,8 @@ def test_a_command_sees_the_tree_and_its_output_is_captured_while_the_repository
     repo.write({"folder/file": "uncommitted\n"})
     before = repo.observable()
     step = Step("check", 'cat file; echo "$WORD" >&2; rm file; exit 3', "folder")
-    with Repository(repo.path) as opened:
-        result = run_on_tree(opened, tree, step, {"WORD": "wrong"})
+    with Repository(repo.path) as opened, checked_out(opened, tree) as folder:
+        result = run_step(step, folder, {"WORD": "wrong"}, capture=True)
     assert (result.code, result.output, result.failure.code) == (3, b"committed\nwrong\n", "command-exited")
     assert (repo.observable(), capfd.readouterr()) == (before, ("", ""))
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from kfork import rebase
-from kfork.rebase.conflicts.recorded_resolutions import RecordedResolutions
+from kfork.rebase.conflicts.record_matching import RecordMatcher
 from support.command import kfork
 from support.repos import Repo
 
@@ -58,7 +58,7 @@ def test_a_duplicate_is_left_out_only_while_upstream_has_its_copy(repo, name, pl
 
 
 def test_the_proof_catches_a_record_that_loses_the_last_copy(repo, monkeypatch):
-    monkeypatch.setattr(RecordedResolutions, "_loses_more", lambda *_: False)
+    monkeypatch.setattr(RecordMatcher, "_loses_more", lambda *_: False)
     with_duplicate(repo, {"b.conf": conf(10)})
     answer(repo, {"a.conf": "70\n", "b.conf": conf(10)})
     assert final(repo, {"b.conf": conf()}).proof.unexplained == ["b.conf"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ....core.notes import NoteTemplate
 from ...model import Patch
-from ..recorded_resolutions import Match
+from ..record_matching import Match, RecordMatcher
 from ..resolver import Decision, PartlyResolved, Pick, Resolved, Skipped
 
 NAME: str = "recorded"
@@ -35,7 +35,11 @@ def resolve(pick: Pick) -> Iterator[Decision]:
     """Use a recorded resolution, unless `Early` has. If conflicts are left, say which records were no use."""
     if pick.recorded is None or not pick.merge.conflicts:
         return
-    match = None if NAME in pick.used_rules else pick.recorded.best_match(pick.commit, pick.merge, pick.ours)
+    match = (
+        None
+        if NAME in pick.used_rules
+        else RecordMatcher(pick.repo, pick.recorded.all).best_match(pick.commit, pick.merge, pick.ours)
+    )
     yield from _decisions(pick, match) if match else ()
     if match is None or match.conflicts_left:
         yield from (UNREADABLE(id=name) for name in pick.recorded.unreadable)
@@ -56,7 +60,7 @@ class Early:
     def resolve(self, pick: Pick) -> Iterator[Decision]:
         """Use the recorded resolution that leaves the fewest conflicts."""
         if pick.recorded and pick.merge.conflicts:
-            match = pick.recorded.best_match(pick.commit, pick.merge, pick.ours)
+            match = RecordMatcher(pick.repo, pick.recorded.all).best_match(pick.commit, pick.merge, pick.ours)
             yield from _decisions(pick, match) if match else ()
 
 
