@@ -17,7 +17,7 @@ _PATCH = ("diff-tree", "-r", "-p", "--full-index", "--no-renames")
 _MANY_PATHS = 50
 _PATHS_PER_COMMAND = 500
 # Few, since the difference between two releases has thousands of paths.
-_CACHED_COMPARISONS = 4
+_CACHED_COMPARISONS = 8
 _CACHED_BLOB_PAIRS = 512
 _TEXT = "text"
 # diff-tree repeats a line that is no object's id, and no line of a diff is like this one.

@@ -94,8 +94,8 @@ class GitProcess:
 class Git:
     """Runs git in one folder, with arguments that never pass through a shell."""
 
-    # Shared by all instances, because asking for it starts a process.
-    _version: ClassVar[tuple[int, ...] | None] = None
+    # By PATH. They are shared by all instances, because asking for one starts a process.
+    _versions: ClassVar[dict[str | None, tuple[int, ...]]] = {}
 
     def __init__(self, folder: Path, env: Mapping[str, str] | None = None) -> None:
         if "git" not in sys.modules:
@@ -115,19 +115,17 @@ class Git:
     @property
     def version(self) -> tuple[int, ...]:
         """The version of git, such as (2, 39, 5)."""
-        return Git._version or self._ask_version()
+        path = os.environ.get("PATH")
+        if path not in Git._versions:
+            log_command(("git", "version"))
+            Git._versions[path] = self._gitpython.version_info
+        return Git._versions[path]
 
     def require_supported_version(self) -> None:
         """Raise an error if the git that is on PATH is too old for kfork."""
-        found = self._ask_version()
-        if found < OLDEST_GIT:
-            raise messages.GIT_TOO_OLD(version=".".join(map(str, found)), oldest=".".join(map(str, OLDEST_GIT)))
-
-    def _ask_version(self) -> tuple[int, ...]:
-        log_command(("git", "version"))
-        found: tuple[int, ...] = self._gitpython.version_info
-        Git._version = found
-        return found
+        if self.version < OLDEST_GIT:
+            found, oldest = (".".join(map(str, version)) for version in (self.version, OLDEST_GIT))
+            raise messages.GIT_TOO_OLD(version=found, oldest=oldest)
 
     def start(self, *args: str, env: Mapping[str, str] | None = None) -> GitProcess:
         """Start a command without waiting for it."""

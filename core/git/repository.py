@@ -168,9 +168,13 @@ class Repository:
         options = ("--quiet", "--no-follow-tags", "--recurse-submodules=no")
         self.git.run("push", *options, "--", remote, f"refs/heads/{branch}:refs/heads/{branch}")
 
-    def flag(self, key: str) -> bool:
-        """Return a boolean setting of git's configuration, which is false if it is not set."""
-        return self.git.text("config", "--type=bool", "--get", key, ok=(0, 1)) == "true"
+    def flags(self, *keys: str) -> list[bool]:
+        """Return boolean settings of git's configuration. One that is not set is false."""
+        pattern = f"^({'|'.join(re.escape(key.lower()) for key in keys)})$"
+        rows = self.git.text("config", "--type=bool", "--get-regexp", pattern, ok=(0, 1)).splitlines()
+        # Of a repeated key, the last counts.
+        values = dict(row.split(" ") for row in rows)
+        return [values.get(key.lower()) == "true" for key in keys]
 
     def identity(self) -> bytes:
         """Return the committer line for a commit made now: name, address, time and zone."""

@@ -40,7 +40,6 @@ def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflic
         *advice_on(context.repo, state.tip, attempt.merge, disputes, culprits),
     )
     _start_pick(context, attempt, replayer)
-    patch = patch.noted(*(note for note in attempt.patch.typed_notes if note not in patch.typed_notes))
     return Conflict(patch, tuple(forecast), culprits, advice)
 
 

@@ -80,12 +80,13 @@ class Options(Struct, frozen=True, kw_only=True):
         merge: bool = False,
     ) -> "Options":
         """Make the options, taking what is None from kfork.toml and then from git's configuration."""
+        signs_off, signs = repo.flags("format.signOff", "commit.gpgSign")
         if signoff is None:
-            signoff = repo.flag("format.signOff") if settings.signoff is None else settings.signoff
+            signoff = signs_off if settings.signoff is None else settings.signoff
         return cls(
             to=to,
             signoff=signoff,
-            sign=repo.flag("commit.gpgSign") if sign is None else sign,
+            sign=signs if sign is None else sign,
             regenerate=regenerate,
             recorded=recorded,
             commands=commands,

@@ -24,7 +24,7 @@ def look_ahead(context: Context, attempt: Attempt, replayer: Replayer) -> Sequen
         was_conflicted = {path for patch in earlier.patches for path in patch.conflicts}
         only = {*repo.diffs.between(earlier.final, final), *was_conflicted, *(found.path for found in state.breaks)}
     else:
-        ahead = list(replayer.look_ahead(state.done, context.tree_of(state.tip)))
+        ahead = list(replayer.look_ahead(state.done, context.tree_of(state.tip), attempt))
         patches, final, only = tuple(own.patch for own in ahead), ahead[-1].tree, None
     state.breaks = find_breaks(repo, state.plan, [*state.done, *patches], final, only=only)
     state.outlook = Outlook(len(state.done), patches, assumed, final)

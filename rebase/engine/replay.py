@@ -144,16 +144,17 @@ class Replayer:
             return commit
         return without_dropped(self._repo, commit, [one.commit for one in done if was_dropped_by_choice(one)])
 
-    def look_ahead(self, done: Sequence[Patch], tree: str) -> Iterator[Forecast]:
+    def look_ahead(self, done: Sequence[Patch], tree: str, first: Attempt | None = None) -> Iterator[Forecast]:
         """Try all the patches after those in `done`, going on past conflicts.
 
         How a person will resolve a conflict is not known, so two trees go on: one as if each patch had won its
         conflicts, and one as if upstream had. A conflict on the second alone only follows from an earlier one.
+        `first` is the attempt at the next patch, if that has been made.
         """
         tried = list(done)
         patch_wins = upstream_wins = tree
         while len(tried) < len(self._plan.patches):
-            attempt = self.attempt(tried, patch_wins)
+            attempt = first if first and len(tried) == len(done) else self.attempt(tried, patch_wins)
             patch = attempt.patch
             if patch.action != "drop":
                 is_same = patch_wins == upstream_wins

@@ -107,7 +107,7 @@ def _find_start(repo: Repository, ends: Ends, reader: TagReader) -> _SeriesStart
     old_base, inference = ends.old_base, None
     if old_base is None:
         old_base, inference = infer_old_base(repo, ends.branch, ends.onto, shared, reader, ends.releases)
-    start = _merge_bases(repo, ends.branch, old_base, "--from")[0]
+    start = old_base.commit if old_base.commit in shared else _merge_bases(repo, ends.branch, old_base, "--from")[0]
     # A fork that has merged upstream since the old base rests on that later commit.
     fork_point = next((commit for commit in shared if repo.history.is_ancestor(start, commit)), start)
     return _SeriesStart(ForkBase(old_base, fork_point, inference), start, is_merge_base=start in shared)
