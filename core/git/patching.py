@@ -63,10 +63,12 @@ class Patching:
         """Return the diff between two trees, with renames and binary files, in a form that `apply` accepts."""
         return self._git.run(*_PINNED, *_DIFF, old, new)
 
-    def count(self, diff: bytes, strip: int | None = None) -> list[FileCount]:
+    def count(self, diff: bytes, strip: int | None = None, *, by_old_names: bool = False) -> list[FileCount]:
         """Return the files that git finds in a diff, in order, or raise ApplyError if it finds the diff corrupt."""
-        output = self._run_apply(diff, *ApplyOptions(strip).arguments(), "--numstat", "-z").stdout
-        rows = (row.split("\t", 2) for row in os.fsdecode(output).split("\0")[:-1])
+        options = (*ApplyOptions(strip).arguments(), *(["--reverse"] if by_old_names else []), "--numstat", "-z")
+        records = os.fsdecode(self._run_apply(diff, *options).stdout).split("\0")[:-1]
+        # Git reverses the order of the files too.
+        rows = (row.split("\t", 2) for row in (reversed(records) if by_old_names else records))
         return [FileCount(path, 0 if added == "-" else int(added) + int(removed)) for added, removed, path in rows]
 
     def apply(self, diff: bytes, tree: str, options: ApplyOptions | None = None) -> str:

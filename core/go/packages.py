@@ -30,6 +30,11 @@ class GoFile:
         self.is_test = path.endswith("_test.go")
 
     @cached_property
+    def lines(self) -> list[bytes]:
+        """Its lines, without line feeds."""
+        return self.source.split(b"\n")
+
+    @cached_property
     def root(self) -> Node:
         """Its syntax tree."""
         return syntax.parse(self.source)

@@ -11,7 +11,7 @@ from ...core.git import Change, Repository
 from ...core.go import syntax
 from ...core.go.declarations import enclosing_name
 from ...core.go.packages import GoFile, GoTree
-from ...core.go.references import Resolver, is_plain
+from ...core.go.references import NAME_TYPES, Resolver, is_plain
 from ..model import Patch, Plan
 
 
@@ -26,6 +26,7 @@ class Versions:
         self.old = GoTree(repo, self._old_tip)
         self.upstream, self.new = (GoTree(repo, side, beside=self.old) for side in (plan.onto.commit, tree))
         self.old_names, self.new_names = Resolver(self.old), Resolver(self.new)
+        self._rows, self._identifiers = cache(_rows_by_words), cache(_identifiers_by_text)
         self._changed_sources = cache(self._find_changed_sources)
 
     def old_file(self, path: str) -> GoFile | None:
@@ -56,9 +57,9 @@ class Versions:
         If a person has edited the line, it is one in the same function, after the same operand if it has one.
         """
         line = line_of(file, name.start_point.row).split()
-        rows = {row for row, text in enumerate(old.source.split(b"\n")) if text.split() == line}
+        rows = self._rows(old).get(tuple(line), ())
         place = _place(name)
-        namesakes = [node for node in syntax.walk(old.root) if node.type == name.type and node.text == name.text]
+        namesakes = [node for node in self._identifiers(old).get(name.text, ()) if node.type == name.type]
         if rows:
             twins = [node for node in namesakes if node.start_point.row in rows and _place(node) == place]
         else:
@@ -99,7 +100,22 @@ class Versions:
 
 def line_of(file: GoFile, row: int) -> bytes:
     """Return one line of a file, counted from 0, or nothing if the file is shorter."""
-    return b"".join(file.source.split(b"\n")[row : row + 1])
+    return b"".join(file.lines[row : row + 1])
+
+
+def _rows_by_words(file: GoFile) -> dict[tuple[bytes, ...], set[int]]:
+    rows: dict[tuple[bytes, ...], set[int]] = {}
+    for row, line in enumerate(file.lines):
+        rows.setdefault(tuple(line.split()), set()).add(row)
+    return rows
+
+
+def _identifiers_by_text(file: GoFile) -> dict[bytes | None, list[Node]]:
+    names: dict[bytes | None, list[Node]] = {}
+    for node in syntax.walk(file.root):
+        if node.type in NAME_TYPES:
+            names.setdefault(node.text, []).append(node)
+    return names
 
 
 def _role(name: Node) -> tuple[str, str, str]:

@@ -26,7 +26,7 @@ def take_back_published_skips(context: Context) -> Iterator[Note]:
             continue
         commit = context.repo.objects.commit(patch.commit)
         attempt = context.replayer(recorded=False).attempt(state.done[:index], context.tree_of(tip))
-        match = RecordMatcher(repo, recorded.all).best_match(commit, attempt.merge, context.tree_of(tip))
+        match = RecordMatcher(context.repo, recorded.all).best_match(commit, attempt.merge, context.tree_of(tip))
         # An earlier skip of this conflict would have prevented the stop, unless it was being ignored.
         if match and match.record.skipped and state.options.recorded and not patch.forced:
             own.append(match.record.id)

@@ -5,9 +5,8 @@ one. A diff may take one block for the other, and git's merge is then clean and 
 its name, with no diff.
 """
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from functools import cache, cached_property
+from collections.abc import Callable, Iterable, Iterator, Set
+from functools import cache, cached_property, partial
 from posixpath import basename, dirname, splitext
 from typing import NamedTuple
 
@@ -39,8 +38,13 @@ def in_alike_blocks(
     search = _Search(versions, moved_in, has_all_changes)
     decided = {line.strip() for line in decided}
     found: dict[bytes, dict[tuple[str, bytes], None]] = {}
+    # The blocks inside one would only say the same again.
+    shown: list[_Change] = []
     for change in search.changes():
         if not change.touches(decided) and (wrong := search.wrong_place(change)):
+            if any(one.line == change.line and one.old.is_nested_with(change.old) for one in shown):
+                continue
+            shown.append(change)
             own, taker = wrong
             lacks, has = "-+" if change.sign > 0 else "+-"
             found.setdefault(own.name, {})[lacks, change.line] = None
@@ -122,23 +126,40 @@ class _Change(NamedTuple):
         return False
 
 
+class _Names:
+    """Some blocks, indexed by the words of their names."""
+
+    def __init__(self, found: Iterable[Block]) -> None:
+        self.all = list(found)
+        self.by_word: dict[bytes, list[Block]] = {}
+        for block in self.all:
+            for word in {*block.tokens}:
+                self.by_word.setdefault(word, []).append(block)
+
+    def with_any(self, words: Iterable[bytes]) -> list[Block]:
+        """Return those whose name has any of some words."""
+        return list(dict.fromkeys(block for word in sorted(words) for block in self.by_word.get(word, ())))
+
+
 class _Search:
     """The blocks of each version of a file."""
 
     def __init__(self, versions: Versions, moved_in: Callable[[], Iterable[Block]], has_all_changes: bool) -> None:
         self._moved_in = moved_in
         self._has_all_changes = has_all_changes
-        found = [blocks(tuple(lines)) for lines in versions]
+        base, changing, _, result = found = [blocks(tuple(lines)) for lines in versions]
         self._base, self._changing, self._other, self._result = map(by_name, found)
-        self._known = {block.name for block in (*found[0], *found[1])}
-        self._strangers = [block for block in found[-1] if block.name not in self._known]
-        self._words = Counter(token for block in found[0] for token in {*block.tokens})
+        self._old_names = _Names(base)
+        in_base = {block.name for block in base}
+        self._renamed = _Names(block for block in changing if block.name not in in_base)
+        known = in_base.union(block.name for block in changing)
+        self._strangers = _Names(block for block in result if block.name not in known)
 
     def changes(self) -> Iterator[_Change]:
         """Yield what the followed side changes in the blocks that have a name of their own."""
-        for name, old in self._base.items():
-            new = self._changing.get(name, old)
-            if new.lines != old.lines:
+        for old in self._base.values():
+            new = self._changed(old)
+            if new and new.lines != old.lines:
                 lines = delta(old.lines, new.lines)
                 for line, count in (lines or delta(old.pairs, new.pairs)).items():
                     if is_significant(line):
@@ -147,23 +168,41 @@ class _Search:
     def wrong_place(self, change: _Change) -> tuple[Block, Block] | None:
         """Return a change's own block and the one that has it instead, if it is in the wrong one."""
         old = change.old
-        same = self._result.get(old.name)
+        same = self._result.get(change.new.name) or self._result.get(old.name)
         if same and self._has(same, change):
             return None
-        takers = [
-            block
-            for block in self._strangers
-            if self._has_gained(block, change) or (self._has_all_changes and change.seems_made_in(block))
-        ]
-        for block in (*takers, *(block for block in self._changed_blocks if self._has_gained(block, change))):
+        gainers = [block for block in self._differing.get(change.line, ()) if self._has_gained(block, change)]
+        for block in gainers:
             if self._is_another(block, change):
                 return same or old, block
+        takers = [block for block in gainers if block.name not in self._base]
+        if self._has_all_changes:
+            takers += filter(change.seems_made_in, self._holding.get(change.line, ()))
         if not takers:
             return None
+        likeness = self._likeness_to(old)
+        best = max(takers, key=likeness)
+        # Without a telling word, no name beats one that has some.
+        strangers = self._strangers.with_any(self._telling(old)) if likeness(best)[1] else self._strangers.all
+        rivals = [same] if same else [*strangers, *self._moved_in()]
         # A function that became a wrapper keeps its name, but no longer has the place for the change.
-        rivals = [same] if same else [*self._strangers, *self._moved_in()]
-        own = max((*takers, *filter(change.fits, rivals)), key=self._likeness_to(old))
-        return None if own in takers or self._has(own, change) else (own, takers[0])
+        better = (
+            block for block in rivals if (block is same or likeness(block) > likeness(best)) and change.fits(block)
+        )
+        own = max(better, key=likeness, default=None)
+        return None if own is None or self._has(own, change) else (own, takers[0])
+
+    def _changed(self, old: Block) -> Block | None:
+        """Return the followed side's version of a block: by its name, or else the likest with most of its lines."""
+        if old.name in self._changing:
+            return self._changing[old.name]
+        candidates = self._renamed.with_any(self._telling(old)) or self._renamed.all
+        alike = (
+            block
+            for block in candidates
+            if block.depth == old.depth and 2 * len(old.counts.keys() & block.counts.keys()) > len(old.counts)
+        )
+        return max(alike, key=self._likeness_to(old), default=None)
 
     def _has(self, block: Block, change: _Change) -> bool:
         return change.is_made_in(block, change.old) or self._has_gained(block, change)
@@ -172,24 +211,46 @@ class _Search:
         return change.is_made_in(block, self._other.get(block.name))
 
     @cached_property
-    def _changed_blocks(self) -> Sequence[Block]:
-        """The blocks of the result that the base has too, and that differ from the other side's."""
-        kept = (block for name, block in self._result.items() if name in self._base and name in self._other)
-        return [block for block in kept if block.lines != self._other[block.name].lines]
+    def _differing(self) -> dict[bytes, list[Block]]:
+        """The blocks of the result, by each line and pair in which they differ from the other side's."""
+        found: dict[bytes, list[Block]] = {}
+        for name, block in self._result.items():
+            is_the_sides_own = name in self._changing and name not in self._base
+            if (other := self._other.get(name)) and other.lines != block.lines and not is_the_sides_own:
+                for line in (*delta(other.lines, block.lines), *delta(other.pairs, block.pairs)):
+                    found.setdefault(line, []).append(block)
+        return found
+
+    @cached_property
+    def _holding(self) -> dict[bytes, list[Block]]:
+        """The result's blocks that neither the base nor the followed side has, by each of their lines and pairs."""
+        found: dict[bytes, list[Block]] = {}
+        for block in self._strangers.all:
+            for line in (*block.counts, *block.pair_counts):
+                found.setdefault(line, []).append(block)
+        return found
 
     def _is_another(self, block: Block, change: _Change) -> bool:
         """Return whether a block stems from another of the base, where a change would fit but was not made."""
         origin = self._base.get(block.name)
         if origin is None:
-            gone = (old for name, old in self._base.items() if name not in self._other and old.depth == block.depth)
+            namesakes = self._old_names.with_any(word for word in block.tokens if self._is_telling(word))
+            gone = (old for old in namesakes if old.name in self._base and old.name not in self._other)
             own = self._likeness_to(change.old)(block)
-            alike = [old for old in gone if (score := self._likeness_to(old)(block))[1] > own[1] and score[2] >= own[2]]
+            scores = {old: self._likeness_to(old)(block) for old in gone if old.depth == block.depth}
+            alike = [old for old, score in scores.items() if score[1] > own[1] and score[2] >= own[2]]
             origin = alike[0] if len(alike) == 1 else None
         if origin is None or origin.is_nested_with(change.old):
             return False
-        return change.fits(origin) and not change.is_made_in(self._changing.get(origin.name), origin)
+        return change.fits(origin) and not change.is_made_in(self._changed(origin), origin)
 
     def _likeness_to(self, old: Block) -> Callable[[Block], tuple[bool, int, int, int]]:
-        """Return a function that scores names by their likeness to one of the base, whose own words tell most."""
-        telling = {token for token in old.tokens if self._words[token] == 1}
-        return lambda block: old.likeness(block, telling)
+        """Return a function that scores names by their likeness to one of the base."""
+        return partial(old.likeness, telling=self._telling(old))
+
+    def _telling(self, old: Block) -> set[bytes]:
+        return set(filter(self._is_telling, old.tokens))
+
+    def _is_telling(self, word: bytes) -> bool:
+        """Return whether just one name of the base has a word."""
+        return len(self._old_names.by_word.get(word, ())) == 1

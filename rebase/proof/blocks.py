@@ -10,14 +10,15 @@ from .lines import Lines, common_length, is_code, is_property, is_significant
 
 _NEW_DOCUMENT = b"---"
 # These start a part of a file that is not indented: a YAML document, or a Dockerfile's stage.
-_NEW_PART = re.compile(rb"---\s*$|FROM \S")
+_NEW_PART = re.compile(rb"---(?:\s+#.*|\s*)$|FROM \S")
 # These go on with the block above, as in `} else {` or the end of a long signature.
 _CLOSERS = (b")", b"}", b"]")
 # The directives of a template may have any indentation.
 _DIRECTIVES = (b"{{", b"{%")
-_FIELD = re.compile(rb'kind:|"?[nN]ame"?\s*[:=]\s*\S')
+_FIELD = re.compile(rb'kind:|namespace:|"?[nN]ame"?\s*[:=]\s*\S')
 # Each side's changes are followed through the same four versions.
 _CACHED_FILES = 8
+_GO_LABEL = re.compile(rb"\w+:")
 _TOKEN = re.compile(rb"[\w-]+|\S")
 
 
@@ -34,15 +35,13 @@ class Block:
         # That of its first line of code, if it has one.
         self.inner_depth: int | None = None
         self._source, self._start = source, start
-        self._name_field = self._kind = b""
+        self._fields: dict[bytes, bytes] = {}
 
-    def note_field(self, line: bytes, depth: int) -> None:
-        """Take note of a `kind` or `name` field in it."""
-        if line.startswith(b"kind:"):
-            self._kind = line if self.heading == _NEW_DOCUMENT and not depth else self._kind
-        # A Kubernetes object has its name in `metadata`, which follows `kind`.
-        elif not self._name_field and (self._kind or depth <= (self.inner_depth or 0)):
-            self._name_field = line
+    def note_field(self, line: bytes) -> None:
+        """Take note of a `name` field of its own or, in a document, of its `kind` or `namespace`."""
+        key = line.partition(b":")[0] if line.startswith((b"kind:", b"namespace:")) else b"name"
+        if self.heading == _NEW_DOCUMENT or (key == b"name" and not self.heading.startswith(b"- name:")):
+            self._fields.setdefault(key, line)
 
     @cached_property
     def lines(self) -> Lines:
@@ -56,11 +55,11 @@ class Block:
 
     @cached_property
     def name(self) -> bytes:
-        """What tells it from the others: the part of the file, its `kind` and `name` fields, and its heading."""
+        """What tells it from the others: the part of the file, its naming fields, and its heading."""
         part = self.part.name if self.part else b""
         heading = b"" if self.heading == _NEW_DOCUMENT else self.heading
-        field = b"" if heading.startswith(b"- name:") else self._name_field
-        return b" ".join(filter(None, (part, self._kind, field, heading)))
+        fields = (self._fields.get(key) for key in (b"name", b"namespace", b"kind"))
+        return b" ".join(filter(None, (part, *fields, heading)))
 
     @cached_property
     def tokens(self) -> list[bytes]:
@@ -97,7 +96,10 @@ def blocks(lines: tuple[bytes, ...]) -> list[Block]:
     # Where the comments above the next line of code start.
     start = len(source)
     for line, depth in _with_depths(lines):
-        if depth is None:
+        is_label = (
+            depth == 0 and any(block.heading.endswith(b"{") for block in open_blocks) and _GO_LABEL.fullmatch(line)
+        )
+        if depth is None or is_label:
             source.append(line)
             continue
         is_closer = line.startswith(_CLOSERS)
@@ -107,8 +109,9 @@ def blocks(lines: tuple[bytes, ...]) -> list[Block]:
         if parent and parent.inner_depth is None:
             parent.inner_depth = depth
         if parent and _FIELD.match(line):
-            parent.note_field(line, depth)
-            open_blocks[0].note_field(line, depth)
+            # A Kubernetes object has its name in `metadata`.
+            is_metadata = parent.heading == b"metadata:" and not parent.depth
+            (parent.part if is_metadata and parent.part else parent).note_field(line)
         if not is_closer:
             found.append(Block(line, depth, parent, source, start))
             open_blocks.append(found[-1])
@@ -130,7 +133,7 @@ def _with_depths(lines: Lines) -> Iterator[tuple[bytes, int | None]]:
     for line in lines:
         text = line.strip()
         if _NEW_PART.match(line):
-            yield text, -1
+            yield _NEW_DOCUMENT if text.startswith(_NEW_DOCUMENT) else text, -1
         elif not text or is_property(line):
             continue
         elif text.startswith(_DIRECTIVES) or (not is_code(line) and is_significant(line)):

@@ -18,7 +18,7 @@ from .ledger import Ledger
 from .lines import Lines, delta, is_code
 from .model import DifferenceKind
 from .reordered_blocks import has_reordered_lines, in_wrong_blocks
-from .revived import changed_by_both
+from .shared_bases import changed_by_both
 
 _FILES_AT_ONCE = 16
 
@@ -94,8 +94,7 @@ def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tupl
 
 def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
     onto = claim.plan.onto.commit
-    for before, after in ledger.expected.merged:
-        files = changed_by_both(ledger, claim, before, after)
+    for before, after, files in changed_by_both(ledger, claim):
         for path, stages, sides in _with_lines(ledger, files):
             if all(stages) and not _may_be_misplaced(sides):
                 continue

@@ -7,14 +7,15 @@ from functools import cached_property
 from posixpath import splitext
 from typing import NamedTuple
 
-from ...core.git import Change, Changes, Stages
+from ...core.git import Change, Changes
 from ...core.go.derived import is_derived
 from ..model import Patch
 from .causes.people import left_out_by_choice
 from .claim import Claim
 from .decided import decided_lines, was_resolved
 from .ledger import Ledger
-from .lines import Lines, hunks, is_code, is_import, is_module_file
+from .lines import Lines, hunks, is_code, is_import, words
+from .shared_bases import changed_by_both
 
 # Lines this long together are unlikely to be written again in another file by chance.
 _RARE_LENGTH = 40
@@ -67,14 +68,17 @@ class _Deletion(NamedTuple):
         return sum(len(line) for line in self.code if new[line] < old[line]) * 2 > sum(map(len, self.code))
 
 
-def revived_lines(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
-    """Yield each deletion of either side that the result lacks, unless a person has seen to those lines."""
+def revived_lines(ledger: Ledger, claim: Claim) -> Iterable[Revived]:
+    """Return each deletion of either side that the result lacks, unless a person has seen to those lines."""
+    return {(found.path, *found.lines): found for found in _revived(ledger, claim)}.values()
+
+
+def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     plan, left_out = claim.plan, left_out_by_choice(claim)
-    for before, after in ledger.expected.merged:
+    for before, after, files in changed_by_both(ledger, claim):
         searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range)}
         if plan.fork:
             searches[True] = _Sides(before, plan.onto.commit, after, (plan.branch.commit, f"^{plan.fork_point}"))
-        files = changed_by_both(ledger, claim, before, after)
         for is_upstreams, sides in searches.items():
             changes = {
                 path: Change(base, ours if is_upstreams else theirs) for path, (base, ours, theirs) in files.items()
@@ -105,20 +109,6 @@ def _moved_imports(ledger: Ledger, result: str, sides: _Sides, changes: Changes)
             yield from (
                 (path, line) for line in kept if line in moved and line not in old and kept[line] in names & left
             )
-
-
-def changed_by_both(ledger: Ledger, claim: Claim, before: str, after: str) -> dict[str, Stages]:
-    """Return the source files that both the fork and upstream have changed. Only there can a deletion be undone."""
-    repo, onto = ledger.repo, claim.plan.onto.commit
-    # This has upstream's version of nearly every file, which saves looking each one up.
-    rebased = repo.diffs.between(onto, claim.result)
-    found: dict[str, Stages] = {}
-    for path, (base, fork) in repo.diffs.between(before, after).items():
-        if base and not (is_derived(path) or is_module_file(path)):
-            upstream = rebased[path].old if path in rebased else repo.objects.file(onto, path)
-            if upstream != base:
-                found[path] = Stages(base, upstream, fork)
-    return found
 
 
 class _Search:
@@ -164,6 +154,11 @@ class _Search:
         gainers = [name for name in sorted(holders) if self._gains(deletion, self._sides.deleting, self._result, name)]
         removal = self._removal(deletion) if gainers else None
         if removal is None:
+            # The sides may have had the code from different commits, as a release branch has a fix from the main one.
+            if deletion.is_rare or len(deletion.code) == 1:
+                yield from (
+                    name for name in gainers if self._gains(deletion, self._sides.base, self._sides.moving, name)
+                )
             return
         start = (
             self._sides.base if deletion.is_rare else self._repo.objects.parent_tree(self._repo.objects.commit(removal))
@@ -223,17 +218,23 @@ class _Search:
 
 
 def _deletions(ledger: Ledger, path: str, change: Change) -> Iterator[_Deletion]:
-    """Yield the runs of lines that a change deletes, with no other code in their place or elsewhere in the file."""
+    """Yield the runs of lines that a change deletes, and that it neither rewords nor has elsewhere in the file."""
     if not any(count < 0 and is_code(line) for line, count in ledger.reader.delta(path, change).items()):
         return
     old, new = (ledger.reader.of(path, side) for side in change)
     old_code, new_code = _code(old), _code(new)
     counts = Counter(old_code), Counter(new_code)
     for hunk in hunks(old, new):
-        removed = slice(hunk.old.start, hunk.old.stop)
-        deletion = _Deletion(path, old[removed], set(filter(None, old_code[removed])))
-        if not any(new_code[at] for at in hunk.new) and deletion.is_lost(*counts):
+        written = words(new_code[at] for at in hunk.new)
+        removed = [at for at in hunk.old if not written or not _has_most_words(old_code[at], written)]
+        deletion = _Deletion(path, [old[at] for at in removed], {old_code[at] for at in removed} - {b""})
+        if deletion.is_lost(*counts):
             yield deletion
+
+
+def _has_most_words(line: bytes, written: Set[bytes]) -> bool:
+    own = words([line])
+    return 2 * len(own & written) >= len(own)
 
 
 def _undecided_patch(

@@ -38,17 +38,19 @@ def reworked_lines(ledger: Ledger, claim: Claim) -> Iterator[ReworkedLines]:
         patch = source.patch.commit
         own = Revision(patch, *(ledger.reader.of(source.path, side) for side in source.change))
         by_commit: dict[str | None, list[ChangedLine]] = {}
-        for end in history.lacking(patch, own, paths):
-            if lost := _lost(ledger, claim, account, source, end):
-                by_commit.setdefault(end.undoing.commit if end.undoing else end.move, []).extend(lost)
+        ends = list(history.lacking(patch, own, paths))
+        for end, line in _lost(ledger, claim, account, source, ends) if ends else ():
+            by_commit.setdefault(end.undoing.commit if end.undoing else end.move, []).append(line)
         for commit, lines in by_commit.items():
             shown, more = excerpt([line.text for line in lines], ["-" if line.sign > 0 else "+" for line in lines])
             subject = ledger.repo.objects.commit(commit).subject if commit else None
             yield ReworkedLines(account.path, patch, commit, subject, shown, more)
 
 
-def _lost(ledger: Ledger, claim: Claim, account: Account, source: Source, end: End) -> list[ChangedLine]:
-    """Return those of a hunk's lines that the fork did not change again, and that nothing else shows or restores."""
+def _lost(
+    ledger: Ledger, claim: Claim, account: Account, source: Source, ends: list[End]
+) -> Iterator[tuple[End, ChangedLine]]:
+    """Yield those of the hunks' lines that the fork did not change again, and that nothing else shows or restores."""
     unexplained = account.balance if account.is_open else {}
     made = ledger.reader.delta(source.path, source.change)
     further = overtaken(made, account.result_lines) if is_module_file(account.path) else set[bytes]()
@@ -57,15 +59,12 @@ def _lost(ledger: Ledger, claim: Claim, account: Account, source: Source, end: E
     # If the fork has moved the file, what it did to the lines is not known.
     since = delta(ledger.reader.of(source.path, source.change.new), old_tip) if old_tip else {}
     result = [Version(account.result_lines)]
-    # A deleted line may be back in the file to which its neighbours have moved.
-    moved_to = [Version(ledger.reader.at(claim.result, place)) for place in end.places if end.move]
-
-    def stands(line: ChangedLine) -> bool:
-        return account.result_entry is not None and line.stands_in(result if line.sign > 0 else result + moved_to)
-
-    return [
-        line
-        for line in end.lacking
-        if line.text not in unexplained and line.text not in further and line.text not in unwanted
-        if since.get(line.text, 0) * line.sign >= 0 and not stands(line)
-    ]
+    for end in ends:
+        # A deleted line may be back in the file to which its neighbours have moved.
+        moved_to = [Version(ledger.reader.at(claim.result, place)) for place in end.places if end.move]
+        for line in end.lacking:
+            if line.text in unexplained or line.text in further or line.text in unwanted:
+                continue
+            stands = account.result_entry is not None and line.stands_in(result if line.sign > 0 else result + moved_to)
+            if since.get(line.text, 0) * line.sign >= 0 and not stands:
+                yield end, line

@@ -38,6 +38,24 @@ def bare_documents(*names):
     return documents(*names).removeprefix("---\n")
 
 
+def signatures(*names):
+    """Alike functions. After a name, + adds a parameter and a check, and * changes an early statement."""
+
+    def function(name):
+        bare, is_checked = name.rstrip("+*"), "+" in name
+        early = f"begin()\n\tcount{bare}({'ctx' * ('*' in name)})\n\tuser := userFrom(ctx)\n\tlog.Info(user)"
+        late = "mustBeAdmin(user)\n\t" * is_checked + "defer r.Close()\n\tbody := read(r)\n\trespond(w, body)"
+        return f"\nfunc {bare}({'cluster, ' * is_checked}w, r Stream) {{\n\t{early}\n\t{late}\n}}\n"
+
+    return "package p\n" + "".join(map(function, names))
+
+
+def labelled(*names):
+    return (
+        documents(*names).replace("metadata:\n", "metadata:\n  labels:\n    name: app\n").replace("---", "--- # a pod")
+    )
+
+
 def templates(*names):
     return containers(*names).replace("  security:", "{{- if .secure }}\n  security:")
 
@@ -60,6 +78,8 @@ NEW_BLOCKS = {
     "function": (handlers, "Get Delete", "Get List Delete*", "Get Delete+", "Get List Delete*+"),
     "list entry": (containers, "api", "api* agent", "api+", "api*+ agent"),
     "document": (documents, "api", "api* agent", "api+", "api*+ agent"),
+    "changed heading": (signatures, "Delete", "Delete* List", "Delete+", "Delete*+ List"),
+    "labelled document": (labelled, "api", "api* agent", "api+", "api*+ agent"),
     "first document": (bare_documents, "api", "api* agent", "api+", "api*+ agent"),
     "sorted documents": (documents, "web db api", "api db web", "web db api+", "api+ db web"),
     "template": (templates, "api", "api* agent", "api+", "api*+ agent"),
@@ -114,6 +134,44 @@ def test_a_block_that_a_dropped_backport_made_is_followed(repo):
     repo.commit("UPSTREAM: 7: add Delete", {"a.go": handlers("Get", "Delete")})
     repo.commit("UPSTREAM: <carry>: check", {"a.go": handlers("Get", "Delete+")})
     assert differences(repo.apply()) == [("a.go", "misplaced")]
+
+
+@pytest.mark.parametrize("name", ["a.go", "renamed.go"])
+def test_upstreams_fix_to_a_backported_block_is_followed(repo, name):
+    repo.share({"a.go": handlers("Get")})
+    with repo.upstream():
+        repo.commit("add Delete (#7)", {"a.go": handlers("Get", "Delete")})
+        repo.commit("check", {"a.go": None} | {name: handlers("Get", "Delete+")})
+    repo.commit("UPSTREAM: 7: add Delete", {"a.go": handlers("Get", "Delete")})
+    repo.commit("UPSTREAM: <carry>: add List", {"a.go": handlers("Get", "List", "Delete*")})
+    assert (name, "misplaced") in differences(repo.apply())
+
+
+def start(*calls):
+    return (
+        "package p\n\nfunc Start() {\n" + "".join(f"\t{call}\n" for call in ("one()", "two()", *calls, "end()")) + "}\n"
+    )
+
+
+TELEMETRY = "sendTelemetry(userData, clusterName, accountID)"
+MOVED = {"a.go": start("listen()"), "b.go": f"package p\n\nfunc Report() {{\n\t{TELEMETRY}\n}}\n"}
+
+
+def test_a_deleted_line_that_upstream_moved_is_found_although_the_fork_also_edits_its_neighbour(repo):
+    repo.diverge({"a.go": start("listen()", TELEMETRY)}, MOVED, {"a.go": start("listen()")})
+    repo.commit("listen elsewhere", {"a.go": start("listenOn(port)")})
+    assert differences(repo.apply()) == [("b.go", "revived")]
+
+
+def test_a_deleted_line_that_upstream_moved_is_found_although_a_backport_brought_it(repo):
+    repo.share({"a.go": start("listen()")})
+    with repo.upstream():
+        repo.commit("report (#7)", {"a.go": start("listen()", TELEMETRY)})
+        repo.commit("move", MOVED)
+    repo.commit("UPSTREAM: 7: report", {"a.go": start("listen()", TELEMETRY)})
+    repo.commit("UPSTREAM: <carry>: do not report", {"a.go": start("listen()")})
+    repo.edit("UPSTREAM: <carry>: other", "c.txt", {1: "fork"})
+    assert differences(repo.apply()) == [("b.go", "revived")]
 
 
 def test_a_recorded_edit_of_another_file_is_followed(repo):

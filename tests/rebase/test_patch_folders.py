@@ -10,7 +10,7 @@ from kfork.core import KforkError
 from kfork.core.git import Repository
 from kfork.rebase.patchfiles import mail
 from support.command import kfork
-from support.repos import Repo
+from support.repos import Repo, numbered
 
 
 def diff(name, line=2, to="new", prefixes=("a/", "b/")):
@@ -295,6 +295,19 @@ def test_a_diff_that_edits_a_file_and_then_removes_it_is_an_error(repo, git, com
     repo.git(*command)
     repo.commit("remove")
     assert reason(git, repo.raw("log", "-p", "--reverse", "--format=", "v1.0.0..")) == "diff-removes-edited"
+
+
+@pytest.mark.parametrize("name", ["a.txt", "\u00e9.txt"])
+@pytest.mark.parametrize("is_renamed_first", [False, True])
+def test_joined_diffs_that_leave_a_file_behind_are_an_error_whatever_its_name(repo, git, name, is_renamed_first):
+    repo.commit("add", {name: numbered(name)})
+    if not is_renamed_first:
+        repo.edit("edit", name, {5: "new"})
+    repo.git("mv", name, "moved.txt")
+    repo.commit("rename")
+    if is_renamed_first:
+        repo.commit("delete", {"moved.txt": None})
+    assert reason(git, repo.raw("log", "-2", "-p", "--reverse", "--format=")) == "diff-removes-edited"
 
 
 def with_attachments(*contents):

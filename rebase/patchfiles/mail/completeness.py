@@ -4,7 +4,6 @@ Git passes over whatever it does not recognise, and even stops without an error 
 is accounted for here, and the result is compared with what git found and with the patch's own diffstat.
 """
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -57,7 +56,6 @@ _ONLY_IN = re.compile(rb"^Only in .*: .*", re.MULTILINE)
 SIGNATURE = re.compile(rb"^-- ?\n(?=\s*\S)(?:(?![-+@]).*\n)*\Z", re.MULTILINE)
 _TRAILER = re.compile(rb"^(?:base-commit|prerequisite-[\w-]+|change-id): .*|^-+ ?$", re.MULTILINE)
 _INDEX_LINE = re.compile(rb"^index ([0-9a-f]{4,})\.\.([0-9a-f]{4,})", re.MULTILINE)
-_RENAMED = re.compile(rb"^rename from (.*)", re.MULTILINE)
 _MAX_QUOTED_BYTES = 60
 
 
@@ -112,6 +110,8 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
         strip = prefixes.strip_level(headers)
     try:
         counts = repo.patching.count(diff, strip)
+        has_renames = any(b"\nrename from " in header for header in headers)
+        sources = repo.patching.count(diff, strip, by_old_names=True) if has_renames else counts
     except ApplyError as error:
         raise NotAPatchError(messages.DIFF_CORRUPT(reason=error)) from error
 
@@ -127,7 +127,7 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
             raise NotAPatchError(messages.DIFF_PART_UNREAD(line=_quoted(file[0])))
     if len(files) != len(counts):
         raise NotAPatchError(messages.DIFF_READ_IN_PART(read=len(counts), files=len(files)))
-    _refuse_removal_after_edit(headers, counts)
+    _refuse_removal_after_edit(headers, counts, sources)
 
     warnings += (messages.DIFF_LACKS_FILE(line=_quoted(line)) for line in _ONLY_IN.findall(body.above_diff))
     if body.diffstat:
@@ -148,17 +148,21 @@ def refuse_parts_of_diffs(text: bytes) -> None:
         raise NotAPatchError(messages.DIFF_SUBMODULE_UNREAD(line=_quoted(found[0])))
 
 
-def _refuse_removal_after_edit(headers: list[bytes], counts: list[FileCount]) -> None:
-    """Raise NotAPatchError if a diff changes a file and later deletes or renames it, since git then keeps the file."""
-    written: set[str] = set()
-    for header, count in zip(headers, counts, strict=True):
+def _refuse_removal_after_edit(headers: list[bytes], counts: list[FileCount], sources: list[FileCount]) -> None:
+    """Raise NotAPatchError if a diff writes a file and later deletes or renames it, since git then keeps the file.
+
+    `sources` are the same files by the names that they had before.
+    """
+    edited: set[str] = set()
+    moved_to: set[str] = set()
+    for header, count, source in zip(headers, counts, sources, strict=True):
         is_deleted = b"\n+++ /dev/null" in header or b"\ndeleted file mode" in header
-        renamed = _RENAMED.search(header)
-        removed = count.path if is_deleted else os.fsdecode(renamed[1]) if renamed else None
-        if removed in written:
-            raise NotAPatchError(messages.DIFF_REMOVES_EDITED(path=removed))
-        if not (is_deleted or renamed):
-            written.add(count.path)
+        is_renamed = b"\nrename from " in header
+        # Two files may swap their names in one commit.
+        if (is_deleted and source.path in moved_to) or ((is_deleted or is_renamed) and source.path in edited):
+            raise NotAPatchError(messages.DIFF_REMOVES_EDITED(path=source.path))
+        if not is_deleted:
+            (moved_to if is_renamed else edited).add(count.path)
 
 
 def _outline(diff: bytes) -> _Outline:

@@ -25,6 +25,11 @@ class Version:
         return set(self._lines)
 
     @cached_property
+    def counts(self) -> Counter[bytes]:
+        """How often it has each line."""
+        return Counter(self._lines)
+
+    @cached_property
     def pairs(self) -> Counter[_Pair]:
         """Its pairs of successive significant lines."""
         return neighbours(self._lines)
@@ -135,13 +140,12 @@ def changed_lines(revision: Revision, hunk: Hunk) -> Iterator[ChangedLine]:
     """Yield the lines that one hunk of a revision removes, and then those that it adds."""
     only_deletes = not any(is_significant(revision.new[at]) for at in hunk.new)
     for sign, lines, positions in ((-1, revision.old, hunk.old), (1, revision.new, hunk.new)):
-        counts = Counter(lines) if positions else Counter[bytes]()
         for at in positions:
             text = lines[at]
             above = next((lines[i] for i in range(at - 1, -1, -1) if is_significant(lines[i])), None)
             below = next((lines[i] for i in range(at + 1, len(lines)) if is_significant(lines[i])), None)
             pairs = [(first, second) for first, second in ((above, text), (text, below)) if first and second]
-            is_unique = counts[text] == revision.delta.get(text, 0) * sign
+            is_unique = revision.versions[sign].counts[text] == revision.delta.get(text, 0) * sign
             headings = revision.versions[sign].headings[at]
             yield ChangedLine(
                 text, sign, pairs if is_significant(text) else [], is_unique, headings, only_deletes and is_code(text)

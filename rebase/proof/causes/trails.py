@@ -41,6 +41,7 @@ class Trails:
         self.commits = ledger.commits_changing(paths, *plan.upstream_range)
         self._revisions: dict[tuple[str, str], Revision] = {}
         self._version = lru_cache(_CACHED_VERSIONS)(self._read_version)
+        self._net_change = lru_cache(_CACHED_VERSIONS)(self._read_net_change)
 
     def revisions(self, paths: Collection[str], commits: Sequence[str] | None = None) -> list[Revision]:
         """Return upstream's changes to some of the files, oldest first."""
@@ -77,7 +78,7 @@ class Trails:
         undoing = {line.text: -line.sign for line in lacking}
         against = [one for one in revisions if any(overlap(n, one.delta.get(text, 0)) for text, n in undoing.items())]
         net_changes = [
-            Revision(one.commit, one.old, self._reader.at(self._new_base, place))
+            self._net_change(one, place)
             for one in against
             for place in places
             if self._revisions.get((one.commit or "", place)) is one
@@ -98,6 +99,9 @@ class Trails:
         lost = {line for loss in losses for line, count in loss.items() if count < 0}
         # Of several, it is the one that took the most other lines with it.
         return max(gains, key=lambda path: sum(gains[path].get(line, 0) > 0 for line in lost), default=None)
+
+    def _read_net_change(self, first: Revision, path: str) -> Revision:
+        return Revision(first.commit, first.old, self._reader.at(self._new_base, path))
 
     def _read_version(self, path: str) -> Version:
         return Version(self._reader.at(self._new_base, path))
