@@ -1,7 +1,7 @@
 """Reading vendor/modules.txt, which says where each vendored package came from."""
 
-from collections.abc import Set
-from pathlib import PurePosixPath
+from collections.abc import Iterator, Set
+from functools import cache
 from posixpath import dirname
 from typing import NamedTuple
 
@@ -31,6 +31,8 @@ class VendorList:
         modules = (_module(heading, packages) for heading, packages in sections if packages)
         self._by_path = {module.path: module for module in modules if module}
         self._by_package = {package: module for module in self._by_path.values() for package in module.packages}
+        # A folder has many files, and the answers are the same for all of them.
+        self._modules_in = cache(self._find_modules_in)
 
     @property
     def packages(self) -> Set[str]:
@@ -39,7 +41,7 @@ class VendorList:
 
     def is_orphaned_in(self, later: "VendorList", path: str) -> bool:
         """Return whether a later list lacks the package that holds a file here, or its module if no package does."""
-        for folder in map(str, PurePosixPath(path).parents):
+        for folder in _with_parents(dirname(path)):
             if folder in self._by_package:
                 return folder not in later._by_package
             if folder in self._by_path:
@@ -48,10 +50,20 @@ class VendorList:
 
     def modules_of(self, path: str) -> list[VendoredModule]:
         """Return the modules that may have written a file, innermost first. `path` starts below `vendor`."""
-        if module := self._by_package.get(dirname(path)):
+        return self._modules_in(dirname(path))
+
+    def _find_modules_in(self, folder: str) -> list[VendoredModule]:
+        if module := self._by_package.get(folder):
             return [module]
         # Licences and embedded files lie outside the packages' own folders, and modules nest.
-        return [module for folder in PurePosixPath(path).parents if (module := self._by_path.get(str(folder)))]
+        return [module for parent in _with_parents(folder) if (module := self._by_path.get(parent))]
+
+
+def _with_parents(folder: str) -> Iterator[str]:
+    """Yield a folder and those that hold it, innermost first."""
+    while folder:
+        yield folder
+        folder = folder.rpartition("/")[0]
 
 
 def _module(heading: str, packages: list[str]) -> VendoredModule | None:

@@ -124,16 +124,18 @@ class VendorHistory:
 
         Git's merge is no evidence there. What one side holds back of its update looks like no change, and so loses.
         """
-        onto, diffs, provenance = self._state.plan.onto.commit, self._repo.diffs, self._files.provenance
-        return {
-            path
-            for change in self._patch_changes
-            if any(path == _list_of(path) for path in change.paths)
-            for side in (onto, change.after)
-            for path in vendored_paths(diffs.between(side, tree))
-            if _list_of(path) in change.paths
-            if provenance(change.before, path) not in (provenance(onto, path), provenance(change.after, path))
-        }
+        onto, provenance = self._state.plan.onto.commit, self._files.provenance
+        found: set[str] = set()
+        for change in self._patch_changes:
+            if any(path == _list_of(path) for path in change.paths):
+                differing = (path for side in (onto, change.after) for path in self._repo.diffs.between(side, tree))
+                found.update(
+                    path
+                    for path in vendored_paths(differing)
+                    if _list_of(path) in change.paths
+                    if provenance(onto, path) != provenance(change.before, path) != provenance(change.after, path)
+                )
+        return found
 
     def _merged_by_git(self, path: str) -> vendored.Merged | None:
         """Return the new base's file with all that the patches change in it, or None if that conflicts."""
