@@ -8,23 +8,16 @@ from ..model import Break, Patch, Plan, deferred_paths
 
 
 def find_breaks(
-    repo: Repository,
-    plan: Plan,
-    patches: Sequence[Patch],
-    tree: str,
-    *,
-    skipped: Set[str] = frozenset(),
-    only: Set[str] | None = None,
+    repo: Repository, plan: Plan, patches: Sequence[Patch], tree: str, *, skipped: Set[str] = frozenset()
 ) -> tuple[Break, ...]:
     """Return what the fork's lines in `tree` refer to in vain, or declare again, and did not on the old branch.
 
-    `tree` may be a forecast. The files in which a patch still conflicts are not looked at, nor the `skipped`, nor
-    any that `only` lacks.
+    `tree` may be a forecast. The files in which a patch still conflicts are not looked at, nor the `skipped`.
     """
     if plan.fork is None:
         return ()
     conflicted = {path for patch in patches for path in patch.conflicts}
-    rows = added_rows(repo, plan, tree, only)
+    rows = added_rows(repo, plan, tree)
     rows = {path: own for path, own in rows.items() if path not in conflicted and path not in skipped}
     if not rows:
         return ()
@@ -36,11 +29,10 @@ def find_breaks(
     return tuple(found for path in sorted(rows) for found in check.breaks_in(path, rows[path]))
 
 
-def added_rows(repo: Repository, plan: Plan, tree: str, only: Set[str] | None = None) -> dict[str, set[int]]:
+def added_rows(repo: Repository, plan: Plan, tree: str) -> dict[str, set[int]]:
     """Return the lines of Go code that a tree has beyond the new base, by path. They count from 0."""
     changes = repo.diffs.between(plan.onto.commit, tree)
-    wanted = changes.keys() if only is None else only
-    changes = {path: change for path, change in changes.items() if path in wanted and change.new and is_go_source(path)}
+    changes = {path: change for path, change in changes.items() if change.new and is_go_source(path)}
     found: dict[str, set[int]] = {}
     for path, hunks in repo.diffs.hunks(plan.onto.commit, tree, changes).items():
         lines = (pair for hunk in hunks for pair in zip(hunk.new, hunk.added, strict=True))

@@ -117,7 +117,7 @@ class Pick(NamedTuple):
         return not (stages.base and change and change.old)
 
     def is_altered(self, path: str) -> bool:
-        """Return whether a drop or a person's resolution has made a file differ from the fork's, under any name."""
+        """Return whether a drop or a person has made a file differ from the fork's, under any name."""
         diffs, objects = self.repo.diffs, self.repo.objects
         for patch in self.done:
             altered = diffs.of(patch.commit) if patch.reason in ALTERING_DROPS else patch.by_hand
@@ -127,7 +127,25 @@ class Pick(NamedTuple):
                 renames = diffs.renames(patch.commit, self.commit.tree, skipped_folder="vendor")
                 if any(renames.get(name) == path for name in altered):
                     return True
-        return False
+        return self._was_edited_by_hand(path)
+
+    def _was_edited_by_hand(self, path: str) -> bool:
+        """Return whether a person changed a file at a stop, with a resolution or in a commit of their own."""
+        objects = self.repo.objects
+        before = objects.file(self.plan.onto.commit, path)
+        for patch in (patch for patch in self.done if patch.action != "drop"):
+            if any(file.path == path and file.rule == "recorded" for file in patch.automatic):
+                return True
+            if patch.new_commit is None:
+                # The rest is a forecast.
+                return False
+            made = objects.commit(patch.new_commit)
+            now = objects.file(made.tree, path)
+            follows_own_commit = patch.action != "squash" and objects.file(objects.parent_tree(made), path) != before
+            if follows_own_commit or (patch.by_hand and now != before):
+                return True
+            before = now
+        return objects.file(self.ours, path) != before
 
     def deletes(self, path: str) -> bool:
         """Return whether the patch deletes this file."""

@@ -216,7 +216,8 @@ FIX_NOT_FOLDED = NoteTemplate(
 # The worktree.
 
 CHANGES_SET_ASIDE = NoteTemplate(
-    "changes-set-aside", "Unfinished changes to {paths:list} are kept in commit {commit:short}."
+    "changes-set-aside",
+    "Changes to {paths:list} were in the worktree, and are not on the new branch. Commit {commit:short} has them.",
 )
 WORK_SAVED = NoteTemplate("work-saved", "The work so far is kept in commit {commit:short} until git prunes it.")
 CALLER_FOLDER_DELETED = NoteTemplate(

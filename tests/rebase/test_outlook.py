@@ -1,5 +1,7 @@
 """What a later stop says of the patches after it, and what it costs."""
 
+import pytest
+
 from kfork import rebase
 from kfork.core.git.merges import Merges
 from support.repos import Repo, resolve
@@ -42,6 +44,30 @@ def test_a_conflict_that_hung_on_a_resolution_is_forecast_again(repo):
     assert outcomes(stop) == ["conflict"] * 3
     resolve(stop, "0.txt", "fork\n")
     assert outcomes(rebase.resume(repo.path)) == ["resolved", "conflict", "clean"]
+
+
+def test_a_conflict_that_a_resolution_causes_is_forecast(repo):
+    series(repo, 2, 0)
+    repo.edit("later", "a.txt", {5: "fork"})
+    stop = repo.apply()
+    assert outcomes(stop) == ["conflict", "conflict", "clean"]
+    resolve(stop, "a.txt", repo.edited("a.txt", {5: "by hand"}))
+    resolve(stop, "0.txt")
+    assert outcomes(rebase.resume(repo.path)) == ["resolved", "conflict", "conflict"]
+
+
+@pytest.mark.parametrize("is_committed", [False, True])
+def test_no_rule_overwrites_what_a_person_wrote_in_a_file_that_upstream_never_changed(repo, is_committed):
+    series(repo, 1, 0)
+    repo.edit("later", "a.txt", {5: "fork"})
+    stop = repo.apply()
+    resolve(stop, "0.txt")
+    if is_committed:
+        Repo(stop.worktree).commit("conflict 0.txt")
+        Repo(stop.worktree).edit("my own", "a.txt", {5: "by hand"})
+    else:
+        resolve(stop, "a.txt", repo.edited("a.txt", {5: "by hand"}))
+    assert rebase.resume(repo.path).status == "conflict"
 
 
 def test_a_skip_has_the_rest_forecast_again(repo):
