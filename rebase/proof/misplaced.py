@@ -94,7 +94,7 @@ def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tupl
 
 def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
     onto = claim.plan.onto.commit
-    for before, after, files in changed_by_both(ledger, claim):
+    for before, after, files, _ in changed_by_both(ledger, claim):
         for path, stages, sides in _with_lines(ledger, files):
             if all(stages) and not _may_be_misplaced(sides):
                 continue

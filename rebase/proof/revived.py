@@ -7,19 +7,21 @@ from functools import cached_property
 from posixpath import splitext
 from typing import NamedTuple
 
-from ...core.git import Change, Changes
+from ...core.git import Change, Changes, Entry
 from ...core.go.derived import is_derived
 from ..model import Patch
 from .causes.people import left_out_by_choice
 from .claim import Claim
 from .decided import decided_lines, was_resolved
 from .ledger import Ledger
-from .lines import Lines, hunks, is_code, is_import, words
+from .lines import Lines, hunks, is_code, is_import, telling_words, words
 from .shared_bases import changed_by_both
 
 # Lines this long together are unlikely to be written again in another file by chance.
 _RARE_LENGTH = 40
 _FILE_STARTS = (b"package ", b"import (")
+# A comment that tells a generator what to make, such as a rule of RBAC.
+_MARKER = b"// +kubebuilder:"
 # The name is the last part of the path, other than a major version.
 _BLANK_IMPORT = re.compile(rb'(?:import |\t)_ "(?:[^"]*?/)??(?P<name>[^"/]+?)(?:[./]v\d+)?"')
 # These rules merge what both sides did, and so decide nothing about a file as a whole.
@@ -74,14 +76,16 @@ def revived_lines(ledger: Ledger, claim: Claim) -> Iterable[Revived]:
 
 
 def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
-    plan, left_out = claim.plan, left_out_by_choice(claim)
-    for before, after, files in changed_by_both(ledger, claim):
+    plan = claim.plan
+    for before, after, files, undoing in changed_by_both(ledger, claim):
+        left_out = undoing.union(left_out_by_choice(claim))
         searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range)}
         if plan.fork:
             searches[True] = _Sides(before, plan.onto.commit, after, (plan.branch.commit, f"^{plan.fork_point}"))
         for is_upstreams, sides in searches.items():
             changes = {
-                path: Change(base, ours if is_upstreams else theirs) for path, (base, ours, theirs) in files.items()
+                path: Change(base, (ours if is_upstreams else theirs) or _renamed(ledger, sides, path))
+                for path, (base, ours, theirs) in files.items()
             }
             for path, line in _moved_imports(ledger, claim.result, sides, changes):
                 deletion = _Deletion(path, [line], {_bare(line)})
@@ -92,6 +96,12 @@ def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
                 places = list(search.places(deletion))
                 if places and (patch := _undecided_patch(ledger, claim, deletion, places, left_out)):
                     yield from (Revived(patch, deletion.path, place, deletion.lines, is_upstreams) for place in places)
+
+
+def _renamed(ledger: Ledger, sides: _Sides, path: str) -> Entry | None:
+    """Return the deleting side's version of a file that it has under another name, if it has one."""
+    name = ledger.renames(sides.base, sides.deleting).get(path)
+    return ledger.repo.objects.file(sides.deleting, name) if name else None
 
 
 def _moved_imports(ledger: Ledger, result: str, sides: _Sides, changes: Changes) -> Iterator[tuple[str, bytes]]:
@@ -133,8 +143,13 @@ class _Search:
         path, sides = deletion.path, self._sides
         name = path if self._repo.objects.file(sides.moving, path) else self._renames.get(path, path)
         moved = self._count(sides.moving, name)
-        if deletion.is_lost(self._count(sides.base, path), moved):
-            yield from self._other_files(deletion)
+        base = self._count(sides.base, path)
+        if deletion.is_lost(base, moved) and (files := list(self._other_files(deletion))):
+            yield from files
+            return
+        # The other side may have moved only some of the code, or spread it over several files.
+        yield from self._files_with_part(deletion, {line for line in deletion.code if base[line] == 1 > moved[line]})
+        if deletion.is_lost(base, moved):
             return
         wanted, expected, result = (
             self._count(tree, name) for tree in (sides.deleting, self._ledger.expected.tree, self._result)
@@ -146,6 +161,17 @@ class _Search:
         if removal is None or not self._repo.objects.file(removal, path):
             yield name
 
+    def _files_with_part(self, deletion: _Deletion, lines: Set[bytes]) -> Iterator[str]:
+        """Yield the files that gained some of a deletion's `lines`, of those that only one file has now."""
+        by_file: dict[str, set[bytes]] = {}
+        for line in lines:
+            holders = self._holders.get(line, ())
+            if len(holders) == 1 and _is_telling(line) and not self._count(self._sides.deleting, holders[0])[line]:
+                by_file.setdefault(holders[0], set()).add(line)
+        for name, gained in sorted(by_file.items()):
+            if name in self._other_files(deletion._replace(code=gained)):
+                yield name
+
     def _other_files(self, deletion: _Deletion) -> Iterator[str]:
         """Yield the files that gained a deletion's code as it left its own or, if the code is rare, before that."""
         if not self._is_distinct(deletion):
@@ -155,7 +181,7 @@ class _Search:
         removal = self._removal(deletion) if gainers else None
         if removal is None:
             # The sides may have had the code from different commits, as a release branch has a fix from the main one.
-            if deletion.is_rare or len(deletion.code) == 1:
+            if deletion.is_rare or (len(deletion.code) == 1 and _is_telling(*deletion.code)):
                 yield from (
                     name for name in gainers if self._gains(deletion, self._sides.base, self._sides.moving, name)
                 )
@@ -183,16 +209,24 @@ class _Search:
     def _removal(self, deletion: _Deletion) -> str | None:
         """Return the first commit of the moving side that leaves a deletion's file without its code."""
         path = deletion.path
+        names = self._names(path)
         if path not in self._histories:
-            self._histories[path] = self._repo.history.commits_changing_any([path], *self._sides.history)
+            self._histories[path] = self._repo.history.commits_changing_any(names, *self._sides.history)
         for commit in self._histories[path]:
             parent = self._repo.objects.parent_tree(self._repo.objects.commit(commit))
             if all(
-                deletion.is_lost(self._count(old, path), self._count(commit, path))
+                deletion.is_lost(
+                    *(sum((self._count(tree, name) for name in names), _Counts()) for tree in (old, commit))
+                )
                 for old in (parent, self._sides.base)
             ):
                 return commit
         return None
+
+    def _names(self, path: str) -> list[str]:
+        """Return a file's name in the base, and the one that the moving side has for it if that is another."""
+        is_renamed = not self._repo.objects.file(self._sides.moving, path) and path in self._renames
+        return [path, self._renames[path]] if is_renamed else [path]
 
     def _count(self, tree: str, path: str) -> _Counts:
         if (tree, path) not in self._counts:
@@ -219,22 +253,33 @@ class _Search:
 
 def _deletions(ledger: Ledger, path: str, change: Change) -> Iterator[_Deletion]:
     """Yield the runs of lines that a change deletes, and that it neither rewords nor has elsewhere in the file."""
-    if not any(count < 0 and is_code(line) for line, count in ledger.reader.delta(path, change).items()):
+    if not any(
+        count < 0 and (is_code(line) or _MARKER in line) for line, count in ledger.reader.delta(path, change).items()
+    ):
         return
     old, new = (ledger.reader.of(path, side) for side in change)
     old_code, new_code = _code(old), _code(new)
     counts = Counter(old_code), Counter(new_code)
     for hunk in hunks(old, new):
         written = words(new_code[at] for at in hunk.new)
-        removed = [at for at in hunk.old if not written or not _has_most_words(old_code[at], written)]
+        removed = [
+            at
+            for at in hunk.old
+            if not written or (_is_telling(old_code[at]) and not _has_most_words(old_code[at], written))
+        ]
         deletion = _Deletion(path, [old[at] for at in removed], {old_code[at] for at in removed} - {b""})
         if deletion.is_lost(*counts):
             yield deletion
 
 
+def _is_telling(line: bytes) -> bool:
+    """Return whether a line is more than boilerplate, such as `return err`."""
+    return len(telling_words([line])) > 1
+
+
 def _has_most_words(line: bytes, written: Set[bytes]) -> bool:
     own = words([line])
-    return 2 * len(own & written) >= len(own)
+    return 2 * sum(map(len, own & written)) >= sum(map(len, own))
 
 
 def _undecided_patch(
@@ -260,7 +305,7 @@ def _undecided_patch(
 
 def _bare(line: bytes) -> bytes:
     """Return a line without its indentation and the comment that ends it."""
-    return line.partition(b" // ")[0].partition(b" # ")[0].strip()
+    return line.strip().partition(b" // ")[0].partition(b" # ")[0].strip()
 
 
 def _code(lines: Lines) -> Sequence[bytes]:
@@ -272,6 +317,7 @@ def _code(lines: Lines) -> Sequence[bytes]:
         in_comment = in_comment or text == b"/*" or text.startswith(b"/* ")
         # An import for its side effects is the only trace of what it does.
         is_common = line.startswith(_FILE_STARTS) or (is_import(line) and b'_ "' not in line)
-        code.append(_bare(line) if is_code(line) and not (in_comment or is_common) else b"")
+        counts = text.startswith(_MARKER) or (is_code(line) and not (in_comment or is_common))
+        code.append(_bare(line) if counts else b"")
         in_comment = in_comment and b"*/" not in text
     return code

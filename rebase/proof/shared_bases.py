@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ...core.git import Repository, Stages
 from ...core.go.derived import is_derived
+from ..model import Patch
 from .claim import Claim
 from .ledger import Ledger
 from .lines import is_module_file
@@ -21,6 +22,8 @@ class BothChanged(NamedTuple):
     before: str
     after: str
     files: dict[str, Stages]
+    # The patches that undo a backport in `before`. The result says that upstream's change stays in spite of them.
+    undoing: frozenset[str] = frozenset()
 
 
 def changed_by_both(ledger: Ledger, claim: Claim) -> Iterator[BothChanged]:
@@ -32,7 +35,12 @@ def changed_by_both(ledger: Ledger, claim: Claim) -> Iterator[BothChanged]:
         shared = _with_patches(ledger.repo, before, taken)
         backported = ledger.repo.diffs.between(before, shared)
         files = _files(ledger, claim, shared, after) if backported else {}
-        yield BothChanged(shared, after, {path: stages for path, stages in files.items() if path in backported})
+        undoing = frozenset(patch.commit for patch in claim.live_patches if _undoes_backport(patch))
+        yield BothChanged(shared, after, {path: files[path] for path in files if path in backported}, undoing)
+
+
+def _undoes_backport(patch: Patch) -> bool:
+    return patch.reason == "reverted" or any(note.code == "undoing-left-out" for note in patch.typed_notes)
 
 
 def _files(ledger: Ledger, claim: Claim, before: str, after: str) -> dict[str, Stages]:

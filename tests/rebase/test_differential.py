@@ -14,7 +14,8 @@ from support.histories import History, write_proxy
 SEEDS = range(int(os.environ.get("KFORK_TEST_SEEDS", "40")))
 # Draws that every run includes. In most, the fork renames a file before it picks a fix that upstream then reworks.
 # As patch files, a drop conflicts with a parallel carry in 598 and 1072, and in 496 and 973 only the branch stops.
-RARE, RARE_AS_FILES, RARE_VENDORING = (682, 953, 1324), (496, 598, 973, 1072, 1195), (500,)
+# In 77, 173 and 784, a patch undoes a backport, or deletes a common line, and no deletion is lost.
+RARE, RARE_AS_FILES, RARE_VENDORING = (77, 173, 682, 784, 953, 1324), (496, 598, 973, 1072, 1195), (500,)
 
 
 def check(history, record_property, result=None):

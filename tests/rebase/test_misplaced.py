@@ -147,33 +147,6 @@ def test_upstreams_fix_to_a_backported_block_is_followed(repo, name):
     assert (name, "misplaced") in differences(repo.apply())
 
 
-def start(*calls):
-    return (
-        "package p\n\nfunc Start() {\n" + "".join(f"\t{call}\n" for call in ("one()", "two()", *calls, "end()")) + "}\n"
-    )
-
-
-TELEMETRY = "sendTelemetry(userData, clusterName, accountID)"
-MOVED = {"a.go": start("listen()"), "b.go": f"package p\n\nfunc Report() {{\n\t{TELEMETRY}\n}}\n"}
-
-
-def test_a_deleted_line_that_upstream_moved_is_found_although_the_fork_also_edits_its_neighbour(repo):
-    repo.diverge({"a.go": start("listen()", TELEMETRY)}, MOVED, {"a.go": start("listen()")})
-    repo.commit("listen elsewhere", {"a.go": start("listenOn(port)")})
-    assert differences(repo.apply()) == [("b.go", "revived")]
-
-
-def test_a_deleted_line_that_upstream_moved_is_found_although_a_backport_brought_it(repo):
-    repo.share({"a.go": start("listen()")})
-    with repo.upstream():
-        repo.commit("report (#7)", {"a.go": start("listen()", TELEMETRY)})
-        repo.commit("move", MOVED)
-    repo.commit("UPSTREAM: 7: report", {"a.go": start("listen()", TELEMETRY)})
-    repo.commit("UPSTREAM: <carry>: do not report", {"a.go": start("listen()")})
-    repo.edit("UPSTREAM: <carry>: other", "c.txt", {1: "fork"})
-    assert differences(repo.apply()) == [("b.go", "revived")]
-
-
 def test_a_recorded_edit_of_another_file_is_followed(repo):
     repo.diverge({"a.txt": "base\n", "a.go": handlers("Get", "Delete")}, {"a.txt": "upstream\n"}, {"a.txt": "fork\n"})
     stop = repo.apply()

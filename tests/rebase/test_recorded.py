@@ -184,3 +184,10 @@ def test_other_work_in_place_of_a_pick_is_noted_and_not_recorded(repo, commits, 
     (patch,) = rebase.resume(repo.path).patches
     assert ("resolution-omits-lines" in [note.code for note in patch.typed_notes]) == is_unrelated
     assert repo.plan().needs_a_person == is_unrelated
+
+
+def test_a_record_may_have_as_many_blank_lines_as_the_marked_conflict(repo):
+    repo.diverge(*({"Makefile": text} for text in ("one:\n\ntwo:\n", "upstream:\n", "fork:\n")))
+    resolve(repo.apply(), "Makefile", "fork:\n\nupstream:\n")
+    assert rebase.resume(repo.path).status == "finished"
+    assert repo.apply(to="again").status == "finished"

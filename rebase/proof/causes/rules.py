@@ -115,7 +115,8 @@ def _explain_recorded(
         lost = set(after).difference(reader.at(edit.after, path) if edit else account.result_lines)
         lost &= {line for line, count in credit.items() if count < 0 and is_significant(line)}
         recorded = delta(before, after).keys() - lost
-        account.explain({line: count for line, count in credit.items() if line in recorded})
+        # The record's text has the blank lines of all three sides, so it does not show how many the person kept.
+        account.explain({line: count for line, count in credit.items() if line in recorded or not line.strip()})
         account.may_be_reordered = True
     for commit in patches:
         ledger.explain_under_other_names(commit, confirmed)

@@ -1,0 +1,67 @@
+"""Code that one side deletes and the other moves. Git takes both to have deleted it, and so the code stays."""
+
+import pytest
+
+
+def differences(result):
+    return [(found.path, found.kind) for found in result.proof.differences]
+
+
+def start(*calls):
+    return (
+        "package p\n\nfunc Start() {\n" + "".join(f"\t{call}\n" for call in ("one()", "two()", *calls, "end()")) + "}\n"
+    )
+
+
+TELEMETRY = "sendTelemetry(userData, clusterName, accountID)"
+MOVED = {"a.go": start("listen()"), "b.go": f"package p\n\nfunc Report() {{\n\t{TELEMETRY}\n}}\n"}
+
+
+def test_a_deleted_line_that_upstream_moved_is_found_although_the_fork_also_edits_its_neighbour(repo):
+    repo.diverge({"a.go": start("listen()", TELEMETRY)}, MOVED, {"a.go": start("listen()")})
+    repo.commit("listen elsewhere", {"a.go": start("listenOn(port)")})
+    assert differences(repo.apply()) == [("b.go", "revived")]
+
+
+def test_a_deleted_line_that_upstream_moved_is_found_although_a_backport_brought_it(repo):
+    repo.share({"a.go": "package p\n"})
+    with repo.upstream():
+        repo.commit("report (#7)", {"a.go": start("listen()", TELEMETRY)})
+        repo.commit("move", MOVED)
+    repo.commit("UPSTREAM: 7: report", {"a.go": start("listen()", TELEMETRY)})
+    repo.commit("UPSTREAM: <carry>: do not report", {"a.go": start("listen()")})
+    repo.edit("UPSTREAM: <carry>: other", "c.txt", {1: "fork"})
+    assert differences(repo.apply()) == [("b.go", "revived")]
+
+
+def loaders(*clouds):
+    function = "\nfunc load{0}() {{\n\tconfig := read{0}Config(path)\n\tregister{0}Provider(config)\n}}\n"
+    return "package p\n" + "".join(map(function.format, clouds))
+
+
+def test_a_deleted_file_that_upstream_splits_is_found_in_each_part(repo):
+    parts = {f"{cloud.lower()}.go": loaders(cloud) for cloud in ("Aws", "Azure", "Gce")}
+    repo.diverge({"cloud.go": loaders("Aws", "Azure", "Gce")}, {"cloud.go": None} | parts, {"cloud.go": None})
+    assert differences(repo.apply()) == [(path, "revived") for path in parts]
+
+
+@pytest.mark.parametrize("by_upstream", [False, True])
+def test_a_deleted_line_is_followed_if_its_file_was_renamed_before_it_moved(repo, by_upstream):
+    whole = start("listen()", TELEMETRY) + loaders("Aws")
+    rest = start("listen()") + loaders("Aws")
+    repo.share({"a.go": whole})
+    with repo.upstream():
+        if by_upstream:
+            repo.commit("rename", {"a.go": None, "x.go": whole})
+        repo.commit("move", {"x.go" if by_upstream else "a.go": rest, "b.go": MOVED["b.go"]})
+    if not by_upstream:
+        repo.commit("rename", {"a.go": None, "x.go": whole})
+    repo.commit("do not report", {"a.go" if by_upstream else "x.go": rest})
+    assert differences(repo.apply()) == [("b.go", "revived")]
+
+
+def test_a_deleted_marker_that_upstream_moved_is_found(repo):
+    marker = "// +kubebuilder:rbac:groups=core,resources=secrets,verbs=list"
+    moved = {"a.go": start(), "b.go": f"package p\n\n{marker}\nfunc Other() {{}}\n"}
+    repo.diverge({"a.go": start(marker)}, moved, {"a.go": start()})
+    assert differences(repo.apply()) == [("b.go", "revived")]
