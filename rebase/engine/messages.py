@@ -217,7 +217,7 @@ FIX_NOT_FOLDED = NoteTemplate(
 
 CHANGES_SET_ASIDE = NoteTemplate(
     "changes-set-aside",
-    "Changes to {paths:list} were in the worktree, and are not on the new branch. Commit {commit:short} has them.",
+    "Changes to {paths:list} are not on the new branch. They are kept in commit {commit:short}.",
 )
 WORK_SAVED = NoteTemplate("work-saved", "The work so far is kept in commit {commit:short} until git prunes it.")
 CALLER_FOLDER_DELETED = NoteTemplate(

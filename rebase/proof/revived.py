@@ -50,6 +50,8 @@ class _Sides(NamedTuple):
     moving: str
     # The revisions that select the commits of the moving side.
     history: Sequence[str]
+    # Whether the deleting side is a fork. For a backport, the check of the target's tip goes further.
+    is_fork: bool = False
 
 
 class _Deletion(NamedTuple):
@@ -59,6 +61,8 @@ class _Deletion(NamedTuple):
     lines: Lines
     # Those of the lines that are code, without their indentation and comments.
     code: Set[bytes]
+    # Whether other code stands in their place.
+    is_replaced: bool = False
 
     @property
     def is_rare(self) -> bool:
@@ -79,7 +83,7 @@ def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     plan = claim.plan
     for before, after, files, undoing in changed_by_both(ledger, claim):
         left_out = undoing.union(left_out_by_choice(claim))
-        searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range)}
+        searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range, is_fork=bool(plan.fork))}
         if plan.fork:
             searches[True] = _Sides(before, plan.onto.commit, after, (plan.branch.commit, f"^{plan.fork_point}"))
         for is_upstreams, sides in searches.items():
@@ -149,7 +153,7 @@ class _Search:
             return
         # The other side may have moved only some of the code, or spread it over several files.
         yield from self._files_with_part(deletion, {line for line in deletion.code if base[line] == 1 > moved[line]})
-        if deletion.is_lost(base, moved):
+        if deletion.is_replaced or deletion.is_lost(base, moved):
             return
         wanted, expected, result = (
             self._count(tree, name) for tree in (sides.deleting, self._ledger.expected.tree, self._result)
@@ -181,7 +185,8 @@ class _Search:
         removal = self._removal(deletion) if gainers else None
         if removal is None:
             # The sides may have had the code from different commits, as a release branch has a fix from the main one.
-            if deletion.is_rare or (len(deletion.code) == 1 and _is_telling(*deletion.code)):
+            is_unusual = deletion.is_rare or (len(deletion.code) == 1 and _is_telling(*deletion.code))
+            if self._sides.is_fork and is_unusual:
                 yield from (
                     name for name in gainers if self._gains(deletion, self._sides.base, self._sides.moving, name)
                 )
@@ -267,7 +272,7 @@ def _deletions(ledger: Ledger, path: str, change: Change) -> Iterator[_Deletion]
             for at in hunk.old
             if not written or (_is_telling(old_code[at]) and not _has_most_words(old_code[at], written))
         ]
-        deletion = _Deletion(path, [old[at] for at in removed], {old_code[at] for at in removed} - {b""})
+        deletion = _Deletion(path, [old[at] for at in removed], {old_code[at] for at in removed} - {b""}, bool(written))
         if deletion.is_lost(*counts):
             yield deletion
 
