@@ -11,7 +11,7 @@ from .operation import Request, is_rebasing, new_attempt, options_for, rebase_se
 from .patchfiles.manifest import FILE_NAME as MANIFEST_NAME
 from .patchfiles.results import left_out_notes
 from .planning.planner import make_plan
-from .proof import LineReader, deleted_empty_files, empty_file_on, in_wrong_blocks, is_only_in_alike_block
+from .proof import LineReader, deleted_empty_files, empty_file_on, is_only_in_alike_block
 from .reporting.gather import gather_report
 from .reporting.render import report_as_html, report_as_markdown
 from .series.commit_messages import with_trailer
@@ -46,7 +46,6 @@ __all__ = [
     "finished_journal",
     "gather_report",
     "has_landed",
-    "in_wrong_blocks",
     "is_only_in_alike_block",
     "is_rebasing",
     "left_out_notes",

@@ -40,7 +40,6 @@ from .misplaced import misplaced_lines
 from .model import Difference, OverwrittenLines, Proof, ReworkedLines
 from .prove import compare, prove
 from .renamed_empty_files import deleted_empty_files, empty_file_on
-from .reordered_blocks import in_wrong_blocks
 from .revived import revived_lines
 from .shared_lines import SharedLines
 
@@ -65,7 +64,6 @@ __all__ = [
     "empty_file_on",
     "excerpt",
     "hunks",
-    "in_wrong_blocks",
     "inverse",
     "is_code",
     "is_module_file",

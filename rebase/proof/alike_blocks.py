@@ -1,20 +1,28 @@
 """Changes that went into a block that only looks like their own.
 
-Say one side changes a block, and the other writes an alike block beside it or in its place, or removes it from beside
-one. A diff may take one block for the other, and git's merge is then clean and wrong. So here a block is followed by
-its name, with no diff.
+Say one side changes a block, and the other adds, removes or reorders alike blocks around it. A diff may take one block
+for another, and git's merge is then clean and wrong. So here each block is followed by its words, with no diff.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Set
-from functools import cache, cached_property, partial
-from posixpath import basename, dirname, splitext
+from functools import cache, partial
+from posixpath import splitext
 from typing import NamedTuple
 
 from ...core.git import Commit, Repository
-from .blocks import Block, blocks, by_name
-from .lines import LineReader, Lines, delta, is_significant
+from ...core.go.derived import is_derived
+from .block_pairs import BlockPairs
+from .blocks import Block, outline
+from .lines import Delta, LineReader, Lines, delta, is_significant
 
 _CONTEXT_LINES = 3
+# The share of that context, by length, which makes a place look like the change's own.
+_CONTEXT_SHARE = 1 / 3
+# By how much one block must be more alike than another. One word that no sibling has is enough.
+_MARGIN = 0.6
+
+# Gives the blocks with some label that are new in the result's other files.
+MovedBlocks = Callable[[bytes], Iterable[Block]]
 
 
 class Versions(NamedTuple):
@@ -28,28 +36,26 @@ class Versions(NamedTuple):
 
 
 def in_alike_blocks(
-    versions: Versions, moved_in: Callable[[], Iterable[Block]], *, has_all_changes: bool, decided: Set[bytes]
+    versions: Versions, moved: MovedBlocks, *, has_all_changes: bool, decided: Set[bytes]
 ) -> list[tuple[str, bytes]]:
-    """Return the changed lines that their own block lacks and another has, each below the name of either block.
+    """Return the changed lines that their own block lacks and another has, each below the title of either block.
 
-    `moved_in` gives the blocks that are new in other files. If the file `has_all_changes`, it is also wrong that a
-    line is missing because a new block was written with it. What a person has `decided` may be anywhere.
+    If the file `has_all_changes`, it is also wrong that a change is missing because the other block was like that
+    already. What a person has `decided` may be anywhere.
     """
-    search = _Search(versions, moved_in, has_all_changes)
+    search = _Search(versions, moved, has_all_changes)
     decided = {line.strip() for line in decided}
-    found: dict[bytes, dict[tuple[str, bytes], None]] = {}
+    found: dict[Block, dict[tuple[str, bytes], None]] = {}
     # The blocks inside one would only say the same again.
-    shown: list[_Change] = []
+    shown: dict[bytes, list[Block]] = {}
     for change in search.changes():
-        if not change.touches(decided) and (wrong := search.wrong_place(change)):
-            if any(one.line == change.line and one.old.is_nested_with(change.old) for one in shown):
-                continue
-            shown.append(change)
-            own, taker = wrong
-            lacks, has = "-+" if change.sign > 0 else "+-"
-            found.setdefault(own.name, {})[lacks, change.line] = None
-            found.setdefault(taker.name, {})[has, change.line] = None
-    return [signed for name, lines in found.items() for signed in ((" ", name), *lines)]
+        if change.touches(decided) or any(map(change.old.overlaps, shown.get(change.line, ()))):
+            continue
+        if wrong := search.wrong_place(change):
+            shown.setdefault(change.line, []).append(change.old)
+            for block, sign in zip(wrong, "-+" if change.sign > 0 else "+-", strict=True):
+                found.setdefault(block, {})[sign, change.line] = None
+    return [signed for block, lines in found.items() for signed in ((" ", block.title), *lines)]
 
 
 def is_only_in_alike_block(
@@ -59,28 +65,29 @@ def is_only_in_alike_block(
     parent = repo.objects.parent_tree(change)
     now = reader.at(tree, name)
     versions = Versions(reader.at(parent, path), reader.at(change.tree, path), now, now)
-    moved_in = blocks_moved_in(repo, reader, (parent, path), (tree, name))
-    return bool(in_alike_blocks(versions, moved_in, has_all_changes=True, decided=frozenset()))
+    moved = moved_blocks(repo, reader, parent, tree, name)
+    return bool(in_alike_blocks(versions, moved, has_all_changes=True, decided=frozenset()))
 
 
-def blocks_moved_in(
-    repo: Repository, reader: LineReader, old: tuple[str, str], new: tuple[str, str]
-) -> Callable[[], list[Block]]:
-    """Return a function that finds the blocks which are new in the files to which a file's code may have gone.
+def moved_blocks(repo: Repository, reader: LineReader, base: str, result: str, path: str) -> MovedBlocks:
+    """Return a function that finds the blocks with a label that are new in the other files with a path's ending."""
 
-    `old` and `new` are the tree and the path of the file in the base and in the result. The other files are those with
-    its ending in either folder, and new ones with its name.
-    """
-    (base, old_path), (result, path) = old, new
+    def find(label: bytes) -> Iterator[Block]:
+        changes = repo.diffs.between(base, result)
+        files = {
+            name: new
+            for name, (_, new) in changes.items()
+            if new and new.is_file and name != path and splitext(name)[1] == splitext(path)[1] and not is_derived(name)
+        }
+        holding = [label in data for data in repo.objects.read_many(new.id for new in files.values())]
+        for name in (name for name, has_label in zip(files, holding, strict=True) if has_label):
+            old, new = (
+                [block for block in outline(tuple(reader.of(name, side))).descendants() if block.label == label]
+                for side in changes[name]
+            )
+            yield from (block for block in new if all(block.name != known.name for known in old))
 
-    def find() -> Iterator[Block]:
-        for name, (before, after) in repo.diffs.between(base, result).items():
-            is_beside = dirname(name) in (dirname(old_path), dirname(path)) and splitext(name)[1] == splitext(path)[1]
-            if name != path and (is_beside or (before is None and basename(name) == basename(old_path))):
-                known = {block.name for block in blocks(tuple(reader.of(name, before)))}
-                yield from (block for block in blocks(tuple(reader.of(name, after))) if block.name not in known)
-
-    return cache(lambda: list(find()))
+    return cache(lambda label: list(find(label)))
 
 
 class _Change(NamedTuple):
@@ -109,148 +116,117 @@ class _Change(NamedTuple):
             and (self.count_in(block) - self.count_in(earlier)) * self.sign > 0
         )
 
-    def seems_made_in(self, block: Block) -> bool:
-        """Return whether a block has the added line and its surroundings, so that git would find nothing to do."""
-        return not self.count_in(self.old) and bool(self.count_in(block)) and self.fits(block)
+    def has_place_in(self, first: Block, second: Block, together: Block) -> bool:
+        """Return whether two blocks both have a good part of the code around the change.
 
-    def fits(self, block: Block) -> bool:
-        """Return whether a block has most of the code around the change, by length."""
+        A block that is split in two, or joined from two, has no second place. So a line counts only if the two have it
+        more often than the block that they may be `together`.
+        """
+        if not self.old.label and 2 * len(self.old.words & first.words & second.words) < len(self.old.words):
+            # Without a name, only blocks that are alike as a whole can be told from the parts of one.
+            return False
         changed = self.new if self.sign > 0 else self.old
         lines = changed.pairs if self.is_pair else changed.lines
         lines = [line for line in lines if line == self.line or self.count_in(self.old, line)]
+
+        def is_in_both(line: bytes) -> bool:
+            counts = self.count_in(first, line), self.count_in(second, line)
+            return all(counts) and sum(counts) > self.count_in(together, line)
+
         for at in (at for at, line in enumerate(lines) if line == self.line):
             near = {*lines[max(at - _CONTEXT_LINES, 0) : at + _CONTEXT_LINES + 1]}
             around = [line for line in near if is_significant(line) and self.count_in(self.old, line)]
-            if 2 * sum(len(line) for line in around if self.count_in(block, line)) > sum(map(len, around)):
+            is_enough = len({*around} - {self.line}) > 1
+            if is_enough and sum(map(len, filter(is_in_both, around))) > _CONTEXT_SHARE * sum(map(len, around)):
                 return True
         return False
 
 
-class _Names:
-    """Some blocks, indexed by the words of their names."""
-
-    def __init__(self, found: Iterable[Block]) -> None:
-        self.all = list(found)
-        self.by_word: dict[bytes, list[Block]] = {}
-        for block in self.all:
-            for word in {*block.tokens}:
-                self.by_word.setdefault(word, []).append(block)
-
-    def with_any(self, words: Iterable[bytes]) -> list[Block]:
-        """Return those whose name has any of some words."""
-        return list(dict.fromkeys(block for word in sorted(words) for block in self.by_word.get(word, ())))
-
-
 class _Search:
-    """The blocks of each version of a file."""
+    """Follows a block of the base into the changing side, and through the other side into the result."""
 
-    def __init__(self, versions: Versions, moved_in: Callable[[], Iterable[Block]], has_all_changes: bool) -> None:
-        self._moved_in = moved_in
+    def __init__(self, versions: Versions, moved: MovedBlocks, has_all_changes: bool) -> None:
+        self._moved = moved
         self._has_all_changes = has_all_changes
-        base, changing, _, result = found = [blocks(tuple(lines)) for lines in versions]
-        self._base, self._changing, self._other, self._result = map(by_name, found)
-        self._old_names = _Names(base)
-        in_base = {block.name for block in base}
-        self._renamed = _Names(block for block in changing if block.name not in in_base)
-        known = in_base.union(block.name for block in changing)
-        self._strangers = _Names(block for block in result if block.name not in known)
+        base, changing, other, result = (outline(tuple(lines)) for lines in versions)
+        self._changing, self._other = BlockPairs(base, changing), BlockPairs(base, other)
+        self._merged = BlockPairs(other, result)
 
     def changes(self) -> Iterator[_Change]:
-        """Yield what the followed side changes in the blocks that have a name of their own."""
-        for old in self._base.values():
-            new = self._changed(old)
-            if new and new.lines != old.lines:
-                lines = delta(old.lines, new.lines)
-                for line, count in (lines or delta(old.pairs, new.pairs)).items():
-                    if is_significant(line):
-                        yield _Change(old, new, line, 1 if count > 0 else -1, is_pair=not lines)
+        """Yield what the followed side changes in each block, the outer blocks first."""
+        waiting: list[tuple[Block, Delta | None]] = [(part, None) for part in self._changing.old.children]
+        for old, outer in waiting:
+            new, merged = self._changing.new_of(old), self._merged.new_of(self._other.new_of(old))
+            if new is None or new.lines == old.lines or (merged and merged.lines == new.lines):
+                continue
+            lines = delta(old.lines, new.lines)
+            for line, count in (lines or delta(old.pairs, new.pairs)).items():
+                # A paragraph also gains lines when a blank line goes, and so does a block that is paired wrongly.
+                is_certain = old.label or outer is None or not lines or outer.get(line, 0) * count > 0
+                if is_certain and is_significant(line):
+                    yield _Change(old, new, line, 1 if count > 0 else -1, is_pair=not lines)
+            waiting += ((child, lines) for child in old.children)
 
     def wrong_place(self, change: _Change) -> tuple[Block, Block] | None:
         """Return a change's own block and the one that has it instead, if it is in the wrong one."""
-        old = change.old
-        same = self._result.get(change.new.name) or self._result.get(old.name)
-        if same and self._has(same, change):
+        old, own = change.old, self._other.new_of(change.old)
+        if own and not self._merged.new_of(own):
+            # The changing side has joined it to another, or made it too different to follow.
             return None
-        gainers = [block for block in self._differing.get(change.line, ()) if self._has_gained(block, change)]
-        for block in gainers:
-            if self._is_another(block, change):
-                return same or old, block
-        takers = [block for block in gainers if block.name not in self._base]
-        if self._has_all_changes:
-            takers += filter(change.seems_made_in, self._holding.get(change.line, ()))
-        if not takers:
-            return None
-        likeness = self._likeness_to(old)
-        best = max(takers, key=likeness)
-        # Without a telling word, no name beats one that has some.
-        strangers = self._strangers.with_any(self._telling(old)) if likeness(best)[1] else self._strangers.all
-        rivals = [same] if same else [*strangers, *self._moved_in()]
-        # A function that became a wrapper keeps its name, but no longer has the place for the change.
-        better = (
-            block for block in rivals if (block is same or likeness(block) > likeness(best)) and change.fits(block)
-        )
-        own = max(better, key=likeness, default=None)
-        return None if own is None or self._has(own, change) else (own, takers[0])
+        if own and self._has(own, change):
+            is_renamed = old.label and own.label != old.label
+            return self._better_place(change, [own]) if is_renamed else None
+        # If the change has left the block around its own, that block's check finds it.
+        parent = self._other.new_of(old.parent)
+        siblings = [one for one in (parent.children if parent else ()) if not (own and own.overlaps(one))]
+        siblings = [one for one in siblings if one.is_paragraph == old.is_paragraph]
+        takers = [block for block in siblings if self._has_gained(block, change)]
+        if taker := next((block for block in takers if self._is_another(block, change)), None):
+            return own or old, taker
+        if self._has_all_changes and own:
+            # Git may have found nothing to do there.
+            takers += (block for block in siblings if change.count_in(block) == change.count_in(change.new))
+        return self._better_place(change, takers)
 
-    def _changed(self, old: Block) -> Block | None:
-        """Return the followed side's version of a block: by its name, or else the likest with most of its lines."""
-        if old.name in self._changing:
-            return self._changing[old.name]
-        candidates = self._renamed.with_any(self._telling(old)) or self._renamed.all
-        alike = (
-            block
-            for block in candidates
-            if block.depth == old.depth and 2 * len(old.counts.keys() & block.counts.keys()) > len(old.counts)
-        )
-        return max(alike, key=self._likeness_to(old), default=None)
+    def _better_place(self, change: _Change, takers: list[Block]) -> tuple[Block, Block] | None:
+        """Return a block that lacks a change and is more like its own than any of the `takers`, and one of those."""
+        old = change.old
+        successors = list(self._successors(old)) if takers else []
+        if any(self._has(block, change) for block in successors if block not in takers):
+            return None
+        likeness = partial(self._other.likeness, old)
+        for block in successors:
+            alike = [taker for taker in takers if change.has_place_in(block, taker, old)]
+            if alike and likeness(block) > max(map(likeness, alike)) + _MARGIN:
+                return block, max(alike, key=likeness)
+        return None
+
+    def _successors(self, old: Block) -> Iterator[Block]:
+        """Yield a block's partner on the other side and, if that has another label, those that have its own."""
+        own = self._other.new_of(old)
+        yield from [own] if own else []
+        if old.label and not (own and own.label == old.label):
+            namesakes = (block for block in self._other.new.descendants() if block.label == old.label)
+            yield from (block for block in namesakes if not self._other.old_of(block))
+            yield from self._moved(old.label)
 
     def _has(self, block: Block, change: _Change) -> bool:
-        return change.is_made_in(block, change.old) or self._has_gained(block, change)
+        """Return whether the result's version of one of the other side's blocks has a change."""
+        merged = self._merged.new_of(block) or block
+        return change.is_made_in(merged, change.old) or change.is_made_in(merged, block)
 
     def _has_gained(self, block: Block, change: _Change) -> bool:
-        return change.is_made_in(block, self._other.get(block.name))
-
-    @cached_property
-    def _differing(self) -> dict[bytes, list[Block]]:
-        """The blocks of the result, by each line and pair in which they differ from the other side's."""
-        found: dict[bytes, list[Block]] = {}
-        for name, block in self._result.items():
-            is_the_sides_own = name in self._changing and name not in self._base
-            if (other := self._other.get(name)) and other.lines != block.lines and not is_the_sides_own:
-                for line in (*delta(other.lines, block.lines), *delta(other.pairs, block.pairs)):
-                    found.setdefault(line, []).append(block)
-        return found
-
-    @cached_property
-    def _holding(self) -> dict[bytes, list[Block]]:
-        """The result's blocks that neither the base nor the followed side has, by each of their lines and pairs."""
-        found: dict[bytes, list[Block]] = {}
-        for block in self._strangers.all:
-            for line in (*block.counts, *block.pair_counts):
-                found.setdefault(line, []).append(block)
-        return found
+        """Return whether the merge gave one of the other side's blocks a change that was not made in it."""
+        if not change.is_made_in(self._merged.new_of(block), block):
+            return False
+        origin = self._other.old_of(block)
+        return not change.is_made_in(self._changing.new_of(origin), origin)
 
     def _is_another(self, block: Block, change: _Change) -> bool:
-        """Return whether a block stems from another of the base, where a change would fit but was not made."""
-        origin = self._base.get(block.name)
-        if origin is None:
-            namesakes = self._old_names.with_any(word for word in block.tokens if self._is_telling(word))
-            gone = (old for old in namesakes if old.name in self._base and old.name not in self._other)
-            own = self._likeness_to(change.old)(block)
-            scores = {old: self._likeness_to(old)(block) for old in gone if old.depth == block.depth}
-            alike = [old for old, score in scores.items() if score[1] > own[1] and score[2] >= own[2]]
-            origin = alike[0] if len(alike) == 1 else None
-        if origin is None or origin.is_nested_with(change.old):
-            return False
-        return change.fits(origin) and not change.is_made_in(self._changed(origin), origin)
-
-    def _likeness_to(self, old: Block) -> Callable[[Block], tuple[bool, int, int, int]]:
-        """Return a function that scores names by their likeness to one of the base."""
-        return partial(old.likeness, telling=self._telling(old))
-
-    def _telling(self, old: Block) -> set[bytes]:
-        return set(filter(self._is_telling, old.tokens))
-
-    def _is_telling(self, word: bytes) -> bool:
-        """Return whether just one name of the base has a word."""
-        return len(self._old_names.by_word.get(word, ())) == 1
+        """Return whether a block stems from another of the base, which was like a change's own."""
+        origin, likeness = self._other.old_of(block), self._other.likeness
+        return (
+            origin is not None
+            and change.has_place_in(change.old, origin, block)
+            and likeness(origin, block) > likeness(change.old, block) + _MARGIN
+        )

@@ -1,12 +1,12 @@
-"""The named blocks of a file, such as functions, list entries and YAML documents, going by indentation alone."""
+"""The blocks of a file, such as functions, list entries, YAML documents and paragraphs, going by its layout alone."""
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from itertools import pairwise
 
-from .lines import Lines, common_length, is_code, is_property, is_significant
+from .lines import Lines, is_code, is_property, is_significant
 
 _NEW_DOCUMENT = b"---"
 # These start a part of a file that is not indented: a YAML document, or a Dockerfile's stage.
@@ -16,55 +16,50 @@ _CLOSERS = (b")", b"}", b"]")
 # The directives of a template may have any indentation.
 _DIRECTIVES = (b"{{", b"{%")
 _FIELD = re.compile(rb'kind:|namespace:|"?[nN]ame"?\s*[:=]\s*\S')
+_NAMED_ENTRY = b"- name:"
+# The name that a line declares, in most languages.
+_DECLARED = re.compile(rb"(?:func|def|function|type|class)\b(?: \(.*?\))? (\w+)")
 # Each side's changes are followed through the same four versions.
 _CACHED_FILES = 8
 _GO_LABEL = re.compile(rb"\w+:")
-_TOKEN = re.compile(rb"[\w-]+|\S")
+WORD = re.compile(rb"[\w-]+")
 
 
 class Block:
-    """A line that opens a block, with the comments above it and the lines in it. No line has its indentation."""
+    """A line of code with the comments above it and the lines indented below it. No line has its indentation."""
+
+    is_paragraph = False
 
     def __init__(self, heading: bytes, depth: int, parent: "Block | None", source: Lines, start: int) -> None:
-        """Its lines are those of `source` from `start` to `stop`, without the heading."""
+        """Its lines are those of `source` from `start` to `stop`."""
         self.heading = heading
         self.depth = depth
-        # The part of the file that holds it.
-        self.part: Block | None = parent.part or parent if parent else None
-        self.stop = self._heading_at = len(source)
-        # That of its first line of code, if it has one.
-        self.inner_depth: int | None = None
-        self._source, self._start = source, start
+        self.parent = parent
+        self.start = start
+        self.stop = len(source) + 1
+        # A block for each line of code directly in it.
+        self.items: list[Block] = []
+        self.follows_blank = False
+        # The single line of code just above it, which may say what it is for.
+        self.lead = b""
+        self._source = source
         self._fields: dict[bytes, bytes] = {}
 
     def note_field(self, line: bytes) -> None:
         """Take note of a `name` field of its own or, in a document, of its `kind` or `namespace`."""
         key = line.partition(b":")[0] if line.startswith((b"kind:", b"namespace:")) else b"name"
-        if self.heading == _NEW_DOCUMENT or (key == b"name" and not self.heading.startswith(b"- name:")):
+        if self.heading == _NEW_DOCUMENT or (key == b"name" and not self.heading.startswith(_NAMED_ENTRY)):
             self._fields.setdefault(key, line)
 
     @cached_property
-    def lines(self) -> Lines:
+    def lines(self) -> tuple[bytes, ...]:
         """Its comments and its code."""
-        return [*self._source[self._start : self._heading_at], *self._source[self._heading_at + 1 : self.stop]]
+        return tuple(self._source[self.start : self.stop])
 
     @cached_property
     def pairs(self) -> Lines:
         """A line for each pair of successive lines. In these, a new order is a change."""
         return [b"%b (above %b)" % pair for pair in pairwise(self.lines)]
-
-    @cached_property
-    def name(self) -> bytes:
-        """What tells it from the others: the part of the file, its naming fields, and its heading."""
-        part = self.part.name if self.part else b""
-        heading = b"" if self.heading == _NEW_DOCUMENT else self.heading
-        fields = (self._fields.get(key) for key in (b"name", b"namespace", b"kind"))
-        return b" ".join(filter(None, (part, *fields, heading)))
-
-    @cached_property
-    def tokens(self) -> list[bytes]:
-        """The words and signs of its name."""
-        return _TOKEN.findall(self.name)
 
     @cached_property
     def counts(self) -> Counter[bytes]:
@@ -76,67 +71,113 @@ class Block:
         """How often it has each pair."""
         return Counter(self.pairs)
 
-    def is_nested_with(self, other: "Block") -> bool:
-        """Return whether one of two blocks of a file holds the other, or they are the same."""
-        return self._heading_at < other.stop and other._heading_at < self.stop
+    @cached_property
+    def words(self) -> frozenset[bytes]:
+        """The words of its lines."""
+        return frozenset(WORD.findall(b" ".join(self.lines)))
 
-    def likeness(self, other: "Block", telling: Set[bytes]) -> tuple[bool, int, int, int]:
-        """Return a score of how alike two names are. The `telling` words count most, and then the start."""
-        shared = {*self.tokens} & {*other.tokens}
-        return self.name == other.name, len(shared & telling), common_length(self.tokens, other.tokens), len(shared)
+    @cached_property
+    def name(self) -> bytes:
+        """Its naming fields and its heading."""
+        heading = b"" if self.heading == _NEW_DOCUMENT else self.heading
+        return b" ".join(filter(None, (*map(self._fields.get, (b"name", b"namespace", b"kind")), heading)))
+
+    @cached_property
+    def label(self) -> bytes:
+        """The name that its author gave it, if it has one: that of a function, a type or an object."""
+        if declared := not self.is_paragraph and _DECLARED.match(self.heading):
+            return declared[1]
+        is_named = self.heading.startswith(_NAMED_ENTRY) and not self.is_paragraph
+        return self.heading if is_named else self._fields.get(b"name", b"")
+
+    @property
+    def title(self) -> bytes:
+        """What shows a person which block it is: the names of the blocks around it, and its own."""
+        return b" > ".join(filter(None, (self.parent.title if self.parent else b"", self.name)))
+
+    @cached_property
+    def children(self) -> "list[Block]":
+        """The blocks directly in it that hold any code, and then its paragraphs."""
+        starts = [at for at, item in enumerate(self.items) if item.follows_blank or not at]
+        runs = (self.items[start:stop] for start, stop in pairwise((*starts, len(self.items))))
+        paragraphs = (_Paragraph(run) for run in runs if len(run) > 1 or not run[0].items)
+        return [*(item for item in self.items if item.items), *(one for one in paragraphs if one.stop > one.start + 1)]
+
+    def descendants(self) -> "Iterator[Block]":
+        """Yield the blocks in it, at any depth."""
+        waiting = list(self.children)
+        for block in waiting:
+            yield block
+            waiting += block.children
+
+    def overlaps(self, other: "Block") -> bool:
+        """Return whether two blocks share a line of one file."""
+        return self._source is other._source and self.start < other.stop and other.start < self.stop
+
+
+class _Paragraph(Block):
+    """The lines of a block from one blank line to the next."""
+
+    is_paragraph = True
+
+    def __init__(self, items: list[Block]) -> None:
+        first = items[0]
+        super().__init__(first.heading, first.depth, first.parent, first._source, first.start)
+        self.stop = items[-1].stop
 
 
 @lru_cache(_CACHED_FILES)
-def blocks(lines: tuple[bytes, ...]) -> list[Block]:
-    """Return the blocks of a file that hold any code."""
+def outline(lines: tuple[bytes, ...]) -> Block:
+    """Return a file as a block, whose children are its parts. Most files have one part."""
     source: list[bytes] = []
-    open_blocks = [Block(_NEW_DOCUMENT, -1, None, source, 0)]
-    found = list(open_blocks)
-    source.append(_NEW_DOCUMENT)
+    whole = Block(b"", -2, None, source, 0)
+    open_blocks = [whole]
     # Where the comments above the next line of code start.
-    start = len(source)
-    for line, depth in _with_depths(lines):
+    start = 0
+    follows_blank = False
+    for line, depth in _with_depths((_NEW_DOCUMENT, *lines)):
+        follows_blank = follows_blank or not line
         is_label = (
             depth == 0 and any(block.heading.endswith(b"{") for block in open_blocks) and _GO_LABEL.fullmatch(line)
         )
         if depth is None or is_label:
-            source.append(line)
+            source += [line] if line else []
             continue
         is_closer = line.startswith(_CLOSERS)
-        while open_blocks and open_blocks[-1].depth >= depth + is_closer:
+        while open_blocks[-1].depth >= depth + is_closer:
             open_blocks.pop().stop = start
-        parent = open_blocks[-1] if open_blocks else None
-        if parent and parent.inner_depth is None:
-            parent.inner_depth = depth
-        if parent and _FIELD.match(line):
-            # A Kubernetes object has its name in `metadata`.
-            is_metadata = parent.heading == b"metadata:" and not parent.depth
-            (parent.part if is_metadata and parent.part else parent).note_field(line)
         if not is_closer:
-            found.append(Block(line, depth, parent, source, start))
-            open_blocks.append(found[-1])
+            open_blocks.append(_add(open_blocks[-1], Block(line, depth, open_blocks[-1], source, start), follows_blank))
         source.append(line)
-        start = len(source)
+        start, follows_blank = len(source), False
     for block in open_blocks:
         block.stop = len(source)
-    return [block for block in found if block.inner_depth is not None and block.name]
+    whole.children = [part for part in whole.items if part.items]
+    return whole
 
 
-def by_name(found: list[Block]) -> dict[bytes, Block]:
-    """Return the blocks whose name no other has."""
-    counts = Counter(block.name for block in found)
-    return {block.name: block for block in found if counts[block.name] == 1}
+def _add(parent: Block, block: Block, follows_blank: bool) -> Block:
+    """Make a block the last item of another, and return it."""
+    block.follows_blank = follows_blank
+    if parent.items and not (follows_blank or parent.items[-1].items):
+        block.lead = parent.items[-1].heading
+    parent.items.append(block)
+    if _FIELD.match(block.heading):
+        # A Kubernetes object has its name in `metadata`.
+        is_metadata = parent.heading == b"metadata:" and not parent.depth
+        (parent.parent if is_metadata and parent.parent else parent).note_field(block.heading)
+    return block
 
 
 def _with_depths(lines: Lines) -> Iterator[tuple[bytes, int | None]]:
-    """Yield each line without its indentation, and how deep it is. That is None for a comment or a directive."""
+    """Yield each line without its indentation, and how deep it is. That is None for a line that is no code."""
     for line in lines:
         text = line.strip()
         if _NEW_PART.match(line):
             yield _NEW_DOCUMENT if text.startswith(_NEW_DOCUMENT) else text, -1
-        elif not text or is_property(line):
+        elif is_property(line):
             continue
-        elif text.startswith(_DIRECTIVES) or (not is_code(line) and is_significant(line)):
+        elif not text or text.startswith(_DIRECTIVES) or (not is_code(line) and is_significant(line)):
             yield text, None
         else:
             # The entries of a YAML list need not be indented below their key.

@@ -1,6 +1,6 @@
 """Changes that git's clean merge put in the wrong place, where the result still has the right lines.
 
-This chooses the files and their versions. `reordered_blocks.py`, `alike_blocks.py` and `alike_files.py` judge them.
+This chooses the files and their versions. `alike_blocks.py` and `alike_files.py` judge them.
 """
 
 from collections.abc import Iterator, Mapping, Sequence, Set
@@ -10,14 +10,12 @@ from typing import NamedTuple
 
 from ...core.git import Change, Changes, Stages
 from ...core.go.derived import is_derived
-from .alike_blocks import Versions, blocks_moved_in, in_alike_blocks
+from .alike_blocks import Versions, in_alike_blocks, moved_blocks
 from .alike_files import in_alike_files
 from .claim import Claim, Edit
 from .decided import RECORDS, decided_lines
 from .ledger import Ledger
-from .lines import Lines, delta, is_code
-from .model import DifferenceKind
-from .reordered_blocks import has_reordered_lines, in_wrong_blocks
+from .lines import Lines, delta, is_code, is_reordered
 from .shared_bases import changed_by_both
 
 _FILES_AT_ONCE = 16
@@ -27,7 +25,6 @@ class Misplaced(NamedTuple):
     """The misplaced lines of one file of the result."""
 
     path: str
-    kind: DifferenceKind
     # Each with its sign. One whose sign is a space names the block or the file of those below it.
     lines: list[tuple[str, bytes]]
 
@@ -60,7 +57,7 @@ def _by_single_changes(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
             decided = {line.strip() for line in decided_lines(ledger, claim, [change.path])}
             is_by_hand = any(change.path in patch.by_hand for patch in change.edit.patches)
             if not (is_by_hand and any(line in decided for _, line in lines)):
-                yield Misplaced(change.path, "misplaced", lines)
+                yield Misplaced(change.path, lines)
 
 
 def _after_dropped_patches(ledger: Ledger, claim: Claim) -> Iterator[_SingleChange]:
@@ -87,9 +84,9 @@ def _recorded_edits(ledger: Ledger, claim: Claim) -> Iterator[_SingleChange]:
 
 def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tuple[str, bytes]]:
     path, read = change.path, ledger.reader.at
-    moved_in = blocks_moved_in(ledger.repo, ledger.reader, (change.base, path), (tree, path))
+    moved = moved_blocks(ledger.repo, ledger.reader, change.base, tree, path)
     versions = Versions(change.old, change.new, read(change.edit.before, path), read(tree, path))
-    return in_alike_blocks(versions, moved_in, has_all_changes=False, decided=frozenset())
+    return in_alike_blocks(versions, moved, has_all_changes=False, decided=frozenset())
 
 
 def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
@@ -126,29 +123,28 @@ def _in_other_blocks(
     decided: Set[bytes],
 ) -> Misplaced | None:
     """Check one file. `places` are the tree and the path of the base's, upstream's, the fork's and the result's."""
-    _, name = places[-1]
-    if lines := in_wrong_blocks(versions, has_all_changes=has_all_changes, decided=decided):
-        return Misplaced(name, "order", lines)
-    moved_in = blocks_moved_in(ledger.repo, ledger.reader, places[0], places[-1])
+    (before, _), *_, (result, name) = places
+    moved = moved_blocks(ledger.repo, ledger.reader, before, result, name)
     base, upstream, fork, merged = versions
+    lines: list[tuple[str, bytes]] = []
     for sides in ((fork, upstream), (upstream, fork)):
         lines += in_alike_blocks(
-            Versions(base, *sides, merged), moved_in, has_all_changes=has_all_changes, decided=decided
+            Versions(base, *sides, merged), moved, has_all_changes=has_all_changes, decided=decided
         )
-    return Misplaced(name, "misplaced", lines) if lines else None
+    return Misplaced(name, lines) if lines else None
 
 
 def _in_other_files(ledger: Ledger, claim: Claim, changes: Changes, base: str, other: str) -> Iterator[Misplaced]:
     for path, target, made in in_alike_files(ledger, changes, base, other, claim.result):
         decided = decided_lines(ledger, claim, [path, target])
         if lines := [("+" if count > 0 else "-", line) for line, count in made.items() if line not in decided]:
-            yield Misplaced(target, "misplaced", [(" ", f"(written for {path})".encode(errors="replace")), *lines])
+            yield Misplaced(target, [(" ", f"(written for {path})".encode(errors="replace")), *lines])
 
 
 def _may_be_misplaced(versions: Sequence[Lines]) -> bool:
     """Return whether either side has changed code or reordered lines. This is far quicker than finding the blocks."""
     base, *sides = versions
-    return any(is_code(line) for side in sides for line in delta(base, side)) or has_reordered_lines(versions)
+    return any(any(map(is_code, delta(base, side))) or is_reordered(base, side) for side in sides)
 
 
 def _with_lines(ledger: Ledger, files: Mapping[str, Stages]) -> Iterator[tuple[str, Stages, list[Lines]]]:

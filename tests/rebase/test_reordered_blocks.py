@@ -99,7 +99,7 @@ def test_the_proof_catches_gits_own_clean_merge_in_the_wrong_block(repo, version
     repo.diverge(*sides)
     repo.git("merge-tree", "fork", "v1.1.0")
     result = repo.apply()
-    assert [(found.path, found.kind) for found in result.proof.differences] == [("a.go", "order")]
+    assert [(found.path, found.kind) for found in result.proof.differences] == [("a.go", "misplaced")]
     Repo(result.worktree).commit("Move the change", right)
     assert rebase.resume(repo.path).status == "finished"
 

@@ -13,7 +13,7 @@ from posixpath import basename, splitext
 from ....core.git import Change, Changes, Commit, Entry, Hunk, Repository
 from ....core.go.derived import MODULE_FILES, SUM_FILES, vendoring_folder
 from ....core.go.vendor_originals import VendorOriginals
-from ....rebase.internal import LineReader, deleted_empty_files, empty_file_on, in_wrong_blocks, is_only_in_alike_block
+from ....rebase.internal import LineReader, deleted_empty_files, empty_file_on, is_only_in_alike_block
 from .adapted_copies import AdaptedCopies, Remains
 from .go_modules import overridden_modules
 from .hand_edits import lost_hand_edits
@@ -148,13 +148,7 @@ class _Check:
 
     def _is_in_another_block(self, path: str) -> bool:
         """Return whether a file only seems to have the change, because a block that looks like its own has it."""
-        if path not in self._differing:
-            return False
-        files = (*self._changes[path], self._repo.objects.file(self._tip.tree, self._name_on_tip(path)))
-        old, new, now = (
-            self._repo.objects.read(file.id).split(b"\n") if file and file.is_file else [] for file in files
-        )
-        return bool(in_wrong_blocks([old, now, new, now], has_all_changes=True)) or is_only_in_alike_block(
+        return path in self._differing and is_only_in_alike_block(
             self._repo, self._tip.reader, self._change, path, self._tip.tree, self._name_on_tip(path)
         )
 

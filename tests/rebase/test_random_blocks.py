@@ -1,0 +1,40 @@
+"""On random files of alike blocks, the proof finds git's wrong merges, and raises no alarm for the right ones.
+
+`KFORK_TEST_SEEDS` sets the number of draws, as for test_differential.py.
+"""
+
+import os
+
+from kfork.core.git import Repository
+from kfork.rebase.proof.alike_blocks import Versions, in_alike_blocks
+from kfork.rebase.proof.lines import split
+from support.alike_blocks import FORMATS, Merge
+
+# Read on import, since the tests run in a sealed environment.
+SEEDS = range(int(os.environ.get("KFORK_TEST_SEEDS", "900")))
+
+
+def raises_alarm(merge, text):
+    base, *sides, result = (split("a", one) for one in (merge.base, merge.changing, merge.rearranging, text))
+    return any(
+        in_alike_blocks(Versions(base, *order, result), lambda _: [], has_all_changes=True, decided=frozenset())
+        for order in (sides, sides[::-1])
+    )
+
+
+def test_the_right_merge_raises_no_alarm():
+    assert [seed for seed in SEEDS if raises_alarm(merge := Merge(seed), merge.right)] == []
+
+
+def test_gits_wrong_merges_are_found(repo, record_property):
+    with Repository(repo.path) as git:
+        merges = {seed: Merge(seed) for seed in SEEDS}
+        texts = {
+            seed: git.merges.merge_cleanly(one.base, one.rearranging, one.changing) for seed, one in merges.items()
+        }
+    wrong = [seed for seed, text in texts.items() if text not in (None, merges[seed].right)]
+    missed = [seed for seed in wrong if not raises_alarm(merges[seed], texts[seed])]
+    record_property("wrong and missed", (len(wrong), len(missed)))
+    assert len({merges[seed].format for seed in wrong}) >= len(FORMATS) - 2
+    # A block is not recognised if the other side has rewritten most of the lines around the change.
+    assert len(missed) <= len(wrong) // 100, missed
