@@ -66,7 +66,9 @@ def repair_imports(base: bytes, ours: bytes, theirs: bytes, merged: bytes) -> by
 def _merge_imports(base: SplitFile, ours: SplitFile, theirs: SplitFile, merged_rest: bytes) -> _Imports | None:
     """Return the imports that the merged file needs, or None if the two sides contradict each other."""
     in_base, in_ours, in_theirs = base.imports, ours.imports, theirs.imports
-    if _may_revive(in_base, in_ours, in_theirs):
+    if _may_revive(in_base, in_ours, in_theirs) or any(
+        _undoes_swap(in_base, *sides) for sides in ((in_ours, in_theirs), (in_theirs, in_ours))
+    ):
         return None
     merged: _Imports = {}
     # Each import that one side removed, with the side that still has it.
@@ -103,6 +105,17 @@ def _may_revive(base: _Imports, ours: _Imports, theirs: _Imports) -> bool:
     """
     old, our, their = ({spec.path for spec in side.values() if spec.alias == "_"} for side in (base, ours, theirs))
     return bool(old - our - their) and our - old != their - old
+
+
+def _undoes_swap(base: _Imports, swapping: _Imports, other: _Imports) -> bool:
+    """Return whether one side takes a name from another package, and the other side gives the old package a new name.
+
+    The code then goes on using the old package, and the new import would be removed as unused.
+    """
+    new_names = {spec.likely_name for key, spec in swapping.items() if spec.path and key not in base} - {"_", "."}
+    given_up = {spec.path for spec in base.values() if spec.likely_name in new_names}
+    given_up -= {spec.path for spec in swapping.values()}
+    return any(spec.path in given_up for key, spec in other.items() if spec.path and key not in base)
 
 
 def _still_needed(

@@ -30,6 +30,7 @@ _MAX_SHOWN = 200
 _ORDINARY_MODE = "100644"
 _SPACES = re.compile(rb"  +")
 _IMPORT = re.compile(rb'(?:import |\t)(?:(?!return )[\w.]+ )?"[\w./~-]+"')
+_KEY = re.compile(rb'\s*([-\w."/ ]+?)\s*(?::=|=|: )')
 _WORD = re.compile(rb"\w+")
 _PUNCTUATION = b" \t\r{}()[],;"
 _COMMENT_STARTS = (b"//", b"#", b"/*", b"*")
@@ -149,6 +150,16 @@ def is_import(line: bytes) -> bool:
 def words(lines: Iterable[bytes]) -> set[bytes]:
     """Return the names and numbers of some lines."""
     return {word for line in lines for word in _WORD.findall(line)}
+
+
+def is_rewording(old: bytes, new: bytes) -> bool:
+    """Return whether a line has most of another's words, by their number or their length, or sets the same key."""
+    own = words([old])
+    shared = own & words([new])
+    if 2 * len(shared) > len(own) or 2 * sum(map(len, shared)) > sum(map(len, own)):
+        return True
+    old_key, new_key = _KEY.match(old), _KEY.match(new)
+    return bool(old_key and new_key and old_key[1] == new_key[1] and telling_words([old_key[1]]))
 
 
 def delta(old: Iterable[bytes], new: Iterable[bytes]) -> Delta:

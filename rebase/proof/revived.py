@@ -11,14 +11,16 @@ from ...core.git import Change, Changes, Entry
 from ...core.go.derived import is_derived
 from ..model import Patch
 from .causes.people import left_out_by_choice
+from .causes.trails import is_test_or_prose
 from .claim import Claim
 from .decided import decided_lines, was_resolved
 from .ledger import Ledger
-from .lines import Lines, hunks, is_code, is_import, telling_words, words
+from .lines import Lines, hunks, is_code, is_import, is_module_file, telling_words, words
 from .shared_bases import changed_by_both
 
 # Lines this long together are unlikely to be written again in another file by chance.
 _RARE_LENGTH = 40
+_NAME_LENGTH = 7
 _FILE_STARTS = (b"package ", b"import (")
 # A comment that tells a generator what to make, such as a rule of RBAC.
 _MARKER = b"// +kubebuilder:"
@@ -50,8 +52,6 @@ class _Sides(NamedTuple):
     moving: str
     # The revisions that select the commits of the moving side.
     history: Sequence[str]
-    # Whether the deleting side is a fork. For a backport, the check of the target's tip goes further.
-    is_fork: bool = False
 
 
 class _Deletion(NamedTuple):
@@ -81,9 +81,10 @@ def revived_lines(ledger: Ledger, claim: Claim) -> Iterable[Revived]:
 
 def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     plan = claim.plan
+    picks = {one.commit for one in claim.patches if one.reason == "upstream" and "carry" not in one.subject.lower()}
     for before, after, files, undoing in changed_by_both(ledger, claim):
         left_out = undoing.union(left_out_by_choice(claim))
-        searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range, is_fork=bool(plan.fork))}
+        searches = {False: _Sides(before, after, plan.onto.commit, plan.upstream_range)}
         if plan.fork:
             searches[True] = _Sides(before, plan.onto.commit, after, (plan.branch.commit, f"^{plan.fork_point}"))
         for is_upstreams, sides in searches.items():
@@ -97,8 +98,11 @@ def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
                     yield Revived(patch, path, path, [line], is_upstreams)
             search = _Search(ledger, claim.result, sides, changes)
             for deletion in search.deletions:
-                places = list(search.places(deletion))
-                if places and (patch := _undecided_patch(ledger, claim, deletion, places, left_out)):
+                places, excused = list(search.places(deletion)), left_out
+                if not places:
+                    # After upstream has made a patch's very deletion, it is free to write such code again.
+                    places, excused = search.places_by_name(deletion), left_out if is_upstreams else left_out | picks
+                if places and (patch := _undecided_patch(ledger, claim, deletion, places, excused)):
                     yield from (Revived(patch, deletion.path, place, deletion.lines, is_upstreams) for place in places)
 
 
@@ -135,6 +139,7 @@ class _Search:
         self._sides = sides
         self._changes = changes
         self._histories: dict[str, list[str]] = {}
+        self._rare: dict[tuple[bytes, str], bool] = {}
         self._counts: dict[tuple[str, str], _Counts] = {}
 
     @cached_property
@@ -145,14 +150,12 @@ class _Search:
     def places(self, deletion: _Deletion) -> Iterator[str]:
         """Yield the files of the result that have a deletion's code because the other side moved it."""
         path, sides = deletion.path, self._sides
-        name = path if self._repo.objects.file(sides.moving, path) else self._renames.get(path, path)
+        name = self._file_names(path)[-1]
         moved = self._count(sides.moving, name)
         base = self._count(sides.base, path)
         if deletion.is_lost(base, moved) and (files := list(self._other_files(deletion))):
             yield from files
             return
-        # The other side may have moved only some of the code, or spread it over several files.
-        yield from self._files_with_part(deletion, {line for line in deletion.code if base[line] == 1 > moved[line]})
         if deletion.is_replaced or deletion.is_lost(base, moved):
             return
         wanted, expected, result = (
@@ -165,16 +168,28 @@ class _Search:
         if removal is None or not self._repo.objects.file(removal, path):
             yield name
 
-    def _files_with_part(self, deletion: _Deletion, lines: Set[bytes]) -> Iterator[str]:
-        """Yield the files that gained some of a deletion's `lines`, of those that only one file has now."""
-        by_file: dict[str, set[bytes]] = {}
-        for line in lines:
-            holders = self._holders.get(line, ())
-            if len(holders) == 1 and _is_telling(line) and not self._count(self._sides.deleting, holders[0])[line]:
-                by_file.setdefault(holders[0], set()).add(line)
-        for name, gained in sorted(by_file.items()):
-            if name in self._other_files(deletion._replace(code=gained)):
-                yield name
+    def places_by_name(self, deletion: _Deletion) -> list[str]:
+        """Return the files that have a form of a line which both sides took from its place, going by a rare name in it.
+
+        That needs no history, so the code may have moved in parts or in several steps, and been reworded on its way.
+        """
+        own = self._file_names(deletion.path)[-1]
+        base, moved = self._count(self._sides.base, deletion.path), self._count(self._sides.moving, own)
+        places = {
+            path
+            for line in deletion.code
+            for word in (_names(line) if moved[line] < base[line] else ())
+            for path, gained in self._gained.get(word, ())
+            if _has_most_words(line, words([gained])) and self._is_rare(word, own)
+        }
+        return sorted(path for path in places if is_test_or_prose(own) or not is_test_or_prose(path))
+
+    def _is_rare(self, word: bytes, own: str) -> bool:
+        """Return whether the deleting side has a word in at most one of the files in which the result differs."""
+        if (word, own) not in self._rare:
+            files = (old.id for path, (old, _) in self._differing.items() if old and old.is_file and path != own)
+            self._rare[word, own] = sum(word in data for data in self._repo.objects.read_many(files)) <= 1
+        return self._rare[word, own]
 
     def _other_files(self, deletion: _Deletion) -> Iterator[str]:
         """Yield the files that gained a deletion's code as it left its own or, if the code is rare, before that."""
@@ -184,12 +199,6 @@ class _Search:
         gainers = [name for name in sorted(holders) if self._gains(deletion, self._sides.deleting, self._result, name)]
         removal = self._removal(deletion) if gainers else None
         if removal is None:
-            # The sides may have had the code from different commits, as a release branch has a fix from the main one.
-            is_unusual = deletion.is_rare or (len(deletion.code) == 1 and _is_telling(*deletion.code))
-            if self._sides.is_fork and is_unusual:
-                yield from (
-                    name for name in gainers if self._gains(deletion, self._sides.base, self._sides.moving, name)
-                )
             return
         start = (
             self._sides.base if deletion.is_rare else self._repo.objects.parent_tree(self._repo.objects.commit(removal))
@@ -214,7 +223,7 @@ class _Search:
     def _removal(self, deletion: _Deletion) -> str | None:
         """Return the first commit of the moving side that leaves a deletion's file without its code."""
         path = deletion.path
-        names = self._names(path)
+        names = self._file_names(path)
         if path not in self._histories:
             self._histories[path] = self._repo.history.commits_changing_any(names, *self._sides.history)
         for commit in self._histories[path]:
@@ -228,10 +237,13 @@ class _Search:
                 return commit
         return None
 
-    def _names(self, path: str) -> list[str]:
+    def _renames(self) -> dict[str, str]:
+        return self._ledger.renames(self._sides.base, self._sides.moving)
+
+    def _file_names(self, path: str) -> list[str]:
         """Return a file's name in the base, and the one that the moving side has for it if that is another."""
-        is_renamed = not self._repo.objects.file(self._sides.moving, path) and path in self._renames
-        return [path, self._renames[path]] if is_renamed else [path]
+        is_renamed = not self._repo.objects.file(self._sides.moving, path) and path in self._renames()
+        return [path, self._renames()[path]] if is_renamed else [path]
 
     def _count(self, tree: str, path: str) -> _Counts:
         if (tree, path) not in self._counts:
@@ -239,21 +251,39 @@ class _Search:
         return self._counts[tree, path]
 
     @cached_property
-    def _renames(self) -> dict[str, str]:
-        return self._repo.diffs.renames(self._sides.base, self._sides.moving, skipped_folder="vendor")
+    def _differing(self) -> Changes:
+        """The source files in which the result differs from the deleting side."""
+        changes = self._repo.diffs.between(self._sides.deleting, self._result)
+        return {path: change for path, change in changes.items() if not (is_derived(path) or is_module_file(path))}
 
     @cached_property
     def _holders(self) -> dict[bytes, list[str]]:
-        """The files in which the result differs from the deleting side, by each deleted line that they have."""
+        """Those of these files that have a deleted line, by the line."""
         wanted = {line for deletion in self.deletions for line in deletion.code}
         endings = {splitext(deletion.path)[1] for deletion in self.deletions}
-        changes: Changes = self._repo.diffs.between(self._sides.deleting, self._result)
         holders: dict[bytes, list[str]] = {}
-        for path, (_, entry) in changes.items():
-            if entry and splitext(path)[1] in endings and not is_derived(path):
+        for path, (_, entry) in self._differing.items():
+            if entry and splitext(path)[1] in endings:
                 for line in wanted.intersection(map(_bare, self._ledger.reader.of(path, entry))):
                     holders.setdefault(line, []).append(path)
         return holders
+
+    @cached_property
+    def _gained(self) -> dict[bytes, list[tuple[str, bytes]]]:
+        """The lines of code with which a name from a deleted line is new in a file, with that file, by the name."""
+        wanted = {word for deletion in self.deletions for line in deletion.code for word in _names(line)}
+        sides, reader = self._sides, self._ledger.reader
+        gained: dict[bytes, list[tuple[str, bytes]]] = {}
+        for path, (old, new) in self._differing.items():
+            lines = reader.of(path, new)
+            found = wanted & words([b"\n".join(lines)])
+            found -= words([b"\n".join(reader.of(path, old))]) if found else found
+            if found and not old:
+                found -= words(reader.at(sides.deleting, self._ledger.first_name(sides.deleting, self._result, path)))
+            for line in _code(lines) if found else ():
+                for word in found & words([line]):
+                    gained.setdefault(word, []).append((path, line))
+        return gained
 
 
 def _deletions(ledger: Ledger, path: str, change: Change) -> Iterator[_Deletion]:
@@ -275,6 +305,11 @@ def _deletions(ledger: Ledger, path: str, change: Change) -> Iterator[_Deletion]
         deletion = _Deletion(path, [old[at] for at in removed], {old_code[at] for at in removed} - {b""}, bool(written))
         if deletion.is_lost(*counts):
             yield deletion
+
+
+def _names(line: bytes) -> set[bytes]:
+    """Return the words of a line that are long enough to be particular to it."""
+    return {word for word in words([line]) if len(word) >= _NAME_LENGTH}
 
 
 def _is_telling(line: bytes) -> bool:

@@ -65,3 +65,33 @@ def test_a_deleted_marker_that_upstream_moved_is_found(repo):
     moved = {"a.go": start(), "b.go": f"package p\n\n{marker}\nfunc Other() {{}}\n"}
     repo.diverge({"a.go": start(marker)}, moved, {"a.go": start()})
     assert differences(repo.apply()) == [("b.go", "revived")]
+
+
+@pytest.mark.parametrize("path", ["a.go", "b.go", "b.txt"])
+def test_a_deleted_line_is_found_although_upstream_moved_it_in_steps_and_reworded_it(repo, path):
+    call = "sendTelemetry(userData)"
+    repo.share({"a.go": start("listen()", call)})
+    with repo.upstream():
+        repo.commit("remove", {"a.go": start("listen()")})
+        repo.commit("add", {path: start("listen()") + "\nfunc Report() {\n\tsendTelemetry(ctx, userData)\n}\n"})
+    repo.commit("UPSTREAM: <carry>: do not report", {"a.go": start("listen()")})
+    assert differences(repo.apply()) == [(path, "revived")]
+
+
+def test_upstream_may_write_again_what_a_backport_of_its_own_commit_deleted(repo):
+    repo.share({"a.go": start("listen()", TELEMETRY)})
+    with repo.upstream():
+        repo.commit("do not report (#7)", {"a.go": start("listen()")})
+        repo.commit("report again", MOVED)
+    repo.commit("UPSTREAM: 7: do not report", {"a.go": start("listen()")})
+    assert repo.apply().status == "finished"
+
+
+def test_a_name_that_many_files_have_is_no_sign_of_a_move(repo):
+    call, users = "validate(request)", ("b.go", "c.go")
+    repo.share({"a.go": start("listen()", call)} | dict.fromkeys(users, start(call)))
+    with repo.upstream():
+        repo.commit("remove", {"a.go": start("listen()")})
+        repo.commit("add", dict.fromkeys((*users, "d.go"), start(call, "serve()")))
+    repo.commit("UPSTREAM: <carry>: do not validate", {"a.go": start("listen()")})
+    assert repo.apply().status == "finished"

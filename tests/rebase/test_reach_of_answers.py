@@ -130,7 +130,7 @@ def test_a_resolution_of_another_line_does_not_excuse_the_wrong_block(repo):
     repo.diverge(pods(10, "web", "mid", "agent"), pods(64, "agent", "mid", "web"), pods(50, "web", "mid", "agent"))
     repo.commit("privilege", pods(50, "web", "mid", "agent+"))
     result = answer(repo, pods(70, "agent", "mid", "web"), to="new")
-    assert kinds(result) == [("p.yaml", "order")]
+    assert kinds(result) == [("p.yaml", "misplaced")]
     Repo(result.worktree).commit("Move the change", pods(70, "agent+", "mid", "web"))
     assert rebase.resume(repo.path).status == "finished"
 
@@ -140,13 +140,13 @@ def test_a_rename_does_not_hide_the_wrong_block(repo, renaming):
     sides = {"upstream": pods(10, "agent", "mid", "web"), "fork": pods(10, "web", "mid", "agent+")}
     sides[renaming] = {"p.yaml": None, "q.yaml": sides[renaming]["p.yaml"]}
     repo.diverge(pods(10, "web", "mid", "agent"), sides["upstream"], sides["fork"])
-    assert kinds(repo.apply()) == [("q.yaml", "order")]
+    assert kinds(repo.apply()) == [("q.yaml", "misplaced")]
 
 
 def test_a_record_of_another_line_does_not_excuse_the_wrong_block(repo):
     repo.diverge(pods(10, "web", "mid", "agent"), pods(64, "web", "mid", "agent"), pods(50, "web", "mid", "agent+"))
     answer(repo, pods(70, "web", "mid", "agent+"))
-    assert kinds(final(repo, pods(64, "agent", "mid", "web"))) == [("p.yaml", "order")]
+    assert kinds(final(repo, pods(64, "agent", "mid", "web"))) == [("p.yaml", "misplaced")]
 
 
 def test_a_person_may_take_a_change_out_of_a_reordered_block(repo):

@@ -1,18 +1,19 @@
-"""Random files of alike blocks, and two sides' changes to them. The right merge is known, since each block has a name."""
+"""Random files of alike blocks, and two sides' changes to them. Their names give the right merge."""
 
 import random
 from dataclasses import dataclass, replace
 
 # In each, NAME is what tells the blocks apart. A line with ARG may be edited, and one with ? may be added or removed.
 FORMATS = {
-    "functions": "\nfunc (s *Server) NAME(w, rARG) {\n\tctx := r.Context(ARG)\n\tuser := userFrom(ctxARG)\n?\ttrace(ctx)\n"
-    "\tlog.Info(userARG)\n?\tmustBeAdmin(user)\n\tdefer r.Close(ARG)\n\tbody := read(rARG)\n\ts.doNAME(bodyARG)\n}\n",
+    "functions": "\nfunc (s *Server) NAME(w, rARG) {\n\tctx := r.Context(ARG)\n\tuser := userFrom(ctxARG)\n"
+    "?\ttrace(ctx)\n\tlog.Info(userARG)\n?\tmustBeAdmin(user)\n"
+    "\tdefer r.Close(ARG)\n\tbody := read(rARG)\n\ts.doNAME(bodyARG)\n}\n",
     "cases": "\tcase NAME:\n\t\tmu.Lock(ARG)\n?\t\tcount++\n\t\tflush(queueARG)\n\t\tmu.Unlock(ARG)\n"
     "?\t\taudit(event)\n\t\tnotify(watchersARG)\n\t\treturn nil\n",
     "table": '\t\t{\n\t\t\tdesc: "NAME",\n\t\t\tuser: adminARG,\n?\t\t\tdryRun: true,\n\t\t\tverb: "get"ARG,\n'
     "\t\t\tcode: 200ARG,\n?\t\t\tskip: true,\n\t\t\twant: allowedARG,\n\t\t},\n",
-    "statements": "\n\tNAME := newInformer(ARG)\n\tgate.Wait(ARG)\n?\tgate.Check()\n\tcount.Inc(ARG)\n\tlog.Flush(ARG)\n"
-    "?\tsleep(delay)\n\tqueue.Drain(ARG)\n\tstart(NAMEARG)\n",
+    "statements": "\n\tNAME := newInformer(ARG)\n\tgate.Wait(ARG)\n?\tgate.Check()\n\tcount.Inc(ARG)\n"
+    "\tlog.Flush(ARG)\n?\tsleep(delay)\n\tqueue.Drain(ARG)\n\tstart(NAMEARG)\n",
     "fields": "\n\t// +optionalARG\n?\t// +nullable\n\t// +minimum=1ARG\n\t// +maximum=9ARG\n?\t// +default=3\n"
     "\t// +format=int32ARG\n\tNAME intARG\n",
     "containers": "- name: NAME\n  image: NAME:1ARG\n  security:\n    user: 0ARG\n?    privileged: true\n"

@@ -11,6 +11,8 @@ from ..lines import Delta, Lines, delta, hunks, is_module_file, is_significant, 
 from ..sides import Sides
 from .go_modules import turned_back
 
+_HAND_WRITTEN_VERBS = (b"replace ", b"exclude ", b"retract ", b"godebug ", b"tool ", b"ignore ", b"use ")
+
 
 def explain(ledger: Ledger, claim: Claim) -> None:
     """Account for the generated files that were deferred or made again, and for the steps' changes to other files."""
@@ -24,12 +26,14 @@ def explain(ledger: Ledger, claim: Claim) -> None:
             old, new = made[path]
             if is_module_file(path):
                 _explain_directives(account, Sides(ledger, claim, path), ledger.reader.delta(path, made[path]))
-            elif (
-                _is_generated(ledger, claim, account, old, new)
-                or _was_regenerated(ledger, claim, path)
-                or (new is None and _may_be_removed(ledger, claim, path))
+            elif _is_generated(ledger, claim, account, old, new) or (
+                new is None and _may_be_removed(ledger, claim, path)
             ):
                 account.is_settled = True
+            elif _was_regenerated(ledger, claim, path):
+                # The step may have edited only a part, so the lines of dropped patches still need their own causes.
+                account.explain(ledger.reader.delta(path, made[path]))
+                account.may_be_reordered = True
             else:
                 before, after = ledger.reader.of(path, old), ledger.reader.of(path, new)
                 original = ledger.reader.at(claim.start, ledger.first_name(claim.start, edit.before, path))
@@ -37,14 +41,30 @@ def explain(ledger: Ledger, claim: Claim) -> None:
 
 
 def _explain_directives(account: Account, sides: Sides, change: Delta) -> None:
-    """Account for a step's change to a go.mod, except where it moves a requirement against the side that set it."""
+    """Account for a step's change to a go.mod, except where it takes back what either side did to a directive."""
     result = account.result_lines
     # Go takes no notice of the version of a module that is replaced at every version.
     replaced = {b"require " + words[1] for words in map(bytes.split, result) if words[2:3] == [b"=>"]}
     lines = (line for side in (sides.fork, sides.upstream) for line in turned_back(side, result))
     undone = {line.rpartition(b" ")[0] for line in lines if change.get(line, 0) < 0 and line.startswith(b"require ")}
     undone -= replaced
-    account.explain({line: count for line, count in change.items() if line.rpartition(b" ")[0] not in undone})
+    kept = {line: count for line, count in change.items() if line.rpartition(b" ")[0] not in undone}
+    taken_back = _taken_back(total(sides.fork, sides.upstream), change)
+    account.explain({line: count for line, count in kept.items() if line not in taken_back})
+
+
+def _taken_back(made: Delta, change: Delta) -> set[bytes]:
+    """Return the directives that `change` undoes of those `made`, with no new value. Go maintains some verbs itself."""
+
+    def subject(line: bytes) -> tuple[bytes, ...]:
+        return tuple(line.replace(b"=", b" ").split()[:2])
+
+    renewed = {subject(line) for line, count in change.items() if count > 0 and made.get(line, 0) >= 0}
+    return {
+        line
+        for line, count in change.items()
+        if count * made.get(line, 0) < 0 and line.startswith(_HAND_WRITTEN_VERBS) and subject(line) not in renewed
+    }
 
 
 def _is_generated(ledger: Ledger, claim: Claim, account: Account, *versions: Entry | None) -> bool:
@@ -69,7 +89,11 @@ def _was_regenerated(ledger: Ledger, claim: Claim, path: str) -> bool:
 
 
 def _is_patched(ledger: Ledger, claim: Claim, path: str) -> bool:
-    return any(patch.action != "drop" and path in ledger.repo.diffs.of(patch.commit) for patch in claim.patches)
+    """Return whether a carried patch or a person changes a file, by its old name or by the one that it has now."""
+    diffs = ledger.repo.diffs
+    return any(patch.action != "drop" and path in diffs.of(patch.commit) for patch in claim.patches) or any(
+        edit.maker != "step" and path in diffs.between(edit.before, edit.after) for edit in claim.edits
+    )
 
 
 def _may_be_removed(ledger: Ledger, claim: Claim, path: str) -> bool:

@@ -31,7 +31,9 @@ def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
         if edit.maker == "person":
             made = repo.diffs.between(edit.before, edit.after)
             patches = [patch.commit for patch in edit.patches]
-            _settle_whole_file_conflicts(ledger, (path for patch in edit.patches for path in patch.by_hand))
+            for patch in edit.patches:
+                for account in ledger.unsettled(patch.by_hand):
+                    account.is_settled = _is_left_to_person(ledger, account, patch)
             ledger.explain_replacement(made, patches)
             replaced += patches
         elif any(is_forced_in(claim, patch) for patch in edit.patches):
@@ -140,8 +142,17 @@ def _names(override: Override, patch: Patch) -> bool:
     return patch.subject.strip() == (override.subject or "").strip()
 
 
-def _settle_whole_file_conflicts(ledger: Ledger, paths: Iterable[str]) -> None:
-    """Leave a file to the person who resolved it, if one side removed or renamed it and so no lines can be expected."""
-    for account in ledger.unsettled(paths):
-        if any(not (stages.ours and stages.theirs) for stages in ledger.expected.whole_files.get(account.path, ())):
-            account.is_settled = True
+def is_kept_by_hand(ledger: Ledger, account: Account, patch: Patch) -> bool:
+    """Return whether a patch edits a file that upstream deleted, and the result has it.
+
+    Such a file is the fork's from then on, so what other patches do to it is checked as usual.
+    """
+    change = ledger.repo.diffs.of(patch.commit).get(account.path)
+    is_deleted = any(not stages.ours for stages in ledger.expected.whole_files.get(account.path, ()))
+    return is_deleted and account.result_entry is not None and change is not None and all(change)
+
+
+def _is_left_to_person(ledger: Ledger, account: Account, patch: Patch) -> bool:
+    """Return whether one side removed or renamed a file that a person resolved, so that no lines can be expected."""
+    conflicts = ledger.expected.whole_files.get(account.path, ())
+    return any(not (one.ours and one.theirs) for one in conflicts) and not is_kept_by_hand(ledger, account, patch)

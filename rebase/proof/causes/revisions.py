@@ -5,7 +5,19 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from ..lines import Delta, Hunk, Lines, delta, hunks, is_code, is_property, is_significant, neighbours, overlap, words
+from ..lines import (
+    Delta,
+    Hunk,
+    Lines,
+    delta,
+    hunks,
+    is_code,
+    is_property,
+    is_rewording,
+    is_significant,
+    neighbours,
+    overlap,
+)
 
 # A line this long is unlikely to be written twice in one file by chance.
 _RARE_LENGTH = 20
@@ -76,15 +88,11 @@ class Revision:
         return hunks(self.old, self.new)
 
     def rewords(self, line: bytes) -> bool:
-        """Return whether each hunk that removes a line puts one with most of its words in its place."""
-        own = words([line])
+        """Return whether each hunk that removes a line puts a new form of it in its place."""
         changes = (
             self.significant_delta(hunk) for hunk in self.hunks if line in self.old[hunk.old.start : hunk.old.stop]
         )
-        return all(
-            any(count > 0 and len(own & words([new])) * 2 > len(own) for new, count in change.items())
-            for change in changes
-        )
+        return all(any(count > 0 and is_rewording(line, new) for new, count in change.items()) for change in changes)
 
     def significant_delta(self, hunk: Hunk) -> Delta:
         """Return what one hunk changes, apart from blank lines and punctuation."""

@@ -13,6 +13,7 @@ from ..claim import Claim, Edit
 from ..decided import RECORDS
 from ..ledger import Account, Ledger
 from ..lines import Lines, delta, inverse, is_code, is_import, is_module_file, is_significant, total
+from .people import is_kept_by_hand
 
 # Two lines this long together are unlikely to be written twice by chance.
 _RARE_LENGTH = 40
@@ -105,7 +106,8 @@ def _explain_recorded(
         before = reader.at(record, f"before/{path}")
         if not before or is_module_file(path):
             # A conflict such as a deletion has no markers, so the record can't show which lines were changed.
-            account.is_settled = account.is_whole_file_conflict and not is_module_file(path)
+            is_checked = is_module_file(path) or is_kept_by_hand(ledger, account, patch)
+            account.is_settled = account.is_whole_file_conflict and not is_checked
             ledger.explain_replacement(made, patches, [path])
             continue
         after = reader.at(record, f"after/{path}")
