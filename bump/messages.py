@@ -13,7 +13,7 @@ GO_TOO_OLD = ErrorTemplate(
 NOT_A_DEPENDENT = ErrorTemplate(
     "bump-no-kubernetes",
     "no go.mod of {branch} requires a module of Kubernetes",
-    "Commit the go.mod that does. To move a fork of Kubernetes itself, use `kfork rebase`.",
+    "Commit the go.mod that does, or take it out of bump.exclude. To move a fork of Kubernetes itself, use `kfork rebase`.",
 )
 IS_A_FORK = ErrorTemplate(
     "bump-of-fork", "this repository is {module} itself", "Move a fork with `kfork rebase plan --onto TAG`."
@@ -27,7 +27,7 @@ UNAVAILABLE = ErrorTemplate(
 )
 NOT_USED = ErrorTemplate(
     "bump-module-not-used",
-    "--require: no go.mod and no [[bump.pin]] names {module}",
+    "--require: no go.mod that the bump moves and no [[bump.pin]] names {module}",
     "Check the module's path, with any /v2 at its end.",
 )
 REQUIRES_KUBERNETES = ErrorTemplate(
@@ -55,6 +55,11 @@ PIN_UNMATCHED = ErrorTemplate(
     "bump-pin-unmatched",
     "[[bump.pin]]: `{pattern}` matches nothing in {path}",
     "Correct the pattern or the path in kfork.toml.",
+)
+EXCLUDE_UNMATCHED = ErrorTemplate(
+    "bump-exclude-unmatched",
+    "bump.exclude: `{glob}` matches no go.mod or go.work",
+    "In kfork.toml, name a module's folder or its go.mod, from the repository's root.",
 )
 LOCK_NOT_COMMITTED = ErrorTemplate(
     "bump-lock-not-committed",
@@ -102,6 +107,11 @@ PIN_WOULD_FALL = NoteTemplate(
     "bump-pin-would-fall", "`{written}` stays as it is, since `{version}` would lower a version in it."
 )
 AHEAD = NoteTemplate("bump-module-ahead", "It is built on {found}, which is newer than {release}, and stays so.")
+UNRELATED = NoteTemplate(
+    "bump-module-unrelated",
+    "It stays on {release}: that is not the project's release, and it uses Kubernetes only indirectly.",
+)
+EXCLUDED = NoteTemplate("bump-module-excluded", "It is in bump.exclude, so it is not moved, tidied or built.")
 PIN_TO_REVIEW = NoteTemplate("bump-pin-to-review", "Choose a version for {release} in: {line}")
 OLD_VERSION = NoteTemplate("bump-old-version", "This still spells the old {what}: {line}")
 NOT_TIDY = NoteTemplate("bump-not-tidy", "`go mod tidy` fails, so go.mod and go.sum may be incomplete: {output}")

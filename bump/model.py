@@ -104,6 +104,8 @@ class Record(Struct, kw_only=True):
     # The release that the project is built on, if that can be told.
     old_release: str | None
     target: Target
+    # The go.mod files that stay on another release, since they have Kubernetes only through their dependencies.
+    unrelated: tuple[str, ...] = ()
     # The checkout that was at the starting commit, whose kfork.toml may have changes that are not committed.
     checkout: str | None = None
     # The findings of resolving the target, of each step, and of the check.

@@ -19,7 +19,8 @@ from .job import BumpJob, read_record, settings_of
 from .model import Record, Request
 from .pins import family
 from .pins.declared import move_declared
-from .pins.module_files import changed_pins, main_release, read_module_files
+from .pins.module_files import changed_pins, read_module_files
+from .pins.scope import find_scope, require_matches
 from .pins.target import require_go, resolve_target
 from .reporting.render import write_reports
 from .results import BumpResult
@@ -57,15 +58,20 @@ class Bump:
         own = files["go.mod"].module if "go.mod" in files else None
         if family.is_known_member(own or "") and not is_fork:
             raise messages.IS_A_FORK(module=own)
-        if not any(map(family.members, files.values())):
+        require_matches(repo, start.commit, settings.bump.exclude)
+        required = [text.partition("@")[0] for text in request.require]
+        scope = find_scope(
+            repo, start.commit, settings, required=required, release=request.kubernetes if is_fork else None
+        )
+        if not any(map(family.members, scope.moved.values())):
             raise messages.NOT_A_DEPENDENT(branch=name)
         repo.require_free_branch(request.to, "--to")
         notes = self._uncommitted(start)
         require_go()
         self._progress("Resolving versions")
         with unpublished_allowed(request):
-            target, findings = resolve_target(request, files, settings)
-        old = None if is_fork else main_release(files)
+            target, findings = resolve_target(request, scope.moved, settings)
+        old = None if is_fork else scope.release
         if old and family.sort_key(old) > family.sort_key(target.release):
             raise messages.DOWNGRADE(branch=name, old=old, release=target.release)
         read = partial(repo.objects.read_file, start.commit)
@@ -74,6 +80,7 @@ class Bump:
             request=request,
             old_release=target.release if is_fork else old,
             target=target,
+            unrelated=tuple(scope.unrelated),
             checkout=checkout,
             findings={_RESOLVING: findings},
         )
@@ -186,6 +193,9 @@ class Bump:
             if step.outcome == "skipped"
         }
         findings = [finding for found in (record.findings | skipped).values() for finding in found]
+        # A module may have been excluded at a stop, after its versions were resolved.
+        left = {each.path for each in findings if each.rule == "module-left"}
+        findings = [each for each in findings if each.rule != "pin-not-moved" or each.path not in left]
         # A line that a person is reminded of needs no second finding.
         named = {(each.path, each.line) for each in findings if each.rule == "pin-to-review"}
         kept = (each for each in findings if each.rule != "old-version" or (each.path, each.line) not in named)

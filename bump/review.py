@@ -36,7 +36,7 @@ def review(space: Workspace) -> list[Finding]:
     old, new = (read_module_files(space.repo, tree) for tree in (space.start, space.tip))
     pins = list(changed_pins(old, new, space.target))
     leftovers = find_leftovers(space.repo, space.tip, space.record.old_release, space.target, pins)
-    unmoved = [*_still_old(space, new), *_test_data(space, new, pins)]
+    unmoved = [*_left_out(space, new), *_still_old(space, new), *_test_data(space, new, pins)]
     return [*unmoved, *_scan(space), *_copies(space), *_not_regenerated(space), *leftovers]
 
 
@@ -102,17 +102,26 @@ def _scan(space: Workspace) -> list[Finding]:
     return new if new == found else [*new, Finding("old-findings", "note", ".", None, str(note))]
 
 
+def _left_out(space: Workspace, files: ModuleFiles) -> Iterator[Finding]:
+    """Yield a note for each module that stays as it is on purpose."""
+    for path in space.left_out:
+        release = family.release_of(files[path]) if path in files and path in space.record.unrelated else None
+        note = messages.UNRELATED(release=release) if release else messages.EXCLUDED()
+        yield Finding("module-left", "note", path, None, str(note))
+
+
 def _still_old(space: Workspace, files: ModuleFiles) -> Iterator[Finding]:
     """Yield an error for each module that is still on an older release, whatever the steps have said."""
     for path, file in files.items():
-        if (release := family.release_of(file)) and family.sort_key(release) < family.sort_key(space.target.release):
+        release = None if path in space.left_out else family.release_of(file)
+        if release and family.sort_key(release) < family.sort_key(space.target.release):
             yield Finding("pin-not-moved", "error", path, None, str(messages.STILL_OLD(release=release)))
 
 
 def _test_data(space: Workspace, files: ModuleFiles, pins: list[Pin]) -> Iterator[Finding]:
     """Yield a warning for each module that was left alone as test data, but that the bump concerns."""
     moved = {files[pin.path].module for pin in pins}
-    for path in (path for path in module_paths(space.repo, space.tip) if path not in files):
+    for path in (path for path in module_paths(space.repo, space.tip) if path not in (*files, *space.left_out)):
         try:
             file = parse(space.repo.objects.read_file(space.tip, path), path)
         except KforkError:

@@ -16,7 +16,8 @@ from .go_api.dependencies import Change, Dependencies
 from .model import Record, Request
 from .pins import family
 from .pins.go_modules import GoModules
-from .pins.module_files import parse
+from .pins.module_files import module_paths, parse
+from .pins.scope import is_excluded
 
 
 class Workspace:
@@ -35,9 +36,15 @@ class Workspace:
         self.progress = progress
 
     @cached_property
+    def left_out(self) -> list[str]:
+        """The go.mod and go.work files that stay as they are."""
+        paths = module_paths(self.repo, self.tip)
+        return [path for path in paths if path in self.record.unrelated or is_excluded(path, self.settings)]
+
+    @cached_property
     def modules(self) -> GoModules:
         """The Go modules that the bump concerns."""
-        return GoModules(self.repo, self.start, self.tip, self.root, self.target, self.progress)
+        return GoModules(self.repo, self.start, self.tip, self.root, self.target, self.left_out, self.progress)
 
     @property
     def is_new_minor(self) -> bool:

@@ -1,6 +1,6 @@
 """Having Go write the target's versions into a checkout's modules, and tidy and vendor them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from posixpath import basename, dirname
 
@@ -24,14 +24,25 @@ from .target import is_ahead
 class GoModules:
     """The modules and workspaces that a bump concerns, in a checkout at `root` of the commit `tip`."""
 
-    def __init__(self, repo: Repository, start: str, tip: str, root: Path, target: Target, progress: Progress) -> None:
+    def __init__(
+        self,
+        repo: Repository,
+        start: str,
+        tip: str,
+        root: Path,
+        target: Target,
+        left_out: Collection[str],
+        progress: Progress,
+    ) -> None:
         self._repo = repo
         self._tip = tip
         self._at_start = read_module_files(repo, start)
         self._root = root
         self._target = target
         self._progress = progress
-        self._files = {path: file for path, file in read_module_files(repo, tip).items() if not is_ahead(file, target)}
+        self._left_out = left_out
+        files = read_module_files(repo, tip).items()
+        self._files = {path: file for path, file in files if path not in left_out and not is_ahead(file, target)}
 
     @property
     def paths(self) -> list[str]:
@@ -41,7 +52,8 @@ class GoModules:
             (path, each) for path, file in self._files.items() for each in (file, self._at_start.get(path, file))
         )
         changed = (path for path, file in versions if family.edits(file, self._target, takes_fork=False))
-        return layout.tidying_order(self._repo, self._tip, map(dirname, changed))
+        paths = layout.tidying_order(self._repo, self._tip, map(dirname, changed))
+        return [path for path in paths if path not in self._left_out]
 
     @property
     def folders(self) -> list[str]:

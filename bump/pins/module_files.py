@@ -50,11 +50,6 @@ def parse(data: bytes, path: str) -> GoMod:
         raise messages.INVALID_GO_MOD(path=path, reason=error) from error
 
 
-def main_release(files: ModuleFiles) -> str | None:
-    """Return the release of Kubernetes that the topmost module which tells is built on."""
-    return next(filter(None, map(family.release_of, files.values())), None)
-
-
 def changed_pins(old: ModuleFiles, new: ModuleFiles, target: Target) -> Iterator[Pin]:
     """Yield what differs in the `go` lines, the replacements, and the direct requirements or those of Kubernetes."""
     for path in (path for path in new if path in old):

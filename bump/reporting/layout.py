@@ -10,8 +10,8 @@ from ..results import BumpResult
 from . import messages
 
 _SEVERITIES = ("error", "warning", "note")
-# The notes that tell of something which a step did.
-_DONE = ("package-moved", "copy-synced", "constraints-fixed", "generated", "orphan-removed")
+# The notes that tell of something which a step did, or left alone on purpose.
+_DONE = ("module-left", "package-moved", "copy-synced", "constraints-fixed", "generated", "orphan-removed")
 
 
 class FindingGroup(NamedTuple):

@@ -57,7 +57,7 @@ class JointBump:
             f"{member.name}/{path}": file
             for member in self._members
             if not member.is_fork
-            for path, file in member.files.items()
+            for path, file in member.scope.moved.items()
         }
         request = replace(request, kubernetes=exact_release(request.kubernetes, files))
         for module, _ in (split_revision(text, "--require") for text in request.require):

@@ -8,7 +8,7 @@ from pathlib import Path
 from posixpath import dirname
 
 from ... import project
-from ...core.config import project_settings
+from ...core.config import Settings, project_settings
 from ...core.git import Repository
 from .. import messages
 from ..job import settings_of
@@ -16,6 +16,7 @@ from ..model import Pin
 from ..pins import family
 from ..pins.module_files import ModuleFiles, read_module_files
 from ..pins.queries import pinned_commit
+from ..pins.scope import Scope, direct_sources, find_scope
 from ..results import BumpResult, UnpublishedPin
 
 # How many commits of a repository's remotes are searched for one that a merge made of an unpublished commit.
@@ -34,7 +35,20 @@ class Member:
     @cached_property
     def files(self) -> ModuleFiles:
         """Its go.mod and go.work files before the move."""
-        return read_module_files(self.repo, self.repo.resolve(self.branch, f"repository {self.name}"))
+        return read_module_files(self.repo, self._start)
+
+    @cached_property
+    def scope(self) -> Scope:
+        """Those files, by what a bump does with them."""
+        return find_scope(self.repo, self._start, self._settings)
+
+    @cached_property
+    def _start(self) -> str:
+        return self.repo.resolve(self.branch, f"repository {self.name}")
+
+    @cached_property
+    def _settings(self) -> Settings:
+        return settings_of(self.repo, str(self.path) if self.repo.find("HEAD") == self._start else None, self._start)
 
     @cached_property
     def modules(self) -> dict[str, str]:
@@ -49,22 +63,22 @@ class Member:
     @property
     def fork(self) -> str | None:
         """The root module of the fork from which it takes Kubernetes, if it does."""
-        return next(filter(None, map(family.fork_of, self.files.values())), None)
+        return next(filter(None, map(family.fork_of, self.scope.moved.values())), None)
 
     @property
     def wants_fork(self) -> bool:
         """Whether it is one to be given a fork, rather than a library that keeps to upstream's modules."""
-        return any(map(family.wants_fork, self.files.values()))
+        return any(map(family.wants_fork, self.scope.moved.values()))
 
     @cached_property
     def uses(self) -> set[str]:
         """The modules that it pins by version, in a go.mod or in a declared pin."""
-        start = self.repo.resolve(self.branch, f"repository {self.name}")
-        settings = settings_of(self.repo, str(self.path) if self.repo.find("HEAD") == start else None, start)
-        required = (file.effective(name) for file in self.files.values() for name in file.requires)
+        required = [file.effective(name) for file in self.scope.moved.values() for name in file.requires]
+        for file in self.scope.unrelated.values():
+            required += map(file.effective, direct_sources(file) & file.requires.keys())
         return {
             *(each.path for each in required if each.version),
-            *(pin.module for pin in settings.bump.pin if pin.module),
+            *(pin.module for pin in self._settings.bump.pin if pin.module),
         }
 
     def takes_from(self, other: "Member") -> dict[str, str]:

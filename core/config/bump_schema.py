@@ -36,8 +36,10 @@ class DeclaredPin(Table, frozen=True):
 
 
 class BumpSettings(Table, frozen=True):
-    """[bump]: what else moves together with Kubernetes."""
+    """[bump]: what else moves together with Kubernetes, and what does not."""
 
     # The modules that have a release for each release of Kubernetes.
     follow: tuple[Text, ...] = ("sigs.k8s.io/controller-runtime", "sigs.k8s.io/controller-tools")
     pin: tuple[DeclaredPin, ...] = ()
+    # Globs of the go.mod and go.work files to leave as they are, or of folders above them.
+    exclude: tuple[Text, ...] = ()
