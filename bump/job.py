@@ -15,7 +15,7 @@ from . import messages
 from .build import find_broken
 from .model import RECORD_VERSION, Record
 from .review import review
-from .steps import plan_steps
+from .steps import Outcome, plan_steps
 from .workspace import Workspace, unpublished_allowed
 
 CHECK = "check"
@@ -67,12 +67,14 @@ class BumpJob:
             space = self._workspace(root)
             planned = next((each for each in plan_steps(self._record, space.settings) if each.name == step.name), None)
             with unpublished_allowed(self._record.request):
-                findings, failure = planned.run(space) if planned else ([], None)
+                outcome = planned.run(space) if planned else Outcome([])
         except KforkError as error:
-            findings, failure = [], messages.STEP_FAILED(cause=f"{error.cause}. {error.hint.removesuffix('.')}")
-        self._record.findings[step.name] = findings
+            outcome = Outcome([], messages.STEP_FAILED(cause=f"{error.cause}. {error.hint.removesuffix('.')}"))
+        self._record.findings[step.name] = outcome.findings
+        others = tuple(name for name in self._record.failed_steps if name != step.name)
+        self._record.failed_steps = others if outcome.is_complete else (*others, step.name)
         self._store()
-        return failure
+        return outcome.failure
 
     def check(self, root: Path, *, build: bool) -> bool | None:
         """Review the tip and, with `build`, have Go check it."""

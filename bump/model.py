@@ -110,6 +110,8 @@ class Record(Struct, kw_only=True):
     checkout: str | None = None
     # The findings of resolving the target, of each step, and of the check.
     findings: dict[str, list[Finding]] = {}
+    # The steps that failed without stopping the bump.
+    failed_steps: tuple[str, ...] = ()
     text_pins: tuple[Pin, ...] = ()
     broken: tuple[BrokenApi, ...] = ()
     # How often a person has gone on from a failed build.

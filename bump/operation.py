@@ -5,6 +5,7 @@ from functools import partial
 from pathlib import Path
 
 import msgspec
+from msgspec.structs import replace
 
 from ..core.checkout import checked_out
 from ..core.config import FILE_NAME, RebaseSettings, Settings
@@ -200,6 +201,8 @@ class Bump:
         named = {(each.path, each.line) for each in findings if each.rule == "pin-to-review"}
         kept = (each for each in findings if each.rule != "old-version" or (each.path, each.line) not in named)
         changes = news(record.old_release, record.target.release, run.worktree or self._repo.root or Path())
+        steps = (replace(step, outcome="failed") if step.name in record.failed_steps else step for step in run.steps)
+        run = replace(run, steps=tuple(steps))
         return BumpResult(run, record.old_release, record.target.release, pins, record.broken, tuple(kept), changes)
 
     def _uncommitted(self, start: Ref) -> tuple[Note, ...]:

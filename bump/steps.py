@@ -26,6 +26,8 @@ class Outcome(NamedTuple):
 
     findings: list[Finding]
     failure: Note | None = None
+    # False if it failed in a way that does not stop the bump.
+    is_complete: bool = True
 
 
 class Step(NamedTuple):
@@ -136,4 +138,5 @@ def _tidy(space: Workspace) -> Outcome:
     # This step has the last word on whether the modules are tidy.
     for name in [name for name in space.record.findings if name.startswith(_TIDY)]:
         del space.record.findings[name]
-    return Outcome(space.modules.tidy(strict=True))
+    findings = space.modules.tidy(strict=True)
+    return Outcome(findings, is_complete=not findings)

@@ -90,7 +90,12 @@ def verdict(result: BumpResult) -> str:
     """Say in one sentence whether the result builds."""
     if result.broken:
         return str(messages.BROKEN(errors=sum(len(api.errors) for api in result.broken), causes=len(result.broken)))
-    return str(messages.BUILDS() if result.run.built else messages.NOT_BUILT())
+    if untidy := [each.path for each in result.findings if each.rule == "not-tidy"]:
+        return str(messages.UNTIDY(paths=untidy))
+    if not result.run.built:
+        return str(messages.NOT_BUILT())
+    errors = sum(each.severity == "error" for each in result.findings)
+    return str(messages.BUILDS_WITH_ERRORS(errors=errors) if errors else messages.BUILDS())
 
 
 class Sections(NamedTuple):

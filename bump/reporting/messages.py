@@ -15,5 +15,9 @@ UNKNOWN = NoteTemplate("bump-cause-unknown", "Errors with no known cause in anot
 COPY_LACKS = NoteTemplate("bump-copy-lacks", "This copy lacks {changes:count change} of {module}, from {versions:all}.")
 
 BUILDS = NoteTemplate("bump-builds", "The result builds, tests included.")
+BUILDS_WITH_ERRORS = NoteTemplate(
+    "bump-builds-with-errors", "The result compiles, but a person must still see to {errors:count error}."
+)
+UNTIDY = NoteTemplate("bump-untidy", "The result is not ready: `go mod tidy` fails for {paths:list}.")
 NOT_BUILT = NoteTemplate("bump-not-built", "The result has not been built.")
 BROKEN = NoteTemplate("bump-broken", "Go reports {errors:count error}, in {causes:count group}.")

@@ -17,7 +17,14 @@ _MAX_RESOLVED_FILES = 5
 # Up to the column of a patch's commit id.
 _INDENT = " " * 21
 _NO_COMMIT = " " * 10
-_STYLES = {"clean": "green", "resolved": "cyan", "conflict": "bold red", "follows": "yellow", "breaks": "bold yellow"}
+_STYLES = {
+    "clean": "green",
+    "resolved": "cyan",
+    "conflict": "bold red",
+    "failed": "bold red",
+    "follows": "yellow",
+    "breaks": "bold yellow",
+}
 
 
 def lines(result: RebaseResult, here: Path, *, show_all: bool = False, is_status: bool = False) -> Iterator[Line]:

@@ -20,7 +20,8 @@ class StepOutcome(Struct, frozen=True):
     """What came of a regeneration step."""
 
     name: str
-    outcome: Literal["committed", "unchanged", "skipped"]
+    # Only a bump's result has "failed": it goes on from a tidying that fails, so that Go's errors can say why.
+    outcome: Literal["committed", "unchanged", "skipped", "failed"]
     commit: str | None = None
 
     @property

@@ -73,6 +73,7 @@ def test_the_next_version_of_an_api_is_named_and_not_taken(world):
     worktree.commit("take v1alpha2", {"a/a.go": repo.show("main", "a/a.go").replace("alpha1", "alpha2")})
     result = bump.resume(repo.path)
     assert (result.status, result.broken, result.findings) == ("finished", (), ())
+    assert [step.name for step in result.run.steps if step.outcome == "failed"] == ["tidy Go modules"]
 
 
 def test_another_module_that_no_longer_compiles_is_named(world):
@@ -125,3 +126,14 @@ def test_a_namesake_in_a_package_of_another_name_is_no_move(world):
     files = {"uses.go": code("app", "var _ = real.New", "k8s.io/api/real")}
     [api] = apply(world.project(files, requires={"k8s.io/api": "v0.31.0"})).broken
     assert (api.name, api.moved_to) == ("k8s.io/api/real", ("k8s.io/api/fake",))
+
+
+def test_a_tidying_that_fails_is_shown_so_even_if_all_that_go_checks_compiles(world):
+    repo = world.project(
+        {"tools.go": '//go:build tools\n\npackage app\n\nimport _ "k8s.io/client-go/apis/jobs/v1alpha1"\n'}
+    )
+    result = apply(repo)
+    assert (result.status, result.broken, result.needs_a_person) == ("finished", (), True)
+    assert [step.name for step in result.run.steps if step.outcome == "failed"] == ["tidy Go modules"]
+    for text in (bump.report_as_markdown(result), bump.report_as_html(result)):
+        assert ("The result builds" in text, "fails for go.mod." in text) == (False, True)
