@@ -25,6 +25,7 @@ NOT_A_REVISION = ErrorTemplate(
 UNAVAILABLE = ErrorTemplate(
     "bump-version-unavailable", "{revision} can't be had: {reason}", "Check the version, and GOPROXY."
 )
+WANTED_BY = NoteTemplate("bump-wanted-by", "for {paths:list}: {cause}")
 NOT_USED = ErrorTemplate(
     "bump-module-not-used",
     "--require: no go.mod that the bump moves and no [[bump.pin]] names {module}",
@@ -86,7 +87,7 @@ MADE_EARLIER = NoteTemplate("bump-made-earlier", "An earlier run made this branc
 
 # Steps that fail. Each of these follows the step's name.
 STEP_FAILED = NoteTemplate("bump-step-failed", "failed: {cause}")
-GO_FAILED = ErrorTemplate("bump-go-failed", "`{command}` {failure} in {folder}:\n{output}", "Fix what go reports.")
+GO_FAILED = ErrorTemplate("bump-go-failed", "`{command}` {failure} for {path}:\n{output}", "Fix what go reports.")
 PIN_OVERRULED = ErrorTemplate(
     "bump-pin-overruled",
     "in {path}, Go selects {module} {found} rather than {wanted}, because another module requires that",

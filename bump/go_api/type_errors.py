@@ -37,7 +37,7 @@ def find_type_errors(root: Path, module: str, scratch: Path) -> list[TypeProblem
     ran = subprocess.run([program], input=listing.stdout, capture_output=True, check=False)
     if ran.returncode:
         output = ran.stderr.decode(errors="replace")[:2000]
-        raise messages.GO_FAILED(command="go/types", failure="failed", folder=module or ".", output=output)
+        raise messages.GO_FAILED(command="go/types", failure="failed", path=Path(module, "go.mod"), output=output)
     problems = (
         TypeProblem(
             os.path.relpath(os.path.realpath(each["File"]), root.resolve()),
@@ -64,5 +64,5 @@ def _build(version: GoOutput, scratch: Path) -> Path:
         )
         built = ask_go(["build", "-o", str(program), str(source)], variables=variables)
         if built.code:
-            raise messages.GO_FAILED(command="go build", failure="failed", folder=scratch, output=built.stderr)
+            raise messages.GO_FAILED(command="go build", failure="failed", path=source, output=built.stderr)
     return program

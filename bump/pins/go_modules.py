@@ -156,7 +156,7 @@ class GoModules:
         result = run_step(Step("go", ("go", *arguments), folder), self._root, variables, capture=True)
         if result.failure:
             command, output = " ".join(("go", *arguments[:2])), _last_lines(result.output, 20)
-            raise messages.GO_FAILED(command=command, failure=result.failure, folder=folder, output=output)
+            raise messages.GO_FAILED(command=command, failure=result.failure, path=path, output=output)
 
 
 def _last_lines(output: bytes, number: int) -> str:

@@ -1,10 +1,12 @@
 """Asking Go which versions of a module exist, and what they require."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from ...core.errors import KforkError
 from ...core.go.command import ask_go, documents
 from ...core.go.mod import GoMod
 from .. import messages
@@ -63,4 +65,22 @@ def resolve(revisions: Sequence[str]) -> list[Resolved]:
             raise messages.UNAVAILABLE(
                 revision=revision, reason=" ".join(each.error.removeprefix(f"{revision}: ").split())
             )
+    return found
+
+
+def resolve_for(wanted_by: Mapping[str, Sequence[str]]) -> list[Resolved]:
+    """Resolve each MODULE@QUERY, which comes with the go.mod files that want it. An error names those files."""
+    revisions = sorted(wanted_by)
+    if revisions[1:]:
+        with suppress(KforkError):
+            return resolve(revisions)
+    # Where Go refuses a whole call, only asking for each by itself shows which one it refuses.
+    found: list[Resolved] = []
+    for revision in revisions:
+        try:
+            found += resolve([revision])
+        except KforkError as error:
+            error.cause = str(messages.WANTED_BY(paths=wanted_by[revision], cause=error.cause))
+            error.fields["paths"] = list(wanted_by[revision])
+            raise
     return found

@@ -19,7 +19,7 @@ from ..model import Fork, Request, Target
 from . import family
 from .followers import release_for
 from .module_files import ModuleFiles
-from .queries import look_up, pinned_commit, resolve
+from .queries import look_up, pinned_commit, resolve, resolve_for
 
 
 def require_go() -> None:
@@ -43,7 +43,9 @@ def exact_release(text: str, files: ModuleFiles) -> str:
         return version.tag
     required = (name for file in files.values() for name in family.members(file) if name in file.requires)
     module = next(required, "k8s.io/apimachinery")
-    newest = resolve([f"{module}@{family.module_version(module, version.tag)}"])[0]
+    query = f"{module}@{family.module_version(module, version.tag)}"
+    paths = [path for path, file in files.items() if module in file.requires]
+    newest = (resolve_for({query: paths}) if paths else resolve([query]))[0]
     return version_of(newest.version) or version.tag
 
 
@@ -88,21 +90,23 @@ def _from_upstream(target: Target, files: ModuleFiles) -> Target:
     for path, file in files.items():
         if fork := family.fork_of(file):
             raise messages.FORK_NOT_GIVEN(path=path, module=fork)
-    if not any(family.ROOT in file.requires and file.effective(family.ROOT).version for file in files.values()):
+    paths = [
+        path for path, file in files.items() if family.ROOT in file.requires and file.effective(family.ROOT).version
+    ]
+    if not paths:
         return target
-    return replace(target, staging=family.staging_modules(resolve([f"{family.ROOT}@{target.release}"])[0].read()))
+    root = resolve_for({f"{family.ROOT}@{target.release}": paths})[0]
+    return replace(target, staging=family.staging_modules(root.read()))
 
 
 def _confirmed(target: Target, files: ModuleFiles) -> Target:
     """Have Go confirm each module of Kubernetes that will be required, and return the target with their `go` line."""
     taker = family.fork_taker(files)
-    wanted = {
-        family.revision(each)
-        for path, file in files.items()
-        if not is_ahead(file, target)
-        for each in family.new_sources(file, target, takes_fork=path == taker)
-    }
-    versions = (target.go, *(each.go for each in resolve(sorted(wanted))))
+    wanted_by: dict[str, list[str]] = {}
+    for path, file in files.items():
+        for each in () if is_ahead(file, target) else family.new_sources(file, target, takes_fork=path == taker):
+            wanted_by.setdefault(family.revision(each), []).append(path)
+    versions = (target.go, *(each.go for each in resolve_for(wanted_by)))
     return replace(target, go=max(versions, key=family.sort_key))
 
 

@@ -112,7 +112,8 @@ def test_a_module_that_cannot_be_downloaded_is_not_dropped(world):
     repo = world.project(requires={CLIENT: OLD, "example.com/lib": "v1.0.0"})
     for folder in (world.folder / "example.com/lib", world.home / "modules"):
         shutil.rmtree(folder)
-    assert apply(repo).status == "step-failed"
+    result = apply(repo)
+    assert (result.status, " for go.mod:" in result.run.failure) == ("step-failed", True)
 
 
 def test_the_fork_of_one_module_is_an_error_until_it_is_moved_too(world):
@@ -326,3 +327,19 @@ def test_skipped_pins_leave_an_error(world):
     while result.status == "step-failed":
         result = bump.skip(repo.path)
     assert ({each.rule for each in result.findings}, result.needs_a_person) == ({"step-skipped", "pin-not-moved"}, True)
+
+
+@pytest.mark.parametrize(("name", "version"), [("k8s.io/kms", OLD), (ROOT, "v1.31.0")])
+def test_a_module_that_go_refuses_is_named_with_the_file_that_wants_it(world, name, version):
+    package = f"{name}/pkg/server" if name == ROOT else name
+    files = {
+        "sub/go.mod": go_mod("example.com/sub", {name: version}, SELF_PINS),
+        "sub/a.go": f'package sub\n\nimport _ "{package}"\n',
+    }
+    repo = world.project(files)
+    shutil.rmtree(world.folder / name)
+    with pytest.raises(KforkError) as raised:
+        apply(repo)
+    error = raised.value
+    assert (error.code, error.fields["paths"]) == ("bump-version-unavailable", ["sub/go.mod"])
+    assert error.cause.startswith(f"for sub/go.mod: {name}@")
