@@ -28,7 +28,7 @@ def apply(
     folder: Path,
     *,
     kubernetes: str,
-    to: str,
+    to: str | None = None,
     fork: str | None = None,
     require: Sequence[str] = (),
     branch: str | None = None,
@@ -43,13 +43,16 @@ def apply(
 
     `fork` is a fork of Kubernetes to take all its modules from, and `require` are other modules to move, each as
     MODULE@VERSION. `branch` is where to start, by default HEAD; with it, only this repository is taken. `regenerate`
-    syncs copies and runs generators, and `build` has Go check the result. `dry_run` only shows the pins and findings.
+    syncs copies and runs generators, and `build` has Go check the result. `dry_run` only shows the pins and findings,
+    and needs no `to`.
 
     Called again with the same arguments, it finishes a bump that was killed, or reports on the finished one.
     """
+    if not (to or dry_run):
+        raise messages.BRANCH_MISSING()
     require_version(kubernetes)
     request = Request(
-        kubernetes=kubernetes, to=to, fork=fork, require=tuple(require), regenerate=regenerate, build=build
+        kubernetes=kubernetes, to=to or "", fork=fork, require=tuple(require), regenerate=regenerate, build=build
     )
     with _joint(folder, progress, wanted=branch is None) as joint:
         if joint and worktree:

@@ -4,6 +4,9 @@ from ..core.errors import ErrorTemplate, Refusal
 from ..core.notes import NoteTemplate
 
 # Starting.
+BRANCH_MISSING = ErrorTemplate(
+    "bump-branch-missing", "a bump needs the name of its new branch", "Give `to`, or ask for a dry run."
+)
 NO_GO = ErrorTemplate("bump-no-go", "a bump needs `go`", "Install Go, and put it on PATH.")
 GO_TOO_OLD = ErrorTemplate(
     "bump-go-too-old",
@@ -13,7 +16,7 @@ GO_TOO_OLD = ErrorTemplate(
 NOT_A_DEPENDENT = ErrorTemplate(
     "bump-no-kubernetes",
     "no go.mod of {branch} requires a module of Kubernetes",
-    "Commit the go.mod that does, or take it out of bump.exclude. To move a fork of Kubernetes itself, use `kfork rebase`.",
+    "Commit the go.mod that does, and do not exclude it. To move a fork of Kubernetes itself, use `kfork rebase`.",
 )
 IS_A_FORK = ErrorTemplate(
     "bump-of-fork", "this repository is {module} itself", "Move a fork with `kfork rebase plan --onto TAG`."

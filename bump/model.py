@@ -17,6 +17,7 @@ class Request(Struct, frozen=True, kw_only=True):
     """What the user asked for."""
 
     kubernetes: str
+    # Empty for a dry run that names no branch.
     to: str
     # MODULE@VERSION of a fork of Kubernetes.
     fork: str | None = None

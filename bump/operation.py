@@ -66,7 +66,8 @@ class Bump:
         )
         if not any(map(family.members, scope.moved.values())):
             raise messages.NOT_A_DEPENDENT(branch=name)
-        repo.require_free_branch(request.to, "--to")
+        if request.to:
+            repo.require_free_branch(request.to, "--to")
         notes = self._uncommitted(start)
         require_go()
         self._progress("Resolving versions")
@@ -149,7 +150,7 @@ class Bump:
             plan=plan,
             root=repo.root,
             patches=(),
-            to=request.to,
+            to=request.to or None,
             pending_steps=tuple(step.name for step in steps),
             notes=plan.notes,
             typed_notes=plan.typed_notes,

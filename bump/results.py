@@ -68,7 +68,8 @@ class JointResult(NamedTuple):
     """Where each repository of kfork.toml stands, in the order in which they are taken."""
 
     release: str
-    to: str
+    # None for a dry run that names no branch.
+    to: str | None
     repositories: tuple[RepositoryRun, ...]
 
     @property

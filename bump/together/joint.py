@@ -72,7 +72,7 @@ class JointBump:
                 self._check(member, request, is_repeat=is_repeat)
         if dry_run:
             return JointResult(
-                request.kubernetes, request.to, tuple(self._plan(each, request) for each in self._members)
+                request.kubernetes, request.to or None, tuple(self._plan(each, request) for each in self._members)
             )
         stored = _Stored(request=request, signoff=signoff)
         self._save(stored)
@@ -148,7 +148,8 @@ class JointBump:
             return
         if current := self._bump(member).status():
             raise messages.ALREADY_IN_PROGRESS(release=current.release)
-        member.repo.require_free_branch(request.to, "--to")
+        if request.to:
+            member.repo.require_free_branch(request.to, "--to")
         if member.is_fork and request.fork:
             raise messages.FORK_GIVEN_TWICE(name=member.name)
         if member.is_fork and not member.repo.find(f"refs/tags/{request.kubernetes}"):

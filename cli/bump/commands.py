@@ -22,7 +22,9 @@ def bump(
     kubernetes: Annotated[
         str | None, typer.Option(metavar="VERSION", help="The release to move to. For 1.32, its newest patch release.")
     ] = None,
-    to: Annotated[str | None, typer.Option("--to", metavar="NEW_BRANCH", help="The branch to make.")] = None,
+    to: Annotated[
+        str | None, typer.Option("--to", metavar="NEW_BRANCH", help="The branch to make. A dry run needs none.")
+    ] = None,
     fork: Annotated[
         str | None, typer.Option(metavar="MODULE@VERSION", help="Take all of Kubernetes' modules from this fork.")
     ] = None,
@@ -45,7 +47,7 @@ def bump(
         if any((kubernetes, to, fork, require, branch, dry_run, style is Format.JSON)):
             raise messages.ARGUMENTS_BEFORE_COMMAND(command=context.invoked_subcommand)
         return
-    if not (kubernetes and to):
+    if not (kubernetes and (to or dry_run)):
         raise messages.ARGUMENTS_MISSING()
     from ... import bump
 

@@ -4,7 +4,7 @@ from ...core.errors import ErrorTemplate
 
 ARGUMENTS_MISSING = ErrorTemplate(
     "bump-arguments-missing",
-    "a bump needs --kubernetes and --to",
+    "a bump needs --kubernetes, and --to or --dry-run",
     "Run it as in `kfork bump --kubernetes v1.32.3 --to kube-1.32`.",
 )
 ARGUMENTS_BEFORE_COMMAND = ErrorTemplate(

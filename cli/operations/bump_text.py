@@ -49,7 +49,7 @@ def lines(result: BumpResult | JointResult, here: Path, *, show_all: bool = Fals
     if run.status == "aborted":
         yield f"Aborted the bump to {result.release}. {branch} is untouched."
     elif run.status == "planned":
-        yield f"A real run makes {run.to}. Its later steps and its build may find more."
+        yield f"A real run makes {run.to or 'the branch that --to names'}. Its later steps and its build may find more."
     else:
         yield verdict(result)
         yield from (f"The report is {path}, and .html beside it." for path in result.reports[:1])
@@ -132,7 +132,7 @@ def _joint_lines(result: JointResult, here: Path, show_all: bool) -> Iterator[Li
                 else rebase_text.lines(own, here, show_all=show_all)
             )
             yield ""
-    yield [Styled(f"Kubernetes {result.release} on {result.to}, in dependency order", "bold")]
+    yield [Styled(f"Kubernetes {result.release} on {result.to or 'a new branch'}, in dependency order", "bold")]
     width = max(len(run.name) for run in result.repositories)
     for number, run in enumerate(result.repositories, 1):
         status = Styled(f"{run.status:<14}", _STYLES.get(run.status, "bold red"))

@@ -9,7 +9,7 @@ from ...core.text import count
 from .. import findings, output
 from ..findings import AllOption, CheckFormat, CheckFormatOption, Report, Reporter, ReportOption
 from ..operations.finish import finish
-from ..operations.options import Branch, Build, Command, Onto, Recorded, Regenerate, To, WorktreeOption
+from ..operations.options import Branch, Build, Command, Onto, Recorded, Regenerate, WorktreeOption
 from ..options import DryRun
 from ..output import Format, FormatOption
 
@@ -48,7 +48,9 @@ def export(
 def apply(
     folder: Folder,
     onto: Onto,
-    to: To,
+    to: Annotated[
+        str | None, typer.Option("--to", metavar="NEW_BRANCH", help="The branch to make. A dry run needs none.")
+    ] = None,
     old_base: OldBase = None,
     dry_run: DryRun = False,
     regenerate: Regenerate = True,

@@ -75,7 +75,7 @@ def apply_patches(
     patches: Path,
     *,
     onto: str,
-    to: str,
+    to: str | None = None,
     old_base: str | None = None,
     dry_run: bool = False,
     regenerate: bool = True,
@@ -89,8 +89,8 @@ def apply_patches(
 
     `folder` is any folder of the repository, and `patches` is relative to it. `old_base` is the commit that the patches
     were made on, by default the manifest's. On that commit they come back exactly as they are. On any other this is a
-    rebase, which may stop at a conflict and go on with `resume`. With `dry_run`, the result is a plan and nothing
-    changes. The other arguments and the result are those of `apply`.
+    rebase, which may stop at a conflict and go on with `resume`. With `dry_run`, the result is a plan, nothing
+    changes and `to` is not needed. The other arguments and the result are those of `apply`.
 
     Raises KforkError if the folder is damaged or does not apply on its own base. Raises Refusal if that base is not
     known and a patch does not apply on `onto` as it is.
@@ -115,6 +115,8 @@ def apply_patches(
             planned = planner(settings, settings_notes)
             build = (settings.build and not is_on_own_base) if build is None else build
             return dry_run_plan(repo, planned, settings, recorded=recorded, build=build, progress=progress)
+        if to is None:
+            raise messages.BRANCH_MISSING()
         request = Request(
             ends,
             to,

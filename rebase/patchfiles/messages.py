@@ -161,6 +161,9 @@ CHANGES_LOST = NoteTemplate("patch-history-changes-lost", "neither the series no
 FATE_UNKNOWN = NoteTemplate("patch-history-fate-unknown", "what became of its changes is not known")
 
 # `patches apply`.
+BRANCH_MISSING = ErrorTemplate(
+    "patches-branch-missing", "the new branch has no name", "Give --to NEW_BRANCH, or --dry-run to make none."
+)
 FOLDER_DAMAGED = ErrorTemplate(
     "patches-folder-damaged", "{path}: {problem}", "`kfork patches check {folder}` lists all problems."
 )

@@ -178,8 +178,8 @@ def test_a_dry_run_shows_the_pins_of_a_real_run_and_changes_nothing(world):
     )
     repo.configure(PINS)
     before = repo.observable()
-    planned = apply(repo, dry_run=True)
-    assert (planned.status, repo.observable()) == ("planned", before)
+    planned = apply(repo, to=None, dry_run=True)
+    assert (planned.status, planned.run.to, repo.observable()) == ("planned", None, before)
     real = apply(repo)
     assert (planned.pins, planned.findings) == (real.pins, real.findings)
 
@@ -191,6 +191,8 @@ def test_a_dry_run_shows_the_pins_of_a_real_run_and_changes_nothing(world):
         ({"kubernetes": "1.40"}, "bump-version-unavailable"),
         ({"kubernetes": "latest"}, "invalid-version"),
         ({"to": "main"}, "branch-exists"),
+        ({"to": "main", "dry_run": True}, "branch-exists"),
+        ({"to": None}, "bump-branch-missing"),
         ({"fork": FORK}, "bump-not-module-at-version"),
         ({"fork": f"{FORK}@v9.9.9"}, "bump-version-unavailable"),
         ({"fork": f"{FORK}@{FORK_OLD}"}, "bump-fork-of-other-release"),

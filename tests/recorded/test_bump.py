@@ -26,7 +26,7 @@ def world(cli, tmp_path, monkeypatch, go):
 def test_a_stop_and_a_fix(cli, world):
     repo = world.project({"a/a.go": CODE, "Makefile": "ENVTEST := 1.31\n"})
     cli.folder = repo.path
-    cli.run("bump --kubernetes 1.32 --to new --dry-run")
+    cli.run("bump --kubernetes 1.32 --dry-run")
     cli.run("bump --kubernetes 1.32 --to new", code=1)
     cli.run("bump report")
     cli.run("bump status --format json", code=1)
@@ -52,6 +52,7 @@ def test_several_repositories(cli, world):
     lib.git("tag", "v1.0.0")
     world.project(requires={"example.com/lib": "v1.0.0", "k8s.io/client-go": OLD})
     (world.home / "kfork.toml").write_text('repository = [{ path = "app" }, { path = "lib" }]\n')
+    cli.run("bump --kubernetes v1.32.3 --dry-run")
     cli.run("bump --kubernetes v1.32.3 --to new --no-build")
     cli.run("bump status")
 
@@ -59,6 +60,7 @@ def test_several_repositories(cli, world):
 def test_errors(cli, world):
     cli.folder = world.project().path
     cli.run("bump", code=2)
+    cli.run("bump --kubernetes v1.32.0", code=2)
     cli.run("bump --kubernetes v1.32.0 --to main", code=2)
     cli.run("bump --kubernetes v1.32.0 --to new --fork example.com/fork", code=2)
     cli.run("bump continue", code=2)

@@ -22,7 +22,8 @@ def test_export_over_a_file_edited_by_hand(cli, conflicted):
 
 def test_apply(cli, conflicted):
     cli.run_unrecorded(EXPORT)
-    cli.run("patches apply patches --onto v1.0.0 --to same --dry-run")
+    cli.run("patches apply patches --onto v1.0.0 --dry-run")
+    cli.run("patches apply patches --onto v1.0.0", code=2)
     cli.run("patches apply patches --onto v1.0.0 --to same")
     cli.run("patches apply patches --onto v1.0.0 --to json --format json")
     cli.run("patches apply patches --onto v1.1.0 --to new", code=1)
