@@ -15,6 +15,7 @@ from ..core.notes import Note
 from ..core.progress import Progress, quiet
 from ..rebase import Plan, RebaseResult, Ref
 from ..rebase.engine import Operation, Options, Session, Slot, State, result_of
+from ..rebase.internal import Tagger
 from . import messages
 from .job import BumpJob, read_record, settings_of
 from .model import Record, Request
@@ -125,8 +126,12 @@ class Bump:
             self._repo, settings.rebase, to=request.to, signoff=signoff, build=request.build, worktree=worktree
         )
         self.session.require_startable(options, "--to")
-        # The tag makes the fork's next rebase drop the commit.
-        prefix = f"{settings.rebase.tag_prefix}: <drop>:" if is_fork else f"Kubernetes {record.target.release}:"
+        if is_fork:
+            # The tag makes the fork's next rebase drop the commit.
+            prefix = f"{settings.rebase.tag_prefix}: <drop>:"
+        else:
+            tag = Tagger(self._repo, settings, plan.branch.commit).tag("<carry>")
+            prefix = f"{tag}Kubernetes {record.target.release}:"
         operation = Operation(
             name="bump", command="kfork bump ", worktree_suffix="bump", generated_prefix=prefix, makes_empty_branch=True
         )

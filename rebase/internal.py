@@ -18,6 +18,7 @@ from .series.commit_messages import with_trailer
 from .series.find import find_series
 from .series.old_base import base_of_series, newest_release
 from .series.subject_tags import TagReader
+from .series.tagging import Tagger
 from .sharing import shared_rebase
 from .sharing.attempts import finished_journal, has_landed, own_attempt, require_no_unshared_work, restart
 from .sharing.exchange import RESULT_REFS, SHARED_REFS, Exchange, Fetched, read_fetched
@@ -37,6 +38,7 @@ __all__ = [
     "LineReader",
     "Request",
     "TagReader",
+    "Tagger",
     "adds_to",
     "base_of_series",
     "conflicting_hunks",

@@ -31,8 +31,7 @@ def lint_commits(
 
 
 def _find_problem(subject: str, tag: Tag, prefix: str) -> tuple[Severity, Note] | None:
-    # `git revert` writes its own subject, which needs no tag.
-    if tag.kind == "untagged" and not tag.says_revert:
+    if tag.is_missing:
         return "error", messages.TAG_MISSING(subject=subject, prefix=prefix)
     if tag.mentions_drop:
         return "error", messages.DROP_MISPLACED(subject=subject)

@@ -79,9 +79,15 @@ class Tag:
         return re.match(r"revert\b", self.title, re.IGNORECASE) is not None
 
     @property
+    def is_missing(self) -> bool:
+        """Whether the subject lacks a tag that it needs. That of `git revert` needs none, also behind `[BRANCH]`."""
+        return self.kind == "untagged" and not re.match(r"(?:\[[^\]]*\] *)*revert\b", self.title, re.IGNORECASE)
+
+    @property
     def mentions_drop(self) -> bool:
         """Whether the title has a `<drop>` that may have been meant as the tag. A revert only quotes one."""
-        return self.kind != "drop" and "<drop>" in self.title.lower() and not self.says_revert
+        is_revert = self.says_revert or (self.kind == "untagged" and not self.is_missing)
+        return self.kind != "drop" and "<drop>" in self.title.lower() and not is_revert
 
 
 class TagReader:

@@ -14,7 +14,8 @@ from ...core.git import Repository
 from ...core.github.access import GitHubOptions
 from ...core.progress import Progress, quiet
 from ...rebase import Plan, RebaseResult, engine
-from ...rebase.engine import Options, Session, State
+from ...rebase.engine import Operation, Options, Session, State
+from ...rebase.internal import Tagger
 from ..project import Project, find_branch, open_project
 from . import messages
 from .net_change import Answers, judge_selection
@@ -79,12 +80,15 @@ def backport(
             if disputed := fittings[target].disputed:
                 results.append(disputed_backport(repo, target.name, disputed))
                 continue
-            branch, plan = _past_spent_branches(repo, first_name, plan_backport(repo, fittings[target], target), folder)
+            tagger = Tagger(repo, project.settings, target.commit)
+            plan = plan_backport(repo, fittings[target], target, tagger)
+            branch, plan = _past_spent_branches(repo, first_name, plan, folder)
+            operation = backport_operation(target.name, tagger.tag("<drop>"))
             session = backport_session(repo, branch, folder, progress)
             options = Options.resolve(
                 repo, project.settings.rebase, to=branch, signoff=signoff, recorded=recorded, commands=commands
             )
-            run = partial(_start, project, session, plan, options, dry_run=dry_run)
+            run = partial(_start, project, session, operation, plan, options, dry_run=dry_run)
             asked = Publishing() if dry_run else publishing
             results.append(_run_and_publish(project, session, plan.onto.name, branch, run, asked))
         return results
@@ -143,7 +147,9 @@ def _past_spent_branches(repo: Repository, first_name: str, plan: Plan, folder: 
     return branch, replace(plan, typed_notes=notes)
 
 
-def _start(project: Project, session: Session, plan: Plan, options: Options, *, dry_run: bool) -> RebaseResult:
+def _start(
+    project: Project, session: Session, operation: Operation, plan: Plan, options: Options, *, dry_run: bool
+) -> RebaseResult:
     """Make one target's branch, unless an earlier run has begun it or nothing is left to pick."""
     if earlier := _earlier_run(project.repo, session, plan, options):
         return session.resume() if earlier.status == "interrupted" and not dry_run else earlier
@@ -153,7 +159,7 @@ def _start(project: Project, session: Session, plan: Plan, options: Options, *, 
         return planned
     session.require_startable(options, "--name")
     # The steps of kfork.toml are written for the main branch, so they do not run on a release branch.
-    return session.start(backport_operation(plan.onto.name), plan, options, replace(settings, regenerate=()))
+    return session.start(operation, plan, options, replace(settings, regenerate=()))
 
 
 def _earlier_run(repo: Repository, session: Session, plan: Plan, options: Options) -> RebaseResult | None:

@@ -18,13 +18,13 @@ _FOLDER = "backports"
 _MAX_LISTED = 20
 
 
-def backport_operation(target: str) -> Operation:
-    """Describe a backport to the engine."""
+def backport_operation(target: str, tag: str) -> Operation:
+    """Describe a backport to the engine. `tag` is that of its generated commits, and may be empty."""
     return Operation(
         name="backport",
         command=f"kfork backport --to {shlex.quote(target)} --",
         worktree_suffix=target,
-        generated_prefix=f"[{target}]",
+        generated_prefix=f"[{target}] {tag}".strip(),
         makes_empty_branch=False,
     )
 

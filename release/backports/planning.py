@@ -7,7 +7,7 @@ from dataclasses import replace
 from ...core.git import Commit, Repository
 from ...core.text import listing, short
 from ...rebase import Patch, Plan, Ref
-from ...rebase.internal import with_trailer
+from ...rebase.internal import Tagger, with_trailer
 from ..project import stale_branch_note
 from . import messages
 from .net_change import Fitted
@@ -34,12 +34,12 @@ def branch_name(selection: Selection, target: str, pattern: str | None) -> str:
     return f"backport-{short(digest)}-to-{target}"
 
 
-def plan_backport(repo: Repository, fitted: Fitted, target: Ref) -> Plan:
+def plan_backport(repo: Repository, fitted: Fitted, target: Ref, tagger: Tagger) -> Plan:
     """Plan to pick the commits that were fitted to a target, without those that it has already."""
     selection = fitted.selection
     patches: list[Patch] = []
     for pick in selection.picks:
-        patch = Patch(repo.objects.write_commit(_copy(repo, pick, selection, target.name)), pick.subject)
+        patch = Patch(repo.objects.write_commit(_copy(repo, pick, selection, target.name, tagger)), pick.subject)
         is_empty = pick.tree == repo.objects.parent_tree(pick)
         gathered = fitted.gathered.get(pick.id)
         if is_empty and gathered:
@@ -101,14 +101,15 @@ def branch_prefix(repo: Repository, subject: str) -> str:
     return found[0] if found and repo.has_branch(found[1]) else ""
 
 
-def _copy(repo: Repository, pick: Commit, selection: Selection, target: str) -> Commit:
-    """Return the pick with the target's prefix on its subject, and with trailers that say where it came from."""
+def _copy(repo: Repository, pick: Commit, selection: Selection, target: str, tagger: Tagger) -> Commit:
+    """Return the pick with the target's prefix and any tag on its subject, and with trailers that name its origin."""
 
     def encoded(text: str) -> bytes:
         return text.encode(pick.codec, errors="backslashreplace")
 
-    old_prefix = encoded(branch_prefix(repo, pick.subject))
-    message = encoded(f"[{target}] ") + pick.message.lstrip(b"\n").removeprefix(old_prefix)
+    old_prefix, prefix = branch_prefix(repo, pick.subject), f"[{target}] "
+    tag = tagger.tag_for_copy(pick.id, prefix + pick.subject.removeprefix(old_prefix), selection.pull_of.get(pick.id))
+    message = encoded(prefix + tag) + pick.message.lstrip(b"\n").removeprefix(encoded(old_prefix))
     if pick.id in selection.trimmed:
         paths = listing(list(repo.diffs.between(repo.objects.parent_tree(pick), pick.tree)), _MAX_PATHS_IN_TRAILER)
         # A trailer is one line, and a file's name may not be.

@@ -345,3 +345,10 @@ def test_a_module_that_go_refuses_is_named_with_the_file_that_wants_it(world, na
     error = raised.value
     assert (error.code, error.fields["paths"]) == ("bump-version-unavailable", ["sub/go.mod"])
     assert error.cause.startswith(f"for sub/go.mod: {name}@")
+
+
+def test_the_commits_are_tagged_on_a_fork_that_tags_its_own(world):
+    repo = world.project()
+    repo.commit("UPSTREAM: <carry>: own", {"own.txt": "x"})
+    apply(repo)
+    assert repo.subjects("main..new") == ["UPSTREAM: <carry>: Kubernetes v1.32.3: pin Go modules"]

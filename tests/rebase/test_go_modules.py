@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kfork import rebase
+from kfork import rebase, release
 from kfork.core.go import mod as gomod
 from kfork.core.go.mod_edit import GoModEditor
 from kfork.core.go.mod_merge import ModMergeError, merge_module_file
@@ -216,3 +216,9 @@ def test_a_hand_edit_of_vendor_is_kept_beside_a_bump_of_another_module(project, 
     project.commit("bump a, fix b", {"vendor/example.com/b/y.go": "package b\n\n// fixed\n"})
     assert project.apply().status == "finished"
     assert "// fixed" in project.show("new", "vendor/example.com/b/y.go")
+
+
+def test_the_tidying_after_a_backport_is_tagged_on_a_tagged_fork(project):
+    project.configure("check.series = true")
+    (made,) = release.backport(project.path, ["fork"], to=["upstream"])
+    assert project.subjects(f"upstream..{made.branch}")[-1] == "[upstream] UPSTREAM: <drop>: tidy Go modules"
