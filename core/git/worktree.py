@@ -57,6 +57,13 @@ class Worktree:
         """Return the id of the checked-out commit."""
         return self._git.text("rev-parse", "HEAD")
 
+    def reached_by(self, action: str) -> set[str]:
+        """Return the commits to which git has moved HEAD while GIT_REFLOG_ACTION was `action`."""
+        entries = self._git.records(
+            "log", "--walk-reflogs", "--no-show-signature", "-z", "--format=%H %gs", "HEAD", "--"
+        )
+        return {commit for commit, _, how in (entry.partition(" ") for entry in entries) if how.startswith(action)}
+
     def unmerged(self) -> list[str]:
         """Return the paths whose conflicts are not marked as resolved."""
         return sorted({row.partition("\t")[2] for row in self._git.records("ls-files", "-z", "--unmerged")})

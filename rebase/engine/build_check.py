@@ -11,6 +11,7 @@ from ..breakage import Build, BuildResult, build_result, find_breaks
 from ..conflicts.rules.go_lines import TOKENS_MERGED
 from ..model import Patch, Plan, deferred_paths
 from .context import Context
+from .interrupted_check import checking
 from .job import Job
 from .phases import BuildFailed
 
@@ -26,21 +27,19 @@ def find_errors(context: Context) -> BuildFailed | None:
     if not state.options.build:
         state.breaks = find_breaks(context.repo, state.plan, state.done, tree)
         return None
-    worktree = context.worktrees.check_out_for_commands(state.tip)
-    context.store.save(state)
     skipped = {step.name for step in state.steps if step.outcome == "skipped"}
     excused = {"" if step.dir == "." else step.dir for step in state.tidy_steps if step.name in skipped}
-    build = Build(state.plan, state.done, tree, worktree.path, unconfirmed_files(state.done), excused=excused)
-    result = build_result(context.repo, build, context.progress)
+    with checking(context, state.tip) as worktree:
+        build = Build(state.plan, state.done, tree, worktree.path, unconfirmed_files(state.done), excused=excused)
+        result = build_result(context.repo, build, context.progress)
     state.breaks, state.built, state.modules_not_built = result.breaks, result.passes, result.left_out
     return None if state.built else BuildFailed()
 
 
 def _check_by_job(context: Context, job: Job) -> BuildFailed | None:
     state = context.state
-    worktree = context.worktrees.check_out_for_commands(state.tip)
-    context.store.save(state)
-    built = job.check(worktree.path, build=state.options.build and not state.accepts_build)
+    with checking(context, state.tip) as worktree:
+        built = job.check(worktree.path, build=state.options.build and not state.accepts_build)
     if built is not None:
         state.built = built
     return BuildFailed() if built is False else None

@@ -9,6 +9,7 @@ from ...core.notes import Note
 from ...core.steps import run_step
 from ...core.text import short
 from .context import Context
+from .interrupted_check import COMMAND_VARIABLES, checking
 from .phases import ExecFailed
 
 
@@ -66,18 +67,17 @@ def _run_on(context: Context, commit: str, commands: Sequence[str], *, regenerat
     regeneration would take the blame.
     """
     state = context.state
-    worktree = context.worktrees.check_out_for_commands(commit)
-    context.progress(f"Running the --exec command on {short(commit)}")
-    if regenerate:
-        committed = {step.name for step in state.steps if step.outcome == "committed"}
+    variables = context.step_variables | COMMAND_VARIABLES
+    committed = {step.name for step in state.steps if regenerate and step.outcome == "committed"}
+    failure = None
+    with checking(context, commit) as worktree:
+        context.progress(f"Running the --exec command on {short(commit)}")
         for step in (*state.tidy_steps, *state.settings.regenerate):
             if step.name in committed and (worktree.path / step.dir).is_dir():
-                run_step(step, worktree.path, context.step_variables)
-    failure = None
-    for position, command in enumerate(commands):
-        if how := run_step(Step("exec", command), worktree.path, context.step_variables).failure:
-            failure = _Failure(position, how)
-            break
-    state.accounted_tree = context.worktrees.snapshot_output(worktree)
-    context.store.save(state)
+                run_step(step, worktree.path, variables)
+        for position, command in enumerate(commands):
+            if how := run_step(Step("exec", command), worktree.path, variables).failure:
+                failure = _Failure(position, how)
+                break
+        state.accounted_tree = context.worktrees.snapshot_output(worktree)
     return failure

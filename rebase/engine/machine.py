@@ -11,6 +11,7 @@ from . import (
     conflict_stop,
     exec_check,
     folding,
+    interrupted_check,
     manual_checks,
     messages,
     own_commits,
@@ -67,13 +68,15 @@ def advance(context: Context) -> RebaseResult:
 
 
 def resume(context: Context, *, fold: bool = False) -> RebaseResult:
-    """Take over what a person did at a stop, and go on. After a kill, just go on.
+    """Take over what a person did at a stop, and go on. After a kill in a check, their commits count too.
 
     With `fold`, the commits that they made at a failed build or command join the patches that needed them.
     """
     state = context.state
     stop = state.phase
     if not isinstance(stop, Stop):
+        if _recover_commits(context):
+            context.store.transition(state, _go_on(context, BuildFailed(), fold=fold))
         return advance(context)
     if fold and not isinstance(stop, BuildFailed | ExecFailed):
         raise messages.NOTHING_TO_FOLD(command=state.operation.command)
@@ -102,10 +105,25 @@ def skip(context: Context, reason: str | None) -> RebaseResult:
         reuse_after_replay.note(context, stop, answers)
         following = _leave_out(context, stop, reason)
         reuse_after_replay.note(context, stop, [reuse_after_replay.skip_at(context, stop, reason)])
+    elif (state.options.commands or _is_build_due(state)) and _recover_commits(context):
+        _take_fixes(context, fold_all=False)
+        following = _leave_out(context, stop, reason)
+        # No build has seen those commits.
+        state.built = None
     else:
         following = _leave_out(context, stop, reason)
     context.store.transition(state, following)
     return advance(context)
+
+
+def _recover_commits(context: Context) -> bool:
+    """Return whether the worktree now has the commits that a person made while a check was interrupted."""
+    state = context.state
+    if not (isinstance(state.phase, Testing) and interrupted_check.recover_commits(context)):
+        return False
+    if state.journal:
+        state.journal.given += reuse_after_replay.answers_at(context, Editing())
+    return True
 
 
 def _answer_as_before(context: Context, stop: Stop) -> Phase | None:
@@ -163,7 +181,7 @@ def _leave_out(context: Context, phase: Phase, reason: str | None) -> Phase:
         case BuildFailed():
             _take_fixes(context, fold_all=False)
             return _skip_build(context)
-        case Testing() if state.proof and state.proof.holds and state.options.build and not _is_past_build(state):
+        case Testing() if state.proof and state.proof.holds and _is_build_due(state):
             return _skip_build(context)
         case Testing() if state.proof and state.proof.holds and state.options.commands:
             # A command that hangs can only be left by a kill.
@@ -203,8 +221,8 @@ def _take_fixes(context: Context, *, fold_all: bool) -> None:
     folding.fold_fixes(context, old_tip, fold_all=fold_all)
 
 
-def _is_past_build(state: State) -> bool:
-    return state.built is not None or state.accepts_build
+def _is_build_due(state: State) -> bool:
+    return state.options.build and state.built is None and not state.accepts_build
 
 
 def _skip_build(context: Context) -> Testing:

@@ -215,6 +215,9 @@ FIX_NOT_FOLDED = NoteTemplate(
 
 # The worktree.
 
+COMMITS_KEPT = NoteTemplate(
+    "commits-kept-after-interruption", "Kept what you committed while the check was interrupted: {subjects:list}."
+)
 CHANGES_SET_ASIDE = NoteTemplate(
     "changes-set-aside",
     "Changes to {paths:list} are not on the new branch. They are kept in commit {commit:short}.",

@@ -136,7 +136,7 @@ _NEXT: dict[type[Phase], tuple[type[Phase], ...]] = {
     Regenerating: (Regenerating, StepFailed, NeedsRegeneration, Testing, Aborting),
     StepFailed: (Regenerating, Aborting),
     NeedsRegeneration: (Regenerating, Testing, Aborting),
-    Testing: (Testing, Unproven, BuildFailed, ExecFailed, Editing, Finishing, Aborting),
+    Testing: (Regenerating, Testing, Unproven, BuildFailed, ExecFailed, Editing, Finishing, Aborting),
     Unproven: (Testing, Aborting),
     BuildFailed: (Regenerating, Testing, Aborting),
     ExecFailed: (Testing, Unproven, Editing, Finishing, Aborting),

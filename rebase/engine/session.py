@@ -250,7 +250,7 @@ class Session:
             state = context.state
             if not (is_same_request(state) and state.is_under_way):
                 raise busy(state)
-            return machine.advance(context)
+            return machine.resume(context)
 
     def resume(self, *, fold: bool = False) -> RebaseResult:
         """Go on after a stop or a kill. With `fold`, a person's fixes join the patches that needed them."""

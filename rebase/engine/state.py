@@ -105,6 +105,8 @@ class State(Struct, kw_only=True):
     # The untracked files from before the first step or command ran. They are a person's, so they are neither
     # committed nor cleared away. None until then.
     kept_untracked: tuple[str, ...] | None = None
+    # The commit on which a build or a command is running, or was when it was interrupted.
+    being_checked: str | None = None
 
     # What an operation that has a `Job` keeps for itself.
     details: dict[str, Any] = {}

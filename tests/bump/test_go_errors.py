@@ -1,5 +1,7 @@
 """Go's errors are grouped by the declaration that changed, and a package that only moved is followed."""
 
+import pytest
+
 from kfork import bump
 
 QUEUE = "k8s.io/client-go/queue"
@@ -137,3 +139,17 @@ def test_a_tidying_that_fails_is_shown_so_even_if_all_that_go_checks_compiles(wo
     assert [step.name for step in result.run.steps if step.outcome == "failed"] == ["tidy Go modules"]
     for text in (bump.report_as_markdown(result), bump.report_as_html(result)):
         assert ("The result builds" in text, "fails for go.mod." in text) == (False, True)
+
+
+def test_a_fix_that_is_committed_while_the_check_is_interrupted_is_kept(world):
+    repo = world.project({"a/a.go": code("a", "func A(q *queue.Queue) { q.Run(1) }", QUEUE)})
+
+    def interrupt_the_check(message):
+        if (status := bump.status(repo.path)) and not status.run.pending_steps:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        bump.apply(repo.path, kubernetes="v1.32.3", to="new", progress=interrupt_the_check)
+    type(repo)(bump.status(repo.path).run.worktree).commit("mend", {"a/a.go": "package a\n"})
+    result = bump.resume(repo.path)
+    assert (result.status, result.run.built, repo.subjects("main..new")[-1]) == ("finished", True, "mend")
