@@ -56,8 +56,10 @@ def plan(
     with Repository(folder) as repo:
         ends = resolve_ends(repo, onto, old_base, branch)
         settings, notes = settings_for(repo, ends.branch)
-        planned = make_plan(repo, ends, settings, notes)
         build = settings.build if build is None else build
+        if build:
+            progress("Planning. The plan is shown after Go has built its result, which --no-build leaves out.")
+        planned = make_plan(repo, ends, settings, notes)
         return dry_run(repo, planned, settings, recorded=recorded, build=build, progress=progress)
 
 

@@ -56,6 +56,7 @@ def build_forecast(
     # A patch that the rebase makes again may hold all that the others need in go.mod and vendor.
     regenerated = (repo.diffs.of(patch.commit) for patch in patches if patch.reason == "regenerated")
     untidy.update(module_folder(path) for changes in regenerated for path in changes)
+    progress("Checking out the expected result. Go may take minutes to download and compile its dependencies.")
     with checked_out(repo, tree, with_siblings=True) as root:
         return build_result(repo, Build(plan, patches, tree, root, unconfirmed_files(patches), untidy), progress)
 

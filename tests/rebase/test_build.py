@@ -6,6 +6,7 @@ from kfork import rebase
 from kfork.core import KforkError, Refusal
 from kfork.project import rebase_report
 from kfork.rebase.reporting.verdict import verdict
+from support.command import kfork
 from support.repos import Repo, patch_of
 
 CARRY = "UPSTREAM: <carry>: "
@@ -198,3 +199,11 @@ def test_patch_files_are_built_on_request(broken, tmp_path):
 
     assert (apply(dry_run=True).built, apply(dry_run=True, build=True).built) == (None, False)
     assert apply(build=True).status == "build-failed"
+
+
+def test_a_plan_that_builds_says_what_it_is_doing_on_stderr(broken):
+    broken.configure("rebase.build = true")
+    ran = kfork(broken.path, "rebase", "plan", "--onto=v1.1.0", "--format=json")
+    assert [line.split()[0] for line in ran.err.splitlines()] == ["Planning.", "Checking", "Building"]
+    assert ("--no-build" in ran.err, ran.json["built"]) == (True, False)
+    assert kfork(broken.path, "rebase", "plan", "--onto=v1.1.0", "--no-build").err == ""
