@@ -47,8 +47,13 @@ def built_line(result: RebaseResult) -> Line:
     if result.built and result.modules_not_built:
         modules = listing(result.modules_not_built)
         return [Styled("Built in part: ", "yellow"), f"Go could not load {modules}, whose tidying was skipped."]
-    if result.built and not result.type_checks and result.status != "planned":
-        return [Styled("Built: ", "green"), "the commands of --exec pass. --build would have Go check every module."]
+    if not result.type_checks and result.status != "planned":
+        outcome = (
+            Styled("The commands of --exec pass.", "green")
+            if result.built
+            else Styled("A command of --exec fails.", "bold red")
+        )
+        return [outcome, " --build would have Go check every module."]
     if result.built:
         return [Styled("Built: ", "green"), "the result passes."]
     return [Styled("Built: ", "bold red"), "the result does not pass."]

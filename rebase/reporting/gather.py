@@ -71,6 +71,7 @@ def gather_report(folder: Path, series: Sequence[str] | None, catalog: ReleaseCa
             upstream=find_upstream_changes(repo, plan, catalog),
             proof=stored.proof if stored else None,
             built=stored.built if stored and not stored.has_changed else None,
+            type_checks=stored.builds if stored else False,
             modules_not_built=stored.modules_not_built if stored else (),
             phase=stored.phase if stored else None,
             later_commits=len(repo.history.first_parents(facts.result.commit, f"^{stored.tip}")) if stored else 0,

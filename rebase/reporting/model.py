@@ -107,6 +107,8 @@ class ReviewReport(Struct, frozen=True):
     proof: Proof | None = None
     # Whether --build and the commands of --exec passed on `result`, or None if none ran on it.
     built: bool | None = None
+    # Whether Go was asked to type-check it. If not, `built` is about the commands alone.
+    type_checks: bool = False
     # The folders of the modules that the build left out.
     modules_not_built: tuple[str, ...] = ()
     # The phase of a rebase that is still in progress.

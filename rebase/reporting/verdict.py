@@ -22,6 +22,10 @@ def verdict(report: ReviewReport) -> Iterator[Statement]:
     yield _proof(report)
     if report.built is None:
         yield Statement("unknown", messages.NOT_BUILT())
+    elif not report.type_checks:
+        yield (
+            Statement("good", messages.COMMANDS_PASS()) if report.built else Statement("bad", messages.COMMAND_FAILS())
+        )
     elif report.built and report.modules_not_built:
         yield Statement("unknown", messages.BUILT_IN_PART(modules=len(report.modules_not_built)))
     else:

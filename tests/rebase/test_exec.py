@@ -46,3 +46,12 @@ def test_each_of_several_commands_counts_and_the_report_leads_with_the_failure(r
     assert rebase.skip(repo.path).status == "finished"
     first = kfork(repo.path, "rebase", "report", "--format=json").json["attention"][0]
     assert (first["commit"], "fails on the result" in first["message"]) == (guilty, True)
+
+
+def test_a_command_that_passes_is_not_called_a_build(repo):
+    repo.commit("patch", {"x": "x"})
+    repo.release()
+    applied = kfork(repo.path, "rebase", "apply", "--onto=v1.1.0", "--to=new", "--exec=true").out
+    for text in (applied, kfork(repo.path, "rebase", "report").out):
+        assert ("The commands of --exec pass" in text, "Built" in text) == (True, False)
+    assert kfork(repo.path, "rebase", "report", "--format=json").json["built"] is True
