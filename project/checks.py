@@ -48,7 +48,7 @@ def check(
     The checks are series, patches, constraints, generated, copies and lifecycle. `names` selects some of them, and
     `skip` leaves some out. `base` enables the series check, and limits it to the commits above that ref, as for a pull
     request. `new_since` leaves out the findings that the merge base of that ref and HEAD has too, and enables nothing.
-    `progress` is called with a line of text as each generator starts.
+    `progress` is called with a line of text as each generator starts, and if there is no kfork.toml.
 
     The result has an entry for each of the six, in that order, with paths relative to `folder`. A check that can't run
     is reported there, and does not stop the others. Raises KforkError if kfork.toml is invalid, a name is unknown, a
@@ -57,6 +57,8 @@ def check(
     project = _ProjectChecks(folder, base, progress)
     checks = project.checks()
     selected = _select_checks(checks, names, skip)
+    if not names and not (project_root(folder) / FILE_NAME).exists():
+        progress(str(messages.NO_SETTINGS()))
     runs: list[CheckRun] = []
     with nullcontext() if new_since is None else open_baseline(folder, new_since, progress) as baseline:
         for name, entry in checks.items():

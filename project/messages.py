@@ -38,10 +38,15 @@ ADOPT_GRADUALLY = NoteTemplate(
 # kfork check.
 UNKNOWN_CHECK = ErrorTemplate("check-unknown", "there is no check called `{name}`", "The checks are: {known:all}.")
 CHECK_NOT_CONFIGURED = ErrorTemplate(
-    "check-not-configured", "the check `{name}` is not configured", "Add {setting} to kfork.toml."
+    "check-not-configured",
+    "the check `{name}` is not configured",
+    "Add {setting} to kfork.toml. If there is no such file, `kfork init` writes one.",
 )
 NOTHING_TO_CHECK = ErrorTemplate(
     "check-none-selected", "there is nothing to check", "Run `kfork init`, or enable a check in kfork.toml."
+)
+NO_SETTINGS = NoteTemplate(
+    "check-no-settings", "There is no kfork.toml, so most checks are off. `kfork init` writes one for this repository."
 )
 SERIES_START_UNKNOWN = ErrorTemplate(
     "check-series-start-unknown",

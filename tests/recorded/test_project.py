@@ -16,6 +16,8 @@ def test_init(cli, repo):
 
 def test_check_with_nothing_to_find(cli, repo):
     cli.run_both("check")
+    repo.configure("")
+    cli.run("check")
 
 
 def test_check(cli, repo):
