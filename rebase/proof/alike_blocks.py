@@ -72,7 +72,9 @@ def is_only_in_alike_block(
 def moved_blocks(repo: Repository, reader: LineReader, base: str, result: str, path: str) -> MovedBlocks:
     """Return a function that finds the blocks with a label that are new in the other files with a path's ending."""
 
-    def find(label: bytes) -> Iterator[Block]:
+    @cache
+    def find(label: bytes) -> list[Block]:
+        found: list[Block] = []
         changes = repo.diffs.between(base, result)
         files = {
             name: new
@@ -85,9 +87,10 @@ def moved_blocks(repo: Repository, reader: LineReader, base: str, result: str, p
                 [block for block in outline(tuple(reader.of(name, side))).descendants() if block.label == label]
                 for side in changes[name]
             )
-            yield from (block for block in new if all(block.name != known.name for known in old))
+            found += (block for block in new if all(block.name != known.name for known in old))
+        return found
 
-    return cache(lambda label: list(find(label)))
+    return find
 
 
 class _Change(NamedTuple):
