@@ -4,6 +4,7 @@ Say one side changes a block, and the other adds, removes or reorders alike bloc
 for another, and git's merge is then clean and wrong. So here each block is followed by its words, with no diff.
 """
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, partial
 from posixpath import splitext
@@ -15,6 +16,7 @@ from .block_pairs import BlockPairs
 from .blocks import Block, outline
 from .lines import Delta, LineReader, Lines, delta, is_significant
 
+_LABEL_PART = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CONTEXT_LINES = 3
 # The share of that context, by length, which makes a place look like the change's own.
 _CONTEXT_SHARE = 1 / 3
@@ -177,8 +179,9 @@ class _Search:
             # The changing side has joined it to another, or made it too different to follow.
             return None
         if own and self._has(own, change):
-            is_renamed = old.label and own.label != old.label
-            return self._better_place(change, [own]) if is_renamed else None
+            if not (old.label and own.label != old.label):
+                return None
+            return self._better_place(change, [own]) or (None if self._may_be_renamed(old, own) else (old, own))
         # If the change has left the block around its own, that block's check finds it.
         parent = self._other.new_of(old.parent)
         siblings = [one for one in (parent.children if parent else ()) if not (own and own.overlaps(one))]
@@ -203,6 +206,14 @@ class _Search:
             if alike and likeness(block) > max(map(likeness, alike)) + _MARGIN:
                 return block, max(alike, key=likeness)
         return None
+
+    def _may_be_renamed(self, old: Block, new: Block) -> bool:
+        """Return whether a block's label may be a new form of another's, or is one that the changing side gave it too."""
+        old_parts, new_parts = ({*map(bytes.lower, _LABEL_PART.findall(one.label))} - {b"name"} for one in (old, new))
+        changed = self._changing.new_of(old)
+        return not (new.label and old_parts.isdisjoint(new_parts)) or (
+            changed is not None and changed.label == new.label
+        )
 
     def _successors(self, old: Block) -> Iterator[Block]:
         """Yield a block's partner on the other side and, if that has another label, those that have its own."""

@@ -18,7 +18,7 @@ _DIRECTIVES = (b"{{", b"{%")
 _FIELD = re.compile(rb'kind:|namespace:|"?[nN]ame"?\s*[:=]\s*\S')
 _NAMED_ENTRY = b"- name:"
 # The name that a line declares, in most languages.
-_DECLARED = re.compile(rb"(?:func|def|function|type|class)\b(?: \(.*?\))? (\w+)")
+_DECLARED = re.compile(rb"(?:(?:func|def|function|type|class)\b(?: \(.*?\))?|FROM .* (?i:AS)) ([\w-]+)")
 # Each side's changes are followed through the same four versions.
 _CACHED_FILES = 8
 _GO_LABEL = re.compile(rb"\w+:")
@@ -49,7 +49,8 @@ class Block:
         """Take note of a `name` field of its own or, in a document, of its `kind` or `namespace`."""
         key = line.partition(b":")[0] if line.startswith((b"kind:", b"namespace:")) else b"name"
         if self.heading == _NEW_DOCUMENT or (key == b"name" and not self.heading.startswith(_NAMED_ENTRY)):
-            self._fields.setdefault(key, line)
+            # A block with several names is a list of things, and none of them is its own.
+            self._fields[key] = b"" if key in self._fields else line
 
     @cached_property
     def lines(self) -> tuple[bytes, ...]:
@@ -88,7 +89,9 @@ class Block:
         if declared := not self.is_paragraph and _DECLARED.match(self.heading):
             return declared[1]
         is_named = self.heading.startswith(_NAMED_ENTRY) and not self.is_paragraph
-        return self.heading if is_named else self._fields.get(b"name", b"")
+        # The name of a document that is no Kubernetes object, such as a workflow's, is only a title.
+        is_titled = self.heading == _NEW_DOCUMENT and b"kind" not in self._fields
+        return self.heading if is_named else b"" if is_titled else self._fields.get(b"name", b"")
 
     @property
     def title(self) -> bytes:

@@ -164,6 +164,11 @@ def test_a_block_that_moved_to_another_file_is_followed(repo):
     assert differences(repo.apply()) == [("a.go", "misplaced")]
 
 
+def test_a_change_in_a_block_with_a_wholly_other_name_stops(repo):
+    repo.diverge(*({"a.go": handlers("Get", name)} for name in ("Delete", "List", "Delete+")))
+    assert differences(repo.apply()) == [("a.go", "misplaced")]
+
+
 def test_a_change_that_only_the_block_in_its_place_has_is_not_present(repo):
     repo.share({"a.go": handlers("Get", "List+"), "delete.go": handlers("Delete")})
     repo.commit("reorganise", {"a.go": handlers("Get", "Delete"), "list.go": handlers("List+"), "delete.go": None})
@@ -178,7 +183,12 @@ WRAPPED = handlers("Delete").replace(
 
 @pytest.mark.parametrize(
     "upstream",
-    [handlers("Delete*"), handlers("Remove"), WRAPPED, handlers("Delete") + "\nfunc Other() {\n\tlog.Info(user)\n}\n"],
+    [
+        handlers("Delete*"),
+        handlers("DeleteObject"),
+        WRAPPED,
+        handlers("Delete") + "\nfunc Other() {\n\tlog.Info(user)\n}\n",
+    ],
     ids=["new parameter", "renamed", "wrapped", "unlike neighbour"],
 )
 def test_a_change_may_follow_its_code(repo, upstream):
