@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
@@ -17,6 +16,7 @@ from ...core.notes import Note
 from . import mail, messages, series_file
 from .mail import Doubts, Mail, NotAPatchError, Reading
 from .manifest import FILE_NAME, Manifest, ManifestEntry, load_manifest
+from .numbering import numbered_series
 from .series_file import SeriesFile, load_series_file
 
 LEFT_OUT_RULE = "patch-left-out"
@@ -186,17 +186,11 @@ def _add_file(
 
 def _check_numbers(folder: PatchFolder, readings: dict[str, list[Reading]]) -> None:
     """Compare the mails with the numbers in their subjects, such as `[PATCH 2/3]`."""
-    files_by_total: dict[int, dict[int, str]] = defaultdict(dict)
-    for name, mails in readings.items():
-        for number, total in filter(None, (one.number for one in mails)):
-            files_by_total[total][number] = name
-    for total, files in files_by_total.items():
-        absent = [number for number in range(1, total + 1) if number not in files]
-        last = files[max(files)]
-        is_mailbox = list(files.values()).count(last) > 1 or last.lower().endswith((".mbox", ".mbx"))
-        if is_mailbox and total in absent and 1 in files:
+    for series in numbered_series(readings):
+        total, absent, last, is_mailbox = series.total, series.absent, series.last_file, series.ends_in_mailbox
+        if is_mailbox and total in absent and 1 in series.files:
             folder.unreadable[last] = messages.FILE_NOT_A_PATCH(
-                reason=messages.MAILBOX_CUT_SHORT(last=max(files), total=total)
+                reason=messages.MAILBOX_CUT_SHORT(last=max(series.files), total=total)
             )
         # Whoever lists single files has chosen them.
         elif absent and (is_mailbox or not (folder.manifest or folder.series_file)) and not folder.unreadable:
