@@ -35,8 +35,6 @@ class PatchFile(NamedTuple):
     # The whole file as it is on disk.
     content: bytes
     options: ApplyOptions = ApplyOptions()
-    # Whether something shows that the end of the diff is there.
-    has_its_end: bool = True
     doubts: Doubts = Doubts()
 
     @property
@@ -179,7 +177,10 @@ def _add_file(
             its_options = options._replace(zero_context=one.zero_context, strip=one.strip)
             # In a `series` file, a line with no level means -p1.
             doubts = one.doubts._replace(folders=()) if folder.series_file else one.doubts
-            folder.patches.append(PatchFile(name, one.mail, content, its_options, one.has_its_end, doubts))
+            if digest and not doubts.ends_in_addition:
+                # The manifest already shows that the file was edited.
+                doubts = doubts._replace(index_lines=())
+            folder.patches.append(PatchFile(name, one.mail, content, its_options, doubts))
         folder.remarks += (FileProblem("patch-doubtful", name, note, "warning") for note in one.warnings)
     return readings
 

@@ -8,7 +8,7 @@ from ...core.git import ApplyError, ApplyOptions, Repository, person
 from ...core.notes import Note
 from ..ends import named
 from ..model import Ref
-from . import messages, placement
+from . import index_lines, messages, placement
 from .folder import FileProblem, PatchFile, PatchFolder, read_folder
 
 
@@ -90,7 +90,7 @@ def _apply(repo: Repository, patch: PatchFile, tree: str, *, fuzzy: bool) -> tup
             return fuzzy_tree, messages.APPLIED_WITH_FUZZ()
         raise
     new_tree = placement.merged_tree(repo, patch, tree, new_tree)
-    return new_tree, None if patch.has_its_end else _compare_with_index_line(repo, patch, tree, new_tree)
+    return new_tree, index_lines.check(repo, patch, tree, new_tree)
 
 
 def _attempt(repo: Repository, diff: bytes, tree: str, options: ApplyOptions) -> str | None:
@@ -98,19 +98,3 @@ def _attempt(repo: Repository, diff: bytes, tree: str, options: ApplyOptions) ->
         return repo.patching.apply(diff, tree, options)
     except ApplyError:
         return None
-
-
-def _compare_with_index_line(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> Note | None:
-    """Return a note if the last file of a diff starts as its `index` line says, but does not end so."""
-    lines = placement.INDEX_LINE.findall(patch.mail.diff)
-    if not lines:
-        return None
-    old, new = (blob.decode() for blob in lines[-1][:: -1 if patch.options.reverse else 1])
-    results = {
-        path: change.new.id
-        for path, change in repo.diffs.between(tree, new_tree).items()
-        if change.old and change.new and change.old.id.startswith(old)
-    }
-    if results and new.strip("0") and not any(blob.startswith(new) for blob in results.values()):
-        return messages.RESULT_DIFFERS(paths=list(results))
-    return None

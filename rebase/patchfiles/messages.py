@@ -51,6 +51,9 @@ MAILBOX_CUT_SHORT = NoteTemplate(
     "mailbox-cut-short",
     "it ends after patch {last} of {total}. Get it again or, if that is intended, correct the numbers in its subjects",
 )
+MAILBOX_ENDS_IN_SEPARATOR = NoteTemplate(
+    "mailbox-ends-in-separator", "it is cut short in the first line of a further mail. Get it again"
+)
 MAIL_EMPTY = NoteTemplate("mail-empty", "it is empty")
 MAIL_INVALID = NoteTemplate("mail-invalid", "git cannot read it as a mail: {error}")
 MAIL_DATE_INVALID = NoteTemplate("mail-date-invalid", "its date, `{date}`, is not valid")
@@ -82,6 +85,9 @@ DIFFSTAT_DIFFERS = NoteTemplate(
     "diffstat-differs",
     "its diffstat lists {listed_lines:count line} in {listed_files:count file}, "
     "and its diff changes {lines} in {files:count file}",
+)
+DIFFSTAT_LISTS_MORE = NoteTemplate(
+    "diffstat-lists-more", "its diffstat lists a binary change, a mode or a new file that its diff does not have"
 )
 
 # Why a file, or a mail in it, is not applied.
@@ -177,6 +183,10 @@ FAILS_ON_NEW_BASE = ErrorTemplate(
     "{path} does not apply on {base}: {reason}",
     "Give --from the commit that the patches were made on, and they are merged three ways.",
     Refusal,
+)
+LAST_LINE_CUT_OFF = NoteTemplate(
+    "patch-last-line-cut-off",
+    "it is cut short: by its `index` line, {path} ends without a line feed, but the line that says so is missing",
 )
 FILE_LEFT_OUT = NoteTemplate("patches-file-left-out", "{path}: {reason}")
 FILE_REMARK = NoteTemplate("patches-file-remark", "{path}: {remark}")

@@ -8,7 +8,7 @@ from . import messages
 from .folder import PatchFile
 from .mail import BareChange
 
-INDEX_LINE = re.compile(rb"^index ([0-9a-f]{7,})\.\.([0-9a-f]{7,})", re.MULTILINE)
+_INDEX_LINE = re.compile(rb"^index ([0-9a-f]{7,})\.\.([0-9a-f]{7,})", re.MULTILINE)
 
 
 def check_paths(repo: Repository, patch: PatchFile, tree: str) -> None:
@@ -33,7 +33,7 @@ def merged_tree(repo: Repository, patch: PatchFile, tree: str, new_tree: str) ->
 
     By its context alone, as in `new_tree`, a hunk whose own place has changed may go to one that looks alike.
     """
-    blobs = {blob.decode() for pair in INDEX_LINE.findall(patch.mail.diff) for blob in pair}
+    blobs = {blob.decode() for pair in _INDEX_LINE.findall(patch.mail.diff) for blob in pair}
     if not blobs or patch.options.zero_context or patch.options.reverse:
         return new_tree
     files = (change.old for change in repo.diffs.between(tree, new_tree).values() if change.old)

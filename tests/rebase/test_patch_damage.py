@@ -4,6 +4,9 @@ import pytest
 
 from kfork import rebase
 from kfork.core import KforkError
+from kfork.core.git import Repository
+from kfork.rebase.patchfiles.folder import read_folder
+from kfork.rebase.patchfiles.importing import import_patches
 from support.repos import Repo
 
 
@@ -52,3 +55,56 @@ def test_a_series_of_the_same_length_does_not_hide_a_cut_mailbox(repo, folder, l
             applied(repo, folder)
     else:
         assert applied(repo, folder) == repo.id("fork^{tree}")
+
+
+@pytest.mark.parametrize("rest", [b"F", b"From ", b"From 0123456789abcde", b"From 0123456789abcde\n"])
+def test_a_mailbox_that_ends_in_the_first_line_of_a_mail_is_refused(repo, folder, rest):
+    first, *_ = three_mails(repo, "a.txt")
+    assert findings(repo, folder, {"series": "pr.patch", "pr.patch": first}) == []
+    assert findings(repo, folder, {"pr.patch": first + b"\n" + rest}) == [("patch-unreadable", "pr.patch")]
+
+
+def put(repo, content):
+    """Make `z` a symlink for a text, and else a file with these bytes."""
+    path = repo.path / "z"
+    path.unlink(missing_ok=True)
+    if isinstance(content, str):
+        path.symlink_to(content)
+    elif content is not None:
+        path.write_bytes(content)
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(b"x\0y", b"z\0y"), ("a.txt", "b.txt"), (None, b"open"), (b"x\0y", "a.txt"), ("a.txt", b""), (b"x\n", b"y")],
+    ids=["binary and mode", "symlink", "new file", "binary to symlink", "symlink to empty", "last line"],
+)
+def test_a_cut_in_the_last_file_is_refused_or_loses_nothing(repo, folder, old, new):
+    put(repo, old)
+    repo.share({})
+    put(repo, new)
+    if isinstance(new, bytes):
+        (repo.path / "z").chmod(0o755)
+    repo.edit("change", "a.txt", {3: None})
+    whole = repo.raw("format-patch", "-1", "--stdout", "--no-signature")
+    assert findings(repo, folder, {"1.patch": whole}) == []
+    trees = set()
+    with Repository(repo.path) as git:
+        for end in (at + 1 for at in range(whole.index(b"diff --git a/z"), len(whole)) if whole[at] in b"\n\\"):
+            folder.write({"1.patch": whole[:end]})
+            commits = import_patches(git, read_folder(git, folder.path).patches, repo.id("v1.0.0")).commits
+            trees.update(git.objects.commit(commit).tree for commit in commits)
+    assert trees == {repo.id("fork^{tree}")}
+
+
+def test_an_edit_of_any_file_is_applied_and_named(repo, folder):
+    repo.commit("two", {name: repo.edited(name, {5: f"fork {name}"}) for name in ("a.txt", "b.txt")})
+    edited = repo.raw("format-patch", "-1", "--stdout").replace(b"+fork a.txt", b"+edited")
+    assert findings(repo, folder, {"1.patch": edited}) == [("patch-doubtful", "1.patch")]
+    assert repo.line(applied(repo, folder), "a.txt", 5) == "edited"
+
+
+def test_joined_diffs_of_one_file_agree_with_their_index_lines(repo, folder):
+    three_mails(repo, "a.txt")
+    assert findings(repo, folder, {"1.diff": repo.raw("log", "-3", "-p", "--reverse", "--format=")}) == []
+    assert applied(repo, folder) == repo.id("fork^{tree}")

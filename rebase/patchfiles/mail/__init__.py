@@ -6,7 +6,7 @@ the files of an export.
 
 from .compose import signed
 from .exact import write
-from .model import BareChange, Doubts, Mail, NotAPatchError
+from .model import BareChange, Doubts, IndexLine, Mail, NotAPatchError
 from .reading import Reading, read
 
-__all__ = ["BareChange", "Doubts", "Mail", "NotAPatchError", "Reading", "read", "signed", "write"]
+__all__ = ["BareChange", "Doubts", "IndexLine", "Mail", "NotAPatchError", "Reading", "read", "signed", "write"]

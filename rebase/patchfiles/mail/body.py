@@ -12,7 +12,10 @@ _DIFF_START = re.compile(
     rb"^" + FILE_PREAMBLE + rb"(?:diff --git |(?:diff .*\n)?(?:index .*\n)?--- .*\n\+\+\+ )|\Z", re.MULTILINE
 )
 _TOTALS = rb" (?P<files>\d{1,9}) files? changed(?P<lines>.*)\n"
-_DIFFSTAT = re.compile(rb"^(?P<rows>(?: [^|\n]*\|.*\n)*)" + _TOTALS + rb"(?: \S.*\n)*", re.MULTILINE)
+_DIFFSTAT = re.compile(rb"^(?P<rows>(?: [^|\n]*\|.*\n)*)" + _TOTALS + rb"(?P<summary>(?: \S.*\n)*)", re.MULTILINE)
+# A binary file that only gets another name or mode has no sizes.
+_BINARY_ROW = re.compile(rb"\| *Bin \d+ -> \d+ bytes$", re.MULTILINE)
+_NEW_MODE = re.compile(rb"^ (?:create mode|mode change \d+ =>) (\d+)", re.MULTILINE)
 # No hunk of git's has an empty line, so this cannot match inside one.
 _GIT_DIFFSTAT_END = re.compile(rb"^" + _TOTALS + rb"(?: .*\n)*\n+(?=diff --git )", re.MULTILINE)
 _DASHES = re.compile(rb"^---[ \t]*\n", re.MULTILINE)
@@ -26,6 +29,10 @@ class Diffstat(NamedTuple):
     # The lines that are added or removed, in all and in each file.
     lines: int
     lines_by_file: list[int]
+    # The number of binary files whose content changes.
+    binaries: int
+    # The mode of each file that is new or gets another mode.
+    modes: list[bytes]
 
 
 class Body(NamedTuple):
@@ -56,5 +63,7 @@ def divide(patch: bytes, *, is_from_git: bool) -> Body:
     dashes = [*_DASHES.finditer(text, 0, last.start())]
     message = text[: dashes[-1].start()] if dashes else text[: last.start()] + text[last.end() :]
     counts = [int(count or 0) for count in re.findall(rb"\| *(\d{0,9})[^|\n]*\n", last["rows"])]
-    diffstat = Diffstat(int(last["files"]), sum(map(int, re.findall(rb"\d{1,9}", last["lines"]))), counts)
+    lines = sum(map(int, re.findall(rb"\d{1,9}", last["lines"])))
+    binaries, modes = len(_BINARY_ROW.findall(last["rows"])), _NEW_MODE.findall(last["summary"])
+    diffstat = Diffstat(int(last["files"]), lines, counts, binaries, modes)
     return Body(message, diffstat, text[after_message:], diff, quotes_a_diff)

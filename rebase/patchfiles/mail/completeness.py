@@ -7,15 +7,15 @@ is accounted for here, and the result is compared with what git found and with t
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, islice
+from itertools import islice
 from typing import NamedTuple
 
 from ....core.git import ApplyError, FileCount, Repository
 from ....core.notes import Note
 from .. import messages
-from . import prefixes
-from .body import FILE_PREAMBLE, Body, Diffstat
-from .model import BareChange, Doubts, NotAPatchError
+from . import diffstat, prefixes
+from .body import FILE_PREAMBLE, Body
+from .model import BareChange, Doubts, IndexLine, NotAPatchError
 
 _HUNK_HEADER = re.compile(rb"@@ -(?P<start>\d{1,9})(?:,(?P<old>\d{1,9}))? \+\d+(?:,(?P<new>\d{1,9}))? @@")
 # In an outline, this line stands for a whole hunk.
@@ -65,8 +65,6 @@ class Completeness(NamedTuple):
     warnings: list[Note]
     # Whether the diff was made without context, as by `diff -U0`.
     zero_context: bool
-    # Whether a signature or a diffstat shows that the end of the diff is there.
-    has_its_end: bool
     # The `-p` level that was given, or else the one that the diff shows.
     strip: int | None
     doubts: Doubts
@@ -110,8 +108,8 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
         strip = prefixes.strip_level(headers)
     try:
         counts = repo.patching.count(diff, strip)
-        has_renames = any(b"\nrename from " in header for header in headers)
-        sources = repo.patching.count(diff, strip, by_old_names=True) if has_renames else counts
+        has_sources = any(b"\nrename from " in header or b"\ncopy from " in header for header in headers)
+        sources = repo.patching.count(diff, strip, by_old_names=True) if has_sources else counts
     except ApplyError as error:
         raise NotAPatchError(messages.DIFF_CORRUPT(reason=error)) from error
 
@@ -131,13 +129,14 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
 
     warnings += (messages.DIFF_LACKS_FILE(line=_quoted(line)) for line in _ONLY_IN.findall(body.above_diff))
     if body.diffstat:
-        is_gits = all(file["header"] is not None for file in files)
-        warnings += _check_diffstat(body.diffstat, counts, is_signed=is_signed, is_gits=is_gits)
+        warnings += diffstat.check(body.diffstat, headers, counts, is_signed=is_signed)
     doubts = Doubts(
         prefixes.doubtful_folders(headers) if strip is None else (),
         tuple(_bare_changes(headers, counts, outline.hunks)) if outline.zero_context else (),
+        tuple(_index_lines(headers, counts, sources)),
+        outline.ends_in_addition,
     )
-    return Completeness(warnings, outline.zero_context, is_signed or body.diffstat is not None, strip, doubts)
+    return Completeness(warnings, outline.zero_context, strip, doubts)
 
 
 def refuse_parts_of_diffs(text: bytes) -> None:
@@ -202,6 +201,12 @@ def _bare_changes(headers: list[bytes], counts: list[FileCount], hunks: list[_Hu
             yield BareChange(count.path, (index[1].decode(), index[2].decode()) if index else None, bare)
 
 
+def _index_lines(headers: list[bytes], counts: list[FileCount], sources: list[FileCount]) -> Iterator[IndexLine]:
+    for header, count, source in zip(headers, counts, sources, strict=True):
+        if index := _INDEX_LINE.search(header):
+            yield IndexLine(source.path, count.path, index[1].decode(), index[2].decode())
+
+
 def _files_and_gaps(outline: bytes) -> tuple[list[re.Match[bytes]], list[bytes]]:
     """Return the part of an outline for each file, and the text before, between and after those parts."""
     files = list(_FILE.finditer(outline))
@@ -237,26 +242,6 @@ def _check_gaps(gaps: list[bytes]) -> list[Note]:
         if text := _TRAILER.sub(b"", _ONLY_IN.sub(b"", gap)).strip():
             warnings.append(messages.DIFF_TEXT_IGNORED(line=_quoted(text)))
     return warnings
-
-
-def _check_diffstat(diffstat: Diffstat, counts: list[FileCount], *, is_signed: bool, is_gits: bool) -> list[Note]:
-    """Raise NotAPatchError if a diff is only the start of what its diffstat lists, and warn if it lacks another part.
-
-    A diffstat may just be stale: people edit diffs, and `quilt refresh` rewrites them in its own format.
-    """
-    # A file that becomes a symlink is in the diff twice, and in the diffstat once.
-    found = [sum(count.lines for count in same) for _, same in groupby(counts, lambda count: count.path)]
-    lacks_files = len(found) < diffstat.files
-    if not lacks_files and sum(found) >= diffstat.lines:
-        return []
-    note = messages.DIFFSTAT_DIFFERS(
-        listed_files=diffstat.files, listed_lines=diffstat.lines, files=len(found), lines=sum(found)
-    )
-    # A diffstat may have only its totals.
-    is_start = all(has == listed for has, listed in zip(found[:-1], diffstat.lines_by_file, strict=False))
-    if is_start and not is_signed and (lacks_files or is_gits):
-        raise NotAPatchError(messages.DIFF_CUT_SHORT(difference=note))
-    return [messages.DIFFSTAT_STALE(difference=note)]
 
 
 def _quoted(text: bytes) -> str:

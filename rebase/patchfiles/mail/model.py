@@ -29,12 +29,25 @@ class BareChange(NamedTuple):
     hunks: tuple[tuple[bytes, bytes], ...]
 
 
+class IndexLine(NamedTuple):
+    """What a diff says that one file is before and after it. The id of a file that does not exist is all zeros."""
+
+    old_path: str
+    new_path: str
+    # The blob ids may be abbreviated.
+    old: str
+    new: str
+
+
 class Doubts(NamedTuple):
-    """What a diff leaves open about where its changes go, which only the tree that it is applied to can settle."""
+    """What a diff leaves open about its changes, which only the tree that it is applied to can settle."""
 
     # The first folders of its paths, if they may be either prefixes or real folders.
     folders: tuple[str, ...] = ()
     bare_changes: tuple[BareChange, ...] = ()
+    index_lines: tuple[IndexLine, ...] = ()
+    # Whether the diff ends in an added line, below which `\ No newline at end of file` may have been cut off.
+    ends_in_addition: bool = False
 
 
 class Mail(NamedTuple):

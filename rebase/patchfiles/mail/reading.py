@@ -17,6 +17,8 @@ from .model import Doubts, Mail, NotAPatchError, to_text, to_utf8
 
 _UNKNOWN_AUTHOR = "Unknown <unknown@invalid>"
 _FORMAT_PATCH_LINE = re.compile(rb"From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\n")
+# The start of the line that separates two mails, which git takes for the end of a signature.
+_CUT_SEPARATOR = re.compile(rb"\n\r?\n(?:F|Fr|Fro|From|From .*|From [0-9a-f]{7,64}(?: Mon.*| M?o?)?\s+)\Z")
 _FILE_HEADER = re.compile(rb"^(?:diff --git|\+\+\+) .*\n", re.MULTILINE)
 _NUMBER = re.compile(r"\b(\d{1,4})/(\d{1,4})\b")
 
@@ -31,8 +33,6 @@ class Reading(NamedTuple):
     number: tuple[int, int] | None = None
     warnings: tuple[Note, ...] = ()
     zero_context: bool = False
-    # Whether something shows that the end of the diff is there.
-    has_its_end: bool = True
     # The `-p` level that was given, or else the one that the diff shows.
     strip: int | None = None
     doubts: Doubts = Doubts()
@@ -56,6 +56,8 @@ def read(
         mails = repo.mailbox.split(data)
     except MailError as error:
         raise NotAPatchError(messages.MAIL_INVALID(error=error)) from error
+    if data.startswith(b"From ") and _CUT_SEPARATOR.search(data):
+        raise NotAPatchError(messages.MAILBOX_ENDS_IN_SEPARATOR())
     readings: list[Reading] = []
     for position, mail in enumerate(mails, 1):
         try:
@@ -96,9 +98,7 @@ def _read_one(repo: Repository, name: str, data: bytes, strip: int | None) -> Re
     checked = completeness.check(repo, body, strip)
     warnings = (*reading.warnings, *checked.warnings, *([messages.DIFF_QUOTED()] if body.quotes_a_diff else []))
     mail = (exact_copy(data) or reading.mail)._replace(diff=body.diff.removesuffix(b"\n") + b"\n")
-    return Reading(
-        mail, None, reading.number, warnings, checked.zero_context, checked.has_its_end, checked.strip, checked.doubts
-    )
+    return Reading(mail, None, reading.number, warnings, checked.zero_context, checked.strip, checked.doubts)
 
 
 def _from_mail(data: bytes, headers: Message, parts: MailParts, body: Body) -> Reading:
