@@ -108,3 +108,39 @@ def test_joined_diffs_of_one_file_agree_with_their_index_lines(repo, folder):
     three_mails(repo, "a.txt")
     assert findings(repo, folder, {"1.diff": repo.raw("log", "-3", "-p", "--reverse", "--format=")}) == []
     assert applied(repo, folder) == repo.id("fork^{tree}")
+
+
+def emptying(date):
+    return f"--- a/z\tTue Mar  4 10:00:00 2014\n+++ b/z\t{date}\n@@ -1,2 +0,0 @@\n-x\n-y\n"
+
+
+@pytest.mark.parametrize(
+    ("date", "is_deleted"),
+    [
+        ("Thu Jan  1 00:00:00 1970", True),
+        ("Wed Dec 31 16:00:00 1969", True),
+        ("1970-01-01 01:00:00", True),
+        ("1969-12-31 19:00:00.000000000 -0500", True),
+        ("1 Jan 1970 00:00:00 -0000", True),
+        ("(nonexistent)", True),
+        ("Wed Jan  1 00:00:00 2014", False),
+    ],
+)
+def test_a_file_with_no_lines_and_the_date_of_the_epoch_is_deleted(repo, folder, date, is_deleted):
+    repo.share({"z": "x\ny\n"})
+    repo.commit("expected", {"z": None if is_deleted else ""})
+    assert findings(repo, folder, {"1.patch": emptying(date)}) == []
+    assert applied(repo, folder) == repo.id("fork^{tree}")
+
+
+def test_a_new_file_with_the_date_of_the_epoch_is_deleted_in_reverse(repo, folder):
+    repo.share({"z": "x\n"})
+    text = "--- a/z\tThu Jan  1 00:00:00 1970\n+++ b/z\tTue Mar  4 10:00:00 2014\n@@ -0,0 +1 @@\n+x\n"
+    folder.write({"series": "1.patch -R", "1.patch": text})
+    assert "z" not in repo.files(applied(repo, folder))
+
+
+def test_a_deletion_by_date_after_an_edit_is_refused(repo, folder):
+    repo.share({"z": "x\nw\n"})
+    text = "--- a/z\n+++ b/z\n@@ -1,2 +1,2 @@\n x\n-w\n+y\n" + emptying("1970-01-01 00:00:00 +0000")
+    assert findings(repo, folder, {"1.patch": text}) == [("patch-unreadable", "1.patch")]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ....core.git import ApplyError, FileCount, Repository
 from ....core.notes import Note
 from .. import messages
-from . import diffstat, prefixes
+from . import absent_files, diffstat, prefixes
 from .body import FILE_PREAMBLE, Body
 from .model import BareChange, Doubts, IndexLine, NotAPatchError
 
@@ -155,7 +155,7 @@ def _refuse_removal_after_edit(headers: list[bytes], counts: list[FileCount], so
     edited: set[str] = set()
     moved_to: set[str] = set()
     for header, count, source in zip(headers, counts, sources, strict=True):
-        is_deleted = b"\n+++ /dev/null" in header or b"\ndeleted file mode" in header
+        is_deleted = absent_files.is_deletion(header)
         is_renamed = b"\nrename from " in header
         # Two files may swap their names in one commit.
         if (is_deleted and source.path in moved_to) or ((is_deleted or is_renamed) and source.path in edited):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ....core.git import MailError, MailParts, Repository
 from ....core.notes import Note
 from .. import messages
-from . import attachments, completeness, dep3
+from . import absent_files, attachments, completeness, dep3
 from .body import Body, divide
 from .exact import as_exported, exact_copy
 from .headers import SUBJECT_PREFIX, commit_message, git_time, header_value, headers_of, identity
@@ -95,6 +95,7 @@ def _read_one(repo: Repository, name: str, data: bytes, strip: int | None) -> Re
     if not body.diff:
         return reading._replace(mail=_empty_commit(reading.mail, body, data))
 
+    body = body._replace(diff=absent_files.with_gits_dates(body.diff))
     checked = completeness.check(repo, body, strip)
     warnings = (*reading.warnings, *checked.warnings, *([messages.DIFF_QUOTED()] if body.quotes_a_diff else []))
     mail = (exact_copy(data) or reading.mail)._replace(diff=body.diff.removesuffix(b"\n") + b"\n")
