@@ -225,6 +225,11 @@ DIFF_MIXES_PREFIXES = NoteTemplate(
 DIFF_REMOVES_EDITED = NoteTemplate(
     "diff-removes-edited", "it changes {path} and then deletes or renames it. Split it into one patch for each commit"
 )
+DIFF_COPIES_EDITED = NoteTemplate(
+    "diff-copies-edited",
+    "it changes {path} and then copies it, and nothing shows that the copy is of the old version. "
+    "Split it into one patch for each commit, or make it again with `--no-renames`",
+)
 PREFIX_UNCLEAR = NoteTemplate(
     "patch-prefix-unclear",
     "its paths start with `{folder}/`, which may be a prefix or the folder of that name. "

@@ -144,3 +144,27 @@ def test_a_deletion_by_date_after_an_edit_is_refused(repo, folder):
     repo.share({"z": "x\nw\n"})
     text = "--- a/z\n+++ b/z\n@@ -1,2 +1,2 @@\n x\n-w\n+y\n" + emptying("1970-01-01 00:00:00 +0000")
     assert findings(repo, folder, {"1.patch": text}) == [("patch-unreadable", "1.patch")]
+
+
+@pytest.mark.parametrize("changes", [{}, {25: "copy"}], ids=["exact", "changed"])
+def test_a_copy_after_an_edit_in_joined_diffs_is_refused(repo, folder, changes):
+    repo.edit("edit", "a.txt", {5: "fork"})
+    repo.commit("copy", {"z": repo.edited("a.txt", changes)})
+    text = repo.raw("log", "-2", "-p", "--reverse", "--format=", "--find-copies-harder")
+    assert findings(repo, folder, {"1.diff": text}) == [("patch-unreadable", "1.diff")]
+
+
+@pytest.mark.parametrize(
+    ("changes", "command"),
+    [
+        ({}, ("format-patch", "--stdout", "--no-stat")),
+        ({}, ("format-patch", "--stdout", "--no-signature")),
+        ({25: "copy"}, ("diff",)),
+    ],
+)
+def test_a_copy_and_an_edit_in_one_commit_are_applied(repo, folder, changes, command):
+    repo.commit("both", {"z": repo.edited("a.txt", changes), "a.txt": repo.edited("a.txt", {5: "fork"})})
+    text = repo.raw(*command, "-C", "v1.0.0")
+    assert b"copy from a.txt" in text
+    assert findings(repo, folder, {"1.patch": text}) == []
+    assert applied(repo, folder) == repo.id("fork^{tree}")

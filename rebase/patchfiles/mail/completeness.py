@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ....core.git import ApplyError, FileCount, Repository
 from ....core.notes import Note
 from .. import messages
-from . import absent_files, diffstat, prefixes
+from . import diffstat, joined, prefixes
 from .body import FILE_PREAMBLE, Body
 from .model import BareChange, Doubts, IndexLine, NotAPatchError
 
@@ -125,7 +125,11 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
             raise NotAPatchError(messages.DIFF_PART_UNREAD(line=_quoted(file[0])))
     if len(files) != len(counts):
         raise NotAPatchError(messages.DIFF_READ_IN_PART(read=len(counts), files=len(files)))
-    _refuse_removal_after_edit(headers, counts, sources)
+    index_lines = tuple(_index_lines(headers, counts, sources))
+    joined.refuse_removal_after_edit(headers, counts, sources)
+    # A signature below the diff, or a diffstat of all of it, shows that it is one commit's.
+    if not (is_signed or (body.diffstat and body.diffstat.files >= len({count.path for count in counts}))):
+        joined.refuse_copy_after_edit(headers, counts, sources, index_lines)
 
     warnings += (messages.DIFF_LACKS_FILE(line=_quoted(line)) for line in _ONLY_IN.findall(body.above_diff))
     if body.diffstat:
@@ -133,7 +137,7 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
     doubts = Doubts(
         prefixes.doubtful_folders(headers) if strip is None else (),
         tuple(_bare_changes(headers, counts, outline.hunks)) if outline.zero_context else (),
-        tuple(_index_lines(headers, counts, sources)),
+        index_lines,
         outline.ends_in_addition,
     )
     return Completeness(warnings, outline.zero_context, strip, doubts)
@@ -145,23 +149,6 @@ def refuse_parts_of_diffs(text: bytes) -> None:
         raise NotAPatchError(messages.DIFF_PART_UNREAD(line=_quoted(found[0])))
     if found := _SUBMODULE_SUMMARY.search(text):
         raise NotAPatchError(messages.DIFF_SUBMODULE_UNREAD(line=_quoted(found[0])))
-
-
-def _refuse_removal_after_edit(headers: list[bytes], counts: list[FileCount], sources: list[FileCount]) -> None:
-    """Raise NotAPatchError if a diff writes a file and later deletes or renames it, since git then keeps the file.
-
-    `sources` are the same files by the names that they had before.
-    """
-    edited: set[str] = set()
-    moved_to: set[str] = set()
-    for header, count, source in zip(headers, counts, sources, strict=True):
-        is_deleted = absent_files.is_deletion(header)
-        is_renamed = b"\nrename from " in header
-        # Two files may swap their names in one commit.
-        if (is_deleted and source.path in moved_to) or ((is_deleted or is_renamed) and source.path in edited):
-            raise NotAPatchError(messages.DIFF_REMOVES_EDITED(path=source.path))
-        if not is_deleted:
-            (moved_to if is_renamed else edited).add(count.path)
 
 
 def _outline(diff: bytes) -> _Outline:
