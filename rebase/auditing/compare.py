@@ -46,6 +46,7 @@ from .model import MissingLines, SeriesComparison, UndoneLines
 from .revivals import Revivals
 from .similarity import are_similar, is_reworked, keeps_change
 from .unexplained import Unexplained
+from .vendored import files_unlike_upstreams
 
 
 class Auditor:
@@ -53,6 +54,7 @@ class Auditor:
 
     def __init__(self, repo: Repository, plan: Plan, settings: RebaseSettings, new_tip: str) -> None:
         self._repo = repo
+        self._plan = plan
         self._patches = {patch.commit: patch for patch in plan.patches}
         self._old_base = plan.fork_point
         self._old_tip = plan.branch.commit
@@ -273,8 +275,8 @@ class Auditor:
     def _changed_derived_files(self) -> list[str]:
         """Return the derived files that a carried patch changed and that differ between the two tips.
 
-        So too those that upstream changed, and that the new tip has as they were before, and those in which a
-        change is back that the old series took back.
+        So too those that upstream changed, and that the new tip has as they were before, those in which a
+        change is back that the old series took back, and those in which a backport differs from upstream's version.
         """
         diffs, entry = self._repo.diffs, self._repo.objects.file
         carried_paths = {path for patch in self._carried for path in diffs.of(patch.commit)}
@@ -285,7 +287,7 @@ class Auditor:
             if is_derived(path) and account.result_entry
             if account.result_entry == entry(self._old_base, path) != entry(self._new_base, path)
         }
-        undone.update(self._revivals.derived_files())
+        undone.update(self._revivals.derived_files(), files_unlike_upstreams(self._ledger, self._plan, self._new_tip))
         return sorted(undone | {path for path in carried_paths if path in differing and is_derived(path)})
 
 
