@@ -1,8 +1,12 @@
 """Telling a directive of go.mod that is lost from one that only has another version."""
 
+import re
+
 from ...core.git import Repository
 from ...core.go import mod as gomod
 from ..proof import is_module_file
+
+_PSEUDO_VERSION = re.compile(r"[.-](?P<time>\d{14})-[0-9a-f]{12}(?:\+incompatible)?$")
 
 
 def read_module_files(repo: Repository, *versions: tuple[str, str]) -> list[gomod.GoMod] | None:
@@ -37,11 +41,38 @@ def is_directive_lost(line: bytes, old_base: gomod.GoMod, old_tip: gomod.GoMod, 
     if now is None:
         return True
     if verb == "replace":
-        # A fork's copy of a module gets a new version at every rebase, but remains the same copy.
-        targets = [words[words.index("=>") + 1] for words in (directive.words, now.words)]
-        return targets[0] != targets[1] or (before is not None and now.words == before.words)
-    wanted, found = gomod.order(directive.words[-1]), gomod.order(now.words[-1])
-    original = gomod.order(before.words[-1]) if before else None
+        return _is_replace_lost(before, directive, now)
+    return _is_version_lost(before.words[-1] if before else None, directive.words[-1], now.words[-1])
+
+
+def _is_replace_lost(before: gomod.Directive | None, wanted: gomod.Directive, now: gomod.Directive) -> bool:
+    """Return whether a `replace` is as it was before, leads to another module, or has lost its version."""
+    (path, *version), (path_now, *version_now) = _target(wanted), _target(now)
+    if path != path_now or (before is not None and now.words == before.words):
+        return True
+    if not (version and version_now):
+        return False
+    versions = version[0], version_now[0]
+    # A fork's copy of a module gets a new version at every rebase. A branch's name tells nothing of its age, nor
+    # does the number in a pseudo-version, which depends on the tags that the copy has.
+    times = [found["time"] for found in map(_PSEUDO_VERSION.search, versions) if found]
+    is_copy = path != wanted.words[0]
+    if is_copy and times:
+        return len(times) == len(versions) and times[1] < times[0]
+    if not all(map(gomod.order, versions)):
+        return False
+    original = before.words[-1] if before and _target(before)[0] == path else None
+    return _is_version_lost(original, *versions)
+
+
+def _target(replace: gomod.Directive) -> tuple[str, ...]:
+    return replace.words[replace.words.index("=>") + 1 :]
+
+
+def _is_version_lost(before: str | None, version: str, now: str) -> bool:
+    """Return whether a version is now lower, or is now higher where it had been lowered."""
+    wanted, found = gomod.order(version), gomod.order(now)
+    original = gomod.order(before) if before else None
     if not (wanted and found):
         return True
     is_pinned_lower = original is not None and wanted < original
