@@ -45,6 +45,7 @@ from .misplaced import misplaced_changes
 from .model import MissingLines, SeriesComparison, UndoneLines
 from .revivals import Revivals
 from .similarity import are_similar, is_reworked, keeps_change
+from .string_spacing import StringSpacing, without_coarser_findings
 from .unexplained import Unexplained
 from .vendored import files_unlike_upstreams
 
@@ -103,8 +104,13 @@ class Auditor:
                 undone.append(UndoneLines(path, 1, list(map(inverse, deleted))))
             else:
                 missing.append(MissingLines("lost", old_path, 1, deleted, self._patches[patch]))
-        missing += (found for found in self._misplaced if isinstance(found, MissingLines))
-        undone += (found for found in self._misplaced if isinstance(found, UndoneLines))
+        spacing = StringSpacing(self._ledger, self._plan, self._upstream_renames).differences(self._old_paths)
+        for found in (*self._misplaced, *spacing):
+            if isinstance(found, MissingLines):
+                missing.append(found)
+            else:
+                undone.append(found)
+        missing = without_coarser_findings(missing)
         new_series = (self._new_tip, f"^{self._new_base}", f"^{self._old_tip}")
         new_commits = find_new_commits(self._repo, self._reader, self._carried, self._blame, new_series, self._renames)
         subjects = {commit: self._repo.objects.commit(commit).subject for commit in new_commits.values()}

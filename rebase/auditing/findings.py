@@ -38,7 +38,7 @@ def audit_findings(repo: Repository, old_tip: str, new_tip: str, comparison: Ser
         if undone.lines[0].startswith(b"+"):
             note = messages.UPSTREAM_REMOVAL_UNDONE(lines=_quote(undone.lines))
         else:
-            note = messages.UPSTREAM_UNDONE(lines=_quote(undone.lines))
+            note = messages.UPSTREAM_UNDONE(lines=_quote(undone.lines, is_spacing=undone.is_spacing))
         yield Finding("upstream-undone", "warning", undone.path, undone.line, str(note), _details([], undone.lines))
 
 
@@ -68,10 +68,11 @@ def _hunk_finding(missing: MissingLines) -> Finding:
     """Make the finding for one hunk that is lost or changed."""
     patches = [missing.patch] if missing.patch else []
     details = _details(patches, missing.lines)
+    quoted = _quote(missing.lines, is_spacing=missing.is_spacing)
     if missing.fate == "lost":
-        note = messages.HUNK_LOST(lines=_quote(missing.lines), origin=_origin(patches))
+        note = messages.HUNK_LOST(lines=quoted, origin=_origin(patches))
         return Finding("hunk-lost", "error", missing.path, missing.line, str(note), details)
-    note = messages.HUNK_CHANGED(lines=_quote(missing.lines), origin=_origin(patches))
+    note = messages.HUNK_CHANGED(lines=quoted, origin=_origin(patches))
     return Finding("hunk-changed", "note", missing.path, missing.line, str(note), details)
 
 
@@ -86,10 +87,12 @@ def _origin(patches: Sequence[Patch]) -> str:
     return "; ".join(map(str, notes or [messages.FROM_MERGE()]))
 
 
-def _quote(lines: Sequence[bytes]) -> Note:
+def _quote(lines: Sequence[bytes], *, is_spacing: bool = False) -> Note:
     """Quote the first added line, or else the first line, and count the others."""
     first = min(lines, key=lambda line: (is_property(line[1:]), not line.startswith(b"+")))
     text = _as_text(first)[:_MAX_QUOTED_CHARACTERS]
+    if is_spacing:
+        return messages.SPACING(line=display(first)[:_MAX_QUOTED_CHARACTERS])
     if len(lines) == 1:
         return messages.ONE_LINE(line=text)
     return messages.SEVERAL_LINES(line=text, others=len(lines) - 1)

@@ -36,3 +36,4 @@ FROM_MERGE = NoteTemplate("audit-from-merge", "a merge")
 # The `lines` of a finding.
 ONE_LINE = NoteTemplate("audit-one-line", "`{line}`")
 SEVERAL_LINES = NoteTemplate("audit-several-lines", "`{line}` and {others} more")
+SPACING = NoteTemplate("audit-spacing", "the spacing of `{line}` in a string")

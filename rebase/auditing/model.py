@@ -30,6 +30,8 @@ class MissingLines(NamedTuple):
     lines: list[bytes]
     # The patch that changed them, or None if a merge commit did.
     patch: Patch | None
+    # Whether they are lines of a string, of which only the spacing differs.
+    is_spacing: bool = False
 
 
 class UndoneLines(NamedTuple):
@@ -40,6 +42,8 @@ class UndoneLines(NamedTuple):
     line: int
     # Each starts with a -.
     lines: list[bytes]
+    # Whether they are lines of a string, of which only the spacing differs.
+    is_spacing: bool = False
 
 
 class SeriesComparison(NamedTuple):

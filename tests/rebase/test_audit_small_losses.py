@@ -66,3 +66,40 @@ def test_a_replace_is_lost_with_its_version(repo, target, pinned, now, is_lost):
     repo.diverge(module("a.b/c v1.3.0"), module("a.b/c v1.3.2"), module(f"{target} {pinned}"))
     fates, findings = audit(repo, module(f"{target} {now}"))
     assert (fates == ["lost"], ("hunk-lost", "go.mod") in findings) == (is_lost, is_lost)
+
+
+def source(line, code="\t", last="end"):
+    """Return a Go file with a line in a raw string, and with this indentation of its code."""
+    return {"m.go": f"package x\n\nconst Pod = `\n{line}\n{numbered('pod')}{last}`\n\nfunc f() {{\n{code}g()\n}}\n"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new"), [("  key: 1", "    key: 1"), ("key: 1", "\tkey: 1"), ("a b", "a  b"), ("a", "a ")]
+)
+@pytest.mark.parametrize("is_carried", [False, True])
+def test_spacing_in_a_string_is_a_change(repo, old, new, is_carried):
+    repo.diverge(source(old), source(old, last="more"), source(new))
+    fates, findings = audit(repo, source(new if is_carried else old, code="\t\t", last="more"))
+    assert (fates == ["lost"], findings) == ((False, []) if is_carried else (True, [("hunk-lost", "m.go")]))
+
+
+@pytest.mark.parametrize(
+    ("subject", "upstreams", "now", "expected"),
+    [
+        (CARRY, "  key", "  key", (["upstream"], [])),
+        (CARRY, "key", "    key", (["changed"], [("hunk-changed", "m.go")])),
+        (CARRY, " key", "   key", (["changed"], [("hunk-changed", "m.go")])),
+        (CARRY, "keys", "  keys", (["changed"], [("hunk-changed", "m.go")])),
+        (CARRY, " key", " key", (["lost"], [("hunk-lost", "m.go")])),
+        (CARRY, "keys", "keys", (["lost"], [("hunk-lost", "m.go")])),
+        ("UPSTREAM: <drop>: patch", "key", "key", (["dropped"], [])),
+    ],
+)
+def test_spacing_is_lost_only_if_nothing_accounts_for_it(repo, subject, upstreams, now, expected):
+    repo.diverge(source("key"), source(upstreams, last="more"), source("  key"), subject)
+    assert audit(repo, source(now, code="\t\t", last="more")) == expected
+
+
+def test_upstreams_spacing_in_a_string_must_stay(repo):
+    repo.diverge(source("key"), source("  key"), source("key", last="more"))
+    assert audit(repo, source("key", last="more")) == (["kept"], [("upstream-undone", "m.go")])
