@@ -195,6 +195,27 @@ def test_a_change_to_only_go_mod(repo, fixed, on_branch, is_present):
     assert judged(repo, fix) == is_present
 
 
+@pytest.mark.parametrize(
+    ("before", "on_branch", "is_present"),
+    [
+        ("v1.0.0 h1:bad=", "v1.0.0 h1:bad=", False),
+        ("v1.0.0/go.mod h1:x=", "v1.0.0/go.mod h1:x=", False),
+        ("v1.0.0 h1:bad=", "v1.0.0 h1:good=", True),
+        ("v1.0.0 h1:bad=", "v1.1.0 h1:other=", True),
+    ],
+    ids=["wrong", "absent", "corrected", "newer version"],
+)
+def test_a_newer_go_line_does_not_stand_for_a_checksum(repo, before, on_branch, is_present):
+    def module(go, checksum):
+        return {"go.mod": f"module m\n\ngo {go}\n\nrequire x.io/a {checksum[:6]}\n", "go.sum": f"x.io/a {checksum}\n"}
+
+    repo.git("branch", "--force", "release-1", repo.commit("base", module("1.21", before)))
+    fix = repo.commit("fix", module("1.22", "v1.0.0 h1:good="))
+    with repo.on("release-1"):
+        repo.commit("bump", module("1.23", on_branch))
+    assert judged(repo, fix) == is_present
+
+
 def test_a_vendored_change_that_is_left_to_tidying_is_not_present(repo):
     def vendored(text):
         return {"go.mod": "module m\n", "vendor/modules.txt": f"# x.io/a {text}\n", "vendor/x.io/a/a.go": f"{text}\n"}

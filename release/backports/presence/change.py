@@ -8,7 +8,7 @@ from ....core.git import Commit, Hunk, Repository, Stages
 from ....core.go.derived import MODULE_FILES
 from .claims import Copies
 from .file_history import FileHistory
-from .go_modules import satisfies, sum_file_of
+from .go_modules import lacks_checksums, satisfies, sum_file_of
 from .renames import is_same_file
 from .verdicts import Verdict
 
@@ -36,8 +36,9 @@ class ChangeOnBranch:
         """Return the verdict. The history is read only until one file is found to lack the change."""
         merge, tree = self._merge, self._tip.tree
         satisfied = tuple(path for path, stages in merge.conflicts.items() if self._is_satisfied(path, stages))
-        # The checksums are those of the versions that the branch requires.
-        settled = {*satisfied, *map(sum_file_of, satisfied)}
+        # The branch needs no checksums of the versions that it has gone beyond.
+        summed = (path for path in satisfied if not lacks_checksums(self._repo, self._change, path, tree))
+        settled = {*satisfied, *map(sum_file_of, summed)}
         changed = self._repo.diffs.between(tree, merge.tree) if merge.tree != tree else {}
         unapplied = [path for path in changed if path not in merge.conflicts and path not in settled]
         conflicted = [path for path in merge.conflicts if path not in settled]

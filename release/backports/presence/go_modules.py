@@ -66,3 +66,30 @@ def _includes(have: gomod.Module, wanted: gomod.Module, before: gomod.Module | N
 def sum_file_of(module_file: str) -> str:
     """Return the path of the checksums of a go.mod or a go.work."""
     return module_file.removesuffix(".mod") + ".sum"
+
+
+def lacks_checksums(repo: Repository, change: Commit, module_file: str, tip: str) -> bool:
+    """Return whether the tree `tip` needs a checksum that a change corrects, or adds for a version that it keeps."""
+    trees = repo.objects.parent_tree(change), change.tree, tip
+    old, new, now = (_checksums(repo.objects.read_file(tree, sum_file_of(module_file))) for tree in trees)
+    written = [key for key in new if new[key] != old.get(key)]
+    if any(key in now and now[key] != new[key] for key in written):
+        return True
+    try:
+        in_use = set[gomod.Module].intersection(*(set(_resolved(repo, tree, module_file).values()) for tree in trees))
+    except gomod.GoModError:
+        return True
+    absent = (key for key in written if key not in now)
+    return any(gomod.Module(path, version.removesuffix("/go.mod")) in in_use for path, version in absent)
+
+
+def _checksums(content: bytes) -> dict[tuple[str, str], set[str]]:
+    """Return the hashes of a go.sum, by module and version."""
+    found: dict[tuple[str, str], set[str]] = {}
+    for line in content.decode(errors="replace").splitlines():
+        match line.split():
+            case [path, version, checksum]:
+                found.setdefault((path, version), set()).add(checksum)
+            case _:
+                pass
+    return found
