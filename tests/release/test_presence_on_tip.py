@@ -218,3 +218,19 @@ def test_a_revert_is_present_only_if_the_adapted_copy_is_gone(repo, own, later):
     (item,) = release.status(repo.path, branch="release-1").items
     (made,) = release.backport(repo.path, [revert], to=["release-1"], dry_run=True)
     assert (item.state == "done", made.outcome == "present") == (later == "removed",) * 2
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "is_present"),
+    [("Unlock", "Lock", False), ("Lock", "Lock", False), ("Lock", "Unlock", True), ("Acquire", "Release", True)],
+)
+def test_a_copy_may_call_other_functions_but_not_mix_up_those_of_the_change(repo, first, second, is_present):
+    fixed = in_place("mu.Lock()", "store(a)", "mu.Unlock()")
+    copy = [in_place("store(ctx)"), in_place(f"mu.{first}()", "store(ctx)", f"mu.{second}()")]
+    repo.git("branch", "--force", "release-1", repo.commit("base", in_place("store(a)")))
+    fix = repo.commit("hold the lock", fixed)
+    with repo.on("release-1"):
+        repo.commit("rename", copy[0])
+        repo.commit(f"hold the lock\n\n(cherry picked from commit {fix})", copy[1])
+    (made,) = release.backport(repo.path, [fix], to=["release-1"], dry_run=True)
+    assert (made.outcome in ("present", "adapted")) == is_present

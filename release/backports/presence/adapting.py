@@ -64,6 +64,22 @@ def is_reworded(hunk: Hunk, copy: Sequence[Hunk]) -> bool:
     )
 
 
+def calls_another_function(
+    hunk: Hunk, copy: Sequence[Hunk], change: Sequence[Hunk], files: tuple[bytes, bytes]
+) -> bool:
+    """Return whether a copy of a hunk calls a function that is no stand-in for the hunk's, such as `Unlock` for `Lock`.
+
+    That shows if the `change` to the file uses both, or if both `files`, the original's and the copy's, do.
+    """
+    wanted, made = _callees(hunk.added), _callees([line for one in copy for line in one.added])
+    lacking, substitutes = wanted - made, made - wanted - _callees([line for one in copy for line in one.removed])
+    if not (lacking and substitutes):
+        return False
+    introduced = {name for one in change for name in _callees(one.added) - _callees(one.removed)}
+    in_original, in_copy = (_callees([file]) for file in files)
+    return bool(substitutes & introduced or (substitutes & in_original and lacking & in_copy))
+
+
 def _code(lines: Sequence[bytes]) -> bytes:
     return b" ".join(Text.of(b"\n".join(lines)).code)
 
@@ -74,4 +90,8 @@ def _terms(lines: Sequence[bytes]) -> list[bytes]:
 
 def _called(lines: Sequence[bytes]) -> set[bytes]:
     """Return the names in what some lines call."""
-    return {name for callee in _CALLEE.findall(_STRING.sub(b"", _code(lines))) for name in callee.split(b".")}
+    return {name for callee in _callees(lines) for name in callee.split(b".")}
+
+
+def _callees(lines: Sequence[bytes]) -> set[bytes]:
+    return set(_CALLEE.findall(_STRING.sub(b"", _code(lines))))

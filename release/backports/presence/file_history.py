@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ....core.git import Entry, Hunk, Repository, Stages
 from . import edits
-from .adapting import adapted, is_reworded
+from .adapting import adapted, calls_another_function, is_reworded
 from .claims import Copies
 from .text import Text
 from .verdicts import Verdict
@@ -102,7 +102,10 @@ class FileHistory:
         place = edits.counterpart(edit.hunk.old, self._diff(edit.old, copy.before))
         own = [] if place is None else edits.touching(self._diff(copy.before, copy.after), place)
         stands = (self._stands(_Edit(copy.before, copy.after, hunk), copy.after, self._now) for hunk in own)
-        return is_reworded(edit.hunk, own) and all(stands)
+        if not (is_reworded(edit.hunk, own) and all(stands)):
+            return False
+        files = self._repo.objects.read(edit.new), self._repo.objects.read(copy.after)
+        return not calls_another_function(edit.hunk, own, self._diff(edit.old, edit.new), files)
 
     def _has(self, edit: _Edit, blob: str) -> bool:
         """Return whether a blob has an edit's lines between the same neighbours, and git's replay changes nothing."""
