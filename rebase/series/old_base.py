@@ -29,6 +29,8 @@ from .subject_tags import TagReader
 
 # A word in the name or the address of a bot, as in "Kubernetes Prow Robot" and "Kubernetes Publisher".
 _BOT = re.compile(rb"\b(?:bot|robot|publisher)\b", re.IGNORECASE)
+# A service has one name in all repositories, so its commit may as well be the fork's. GitHub marks its apps `[bot]`.
+_SERVICE = re.compile(rb"\[bot\]|dependabot|renovate", re.IGNORECASE)
 # What comes before the version in the release tags of most upstreams.
 _USUAL_TAG_PREFIXES = ("", "v", "kubernetes-")
 # The trailer of the merge commit that `--merge` makes, which names its second parent. Forks have stored it.
@@ -195,8 +197,9 @@ def _last_bot_commit(repo: Repository, merge_base: str, branch: Ref, onto: Ref, 
 
 
 def _bots(commit: Commit) -> set[bytes]:
-    """Return those of a commit's author and committer that look like a bot."""
-    return {person(identity) for identity in (commit.author, commit.committer) if _BOT.search(identity)}
+    """Return those of a commit's author and committer that look like one project's own bot."""
+    identities = (commit.author, commit.committer)
+    return {person(identity) for identity in identities if _BOT.search(identity) and not _SERVICE.search(identity)}
 
 
 def _has_tagged_patch(commits: Iterable[Commit | LogEntry], reader: TagReader) -> bool:

@@ -173,6 +173,16 @@ def test_without_tags_from_follows_upstreams_bot_only_up_to_a_tagged_patch(repo,
     assert repo.plan().plan.old_base.commit == (repo.id("v1.0.0") if untagged_first else release_branch)
 
 
+@pytest.mark.parametrize("service", ["dependabot[bot] <bot@example.com>", "Renovate Bot <bot@example.com>"])
+def test_a_service_that_upstream_uses_too_does_not_make_a_commit_upstreams(repo, service):
+    repo.edit("update", "b.txt", {1: "updated"}, author=service)
+    repo.commit("UPSTREAM: <carry>: two", {"two": "x"})
+    with repo.upstream():
+        repo.commit("next release", {"VERSION": "2"}, author=service)
+    assert repo.apply().plan.old_base.commit == repo.id("v1.0.0")
+    assert repo.line("new", "b.txt", 1) == "updated"
+
+
 def test_empty_series_gets_a_note(repo):
     repo.release()
     report = repo.plan()
