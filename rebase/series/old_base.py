@@ -29,8 +29,8 @@ from .subject_tags import TagReader
 
 # A word in the name or the address of a bot, as in "Kubernetes Prow Robot" and "Kubernetes Publisher".
 _BOT = re.compile(rb"\b(?:bot|robot|publisher)\b", re.IGNORECASE)
-# A service has one name in all repositories, so its commit may as well be the fork's. GitHub marks its apps `[bot]`.
-_SERVICE = re.compile(rb"\[bot\]|dependabot|renovate", re.IGNORECASE)
+# A service has one name in all repositories, so its commit may as well be the fork's.
+_SERVICE = re.compile(rb"dependabot|renovate|github-actions|mergify|snyk|konflux", re.IGNORECASE)
 # What comes before the version in the release tags of most upstreams.
 _USUAL_TAG_PREFIXES = ("", "v", "kubernetes-")
 # The trailer of the merge commit that `--merge` makes, which names its second parent. Forks have stored it.
