@@ -208,7 +208,7 @@ class _Search:
         return None
 
     def _may_be_renamed(self, old: Block, new: Block) -> bool:
-        """Return whether a block's label may be a new form of another's, or is one that the changing side gave it too."""
+        """Return whether a block's label may be a new form of another's, or is the changing side's too."""
         old_parts, new_parts = ({*map(bytes.lower, _LABEL_PART.findall(one.label))} - {b"name"} for one in (old, new))
         changed = self._changing.new_of(old)
         return not (new.label and old_parts.isdisjoint(new_parts)) or (
