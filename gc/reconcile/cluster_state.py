@@ -1,7 +1,5 @@
 """All that the collector knows about one logical cluster, and which jobs each event calls for. Nothing here waits."""
 
-import asyncio
-import math
 from collections.abc import Iterable, Mapping
 from enum import Enum, auto
 from typing import Final, NamedTuple, Protocol
@@ -24,6 +22,7 @@ from ..trash.store import TrashStore
 from . import messages
 from .activity import ActivitySignal
 from .jobs import ClusterJob, ReconcileObject, Resync
+from .known_apis import KnownApis
 from .lock import ReadWriteLock
 from .owner_cache import OwnerCache
 
@@ -65,7 +64,8 @@ class ClusterPhase(Enum):
 
 
 class ClusterState:
-    """The one owner of a logical cluster's state. Watches and jobs change it only through these methods.
+    """The one owner of a logical cluster's state. Watches and jobs change it only through its methods and those
+    of its `apis`.
 
     A shard has one of these for each of its clusters, most of them idle, so it uses slots and dictionaries as sets: an
     empty dictionary is the smaller of the two, and keeps its order.
@@ -73,21 +73,17 @@ class ClusterState:
 
     __slots__ = (
         "__weakref__",
-        "_api_changed_at",
-        "_api_changes",
         "_awaiting_event",
         "_deferred",
         "_discovery_failed",
         "_graph",
-        "_kinds",
         "_orphaning",
         "_owners",
         "_phase",
         "_problems",
         "_stuck",
-        "_synced_api_changes",
-        "_used",
         "api",
+        "apis",
         "brake",
         "cycles",
         "fingerprint",
@@ -116,14 +112,8 @@ class ClusterState:
         self.cycles: Final = CycleFinder(self._graph)
         self._owners = OwnerCache()
         self._phase = ClusterPhase.LISTING
-        self._kinds: ServedKinds | None = None
-        # Whether a job has needed the kinds since `expire_unused_kinds` last ran.
-        self._used = False
+        self.apis: Final = KnownApis()
         self._discovery_failed = False
-        # How many events may have changed its APIs, when the last one came, and how many the last resync covered.
-        self._api_changes = 0
-        self._api_changed_at = -math.inf
-        self._synced_api_changes = 0
         # The jobs that wait for the end of a resync.
         self._deferred: dict[ClusterJob, None] = {}
         # The objects that were written to, and whose watch event has not come yet.
@@ -177,7 +167,7 @@ class ClusterState:
         """Put a job aside until the end of a resync, and queue one if the job lacks the kinds and none is coming."""
         self._deferred[job] = None
         # After a failed discovery the queue retries by itself. Adding the job again would cut its back-off short.
-        if self._kinds is None and not self.is_due(Resync()) and not self._discovery_failed:
+        if self.apis.kinds is None and not self.is_due(Resync()) and not self._discovery_failed:
             self.enqueue(Resync())
 
     @property
@@ -192,57 +182,7 @@ class ClusterState:
         for job in deferred:
             self.enqueue(job)
 
-    # The cluster's APIs
-
-    @property
-    def kinds(self) -> ServedKinds | None:
-        """What the cluster serves. None before its first resync and, on a shard, whenever it is idle."""
-        return self._kinds
-
-    def use_kinds(self) -> ServedKinds | None:
-        """Return `kinds` for a job, which keeps them from expiring."""
-        self._used = True
-        return self._kinds
-
-    def set_kinds(self, kinds: ServedKinds) -> None:
-        """Keep the result of a discovery for the jobs to use."""
-        self._kinds = kinds
-
-    def expire_unused_kinds(self) -> bool:
-        """Drop the kinds, to save memory, unless a job has used them since the last call. Return whether one has."""
-        was_used = self._used
-        self._used = False
-        if not was_used:
-            self._kinds = None
-        return was_used
-
-    @property
-    def api_changes(self) -> int:
-        """The number of events so far that may have changed the cluster's APIs."""
-        return self._api_changes
-
-    @property
-    def seconds_since_api_change(self) -> float:
-        """The time since the last of those events. It is infinite if there was none."""
-        return asyncio.get_running_loop().time() - self._api_changed_at
-
-    def record_api_change(self) -> None:
-        """Count an event that may have changed the cluster's APIs."""
-        self._api_changes += 1
-        self._api_changed_at = asyncio.get_running_loop().time()
-
-    def record_resync(self, api_changes: int) -> None:
-        """Record that the watches match a discovery that began after this many API changes."""
-        self._synced_api_changes = api_changes
-
-    def has_resynced(self, api_changes: int) -> bool:
-        """Return whether the watches reflect the first `api_changes` changes."""
-        return self._synced_api_changes >= api_changes
-
-    @property
-    def needs_resync(self) -> bool:
-        """Whether there has been an API change that the watches do not reflect yet."""
-        return self._synced_api_changes < self._api_changes
+    # Discovery
 
     @property
     def discovery_failed(self) -> bool:

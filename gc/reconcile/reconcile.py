@@ -75,7 +75,7 @@ class _Decider:
     def __init__(self, cluster: ClusterState, kinds: ServedKinds, job: ReconcileObject) -> None:
         self._cluster = cluster
         self._kinds = kinds
-        self._api_changes = cluster.api_changes if job.api_changes is None else job.api_changes
+        self._api_changes = cluster.apis.changes if job.api_changes is None else job.api_changes
         self.worst_doubt: OwnerState | None = None
         self.awaits_owner_read = False
         self.awaits_resync = False
@@ -142,7 +142,7 @@ class _Decider:
         if any(self._must_wait_for(dependent, node) for dependent in cluster.graph.dependents(node.uid)):
             return cluster.cycles.break_cycle(node)
         # A kind that is not watched yet may hold a blocking dependent.
-        if cluster.lock.has_writer or not cluster.has_resynced(self._api_changes):
+        if cluster.lock.has_writer or not cluster.apis.has_resynced(self._api_changes):
             cluster.defer(ReconcileObject(node.key, self._api_changes))
             self.awaits_resync = True
             return None

@@ -39,7 +39,7 @@ async def save_to_trash(
         cluster.fingerprint = await read_fingerprint(api.client)
     source = SavedFrom(api.client.server, cluster.fingerprint, cluster.location.id, cluster.location.path)
     takes_contents = isinstance(action, Delete) and is_container(node)
-    kinds = cluster.kinds
+    kinds = cluster.apis.kinds
     if kinds is None or takes_contents:
         kinds = await cluster.resyncer.discover(cluster, list_crds=True)
     copier = Copier(api, kinds, source)

@@ -20,7 +20,7 @@ async def run_job(cluster: ClusterState, job: ClusterJob) -> JobResult:
             return await cluster.resyncer.resync(cluster)
         if isinstance(job, CheckBrake):
             return await check_brake(cluster, cluster.brake) if cluster.brake else JobStatus.DONE
-        kinds = cluster.use_kinds()
+        kinds = cluster.apis.use()
         if kinds is None or not cluster.lock.try_read():
             cluster.defer(job)
             return JobStatus.DEFERRED

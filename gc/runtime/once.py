@@ -125,7 +125,7 @@ def _awaits_resync(cluster: ClusterState) -> bool:
     """Return whether a cluster needs a resync, and can be expected to get one."""
     if cluster.is_closed or cluster.discovery_failed:
         return False
-    return cluster.has_deferred_jobs or cluster.needs_resync
+    return cluster.has_deferred_jobs or cluster.apis.needs_resync
 
 
 def _unfinished_objects(cluster: ClusterState) -> Iterator[Finding]:

@@ -50,7 +50,7 @@ class ScopeChecks:
 
     def _check_scope(self) -> None:
         """Say what a narrow scope leaves unprotected, and which of its names match nothing."""
-        settings, kinds = self._cluster.services.settings, self._cluster.kinds
+        settings, kinds = self._cluster.services.settings, self._cluster.apis.kinds
         if settings.namespace:
             self._set(f"--namespace {settings.namespace}", "scope-limited", messages.ONLY_NAMESPACE(), "warning")
         if settings.only:

@@ -106,7 +106,7 @@ class ShardSource(WatchSource):
         for cluster in self._choose_clusters_to_discover():
             cluster.enqueue(Resync())
         for cluster in list(self.clusters.values()):
-            was_used = cluster.expire_unused_kinds()
+            was_used = cluster.apis.expire_if_unused()
             if was_used:
                 cluster.enqueue(Resync())
             if cluster.graph.is_empty():
@@ -121,8 +121,8 @@ class ShardSource(WatchSource):
 
     def _adopt_kinds(self, cluster: ClusterState, kinds: ServedKinds) -> None:
         # An idle cluster is discovered only to start watches, and its kinds would take up memory.
-        if cluster.kinds is not None or cluster.has_deferred_jobs:
-            cluster.set_kinds(kinds)
+        if cluster.apis.kinds is not None or cluster.has_deferred_jobs:
+            cluster.apis.keep(kinds)
         if cluster is self._sample:
             for name, watch in list(self.watches.by_name.items()):
                 if watch.status == HTTPStatus.NOT_FOUND and name not in kinds.collected:
@@ -220,7 +220,7 @@ class ShardSource(WatchSource):
             affects_all = self._coverage.learn_crd(changed) or (self.has_started and cluster.name == BOUND_CRDS_CLUSTER)
             self._serve_apart_where_needed(self.clusters.values() if affects_all else [cluster])
         may_add_watch = not self._is_watched(changed) if resource in (CRDS, API_BINDINGS) else resource == API_SERVICES
-        if cluster.kinds is not None or cluster.is_due(Resync()) or (self.has_started and may_add_watch):
+        if cluster.apis.kinds is not None or cluster.is_due(Resync()) or (self.has_started and may_add_watch):
             super()._on_api_change(cluster, changed)
         else:
             cluster.retry_failed_jobs()

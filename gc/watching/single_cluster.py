@@ -43,7 +43,7 @@ class SingleClusterSource(WatchSource):
     async def _first_sync(self) -> None:
         cluster = self.cluster
         cluster.enqueue(Resync())
-        while cluster.kinds is None or cluster.lock.has_writer:
+        while cluster.apis.kinds is None or cluster.lock.has_writer:
             await self.services.activity.wait()
         await self._checks.run(cluster.api.client)
 
@@ -90,7 +90,7 @@ class SingleClusterSource(WatchSource):
         return True
 
     def _adopt_kinds(self, cluster: ClusterState, kinds: ServedKinds) -> None:
-        cluster.set_kinds(kinds)
+        cluster.apis.keep(kinds)
         # Discovery can be partial without saying so. A watch ends only once the server refuses it too.
         for name in sorted(self.watches.by_name.keys() - kinds.collected.keys()):
             watch = self.watches.by_name[name]

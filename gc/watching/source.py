@@ -191,7 +191,7 @@ class WatchSource(ABC):
         return await discover_kinds(
             cluster.api.client,
             self.services.settings.scope,
-            previous=cluster.kinds,
+            previous=cluster.apis.kinds,
             crd_names=None if list_crds else [crd.name for crd in cluster.graph.of_resource(CRDS)],
             known_groups=[watch.resource.group for watch in self.watches.by_name.values() if watch.has_listed],
         )
@@ -204,7 +204,7 @@ class WatchSource(ABC):
         """
         metrics, shard = self.services.journal.metrics, self.location.shard
         # A change that comes during the discovery may not be in it.
-        api_changes = cluster.api_changes
+        api_changes = cluster.apis.changes
         try:
             kinds = await self.discover(cluster)
         except KforkError as error:
@@ -214,7 +214,7 @@ class WatchSource(ABC):
         metrics.resyncs.labels(shard, "partial" if kinds.failures else "complete").inc()
         cluster.record_discovery(kinds.failures)
         self._check_names(kinds)
-        kinds_changed = kinds.differs_from(cluster.kinds)
+        kinds_changed = kinds.differs_from(cluster.apis.kinds)
         if self.watches.unsettled(kinds.collected) or self._watches_to_start(cluster, kinds):
             with metrics.lock_holds.labels(shard).time():
                 async with cluster.lock.write():
@@ -257,7 +257,7 @@ class WatchSource(ABC):
                 self.services.journal.log_note("watching", self.location, resource.name, note)
         for name, versions in kinds.collected.items():
             self.watches.by_name[name].collection.kinds.update(*map(kind_spellings, versions))
-        cluster.record_resync(api_changes)
+        cluster.apis.record_resync(api_changes)
         self._adopt_kinds(cluster, kinds)
 
     def _watches_to_start(self, cluster: ClusterState, kinds: ServedKinds) -> list[Resource]:
@@ -268,7 +268,7 @@ class WatchSource(ABC):
             if watch is None:
                 return True
             # A kind that discovery shows but that was never found gets a new watch only after an API change.
-            if watch.status == HTTPStatus.NOT_FOUND and (watch.has_listed or cluster.needs_resync):
+            if watch.status == HTTPStatus.NOT_FOUND and (watch.has_listed or cluster.apis.needs_resync):
                 return True
             return watch.resource.api_version != resource.api_version and self._must_change_version(watch)
 
@@ -320,7 +320,7 @@ class WatchSource(ABC):
 
     def _on_api_change(self, cluster: ClusterState, changed: ObjectNode) -> None:
         """Queue a resync after an event of an object that defines APIs, such as a CRD."""
-        cluster.record_api_change()
+        cluster.apis.record_change()
         cluster.enqueue(Resync(), _RESYNC_DELAY_SECONDS)
         if changed.collection.name == CRDS and changed.name in self.watches.by_name:
             self.watches.by_name[changed.name].retry_now()
@@ -328,7 +328,7 @@ class WatchSource(ABC):
 
 def _queue_follow_up(cluster: ClusterState) -> None:
     """Queue the next of the resyncs that follow an API change, if any is still to come."""
-    elapsed = cluster.seconds_since_api_change
+    elapsed = cluster.apis.seconds_since_change
     for seconds in _FOLLOW_UP_SECONDS:
         if seconds > elapsed:
             cluster.enqueue(Resync(), seconds - elapsed)

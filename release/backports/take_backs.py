@@ -47,7 +47,7 @@ class Branch:
         self._tip = tip
         self._tree = repo.objects.tree_id(tip)
         self._pick = cache(self._picked)
-        self._diff = cache(repo.diffs.blob_hunks)
+        self._diff = repo.diffs.blob_hunks
         self._renames = cache(repo.diffs.renames)
         self._changes = cache(repo.diffs.between)
 

@@ -11,7 +11,8 @@ from ...kube.client import APPLY_PATCH, METADATA_LIST, Page
 from ...kube.errors import ApiError
 from ...kube.paths import api_path
 from . import messages
-from .definitions import Crd, ManagedFieldsEntry, NewCrd, StoredObject, StoredObjectMeta, crd_path
+from .definitions import Crd, ManagedFieldsEntry, NewCrd, StoredObject, crd_path
+from .live_crd import read_crd
 from .retries import RetryingClient
 from .rewriter import Rewriter
 
@@ -46,8 +47,8 @@ async def require_server_accepts(
     Before the migration, a complaint about `status.storedVersions` is expected, so it can be ignored.
     """
     path = crd_path(new.crd.metadata.name)
-    live = await _read_metadata(server, path)
-    installers = _installers(live.managed_fields if live else [])
+    live = await read_crd(server, new.crd.metadata.name, StoredObject)
+    installers = _installers(live.metadata.managed_fields if live else [])
     # An apply removes the fields that only its own manager has set, so the verdict depends on who applies.
     for manager in dict.fromkeys((*installers, "kubectl")):
         query = {"dryRun": "All", "fieldManager": manager, "force": "true"}
@@ -58,21 +59,12 @@ async def require_server_accepts(
     else:
         return None
     if live:
-        body = new.body | {"metadata": new.body["metadata"] | {"resourceVersion": live.resource_version}}
+        body = new.body | {"metadata": new.body["metadata"] | {"resourceVersion": live.metadata.resource_version}}
         replacement = server.request("PUT", path, StoredObject, query={"dryRun": "All"}, body=body)
         reasons = await _rejection_reasons(replacement, ignore_stored_versions)
     if reasons:
         raise messages.CRD_REJECTED(place=new.place, reasons="; ".join(reasons))
     return refused
-
-
-async def _read_metadata(server: RetryingClient, path: str) -> StoredObjectMeta | None:
-    try:
-        return (await server.request("GET", path, StoredObject)).metadata
-    except ApiError as error:
-        if error.status == 404:
-            return None
-        raise
 
 
 def _installers(entries: list[ManagedFieldsEntry]) -> list[str]:

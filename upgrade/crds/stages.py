@@ -19,6 +19,7 @@ from .backup import save_pages
 from .bridge import build_bridge, plan_bridge
 from .definitions import Crd, NewCrd, StoredObject, StoredObjectMeta, crd_path
 from .errors import RetryTimeoutError, ServerErrorText
+from .live_crd import read_crd
 from .losses import Losses
 from .pruning import owned_fields_missing_from
 from .results import CrdResult, MigrationResult
@@ -67,7 +68,7 @@ class CrdMigration:
 
     async def check(self) -> None:
         """Compare the live CRD with the new one, and check that its objects can be rewritten and applied."""
-        live = await self._read_live_crd()
+        live = await read_crd(self._server, self.result.name, Crd)
         if live is None:
             self.result.outcome = "new"
             await checks.require_server_accepts(self._server, self._new, ignore_stored_versions=False)
@@ -152,14 +153,6 @@ class CrdMigration:
         await checks.require_server_accepts(self._server, self._new, ignore_stored_versions=False)
         if self.result.outcome == "planned":
             self.result.outcome = "migrated"
-
-    async def _read_live_crd(self) -> Crd | None:
-        try:
-            return await self._server.request("GET", crd_path(self.result.name), Crd)
-        except ApiError as error:
-            if error.proves_absent(self.result.name):
-                return None
-            raise
 
     def _possibly_stored_versions(self, live: Crd) -> list[str]:
         """Return the versions in which objects may be stored.

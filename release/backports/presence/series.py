@@ -30,7 +30,7 @@ class _Series:
         self._repo = repo
         self._tip = tip
         # The same two blobs are compared for every hunk of a change.
-        self._diff = cache(repo.diffs.blob_hunks)
+        self._diff = repo.diffs.blob_hunks
         self._tip_check = Tip(repo, self._diff, tip)
         self._renames = cache(repo.diffs.renames)
         self._claims = Claims(repo, selection, tip)
