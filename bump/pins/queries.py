@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 from ...core.errors import KforkError
 from ...core.go.command import ask_go, documents
-from ...core.go.mod import GoMod
+from ...core.go.mod import PSEUDO_VERSION, GoMod
 from .. import messages
 from .module_files import parse
-
-_PSEUDO_VERSION = re.compile(r"[.-](?P<stamp>\d{14}-(?P<commit>[0-9a-f]{12}))(?:\+incompatible)?$")
 
 
 class Resolved(NamedTuple):
@@ -34,7 +32,7 @@ class Resolved(NamedTuple):
 
 def pinned_commit(version: str) -> str | None:
     """Return the abbreviated commit of a pseudo-version, or None for any other version."""
-    found = _PSEUDO_VERSION.search(version)
+    found = PSEUDO_VERSION.search(version)
     return found["commit"] if found else None
 
 
@@ -46,7 +44,7 @@ def look_up(revisions: Sequence[str]) -> list[Resolved]:
     found: list[Resolved] = []
     for each in documents(output.stdout.decode()):
         version, commit = each.get("Version", ""), each.get("Origin", {}).get("Hash")
-        pseudo = _PSEUDO_VERSION.search(version)
+        pseudo = PSEUDO_VERSION.search(version)
         from_origin = f"{re.sub('[^0-9]', '', each['Time'])}-{commit[:12]}" if commit and "Time" in each else None
         error = each.get("Error", {}).get("Err")
         stamp = pseudo["stamp"] if pseudo else from_origin

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from . import messages
 
+PSEUDO_VERSION = re.compile(r"[.-](?P<stamp>(?P<time>\d{14})-(?P<commit>[0-9a-f]{12}))(?:\+incompatible)?$")
 _TOKEN = re.compile(r'\s*(//.*|"(?:\\.|[^"\\])*"|`[^`]*`|=>|[()\[\],]|(?:(?!//|=>)[^\s()\[\],"`])+)')
 _MODULE_VERSION = re.compile(r"v(\d+)(?:\.(\d+))?(?:\.(\d+))?(?:-([\w.-]+))?(?:\+[\w.-]+)?")
 _GO_VERSION = re.compile(r"(?:go)?(\d+)\.(\d+)(?:\.(\d+)|(alpha|beta|rc)(\d+))?")

@@ -179,8 +179,8 @@ class Auditor:
         if files := read_module_files(self._repo, *versions):
             return is_directive_lost(lines[0], *files)
         substitutes = list(self._unexplained.left_in(new_path))
-        if patch and patch.reason == "upstream":
-            # Upstream may have merged another version of the backport.
+        if patch and patch.reason == "upstream" and added_lines(lines):
+            # Upstream may have merged another version of the backport. A deletion has no other version.
             substitutes += self._upstream_change(new_path)
         return not is_reworked(lines, substitutes, unmatched_anywhere)
 
@@ -210,6 +210,7 @@ class Auditor:
             moves = [hunk for hunk in hunks if made.keys().isdisjoint(hunk.lines)]
             upstream = self._reader.at(self._new_base, path)
             is_lost = not is_reordered(upstream, account.result_lines) if moves else upstream == account.result_lines
+            is_lost = is_lost or account.lacks_move()
             for hunk in (moves or ([] if account.is_open else hunks))[:1]:
                 commit = next(iter(self._blame.group_by_commit(old_path, hunk.lines)))
                 patch = self._patches[commit] if commit else None

@@ -20,6 +20,7 @@ from .lines import (
     overlap,
     total,
 )
+from .lost_moves import lacks_move
 
 
 class Account:
@@ -111,7 +112,18 @@ class Account:
             # With equal lines in equal order, only spacing or the final line feed is left to differ.
             return self.expected_lines == self.result_lines and not is_module_file(self.path)
         moves = (clash for clash in self.clashes if is_reordered(clash.base, clash.fork))
-        return any(is_reordered(clash.fork, self.result_lines, self._movable or ()) for clash in moves)
+        return (
+            any(is_reordered(clash.fork, self.result_lines, self._movable or ()) for clash in moves)
+            or self.lacks_move()
+        )
+
+    def lacks_move(self) -> bool:
+        """Return whether lines that the fork moves, at a conflict, are in their old order."""
+        clashes = self._expected.clashes.get(self.path, [])
+        versions = ([self._reader.at(tree, self.path) for tree in change] for change in self._expected.merged)
+        return bool(clashes) and any(
+            lacks_move(base, fork, self.result_lines, clashes, self._movable or set()) for base, fork in versions
+        )
 
 
 def _made_by_both(clash: Clash) -> Delta:

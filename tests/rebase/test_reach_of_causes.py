@@ -82,3 +82,61 @@ def test_a_swapped_import_is_not_removed_because_upstream_gave_the_old_one_an_al
     if not is_guarded:
         monkeypatch.setattr("kfork.core.go.import_merge._undoes_swap", lambda *_: False)
     assert repo.apply().status == ("conflict" if is_guarded else "unproven")
+
+
+def services(agent, server):
+    entries = (("agent", agent), ("server", server))
+    return "".join(f"{name}:\n  image: {name}\n{line}  replicas: 1\n" for name, line in entries)
+
+
+PRIVILEGED, ON, OFF = "  privileged: true\n", "  enabled: true\n", "  enabled: false\n"
+LOCKED = "func A() {{\n\tmu.Lock()\n\ta()\n\t{}\n\t{}\n\tdone()\n}}\n"
+# The base, upstream's version and the fork's.
+NEAR_MISSES = {
+    "moved past a reworded line": [
+        LOCKED.format(*pair)
+        for pair in (
+            ("mu.Unlock()", "save(state)"),
+            ("mu.Unlock()", "save(ctx, state)"),
+            ("save(state)", "mu.Unlock()"),
+        )
+    ],
+    "deleted line that is replaced": ["FROM a\nUSER root\nCMD b\n", "FROM a\nUSER 0\nCMD b\n", "FROM a\nCMD b\n"],
+    "deleted in another block": [services(PRIVILEGED, PRIVILEGED), services(PRIVILEGED, ""), services("", PRIVILEGED)],
+}
+
+
+@pytest.mark.parametrize("case", NEAR_MISSES)
+def test_upstream_has_not_made_a_change_by_making_one_like_it(repo, case):
+    base, upstream, fork = ({"f": text} for text in NEAR_MISSES[case])
+    repo.share(base)
+    with repo.upstream():
+        repo.commit("change", upstream)
+        repo.edit("fix (#12)", "b.txt", {5: "fixed"})
+    repo.commit("UPSTREAM: 12: fix", fork | {"b.txt": repo.show("upstream", "b.txt")})
+    assert repo.apply().proof.unexplained == ["f"]
+    assert [patch.fate for patch in rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..v1.1.0").patches] == ["lost"]
+
+
+@pytest.mark.parametrize(
+    ("base", "fork"),
+    [
+        ("audit\nquota\nsecurity\n", "security\naudit\nquota\n"),
+        (services(ON, OFF), services(OFF, ON)),
+        (services(PRIVILEGED, PRIVILEGED), services("", PRIVILEGED)),
+    ],
+    ids=["move", "swap", "repeated line"],
+)
+@pytest.mark.parametrize("stamp", ["", "; sed -i 2s/$/:v2/ f"])
+def test_a_step_may_not_take_back_a_change_to_lines_that_the_file_still_has(repo, base, fork, stamp):
+    repo.diverge({"f": base}, {"other": "new\n"}, {"f": fork})
+    step(repo, f"git checkout v1.0.0 -- f{stamp}")
+    assert repo.apply().proof.unexplained == ["f"]
+
+
+@pytest.mark.parametrize("directive", ["replace a.b/c => a.b/c v1.3.5", "go 1.21.5", "toolchain go1.22.5"])
+@pytest.mark.parametrize(("digit", "status"), [(2, "unproven"), (9, "finished")])
+def test_a_step_may_raise_the_forks_version_but_not_lower_it(repo, directive, digit, status):
+    repo.diverge({"go.mod": "module m\n"}, {"other": "new\n"}, {"go.mod": f"module m\n\n{directive}\n"})
+    step(repo, f"sed -i '$s/5$/{digit}/' go.mod")
+    assert repo.apply().status == status

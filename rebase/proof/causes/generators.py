@@ -4,10 +4,12 @@ from posixpath import basename
 
 from ....core.git import Entry
 from ....core.globs import matches_glob
+from ....core.go import mod as gomod
 from ....core.go.derived import has_generated_marker, is_derived, vendoring_folder
 from ..claim import Claim
 from ..ledger import Account, Ledger
-from ..lines import Delta, Lines, delta, hunks, is_module_file, is_significant, total, words
+from ..lines import Delta, Hunk, Lines, delta, hunks, is_module_file, is_significant, total, words
+from ..lost_moves import restored_pairs
 from ..sides import Sides
 from .go_modules import turned_back
 
@@ -47,10 +49,27 @@ def _explain_directives(account: Account, sides: Sides, change: Delta) -> None:
     replaced = {b"require " + words[1] for words in map(bytes.split, result) if words[2:3] == [b"=>"]}
     lines = (line for side in (sides.fork, sides.upstream) for line in turned_back(side, result))
     undone = {line.rpartition(b" ")[0] for line in lines if change.get(line, 0) < 0 and line.startswith(b"require ")}
-    undone -= replaced
+    undone = (undone - replaced) | _lowered(sides.fork, change, result)
     kept = {line: count for line, count in change.items() if line.rpartition(b" ")[0] not in undone}
     taken_back = _taken_back(total(sides.fork, sides.upstream), change)
     account.explain({line: count for line, count in kept.items() if line not in taken_back})
+
+
+def _lowered(made: Delta, change: Delta, result: Lines) -> set[bytes]:
+    """Return what `change` takes below the version that the fork has `made` it: a `replace`, `go` or `toolchain`."""
+    now = {subject: version for subject, _, version in (line.rpartition(b" ") for line in result)}
+    # Go drops a toolchain that is no newer than the `go` line.
+    now.setdefault(b"toolchain", now.get(b"go", b""))
+    lowered: set[bytes] = set()
+    removed = (line for line, count in change.items() if count < 0 < made.get(line, 0))
+    for line in (line for line in removed if line.startswith((b"replace ", b"go ", b"toolchain "))):
+        subject, _, version = line.rpartition(b" ")
+        versions = [one.decode(errors="replace") for one in (version, now.get(subject, b""))]
+        wanted, found = map(gomod.order, versions)
+        # A fork's copy of a module is named by a commit, whose number says nothing of its age.
+        if wanted and found and found < wanted and not any(map(gomod.PSEUDO_VERSION.search, versions)):
+            lowered.add(subject)
+    return lowered
 
 
 def _taken_back(made: Delta, change: Delta) -> set[bytes]:
@@ -121,20 +140,30 @@ def _explain_rewriting(account: Account, original: Lines, before: Lines, after: 
     added one that goes with nothing in its place.
     `original` is the file before either side changed it.
     """
-    since = delta(original, before)
-    known, present = set(original), set(before)
+    earlier = hunks(original, before)
+    known = set(original)
     credits: list[Delta] = []
+    takes_any_back = bool(restored_pairs(original, before, after, frozenset()))
     for hunk in hunks(before, after):
-        change = delta(before[hunk.old.start : hunk.old.stop], after[hunk.new.start : hunk.new.stop])
+        change = _delta_of(hunk, before, after)
+        # Only what was done at this place counts, since the same line may be elsewhere in the file too.
+        here = (one for one in earlier if one.new.start <= hunk.old.stop and hunk.old.start <= one.new.stop)
+        since = total(*(_delta_of(one, original, before) for one in here))
         significant = {line: count for line, count in change.items() if is_significant(line)}
         writes_new = any(count > 0 and line not in known for line, count in significant.items())
-        takes_back = any(count * since.get(line, 0) < 0 for line, count in significant.items())
-        if writes_new or not takes_back:
-            lost = {line for line in _without_successor(significant) if since.get(line, 0) > 0}
-            lost |= {line for line, count in significant.items() if count > 0 and line in known and line not in present}
+        back = {line for line, count in significant.items() if count > 0 > since.get(line, 0)}
+        is_credited = writes_new or not any(count * since.get(line, 0) < 0 for line, count in significant.items())
+        if is_credited:
+            lost = back | {line for line in _without_successor(significant) if since.get(line, 0) > 0}
             credits.append({line: count for line, count in change.items() if line not in lost})
+        takes_any_back |= bool(back) or not is_credited
     account.explain(total(*credits))
-    account.may_be_reordered = True
+    # To undo a move or a swap leaves the counts of the lines as they are, and shows only in their order.
+    account.may_be_reordered |= not takes_any_back
+
+
+def _delta_of(hunk: Hunk, old: Lines, new: Lines) -> Delta:
+    return delta(old[hunk.old.start : hunk.old.stop], new[hunk.new.start : hunk.new.stop])
 
 
 def _without_successor(change: Delta) -> list[bytes]:

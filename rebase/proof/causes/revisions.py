@@ -1,6 +1,6 @@
 """A change to one file, and how to recognise each of its lines in another change or another version."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from ..lines import (
     is_significant,
     neighbours,
     overlap,
+    telling_words,
+    words,
 )
 
 # A line this long is unlikely to be written twice in one file by chance.
@@ -52,12 +54,16 @@ class Version:
         return list(_headings(self._lines))
 
     @cached_property
-    def _sections(self) -> dict[bytes, set[bytes]]:
-        sections: dict[bytes, set[bytes]] = {}
+    def _sections(self) -> dict[bytes, Counter[bytes]]:
+        sections: defaultdict[bytes, Counter[bytes]] = defaultdict(Counter)
         for line, headings in zip(self._lines, self.headings, strict=True):
             for heading in headings:
-                sections.setdefault(heading, set()).add(line)
-        return sections
+                sections[heading][line] += 1
+        return dict(sections)
+
+    def count_below(self, heading: bytes, line: bytes) -> int:
+        """Return how often it has a line in the blocks with some heading."""
+        return self._sections[heading][line] if heading in self._sections else 0
 
     def lacks_below(self, headings: Lines, line: bytes) -> bool:
         """Return whether it has any of some headings without a line below it."""
@@ -87,12 +93,26 @@ class Revision:
         """Its runs of changed lines."""
         return hunks(self.old, self.new)
 
-    def rewords(self, line: bytes) -> bool:
-        """Return whether each hunk that removes a line puts a new form of it in its place."""
-        changes = (
-            self.significant_delta(hunk) for hunk in self.hunks if line in self.old[hunk.old.start : hunk.old.stop]
+    def replaces(self, line: bytes) -> bool:
+        """Return whether each hunk that removes a line puts one in its place that may be a new form of it."""
+        own = telling_words([line.lower()])
+
+        def is_replaced_by(change: Delta) -> bool:
+            added = [new for new, count in change.items() if count > 0 and is_code(new)]
+            is_one_for_one = len(added) == 1 and len(change) == 2
+            return is_one_for_one or any(is_rewording(line, new) or own & words([new.lower()]) for new in added)
+
+        removing = (hunk for hunk in self.hunks if line in self.old[hunk.old.start : hunk.old.stop])
+        return all(is_replaced_by(self.significant_delta(hunk)) for hunk in removing)
+
+    def misses_block(self, headings: Lines, line: bytes, sign: int) -> bool:
+        """Return whether it leaves a block that it has just once without a change to the count of a line."""
+        old, new = self.versions[-1], self.versions[1]
+        return any(
+            (new.count_below(heading, line) - old.count_below(heading, line)) * sign <= 0
+            for heading in headings
+            if old.counts[heading] == 1 == new.counts[heading]
         )
-        return all(any(count > 0 and is_rewording(line, new) for new, count in change.items()) for change in changes)
 
     def significant_delta(self, hunk: Hunk) -> Delta:
         """Return what one hunk changes, apart from blank lines and punctuation."""
@@ -122,7 +142,9 @@ class ChangedLine(NamedTuple):
         # The same line in another block is another change.
         if revision.versions[self.sign].lacks_below(self.headings, self.text):
             return False
-        if self.is_deleted and revision.rewords(self.text):
+        if revision.misses_block(self.headings, self.text, self.sign):
+            return False
+        if self.is_deleted and revision.replaces(self.text):
             return False
         is_rare = is_property(self.text) or (self.is_unique and len(self.text.strip()) >= _RARE_LENGTH)
         return is_rare or not self.pairs or any(revision.pairs[pair] * self.sign > 0 for pair in self.pairs)
