@@ -168,3 +168,33 @@ def test_a_copy_and_an_edit_in_one_commit_are_applied(repo, folder, changes, com
     assert b"copy from a.txt" in text
     assert findings(repo, folder, {"1.patch": text}) == []
     assert applied(repo, folder) == repo.id("fork^{tree}")
+
+
+@pytest.mark.parametrize(
+    "tags",
+    [
+        "[meta-oe][PATCH {}/3]",
+        "[OE-core] [PATCH {}/3]",
+        "[PATCH][meta-oe {}/3]",
+        "[PATCHv2 {}/3]",
+        "[RFC {}/3]",
+        "[v2,{}/3]",
+        "[PATCH {} of 3]",
+        "[PATCH 5.10/5.15 {}/3]",
+        "[PATCH 8/9 {}/3]",
+        "[el 8/9] [PATCH 0{}/03] [1/7]",
+    ],
+)
+def test_a_cut_mailbox_is_refused_whatever_its_tags(repo, folder, tags):
+    mails = [
+        mail.replace(b"[PATCH %d/3]" % number, tags.format(number).encode())
+        for number, mail in enumerate(three_mails(repo, "a.txt"), 1)
+    ]
+    assert findings(repo, folder, {"1.mbox": b"\n".join(mails[:2])}) == [("patch-unreadable", "1.mbox")]
+    assert findings(repo, folder, {"1.mbox": b"\n".join(mails)}) == []
+
+
+@pytest.mark.parametrize("tags", ["[PATCH 5.1/5.4]", "[PATCH] [1/3]", "[PATCH] fix 1/3", "[PATCH 1/2/3]"])
+def test_other_numbers_in_a_subject_make_no_series(repo, folder, tags):
+    first, *_ = three_mails(repo, "a.txt")
+    assert findings(repo, folder, {"1.mbox": first.replace(b"[PATCH 1/3]", tags.encode())}) == []

@@ -12,7 +12,7 @@ from email.utils import parsedate_to_datetime
 from .model import to_text, to_utf8
 
 # What `git format-patch` puts before a subject, such as `[PATCH v2 1/3]`.
-SUBJECT_PREFIX = re.compile(r"^\[[^\]]*\bPATCH\b[^\]]*\] ?")
+_SUBJECT_PREFIX = re.compile(r"^\[[^\]]*\bPATCH\b[^\]]*\] ?")
 
 _ENCODED_WORD = r"=\?[\w-]+\?[bBqQ]\?[^?]*\?="
 _ENCODED_WORDS = re.compile(rf"{_ENCODED_WORD}(?:\s+{_ENCODED_WORD})*")
@@ -73,5 +73,5 @@ def git_time(date: str) -> str | None:
 
 def commit_message(subject: str, *paragraphs: str) -> bytes:
     """Join a subject, without its `[PATCH]` prefix, and those paragraphs that are not empty."""
-    parts = (SUBJECT_PREFIX.sub("", subject), *(paragraph.strip("\n") for paragraph in paragraphs))
+    parts = (_SUBJECT_PREFIX.sub("", subject), *(paragraph.strip("\n") for paragraph in paragraphs))
     return to_utf8("\n\n".join(part for part in parts if part) + "\n")

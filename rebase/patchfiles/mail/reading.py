@@ -12,15 +12,15 @@ from .. import messages
 from . import absent_files, attachments, completeness, dep3
 from .body import Body, divide
 from .exact import as_exported, exact_copy
-from .headers import SUBJECT_PREFIX, commit_message, git_time, header_value, headers_of, identity
+from .headers import commit_message, git_time, header_value, headers_of, identity
 from .model import Doubts, Mail, NotAPatchError, to_text, to_utf8
+from .subject_numbers import place_in_series
 
 _UNKNOWN_AUTHOR = "Unknown <unknown@invalid>"
 _FORMAT_PATCH_LINE = re.compile(rb"From [0-9a-f]{40,64} Mon Sep 17 00:00:00 2001\n")
 # The start of the line that separates two mails, which git takes for the end of a signature.
 _CUT_SEPARATOR = re.compile(rb"\n\r?\n(?:F|Fr|Fro|From|From .*|From [0-9a-f]{7,64}(?: Mon.*| M?o?)?\s+)\Z")
 _FILE_HEADER = re.compile(rb"^(?:diff --git|\+\+\+) .*\n", re.MULTILINE)
-_NUMBER = re.compile(r"\b(\d{1,4})/(\d{1,4})\b")
 
 
 class Reading(NamedTuple):
@@ -113,9 +113,7 @@ def _from_mail(data: bytes, headers: Message, parts: MailParts, body: Body) -> R
     text = to_text(parts.message) + to_text(body.message, headers.get_content_charset())
     message = commit_message(subject, text.replace("\r\n", "\n"), dep3.provenance(headers))
 
-    prefix = SUBJECT_PREFIX.match(subject)
-    numbers = _NUMBER.search(prefix[0]) if prefix else None
-    number = (int(numbers[1]), int(numbers[2])) if numbers else None
+    number = place_in_series(subject)
     left_out = None
     # A diff in a cover letter is left out only where `git format-patch --interdiff` says that it is no patch.
     if number and number[0] == 0 and (not body.diff or b"\nInterdiff" in data):
