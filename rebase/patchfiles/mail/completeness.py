@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ....core.git import ApplyError, FileCount, Repository
 from ....core.notes import Note
 from .. import messages
-from . import diffstat, joined, prefixes
+from . import diffstat, joined, last_header, prefixes
 from .body import FILE_PREAMBLE, Body
 from .model import BareChange, Doubts, IndexLine, NotAPatchError
 
@@ -34,12 +34,12 @@ _FILE = re.compile(
 # The headers that need no hunk: a new mode, an exact copy or rename, and an empty file, in SHA-1 or in SHA-256.
 _WHOLE_HEADER = re.compile(
     rb"(?=.)(?:old mode .*\nnew mode .*\n)?(?:similarity index 100%\n)?(?:(?:copy|rename) .*\n(?:copy|rename) .*\n)?"
-    rb"|(?:new|deleted) file mode \d{6}\n(?:index (?:(?:0+|e69d\w*|473a\w*)(?:\.\.|\n)){2})?"
+    rb"|(?:new|deleted) file mode \d{6}\n(?:index (?:0+\.\.(?:e69d|473a)\w*|(?:e69d|473a)\w*\.\.0+)\n)?"
 )
 _MODE_AND_HUNKS = re.compile(rb"diff --git (?P<both>.*)\nold mode .*\nnew mode .*\n--- .*\n\+\+\+ (?P<new>[^\t\n]*)")
 # Parts of a unified, git, context or normal diff, and the header of a further mail whose encoding may hide one.
 _PART_OF_A_DIFF = re.compile(
-    rb"^(?:@@(?:@? -\d.*)?|\+\+\+ .*|diff --(?:git|cc|combined) .*|(?:old|new|new file|deleted file) mode \d+|"
+    rb"^(?:@@(?: |@? -\d.*)?|\+\+\+ .*|diff --(?:git|cc|combined) .*|(?:old|new|new file|deleted file) mode \d+|"
     rb"rename (?:from|to) \S+|GIT binary patch|(?:Binary files|Files|Symbolic links) .* differ|File .* while file .*|"
     rb"(?i:Content-Transfer-Encoding: base64)|\*{15}.*(?=\n\*\*\* \d)|\d+(?:,\d+)?[acd]\d+(?:,\d+)?(?=\n[<>]))$",
     re.MULTILINE,
@@ -51,6 +51,8 @@ _SUBMODULE_SUMMARY = re.compile(
 # A removed line right below a hunk, or an added line anywhere. A line of only dashes starts a signature or a footer.
 _BEYOND_A_HUNK = re.compile(rb"\A(?:(?: .*)?\n)*(-(?!-+ ?\n).*)|^(\+.*)", re.MULTILINE)
 _UNFINISHED_HEADER = re.compile(rb"^(?:diff -|Index: |--- ).*\n(?:={20,}\n)?\s*\Z", re.MULTILINE)
+# Git passes over a last line that has only this much of `\ No newline at end of file`.
+_CUT_MARKER = re.compile(rb"\n\\ .{0,9}\n\Z")
 _ONLY_IN = re.compile(rb"^Only in .*: .*", re.MULTILINE)
 # Dashes with no text below them may be the start of a `---` line that was cut.
 SIGNATURE = re.compile(rb"^-- ?\n(?=\s*\S)(?:(?![-+@]).*\n)*\Z", re.MULTILINE)
@@ -117,12 +119,16 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
     # An editor may drop the last line feed. That does no harm to a line which git compares with the file.
     if is_open_ended and not is_signed and (outline.ends_in_addition or gaps[-1].strip()):
         raise NotAPatchError(messages.DIFF_ENDS_IN_A_LINE())
+    if not gaps[-1].strip() and _CUT_MARKER.search(diff):
+        raise NotAPatchError(messages.DIFF_ENDS_IN_A_LINE())
     warnings = _check_gaps(gaps)
     for file in files:
         if file["header"] is not None and file["change"] is None and not _is_whole(file["header"], outline.text):
             raise NotAPatchError(messages.DIFF_LACKS_CHANGE(line=_quoted(file[0])))
         if _gives_mode_to_another_file(file):
             raise NotAPatchError(messages.DIFF_PART_UNREAD(line=_quoted(file[0])))
+    if files and not gaps[-1].strip():
+        warnings += _check_last_header(headers, is_open_ended=is_open_ended, has_diffstat=body.diffstat is not None)
     if len(files) != len(counts):
         raise NotAPatchError(messages.DIFF_READ_IN_PART(read=len(counts), files=len(files)))
     index_lines = tuple(_index_lines(headers, counts, sources))
@@ -172,6 +178,9 @@ def _outline(diff: bytes) -> _Outline:
             old, new = int(header["old"] or 1), int(header["new"] or 1)
             hunks.append(_Hunk(is_below_top=int(header["start"]) > (1 if old else 0)))
             kept.append(_HUNK)
+        elif line == _HUNK:
+            # This is only the start of a hunk's first line, and must not stand for a whole hunk.
+            kept.append(line + b" ")
         elif not (line.startswith(b"\\ ") and kept[-1:] == [_HUNK]):
             kept.append(line)
     return _Outline(b"".join(line + b"\n" for line in kept), sign == b"+", hunks)
@@ -207,6 +216,17 @@ def _is_whole(header: bytes, outline: bytes) -> bool:
     # Git gives each new or deleted file an `index` line, unless someone has taken them all out.
     lacks_index = b"file mode" in header and b"\nindex " not in header and b"\nindex " in outline
     return bool(_WHOLE_HEADER.fullmatch(header)) and not lacks_index
+
+
+def _check_last_header(headers: list[bytes], *, is_open_ended: bool, has_diffstat: bool) -> list[Note]:
+    """Raise NotAPatchError if a diff is cut short in its last file's header, and warn if it may be."""
+    *earlier, last = headers
+    may_lack_content = last_header.ends_at_new_file(last) and not has_diffstat
+    if last_header.ends_in_part_of_a_value(last, is_open_ended=is_open_ended) or (
+        may_lack_content and not last_header.shows_index_lines_removed(earlier)
+    ):
+        raise NotAPatchError(messages.DIFF_LACKS_CHANGE(line=_quoted(last)))
+    return [messages.DIFF_ENDS_AT_NEW_FILE(line=_quoted(last))] if may_lack_content else []
 
 
 def _gives_mode_to_another_file(file: re.Match[bytes]) -> bool:
