@@ -1,6 +1,7 @@
 """Turning patch files into commits, without moving a ref or writing a file."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,7 +9,7 @@ from ...core.git import ApplyError, ApplyOptions, Repository, person
 from ...core.notes import Note
 from ..ends import named
 from ..model import Ref
-from . import index_lines, messages, placement
+from . import file_choice, index_lines, messages, placement
 from .folder import FileProblem, PatchFile, PatchFolder, read_folder
 
 
@@ -65,17 +66,29 @@ def import_patches(
     for patch in patches:
         try:
             placement.check_paths(repo, patch, tip.tree)
-            tree, doubt = _apply(repo, patch, tip.tree, fuzzy=fuzzy)
-            placement.check_new_paths(repo, patch, tip.tree, tree)
-            by_number = placement.check_lines(repo, patch, tip.tree, tree)
+            choice, tree, doubt = _apply_first_choice(repo, patch, tip.tree, fuzzy=fuzzy)
+            placement.check_new_paths(repo, choice.patch, tip.tree, tree)
+            by_number = placement.check_lines(repo, choice.patch, tip.tree, tree)
         except ApplyError as error:
             return ImportedSeries(commits, ApplyFailure(patch.name, error), remarks)
-        doubts = (doubt, messages.PLACED_BY_NUMBER(paths=by_number) if by_number and not is_own_base else None)
+        unplaced = messages.PLACED_BY_NUMBER(paths=by_number) if by_number and not is_own_base else None
+        doubts = (*choice.notes, doubt, unplaced)
         remarks += (FileProblem("patch-doubtful", patch.name, note, "warning") for note in doubts if note)
         mail = patch.mail._replace(author=patch.mail.author + base_time) if patch.mail.is_undated else patch.mail
         tip = repo.objects.commit(repo.objects.write_commit(mail.draft(tree, tip.id)))
         commits.append(tip.id)
     return ImportedSeries(commits, None, remarks)
+
+
+def _apply_first_choice(
+    repo: Repository, patch: PatchFile, tree: str, *, fuzzy: bool
+) -> tuple[file_choice.Choice, str, Note | None]:
+    """Return the first choice of files with which a patch applies, and what `_apply` gives for it."""
+    *preferred, last = file_choice.choices(repo, patch, tree)
+    for choice in preferred:
+        with suppress(ApplyError):
+            return choice, *_apply(repo, choice.patch, tree, fuzzy=fuzzy)
+    return last, *_apply(repo, last.patch, tree, fuzzy=fuzzy)
 
 
 def _apply(repo: Repository, patch: PatchFile, tree: str, *, fuzzy: bool) -> tuple[str, Note | None]:

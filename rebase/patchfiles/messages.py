@@ -109,6 +109,10 @@ DIFF_TEXT_IGNORED = NoteTemplate("diff-text-ignored", "The text from `{line}` is
 DIFF_ENDS_AT_NEW_FILE = NoteTemplate(
     "diff-ends-at-new-file", "It may be cut short: it ends in the header `{line}`, which leaves that file empty."
 )
+NAMES_TWO_FILES = NoteTemplate(
+    "patch-names-two-files",
+    "One of its diffs names two files. It changes {chosen}, and not {other}. Give both its lines the right name.",
+)
 DIFF_QUOTED = NoteTemplate("diff-quoted", "A diff above its diffstat is kept in the message, and is not applied.")
 MAIL_PART_WITHOUT_DIFF = NoteTemplate(
     "mail-part-without-diff", "Its attachment `{name}` has no unified diff, and is not applied."

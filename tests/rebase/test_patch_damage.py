@@ -198,3 +198,27 @@ def test_a_cut_mailbox_is_refused_whatever_its_tags(repo, folder, tags):
 def test_other_numbers_in_a_subject_make_no_series(repo, folder, tags):
     first, *_ = three_mails(repo, "a.txt")
     assert findings(repo, folder, {"1.mbox": first.replace(b"[PATCH 1/3]", tags.encode())}) == []
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "files", "changed", "is_doubtful"),
+    [
+        ("app", "examples/app", {"app": "x\n", "examples/app": "x\n"}, "app", True),
+        ("one", "two", {"one": "x\n", "two": "x\n"}, "one", True),
+        ("long/a", "d/a", {"long/a": "x\n", "d/a": "x\n"}, "d/a", False),
+        ("app.orig", "app", {"app.orig": "x\n", "app": "x\n"}, "app", False),
+        ("app", "app.new", {"app": "x\n", "app.new": "x\n"}, "app", False),
+        ("one", "two", {"one": "x\n"}, "one", False),
+        ("one", "two", {"two": "x\n"}, "two", False),
+        ("one", "two", {"one": "other\n", "two": "x\n"}, "two", True),
+    ],
+)
+def test_a_plain_diff_with_two_names_goes_to_the_file_that_patch_takes(
+    repo, folder, old, new, files, changed, is_doubtful
+):
+    repo.share(files)
+    repo.commit("expected", {changed: "y\n"})
+    text = f"--- a/{old}\t2014-03-04 10:00:00\n+++ b/{new}\t2014-03-04 11:00:00\n@@ -1 +1 @@\n-x\n+y\n"
+    expected = [("patch-doubtful", "1.patch")] if is_doubtful else []
+    assert findings(repo, folder, {"series": "1.patch", "1.patch": text}) == expected
+    assert applied(repo, folder) == repo.id("fork^{tree}")

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from ....core.git import ApplyError, FileCount, Repository
 from ....core.notes import Note
 from .. import messages
-from . import diffstat, joined, last_header, prefixes
+from . import diffstat, joined, last_header, prefixes, two_names
 from .body import FILE_PREAMBLE, Body
 from .model import BareChange, Doubts, IndexLine, NotAPatchError
 
@@ -145,6 +145,7 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
         tuple(_bare_changes(headers, counts, outline.hunks)) if outline.zero_context else (),
         index_lines,
         outline.ends_in_addition,
+        tuple(two_names.find(repo, headers, counts, strip)),
     )
     return Completeness(warnings, outline.zero_context, strip, doubts)
 

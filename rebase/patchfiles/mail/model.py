@@ -39,6 +39,17 @@ class IndexLine(NamedTuple):
     new: str
 
 
+class TwoNames(NamedTuple):
+    """The part of a plain diff whose `---` and `+++` lines name different files."""
+
+    # Those two lines.
+    header: bytes
+    # The file that git would change.
+    gits_path: str
+    # For the old path and then the new one, the two lines with only that name.
+    headers: dict[str, bytes]
+
+
 class Doubts(NamedTuple):
     """What a diff leaves open about its changes, which only the tree that it is applied to can settle."""
 
@@ -48,6 +59,7 @@ class Doubts(NamedTuple):
     index_lines: tuple[IndexLine, ...] = ()
     # Whether the diff ends in an added line, below which `\ No newline at end of file` may have been cut off.
     ends_in_addition: bool = False
+    two_names: tuple[TwoNames, ...] = ()
 
 
 class Mail(NamedTuple):
