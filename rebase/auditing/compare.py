@@ -46,6 +46,7 @@ from .model import MissingLines, SeriesComparison, UndoneLines
 from .revivals import Revivals
 from .similarity import are_similar, is_reworked, keeps_change
 from .string_spacing import StringSpacing, without_coarser_findings
+from .successors import split_by_successors
 from .unexplained import Unexplained
 from .vendored import files_unlike_upstreams
 
@@ -95,7 +96,8 @@ class Auditor:
             accounted_for.update(self._blame.group_by_commit(hunk.path, list(set(hunk.lines) - set(absent))))
             if absent:
                 incomplete.append((hunk, absent))
-        missing = [*self._revivals.lost_reverts(), *self._classify_missing(incomplete), *self._reordered_files()]
+        classified = split_by_successors(self._classify_missing(incomplete), self._unexplained, self._new_path)
+        missing = [*self._revivals.lost_reverts(), *classified, *self._reordered_files()]
         undone = [*self._undone_lines(), *self._undone_order(), *self._undone_renames()]
         undone += list(self._undone_in_conflicts(undone))
         for patch, old_path, path, lines, is_upstreams in self._moved_deletions:
