@@ -1,12 +1,8 @@
 """Telling a directive of go.mod that is lost from one that only has another version."""
 
-import re
-
 from ...core.git import Repository
 from ...core.go import mod as gomod
 from ..proof import is_module_file
-
-_PSEUDO_VERSION = re.compile(r"[.-](?P<time>\d{14})-[0-9a-f]{12}(?:\+incompatible)?$")
 
 
 def read_module_files(repo: Repository, *versions: tuple[str, str]) -> list[gomod.GoMod] | None:
@@ -55,7 +51,7 @@ def _is_replace_lost(before: gomod.Directive | None, wanted: gomod.Directive, no
     versions = version[0], version_now[0]
     # A fork's copy of a module gets a new version at every rebase. A branch's name tells nothing of its age, nor
     # does the number in a pseudo-version, which depends on the tags that the copy has.
-    times = [found["time"] for found in map(_PSEUDO_VERSION.search, versions) if found]
+    times = [found["time"] for found in map(gomod.PSEUDO_VERSION.search, versions) if found]
     is_copy = path != wanted.words[0]
     if is_copy and times:
         return len(times) == len(versions) and times[1] < times[0]
