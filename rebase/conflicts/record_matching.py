@@ -10,6 +10,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from ...core.git import Change, Commit, Entry, Merge, Repository
+from ...core.go.derived import is_derived
+from ..proof import is_significant
 from .record_format import (
     FileConflict,
     RecordedResolution,
@@ -86,8 +88,10 @@ class RecordMatcher:
         )
 
     def _loses_more(self, match: Match, losses: Losses, merge: Merge) -> bool:
-        """Return whether a resolution leaves out a change of the patch, or a line, that the person's own result had."""
+        """Return whether a resolution leaves out a change of the patch, or anything of the person's own result."""
         objects, record = self._repo.objects, match.record
+        if any(self._finds_nothing_to_delete(record, path, merge) for path in record.others):
+            return True
         files = {**match.edits, **match.drafts}
         if any(
             losses.removes_last_copy(path, entry, objects.file(record.commit.tree, f"after/{path}"))
@@ -162,6 +166,17 @@ class RecordMatcher:
         except _DoesNotApplyError:
             return outdated
         return Match(record, len(conflicts) - len(edits), edits | others, drafts)
+
+    def _finds_nothing_to_delete(self, record: RecordedResolution, path: str, merge: Merge) -> bool:
+        """Return whether the person only deleted lines of a file, and it has lost some since. They may have moved."""
+        objects = self._repo.objects
+        sides = [objects.file(record.commit.tree, f"{side}/{path}") for side in ("before", "after")]
+        before, after, now = (
+            Counter(objects.read(file.id).split(b"\n") if file and file.is_file else ())
+            for file in (*sides, objects.file(merge.tree, path))
+        )
+        deleted = (line for line in before - after if is_significant(line))
+        return not is_derived(path) and not after - before and any(now[line] <= after[line] for line in deleted)
 
     def _markers(self, entry: Entry | None) -> Counter[bytes]:
         """Count the lines of a file that open, divide or close a marked conflict."""

@@ -42,6 +42,7 @@ from .phases import (
 from .published_skips import take_back_published_skips
 from .result import RebaseResult, result_of
 from .state import State
+from .unrepeatable_drops import updates_to_records
 
 
 def advance(context: Context) -> RebaseResult:
@@ -288,7 +289,7 @@ def _finish(context: Context) -> RebaseResult:
     wants_branch = state.operation.makes_empty_branch or state.tip != plan.onto.commit
     if wants_branch and not _is_branch_made(context):
         updates.append(_branch_update(context))
-    updates += RecordedResolutions(context.repo).updates_to_publish(state.unpublished_skips)
+    updates += updates_to_records(context)
     updates += context.store.updates_to_keep_journal(state)
     context.store.unpin(updates, f"kfork: {state.operation.name} {plan.branch.name} onto {plan.onto.name}")
     # The caller may be in the worktree, and git can't run there once it is gone, so this comes after all else.

@@ -243,6 +243,10 @@ ALREADY_FINISHED = NoteTemplate(
     "already-finished", "The {operation} had already made {branch}; `git branch -D` deletes it."
 )
 SKIPS_TAKEN_BACK = NoteTemplate("skips-taken-back", "The records of your skips were deleted: {ids:all}.")
+DROPS_NOT_RECORDED = NoteTemplate(
+    "drops-not-recorded",
+    "The next run asks again about the patches that you gave up, since your own commits may have replaced them.",
+)
 SKIPS_KEPT = NoteTemplate(
     "skips-kept",
     "These skips stay recorded, and will drop their patches again at the same conflicts: {ids:all}. "

@@ -98,6 +98,11 @@ def given_up(patches: Iterable[Patch]) -> frozenset[str]:
     )
 
 
+def has_own_commits(context: Context) -> bool:
+    """Return whether the new branch has a person's commit that stands for no patch."""
+    return any(edit.maker == "person" and not edit.patches for edit in _edits(context.repo, context.state))
+
+
 def _edits(repo: Repository, state: State) -> Iterator[Edit]:
     """Yield each commit of the new branch with its maker. One that is neither a patch's nor a step's is a person's."""
     steps = {step.commit: step.name for step in state.steps}

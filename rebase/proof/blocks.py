@@ -9,8 +9,8 @@ from itertools import pairwise
 from .lines import Lines, is_code, is_property, is_significant
 
 _NEW_DOCUMENT = b"---"
-# These start a part of a file that is not indented: a YAML document, or a Dockerfile's stage.
-_NEW_PART = re.compile(rb"---(?:\s+#.*|\s*)$|FROM \S")
+# These start a part of a file that is not indented: a YAML document, a Dockerfile's stage, or a table of TOML.
+_NEW_PART = re.compile(rb"---(?:\s+#.*|\s*)$|FROM \S|\[\[?[A-Za-z][\w.\"-]*\]\]?\s*$")
 # These go on with the block above, as in `} else {` or the end of a long signature.
 _CLOSERS = (b")", b"}", b"]")
 # The directives of a template may have any indentation.

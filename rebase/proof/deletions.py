@@ -65,6 +65,7 @@ def _is_telling(line: bytes) -> bool:
 
 
 def has_most_words(line: bytes, written: Set[bytes]) -> bool:
+    """Return whether at least half of a line's words, by length, are among some others."""
     own = words([line])
     return 2 * sum(map(len, own & written)) >= sum(map(len, own))
 

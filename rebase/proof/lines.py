@@ -13,6 +13,7 @@ from itertools import pairwise
 from posixpath import basename
 from typing import NamedTuple
 
+from ...core.comments import is_comment
 from ...core.git import Change, Entry, Repository
 from ...core.go import mod as gomod
 from ...core.go.derived import MODULE_FILES
@@ -33,7 +34,6 @@ _IMPORT = re.compile(rb'(?:import |\t)(?:(?!return )[\w.]+ )?"[\w./~-]+"')
 _KEY = re.compile(rb'\s*([-\w."/ ]+?)\s*(?::=|=|: )')
 _WORD = re.compile(rb"\w+")
 _PUNCTUATION = b" \t\r{}()[],;"
-_COMMENT_STARTS = (b"//", b"#", b"/*", b"*")
 
 
 class Hunk(NamedTuple):
@@ -139,7 +139,7 @@ def is_significant(line: bytes) -> bool:
 
 def is_code(line: bytes) -> bool:
     """Return whether a line is significant text, and no comment."""
-    return is_significant(line) and not is_property(line) and not line.lstrip().startswith(_COMMENT_STARTS)
+    return is_significant(line) and not is_property(line) and not is_comment(line)
 
 
 def is_import(line: bytes) -> bool:

@@ -20,10 +20,24 @@ def lacks_move(base: Lines, fork: Lines, result: Lines, clashes: Iterable[Clash]
         gone = [line for line in clash.base if line not in clash.upstream]
         for new in (line for line in clash.upstream if line not in clash.base):
             if old := next((line for line in gone if is_rewording(line, new)), None):
-                old_forms[new] = old
+                old_forms[new] = new.removesuffix(new.lstrip()) + old.lstrip()
                 gone.remove(old)
-    restored = restored_pairs(base, fork, [old_forms.get(line, line) for line in result], excused)
-    return any(not contested.isdisjoint(pair) for pair in restored)
+    result = [old_forms.get(line, line) for line in result]
+    if any(not contested.isdisjoint(pair) for pair in restored_pairs(base, fork, result, excused)):
+        return True
+    # A line that the fork only moves into a block, or out of one, keeps its place in the order.
+    old, new, now = ([line.strip() for line in lines] for lines in (base, fork, result))
+    reworded = {line.strip() for line in old_forms.values()} - {line.strip() for line in excused}
+    return any(
+        _depth(base, old, line) == _depth(result, now, line) != _depth(fork, new, line)
+        for line in reworded
+        if old.count(line) == new.count(line) == now.count(line) == 1
+    )
+
+
+def _depth(lines: Lines, stripped: Lines, text: bytes) -> int:
+    line = lines[stripped.index(text)]
+    return len(line) - len(line.lstrip())
 
 
 def restored_pairs(base: Lines, changed: Lines, result: Lines, excused: Set[bytes]) -> list[tuple[bytes, bytes]]:

@@ -91,6 +91,10 @@ class MoveSearch:
             forms = [form for form in forms if form[1] != own]
         return sorted({path for _, path, _ in forms})
 
+    def was_removed(self, deletion: Deletion) -> bool:
+        """Return whether a commit of the moving side took a deletion's code out of its file, which once had it."""
+        return self._removal(deletion) is not None
+
     def _had(self, word: bytes, path: str) -> bool:
         """Return whether the deleting side has a word in a file of the result, under any name."""
         deleting = self._sides.deleting

@@ -58,8 +58,10 @@ def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
             search = MoveSearch(ledger, claim.result, sides, changes)
             for deletion in search.deletions:
                 places = list(search.places(deletion))
+                # The fork's own code is written on purpose, so one line of it shows no move.
+                is_sought = len(deletion.code) > 1 if is_upstreams else plan.fork or search.was_removed(deletion)
                 # Once both sides have made a deletion by the same commit, either may write such code again.
-                if not places and _last_patch(ledger, claim, deletion) not in picks:
+                if not places and is_sought and _last_patch(ledger, claim, deletion) not in picks:
                     places = search.places_by_name(deletion)
                 if places and (patch := _undecided_patch(ledger, claim, deletion, places, left_out)):
                     yield from (Revived(patch, deletion.path, place, deletion.lines, is_upstreams) for place in places)

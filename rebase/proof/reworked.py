@@ -6,6 +6,7 @@ Whether upstream improved on them or undid them can't be told for certain, so th
 from collections.abc import Iterator
 
 from ...core.go.derived import is_derived
+from ..model import Patch
 from .causes.go_modules import overtaken
 from .causes.people import repeated_in_merges
 from .causes.revisions import ChangedLine, Revision, Version
@@ -21,7 +22,8 @@ from .model import ReworkedLines
 def reworked_lines(ledger: Ledger, claim: Claim) -> Iterator[ReworkedLines]:
     """Yield the lines that the fork has from such a patch and the result does not, unless they are unexplained."""
     dropped = [patch for patch in claim.patches if patch.action == "drop" and patch.reason in ("upstream", "empty")]
-    dropped = [patch for patch in dropped if patch.commit not in claim.given_up]
+    # A record that resolves a patch to nothing repeats a person's choice, and says nothing of upstream.
+    dropped = [patch for patch in dropped if patch.commit not in claim.given_up and not _is_recorded(patch)]
     places: dict[tuple[Account, Source], set[str]] = {}
     # A file without an account is as git merges it, and so has all that the fork had.
     for account in ledger.accounts.values() if dropped else ():
@@ -45,6 +47,10 @@ def reworked_lines(ledger: Ledger, claim: Claim) -> Iterator[ReworkedLines]:
             shown, more = excerpt([line.text for line in lines], ["-" if line.sign > 0 else "+" for line in lines])
             subject = ledger.repo.objects.commit(commit).subject if commit else None
             yield ReworkedLines(account.path, patch, commit, subject, shown, more)
+
+
+def _is_recorded(patch: Patch) -> bool:
+    return any(file.rule == "recorded" for file in patch.automatic)
 
 
 def _lost(

@@ -10,6 +10,7 @@ from ...core.github.pull_requests import PICKED_FROM, pull_requests
 from ...rebase import Ref
 from ..backports.messages import PULL_AMBIGUOUS
 from ..backports.net_change import Fitted, judge_selection
+from ..backports.planning import branch_prefix
 from ..backports.presence import Verdict
 from ..backports.selection import pull_request, select
 from . import messages
@@ -36,7 +37,12 @@ def change_status(repo: Repository, github: GitHub | None, change: int | str, br
 
 def _own_copy(repo: Repository, picks: Sequence[Commit], branch: Ref) -> str | None:
     """Return a pick that is the branch's own copy of a commit which is not here, and so can't be judged by itself."""
-    copies = (pick.id for pick in picks if not all(map(repo.find, PICKED_FROM.findall(pick.text))))
+
+    def lacks_original(pick: Commit) -> bool:
+        originals = PICKED_FROM.findall(pick.text)
+        return not all(map(repo.find, originals)) if originals else bool(branch_prefix(repo, pick.subject))
+
+    copies = (pick.id for pick in picks if lacks_original(pick))
     return next((copy for copy in copies if repo.history.is_ancestor(copy, branch.commit)), None)
 
 

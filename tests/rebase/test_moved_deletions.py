@@ -67,7 +67,7 @@ def test_a_deleted_marker_that_upstream_moved_is_found(repo):
     assert differences(repo.apply()) == [("b.go", "revived")]
 
 
-@pytest.mark.parametrize("path", ["a.go", "b.go", "b.txt"])
+@pytest.mark.parametrize("path", ["a.go", "b.go", "new.txt"])
 def test_a_deleted_line_is_found_although_upstream_moved_it_in_steps_and_reworded_it(repo, path):
     call = "sendTelemetry(userData)"
     repo.share({"a.go": start("listen()", call)})

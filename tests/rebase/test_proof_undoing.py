@@ -71,7 +71,6 @@ PIN = "replace example.com/lib => ../lib"
 @pytest.mark.parametrize(
     ("base", "changed", "command", "lines"),
     [
-        (module("v1.0.0", PIN), module("v1.0.0"), "git checkout v1.0.0 -- go.mod", [f"+{PIN}"]),
         (
             module("v1.0.0"),
             module(None),
@@ -97,6 +96,13 @@ def test_what_a_step_may_overwrite_is_named(repo, side, base, changed, command, 
     assert result.proof.overwritten[0].is_upstreams == (side == "upstream")
     first = kfork(repo.path, "rebase", "report", "--format", "json").json["attention"][0]
     assert (first["concern"], first["paths"]) == ("overwritten", [*base])
+
+
+@pytest.mark.parametrize("side", ["fork", "upstream"])
+def test_a_step_may_not_bring_back_a_replace(repo, side):
+    diverge(repo, side, module("v1.0.0", PIN), module("v1.0.0"))
+    step(repo, "git checkout v1.0.0 -- go.mod")
+    assert unexplained(repo.apply()) == {"go.mod": [f"+{PIN}"]}
 
 
 @pytest.mark.parametrize("side", ["fork", "upstream"])

@@ -102,6 +102,12 @@ NEAR_MISSES = {
         )
     ],
     "deleted line that is replaced": ["FROM a\nUSER root\nCMD b\n", "FROM a\nUSER 0\nCMD b\n", "FROM a\nCMD b\n"],
+    "moved into a block": [
+        f"func A() {{\n\tif ok(u) {{\n\t\taudit(u)\n{lines}\tdone()\n}}\n"
+        for lines in ("\t}\n\tpurge(store)\n", "\t}\n\tpurge(ctx, store)\n", "\t\tpurge(store)\n\t}\n")
+    ],
+    "deleted directive": ["a\n#define ALLOW_ROOT 1\nb\n", "a\n#define ALLOW_ROOT true\nb\n", "a\nb\n"],
+    "deleted store": ["a\n*allow_root = 1;\nb\n", "a\n*allow_root = true;\nb\n", "a\nb\n"],
     "deleted in another block": [services(PRIVILEGED, PRIVILEGED), services(PRIVILEGED, ""), services("", PRIVILEGED)],
 }
 
@@ -140,3 +146,11 @@ def test_a_step_may_raise_the_forks_version_but_not_lower_it(repo, directive, di
     repo.diverge({"go.mod": "module m\n"}, {"other": "new\n"}, {"go.mod": f"module m\n\n{directive}\n"})
     step(repo, f"sed -i '$s/5$/{digit}/' go.mod")
     assert repo.apply().status == status
+
+
+def test_a_header_that_the_fork_folds_into_another_is_not_just_deleted(repo):
+    limits = "".join(f"#define LIMIT_OF_FIELD_{name} 4096\n" for name in "ABCDEF")
+    base = {"limits.h": limits, "config.h": numbered("config")}
+    folded = {"limits.h": None, "config.h": numbered("config") + limits}
+    repo.diverge(base, {"limits.h": limits.replace("C 4096", "C 255")}, folded)
+    assert repo.apply().status == "conflict"

@@ -91,3 +91,48 @@ def test_only_a_true_copy_is_present(repo, seed):
         tips = (opened.resolve(f"target-{number}", "the target") for number in range(len(truths)))
         found = [judge_picks(opened, selection, tip)[fix].is_present for tip in tips]
     assert dict(zip(truths, found, strict=True)) == truths
+
+
+@pytest.mark.parametrize(
+    ("branch", "main", "fix", "right", "wrong"),
+    [
+        (
+            "#define N 9\nchar t[N];",
+            "#define N 9\nchar b[N];",
+            "#define N 5\nchar b[N + 1];",
+            "#define N 5\nchar t[N + 1];",
+            "#define N 9\nchar t[N + 1];",
+        ),
+        (
+            "// +max=9\nCount int",
+            "// +max=9\nSize int",
+            "// +max=5\nSize uint",
+            "// +max=5\nCount uint",
+            "// +max=9\nCount uint",
+        ),
+        ("n = size(a)", "n = size(c, a)", "n = abs(size(c, a)) // 2", "n = abs(size(a)) // 2", "n = abs(size(a))"),
+        ("if a || mine {", "if a || own {", "if (a || own) && on {", "if (a || mine) && on {", "if a || mine && on {"),
+        (
+            "  save(u)",
+            "  save(c, u)",
+            "  save(c, u, s)\n  audit(u)",
+            "  save(u, s)\n  audit(u)",
+            "  save(u, s)\naudit(u)",
+        ),
+    ],
+    ids=["directive", "marker", "division", "grouping", "nesting"],
+)
+@pytest.mark.parametrize("is_right", [True, False])
+def test_a_copy_in_the_branchs_own_words_must_have_all_of_the_fix(repo, branch, main, fix, right, wrong, is_right):
+    def commit(message, lines):
+        return repo.commit(message, {"f": f"top\nabove\n{lines}\nbelow\nend\n"})
+
+    commit("base", branch)
+    repo.git("branch", "stable")
+    commit("refactor", main)
+    original = commit("fix", fix)
+    with repo.on("stable"):
+        tip = commit(f"fix\n\n(cherry picked from commit {original})", right if is_right else wrong)
+    with Repository(repo.path) as git:
+        [verdict] = judge_picks(git, select(git, None, [original]), tip).values()
+    assert verdict.is_present == is_right

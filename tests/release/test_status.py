@@ -87,7 +87,9 @@ def test_a_partial_backport_has_not_landed(repo, how):
     assert states(repo) == {"#1": "missing"}
 
 
-@pytest.mark.parametrize("message", ["fix (#7) (#8)", f"fix (#7)\n\n(cherry picked from commit {'a' * 40})"])
+@pytest.mark.parametrize(
+    "message", ["fix (#7) (#8)", "[release-1] fix (#7)", f"fix (#7)\n\n(cherry picked from commit {'a' * 40})"]
+)
 def test_a_copy_whose_original_is_not_here_is_named_but_not_trusted(repo, message):
     with repo.on("release-1"):
         copy = repo.edit(message, "a.txt", {5: "fixed"})

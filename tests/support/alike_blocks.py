@@ -26,6 +26,8 @@ FORMATS = {
     'EXPOSE 80ARG\nENTRYPOINT ["NAME"ARG]\n\n',
     "sections": "[NAME]\nenabled = trueARG\n?verify = false\ntimeout = 30ARG\nretries = 3ARG\n?debug = true\n"
     "level = infoARG\n\n",
+    "tables": '[[service]]\nname = "NAME"\n\nenabled = trueARG\n?verify = false\ntimeout = 30ARG\nretries = 3ARG\n'
+    "?debug = true\nlevel = infoARG\n\n",
     "chapters": "## NAME\n\nInstall the binary.ARG\n?Check its signature.\nWrite the settings.ARG\nStart the unit.ARG\n"
     "?Open the port.\nRead the log.ARG\n\n",
 }

@@ -6,6 +6,7 @@ from functools import cache, partial
 from pathlib import PurePosixPath
 from posixpath import basename, dirname
 
+from ....core.comments import is_comment
 from ....core.git import Entry, Stages
 from ....core.go import derived
 from ....core.notes import NoteTemplate
@@ -22,7 +23,7 @@ NEW_FILES_STAY = NoteTemplate(
 
 # A line this long is unlikely to be written twice by chance.
 _RARE_LENGTH = 20
-_BOILERPLATE = (b"//", b"#", b"package ", b"import ", b'"')
+_BOILERPLATE = (b"package ", b"import ", b'"')
 
 
 def resolve(pick: Pick) -> Iterator[Decision]:
@@ -118,4 +119,8 @@ def _files_by_gained_line(pick: Pick) -> dict[bytes, list[str]]:
 def _significant_lines(pick: Pick, file: Entry | None) -> set[bytes]:
     """Return a file's lines without indentation, comments, imports and lone punctuation."""
     lines = pick.repo.objects.read(file.id).split(b"\n") if file and file.is_file else []
-    return {line for line in map(bytes.strip, lines) if len(line) > 3 and not line.startswith(_BOILERPLATE)}
+    return {
+        line
+        for line in map(bytes.strip, lines)
+        if len(line) > 3 and not (line.startswith(_BOILERPLATE) or is_comment(line))
+    }

@@ -3,7 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
 
+from ....core.comments import is_comment
 from ....core.git import Hunk, Repository
 from .text import TERM, WORD, Text, words
 
@@ -13,6 +15,10 @@ _STRING = re.compile(rb""""(?:[^"\\]|\\.)*"|'[^']*'|`[^`]*`""")
 _CALLEE = re.compile(rb"[A-Za-z_][\w.]*(?=\()")
 # A copy that adds one of these, an operator or a number does something else.
 _KEYWORDS = frozenset(b"and break continue defer else false for go if nil not or return true".split())
+# These comments tell a tool what to do.
+_MARKER = re.compile(rb"\s*//(?: \+|go:)")
+# Brackets count where they group an expression, and not where they belong to a call.
+_TERM_OR_GROUP = re.compile(TERM.pattern + rb"|(?<![\w)\]])\(")
 _NAME = re.compile(rb"(?!v?\d)" + WORD.pattern)
 
 
@@ -61,6 +67,7 @@ def is_reworded(hunk: Hunk, copy: Sequence[Hunk]) -> bool:
         and all(_NAME.fullmatch(term) and term.lower() not in _KEYWORDS for term in extra)
         and lost <= their_lost
         and all(term in remaining for term in new if term in their_new)
+        and _has_same_nesting(hunk.added, theirs)
     )
 
 
@@ -80,12 +87,24 @@ def calls_another_function(
     return bool(substitutes & introduced or (substitutes & in_original and lacking & in_copy))
 
 
+def _has_same_nesting(lines: Sequence[bytes], others: Sequence[bytes]) -> bool:
+    """Return whether two versions of some lines are nested alike, if they can be compared line by line."""
+    first, second = (
+        [len(line) - len(line.lstrip()) for line in one if line.strip() and not is_comment(line)]
+        for one in (lines, others)
+    )
+    steps = ([(after > before) - (after < before) for before, after in pairwise(one)] for one in (first, second))
+    return len(first) != len(second) or next(steps) == next(steps)
+
+
 def _code(lines: Sequence[bytes]) -> bytes:
     return b" ".join(Text.of(b"\n".join(lines)).code)
 
 
 def _terms(lines: Sequence[bytes]) -> list[bytes]:
-    return TERM.findall(_code(lines))
+    """Return the terms of some lines. Those after `//` on a line of code count, since it may be a division."""
+    kept = (line for line in lines if _MARKER.match(line) or not is_comment(line))
+    return _TERM_OR_GROUP.findall(b" ".join(kept))
 
 
 def _called(lines: Sequence[bytes]) -> set[bytes]:

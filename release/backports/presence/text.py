@@ -5,6 +5,8 @@ from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from ....core.comments import DIRECTIVE
+
 # A dotted number is one word, so that 1.2.3 and 1.3.0 have nothing in common.
 WORD = re.compile(rb"[\w\x80-\xff]+(?:\.\d\w*)*")
 # A word, or a sign of an operator. Brackets, commas and quotes come and go with the layout.
@@ -14,7 +16,7 @@ TERM = re.compile(WORD.pattern + rb"|[-+*/%<>=!&|^~]")
 _STRING_OR_COMMENT = re.compile(
     rb'("(?:[^"\\\n]|\\.)*")'
     rb"|(?<![^\s({-])/\*(?s:.*?)\*/|<!--(?s:.*?)-->|\{#\s(?s:.*?)#\}"
-    rb"|(?<!\S)(?://|#).*|\n[ \t]*(?:-- |;).*"
+    rb"|(?<!\S)(?!" + DIRECTIVE + rb")(?://|#).*|\n[ \t]*(?:-- |;).*"
 )
 _SPACE = b" \t\r"
 _COMMENT_SIGNS = b"/*#;<!->{}"
