@@ -21,6 +21,8 @@ _FOLDER = "40000"
 _CACHED_TREES = 4096
 # So few that they fit in the smallest pipe. Otherwise kfork could wait to write while git does too.
 _REQUESTS_AT_ONCE = 48
+# Git 2.39 leaves each file open that it writes with --literally, and a process may be allowed only 256.
+_WRITES_PER_PROCESS = 200
 _NOBODY = b"kfork <kfork@invalid> 1000000000 +0000"
 
 
@@ -60,6 +62,7 @@ class Objects:
             kind: BatchProcess(git, "hash-object", "-w", "-t", kind, "--literally", "--no-filters", "--stdin-paths")
             for kind in ("blob", "tree", "commit")
         }
+        self._written = dict.fromkeys(self._writers, 0)
         self._commits: dict[str, Commit] = {}
         # Paths share their folders, so most trees that are read at all are read again soon.
         self._read_tree = lru_cache(_CACHED_TREES)(self._parse_tree)
@@ -127,6 +130,9 @@ class Objects:
         self._input_file.seek(0)
         self._input_file.write(data)
         self._input_file.truncate()
+        self._written[kind] += 1
+        if self._written[kind] % _WRITES_PER_PROCESS == 0:
+            self._writers[kind].close()
         return self._writers[kind].request(os.fsencode(self._input_file.name)).decode()
 
     def commit(self, commit_id: str) -> Commit:

@@ -1,5 +1,7 @@
 """Git's answers are the same whether they are asked for alone, in batches or ahead of time."""
 
+import resource
+
 import pytest
 
 from kfork.core import KforkError
@@ -16,6 +18,17 @@ def opened(repo):
 def test_many_large_objects_are_read_in_their_order(opened):
     texts = [b"%d\n" % number * 20_000 for number in range(120)]
     assert list(opened.objects.read_many([opened.objects.write("blob", text) for text in texts])) == texts
+
+
+def test_more_objects_are_written_than_a_process_may_have_files_open(opened):
+    limits = resource.getrlimit(resource.RLIMIT_NOFILE)
+    # Git inherits the limit when it starts, which is at the first request.
+    resource.setrlimit(resource.RLIMIT_NOFILE, (256, limits[1]))
+    try:
+        ids = [opened.objects.write("blob", b"%d" % number) for number in range(600)]
+    finally:
+        resource.setrlimit(resource.RLIMIT_NOFILE, limits)
+    assert opened.objects.read(ids[-1]) == b"599"
 
 
 def test_a_missing_object_leaves_no_answer_for_the_next_request(opened):

@@ -1,7 +1,7 @@
 """A change to one file, and how to recognise each of its lines in another change or another version."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -70,6 +70,15 @@ class Version:
         return any(line not in self._sections.get(heading, (line,)) for heading in headings)
 
 
+class _Replacement(NamedTuple):
+    """The code that a hunk puts in place of the lines which it removes."""
+
+    added: Lines
+    # In lower case.
+    words: Set[bytes]
+    is_one_for_one: bool
+
+
 class Revision:
     """A change to one file: by a patch, by one of upstream's commits, or by all of those together."""
 
@@ -96,14 +105,22 @@ class Revision:
     def replaces(self, line: bytes) -> bool:
         """Return whether each hunk that removes a line puts one in its place that may be a new form of it."""
         own = telling_words([line.lower()])
+        return all(
+            one.is_one_for_one or not own.isdisjoint(one.words) or any(is_rewording(line, new) for new in one.added)
+            for one in self._replacements.get(line, ())
+        )
 
-        def is_replaced_by(change: Delta) -> bool:
+    @cached_property
+    def _replacements(self) -> dict[bytes, list[_Replacement]]:
+        """What each hunk adds, by each line that it removes."""
+        found: dict[bytes, list[_Replacement]] = {}
+        for hunk in self.hunks:
+            change = self.significant_delta(hunk)
             added = [new for new, count in change.items() if count > 0 and is_code(new)]
-            is_one_for_one = len(added) == 1 and len(change) == 2
-            return is_one_for_one or any(is_rewording(line, new) or own & words([new.lower()]) for new in added)
-
-        removing = (hunk for hunk in self.hunks if line in self.old[hunk.old.start : hunk.old.stop])
-        return all(is_replaced_by(self.significant_delta(hunk)) for hunk in removing)
+            replacement = _Replacement(added, words(map(bytes.lower, added)), len(added) == 1 and len(change) == 2)
+            for line in {*self.old[hunk.old.start : hunk.old.stop]}:
+                found.setdefault(line, []).append(replacement)
+        return found
 
     def misses_block(self, headings: Lines, line: bytes, sign: int) -> bool:
         """Return whether it leaves a block that it has just once without a change to the count of a line."""
