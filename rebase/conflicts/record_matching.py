@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from ...core.git import Change, Commit, Entry, Merge, Repository
 from ...core.go.derived import is_derived
-from ..proof import is_significant
+from ..proof import is_code, is_module_file, is_rewording
 from .record_format import (
     FileConflict,
     RecordedResolution,
@@ -70,7 +70,8 @@ class RecordMatcher:
                     matches.append(unsafe if is_unsafe else Match(record, conflicts_left=0))
             elif match := self._match(record, merge, conflicts):
                 is_unsafe = not match.is_outdated and (
-                    self._loses_more(match, losses, merge) or self._brings_back(match, losses, patch, merge, conflicts)
+                    self._loses_more(match, losses, merge, conflicts)
+                    or self._brings_back(match, losses, patch, merge, conflicts)
                 )
                 matches.append(unsafe if is_unsafe else match)
         return min(matches, key=lambda match: (match.conflicts_left, -len(match.drafts)), default=None)
@@ -87,10 +88,14 @@ class RecordMatcher:
             one.line not in then.get(one.path, {}) or one.is_worse_than(then[one.path][one.line]) for one in omissions
         )
 
-    def _loses_more(self, match: Match, losses: Losses, merge: Merge) -> bool:
+    def _loses_more(self, match: Match, losses: Losses, merge: Merge, conflicts: dict[str, FileConflict]) -> bool:
         """Return whether a resolution leaves out a change of the patch, or anything of the person's own result."""
         objects, record = self._repo.objects, match.record
-        if any(self._finds_nothing_to_delete(record, path, merge) for path in record.others):
+        now = {
+            path: conflicts[path].marked if path in conflicts else objects.file(merge.tree, path)
+            for path in match.edits
+        }
+        if any(self._finds_nothing_to_delete(record, path, entry) for path, entry in now.items()):
             return True
         files = {**match.edits, **match.drafts}
         if any(
@@ -167,16 +172,19 @@ class RecordMatcher:
             return outdated
         return Match(record, len(conflicts) - len(edits), edits | others, drafts)
 
-    def _finds_nothing_to_delete(self, record: RecordedResolution, path: str, merge: Merge) -> bool:
-        """Return whether the person only deleted lines of a file, and it has lost some since. They may have moved."""
+    def _finds_nothing_to_delete(self, record: RecordedResolution, path: str, entry: Entry | None) -> bool:
+        """Return whether a file has already lost a line that the person deleted from it. The line may have moved."""
         objects = self._repo.objects
+        if is_derived(path) or is_module_file(path):
+            return False
         sides = [objects.file(record.commit.tree, f"{side}/{path}") for side in ("before", "after")]
         before, after, now = (
-            Counter(objects.read(file.id).split(b"\n") if file and file.is_file else ())
-            for file in (*sides, objects.file(merge.tree, path))
+            Counter(objects.read(file.id).split(b"\n") if file and file.is_file else ()) for file in (*sides, entry)
         )
-        deleted = (line for line in before - after if is_significant(line))
-        return not is_derived(path) and not after - before and any(now[line] <= after[line] for line in deleted)
+        gone = (
+            line for line in before - after if is_code(line) and now[line] <= after[line] and not _MARKER.match(line)
+        )
+        return any(not any(is_rewording(line, new) for new in after - before if is_code(new)) for line in gone)
 
     def _markers(self, entry: Entry | None) -> Counter[bytes]:
         """Count the lines of a file that open, divide or close a marked conflict."""

@@ -42,7 +42,7 @@ from .phases import (
 from .published_skips import take_back_published_skips
 from .result import RebaseResult, result_of
 from .state import State
-from .unrepeatable_drops import updates_to_records
+from .unrepeatable_drops import updates_to_forget_drops, updates_to_records
 
 
 def advance(context: Context) -> RebaseResult:
@@ -209,6 +209,8 @@ def abort(context: Context) -> RebaseResult:
     elif not isinstance(state.phase, Aborting):
         context.worktrees.prepare_to_abort()
         state.notes += take_back_published_skips(context)
+        if updates := updates_to_forget_drops(context):
+            context.repo.refs.update(updates, "kfork: forget a resolution")
         recorded = RecordedResolutions(context.repo)
         if kept := [name for name in dict.fromkeys(state.resolutions) if recorded.exists(name)]:
             state.notes.append(messages.RESOLUTIONS_KEPT(ids=kept))

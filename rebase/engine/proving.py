@@ -99,7 +99,10 @@ def given_up(patches: Iterable[Patch]) -> frozenset[str]:
 
 
 def has_own_commits(context: Context) -> bool:
-    """Return whether the new branch has a person's commit that stands for no patch."""
+    """Return whether the new branch has a person's commit that stands for no patch, or one was folded into a patch."""
+    journal = context.state.journal
+    if journal and any(answer.commits for answer in journal.given):
+        return True
     return any(edit.maker == "person" and not edit.patches for edit in _edits(context.repo, context.state))
 
 

@@ -9,13 +9,14 @@ from itertools import pairwise
 from .lines import Lines, is_code, is_property, is_significant
 
 _NEW_DOCUMENT = b"---"
-# These start a part of a file that is not indented: a YAML document, a Dockerfile's stage, or a table of TOML.
-_NEW_PART = re.compile(rb"---(?:\s+#.*|\s*)$|FROM \S|\[\[?[A-Za-z][\w.\"-]*\]\]?\s*$")
+# These start a part of a file that is not indented: a YAML document, a Dockerfile's stage, or a section of TOML or INI.
+_NEW_PART = re.compile(rb"---(?:\s+#.*|\s*)$|FROM \S|\[\[?[A-Za-z][^][]*\]\]?\s*(?:[#;].*)?$")
 # These go on with the block above, as in `} else {` or the end of a long signature.
 _CLOSERS = (b")", b"}", b"]")
 # The directives of a template may have any indentation.
 _DIRECTIVES = (b"{{", b"{%")
-_FIELD = re.compile(rb'kind:|namespace:|"?[nN]ame"?\s*[:=]\s*\S')
+# A name is a quoted string or a value of YAML, and never an expression.
+_FIELD = re.compile(rb"""kind:|namespace:|"?[nN]ame"?\s*[:=]\s*["']|name: +\S.*(?<!,)$""")
 _NAMED_ENTRY = b"- name:"
 # The name that a line declares, in most languages.
 _DECLARED = re.compile(rb"(?:(?:func|def|function|type|class)\b(?: \(.*?\))?|FROM .* (?i:AS)) ([\w-]+)")

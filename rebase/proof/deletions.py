@@ -11,8 +11,8 @@ from .lines import Lines, hunks, is_code, is_import, telling_words, words
 # Lines this long together are unlikely to be written again in another file by chance.
 _RARE_LENGTH = 40
 _FILE_STARTS = (b"package ", b"import (")
-# A comment that tells a generator what to make, such as a rule of RBAC.
-_MARKER = b"// +kubebuilder:"
+# These markers tell a generator what to make, such as a rule of RBAC. Most others are in many files.
+_MARKERS = (b"// +kubebuilder:", b"//+kubebuilder:")
 
 # How often a file has each line of code.
 Counts = Counter[bytes]
@@ -41,7 +41,8 @@ class Deletion(NamedTuple):
 def deletions_in(ledger: Ledger, path: str, change: Change) -> Iterator[Deletion]:
     """Yield the runs of lines that a change deletes, and that it neither rewords nor has elsewhere in the file."""
     if not any(
-        count < 0 and (is_code(line) or _MARKER in line) for line, count in ledger.reader.delta(path, change).items()
+        count < 0 and (is_code(line) or line.lstrip().startswith(_MARKERS))
+        for line, count in ledger.reader.delta(path, change).items()
     ):
         return
     old, new = (ledger.reader.of(path, side) for side in change)
@@ -84,7 +85,7 @@ def code_of(lines: Lines) -> Sequence[bytes]:
         in_comment = in_comment or text == b"/*" or text.startswith(b"/* ")
         # An import for its side effects is the only trace of what it does.
         is_common = line.startswith(_FILE_STARTS) or (is_import(line) and b'_ "' not in line)
-        counts = text.startswith(_MARKER) or (is_code(line) and not (in_comment or is_common))
+        counts = text.startswith(_MARKERS) or (is_code(line) and not (in_comment or is_common))
         code.append(bare(line) if counts else b"")
         in_comment = in_comment and b"*/" not in text
     return code

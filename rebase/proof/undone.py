@@ -66,6 +66,7 @@ class _File:
         self._account = account
         self._merges = merges
         self._shares = cache(self._read_shares)
+        self._aftermath = cache(self._read_aftermath)
 
     def undone(self) -> Delta:
         """Return the lines in which the file takes back upstream's change for no reason."""
@@ -171,19 +172,24 @@ class _File:
 
     def _has_lapsed(self, at: int, line: bytes) -> bool:
         """Return whether a line gave way in a conflict to a change that later patches have undone, unasked."""
-        clashes = [clash for clash in self._shares(at).clashes if line in clash.upstream or line in clash.fork]
-        if not clashes:
-            return False
-        later = map(self._shares, range(at + 1, len(self._claim.edits)))
-        since = total(*(delta(shares.before, shares.merged) for shares in later))
+        since, changes = self._aftermath(at)
+        relevant = [change for lines, change in changes if line in lines]
 
-        def is_undone(clash: Clash) -> bool:
-            change = delta(_significant(clash.base), _significant(clash.fork))
+        def is_undone(change: Delta) -> bool:
             if deleted := [text for text, count in change.items() if count < 0]:
                 return sum(since.get(text, 0) > 0 for text in deleted) * 2 > len(deleted)
             return bool(change) and not self._places[line] and all(since.get(text, 0) < 0 for text in change)
 
-        return all(map(is_undone, clashes))
+        return bool(relevant) and all(map(is_undone, relevant))
+
+    def _read_aftermath(self, at: int) -> tuple[Delta, list[tuple[set[bytes], Delta]]]:
+        """Return what git merged into the file after a commit, and the lines and the change of each conflict."""
+        clashes = self._shares(at).clashes
+        later = map(self._shares, range(at + 1, len(self._claim.edits))) if clashes else ()
+        changes = [
+            ({*one.upstream, *one.fork}, delta(_significant(one.base), _significant(one.fork))) for one in clashes
+        ]
+        return total(*(delta(shares.before, shares.merged) for shares in later)), changes
 
     def _read_shares(self, at: int) -> _Shares:
         edit = self._claim.edits[at]

@@ -235,3 +235,9 @@ def test_a_change_in_a_new_file_that_is_more_like_the_old_one_than_its_successor
     upstream["z/kustomization.yaml"] = f"namespace: z\n{LISTING}"
     repo.diverge(base, upstream, {"b/kustomization.yaml": f"{LISTING}- policy.yaml\n"})
     assert differences(repo.apply()) == [("a/kustomization.yaml", "misplaced")]
+
+
+def test_an_assignment_to_a_name_does_not_name_its_block(repo):
+    text = "switch kind {{\ncase pod:\n\tname = {}\n\tlock()\n\tflush()\n\tnotify({})\n}}\n"
+    repo.diverge(*({"a.go": text.format(*side)} for side in (("pod.Name", ""), ("key(p)", ""), ("pod.Name", "all"))))
+    assert repo.apply().status == "finished"

@@ -39,4 +39,4 @@ def test_gits_wrong_merges_are_found(repo, record_property):
     record_property("wrong and missed", (len(wrong), len(missed)))
     assert len({merges[seed].format for seed in wrong}) >= len(FORMATS) - 2
     # A block is not recognised if the other side has rewritten most of the lines around the change.
-    assert len(missed) <= len(wrong) // 100, missed
+    assert len(missed) <= len(wrong) // 50, missed

@@ -195,14 +195,15 @@ def test_a_moved_line_stays_if_the_patch_that_deletes_it_is_dropped(repo):
     assert (result.status, repo.show("rc", "c.conf")) == ("finished", conf(2))
 
 
+@pytest.mark.parametrize("subject", ["the port", "fixup! second"])
 @pytest.mark.parametrize("skips", [True, False])
-def test_a_patch_that_was_given_up_is_asked_about_again_if_a_commit_may_have_replaced_it(repo, skips):
+def test_a_patch_that_was_given_up_is_asked_about_again_if_a_commit_may_have_replaced_it(repo, skips, subject):
     repo.diverge({"a.conf": "10\n", "b.conf": "10\n"}, {"a.conf": "64\n", "b.conf": "64\n"}, {"a.conf": "50\n"})
     patch = repo.id("fork")
     repo.commit("second", {"b.conf": "50\n"})
     work = Repo(answer(repo, None if skips else {"a.conf": "64\n"}).worktree)
     work.commit("second", {"b.conf": "70\n"})
-    work.commit("the port", {"c.conf": "50\n"})
+    work.commit(subject, {"c.conf": "50\n"})
     result = rebase.resume(repo.path)
     assert (result.status, "drops-not-recorded" in [note.code for note in result.typed_notes]) == ("finished", True)
     assert final(repo, {"d.conf": "new\n"}).stopped_at.commit == patch
@@ -212,9 +213,10 @@ def test_a_patch_that_was_given_up_is_asked_about_again_if_a_commit_may_have_rep
     ("deletion", "move"),
     [
         ({"b.conf": conf()}, {"b.conf": conf(), "c.conf": conf(2)}),
+        ({"b.conf": f"# Not here.\n{conf()}"}, {"b.conf": conf(), "c.conf": conf(2)}),
         ({"b.conf": None}, {"b.conf": None, "c.conf": conf(2)}),
     ],
-    ids=["line", "file"],
+    ids=["line", "with a comment", "file"],
 )
 def test_a_recorded_deletion_is_not_taken_as_made_once_upstream_has_moved_the_lines(repo, deletion, move):
     repo.diverge({"a.conf": "10\n"}, {"a.conf": "64\n", "b.conf": conf(2)}, {"a.conf": "50\n"})

@@ -107,6 +107,8 @@ NEAR_MISSES = {
         for lines in ("\t}\n\tpurge(store)\n", "\t}\n\tpurge(ctx, store)\n", "\t\tpurge(store)\n\t}\n")
     ],
     "deleted directive": ["a\n#define ALLOW_ROOT 1\nb\n", "a\n#define ALLOW_ROOT true\nb\n", "a\nb\n"],
+    "deleted marker": ["a\n//go:build linux\nb\n", "a\n//go:build unix\nb\n", "a\nb\n"],
+    "deleted pattern": ["a\n*.pb.go\nb\n", "a\n**/*.pb.go\nb\n", "a\nb\n"],
     "deleted store": ["a\n*allow_root = 1;\nb\n", "a\n*allow_root = true;\nb\n", "a\nb\n"],
     "deleted in another block": [services(PRIVILEGED, PRIVILEGED), services(PRIVILEGED, ""), services("", PRIVILEGED)],
 }

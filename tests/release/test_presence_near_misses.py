@@ -119,8 +119,10 @@ def test_only_a_true_copy_is_present(repo, seed):
             "  save(u, s)\n  audit(u)",
             "  save(u, s)\naudit(u)",
         ),
+        ("n = len(s)", "n = len(name)", "n = len(name) + 1", "n = len(s) + 1", "n = len(s + 1)"),
+        ("  commit(tx)", "  commit(c, tx)", "commit(c, tx, all)", "commit(tx, all)", "  commit(tx, all)"),
     ],
-    ids=["directive", "marker", "division", "grouping", "nesting"],
+    ids=["directive", "marker", "division", "grouping", "nesting", "bracket", "outdent"],
 )
 @pytest.mark.parametrize("is_right", [True, False])
 def test_a_copy_in_the_branchs_own_words_must_have_all_of_the_fix(repo, branch, main, fix, right, wrong, is_right):

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Set
 from functools import cached_property
 from typing import NamedTuple
 
+from ....core.comments import is_marker
 from ..lines import (
     Delta,
     Hunk,
@@ -116,7 +117,7 @@ class Revision:
         found: dict[bytes, list[_Replacement]] = {}
         for hunk in self.hunks:
             change = self.significant_delta(hunk)
-            added = [new for new, count in change.items() if count > 0 and is_code(new)]
+            added = [new for new, count in change.items() if count > 0 and (is_code(new) or is_marker(new))]
             replacement = _Replacement(added, words(map(bytes.lower, added)), len(added) == 1 and len(change) == 2)
             for line in {*self.old[hunk.old.start : hunk.old.stop]}:
                 found.setdefault(line, []).append(replacement)
@@ -194,9 +195,8 @@ def changed_lines(revision: Revision, hunk: Hunk) -> Iterator[ChangedLine]:
             pairs = [(first, second) for first, second in ((above, text), (text, below)) if first and second]
             is_unique = revision.versions[sign].counts[text] == revision.delta.get(text, 0) * sign
             headings = revision.versions[sign].headings[at]
-            yield ChangedLine(
-                text, sign, pairs if is_significant(text) else [], is_unique, headings, only_deletes and is_code(text)
-            )
+            is_deleted = only_deletes and (is_code(text) or is_marker(text))
+            yield ChangedLine(text, sign, pairs if is_significant(text) else [], is_unique, headings, is_deleted)
 
 
 def _headings(lines: Lines) -> Iterator[Lines]:

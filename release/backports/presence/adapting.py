@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from ....core.comments import is_comment
+from ....core.comments import is_comment, is_marker
 from ....core.git import Hunk, Repository
 from .text import TERM, WORD, Text, words
 
@@ -15,8 +15,8 @@ _STRING = re.compile(rb""""(?:[^"\\]|\\.)*"|'[^']*'|`[^`]*`""")
 _CALLEE = re.compile(rb"[A-Za-z_][\w.]*(?=\()")
 # A copy that adds one of these, an operator or a number does something else.
 _KEYWORDS = frozenset(b"and break continue defer else false for go if nil not or return true".split())
-# These comments tell a tool what to do.
-_MARKER = re.compile(rb"\s*//(?: \+|go:)")
+# Commas and dots come with more names, and quotes with the layout.
+_SIGN = re.compile(rb"[^\w\s,.'\"`\x80-\xff]")
 # Brackets count where they group an expression, and not where they belong to a call.
 _TERM_OR_GROUP = re.compile(TERM.pattern + rb"|(?<![\w)\]])\(")
 _NAME = re.compile(rb"(?!v?\d)" + WORD.pattern)
@@ -67,7 +67,7 @@ def is_reworded(hunk: Hunk, copy: Sequence[Hunk]) -> bool:
         and all(_NAME.fullmatch(term) and term.lower() not in _KEYWORDS for term in extra)
         and lost <= their_lost
         and all(term in remaining for term in new if term in their_new)
-        and _has_same_nesting(hunk.added, theirs)
+        and _has_same_shape(hunk, [line for one in copy for line in one.removed], theirs)
     )
 
 
@@ -87,14 +87,20 @@ def calls_another_function(
     return bool(substitutes & introduced or (substitutes & in_original and lacking & in_copy))
 
 
-def _has_same_nesting(lines: Sequence[bytes], others: Sequence[bytes]) -> bool:
-    """Return whether two versions of some lines are nested alike, if they can be compared line by line."""
-    first, second = (
-        [len(line) - len(line.lstrip()) for line in one if line.strip() and not is_comment(line)]
-        for one in (lines, others)
-    )
-    steps = ([(after > before) - (after < before) for before, after in pairwise(one)] for one in (first, second))
-    return len(first) != len(second) or next(steps) == next(steps)
+def _has_same_shape(hunk: Hunk, removed: Sequence[bytes], added: Sequence[bytes]) -> bool:
+    """Return whether a copy has a hunk's brackets, operators and nesting, as far as their old lines had the same."""
+    old, new, their_old, their_new = map(_without_comments, (hunk.removed, hunk.added, removed, added))
+
+    def signs(lines: Sequence[bytes]) -> list[bytes]:
+        return _SIGN.findall(b" ".join(lines))
+
+    def steps(lines: Sequence[bytes]) -> list[int]:
+        depths = (len(line) - len(line.lstrip()) for line in lines)
+        return [(after > before) - (after < before) for before, after in pairwise(depths)]
+
+    first, second = [*old[:1], *new], [*their_old[:1], *their_new]
+    is_nested_alike = len(first) != len(second) or steps(first) == steps(second)
+    return is_nested_alike and (signs(old) != signs(their_old) or signs(new) == signs(their_new))
 
 
 def _code(lines: Sequence[bytes]) -> bytes:
@@ -103,8 +109,11 @@ def _code(lines: Sequence[bytes]) -> bytes:
 
 def _terms(lines: Sequence[bytes]) -> list[bytes]:
     """Return the terms of some lines. Those after `//` on a line of code count, since it may be a division."""
-    kept = (line for line in lines if _MARKER.match(line) or not is_comment(line))
-    return _TERM_OR_GROUP.findall(b" ".join(kept))
+    return _TERM_OR_GROUP.findall(b" ".join(_without_comments(lines)))
+
+
+def _without_comments(lines: Sequence[bytes]) -> list[bytes]:
+    return [line for line in lines if line.strip() and (is_marker(line) or not is_comment(line))]
 
 
 def _called(lines: Sequence[bytes]) -> set[bytes]:
