@@ -181,9 +181,7 @@ class RecordMatcher:
         before, after, now = (
             Counter(objects.read(file.id).split(b"\n") if file and file.is_file else ()) for file in (*sides, entry)
         )
-        gone = (
-            line for line in before - after if is_code(line) and now[line] <= after[line] and not _MARKER.match(line)
-        )
+        gone = (line for line in before - after if is_code(line) and line not in now and not _MARKER.match(line))
         return any(not any(is_rewording(line, new) for new in after - before if is_code(new)) for line in gone)
 
     def _markers(self, entry: Entry | None) -> Counter[bytes]:
