@@ -9,11 +9,12 @@ from .journal import AT_THE_END, Answer, Hold, Journal, ObjectId
 from .messages import COMMITTED_BY_HAND, REGENERATION_SKIPPED, RESOLVED_BY_HAND
 from .operation import Operation, Options, Slot, exec_commands
 from .phases import ExecFailed, Finishing, Stop
+from .planned import dry_run
 from .proving import given_up
 from .rehearsal import Rehearsal, rehearse
 from .replay import was_emptied_by_person, was_skipped
 from .result import RebaseResult, StepOutcome, result_of
-from .session import Session, busy, dry_run
+from .session import Session, busy
 from .state import State
 from .undo import branch_made, journal_of
 from .unfinished_work import UnfinishedWork

@@ -1,4 +1,4 @@
-"""The engine's entry points: a dry run of a plan, and the commands on the operation in a slot."""
+"""The commands on the operation in a slot: start, continue, skip, undo and abort."""
 
 from collections.abc import Callable, Generator, Sequence
 from contextlib import contextmanager
@@ -10,64 +10,18 @@ from msgspec.structs import replace
 from ...core.config import RebaseSettings, read_settings
 from ...core.git import Repository
 from ...core.progress import Progress, quiet
-from ..breakage import find_breaks
-from ..conflicts.recorded_resolutions import RecordedResolutions
-from ..model import Plan, deferred_paths, with_breaks
+from ..model import Plan
 from . import machine, messages, reuse, undo, unfinished_work
-from .build_check import build_forecast
 from .context import Context
 from .job import JobMaker
 from .journal import Journal
 from .operation import Operation, Options, Slot
 from .phases import Aborting, Finishing, Stop
-from .proving import prove_forecast
-from .replay import Replayer
 from .result import RebaseResult, result_of
 from .state import State
 from .store import StateStore
 from .unfinished_work import UnfinishedWork
 from .worktree import require_free
-
-
-def dry_run(
-    repo: Repository,
-    plan: Plan,
-    settings: RebaseSettings,
-    *,
-    recorded: bool = True,
-    build: bool = False,
-    progress: Progress = quiet,
-    records: Sequence[str] = (),
-) -> RebaseResult:
-    """Run a plan's merges, going on past conflicts, without changing a ref, an index or a file.
-
-    With `build`, Go type-checks the result in a temporary folder. `records` are the commits of recorded resolutions
-    that count as published.
-    """
-    tree = repo.objects.commit(plan.onto.commit).tree
-    known = RecordedResolutions(repo).with_unpublished(records) if recorded else None
-    forecast = list(Replayer(repo, plan, settings, records=known, builds=build).look_ahead([], tree))
-    patches = tuple(patch for patch, _ in forecast)
-    notes = plan.typed_notes
-    if not settings.regenerate and (generated := deferred_paths(patches, "generator")):
-        notes += (messages.NO_STEP_CONFIGURED(paths=generated),)
-    tree = forecast[-1].tree if forecast else tree
-    built = build_forecast(repo, plan, patches, tree, progress) if build else None
-    if build and built is None:
-        notes += (messages.PLAN_NOT_BUILT(),)
-    breaks = find_breaks(repo, plan, patches, tree) if built is None else built.breaks
-    return RebaseResult(
-        status="planned",
-        plan=plan,
-        root=repo.root,
-        patches=with_breaks(patches, breaks),
-        breaks=breaks,
-        built=None if built is None else built.passes,
-        notes=tuple(map(str, notes)),
-        put_off=tuple(deferred_paths(patches)),
-        typed_notes=notes,
-        proof=prove_forecast(repo, plan, settings, forecast, records),
-    )
 
 
 class Session:
