@@ -6,7 +6,7 @@ import pytest
 
 from kfork import rebase
 from support.command import kfork
-from support.repos import Repo, resolve, rules
+from support.repos import AUTHOR, Repo, fates, resolve, rules
 
 REFS = "refs/kfork/resolutions/*"
 
@@ -116,6 +116,22 @@ def test_format_1_still_opens(repo):
     store(repo, json.dumps(index), {"before/x": before, "after/x": "both\n"})
     repo.apply()
     assert repo.show("new", "x") == "both\n"
+
+
+@pytest.mark.parametrize(("other_file", "fate"), [("the fork's line\n", "requested"), ("unrelated\n", "conflict")])
+def test_a_stored_skip_holds_while_the_copy_that_it_names_is_there(repo, other_file, fate):
+    patch = repo.diverge({"x": "base\n"}, {"x": "up\n", "y": other_file}, {"x": "the fork's line\n", "z": "more\n"})
+    index = {
+        "version": 1,
+        "patch": f"{AUTHOR} 1700000020 +0130 UPSTREAM: <carry>: patch 509138fde7121741740cc111c0e720a9",
+        "conflicts": {"x": ["bf044da3c503d6971cb1030883002169"]},
+        "others": [],
+        "skipped": True,
+        "omitted": {"x": {"22cf56b07eb63ab5": 0}, "z": {"110083f136bdebf3": 0, "187897ce0afcf20b": 0}},
+        "elsewhere": {"y": ["22cf56b07eb63ab5"]},
+    }
+    store(repo, json.dumps(index), {})
+    assert fates(repo.plan()) == {patch: fate}
 
 
 @pytest.mark.parametrize(

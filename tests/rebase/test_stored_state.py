@@ -245,3 +245,35 @@ def test_a_failed_build_keeps_its_errors_and_goes_on_after_a_fix(repo, go, monke
     _commit_in(stopped.worktree, {"own.go": "package p\n\nvar _ = fresh\n"})
     result = rebase.resume(repo.path)
     assert (result.status, result.built) == ("finished", True)
+
+
+def check_interrupted(repo, run):
+    """The command kills kfork, unless a person has committed a fix."""
+    repo.commit("patch", {"one": "x"})
+    repo.release()
+    run(*APPLY, "--exec=test -e fix || kill -9 $PPID")
+
+
+def test_a_commit_is_kept_after_an_interrupted_check(repo, monkeypatch):
+    _run_on_fixed_date(repo, check_interrupted, monkeypatch)
+    _swap_in_sample(repo, check_interrupted, 2)
+    _commit_in(rebase.status(repo.path).worktree, {"fix": "x"})
+    assert (rebase.resume(repo.path).status, repo.subjects()) == ("finished", ["patch", "by hand"])
+
+
+def conflict_with_outlook(repo, run):
+    """The first of two conflicts waits, and the state has the forecast for the second."""
+    for name in ("a.txt", "b.txt"):
+        repo.edit(f"UPSTREAM: <carry>: {name}", name, {5: "fork"})
+    with repo.upstream():
+        repo.commit("clash", {name: repo.edited(name, {5: "upstream"}) for name in ("a.txt", "b.txt")})
+    run(*APPLY)
+
+
+def test_a_conflict_goes_on_with_its_stored_forecast(repo, monkeypatch):
+    _run_on_fixed_date(repo, conflict_with_outlook, monkeypatch)
+    _swap_in_sample(repo, conflict_with_outlook, 2)
+    for name in ("a.txt", "b.txt"):
+        resolve(rebase.status(repo.path), name)
+        result = rebase.resume(repo.path)
+    assert (result.status, repo.subjects()) == ("finished", ["UPSTREAM: <carry>: a.txt", "UPSTREAM: <carry>: b.txt"])
