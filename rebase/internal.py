@@ -11,7 +11,7 @@ from .operation import Request, is_rebasing, new_attempt, options_for, rebase_se
 from .patchfiles.manifest import FILE_NAME as MANIFEST_NAME
 from .patchfiles.results import left_out_notes
 from .planning.planner import make_plan
-from .proof import LineReader, deleted_empty_files, empty_file_on, is_only_in_alike_block
+from .proof import LineReader, deleted_textless_files, is_only_in_alike_block, textless_file_on
 from .reporting.gather import gather_report
 from .reporting.render import report_as_html, report_as_markdown
 from .series.commit_messages import with_trailer
@@ -42,8 +42,7 @@ __all__ = [
     "adds_to",
     "base_of_series",
     "conflicting_hunks",
-    "deleted_empty_files",
-    "empty_file_on",
+    "deleted_textless_files",
     "find_series",
     "finished_journal",
     "gather_report",
@@ -67,6 +66,7 @@ __all__ = [
     "settings_for",
     "shared_rebase",
     "split_range",
+    "textless_file_on",
     "traceable_ranges",
     "with_trailer",
 ]

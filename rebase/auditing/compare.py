@@ -29,6 +29,7 @@ from ..proof import (
     revived_lines,
     total,
 )
+from ..series.commit_messages import hand_edits
 from .changed_lines import (
     SeriesBlame,
     SignedHunk,
@@ -289,6 +290,11 @@ class Auditor:
         """
         diffs, entry = self._repo.diffs, self._repo.objects.file
         carried_paths = {path for patch in self._carried for path in diffs.of(patch.commit)}
+        # A step's commit is dropped, but it may be all that holds a hand edit.
+        regenerated = (patch.commit for patch in self._plan.patches if patch.reason in ("regenerated", "tagged"))
+        carried_paths.update(
+            path for commit in regenerated for path in hand_edits(self._repo.objects.commit(commit).text)
+        )
         differing = diffs.between(self._old_tip, self._new_tip)
         undone = {
             path

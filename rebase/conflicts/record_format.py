@@ -56,6 +56,11 @@ class RecordedResolution(NamedTuple):
         return self.content.skipped
 
     @property
+    def reason(self) -> str:
+        """The reason that the person gave for a skip, if any."""
+        return self.commit.text.partition("\n\n")[2].strip()
+
+    @property
     def conflicts(self) -> list[str]:
         """The files that were in conflict."""
         return list(self.content.conflicts)

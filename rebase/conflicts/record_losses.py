@@ -9,9 +9,9 @@ import hashlib
 from collections import Counter
 from collections.abc import Iterable, Mapping, Set
 from functools import cached_property
-from posixpath import splitext
 from typing import NamedTuple
 
+from ...core.file_kinds import ending
 from ...core.git import Change, Commit, Entry, Merge, Repository
 from ...core.go.derived import is_derived
 from ..proof import is_significant
@@ -82,10 +82,10 @@ class Losses:
         gone = [one for one in omissions if one.is_added and not one.copies and not is_derived(one.path)]
         if not gone:
             return {}
-        wanted, endings = {one.line for one in gone}, {splitext(one.path)[1] for one in gone}
+        wanted, endings = {one.line for one in gone}, {ending(one.path) for one in gone}
         holders: dict[str, str] = {}
         for path, (old, new) in self._repo.diffs.between(self._repo.objects.parent_tree(self._patch), tree).items():
-            if wanted and splitext(path)[1] in endings and not is_derived(path):
+            if wanted and ending(path) in endings and not is_derived(path):
                 # A line that was there before the patch is a common one, and no copy of the patch's.
                 wanted.difference_update(self.lines(old))
                 holders |= dict.fromkeys(wanted.intersection(self.lines(new)) - holders.keys(), path)

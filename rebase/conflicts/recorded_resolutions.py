@@ -68,12 +68,12 @@ class RecordedResolutions:
         return RecordedResolution(name, self._repo.objects.commit(commit), index)
 
     def write(
-        self, patch: Commit, merge: Merge, ours: str, resolved: str | None, left_out: Set[str]
+        self, patch: Commit, merge: Merge, ours: str, resolved: str | None, left_out: Set[str], reason: str | None
     ) -> RecordedResolution:
         """Write the objects of a record, which has no effect until it is published.
 
         `ours` is the tree that the patch was merged into. `resolved` is the person's tree, or None if they skipped
-        the patch. `left_out` are the files in which their changes are not worth keeping.
+        the patch. `left_out` are the files in which their changes are not worth keeping. `reason` is theirs for a skip.
         """
         objects = self._repo.objects
         conflicts = conflicts_of(self._repo, merge)
@@ -107,7 +107,8 @@ class RecordedResolutions:
         files[_INDEX] = Entry("100644", objects.write("blob", json.dumps(fields).encode()))
         tree = objects.edit_tree(objects.empty_tree, files)
         author = self._repo.identity()
-        draft = Draft(tree=tree, parents=(), author=author, committer=author, message=f"{patch.subject}\n".encode())
+        message = f"{patch.subject}\n\n{reason}\n" if reason else f"{patch.subject}\n"
+        draft = Draft(tree=tree, parents=(), author=author, committer=author, message=message.encode(errors="replace"))
         return RecordedResolution(tree[:_ID_LENGTH], objects.commit(objects.write_commit(draft)), index)
 
     def updates_to_publish(self, commits: Mapping[str, str]) -> list[RefUpdate]:

@@ -49,8 +49,8 @@ def apply_rules(pick: Pick) -> RuleResults:
                 case Declined(path, note):
                     declined.add(path)
                     results.notes += [note] if note else []
-                case Skipped(evidence):
-                    results.skipped = evidence
+                case Skipped(evidence, notes):
+                    results.skipped, results.notes = evidence, list(notes)
                     return results
                 case Note():
                     results.notes.append(decision)

@@ -61,6 +61,7 @@ class Skipped(NamedTuple):
     """The whole patch is to be dropped."""
 
     evidence: Note
+    notes: tuple[Note, ...] = ()
 
 
 # A bare note decides nothing, and is added to the patch.

@@ -93,6 +93,8 @@ def take_resolution(context: Context, stop: Conflict | Editing, patch: Patch) ->
     by_hand = patch.conflicts or tuple(diffs.between(shown, context.tree_of(own_commit) if own_commit else tree))
     resolved = replace(patch, outcome="resolved", conflicts=(), by_hand=by_hand)
     resolved = resolved.noted(*_omissions(worktree, expected, changed))
+    if whole := _taken_whole(context, patch, tree):
+        resolved = resolved.noted(messages.RESOLUTION_TAKES_ONE_SIDE(paths=whole))
     answer = replace(answer, paths=by_hand)
 
     # Git gives the commit that concludes a cherry-pick the patch's author and date.
@@ -136,7 +138,7 @@ def skip_patch(context: Context, stop: Conflict | Editing, patch: Patch, reason:
     if patch.action == "drop":
         _note(context, patch, None, is_over=True)
         return Replaying()
-    if record := _write_record(context, None):
+    if record := _write_record(context, None, reason):
         state.unpublished_skips[record.id] = record.commit.id
     answer = replace(context.new_answer("skipped", stop), reason=reason, record=record.commit.id if record else None)
     _note(context, patch, answer, is_over=True)
@@ -166,6 +168,26 @@ def _omissions(worktree: Worktree, expected: Set[str], changed: Set[str]) -> Ite
         yield messages.RESOLUTION_OMITS_UNTRACKED(paths=untracked)
 
 
+def _taken_whole(context: Context, patch: Patch, tree: str) -> list[str]:
+    """Return the conflicted files that a person's tree has as one side does, without what git merged of the other.
+
+    That is what `git checkout --ours` or `--theirs` gives, although people often mean only the conflicts.
+    """
+    repo, ours = context.repo, context.tree_of(context.state.tip)
+    file = repo.objects.file
+    whole = [path for path in patch.conflicts if file(tree, path) in (file(ours, path), file(patch.commit, path))]
+    if not whole:
+        return []
+    commit = repo.objects.commit(patch.commit)
+    merge = repo.merges.plain(repo.objects.parent_tree(commit), ours, commit.tree)
+    by_hunks = [repo.merges.take_side(merge, side) for side in ("ours", "theirs")]
+    return [
+        path
+        for path in whole
+        if path in merge.conflicts and all(file(one, path) != file(tree, path) for one in by_hunks)
+    ]
+
+
 def _has_no_lines(context: Context, patch: Patch, tree: str) -> bool:
     """Return whether a person's tree gains none of the lines that a patch adds or, if it adds none, loses none."""
     diffs, reader = context.repo.diffs, LineReader(context.repo)
@@ -192,7 +214,7 @@ def _record_resolution(context: Context, tree: str) -> str | None:
     return record.commit.id
 
 
-def _write_record(context: Context, resolved: str | None) -> RecordedResolution | None:
+def _write_record(context: Context, resolved: str | None, reason: str | None = None) -> RecordedResolution | None:
     """Write a record of a person's answer to the present conflict. `resolved` is their tree, or None for a skip.
 
     Return None if there is nothing to record, because the rules resolve all of the conflict by now.
@@ -206,5 +228,5 @@ def _write_record(context: Context, resolved: str | None) -> RecordedResolution 
     commit = replayer.commit_to_pick(attempt.patch, state.done)
     left_out = made_by_go(context.repo, attempt.patch, attempt.merge.tree, resolved) if resolved else set[str]()
     return RecordedResolutions(context.repo).write(
-        commit, attempt.merge, context.tree_of(state.tip), resolved, left_out
+        commit, attempt.merge, context.tree_of(state.tip), resolved, left_out, reason
     )

@@ -8,6 +8,7 @@ from ...core.git import Worktree
 from ...core.redaction import redact
 from ...core.steps import run_step
 from ..model import Patch, deferred_paths, is_tidying
+from ..series.commit_messages import with_hand_edits
 from . import folding, go_tidy, manual_checks, messages, reuse_after_replay
 from .context import Context
 from .kept_changes import has_change
@@ -99,9 +100,11 @@ def _run_and_commit(
         return StepFailed(step.name, failure)
     # A step may commit by itself.
     tip = manual_checks.checked_head(context, worktree)
-    tree = vendor.carry(tree, uncommitted)
+    output, tree = tree, vendor.carry(tree, uncommitted)
     if tree != context.tree_of(tip):
-        tip = context.committer.commit_generated(_commit_message(step, state.operation.generated_prefix), tree, tip)
+        edited = context.repo.diffs.between(output, tree).keys() & context.repo.diffs.between(tip, tree).keys()
+        message = with_hand_edits(_commit_message(step, state.operation.generated_prefix), edited)
+        tip = context.committer.commit_generated(message, tree, tip)
     _conclude_step(context, step, tip)
     return None
 

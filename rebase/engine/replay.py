@@ -245,7 +245,7 @@ class Replayer:
         results = apply_rules(pick)
         merge = results.merge
         if results.skipped:
-            return Attempt(patch.dropped("requested", results.skipped), merged.base, Merge(tree))
+            return Attempt(patch.dropped("requested", results.skipped).noted(*results.notes), merged.base, Merge(tree))
         if not (results.automatic or merge.conflicts):
             return merged
         patch = replace(patch, outcome="resolved", automatic=tuple(results.automatic)).noted(*results.notes)

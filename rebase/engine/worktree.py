@@ -132,7 +132,16 @@ class WorktreeManager:
             Worktree.remove(self._repo, Path(self._state.worktree))
 
     def _snapshot(self, worktree: Worktree, leave_out: Collection[str] = ()) -> str:
-        return worktree.snapshot(leave_out, ignored=self._ignored_but_vendored(worktree))
+        ignored = (*self._ignored_but_vendored(worktree), *self._made_again(worktree))
+        return worktree.snapshot(leave_out, ignored=ignored)
+
+    def _made_again(self, worktree: Worktree) -> list[str]:
+        """Return the files on disk that the fork commits in a patch with a drop tag, perhaps against an ignore rule."""
+        state, file = self._state, self._repo.objects.file
+        dropped = (patch.commit for patch in state.done if patch.reason in ("tagged", "regenerated"))
+        written = {path for commit in dropped for path in self._repo.diffs.of(commit) if not derived.is_derived(path)}
+        missing = (path for path in written if file(state.plan.branch.commit, path) and not file(state.tip, path))
+        return [path for path in missing if (worktree.path / path).is_file()]
 
     def _ignored_but_vendored(self, worktree: Worktree) -> list[str]:
         """Return the untracked, ignored files of each `vendor` that is committed against an ignore rule."""

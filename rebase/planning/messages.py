@@ -26,6 +26,10 @@ SERIES_EMPTY = NoteTemplate("series-empty", "{old_base}..{branch} holds no patch
 ONLY_IN_MERGES = NoteTemplate("changes-only-in-merges", "no patch holds these changes to {paths:list}")
 STANDS_IN = NoteTemplate("repeat-picked", "it made the same change as {commits:short}, which is dropped")
 CHANGES_NOTHING = NoteTemplate("patch-changes-nothing", "it changes nothing")
+DROP_LISTS_OTHERS = NoteTemplate(
+    "drop-lists-other-patches",
+    "Its message lists patches that are not tagged drop: {subjects:list}. If it is a squash of them, force a pick.",
+)
 DROP_NOT_A_TAG = NoteTemplate("drop-not-a-tag", "Its subject mentions <drop>, but not as its tag, so it is carried.")
 
 # Overrides in kfork.toml.

@@ -172,6 +172,8 @@ def _judge(repo: Repository, patch: Patch, tag: Tag, upstream: UpstreamHistory, 
     """Drop a patch if its tag says so, if it is empty or if upstream has it. Otherwise add notes for a reviewer."""
     if tag.kind == "drop":
         is_regenerated = is_tidying(tag.title) or any(step.name.strip() == tag.title for step in settings.regenerate)
+        if squashed := _listed_patches(repo, patch, settings):
+            patch = patch.noted(messages.DROP_LISTS_OTHERS(subjects=squashed))
         return patch.dropped("regenerated" if is_regenerated else "tagged")
     # An empty amend! or squash! commit still changes a message. `git commit --fixup=reword` makes one.
     if not repo.diffs.of(patch.commit) and tag.verb not in ("amend", "squash"):
@@ -199,3 +201,11 @@ def _range_notes(repo: Repository, ends: Ends, start: _SeriesStart, series: Seri
         yield messages.OLD_BASE_NOT_IN_BRANCH(branch=branch.name, old_base=old_base.name, start=start.commit)
     if not series.patches:
         yield messages.SERIES_EMPTY(old_base=old_base.name, branch=branch.name)
+
+
+def _listed_patches(repo: Repository, patch: Patch, settings: RebaseSettings) -> list[str]:
+    """Return the subjects of carries and picks in a patch's message, where a squash lists those of its commits."""
+    reader = TagReader(settings)
+    _, _, body = repo.objects.commit(patch.commit).text.partition("\n\n")
+    lines = (line.removeprefix("* ").strip() for line in body.splitlines())
+    return [line for line in lines if reader.read(line).kind not in ("untagged", "drop", "fixup")]

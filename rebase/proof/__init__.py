@@ -40,9 +40,9 @@ from .lines import (
 from .misplaced import misplaced_lines
 from .model import Difference, OverwrittenLines, Proof, ReworkedLines
 from .prove import compare, prove
-from .renamed_empty_files import deleted_empty_files, empty_file_on
 from .revived import revived_lines
 from .shared_lines import SharedLines
+from .textless_files import deleted_textless_files, textless_file_on
 
 __all__ = [
     "EXISTS",
@@ -59,10 +59,9 @@ __all__ = [
     "SharedLines",
     "compare",
     "dead_replacements",
-    "deleted_empty_files",
+    "deleted_textless_files",
     "delta",
     "display",
-    "empty_file_on",
     "excerpt",
     "hunks",
     "inverse",
@@ -78,6 +77,7 @@ __all__ = [
     "prove",
     "revived_lines",
     "telling_words",
+    "textless_file_on",
     "total",
     "words",
 ]

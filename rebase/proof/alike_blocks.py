@@ -7,9 +7,9 @@ for another, and git's merge is then clean and wrong. So here each block is foll
 import re
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, partial
-from posixpath import splitext
 from typing import NamedTuple
 
+from ...core.file_kinds import ending
 from ...core.git import Commit, Repository
 from ...core.go.derived import is_derived
 from .block_pairs import BlockPairs
@@ -81,7 +81,7 @@ def moved_blocks(repo: Repository, reader: LineReader, base: str, result: str, p
         files = {
             name: new
             for name, (_, new) in changes.items()
-            if new and new.is_file and name != path and splitext(name)[1] == splitext(path)[1] and not is_derived(name)
+            if new and new.is_file and name != path and ending(name) == ending(path) and not is_derived(name)
         }
         holding = [label in data for data in repo.objects.read_many(new.id for new in files.values())]
         for name in (name for name, has_label in zip(files, holding, strict=True) if has_label):

@@ -15,10 +15,10 @@ from .markers import new_markers
 from .misplaced import misplaced_lines
 from .model import Difference, DifferenceKind
 from .moved_by_hand import outliving_lines
-from .renamed_empty_files import surviving_empty_files
 from .restored import restored_lines
 from .revived import revived_lines
 from .shared_vendoring import lost_shared_lines
+from .textless_files import surviving_textless_files
 from .undone import undone_lines
 
 
@@ -43,7 +43,7 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
     for revived in (
         *revived_lines(ledger, claim),
         *outliving_lines(ledger, claim),
-        *surviving_empty_files(ledger, claim),
+        *surviving_textless_files(ledger, claim),
     ):
         shown, more = excerpt(revived.lines, "+" * len(revived.lines))
         yield Difference(revived.path, "revived", shown, more, (revived.patch,))

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cached_property
-from posixpath import dirname, splitext
+from posixpath import dirname
 from typing import NamedTuple
 
+from ...core.file_kinds import ending
 from ...core.git import Changes
 from ...core.go.derived import is_derived
 from .causes.trails import is_test_or_prose
@@ -86,8 +87,7 @@ class MoveSearch:
         ]
         if 2 * len({line for line, _, _ in forms}) <= len(named):
             # Of code that is mostly gone, only an exact line in a like file shows that a part has moved.
-            ending = splitext(own)[1]
-            forms = [(old, path, new) for old, path, new in forms if old == new and splitext(path)[1] == ending]
+            forms = [(old, path, new) for old, path, new in forms if old == new and ending(path) == ending(own)]
             forms = [form for form in forms if form[1] != own]
         return sorted({path for _, path, _ in forms})
 
@@ -170,11 +170,11 @@ class MoveSearch:
     def _differing(self) -> Changes:
         """The files in which the result differs from the deleting side, of those like or beside one with a deletion."""
         paths = {deletion.path for deletion in self.deletions}
-        endings, folders = {splitext(path)[1] for path in paths}, {*map(dirname, paths)}
+        endings, folders = {ending(path) for path in paths}, {*map(dirname, paths)}
         return {
             path: change
             for path, change in self._repo.diffs.between(self._sides.deleting, self._result).items()
-            if splitext(path)[1] in endings or (dirname(path) in folders and not change.old)
+            if ending(path) in endings or (dirname(path) in folders and not change.old)
             if not (is_derived(path) or is_module_file(path))
         }
 

@@ -9,13 +9,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import islice
-from posixpath import splitext
 from typing import NamedTuple
 
+from ...core.file_kinds import ending
 from ...core.go.derived import is_derived
 from .claim import Claim, Edit
 from .ledger import Ledger
-from .lines import Delta, Hunk, Lines, hunks, is_code, is_import, is_module_file, telling_words, words
+from .lines import Delta, Hunk, Lines, hunks, is_code, is_import, is_module_file, is_rewording, telling_words, words
 from .sides import names_of
 
 # A hunk's place is known by this many lines on each side.
@@ -184,7 +184,7 @@ class _Resolution:
         if claim.is_forecast:
             chosen.update(result.ledger.repo.diffs.between(edit.before, edit.after))
         for path in result.changed:
-            if path not in self._names and splitext(path)[1] == splitext(self._path)[1]:
+            if path not in self._names and ending(path) == ending(self._path):
                 gained = result.gained(path)
                 yield path, gained - Counter(result.code(edit.after, path).texts) if path in chosen else gained
 
@@ -198,7 +198,7 @@ class _Resolution:
             return back
         around = len(back) - len(removed)
         # Files of one kind share their boilerplate, so in another file most of the lines are too little.
-        is_enough = around * 2 > len(fix.context) if path in self._names else 0 < len(back) == len(marks)
+        is_enough = around * 2 > len(fix.context) if path in self._names else _has_all(marks, back, gained)
         has_block = bool(fix.added) and is_enough
         return back if (removed or has_block) and len(back) >= min(2, len(marks)) else []
 
@@ -216,6 +216,14 @@ class _Resolution:
         fresh = (*holders[path], *self._code(result.claim.result).texts)
         known = {*self._old_counts, *self._new.texts}
         return bool(brought) and any(brought <= words([other]) for other in fresh if other not in known)
+
+
+def _has_all(marks: Lines, back: Lines, gained: Counter[bytes]) -> bool:
+    """Return whether all of some lines are back. Beside two others, one may be reworded, as by a new name."""
+    absent = [text for text in marks if text not in back]
+    if len(absent) == 1 and len(back) > 1:
+        return any(is_rewording(absent[0], text) for text in gained if text not in marks)
+    return bool(back) and not absent
 
 
 def _is_source(path: str) -> bool:

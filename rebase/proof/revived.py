@@ -14,7 +14,7 @@ from .deletions import Deletion, bare
 from .ledger import Ledger
 from .lines import Lines
 from .moved_code import MergeSides, MoveSearch
-from .shared_bases import changed_by_both
+from .shared_bases import changed_by_both, changed_without
 
 # The name is the last part of the path, other than a major version.
 _BLANK_IMPORT = re.compile(rb'(?:import |\t)_ "(?:[^"]*?/)??(?P<name>[^"/]+?)(?:[./]v\d+)?"')
@@ -41,8 +41,9 @@ def revived_lines(ledger: Ledger, claim: Claim) -> Iterable[Revived]:
 def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     plan = claim.plan
     picks = [one for one in claim.patches if one.reason == "upstream" and "carry" not in one.subject.lower()]
-    for before, after, files, undoing in changed_by_both(ledger, claim):
-        left_out = undoing.union(left_out_by_choice(claim))
+    chosen = left_out_by_choice(claim)
+    for before, after, files, undoing in (*changed_by_both(ledger, claim), *changed_without(ledger, claim, chosen)):
+        left_out = undoing.union(chosen)
         searches = {False: MergeSides(before, after, plan.onto.commit, plan.upstream_range)}
         if plan.fork:
             searches[True] = MergeSides(before, plan.onto.commit, after, (plan.branch.commit, f"^{plan.fork_point}"))

@@ -4,7 +4,7 @@ Code that came with a backport is not in the old base. Seen from there, what the
 like two additions. So those files are also seen from the old base with the backports that upstream has taken.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -37,6 +37,34 @@ def changed_by_both(ledger: Ledger, claim: Claim) -> Iterator[BothChanged]:
         files = _files(ledger, claim, shared, after) if backported else {}
         undoing = frozenset(patch.commit for patch in claim.live_patches if _undoes_backport(patch))
         yield BothChanged(shared, after, {path: files[path] for path in files if path in backported}, undoing)
+
+
+def changed_without(ledger: Ledger, claim: Claim, left_out: Set[str]) -> Iterator[BothChanged]:
+    """Yield the fork's change as it is without the patches `left_out`, in the files that those share with others.
+
+    A patch that is left out may hide another's deletion from the expected tree, by putting the lines back.
+    """
+    repo = ledger.repo
+    dropped = [patch.commit for patch in claim.live_patches if patch.commit in left_out] if claim.plan.fork else []
+    others = [patch.commit for patch in claim.live_patches if dropped and patch.commit not in left_out]
+    repo.diffs.load([*dropped, *others])
+    changed = {path for commit in others for path in repo.diffs.of(commit) if not is_derived(path)}
+    shared = {path for commit in dropped for path in repo.diffs.of(commit) if path in changed}
+    for before, after in ledger.expected.merged if shared else ():
+        for commit in reversed(dropped):
+            after = _undone(repo, after, commit, shared)
+        files = _files(ledger, claim, before, after)
+        yield BothChanged(before, after, {path: files[path] for path in files if path in shared})
+
+
+def _undone(repo: Repository, tree: str, commit: str, paths: Set[str]) -> str:
+    """Return a tree without a commit's changes to some files, as far as those can be taken out."""
+    objects = repo.objects
+    old = {path: change.old for path, change in repo.diffs.of(commit).items() if path in paths}
+    if not old:
+        return tree
+    own = objects.tree_id(commit)
+    return repo.merges.take_side(repo.merges.plain(own, tree, objects.edit_tree(own, old)), "ours")
 
 
 def _undoes_backport(patch: Patch) -> bool:

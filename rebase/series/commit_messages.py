@@ -1,11 +1,14 @@
 """Editing commit messages: adding a trailer, and folding a fixup's message into its target's."""
 
 import re
+from collections.abc import Collection
 
 from .subject_tags import Tag
 
 # The start of a trailer: a line such as "Signed-off-by: ...", or the line that `git cherry-pick -x` adds.
 _TRAILER = re.compile(r"[A-Za-z][A-Za-z0-9-]*: |\(cherry picked from commit ")
+# Forks have stored this trailer.
+_HAND_EDITED = "Hand-edited: "
 _COMMIT_ID = re.compile(r"[0-9a-f]{7,64}\b")
 
 
@@ -85,3 +88,14 @@ def unquote(subject: str) -> str:
 def _body(message: str) -> str:
     """Return all that follows a message's first paragraph."""
     return message.partition("\n\n")[2]
+
+
+def with_hand_edits(message: str, paths: Collection[str]) -> str:
+    """Return a step's message with a trailer for each vendored file whose hand edit the step's commit holds."""
+    trailers = "".join(f"{_HAND_EDITED}{path}\n" for path in sorted(paths))
+    return f"{message}\n{trailers}" if trailers else message
+
+
+def hand_edits(message: str) -> list[str]:
+    """Return the files that `with_hand_edits` has named in a message."""
+    return [line.removeprefix(_HAND_EDITED) for line in message.split("\n") if line.startswith(_HAND_EDITED)]

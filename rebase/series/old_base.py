@@ -57,7 +57,7 @@ def infer_old_base(
     if others:
         merge_base = min(merge_bases, key=lambda commit: _commits_since(repo, commit, branch))
     best = _guess(repo, merge_base, branch, onto, reader)
-    for certain in _certain_bases(repo, merge_base, branch, onto, known):
+    for certain in _certain_bases(repo, merge_base, branch, onto, reader, known):
         is_better_name = certain.old_base.commit == best.old_base.commit and best.old_base == _unnamed(
             best.old_base.commit
         )
@@ -70,7 +70,7 @@ def infer_old_base(
 
 
 def _certain_bases(
-    repo: Repository, merge_base: str, branch: Ref, onto: Ref, known: Sequence[Ref]
+    repo: Repository, merge_base: str, branch: Ref, onto: Ref, reader: TagReader, known: Sequence[Ref]
 ) -> Iterator[InferredBase]:
     """Yield the commits of the branch that are upstream's beyond doubt."""
     if known:
@@ -82,8 +82,19 @@ def _certain_bases(
     for entry in merges[:1]:
         merge = repo.objects.commit(entry.id)
         name = entry.message.rpartition(f"\n{REBASED_ONTO}")[2].partition("\n")[0].strip()
-        if name and merge.tree == repo.objects.commit(merge.parents[1]).tree:
-            yield InferredBase(Ref(name, merge.parents[1]), messages.BASE_IS_LAST_REBASE(merge=merge.id))
+        base = repo.objects.commit(merge.parents[1])
+        if name and merge.tree == base.tree and not _has_own_patches(repo, base.id, onto, reader):
+            yield InferredBase(Ref(name, base.id), messages.BASE_IS_LAST_REBASE(merge=merge.id))
+
+
+def _has_own_patches(repo: Repository, base: str, onto: Ref, reader: TagReader) -> bool:
+    """Return whether the last rebase went onto patches of the fork, such as a branch that prepares for a new tag.
+
+    If upstream tags its commits too, it is a fork itself, and the patches are its own.
+    """
+    if not _has_tagged_patch(repo.history.log(base, f"^{onto.commit}"), reader):
+        return False
+    return not _has_tagged_patch(repo.history.log(onto.commit, f"^{base}"), reader)
 
 
 def _rebase_merges(branch: Ref, onto: Ref) -> tuple[str, ...]:

@@ -322,3 +322,12 @@ def test_settings_changed_at_a_stop(conflicted):
     conflicted.configure('[rebase]\nsignoff = true\n[[rebase.regenerate]]\nname = "late"\nrun = "touch late"')
     assert "only those to steps apply" in rebase.resume(conflicted.path).notes[0]
     assert "late" in conflicted.files("new")
+
+
+@pytest.mark.parametrize(("side", "is_named"), [("--theirs", True), ("--ours", False)])
+def test_taking_one_sides_whole_file_is_named_if_the_other_changed_more_than_the_conflict(conflicted, side, is_named):
+    work = Repo(conflicted.apply().worktree)
+    work.git("checkout", side, "a.txt")
+    work.git("add", "a.txt")
+    notes = rebase.resume(conflicted.path).patches[1].typed_notes
+    assert ("resolution-takes-one-side" in [note.code for note in notes]) == is_named

@@ -97,3 +97,16 @@ def test_a_failing_command_is_traced_to_a_new_commit_or_to_the_base(repo):
     assert result.broken_by == result.patches[1].new_commit
     rebase.abort(repo.path)
     assert repo.apply(merge=True, command="false").broken_by == repo.id("v1.1.0")
+
+
+@pytest.mark.parametrize("is_upstream_tagged", [False, True])
+def test_a_patch_below_the_last_rebase_is_carried_unless_upstream_tags_its_commits_too(repo, is_upstream_tagged):
+    repo.commit("UPSTREAM: <carry>: one", {"one": "x"})
+    repo.release()
+    with repo.on("prepared", "v1.1.0"):
+        repo.commit("UPSTREAM: <carry>: use the new builder", {"builder": "x"})
+    repo.apply("prepared", to="second", merge=True)
+    with repo.upstream("v1.2.0"):
+        repo.commit("UPSTREAM: <carry>: upstream's own" if is_upstream_tagged else "more", {"more": "x"})
+    repo.apply("v1.2.0", branch="second", merge=True)
+    assert ("one" in repo.files("new"), "builder" in repo.files("new")) == (True, not is_upstream_tagged)

@@ -95,3 +95,17 @@ def test_a_name_that_many_files_have_is_no_sign_of_a_move(repo):
         repo.commit("add", dict.fromkeys((*users, "d.go"), start(call, "serve()")))
     repo.commit("UPSTREAM: <carry>: do not validate", {"a.go": start("listen()")})
     assert repo.apply().status == "finished"
+
+
+def test_a_moved_deletion_is_found_although_a_dropped_patch_takes_it_back(repo):
+    whole = start("listen()", TELEMETRY)
+    repo.diverge({"a.go": whole}, MOVED, {"a.go": start("listen()")})
+    repo.commit("UPSTREAM: <drop>: report in this release", {"a.go": whole})
+    assert differences(repo.apply()) == [("b.go", "revived")]
+
+
+def test_both_spellings_of_an_ending_are_one_kind_of_file(repo):
+    line = "- run: hack/publish-to-upstream-registry.sh\n"
+    old, new = ("".join(f"- run: make {word}{n} and more\n" for n in range(9)) + line for word in ("first", "second"))
+    repo.diverge({"release.yml": old}, {"release.yml": None, "release.yaml": new}, {"release.yml": None})
+    assert differences(repo.apply()) == [("release.yaml", "revived")]

@@ -62,3 +62,11 @@ def test_a_blobless_clone_fetches_the_history_of_a_conflict_at_once(repo):
     before = set(clone.path.glob(".git/objects/pack/*.pack"))
     assert len(clone.apply().culprits) == 12
     assert len(set(clone.path.glob(".git/objects/pack/*.pack")) - before) == 1
+
+
+def test_a_dropped_squash_names_the_carries_that_it_lists(repo):
+    listed = "* UPSTREAM: <carry>: check the tenant\n\n* UPSTREAM: <drop>: regenerate\n\nAcked-by: A"
+    repo.commit(f"UPSTREAM: <drop>: regenerate (#7)\n\n{listed}", {"x": "x"})
+    repo.release()
+    [note] = repo.plan().patches[0].typed_notes
+    assert list(note.fields["subjects"]) == ["UPSTREAM: <carry>: check the tenant"]

@@ -207,3 +207,10 @@ def test_a_record_may_have_as_many_blank_lines_as_the_marked_conflict(repo):
     resolve(repo.apply(), "Makefile", "fork:\n\nupstream:\n")
     assert rebase.resume(repo.path).status == "finished"
     assert repo.apply(to="again").status == "finished"
+
+
+def test_a_recorded_skip_repeats_its_reason(conflicted):
+    conflicted.apply(to="rc")
+    rebase.skip(conflicted.path, reason="upstream has a guard now")
+    [note] = conflicted.plan().patches[1].typed_notes
+    assert (note.code, note.fields) == ("recorded-skip-reason", {"reason": "upstream has a guard now"})

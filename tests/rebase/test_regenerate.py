@@ -112,3 +112,14 @@ def test_step_runs_in_its_folder_and_may_commit(fork):
     fork.apply()
     assert fork.subjects()[-1] == "DROP: own"
     assert "tools/go.sum" in fork.files("new")
+
+
+def test_a_file_that_the_fork_commits_against_an_ignore_rule_is_committed_again(repo):
+    repo.share({".gitignore": "*.gen\n"})
+    repo.write({"api.gen": "old\n"})
+    repo.git("add", "--force", "api.gen")
+    repo.commit("UPSTREAM: <drop>: generate")
+    repo.release()
+    repo.configure('[[rebase.regenerate]]\nname = "generate"\nrun = "echo new > api.gen; touch scratch.gen"\n')
+    repo.apply()
+    assert (repo.show("new", "api.gen"), "scratch.gen" in repo.files("new")) == ("new\n", False)

@@ -499,3 +499,16 @@ def test_lines_that_a_carry_and_a_drop_both_vendor_follow_their_module(project):
     project.merge("pr", "Merge pr")
     project.diverge_in_go_mod()
     assert (project.apply().status, project.lines()) == ("finished", lines())
+
+
+def test_the_audit_knows_of_a_hand_edit_that_only_a_steps_commit_holds(project):
+    with project.upstream():
+        project.use("lib@v1.1.0", message="raise lib")
+    project.use("lib@v1.2.0")
+    project.edit("raise and fix lib", CODE, {FIRST: FIXED})
+    project.apply()
+    assert project.message("new").endswith(f"\n\nHand-edited: {CODE}\n")
+    with project.on("manual", "new~1"):
+        project.use(message="UPSTREAM: <drop>: tidy Go modules")
+    findings = rebase.audit(project.path, "v1.1.0..new", "v1.1.0..manual").findings
+    assert [(found.rule, found.path) for found in findings] == [("derived-unchecked", CODE)]

@@ -12,6 +12,7 @@ NAME: str = "recorded"
 REUSED = NoteTemplate("resolved-as-recorded", "resolved as recorded ({id}, by {by})")
 REDONE = NoteTemplate("changed-as-recorded", "changed as recorded ({id}, by {by})")
 SKIPPED = NoteTemplate("skipped-as-recorded", "{by} skipped it at the same conflict (recorded resolution {id})")
+REASON = NoteTemplate("recorded-skip-reason", "Check that the reason given then still holds: {reason}")
 OUTDATED = NoteTemplate(
     "recorded-resolution-outdated", "The recorded resolution {id} also changes {paths:list}, and no longer applies."
 )
@@ -67,7 +68,7 @@ class Early:
 def _decisions(pick: Pick, match: Match) -> Iterator[Decision]:
     record = match.record
     if record.skipped and not (pick.forced or match.is_unsafe):
-        yield Skipped(SKIPPED(by=record.by, id=record.id))
+        yield Skipped(SKIPPED(by=record.by, id=record.id), (REASON(reason=record.reason),) if record.reason else ())
     note, detail = REUSED(id=record.id, by=record.by), f"{record.id}, by {record.by}"
     for path, entry in match.edits.items():
         yield Resolved(path, entry, REDONE(id=record.id, by=record.by) if path in record.others else note, detail)

@@ -142,17 +142,18 @@ def _names(override: Override, patch: Patch) -> bool:
     return patch.subject.strip() == (override.subject or "").strip()
 
 
-def is_kept_by_hand(ledger: Ledger, account: Account, patch: Patch) -> bool:
-    """Return whether a patch edits a file that upstream deleted, and the result has it.
-
-    Such a file is the fork's from then on, so what other patches do to it is checked as usual.
-    """
-    change = ledger.repo.diffs.of(patch.commit).get(account.path)
-    is_deleted = any(not stages.ours for stages in ledger.expected.whole_files.get(account.path, ()))
-    return is_deleted and account.result_entry is not None and change is not None and all(change)
-
-
 def _is_left_to_person(ledger: Ledger, account: Account, patch: Patch) -> bool:
     """Return whether one side removed or renamed a file that a person resolved, so that no lines can be expected."""
     conflicts = ledger.expected.whole_files.get(account.path, ())
-    return any(not (one.ours and one.theirs) for one in conflicts) and not is_kept_by_hand(ledger, account, patch)
+    return any(not (one.ours and one.theirs) for one in conflicts) and not edits_deleted_file(ledger, account, patch)
+
+
+def edits_deleted_file(ledger: Ledger, account: Account, patch: Patch) -> bool:
+    """Return whether a patch edits a file that the fork has and upstream deleted.
+
+    Whether a person keeps that file or ports the patch, what other patches do to it is checked as usual.
+    """
+    change = ledger.repo.diffs.of(patch.commit).get(account.path)
+    conflicts = ledger.expected.whole_files.get(account.path, ())
+    is_deleted = any(not one.ours and (one.theirs or account.result_entry) for one in conflicts)
+    return is_deleted and change is not None and all(change)

@@ -13,7 +13,8 @@ from ..claim import Claim, Edit
 from ..decided import RECORDS
 from ..ledger import Account, Ledger
 from ..lines import Lines, delta, inverse, is_code, is_import, is_module_file, is_significant, total
-from .people import is_kept_by_hand
+from .live_code import files_with_live_code
+from .people import edits_deleted_file
 
 # Two lines this long together are unlikely to be written twice by chance.
 _RARE_LENGTH = 40
@@ -58,15 +59,16 @@ def explain_moved_folders(ledger: Ledger, claim: Claim) -> None:
 
 
 def explain_deletions(ledger: Ledger, claim: Claim) -> None:
-    """Account for the files that the rule `deleted` kept deleted, unless the code that upstream changed lives on."""
+    """Account for the files that the rule `deleted` kept deleted, unless upstream changed code that the fork has."""
     if not any(_files_of(patch, "deleted") for patch in claim.patches):
         return
     deleted = {path for patch in claim.patches for path in _files_of(patch, "deleted")}
     accounts = [account for account in ledger.unsettled(deleted) if account.result_entry is None]
     gained: _Pairs | None = None
+    with_live_code = files_with_live_code(ledger, claim, accounts)
     for account in accounts:
         # The fork may have edited the file first, but it must be without it in the end.
-        if account.is_whole_file_conflict and not account.clashes[-1].fork:
+        if account.is_whole_file_conflict and not account.clashes[-1].fork and account.path not in with_live_code:
             clash = account.clashes[-1]
             is_source = not (is_derived(account.path) or is_module_file(account.path))
             old, new = (_code_pairs(lines if is_source else ()) for lines in (clash.base, clash.upstream))
@@ -106,7 +108,7 @@ def _explain_recorded(
         before = reader.at(record, f"before/{path}")
         if not before or is_module_file(path):
             # A conflict such as a deletion has no markers, so the record can't show which lines were changed.
-            is_checked = is_module_file(path) or is_kept_by_hand(ledger, account, patch)
+            is_checked = is_module_file(path) or edits_deleted_file(ledger, account, patch)
             account.is_settled = account.is_whole_file_conflict and not is_checked
             ledger.explain_replacement(made, patches, [path])
             continue

@@ -3,9 +3,9 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator, Set
-from posixpath import splitext
 from typing import NamedTuple
 
+from ....core.file_kinds import ending
 from ....core.git import Change
 from ...model import Plan
 from ..ledger import Ledger
@@ -126,7 +126,7 @@ def _undoes(revision: Revision, change: Delta) -> bool:
 
 def _may_replace(other: str, path: str) -> bool:
     """Return whether another file can do the job of a removed one, going by their paths."""
-    is_same_kind = splitext(other)[1] == splitext(path)[1] and not is_test_or_prose(other)
+    is_same_kind = ending(other) == ending(path) and not is_test_or_prose(other)
     return is_same_kind or _CHANGELOG_ENTRY.search(path) is not None
 
 

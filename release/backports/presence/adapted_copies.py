@@ -9,9 +9,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Set
 from difflib import get_close_matches
 from functools import cache, cached_property
-from posixpath import basename, splitext
+from posixpath import basename
 from typing import NamedTuple
 
+from ....core.file_kinds import ending
 from ....core.git import Change, Changes, Commit, Entry, Hunk, Repository
 from ....core.github.pull_requests import PICKED_FROM
 from ....core.go.derived import SUM_FILES
@@ -104,8 +105,8 @@ class AdaptedCopies:
         matched = {_closest(edit, lacking) for edit in marked - written.keys()}
         if any(edit not in matched and not shown & _words([edit]) for edit in lacking):
             # The copy makes a part of the change in an unknown way, so any of its own edits may be that part.
-            endings = {splitext(path)[1] for path, some in by_path.items() if not lacking.isdisjoint(some)}
-            alike = _joined(some for _, edits in copies for path, some in edits.items() if splitext(path)[1] in endings)
+            endings = {ending(path) for path, some in by_path.items() if not lacking.isdisjoint(some)}
+            alike = _joined(some for _, edits in copies for path, some in edits.items() if ending(path) in endings)
             doubtful = own & alike.keys() if alike or related else own
             related |= doubtful
             for copy, edits in copies:

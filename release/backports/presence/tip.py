@@ -8,12 +8,13 @@ module that a `replace` overrides, and a vendored file that a bump holds back.
 from collections import Counter
 from collections.abc import Callable, Iterator, Set
 from functools import cached_property
-from posixpath import basename, splitext
+from posixpath import basename
 
+from ....core.file_kinds import ending
 from ....core.git import Change, Changes, Commit, Entry, Hunk, Repository
 from ....core.go.derived import MODULE_FILES, SUM_FILES, vendoring_folder
 from ....core.go.vendor_originals import VendorOriginals
-from ....rebase.internal import LineReader, deleted_empty_files, empty_file_on, is_only_in_alike_block
+from ....rebase.internal import LineReader, deleted_textless_files, is_only_in_alike_block, textless_file_on
 from .adapted_copies import AdaptedCopies, Remains
 from .go_modules import overridden_modules
 from .hand_edits import lost_hand_edits
@@ -90,7 +91,7 @@ class _Check:
                 return Verdict(lacking=(path,), overridden=modules)
         if commented_out := tuple(filter(self._is_commented_out, self._hunks)):
             return Verdict(lacking=commented_out, commented_out=commented_out)
-        moved = tuple(sorted({*self._files_with_removed_lines(), *self._renamed_empty_files()}))
+        moved = tuple(sorted({*self._files_with_removed_lines(), *self._renamed_textless_files()}))
         if moved:
             return Verdict(lacking=moved, moved=moved)
         if left := self._left_of_copies():
@@ -134,10 +135,10 @@ class _Check:
                 if left == lines or (name == own and not left.isdisjoint(remains.marked)):
                     yield name
 
-    def _renamed_empty_files(self) -> Iterator[str]:
-        """Yield the tip's names for the empty files that the change deletes, where those are other names."""
-        for path in deleted_empty_files(self._repo, self._changes):
-            name = empty_file_on(self._repo, path, self._change.parents[0], self._tip.commit)
+    def _renamed_textless_files(self) -> Iterator[str]:
+        """Yield the tip's names for the files without text that the change deletes, where those are other names."""
+        for path in deleted_textless_files(self._repo, self._changes, self._tip.commit):
+            name = textless_file_on(self._repo, path, self._change.parents[0], self._tip.commit)
             if (
                 name
                 and name != path
@@ -230,7 +231,7 @@ def _changes_across_renames(repo: Repository, change: Commit) -> Changes:
 
 def _kind(path: str) -> tuple[str, bool]:
     """Return what the files have in common between which code moves: their ending, and whether they are vendored."""
-    return splitext(path)[1].replace(".yml", ".yaml"), vendoring_folder(path) is not None
+    return ending(path), vendoring_folder(path) is not None
 
 
 def _as_comment(line: bytes) -> bytes:

@@ -1,0 +1,101 @@
+"""The files without text that one side deletes and the other renames: empty files, binary files and symbolic links.
+
+Git's merge keeps such a file if it is empty, or if it changed as it moved. No line shows that it is the same file, so
+two trees can't tell a rename from an unrelated new file. A single commit can.
+"""
+
+from collections.abc import Iterator
+from posixpath import basename, dirname
+
+from ...core.git import Changes, Entry, Repository
+from .causes.people import left_out_by_choice
+from .claim import Claim
+from .ledger import Ledger
+from .lines import EXISTS
+from .revived import Revived
+
+
+def surviving_textless_files(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
+    """Yield each such file of the result, with the patch that deletes or renames it."""
+    repo, plan, left_out = ledger.repo, claim.plan, left_out_by_choice(claim)
+    onto, file = plan.onto.commit, repo.objects.file
+
+    def survives(path: str, deleting: str) -> bool:
+        account = ledger.accounts.get(path)
+        # If git has seen the rename, there was a conflict.
+        is_shown = account is not None and (account.is_open or account.is_whole_file_conflict)
+        return _is_textless(repo, file(claim.result, path)) and not (file(deleting, path) or is_shown)
+
+    patches = [patch.commit for patch in claim.live_patches if patch.commit not in left_out]
+    repo.diffs.load(patches)
+    for patch in patches:
+        deleting = plan.branch.commit if plan.fork else patch
+        for path in deleted_textless_files(repo, repo.diffs.of(patch), onto):
+            if file(deleting, path):
+                continue
+            upstreams = textless_file_on(repo, path, f"{patch}^", onto)
+            if upstreams and survives(upstreams, deleting):
+                yield Revived(patch, path, upstreams, [EXISTS], is_upstreams=False)
+            elif plan.fork and not upstreams and file(claim.start, path):
+                forks = textless_file_on(repo, path, f"{patch}^", deleting)
+                if forks and survives(forks, onto):
+                    yield Revived(patch, path, forks, [EXISTS], is_upstreams=True)
+
+
+def deleted_textless_files(repo: Repository, changes: Changes, target: str) -> list[str]:
+    """Return the files without text that some changes delete outside `vendor`, and whose paths `target` lacks too."""
+    gone = (path for path in _deleted(changes) if not repo.objects.file(target, path))
+    return [path for path in gone if _is_textless(repo, changes[path].old)]
+
+
+def textless_file_on(repo: Repository, path: str, source: str, target: str) -> str | None:
+    """Return the path on the commit `target` of such a file of the commit `source`, or None if it is gone there."""
+    path = _follow(repo, path, target, source, is_backwards=True)
+    path = _follow(repo, path, source, target, is_backwards=False)
+    return path if _is_textless(repo, repo.objects.file(target, path)) else None
+
+
+def _follow(repo: Repository, path: str, excluded: str, tip: str, *, is_backwards: bool) -> str:
+    """Return a file's path after the commits that only `tip` has or, going backwards, before them."""
+    seen: set[str] = set()
+    while path not in seen:
+        seen.add(path)
+        commits = repo.history.commits_changing_any([path], tip, f"^{excluded}")
+        for changes in map(repo.diffs.of, reversed(commits)):
+            if new := _new_path(repo, changes, path, is_backwards=is_backwards):
+                path = new
+                break
+    return path
+
+
+def _new_path(repo: Repository, changes: Changes, path: str, *, is_backwards: bool) -> str | None:
+    """Return the one file that a commit adds in place of the one like it that it deletes, or the reverse."""
+    inverse = {name: change.inverse() for name, change in changes.items()}
+    sides = (inverse, changes) if is_backwards else (changes, inverse)
+    entry = sides[0][path].old if path in changes else None
+    if entry is None:
+        return None
+    is_empty = entry.id == repo.objects.empty_blob
+
+    def is_alike(name: str, other: Entry | None) -> bool:
+        if is_empty:
+            return other is not None and other.id == entry.id
+        return basename(name) == basename(path) and _is_textless(repo, other)
+
+    gone, added = ([name for name in _deleted(side) if is_alike(name, side[name].old)] for side in sides)
+    if gone != [path] or len(added) != 1:
+        return None
+    old, new = (added[0], path) if is_backwards else (path, added[0])
+    # A placeholder goes when its folder is filled, and another folder may get one of its own at the same time.
+    is_filled = is_empty and any(dirname(name) == dirname(old) and not change.old for name, change in changes.items())
+    return added[0] if dirname(old) == dirname(new) or (basename(old) == basename(new) and not is_filled) else None
+
+
+def _deleted(changes: Changes) -> Iterator[str]:
+    return (path for path, (old, new) in changes.items() if old and not new and "vendor" not in path.split("/"))
+
+
+def _is_textless(repo: Repository, entry: Entry | None) -> bool:
+    if entry is None:
+        return False
+    return not entry.is_file or entry.id == repo.objects.empty_blob or b"\0" in repo.objects.read(entry.id)

@@ -1,0 +1,101 @@
+"""A file that one side deletes may hold, or come to hold, code that the result must have."""
+
+import pytest
+
+from kfork import rebase
+from support.command import kfork
+from support.repos import Repo, numbered, resolve
+
+POLICY = "kind: NetworkPolicy\nmetadata:\n  name: default-deny-ingress\n"
+UNWANTED = "kind: PodSecurityPolicy\nspec:\n  privileged: false\n  hostNetwork: false\n"
+
+
+def differences(result):
+    return [(found.path, found.kind) for found in result.proof.differences]
+
+
+@pytest.mark.parametrize("left", [None, numbered("rest")], ids=["whole-file", "part"])
+def test_code_that_upstream_moves_into_a_deleted_file_is_owed(repo, left):
+    base = {"psp.yaml": UNWANTED, "net.yml": POLICY + (left or "")}
+    repo.diverge(base, {"psp.yaml": UNWANTED + POLICY, "net.yml": left}, {"psp.yaml": None})
+    stopped = repo.apply()
+    assert differences(stopped) == [("psp.yaml", "lines")]
+    Repo(stopped.worktree).commit("Keep the policy", {"net.yml": base["net.yml"]})
+    assert rebase.resume(repo.path).status == "finished"
+
+
+def test_code_that_upstream_copies_into_a_deleted_file_is_not(repo):
+    base = {"psp.yaml": UNWANTED, "net.yaml": POLICY}
+    repo.diverge(base, {"psp.yaml": UNWANTED + POLICY, "net.yaml": POLICY + "more: 1\n"}, {"psp.yaml": None})
+    assert repo.apply().status == "finished"
+
+
+def test_a_backport_does_not_delete_code_that_its_target_moved_into_the_file(repo):
+    repo.diverge(
+        {"psp.yaml": UNWANTED, "net.yaml": POLICY},
+        {"psp.yaml": None},
+        {"psp.yaml": UNWANTED + POLICY, "net.yaml": None},
+    )
+    ran = kfork(repo.path, "backport", "v1.1.0", "--to=fork", "--offline", "--format=json")
+    assert (ran.code, ran.json["backports"][0]["status"]) == (1, "unproven")
+
+
+def test_a_function_that_the_fork_keeps_under_another_name_needs_upstreams_fix(repo):
+    function = "package p\n\nfunc {}(root, name string) {{\n{}\tfull := join(root, name)\n\tuse(load(full))\n}}\n"
+    rest = "".join(f"\nfunc cloud{n}() {{\n\tcall{n}()\n\twait{n}()\n}}\n" for n in range(6))
+    repo.diverge(
+        {"cloud.go": function.format("readFile", "") + rest},
+        {"cloud.go": function.format("readFile", "\trequireLocal(name)\n") + rest},
+        {"cloud.go": None, "util.go": function.format("ReadFile", "")},
+    )
+    [difference] = repo.apply().proof.differences
+    assert (difference.path, difference.lines) == ("util.go", ("-\trequireLocal(name)",))
+
+
+@pytest.mark.parametrize("is_recorded", [False, True])
+def test_porting_one_patch_out_of_a_deleted_file_does_not_excuse_anothers_lines(repo, is_recorded):
+    repo.edit("UPSTREAM: 5: fix", "a.txt", {3: "the fix", 9: "only the fork's"})
+    repo.edit("UPSTREAM: <carry>: two", "a.txt", {20: "carried"})
+    with repo.upstream():
+        repo.edit("fix (#5)", "a.txt", {3: "the fix"})
+        merged = numbered("x") + numbered("y") + repo.show("HEAD", "a.txt")
+        repo.commit("merge the files", {"a.txt": None, "b.txt": merged})
+    work = resolve(repo.apply(), "b.txt", merged.replace("a.txt line 20\n", "carried\n"))
+    work.git("rm", "a.txt")
+    result = rebase.resume(repo.path)
+    if is_recorded:
+        rebase.abort(repo.path)
+        result = repo.apply()
+    assert result.status == "unproven"
+    assert "-only the fork's" in [line for found in result.proof.differences for line in found.lines]
+
+
+def textless(repo, folder, version):
+    """Write a binary file and a symbolic link, both of which depend on the version."""
+    repo.write({f"{folder}/chart.tgz": f"\0{version}", f"{folder}/text": numbered("text")})
+    (repo.path / folder / "link").symlink_to(f"../{version}")
+
+
+def move_folder(repo):
+    repo.git("rm", "-r", "deploy")
+    textless(repo, "config/deploy", "new")
+    repo.commit("move")
+
+
+def test_a_deleted_binary_file_and_link_are_followed_although_they_change_as_they_move(repo):
+    textless(repo, "deploy", "old")
+    repo.share({})
+    repo.commit("delete", {"deploy/chart.tgz": None, "deploy/link": None})
+    with repo.upstream():
+        move_folder(repo)
+    assert differences(repo.apply()) == [("config/deploy/chart.tgz", "revived"), ("config/deploy/link", "revived")]
+
+
+@pytest.mark.parametrize("name", ["chart.tgz", "link"])
+def test_the_backport_of_such_a_deletion_is_not_present(repo, name):
+    textless(repo, "deploy", "old")
+    repo.share({})
+    with repo.upstream():
+        move_folder(repo)
+        repo.commit("delete", {f"config/deploy/{name}": None})
+    assert kfork(repo.path, "backport", "v1.1.0", "--to=fork", "--offline").code == 1
