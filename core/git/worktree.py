@@ -77,11 +77,10 @@ class Worktree:
         """Return the untracked paths that no .gitignore covers. That of a nested repository ends in a slash."""
         return self._git.records(*_UNTRACKED)
 
-    def ignored(self, folder_name: str, *, tracked: bool) -> list[str]:
-        """Return the tracked or else the untracked paths that a .gitignore covers, in folders of this name."""
+    def ignored(self, glob: str, *, tracked: bool) -> list[str]:
+        """Return the tracked or else the untracked paths that a .gitignore covers, of those that match a glob."""
         options = ("--cached" if tracked else "--others", "--ignored", "--exclude-per-directory=.gitignore")
-        pathspec = f":(glob)**/{folder_name}/**"
-        return self._git.records("--no-literal-pathspecs", "ls-files", "-z", *options, "--", pathspec)
+        return self._git.records("--no-literal-pathspecs", "ls-files", "-z", *options, "--", f":(glob){glob}")
 
     def staged_tree(self) -> str:
         """Write the index as a tree, and return its id."""

@@ -15,6 +15,8 @@ from . import messages
 from .state import State
 from .store import StateStore
 
+_VENDORED = "**/vendor/**"
+
 
 def require_free(path: Path) -> None:
     """Raise an error unless a worktree can be made at the path that the user chose."""
@@ -57,7 +59,7 @@ class WorktreeManager:
             worktree.force(commit, tree=by_way_of)
         worktree.force(commit)
         if state.kept_untracked is not None:
-            worktree.delete({*worktree.untracked(), *self._ignored_but_vendored(worktree)} - set(state.kept_untracked))
+            worktree.delete({*worktree.untracked(), *self._ignored_but_wanted(worktree)} - set(state.kept_untracked))
         if saved:
             overwritten = self._repo.diffs.between(saved.commit, self._snapshot(worktree)).keys() & saved.paths
             if overwritten:
@@ -69,7 +71,7 @@ class WorktreeManager:
         """Check out a commit to run commands on. From now on, new untracked files count as the commands' output."""
         worktree = self.check_out(commit)
         if self._state.kept_untracked is None:
-            untracked = [*worktree.untracked(), *self._ignored_but_vendored(worktree)]
+            untracked = [*worktree.untracked(), *self._ignored_but_wanted(worktree)]
             # What a person vendored and did not add would never be committed, even after a step vendored it too.
             kept = tuple(path for path in untracked if not self._is_vendored_by_go(commit, path))
             self._state.kept_untracked = kept
@@ -132,26 +134,29 @@ class WorktreeManager:
             Worktree.remove(self._repo, Path(self._state.worktree))
 
     def _snapshot(self, worktree: Worktree, leave_out: Collection[str] = ()) -> str:
-        ignored = (*self._ignored_but_vendored(worktree), *self._made_again(worktree))
-        return worktree.snapshot(leave_out, ignored=ignored)
+        return worktree.snapshot(leave_out, ignored=self._ignored_but_wanted(worktree))
 
-    def _made_again(self, worktree: Worktree) -> list[str]:
-        """Return the files on disk that the fork commits in a patch with a drop tag, perhaps against an ignore rule."""
+    def _ignored_but_wanted(self, worktree: Worktree) -> list[str]:
+        """Return the untracked files that a .gitignore covers, and that the fork commits all the same."""
+        return [*self._ignored_but_vendored(worktree), *self._ignored_but_generated(worktree)]
+
+    def _ignored_but_generated(self, worktree: Worktree) -> list[str]:
+        """Return the untracked, ignored files that the old branch has from a patch with a drop tag."""
         state, file = self._state, self._repo.objects.file
         dropped = (patch.commit for patch in state.done if patch.reason in ("tagged", "regenerated"))
         written = {path for commit in dropped for path in self._repo.diffs.of(commit) if not derived.is_derived(path)}
-        missing = (path for path in written if file(state.plan.branch.commit, path) and not file(state.tip, path))
-        return [path for path in missing if (worktree.path / path).is_file()]
+        ignored = worktree.ignored("**", tracked=False) if written else ()
+        return [path for path in ignored if path in written and file(state.plan.branch.commit, path)]
 
     def _ignored_but_vendored(self, worktree: Worktree) -> list[str]:
         """Return the untracked, ignored files of each `vendor` that is committed against an ignore rule."""
-        ignored = worktree.ignored("vendor", tracked=False)
+        ignored = worktree.ignored(_VENDORED, tracked=False)
         if not ignored:
             return []
         # The fork may commit the folder in a patch that is dropped, for a step to make it again.
         folders = {join(derived.module_folder(path), "vendor") for path in ignored}
         in_old_tip = set(self._repo.objects.paths(self._state.plan.branch.commit, *folders)).intersection(ignored)
-        forced = {derived.module_folder(path) for path in (*worktree.ignored("vendor", tracked=True), *in_old_tip)}
+        forced = {derived.module_folder(path) for path in (*worktree.ignored(_VENDORED, tracked=True), *in_old_tip)}
         return [path for path in ignored if derived.module_folder(path) in forced]
 
     def _is_vendored_by_go(self, commit: str, path: str) -> bool:
