@@ -76,10 +76,9 @@ def test_each_call_of_a_template_gives_all_its_fields(package):
     assert wrong == []
 
 
-@for_each_package
-def test_each_template_is_used(package):
+def test_each_template_is_used():
     used = {(module, name) for path, tree in SOURCES.items() for module, name, _ in template_uses(path, tree)}
-    modules = [module_name(path) for path in sources_of(package) if holds_templates(path)]
+    modules = [module_name(path) for path in SOURCES if holds_templates(path)]
     assert [(module, name) for module in modules for name in templates_in(module) if (module, name) not in used] == []
 
 

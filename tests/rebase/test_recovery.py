@@ -42,14 +42,14 @@ def outcome(repo):
 
 
 def each_kill(tmp_path, repo, command, shard):
-    """Yields once per step of the command, with the repository as a kill at that step leaves it."""
+    """Yields once per step of the command that changes a file, with the repository as a kill at that step leaves it."""
     world, saved, scratch = repo.path.parent, tmp_path.with_suffix(".saved"), tmp_path.with_suffix(".scratch")
     scratch.mkdir()
     shutil.copytree(world, saved, symlinks=True)
     for step in count(shard, SHARDS):
         shutil.rmtree(world)
         shutil.copytree(saved, world, symlinks=True)
-        if not killed_at(step, command, scratch):
+        if not killed_at(step, command, scratch, world):
             assert step > 3 * SHARDS
             return
         yield step

@@ -1,12 +1,19 @@
 """Small real repositories: an upstream and a fork of it."""
 
+import atexit
 import os
+import re
+import shutil
 import subprocess
+import tempfile
 from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
 
 from kfork import rebase
 
 AUTHOR = "Author <author@example.com>"
+_COMMIT_ID = re.compile(r"(?<= )[0-9a-f]{40,64}(?=\])")
 
 
 def numbered(name):
@@ -24,12 +31,12 @@ class Repo:
     @classmethod
     def with_base(cls, path, *init_options):
         """Create a repository with one commit, on `upstream` and tagged v1.0.0, and check out `fork` there."""
-        path.mkdir(parents=True)
+        template = _template(*init_options)
+        shutil.copytree(template.path, path)
         repo = cls(path)
-        repo.git("init", "--initial-branch=upstream", *init_options)
-        repo.commit("base", {name: numbered(name) for name in ("a.txt", "b.txt", "c.txt")})
-        repo.git("tag", "v1.0.0")
-        repo.git("switch", "--create", "fork")
+        # The index still has the inodes of the template's files.
+        repo.git("update-index", "--refresh")
+        repo._clock = template._clock
         return repo
 
     def clone(self, name, *options):
@@ -73,8 +80,11 @@ class Repo:
         self.write(files or {})
         self.git("add", "--all")
         text = message.encode() + b"\n" if isinstance(message, str) else message
-        self.git("commit", "--allow-empty", "--cleanup=verbatim", f"--author={author}", "--file=-", stdin=text)
-        return self.id()
+        options = ("--allow-empty", "--cleanup=verbatim", f"--author={author}", "--file=-")
+        summary = self.git("-c", "core.abbrev=no", "commit", *options, stdin=text)
+        # The ids in stored samples and transcripts rest on three ticks for each commit.
+        self._clock += 1
+        return _COMMIT_ID.search(summary)[0]
 
     def edited(self, name, lines):
         """Return a file's text with `lines`, counted from 1, replaced. None deletes a line."""
@@ -160,6 +170,21 @@ class Repo:
     def apply(self, onto="v1.1.0", to="new", **options):
         """Start a rebase through the Python API."""
         return rebase.apply(self.path, onto=onto, to=to, **options)
+
+
+@cache
+def _template(*init_options):
+    """Build the repository of `Repo.with_base` once, since copying it is several times as fast."""
+    repo = Repo(Path(tempfile.mkdtemp(prefix="template-")))
+    atexit.register(shutil.rmtree, repo.path, ignore_errors=True)
+    repo.git("init", "--initial-branch=upstream", *init_options)
+    for sample in repo.path.glob(".git/hooks/*.sample"):
+        sample.unlink()
+    repo.commit("base", {name: numbered(name) for name in ("a.txt", "b.txt", "c.txt")})
+    repo.git("tag", "v1.0.0")
+    repo.git("switch", "--create", "fork")
+    repo.path.chmod(0o755)
+    return repo
 
 
 def fates(report):
