@@ -6,6 +6,7 @@ import sys
 import tempfile
 import traceback
 from contextlib import suppress
+from pathlib import Path
 
 # Starting a program, or renaming or deleting a file: each is a point where what is on disk may change.
 STEPS = ("subprocess.Popen", "os.rename", "os.remove", "os.rmdir")
@@ -32,14 +33,14 @@ def killed_at(step, function, scratch, watched=None):
 
 
 def _stamps(folder):
-    """Return what tells two states of a folder apart. Git's objects are left out: one has no effect until it is named."""
+    """Return what tells two states of a folder apart. Git's objects have no effect until they are named."""
     found = {}
     for parent, folders, files in os.walk(folder):
         folders[:] = [name for name in folders if name != "objects"]
-        for path in (os.path.join(parent, name) for name in files):
+        for path in (Path(parent, name) for name in files):
             # A git process of the same run may remove a file meanwhile.
             with suppress(FileNotFoundError):
-                stat = os.lstat(path)
+                stat = path.lstat()
                 found[path] = stat.st_ino, stat.st_size, stat.st_mtime_ns
         found[parent] = None
     return found
