@@ -1,11 +1,16 @@
 """Telling files of one kind by their names. Code that moves goes to a file of its own kind."""
 
-from posixpath import splitext
+from posixpath import basename, splitext
 
-_OTHER_SPELLINGS = {".yml": ".yaml", ".bash": ".sh"}
+_TEMPLATES = (".tmpl", ".gotmpl", ".template", ".j2", ".in")
+# Helm's helpers are parts of YAML files. A Makefile and a Dockerfile usually have no extension.
+_OTHER_SPELLINGS = {".yml": ".yaml", ".tpl": ".yaml", ".bash": ".sh", ".mk": "", ".dockerfile": ""}
+_KNOWN_BY_STEM = ("Makefile", "Dockerfile", "Containerfile")
 
 
 def ending(path: str) -> str:
-    """Return a file's extension, in the usual spelling for its language."""
-    extension = splitext(path)[1]
-    return _OTHER_SPELLINGS.get(extension, extension)
+    """Return the extension that files in the same language usually have. A template has that of its output."""
+    stem, extension = splitext(basename(path))
+    if extension in _TEMPLATES:
+        return ending(stem)
+    return "" if stem in _KNOWN_BY_STEM else _OTHER_SPELLINGS.get(extension.lower(), extension)

@@ -118,6 +118,8 @@ class Patch(Struct, frozen=True):
     breaks: tuple[Break, ...] = ()
     # For a patch file, the commit that it was exported from.
     known_as: str | None = None
+    # The other files that the person changed at its stop, apart from derived ones. None if that is not known.
+    also_by_hand: tuple[str, ...] | None = None
 
     @property
     def ids(self) -> tuple[str, ...]:

@@ -90,8 +90,9 @@ def take_resolution(context: Context, stop: Conflict | Editing, patch: Patch) ->
     expected = {*diffs.between(old_tip, shown), *patch.conflicts}
     changed = diffs.between(old_tip, tree).keys()
     own_commit = next((commit for commit in commits if expected & diffs.of(commit).keys()), None)
-    by_hand = patch.conflicts or tuple(diffs.between(shown, context.tree_of(own_commit) if own_commit else tree))
+    by_hand = patch.conflicts or tuple(diffs.between(shown, own_commit or tree))
     resolved = replace(patch, outcome="resolved", conflicts=(), by_hand=by_hand)
+    resolved = context.with_other_edits(resolved, shown, own_commit or tree)
     resolved = resolved.noted(*_omissions(worktree, expected, changed))
     if whole := _taken_whole(context, patch, tree):
         resolved = resolved.noted(messages.RESOLUTION_TAKES_ONE_SIDE(paths=whole))

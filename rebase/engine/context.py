@@ -8,6 +8,7 @@ from secrets import token_hex
 from msgspec.structs import replace
 
 from ...core.git import RefUpdate, Repository, person
+from ...core.go.derived import is_derived
 from ...core.progress import Progress
 from ...core.text import short
 from ..conflicts.recorded_resolutions import RecordedResolutions
@@ -59,6 +60,12 @@ class Context:
         """Ask the operation's job, if it has one, what its steps are now."""
         if self.job:
             self.state.settings = replace(self.state.settings, regenerate=self.job.steps())
+
+    def with_other_edits(self, patch: Patch, shown: str, result: str) -> Patch:
+        """Return a resolved patch with the files in which a person's result differs from what they were shown."""
+        changed = self.repo.diffs.between(shown, result)
+        others = (path for path in changed if path not in patch.by_hand and not is_derived(path))
+        return replace(patch, also_by_hand=tuple(others))
 
     def add_patch(self, patch: Patch, tree: str) -> None:
         """Commit the next patch with these files, unless it is dropped, and note that it is done."""

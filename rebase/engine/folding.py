@@ -102,7 +102,8 @@ def _fold(context: Context, series: list[str], fix: Commit, parts: _Parts) -> bo
     def updated(patch: Patch) -> Patch:
         old = patch.new_commit or ""
         if old in parts and patch.action == "pick":
-            patch = replace(patch, outcome="resolved", by_hand=tuple(sorted({*patch.by_hand, *parts[old]})))
+            by_hand, others = sorted({*patch.by_hand, *parts[old]}), patch.also_by_hand if patch.by_hand else ()
+            patch = replace(patch, outcome="resolved", by_hand=tuple(by_hand), also_by_hand=others)
             patch = patch.noted(messages.FIX_FOLDED(subject=fix.subject, paths=sorted(parts[old])))
         return replace(patch, new_commit=rewritten.get(old, patch.new_commit))
 

@@ -124,7 +124,8 @@ def _settle(context: Context, replayer: Replayer, answer: Answer) -> bool:
             attempt = replayer.attempt(state.done, tree)
         return _settle_by_record(context, attempt, answer)
     with replayer.only_records_for(planned, None):
-        patch = replayer.attempt(state.done, tree).patch
+        attempt = replayer.attempt(state.done, tree)
+    patch = attempt.patch
     if patch.action == "drop":
         return False
     if answer.kind == "skipped":
@@ -140,7 +141,7 @@ def _settle(context: Context, replayer: Replayer, answer: Answer) -> bool:
     by_hand = tuple(dict.fromkeys((*answer.paths, *patch.conflicts)))
     resolved = replace(patch, outcome="resolved", conflicts=(), by_hand=by_hand)
     settle = _settle_by_commits if answer.kind == "committed" else _settle_by_files
-    return settle(context, resolved, answer)
+    return settle(context, resolved, answer, attempt.merge.tree)
 
 
 def _settle_by_record(context: Context, attempt: Attempt, answer: Answer) -> bool:
@@ -159,7 +160,7 @@ def _settle_by_record(context: Context, attempt: Attempt, answer: Answer) -> boo
     return True
 
 
-def _settle_by_files(context: Context, resolved: Patch, answer: Answer) -> bool:
+def _settle_by_files(context: Context, resolved: Patch, answer: Answer, shown: str) -> bool:
     state = context.state
     assert answer.content is not None
     content = context.repo.objects.commit(answer.content)
@@ -167,11 +168,11 @@ def _settle_by_files(context: Context, resolved: Patch, answer: Answer) -> bool:
     if merge.conflicts:
         return False
     resolved = resolved.noted(messages.RESOLVED_BY_HAND(paths=resolved.by_hand))
-    context.add_patch(resolved, merge.tree)
+    context.add_patch(context.with_other_edits(resolved, shown, merge.tree), merge.tree)
     return True
 
 
-def _settle_by_commits(context: Context, resolved: Patch, answer: Answer) -> bool:
+def _settle_by_commits(context: Context, resolved: Patch, answer: Answer, shown: str) -> bool:
     state = context.state
     old_tip = tip = state.tip
     holder = None
@@ -183,6 +184,7 @@ def _settle_by_commits(context: Context, resolved: Patch, answer: Answer) -> boo
         tip = copied
     if holder is None:
         return False
+    resolved = context.with_other_edits(resolved, shown, holder)
     state.add_done(replace(resolved, action="pick", into=None).noted(messages.COMMITTED_BY_HAND()), holder)
     state.tip = tip
     folding.fold_fixes(context, old_tip, fold_all=False)

@@ -11,7 +11,7 @@ from ...core.git import Changes, Entry, Region, Repository, Stages
 from ...core.go.derived import is_derived
 from .claim import Claim
 from .empty_files import revived_empty_files
-from .lines import LineReader, Lines, is_module_file, properties, split
+from .lines import LineReader, Lines, is_source, properties, split
 
 
 class Clash(NamedTuple):
@@ -126,7 +126,7 @@ def _dropped_vendoring(repo: Repository, claim: Claim, changes: Changes, left_ou
 def _regions(repo: Repository, path: str, stages: Stages) -> list[bytes | Region] | None:
     """Merge a conflicted file line by line, or return None if it is to be compared as a whole."""
     # Each merge takes a process, and `vendor` may have thousands of conflicts that nothing will look into.
-    if is_derived(path) or is_module_file(path):
+    if not is_source(path):
         return None
     if not (stages.ours and stages.theirs and all(side is None or side.is_file for side in stages)):
         return None

@@ -16,7 +16,7 @@ from typing import NamedTuple
 from ...core.comments import is_comment
 from ...core.git import Change, Entry, Repository
 from ...core.go import mod as gomod
-from ...core.go.derived import MODULE_FILES
+from ...core.go.derived import MODULE_FILES, is_derived
 
 Lines = Sequence[bytes]
 # By line, how many more of it there are than before. Fewer is negative, and no count is zero.
@@ -93,6 +93,11 @@ class LineReader:
 def is_module_file(path: str) -> bool:
     """Return whether the path is that of a go.mod or a go.work."""
     return basename(path) in MODULE_FILES
+
+
+def is_source(path: str) -> bool:
+    """Return whether a file is one in which people write code: neither a module file, a checksum nor vendored."""
+    return not (is_derived(path) or is_module_file(path))
 
 
 def _directives(data: bytes) -> Iterator[bytes]:

@@ -3,13 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from ...core.git import Changes
-from ...core.go.derived import is_derived
 from ..model import Patch
 from .causes.people import left_out_by_choice
 from .claim import Claim, Edit
 from .decided import was_resolved
 from .ledger import Ledger
-from .lines import Delta, inverse, is_code, is_import, is_module_file, total
+from .lines import Delta, inverse, is_code, is_import, is_source, total
 from .revived import Revived
 
 
@@ -45,7 +44,7 @@ def _moves(ledger: Ledger, edit: Edit) -> Iterator[tuple[str, str, list[bytes]]]
     paths = {*made, *(path for patch in edit.patches for path in diffs.of(patch.commit))}
     lacking: dict[str, set[bytes]] = {}
     extra: dict[str, list[bytes]] = {}
-    for path in sorted(path for path in paths if not (is_derived(path) or is_module_file(path))):
+    for path in sorted(path for path in paths if is_source(path)):
         wanted, got = _made(ledger, edit.patches, path), ledger.reader.delta(path, made[path]) if path in made else {}
         for line, count in total(got, inverse(wanted)).items():
             if not is_code(line) or is_import(line):

@@ -8,11 +8,10 @@ from typing import NamedTuple
 
 from ...core.file_kinds import ending
 from ...core.git import Changes
-from ...core.go.derived import is_derived
 from .causes.trails import is_test_or_prose
 from .deletions import Counts, Deletion, bare, code_of, deletions_in, has_most_words
 from .ledger import Ledger
-from .lines import is_module_file, words
+from .lines import is_source, words
 
 # A shorter word is rarely particular to some code.
 _NAME_LENGTH = 7
@@ -175,7 +174,7 @@ class MoveSearch:
             path: change
             for path, change in self._repo.diffs.between(self._sides.deleting, self._result).items()
             if ending(path) in endings or (dirname(path) in folders and not change.old)
-            if not (is_derived(path) or is_module_file(path))
+            if is_source(path)
         }
 
     @cached_property

@@ -12,10 +12,20 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...core.file_kinds import ending
-from ...core.go.derived import is_derived
 from .claim import Claim, Edit
 from .ledger import Ledger
-from .lines import Delta, Hunk, Lines, hunks, is_code, is_import, is_module_file, is_rewording, telling_words, words
+from .lines import (
+    Delta,
+    Hunk,
+    Lines,
+    hunks,
+    is_code,
+    is_import,
+    is_rewording,
+    is_source,
+    telling_words,
+    words,
+)
 from .sides import names_of
 
 # A hunk's place is known by this many lines on each side.
@@ -50,7 +60,7 @@ def restored_lines(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, Delta]]:
     for edit in claim.edits:
         resolved = {path for patch in edit.patches for path in patch.by_hand}
         resolved.update(one.path for patch in edit.patches for one in patch.automatic if one.rule in _DELETING_RULES)
-        for path in sorted(filter(_is_source, resolved)):
+        for path in sorted(filter(is_source, resolved)):
             for holder, lines in _Resolution(result, edit, path).stale_copies():
                 found.setdefault(holder, {}).update(lines)
     yield from found.items()
@@ -80,7 +90,7 @@ class _Result:
     def changed(self) -> list[str]:
         """The files that differ from the new base's."""
         changes = self.ledger.repo.diffs.between(self.claim.plan.onto.commit, self.claim.result)
-        return [path for path, change in changes.items() if change.new and _is_source(path)]
+        return [path for path, change in changes.items() if change.new and is_source(path)]
 
     @cached_property
     def written(self) -> Counter[bytes]:
@@ -91,7 +101,7 @@ class _Result:
             for edit in self.claim.edits
             for patch in edit.patches
             for path, change in diffs.of(patch.commit).items()
-            if change.new and _is_source(path)
+            if change.new and is_source(path)
             for line, count in reader.delta(path, change).items()
             if count > 0
         )
@@ -224,10 +234,6 @@ def _has_all(marks: Lines, back: Lines, gained: Counter[bytes]) -> bool:
     if len(absent) == 1 and len(back) > 1:
         return any(is_rewording(absent[0], text) for text in gained if text not in marks)
     return bool(back) and not absent
-
-
-def _is_source(path: str) -> bool:
-    return not (is_derived(path) or is_module_file(path))
 
 
 def _text(line: bytes) -> bytes:

@@ -13,7 +13,7 @@ from ...core.go.derived import is_derived
 from ..model import Patch
 from .claim import Claim
 from .ledger import Ledger
-from .lines import is_module_file
+from .lines import is_source
 
 
 class BothChanged(NamedTuple):
@@ -77,7 +77,7 @@ def _files(ledger: Ledger, claim: Claim, before: str, after: str) -> dict[str, S
     rebased = repo.diffs.between(onto, claim.result)
     found: dict[str, Stages] = {}
     for path, (base, fork) in repo.diffs.between(before, after).items():
-        if base and not (is_derived(path) or is_module_file(path)):
+        if base and is_source(path):
             upstream = rebased[path].old if path in rebased else repo.objects.file(onto, path)
             if upstream != base:
                 found[path] = Stages(base, upstream, fork)

@@ -7,6 +7,7 @@ two trees can't tell a rename from an unrelated new file. A single commit can.
 from collections.abc import Iterator
 from posixpath import basename, dirname
 
+from ...core.file_kinds import ending
 from ...core.git import Changes, Entry, Repository
 from .causes.people import left_out_by_choice
 from .claim import Claim
@@ -80,9 +81,12 @@ def _new_path(repo: Repository, changes: Changes, path: str, *, is_backwards: bo
     def is_alike(name: str, other: Entry | None) -> bool:
         if is_empty:
             return other is not None and other.id == entry.id
-        return basename(name) == basename(path) and _is_textless(repo, other)
+        is_new_version = dirname(name) == dirname(path) and ending(name) == ending(path)
+        return (basename(name) == basename(path) or is_new_version) and _is_textless(repo, other)
 
     gone, added = ([name for name in _deleted(side) if is_alike(name, side[name].old)] for side in sides)
+    if not is_empty and len(gone) * len(added) > 1:
+        gone, added = ([name for name in names if basename(name) == basename(path)] for names in (gone, added))
     if gone != [path] or len(added) != 1:
         return None
     old, new = (added[0], path) if is_backwards else (path, added[0])

@@ -15,7 +15,7 @@ from .causes.people import is_forced_in
 from .claim import Claim, Edit
 from .expected import Clash, clashes_of
 from .ledger import Account, Ledger
-from .lines import Delta, Lines, delta, hunks, is_module_file, is_significant, overlap, total
+from .lines import Delta, Lines, delta, hunks, is_significant, is_source, overlap, total
 from .sides import Sides, names_of
 
 
@@ -35,7 +35,7 @@ def undone_lines(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, Delta]]:
     """Yield each file that has such lines, with those that it lacks or has again and that its account does not show."""
     merges = _Merges(ledger)
     for account in ledger.unsettled(ledger.accounts):
-        if not (is_derived(account.path) or is_module_file(account.path)):
+        if is_source(account.path):
             lines = _File(ledger, claim, account, merges).undone()
             yield from [(account.path, lines)] if lines else ()
 

@@ -24,6 +24,53 @@ def test_code_that_upstream_moves_into_a_deleted_file_is_owed(repo, left):
     assert rebase.resume(repo.path).status == "finished"
 
 
+@pytest.mark.parametrize(
+    ("source", "code", "later"),
+    [
+        ("plugins.yaml", "- NodeRestriction\n", "- NodeRestriction\n"),
+        ("Makefile", "\tcosign verify --key release.pub\n", "\tcosign verify --key release.pub\n"),
+        ("a.yaml", "- Register(podsecurity.Name)\n", "- MustRegister(podsecurity.Name)\n"),
+    ],
+    ids=["short", "other-ending", "reworded"],
+)
+def test_code_that_one_commit_moves_there_is_owed_in_any_form(repo, source, code, later):
+    repo.share({"psp.yaml": UNWANTED, source: numbered("rest") + code})
+    repo.commit("delete", {"psp.yaml": None})
+    with repo.upstream():
+        repo.commit("move", {"psp.yaml": UNWANTED + code, source: numbered("rest")})
+        repo.commit("reword", {"psp.yaml": UNWANTED + later})
+    assert differences(repo.apply()) == [("psp.yaml", "lines")]
+
+
+def test_a_common_line_that_leaves_one_file_and_later_comes_to_the_deleted_one_is_not(repo):
+    line = "- uses: docker/setup-buildx-action\n"
+    repo.share({"psp.yaml": UNWANTED, "ci.yaml": numbered("ci") + line})
+    repo.commit("delete", {"psp.yaml": None})
+    with repo.upstream():
+        repo.commit("one", {"ci.yaml": numbered("ci")})
+        repo.commit("another", {"psp.yaml": UNWANTED + line})
+    assert repo.apply().status == "finished"
+
+
+@pytest.mark.parametrize("is_undone", [False, True])
+@pytest.mark.parametrize("loser", ["rule", "driver"])
+def test_resolving_one_file_does_not_excuse_a_loss_in_another(repo, loser, is_undone):
+    repo.git("config", "merge.ours.driver", "true")
+    base = {"psp.yaml": UNWANTED, "net.yaml": POLICY, "x": "base\n", ".gitattributes": "net.yaml merge=ours\n"}
+    upstream, fork = {
+        "rule": ({"psp.yaml": UNWANTED + POLICY, "net.yaml": None}, {"psp.yaml": None}),
+        "driver": ({"net.yaml": f"first: 1\n{POLICY}"}, {"net.yaml": f"{POLICY}last: 1\n"}),
+    }[loser]
+    repo.diverge(base, upstream | {"x": "up\n"}, fork | {"x": "fork\n"})
+    repo.commit("later", {"y": "y\n"})
+    resolve(repo.apply(), "x")
+    result = rebase.resume(repo.path)
+    if is_undone:
+        rebase.undo(repo.path, to="later")
+        result = rebase.resume(repo.path)
+    assert (result.status, result.proof.unexplained) == ("unproven", list(fork))
+
+
 def test_code_that_upstream_copies_into_a_deleted_file_is_not(repo):
     base = {"psp.yaml": UNWANTED, "net.yaml": POLICY}
     repo.diverge(base, {"psp.yaml": UNWANTED + POLICY, "net.yaml": POLICY + "more: 1\n"}, {"psp.yaml": None})
@@ -99,3 +146,9 @@ def test_the_backport_of_such_a_deletion_is_not_present(repo, name):
         move_folder(repo)
         repo.commit("delete", {f"config/deploy/{name}": None})
     assert kfork(repo.path, "backport", "v1.1.0", "--to=fork", "--offline").code == 1
+
+
+def test_a_deleted_binary_file_is_followed_to_its_next_version(repo):
+    bump = {"charts/telemetry-1.0.tgz": None, "charts/telemetry-1.1.tgz": "\0new"}
+    repo.diverge({"charts/telemetry-1.0.tgz": "\0old"}, bump, {"charts/telemetry-1.0.tgz": None})
+    assert differences(repo.apply()) == [("charts/telemetry-1.1.tgz", "revived")]

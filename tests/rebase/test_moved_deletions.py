@@ -109,3 +109,13 @@ def test_both_spellings_of_an_ending_are_one_kind_of_file(repo):
     old, new = ("".join(f"- run: make {word}{n} and more\n" for n in range(9)) + line for word in ("first", "second"))
     repo.diverge({"release.yml": old}, {"release.yml": None, "release.yaml": new}, {"release.yml": None})
     assert differences(repo.apply()) == [("release.yaml", "revived")]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("Dockerfile", "Dockerfile.base"), ("Makefile", "lib.mk"), ("a.yaml", "_helpers.tpl"), ("a.yaml", "a.yaml.tmpl")],
+)
+def test_a_deletion_is_followed_into_a_file_of_the_same_language(repo, old, new):
+    rest, other, line = repo.show("HEAD", "a.txt"), repo.show("HEAD", "b.txt"), "send --telemetry\n"
+    repo.diverge({old: rest + line, f"x/{new}": other}, {old: rest, f"x/{new}": other + line}, {old: rest})
+    assert differences(repo.apply()) == [(f"x/{new}", "revived")]

@@ -8,7 +8,7 @@ from ....core.config import Override
 from ....core.git import Commit, Repository
 from ....core.go.derived import is_derived
 from ...model import Patch
-from ..claim import Claim
+from ..claim import Claim, Edit
 from ..ledger import Account, Ledger
 from ..lines import Delta, delta, is_significant
 from ..made_again import made_again
@@ -34,13 +34,33 @@ def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
             for patch in edit.patches:
                 for account in ledger.unsettled(patch.by_hand):
                     account.is_settled = _is_left_to_person(ledger, account, patch)
-            ledger.explain_replacement(made, patches)
+            ledger.explain_replacement(made, patches, _files_decided_in(ledger, edit))
             replaced += patches
         elif any(is_forced_in(claim, patch) for patch in edit.patches):
             # The fork's tree need not have a forced patch: it may have been reverted, or discarded by a merge.
             ledger.explain_replacement(repo.diffs.between(edit.before, edit.after), [])
     for patch in replaced:
         ledger.explain_under_other_names(patch)
+
+
+def _files_decided_in(ledger: Ledger, edit: Edit) -> set[str] | None:
+    """Return the files of a person's commit, without those that a rule or a merge driver made. None stands for all."""
+    resolved = [patch for patch in edit.patches if patch.by_hand]
+    if not resolved or any(patch.also_by_hand is None for patch in resolved):
+        return None
+    repo, file = ledger.repo, ledger.repo.objects.file
+    chosen = {path for patch in resolved for path in (*patch.by_hand, *(patch.also_by_hand or ()))}
+    of_patches = {path for patch in edit.patches for path in repo.diffs.of(patch.commit)}
+    # A file that upstream has renamed may have been in a conflict under its other name.
+    others = (path for path in of_patches - chosen if path in ledger.accounts and not is_derived(path))
+    left_alone = {path for path in others if file(edit.before, path)}
+    if not left_alone:
+        return None
+    tree = edit.before
+    for commit in (repo.objects.commit(patch.commit) for patch in edit.patches):
+        tree = repo.merges.plain(repo.objects.parent_tree(commit), tree, commit.tree).tree
+    unlike_gits = {path for path in left_alone if file(tree, path) != file(edit.after, path)}
+    return {*of_patches, *repo.diffs.between(edit.before, edit.after)} - unlike_gits
 
 
 def shared_lines(repo: Repository, claim: Claim, left_out: Set[str]) -> SharedLines:

@@ -12,7 +12,7 @@ from ...model import AutoResolution, Patch
 from ..claim import Claim, Edit
 from ..decided import RECORDS
 from ..ledger import Account, Ledger
-from ..lines import Lines, delta, inverse, is_code, is_import, is_module_file, is_significant, total
+from ..lines import Lines, delta, inverse, is_code, is_import, is_module_file, is_significant, is_source, total
 from .live_code import files_with_live_code
 from .people import edits_deleted_file
 
@@ -70,8 +70,7 @@ def explain_deletions(ledger: Ledger, claim: Claim) -> None:
         # The fork may have edited the file first, but it must be without it in the end.
         if account.is_whole_file_conflict and not account.clashes[-1].fork and account.path not in with_live_code:
             clash = account.clashes[-1]
-            is_source = not (is_derived(account.path) or is_module_file(account.path))
-            old, new = (_code_pairs(lines if is_source else ()) for lines in (clash.base, clash.upstream))
+            old, new = (_code_pairs(lines if is_source(account.path) else ()) for lines in (clash.base, clash.upstream))
             if old != new and gained is None:
                 gained = set(_gained_code(ledger, claim))
             account.is_settled = old == new or not _lives_on(old, new, gained or set())
