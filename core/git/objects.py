@@ -221,9 +221,13 @@ class Objects:
 
     def files_in(self, treeish: str, folder: str) -> dict[str, Entry]:
         """Return the regular files directly in a folder, by path. The root is the empty path."""
+        return {path: entry for path, entry in self.entries_in(treeish, folder).items() if entry.is_file}
+
+    def entries_in(self, treeish: str, folder: str) -> dict[str, Entry]:
+        """Return all that is directly in a folder, by path."""
         found = self.entry(treeish, folder) if folder else Entry(_FOLDER, treeish)
         entries = self._read_tree(found.id) if found and found.mode == _FOLDER else dict[str, Entry]()
-        return {posixpath.join(folder, name): entry for name, entry in entries.items() if entry.is_file}
+        return {posixpath.join(folder, name): entry for name, entry in entries.items()}
 
     def read_file(self, treeish: str, path: str) -> bytes:
         """Return the content of a regular file, or empty bytes if there is no such file."""

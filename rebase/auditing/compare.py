@@ -26,7 +26,7 @@ from ..proof import (
     is_code,
     is_module_file,
     is_reordered,
-    revived_lines,
+    revivals,
     total,
 )
 from ..series.commit_messages import hand_edits
@@ -69,7 +69,7 @@ class Auditor:
         claim = Claim(plan, settings, repo.objects.commit(new_tip).tree, patches, given_up=given_up(patches))
         self._ledger = compare(repo, claim, claim.live_patches, skip_derived=True)
         self._reader = self._ledger.reader
-        self._moved_deletions = list(revived_lines(self._ledger, claim))
+        self._moved_deletions = list(revivals(self._ledger, claim))
         self._misplaced = list(misplaced_changes(self._ledger, claim))
         self._dead_directives = list(dead_replacements(self._ledger, claim))
         self._old_changes = repo.diffs.between(self._old_base, self._old_tip)

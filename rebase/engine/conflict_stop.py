@@ -174,19 +174,18 @@ def _taken_whole(context: Context, patch: Patch, tree: str) -> list[str]:
 
     That is what `git checkout --ours` or `--theirs` gives, although people often mean only the conflicts.
     """
-    repo, ours = context.repo, context.tree_of(context.state.tip)
-    file = repo.objects.file
-    whole = [path for path in patch.conflicts if file(tree, path) in (file(ours, path), file(patch.commit, path))]
-    if not whole:
-        return []
-    commit = repo.objects.commit(patch.commit)
-    merge = repo.merges.plain(repo.objects.parent_tree(commit), ours, commit.tree)
-    by_hunks = [repo.merges.take_side(merge, side) for side in ("ours", "theirs")]
-    return [
-        path
-        for path in whole
-        if path in merge.conflicts and all(file(one, path) != file(tree, path) for one in by_hunks)
-    ]
+    objects, merges = context.repo.objects, context.repo.merges
+    sides = (objects.parent_tree(objects.commit(patch.commit)), context.state.tip, patch.commit)
+    found: list[str] = []
+    for path in patch.conflicts:
+        base, ours, theirs, chosen = (objects.file(side, path) for side in (*sides, tree))
+        if base and ours and theirs and chosen and chosen in (ours, theirs) and chosen.is_file:
+            regions = merges.regions(*(objects.read_file(side, path) for side in sides)) or []
+            by_hunks = (
+                part if isinstance(part, bytes) else part.ours if chosen == ours else part.theirs for part in regions
+            )
+            found += [path] if regions and b"".join(by_hunks) != objects.read(chosen.id) else []
+    return found
 
 
 def _has_no_lines(context: Context, patch: Patch, tree: str) -> bool:

@@ -15,6 +15,7 @@ The planner and the conflict rules are what is being checked, so none of their c
 from .alike_blocks import is_only_in_alike_block
 from .claim import Claim, Edit
 from .dead_replacements import dead_replacements
+from .differences import revivals
 from .ledger import Ledger
 from .lines import (
     EXISTS,
@@ -40,7 +41,6 @@ from .lines import (
 from .misplaced import misplaced_lines
 from .model import Difference, OverwrittenLines, Proof, ReworkedLines
 from .prove import compare, prove
-from .revived import revived_lines
 from .shared_lines import SharedLines
 from .textless_files import deleted_textless_files, textless_file_on
 
@@ -75,7 +75,7 @@ __all__ = [
     "misplaced_lines",
     "overlap",
     "prove",
-    "revived_lines",
+    "revivals",
     "telling_words",
     "textless_file_on",
     "total",

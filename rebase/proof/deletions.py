@@ -46,7 +46,7 @@ def deletions_in(ledger: Ledger, path: str, change: Change) -> Iterator[Deletion
     ):
         return
     old, new = (ledger.reader.of(path, side) for side in change)
-    old_code, new_code = code_of(old), code_of(new)
+    old_code, new_code = code_of(path, old), code_of(path, new)
     counts = Counter(old_code), Counter(new_code)
     for hunk in hunks(old, new):
         written = words(new_code[at] for at in hunk.new)
@@ -76,7 +76,7 @@ def bare(line: bytes) -> bytes:
     return line.strip().partition(b" // ")[0].partition(b" # ")[0].strip()
 
 
-def code_of(lines: Lines) -> Sequence[bytes]:
+def code_of(path: str, lines: Lines) -> Sequence[bytes]:
     """Return each line without its indentation, or empty if it is no code or one that any file may have."""
     code: list[bytes] = []
     in_comment = False
@@ -84,7 +84,7 @@ def code_of(lines: Lines) -> Sequence[bytes]:
         text = line.strip()
         in_comment = in_comment or text == b"/*" or text.startswith(b"/* ")
         # An import for its side effects is the only trace of what it does.
-        is_common = line.startswith(_FILE_STARTS) or (is_import(line) and b'_ "' not in line)
+        is_common = line.startswith(_FILE_STARTS) or (is_import(path, line) and b'_ "' not in line)
         counts = text.startswith(_MARKERS) or (is_code(line) and not (in_comment or is_common))
         code.append(bare(line) if counts else b"")
         in_comment = in_comment and b"*/" not in text

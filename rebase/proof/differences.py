@@ -16,7 +16,8 @@ from .misplaced import misplaced_lines
 from .model import Difference, DifferenceKind
 from .moved_by_hand import outliving_lines
 from .restored import restored_lines
-from .revived import revived_lines
+from .revived import Revived, revived_lines
+from .revived_directives import revived_directives
 from .shared_vendoring import lost_shared_lines
 from .textless_files import surviving_textless_files
 from .undone import undone_lines
@@ -40,11 +41,7 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
         yield Difference(path, "lines", *excerpt([line for _, line in lines], [sign for sign, _ in lines]), writers)
     for path, markers in new_markers(ledger, claim):
         yield _difference(ledger, claim, path, "markers", [("+", line) for line in markers])
-    for revived in (
-        *revived_lines(ledger, claim),
-        *outliving_lines(ledger, claim),
-        *surviving_textless_files(ledger, claim),
-    ):
+    for revived in (*revivals(ledger, claim), *outliving_lines(ledger, claim)):
         shown, more = excerpt(revived.lines, "+" * len(revived.lines))
         yield Difference(revived.path, "revived", shown, more, (revived.patch,))
     for path, line in dead_replacements(ledger, claim):
@@ -57,6 +54,13 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
     for path in vendor_edits.unchecked_files(ledger.repo, claim):
         yield _difference(ledger, claim, path, "vendor-unchecked", [])
     yield from open_doubts(ledger, claim)
+
+
+def revivals(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
+    """Yield the lines, files and directives that one side deletes, and that the result has as the other moved them."""
+    yield from revived_lines(ledger, claim)
+    yield from surviving_textless_files(ledger, claim)
+    yield from revived_directives(ledger, claim)
 
 
 def _taken_back(ledger: Ledger, claim: Claim) -> dict[str, Delta]:

@@ -14,6 +14,7 @@ from posixpath import basename
 from typing import NamedTuple
 
 from ...core.comments import is_comment
+from ...core.file_kinds import ending
 from ...core.git import Change, Entry, Repository
 from ...core.go import mod as gomod
 from ...core.go.derived import MODULE_FILES, is_derived
@@ -147,9 +148,14 @@ def is_code(line: bytes) -> bool:
     return is_significant(line) and not is_property(line) and not is_comment(line)
 
 
-def is_import(line: bytes) -> bool:
-    """Return whether a line looks like one of a Go file's imports."""
+def looks_like_import(line: bytes) -> bool:
+    """Return whether a line would be an import if its file were Go code."""
     return _IMPORT.fullmatch(line) is not None
+
+
+def is_import(path: str, line: bytes) -> bool:
+    """Return whether a line is one of a Go file's imports. In a script, such a line is an entry of a list."""
+    return ending(path) == ".go" and looks_like_import(line)
 
 
 def words(lines: Iterable[bytes]) -> set[bytes]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Set
 from itertools import pairwise
 
 from .expected import Clash
-from .lines import Lines, is_code, is_import, is_rewording
+from .lines import Lines, is_code, is_rewording, looks_like_import
 
 
 def lacks_move(base: Lines, fork: Lines, result: Lines, clashes: Iterable[Clash], excused: Set[bytes]) -> bool:
@@ -54,4 +54,5 @@ def restored_pairs(base: Lines, changed: Lines, result: Lines, excused: Set[byte
 def _places(lines: Lines) -> dict[bytes, int]:
     """Return the position of each line of code that occurs once, in order."""
     counts = Counter(lines)
-    return {line: at for at, line in enumerate(lines) if counts[line] == 1 and is_code(line) and not is_import(line)}
+    single = ((line, at) for at, line in enumerate(lines) if counts[line] == 1)
+    return {line: at for line, at in single if is_code(line) and not looks_like_import(line)}

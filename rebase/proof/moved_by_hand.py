@@ -47,7 +47,7 @@ def _moves(ledger: Ledger, edit: Edit) -> Iterator[tuple[str, str, list[bytes]]]
     for path in sorted(path for path in paths if is_source(path)):
         wanted, got = _made(ledger, edit.patches, path), ledger.reader.delta(path, made[path]) if path in made else {}
         for line, count in total(got, inverse(wanted)).items():
-            if not is_code(line) or is_import(line):
+            if not is_code(line) or is_import(path, line):
                 continue
             if count < 0 < wanted.get(line, 0):
                 lacking.setdefault(path, set()).add(line)

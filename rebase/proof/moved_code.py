@@ -162,7 +162,7 @@ class MoveSearch:
 
     def _count(self, tree: str, path: str) -> Counts:
         if (tree, path) not in self._counts:
-            self._counts[tree, path] = Counter(code_of(self._ledger.reader.at(tree, path)))
+            self._counts[tree, path] = Counter(code_of(path, self._ledger.reader.at(tree, path)))
         return self._counts[tree, path]
 
     @cached_property

@@ -76,8 +76,8 @@ class _Result:
         self.gained = cache(self._gained)
 
     def _read(self, tree: str, *names: str) -> _Code:
-        lines = [line for name in names for line in self.ledger.reader.at(tree, name) if is_code(line)]
-        lines = [line for line in lines if not is_import(line)]
+        named = ((name, line) for name in names for line in self.ledger.reader.at(tree, name))
+        lines = [line for name, line in named if is_code(line) and not is_import(name, line)]
         return _Code(lines, list(map(_text, lines)))
 
     def _gained(self, path: str) -> Counter[bytes]:

@@ -4,16 +4,19 @@ Git's merge keeps such a file if it is empty, or if it changed as it moved. No l
 two trees can't tell a rename from an unrelated new file. A single commit can.
 """
 
+import re
 from collections.abc import Iterator
 from posixpath import basename, dirname
 
-from ...core.file_kinds import ending
 from ...core.git import Changes, Entry, Repository
 from .causes.people import left_out_by_choice
 from .claim import Claim
 from .ledger import Ledger
 from .lines import EXISTS
 from .revived import Revived
+
+# A version or a serial number in a file's name, with the signs around it.
+_NUMBER = re.compile(r"(?:[-_]v)?[-_.]*\d+[-_.]*")
 
 
 def surviving_textless_files(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
@@ -53,7 +56,21 @@ def textless_file_on(repo: Repository, path: str, source: str, target: str) -> s
     """Return the path on the commit `target` of such a file of the commit `source`, or None if it is gone there."""
     path = _follow(repo, path, target, source, is_backwards=True)
     path = _follow(repo, path, source, target, is_backwards=False)
-    return path if _is_textless(repo, repo.objects.file(target, path)) else None
+    if _is_textless(repo, repo.objects.file(target, path)):
+        return path
+    return next(_other_versions(repo, path, source, target), None)
+
+
+def _other_versions(repo: Repository, path: str, source: str, target: str) -> Iterator[str]:
+    """Yield the files beside a path that only `target` has, and whose names differ from it only in their numbers."""
+    file, wanted = repo.objects.file, _NUMBER.sub("", basename(path))
+    for name in repo.objects.entries_in(target, dirname(path)):
+        if (
+            _NUMBER.sub("", basename(name)) == wanted
+            and not file(source, name)
+            and _is_textless(repo, file(target, name))
+        ):
+            yield name
 
 
 def _follow(repo: Repository, path: str, excluded: str, tip: str, *, is_backwards: bool) -> str:
@@ -81,12 +98,9 @@ def _new_path(repo: Repository, changes: Changes, path: str, *, is_backwards: bo
     def is_alike(name: str, other: Entry | None) -> bool:
         if is_empty:
             return other is not None and other.id == entry.id
-        is_new_version = dirname(name) == dirname(path) and ending(name) == ending(path)
-        return (basename(name) == basename(path) or is_new_version) and _is_textless(repo, other)
+        return basename(name) == basename(path) and _is_textless(repo, other)
 
     gone, added = ([name for name in _deleted(side) if is_alike(name, side[name].old)] for side in sides)
-    if not is_empty and len(gone) * len(added) > 1:
-        gone, added = ([name for name in names if basename(name) == basename(path)] for names in (gone, added))
     if gone != [path] or len(added) != 1:
         return None
     old, new = (added[0], path) if is_backwards else (path, added[0])

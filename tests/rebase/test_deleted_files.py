@@ -149,6 +149,29 @@ def test_the_backport_of_such_a_deletion_is_not_present(repo, name):
 
 
 def test_a_deleted_binary_file_is_followed_to_its_next_version(repo):
-    bump = {"charts/telemetry-1.0.tgz": None, "charts/telemetry-1.1.tgz": "\0new"}
-    repo.diverge({"charts/telemetry-1.0.tgz": "\0old"}, bump, {"charts/telemetry-1.0.tgz": None})
+    old, new = ({f"charts/{name}-{n}.tgz": f"\0{n}{name}" for name in ("telemetry", "redis")} for n in ("1.0", "1.1"))
+    repo.diverge(old, dict.fromkeys(old) | new, {"charts/telemetry-1.0.tgz": None})
     assert differences(repo.apply()) == [("charts/telemetry-1.1.tgz", "revived")]
+    findings = rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..v1.1.0").findings
+    assert [(found.severity, found.path) for found in findings] == [("error", "charts/telemetry-1.0.tgz")]
+
+
+def test_an_unrelated_binary_file_in_the_same_folder_is_not(repo):
+    repo.diverge({"img/a.png": "\0a"}, {"img/a.png": None, "img/b.png": "\0b"}, {"img/a.png": None})
+    assert repo.apply().status == "finished"
+
+
+def test_the_entries_of_a_scripts_list_are_no_imports(repo):
+    entries = '\t"cmd/kube-controller-manager"\n\t"cmd/kube-scheduler"\n'
+    base = {"cloud.sh": numbered("cloud"), "build.sh": numbered("build") + entries}
+    repo.diverge(base, {"cloud.sh": numbered("cloud") + entries, "build.sh": numbered("build")}, {"cloud.sh": None})
+    assert differences(repo.apply()) == [("cloud.sh", "lines")]
+
+
+def test_a_resolution_does_not_excuse_a_drivers_loss_in_a_renamed_file(repo):
+    repo.git("config", "merge.ours.driver", "true")
+    upstream = {"a.txt": None, "moved.txt": f"first\n{numbered('a.txt')}", "x": "up\n"}
+    fork = {"a.txt": f"{numbered('a.txt')}last\n", "x": "fork\n"}
+    repo.diverge({"x": "base\n", ".gitattributes": "*.txt merge=ours\n"}, upstream, fork)
+    resolve(repo.apply(), "x")
+    assert rebase.resume(repo.path).proof.unexplained == ["moved.txt"]

@@ -119,3 +119,16 @@ def test_a_deletion_is_followed_into_a_file_of_the_same_language(repo, old, new)
     rest, other, line = repo.show("HEAD", "a.txt"), repo.show("HEAD", "b.txt"), "send --telemetry\n"
     repo.diverge({old: rest + line, f"x/{new}": other}, {old: rest, f"x/{new}": other + line}, {old: rest})
     assert differences(repo.apply()) == [(f"x/{new}", "revived")]
+
+
+PIN = "replace example.com/b => example.com/old/b v1.0.1\n"
+MODULE = "module m\n\n{}go 1.22\n\nrequire example.com/a v1.0.0\n\nrequire example.com/b v1.3.0\n\n{}"
+
+
+@pytest.mark.parametrize("by_upstream", [False, True])
+@pytest.mark.parametrize("place", ["go.mod", "go.work"])
+def test_a_deleted_replace_is_found_wherever_the_other_side_has_moved_it(repo, place, by_upstream):
+    deleted = {"go.mod": MODULE.format("", "")}
+    moved = deleted | {place: MODULE.format("", PIN) if place == "go.mod" else f"go 1.22\n\nuse .\n\n{PIN}"}
+    repo.diverge({"go.mod": MODULE.format(PIN, "")}, *((deleted, moved) if by_upstream else (moved, deleted)))
+    assert differences(repo.apply()) == [(place, "revived")]

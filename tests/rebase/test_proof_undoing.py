@@ -172,11 +172,10 @@ def test_a_backport_that_upstream_moved_is_there(repo, later):
 @pytest.mark.parametrize(
     ("fix", "later", "lines"),
     [
-        (FIX, [{"m.go": code(*ALL, check=f"\t// {CHECK}")}], [f"-{CHECK}"]),
         (FIX, [SPLIT, {"put.go": code("Put", check="\tvalidateOwnership(request)")}], [f"-{CHECK}"]),
         ({"m.go": code(*ALL, check=f"{CHECK}\n\taudit(request)")}, [FIX], ["-\taudit(request)"]),
     ],
-    ids=["commented out", "moved and changed", "in part"],
+    ids=["moved and changed", "in part"],
 )
 def test_what_upstream_reworked_is_named_with_its_commit(repo, fix, later, lines):
     commit = backport(repo, BASE, fix, *later)
@@ -275,3 +274,16 @@ def test_upstream_may_not_undo_a_pick_in_two_steps(repo, picked, last, status):
         repo.commit("tune", version(picked.replace("60", "45")))
         repo.commit("retry more", version(last or picked.replace("60", "30"), retries=4))
     assert repo.apply().status == status
+
+
+@pytest.mark.parametrize(
+    ("taken", "undone"),
+    [("a.txt line 5\nauthorize(user)", "a.txt line 5\n// authorize(user)"), ("off", "a.txt line 5 # see the issue")],
+)
+def test_a_comment_does_not_make_an_undoing_a_reworking(repo, taken, undone):
+    base = repo.show("HEAD", "a.txt")
+    repo.edit("UPSTREAM: <carry>: secure", "a.txt", {5: taken})
+    with repo.upstream():
+        repo.edit("secure", "a.txt", {5: taken})
+        repo.commit("go back", {"a.txt": base.replace("a.txt line 5\n", f"{undone}\n")})
+    assert repo.apply().status == "unproven"

@@ -20,7 +20,8 @@ def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
     repo = ledger.repo
     if claim.plan.fork and left_out:
         ledger.must_stay = _must_stay(ledger, claim, left_out)
-    replaced = sorted(left_out)
+    # Each patch whose changes may be absent, with the files in which they may.
+    replaced: dict[str, Set[str]] = dict.fromkeys(sorted(left_out), ledger.accounts.keys())
     dropped_paths = {path for patch in replaced for path in repo.diffs.of(patch)}
     upstreams = {account: _undone_additions(ledger, claim, account) for account in ledger.unsettled(dropped_paths)}
     for patch in replaced:
@@ -34,33 +35,30 @@ def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
             for patch in edit.patches:
                 for account in ledger.unsettled(patch.by_hand):
                     account.is_settled = _is_left_to_person(ledger, account, patch)
-            ledger.explain_replacement(made, patches, _files_decided_in(ledger, edit))
-            replaced += patches
+            decided = ledger.accounts.keys() - _made_by_machine(ledger, edit)
+            changed = {*made, *(path for patch in patches for path in repo.diffs.of(patch))}
+            ledger.explain_replacement(made, patches, changed & decided)
+            replaced |= dict.fromkeys(patches, decided)
         elif any(is_forced_in(claim, patch) for patch in edit.patches):
             # The fork's tree need not have a forced patch: it may have been reverted, or discarded by a merge.
             ledger.explain_replacement(repo.diffs.between(edit.before, edit.after), [])
-    for patch in replaced:
-        ledger.explain_under_other_names(patch)
+    for patch, paths in replaced.items():
+        ledger.explain_under_other_names(patch, paths)
 
 
-def _files_decided_in(ledger: Ledger, edit: Edit) -> set[str] | None:
-    """Return the files of a person's commit, without those that a rule or a merge driver made. None stands for all."""
+def _made_by_machine(ledger: Ledger, edit: Edit) -> set[str]:
+    """Return the files of a person's commit that they left as a rule or a merge driver made them."""
     resolved = [patch for patch in edit.patches if patch.by_hand]
-    if not resolved or any(patch.also_by_hand is None for patch in resolved):
-        return None
-    repo, file = ledger.repo, ledger.repo.objects.file
+    if not (resolved and ledger.accounts) or any(patch.also_by_hand is None for patch in resolved):
+        return set()
+    repo, tree = ledger.repo, edit.before
     chosen = {path for patch in resolved for path in (*patch.by_hand, *(patch.also_by_hand or ()))}
-    of_patches = {path for patch in edit.patches for path in repo.diffs.of(patch.commit)}
-    # A file that upstream has renamed may have been in a conflict under its other name.
-    others = (path for path in of_patches - chosen if path in ledger.accounts and not is_derived(path))
-    left_alone = {path for path in others if file(edit.before, path)}
-    if not left_alone:
-        return None
-    tree = edit.before
-    for commit in (repo.objects.commit(patch.commit) for patch in edit.patches):
+    commits = repo.objects.commits([patch.commit for patch in edit.patches])
+    if all(path in chosen or is_derived(path) for commit in commits for path in repo.diffs.of(commit.id)):
+        return set()
+    for commit in commits:
         tree = repo.merges.plain(repo.objects.parent_tree(commit), tree, commit.tree).tree
-    unlike_gits = {path for path in left_alone if file(tree, path) != file(edit.after, path)}
-    return {*of_patches, *repo.diffs.between(edit.before, edit.after)} - unlike_gits
+    return {path for path in repo.diffs.between(tree, edit.after) if path not in chosen and not is_derived(path)}
 
 
 def shared_lines(repo: Repository, claim: Claim, left_out: Set[str]) -> SharedLines:

@@ -70,7 +70,10 @@ def explain_deletions(ledger: Ledger, claim: Claim) -> None:
         # The fork may have edited the file first, but it must be without it in the end.
         if account.is_whole_file_conflict and not account.clashes[-1].fork and account.path not in with_live_code:
             clash = account.clashes[-1]
-            old, new = (_code_pairs(lines if is_source(account.path) else ()) for lines in (clash.base, clash.upstream))
+            old, new = (
+                _code_pairs(account.path, lines if is_source(account.path) else ())
+                for lines in (clash.base, clash.upstream)
+            )
             if old != new and gained is None:
                 gained = set(_gained_code(ledger, claim))
             account.is_settled = old == new or not _lives_on(old, new, gained or set())
@@ -143,10 +146,10 @@ def _gained_code(ledger: Ledger, claim: Claim) -> Iterator[tuple[bytes, bytes]]:
     for before, after in ledger.expected.merged:
         for path, change in ledger.repo.diffs.between(before, after).items():
             if change.new and not is_derived(path):
-                gained = _code_pairs(reader.of(path, change.new)) - _code_pairs(reader.of(path, change.old))
-                yield from gained & _code_pairs(reader.at(claim.result, path)) if gained else ()
+                gained = _code_pairs(path, reader.of(path, change.new)) - _code_pairs(path, reader.of(path, change.old))
+                yield from gained & _code_pairs(path, reader.at(claim.result, path)) if gained else ()
 
 
-def _code_pairs(lines: Lines) -> _Pairs:
+def _code_pairs(path: str, lines: Lines) -> _Pairs:
     """Return the pairs of successive lines of code, without indentation. Imports are no code: many files share them."""
-    return set(pairwise(line.strip() for line in lines if is_code(line) and not is_import(line)))
+    return set(pairwise(line.strip() for line in lines if is_code(line) and not is_import(path, line)))

@@ -2,14 +2,15 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterator, Set
+from collections.abc import Collection, Iterable, Iterator, Set
 from typing import NamedTuple
 
 from ....core.file_kinds import ending
 from ....core.git import Change
 from ...model import Plan
+from ..deletions import bare
 from ..ledger import Ledger
-from ..lines import Delta, Lines, is_module_file, is_significant, overlap, total, words
+from ..lines import Delta, Lines, inverse, is_code, is_module_file, is_significant, overlap, total, words
 from .go_modules import turned_back
 from .revisions import ChangedLine, Revision, changed_lines
 from .trails import End, Trails, is_test_or_prose
@@ -45,6 +46,7 @@ class UpstreamHistory:
         revisions = self._trails.revisions(places)
         now = [Revision(None, self._old_base(patch, own, place), self._new_base(place)) for place in places]
         budget = {line: _times_made(line, count, revisions, now) for line, count in own.delta.items()}
+        code_now = {line for revision in now for line in _code_only(revision.delta)}
         covered: Counter[bytes] = Counter()
         for hunk in own.hunks:
             lines = list(changed_lines(own, hunk))
@@ -52,7 +54,9 @@ class UpstreamHistory:
             made = [line for line in significant or lines if any(map(line.is_made_by, (*now, *revisions)))]
             if not made:
                 continue
-            if not any(line.is_made_by(revision) for line in made for revision in now):
+            code = _code_only(own.significant_delta(hunk))
+            lacks_code = bool(code) and code_now.isdisjoint(code)
+            if lacks_code or not any(line.is_made_by(revision) for line in made for revision in now):
                 end = self._trails.follow(made, places)
                 is_retired = change.old is None and self._is_retired(patch, path, end)
                 if not is_retired and _is_taken_back(own.significant_delta(hunk), made, end, contested):
@@ -117,11 +121,25 @@ def _is_taken_back(change: Delta, lines: list[ChangedLine], end: End, contested:
 
 def _undoes(revision: Revision, change: Delta) -> bool:
     """Return whether a revision takes a hunk's `change` back."""
-    undoing = {line: -count for line, count in change.items()}
+    hunks = list(map(revision.significant_delta, revision.hunks))
+    if _is_undone_by(change, revision.delta, hunks):
+        return True
+    # To comment code out is to remove it, and an old line is back although it has gained a comment.
+    code = _code_only(change)
+    return bool(code) and _is_undone_by(code, _code_only(revision.delta), map(_code_only, hunks))
+
+
+def _is_undone_by(change: Delta, whole: Delta, hunks: Iterable[Delta]) -> bool:
+    undoing = inverse(change)
     if any(count > 0 for count in undoing.values()):
         # The old lines are back, whatever else was done beside them.
-        return all(overlap(count, revision.delta.get(line, 0)) == count for line, count in undoing.items())
-    return any(_is_only_removed(revision.significant_delta(hunk), change) for hunk in revision.hunks)
+        return all(overlap(count, whole.get(line, 0)) == count for line, count in undoing.items())
+    return any(_is_only_removed(hunk, change) for hunk in hunks)
+
+
+def _code_only(change: Delta) -> Delta:
+    """Return a change without its comments and its indentation."""
+    return total(*({bare(line): count} for line, count in change.items() if is_code(line)))
 
 
 def _may_replace(other: str, path: str) -> bool:
