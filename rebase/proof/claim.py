@@ -59,6 +59,11 @@ class Claim(NamedTuple):
         return [patch for patch in self.patches if patch.reason != "superseded"]
 
 
+def is_upstreams_own(patch: Patch) -> bool:
+    """Return whether a patch is dropped as upstream's and is no carry. Upstream may then write anew what it deletes."""
+    return patch.reason == "upstream" and "carry" not in patch.subject.lower()
+
+
 def holds_changes_of_merges(patch: Patch) -> bool:
     """Return whether a patch stands for what merge commits changed. Only its title tells that in an exported series."""
     return patch.subject.endswith("changes made in merge commits")

@@ -73,7 +73,7 @@ def has_most_words(line: bytes, written: Set[bytes]) -> bool:
 
 def bare(line: bytes) -> bytes:
     """Return a line without its indentation and the comment that ends it."""
-    return line.strip().partition(b" // ")[0].partition(b" # ")[0].strip()
+    return line.strip().partition(b" //")[0].partition(b" # ")[0].strip()
 
 
 def code_of(path: str, lines: Lines) -> Sequence[bytes]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ...core.git import Change, Changes, Entry
 from ..model import Patch
 from .causes.people import left_out_by_choice
-from .claim import Claim
+from .claim import Claim, is_upstreams_own
 from .decided import decided_lines, was_resolved
 from .deletions import Deletion, bare
 from .ledger import Ledger
@@ -40,7 +40,7 @@ def revived_lines(ledger: Ledger, claim: Claim) -> Iterable[Revived]:
 
 def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     plan = claim.plan
-    picks = [one for one in claim.patches if one.reason == "upstream" and "carry" not in one.subject.lower()]
+    picks = list(filter(is_upstreams_own, claim.patches))
     chosen = left_out_by_choice(claim)
     for before, after, files, undoing in (*changed_by_both(ledger, claim), *changed_without(ledger, claim, chosen)):
         left_out = undoing.union(chosen)

@@ -1,67 +1,73 @@
-"""A `replace` or an `exclude` that one side deletes and the other moves, within its go.mod or to the go.work above.
+"""A directive that one side deletes and the other moves, within its go.mod or go.work, or from the one to the other.
 
-Git takes both sides to have deleted its line. Here directives are known by their module, wherever they stand.
+Git takes both sides to have deleted its line. Here directives are known by what they say, wherever they stand.
 """
 
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
 from ...core.go.derived import is_derived
+from ..model import Patch
 from .causes.people import left_out_by_choice
-from .claim import Claim
+from .claim import Claim, is_upstreams_own
 from .decided import decided_lines
 from .ledger import Ledger
 from .lines import is_module_file
 from .revived import Revived
 
+# Go decides on requirements itself, and a file has each of the other directives just once.
+_VERBS = (b"replace ", b"exclude ", b"godebug ", b"tool ", b"use ", b"retract ", b"ignore ")
+
+# The words by which a directive is known.
+_Key = tuple[bytes, ...]
+
 
 def revived_directives(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     """Yield each such directive of the result, unless a person has seen it."""
-    onto = claim.plan.onto.commit
+    onto, merged = claim.plan.onto.commit, ledger.expected.merged
+    steps = [(edit.before, edit.after) for edit in claim.edits if edit.maker == "step"]
     for path in sorted(path for path in ledger.expected.changed if is_module_file(path) and not is_derived(path)):
-        for before, after in ledger.expected.merged:
-            trees = (before, after, onto, claim.result)
-            base, fork, upstream, result = (_directives(ledger, tree, path) for tree in trees)
-            for subject in sorted(base.keys() & result.keys()):
-                if (subject in fork) == (subject in upstream) or _is_added_again(ledger, claim, after, path, subject):
+        for at, (before, after) in enumerate(merged):
+            base, fork = (_directives(ledger, tree, path) for tree in (before, after))
+            is_renamed = base and not ledger.repo.objects.file(onto, path)
+            name = ledger.renames(before, onto).get(path, path) if is_renamed else path
+            upstream, result = (_directives(ledger, tree, name) for tree in (onto, claim.result))
+            for key in sorted(base.keys() & result.keys() & (fork.keys() ^ upstream.keys())):
+                if any(_count(ledger, old, new, name, key) > 0 for old, new in (*merged[at + 1 :], *steps)):
                     continue
-                place, line = result[subject]
-                lines = {line, base[subject][1]}
-                patch = _patch_for(ledger, claim, path, subject, is_upstreams=subject in fork)
-                if patch and lines.isdisjoint(decided_lines(ledger, claim, [path, place])):
-                    yield Revived(patch, path, place, [line], is_upstreams=subject in fork)
+                place, line = result[key]
+                patch = _patch_for(ledger, claim, path, key, is_upstreams=key in fork)
+                if patch is None or is_upstreams_own(patch):
+                    continue
+                if {line, base[key][1]}.isdisjoint(decided_lines(ledger, claim, [path, place])):
+                    yield Revived(patch.commit, path, place, [line], is_upstreams=key in fork)
 
 
-def _directives(ledger: Ledger, tree: str, path: str) -> dict[bytes, tuple[str, bytes]]:
-    """Return the file and the line of each such directive that applies to a module, by what comes before its arrow."""
+def _directives(ledger: Ledger, tree: str, path: str) -> dict[_Key, tuple[str, bytes]]:
+    """Return the file and the line of each such directive in a module file and in the workspaces above it."""
     workspaces = (str(folder / "go.work") for folder in PurePosixPath(path).parents)
-    return {
-        line.partition(b" => ")[0]: (name, line)
-        for name in (*workspaces, path)
-        for line in ledger.reader.at(tree, name)
-        if line.startswith((b"replace ", b"exclude "))
-    }
+    lines = ((name, line) for name in (*workspaces, path) for line in ledger.reader.at(tree, name))
+    return {_key(line): (name, line) for name, line in lines if line.startswith(_VERBS)}
 
 
-def _is_added_again(ledger: Ledger, claim: Claim, after: str, path: str, subject: bytes) -> bool:
-    """Return whether a later pick of a backport, or a step, adds a directive."""
-    trees = [tree for _, tree in ledger.expected.merged]
-    steps = ((edit.before, edit.after) for edit in claim.edits if edit.maker == "step")
-    later = ledger.expected.merged[trees.index(after) + 1 :]
-    return any(_count(ledger, old, new, path, subject) > 0 for old, new in (*later, *steps))
+def _key(line: bytes) -> _Key:
+    """Return a directive's words, without the versions of a `replace`."""
+    old, arrow, new = line.partition(b" => ")
+    return (*old.split()[:2], *new.split()[:1]) if arrow else tuple(old.split())
 
 
-def _patch_for(ledger: Ledger, claim: Claim, path: str, subject: bytes, *, is_upstreams: bool) -> str | None:
+def _patch_for(ledger: Ledger, claim: Claim, path: str, key: _Key, *, is_upstreams: bool) -> Patch | None:
     """Return the last wanted patch that deletes a directive or, if upstream does, that changes its file."""
     repo, left_out = ledger.repo, left_out_by_choice(claim)
-    for commit in (repo.objects.commit(patch.commit) for patch in reversed(claim.live_patches)):
-        if commit.id in left_out or path not in repo.diffs.of(commit.id):
+    for patch in reversed(claim.live_patches):
+        if patch.commit in left_out or path not in repo.diffs.of(patch.commit):
             continue
-        if is_upstreams or _count(ledger, repo.objects.parent_tree(commit), commit.tree, path, subject) < 0:
-            return commit.id
+        parent = repo.objects.parent_tree(repo.objects.commit(patch.commit))
+        if is_upstreams or _count(ledger, parent, patch.commit, path, key) < 0:
+            return patch
     return None
 
 
-def _count(ledger: Ledger, old: str, new: str, path: str, subject: bytes) -> int:
+def _count(ledger: Ledger, old: str, new: str, path: str, key: _Key) -> int:
     """Return 1 if a directive is added between two trees, -1 if it is deleted, and otherwise 0."""
-    return (subject in _directives(ledger, new, path)) - (subject in _directives(ledger, old, path))
+    return (key in _directives(ledger, new, path)) - (key in _directives(ledger, old, path))

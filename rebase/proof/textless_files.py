@@ -10,13 +10,13 @@ from posixpath import basename, dirname
 
 from ...core.git import Changes, Entry, Repository
 from .causes.people import left_out_by_choice
-from .claim import Claim
+from .claim import Claim, is_upstreams_own
 from .ledger import Ledger
 from .lines import EXISTS
 from .revived import Revived
 
-# A version or a serial number in a file's name, with the signs around it.
-_NUMBER = re.compile(r"(?:[-_]v)?[-_.]*\d+[-_.]*")
+_VERSION = re.compile(r"[-_]?v?\d+(?:\.\d+)+(?:-(?:alpha|beta|rc)(?:\.?\d+)*)?")
+_SERIAL_NUMBER = re.compile(r"[-_]*\d+[-_]*")
 
 
 def surviving_textless_files(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
@@ -30,12 +30,13 @@ def surviving_textless_files(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
         is_shown = account is not None and (account.is_open or account.is_whole_file_conflict)
         return _is_textless(repo, file(claim.result, path)) and not (file(deleting, path) or is_shown)
 
-    patches = [patch.commit for patch in claim.live_patches if patch.commit not in left_out]
+    patches = [one.commit for one in claim.live_patches if not (one.commit in left_out or is_upstreams_own(one))]
     repo.diffs.load(patches)
     for patch in patches:
         deleting = plan.branch.commit if plan.fork else patch
         for path in deleted_textless_files(repo, repo.diffs.of(patch), onto):
-            if file(deleting, path):
+            is_forks_own = plan.fork and not (file(claim.start, path) or _is_backported(repo, claim, path))
+            if file(deleting, path) or is_forks_own:
                 continue
             upstreams = textless_file_on(repo, path, f"{patch}^", onto)
             if upstreams and survives(upstreams, deleting):
@@ -46,9 +47,16 @@ def surviving_textless_files(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
                     yield Revived(patch, path, forks, [EXISTS], is_upstreams=True)
 
 
+def _is_backported(repo: Repository, claim: Claim, path: str) -> bool:
+    return any(path in repo.diffs.of(patch.commit) for patch in claim.live_patches if patch.reason == "upstream")
+
+
 def deleted_textless_files(repo: Repository, changes: Changes, target: str) -> list[str]:
     """Return the files without text that some changes delete outside `vendor`, and whose paths `target` lacks too."""
     gone = (path for path in _deleted(changes) if not repo.objects.file(target, path))
+    # To replace a file with its next version is not to delete it.
+    added = {_VERSION.sub("", path) for path, (old, _) in changes.items() if not old and _VERSION.search(path)}
+    gone = (path for path in gone if _VERSION.sub("", path) not in added)
     return [path for path in gone if _is_textless(repo, changes[path].old)]
 
 
@@ -62,15 +70,18 @@ def textless_file_on(repo: Repository, path: str, source: str, target: str) -> s
 
 
 def _other_versions(repo: Repository, path: str, source: str, target: str) -> Iterator[str]:
-    """Yield the files beside a path that only `target` has, and whose names differ from it only in their numbers."""
-    file, wanted = repo.objects.file, _NUMBER.sub("", basename(path))
-    for name in repo.objects.entries_in(target, dirname(path)):
-        if (
-            _NUMBER.sub("", basename(name)) == wanted
-            and not file(source, name)
-            and _is_textless(repo, file(target, name))
-        ):
-            yield name
+    """Yield the other versions of a file that `target` has beside its path, if `source` keeps just one at a time."""
+
+    def versions(tree: str) -> dict[str, Entry]:
+        entries = repo.objects.entries_in(tree, dirname(path))
+        return {name: entry for name, entry in entries.items() if _VERSION.sub("", name) == _VERSION.sub("", path)}
+
+    if _VERSION.search(basename(path)) and versions(source).keys() == {path}:
+        yield from (name for name, entry in versions(target).items() if _is_textless(repo, entry))
+
+
+def _without_numbers(path: str) -> str:
+    return _SERIAL_NUMBER.sub("", _VERSION.sub("", basename(path)))
 
 
 def _follow(repo: Repository, path: str, excluded: str, tip: str, *, is_backwards: bool) -> str:
@@ -98,7 +109,8 @@ def _new_path(repo: Repository, changes: Changes, path: str, *, is_backwards: bo
     def is_alike(name: str, other: Entry | None) -> bool:
         if is_empty:
             return other is not None and other.id == entry.id
-        return basename(name) == basename(path) and _is_textless(repo, other)
+        is_renumbered = dirname(name) == dirname(path) and _without_numbers(name) == _without_numbers(path)
+        return (is_renumbered or basename(name) == basename(path)) and _is_textless(repo, other)
 
     gone, added = ([name for name in _deleted(side) if is_alike(name, side[name].old)] for side in sides)
     if gone != [path] or len(added) != 1:

@@ -148,10 +148,11 @@ def test_the_backport_of_such_a_deletion_is_not_present(repo, name):
     assert kfork(repo.path, "backport", "v1.1.0", "--to=fork", "--offline").code == 1
 
 
-def test_a_deleted_binary_file_is_followed_to_its_next_version(repo):
-    old, new = ({f"charts/{name}-{n}.tgz": f"\0{n}{name}" for name in ("telemetry", "redis")} for n in ("1.0", "1.1"))
+@pytest.mark.parametrize("version", ["1.1", "1.1.0-rc.1"])
+def test_a_deleted_binary_file_is_followed_to_its_next_version(repo, version):
+    old, new = ({f"charts/{name}-{n}.tgz": f"\0{n}{name}" for name in ("telemetry", "redis")} for n in ("1.0", version))
     repo.diverge(old, dict.fromkeys(old) | new, {"charts/telemetry-1.0.tgz": None})
-    assert differences(repo.apply()) == [("charts/telemetry-1.1.tgz", "revived")]
+    assert differences(repo.apply()) == [(f"charts/telemetry-{version}.tgz", "revived")]
     findings = rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..v1.1.0").findings
     assert [(found.severity, found.path) for found in findings] == [("error", "charts/telemetry-1.0.tgz")]
 
@@ -175,3 +176,20 @@ def test_a_resolution_does_not_excuse_a_drivers_loss_in_a_renamed_file(repo):
     repo.diverge({"x": "base\n", ".gitattributes": "*.txt merge=ours\n"}, upstream, fork)
     resolve(repo.apply(), "x")
     assert rebase.resume(repo.path).proof.unexplained == ["moved.txt"]
+
+
+def test_a_new_version_beside_others_is_not_the_deleted_one(repo):
+    repo.share({"cni-1.0.tgz": "\0a", "cni-1.1.tgz": "\0b"})
+    repo.commit("prune", {"cni-1.0.tgz": None})
+    with repo.upstream():
+        repo.commit("prune too", {"cni-1.0.tgz": None, "x": "x"})
+        repo.commit("release", {"cni-1.2.tgz": "\0c"})
+    assert repo.apply().status == "finished"
+
+
+def test_two_bumps_of_a_binary_file_are_backported(repo):
+    repo.share({"cni-1.0.tgz": "\0a"})
+    with repo.upstream():
+        repo.commit("bump", {"cni-1.0.tgz": None, "cni-1.1.tgz": "\0b"})
+        repo.commit("bump again", {"cni-1.1.tgz": None, "cni-1.2.tgz": "\0c"})
+    assert kfork(repo.path, "backport", "v1.0.0..v1.1.0", "--to=fork", "--offline").code == 0

@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.command import kfork
+
 
 def differences(result):
     return [(found.path, found.kind) for found in result.proof.differences]
@@ -126,9 +128,30 @@ MODULE = "module m\n\n{}go 1.22\n\nrequire example.com/a v1.0.0\n\nrequire examp
 
 
 @pytest.mark.parametrize("by_upstream", [False, True])
-@pytest.mark.parametrize("place", ["go.mod", "go.work"])
-def test_a_deleted_replace_is_found_wherever_the_other_side_has_moved_it(repo, place, by_upstream):
+@pytest.mark.parametrize(("place", "line"), [("go.mod", PIN), ("go.work", PIN), ("go.mod", "godebug tlsrsakex=1\n")])
+def test_a_deleted_directive_is_found_wherever_the_other_side_has_moved_it(repo, place, line, by_upstream):
     deleted = {"go.mod": MODULE.format("", "")}
-    moved = deleted | {place: MODULE.format("", PIN) if place == "go.mod" else f"go 1.22\n\nuse .\n\n{PIN}"}
-    repo.diverge({"go.mod": MODULE.format(PIN, "")}, *((deleted, moved) if by_upstream else (moved, deleted)))
+    moved = deleted | {place: MODULE.format("", line) if place == "go.mod" else f"go 1.22\n\nuse .\n\n{line}"}
+    repo.diverge({"go.mod": MODULE.format(line, "")}, *((deleted, moved) if by_upstream else (moved, deleted)))
     assert differences(repo.apply()) == [(place, "revived")]
+
+
+def test_the_forks_own_replace_is_no_moved_one(repo):
+    own = MODULE.format("", "replace example.com/b => example.com/ours/b v1.3.1\n")
+    repo.diverge({"go.mod": MODULE.format(PIN, "")}, {"go.mod": MODULE.format("", "")}, {"go.mod": own})
+    assert repo.apply().status == "finished"
+
+
+def test_upstream_may_pin_a_module_again_after_a_backported_removal(repo):
+    repo.share({"go.mod": MODULE.format(PIN, "")})
+    repo.commit("UPSTREAM: 5: unpin", {"go.mod": MODULE.format("", "")})
+    with repo.upstream():
+        repo.commit("unpin (#5)", {"go.mod": MODULE.format("", "")})
+        repo.commit("pin", {"go.mod": MODULE.format("", PIN.replace("v1.0.1", "v1.0.2"))})
+    assert repo.apply().status == "finished"
+
+
+def test_the_backport_of_a_directives_deletion_is_not_present_if_the_target_moved_it(repo):
+    line = "godebug tlsrsakex=1\n"
+    repo.diverge(*({"go.mod": MODULE.format(*lines)} for lines in ((line, ""), ("", ""), ("", line))))
+    assert kfork(repo.path, "backport", "v1.1.0", "--to=fork", "--offline").code == 1

@@ -23,6 +23,16 @@ def satisfies(base: bytes, ours: bytes, theirs: bytes) -> bool:
     return in_ours.isdisjoint(in_base - in_theirs)
 
 
+def keeps_deleted_directive(old: bytes, new: bytes, on_tip: bytes) -> bool:
+    """Return whether a module file has, in any place, a directive other than a requirement that a change deletes."""
+    try:
+        in_old, in_new, in_tip = (gomod.parse(text.replace(b"\r\n", b"\n")).directives for text in (old, new, on_tip))
+    except gomod.GoModError:
+        return False
+    deleted = {one.key for one in in_old if one.verb != "require"} - {one.key for one in in_new}
+    return any(one.key in deleted for one in in_tip)
+
+
 def overridden_modules(repo: Repository, change: Commit, path: str, tip: str, path_on_tip: str) -> tuple[str, ...]:
     """Return the modules that a change to a go.mod updates, and that the tree `tip` resolves to something else.
 

@@ -16,7 +16,7 @@ from ....core.go.derived import MODULE_FILES, SUM_FILES, vendoring_folder
 from ....core.go.vendor_originals import VendorOriginals
 from ....rebase.internal import LineReader, deleted_textless_files, is_only_in_alike_block, textless_file_on
 from .adapted_copies import AdaptedCopies, Remains
-from .go_modules import overridden_modules
+from .go_modules import keeps_deleted_directive, overridden_modules
 from .hand_edits import lost_hand_edits
 from .text import TERM, Text
 from .verdicts import Verdict
@@ -91,7 +91,9 @@ class _Check:
                 return Verdict(lacking=(path,), overridden=modules)
         if commented_out := tuple(filter(self._is_commented_out, self._hunks)):
             return Verdict(lacking=commented_out, commented_out=commented_out)
-        moved = tuple(sorted({*self._files_with_removed_lines(), *self._renamed_textless_files()}))
+        moved = tuple(
+            sorted({*self._files_with_removed_lines(), *self._renamed_textless_files(), *self._module_files()})
+        )
         if moved:
             return Verdict(lacking=moved, moved=moved)
         if left := self._left_of_copies():
@@ -137,7 +139,8 @@ class _Check:
 
     def _renamed_textless_files(self) -> Iterator[str]:
         """Yield the tip's names for the files without text that the change deletes, where those are other names."""
-        for path in deleted_textless_files(self._repo, self._changes, self._tip.commit):
+        deleted = deleted_textless_files(self._repo, self._repo.diffs.of(self._change.id), self._tip.commit)
+        for path in (path for path in deleted if path in self._changes):
             name = textless_file_on(self._repo, path, self._change.parents[0], self._tip.commit)
             if (
                 name
@@ -145,6 +148,15 @@ class _Check:
                 and name not in self._picked
                 and not self._repo.objects.file(self._change.tree, name)
             ):
+                yield name
+
+    def _module_files(self) -> Iterator[str]:
+        """Yield the tip's module files that have a directive which the change deletes."""
+        objects = self._repo.objects
+        for path in (path for path in self._changes if basename(path) in MODULE_FILES):
+            old, new = (objects.read(side.id) if side and side.is_file else b"" for side in self._changes[path])
+            name = self._name_on_tip(path)
+            if keeps_deleted_directive(old, new, objects.read_file(self._tip.tree, name)):
                 yield name
 
     def _is_in_another_block(self, path: str) -> bool:
