@@ -22,6 +22,7 @@ from .outlook import look_ahead
 from .phases import Conflict, Editing, Replaying
 from .replay import Attempt, Replayer, skipped
 from .vendor_records import made_by_go
+from .whole_sides import taken_whole
 
 
 def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflict | Editing:
@@ -94,7 +95,7 @@ def take_resolution(context: Context, stop: Conflict | Editing, patch: Patch) ->
     resolved = replace(patch, outcome="resolved", conflicts=(), by_hand=by_hand)
     resolved = context.with_other_edits(resolved, shown, own_commit or tree)
     resolved = resolved.noted(*_omissions(worktree, expected, changed))
-    if whole := _taken_whole(context, patch, tree):
+    if whole := taken_whole(context.repo, patch, old_tip, tree):
         resolved = resolved.noted(messages.RESOLUTION_TAKES_ONE_SIDE(paths=whole))
     answer = replace(answer, paths=by_hand)
 
@@ -167,25 +168,6 @@ def _omissions(worktree: Worktree, expected: Set[str], changed: Set[str]) -> Ite
         yield messages.RESOLUTION_OMITS_FILES(paths=missing)
     if untracked := worktree.untracked():
         yield messages.RESOLUTION_OMITS_UNTRACKED(paths=untracked)
-
-
-def _taken_whole(context: Context, patch: Patch, tree: str) -> list[str]:
-    """Return the conflicted files that a person's tree has as one side does, without what git merged of the other.
-
-    That is what `git checkout --ours` or `--theirs` gives, although people often mean only the conflicts.
-    """
-    objects, merges = context.repo.objects, context.repo.merges
-    sides = (objects.parent_tree(objects.commit(patch.commit)), context.state.tip, patch.commit)
-    found: list[str] = []
-    for path in patch.conflicts:
-        base, ours, theirs, chosen = (objects.file(side, path) for side in (*sides, tree))
-        if base and ours and theirs and chosen and chosen in (ours, theirs) and chosen.is_file:
-            regions = merges.regions(*(objects.read_file(side, path) for side in sides)) or []
-            by_hunks = (
-                part if isinstance(part, bytes) else part.ours if chosen == ours else part.theirs for part in regions
-            )
-            found += [path] if regions and b"".join(by_hunks) != objects.read(chosen.id) else []
-    return found
 
 
 def _has_no_lines(context: Context, patch: Patch, tree: str) -> bool:

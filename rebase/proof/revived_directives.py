@@ -28,10 +28,10 @@ def revived_directives(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     steps = [(edit.before, edit.after) for edit in claim.edits if edit.maker == "step"]
     for path in sorted(path for path in ledger.expected.changed if is_module_file(path) and not is_derived(path)):
         for at, (before, after) in enumerate(merged):
-            base, fork = (_directives(ledger, tree, path) for tree in (before, after))
-            is_renamed = base and not ledger.repo.objects.file(onto, path)
-            name = ledger.renames(before, onto).get(path, path) if is_renamed else path
-            upstream, result = (_directives(ledger, tree, name) for tree in (onto, claim.result))
+            names = [_name_in(ledger, before, side, path) for side in (after, onto)]
+            name = next((name for name in names if name != path), path)
+            places = ((before, path), (after, names[0]), (onto, names[1]), (claim.result, name))
+            base, fork, upstream, result = (_directives(ledger, *place) for place in places)
             for key in sorted(base.keys() & result.keys() & (fork.keys() ^ upstream.keys())):
                 if any(_count(ledger, old, new, name, key) > 0 for old, new in (*merged[at + 1 :], *steps)):
                     continue
@@ -41,6 +41,12 @@ def revived_directives(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
                     continue
                 if {line, base[key][1]}.isdisjoint(decided_lines(ledger, claim, [path, place])):
                     yield Revived(patch.commit, path, place, [line], is_upstreams=key in fork)
+
+
+def _name_in(ledger: Ledger, base: str, side: str, path: str) -> str:
+    """Return the name that one side has for a file of the base."""
+    is_gone = ledger.repo.objects.file(base, path) and not ledger.repo.objects.file(side, path)
+    return ledger.renames(base, side).get(path, path) if is_gone else path
 
 
 def _directives(ledger: Ledger, tree: str, path: str) -> dict[_Key, tuple[str, bytes]]:
@@ -57,15 +63,20 @@ def _key(line: bytes) -> _Key:
 
 
 def _patch_for(ledger: Ledger, claim: Claim, path: str, key: _Key, *, is_upstreams: bool) -> Patch | None:
-    """Return the last wanted patch that deletes a directive or, if upstream does, that changes its file."""
+    """Return the last wanted patch that deletes a directive or, if upstream does, that changes its file.
+
+    There is none if the fork deleted the directive as well, and then wrote its own.
+    """
     repo, left_out = ledger.repo, left_out_by_choice(claim)
-    for patch in reversed(claim.live_patches):
-        if patch.commit in left_out or path not in repo.diffs.of(patch.commit):
-            continue
-        parent = repo.objects.parent_tree(repo.objects.commit(patch.commit))
-        if is_upstreams or _count(ledger, parent, patch.commit, path, key) < 0:
-            return patch
-    return None
+    changing = [one for one in claim.live_patches if one.commit not in left_out and path in repo.diffs.of(one.commit)]
+    deleting = [
+        patch
+        for patch in changing
+        if _count(ledger, repo.objects.parent_tree(repo.objects.commit(patch.commit)), patch.commit, path, key) < 0
+    ]
+    if is_upstreams:
+        deleting = [] if any(repo.objects.file(patch.commit, path) for patch in deleting) else changing
+    return deleting[-1] if deleting else None
 
 
 def _count(ledger: Ledger, old: str, new: str, path: str, key: _Key) -> int:

@@ -6,7 +6,7 @@ two trees can't tell a rename from an unrelated new file. A single commit can.
 
 import re
 from collections.abc import Iterator
-from posixpath import basename, dirname
+from posixpath import basename, dirname, join
 
 from ...core.git import Changes, Entry, Repository
 from .causes.people import left_out_by_choice
@@ -35,8 +35,7 @@ def surviving_textless_files(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     for patch in patches:
         deleting = plan.branch.commit if plan.fork else patch
         for path in deleted_textless_files(repo, repo.diffs.of(patch), onto):
-            is_forks_own = plan.fork and not (file(claim.start, path) or _is_backported(repo, claim, path))
-            if file(deleting, path) or is_forks_own:
+            if file(deleting, path) or (plan.fork and _is_forks_own(repo, claim, path)):
                 continue
             upstreams = textless_file_on(repo, path, f"{patch}^", onto)
             if upstreams and survives(upstreams, deleting):
@@ -47,8 +46,10 @@ def surviving_textless_files(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
                     yield Revived(patch, path, forks, [EXISTS], is_upstreams=True)
 
 
-def _is_backported(repo: Repository, claim: Claim, path: str) -> bool:
-    return any(path in repo.diffs.of(patch.commit) for patch in claim.live_patches if patch.reason == "upstream")
+def _is_forks_own(repo: Repository, claim: Claim, path: str) -> bool:
+    """Return whether a file came from the fork: the old base has no version of it, and no backport brought it."""
+    backports = (patch.commit for patch in claim.live_patches if patch.reason == "upstream")
+    return not (_versions(repo, claim.start, path) or any(path in repo.diffs.of(commit) for commit in backports))
 
 
 def deleted_textless_files(repo: Repository, changes: Changes, target: str) -> list[str]:
@@ -71,13 +72,14 @@ def textless_file_on(repo: Repository, path: str, source: str, target: str) -> s
 
 def _other_versions(repo: Repository, path: str, source: str, target: str) -> Iterator[str]:
     """Yield the other versions of a file that `target` has beside its path, if `source` keeps just one at a time."""
+    if _VERSION.search(basename(path)) and _versions(repo, source, path).keys() == {path}:
+        yield from (name for name, entry in _versions(repo, target, path).items() if _is_textless(repo, entry))
 
-    def versions(tree: str) -> dict[str, Entry]:
-        entries = repo.objects.entries_in(tree, dirname(path))
-        return {name: entry for name, entry in entries.items() if _VERSION.sub("", name) == _VERSION.sub("", path)}
 
-    if _VERSION.search(basename(path)) and versions(source).keys() == {path}:
-        yield from (name for name, entry in versions(target).items() if _is_textless(repo, entry))
+def _versions(repo: Repository, tree: str, path: str) -> dict[str, Entry]:
+    """Return the files of a tree whose paths differ from one at most in a version."""
+    entries, wanted = repo.objects.entries_in(tree, dirname(path)), _VERSION.sub("", path)
+    return {name: entry for name, entry in entries.items() if _VERSION.sub("", name) == wanted}
 
 
 def _without_numbers(path: str) -> str:
@@ -116,9 +118,15 @@ def _new_path(repo: Repository, changes: Changes, path: str, *, is_backwards: bo
     if gone != [path] or len(added) != 1:
         return None
     old, new = (added[0], path) if is_backwards else (path, added[0])
-    # A placeholder goes when its folder is filled, and another folder may get one of its own at the same time.
-    is_filled = is_empty and any(dirname(name) == dirname(old) and not change.old for name, change in changes.items())
-    return added[0] if dirname(old) == dirname(new) or (basename(old) == basename(new) and not is_filled) else None
+    if dirname(old) == dirname(new):
+        return added[0]
+    if is_empty:
+        # A placeholder goes when its folder is filled, and another folder may get one of its own at the same time.
+        is_filled = any(dirname(name) == dirname(old) and not change.old for name, change in changes.items())
+        return added[0] if basename(old) == basename(new) and not is_filled else None
+    beside = (name for name in _deleted(changes) if name != old and dirname(name) == dirname(old))
+    has_company = any(join(dirname(new), basename(name)) in changes for name in beside)
+    return added[0] if has_company or changes[old].old == changes[new].new or not entry.is_file else None
 
 
 def _deleted(changes: Changes) -> Iterator[str]:

@@ -83,18 +83,20 @@ def _certain_bases(
         merge = repo.objects.commit(entry.id)
         name = entry.message.rpartition(f"\n{REBASED_ONTO}")[2].partition("\n")[0].strip()
         base = repo.objects.commit(merge.parents[1])
-        if name and merge.tree == base.tree and not _has_own_patches(repo, base.id, onto, reader):
+        if name and merge.tree == base.tree and not _has_own_patches(repo, Ref(name, base.id), onto, reader):
             yield InferredBase(Ref(name, base.id), messages.BASE_IS_LAST_REBASE(merge=merge.id))
 
 
-def _has_own_patches(repo: Repository, base: str, onto: Ref, reader: TagReader) -> bool:
+def _has_own_patches(repo: Repository, base: Ref, onto: Ref, reader: TagReader) -> bool:
     """Return whether the last rebase went onto patches of the fork, such as a branch that prepares for a new tag.
 
     If upstream tags its commits too, it is a fork itself, and the patches are its own.
     """
-    if not _has_tagged_patch(repo.history.log(base, f"^{onto.commit}"), reader):
+    if RELEASE_TAG.fullmatch(base.name) or not _has_tagged_patch(
+        repo.history.log(base.commit, f"^{onto.commit}"), reader
+    ):
         return False
-    return not _has_tagged_patch(repo.history.log(onto.commit, f"^{base}"), reader)
+    return not _has_tagged_patch(repo.history.log(onto.commit, f"^{base.commit}"), reader)
 
 
 def _rebase_merges(branch: Ref, onto: Ref) -> tuple[str, ...]:

@@ -331,3 +331,10 @@ def test_taking_one_sides_whole_file_is_named_if_the_other_changed_more_than_the
     work.git("add", "a.txt")
     notes = rebase.resume(conflicted.path).patches[1].typed_notes
     assert ("resolution-takes-one-side" in [note.code for note in notes]) == is_named
+
+
+def test_taking_a_whole_file_is_named_after_a_rename_too(repo):
+    upstream = {"a.txt": None, "moved.txt": repo.edited("a.txt", {5: "upstream", 20: "a fix"})}
+    repo.diverge({}, upstream, {"a.txt": repo.edited("a.txt", {5: "fork"})})
+    resolve(repo.apply(), "moved.txt", repo.show("fork", "a.txt"))
+    assert "resolution-takes-one-side" in [note.code for note in rebase.resume(repo.path).patches[0].typed_notes]

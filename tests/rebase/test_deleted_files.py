@@ -193,3 +193,14 @@ def test_two_bumps_of_a_binary_file_are_backported(repo):
         repo.commit("bump", {"cni-1.0.tgz": None, "cni-1.1.tgz": "\0b"})
         repo.commit("bump again", {"cni-1.1.tgz": None, "cni-1.2.tgz": "\0c"})
     assert kfork(repo.path, "backport", "v1.0.0..v1.1.0", "--to=fork", "--offline").code == 0
+
+
+def test_a_binary_file_that_the_fork_bumps_and_then_deletes_is_followed(repo):
+    repo.diverge({"a-1.0.tgz": "\0a"}, {"a-1.0.tgz": None, "a-2.0.tgz": "\0b"}, {"a-1.0.tgz": None, "a-1.1.tgz": "\0c"})
+    repo.commit("delete", {"a-1.1.tgz": None})
+    assert differences(repo.apply()) == [("a-2.0.tgz", "revived")]
+
+
+def test_the_forks_own_image_of_the_same_name_is_no_moved_one(repo):
+    repo.diverge({"img/logo.png": "\0a"}, {"img/logo.png": None}, {"img/logo.png": None, "brand/logo.png": "\0ours"})
+    assert repo.apply().status == "finished"

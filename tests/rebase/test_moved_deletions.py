@@ -155,3 +155,17 @@ def test_the_backport_of_a_directives_deletion_is_not_present_if_the_target_move
     line = "godebug tlsrsakex=1\n"
     repo.diverge(*({"go.mod": MODULE.format(*lines)} for lines in ((line, ""), ("", ""), ("", line))))
     assert kfork(repo.path, "backport", "v1.1.0", "--to=fork", "--offline").code == 1
+
+
+def test_a_pin_that_the_fork_removed_and_wrote_anew_is_its_own(repo):
+    repo.diverge({"go.mod": MODULE.format(PIN, "")}, *[{"go.mod": MODULE.format("", "")}] * 2)
+    repo.commit("pin", {"go.mod": MODULE.format("", PIN.replace("v1.0.1", "v1.4.1"))})
+    assert repo.apply().status == "finished"
+
+
+def test_a_deleted_directive_is_followed_through_the_forks_rename(repo):
+    more = "".join(f"require example.com/m{n} v1.0.0\n" for n in range(9)) + "\n"
+    base, moved, deleted = (MODULE.format(first, more + last) for first, last in ((PIN, ""), ("", PIN), ("", "")))
+    repo.diverge({"s/go.mod": base}, {"s/go.mod": moved}, {"s/go.mod": deleted})
+    repo.commit("rename", {"s/go.mod": None, "t/go.mod": deleted})
+    assert differences(repo.apply()) == [("t/go.mod", "revived")]

@@ -7,6 +7,8 @@ from ....core.git import Commit, Repository
 from ....core.go import mod as gomod
 from ....core.go.mod_merge import ModMergeError, merge_module_file
 
+_SET_BY_GO = ("module", "go", "toolchain", "require")
+
 
 def satisfies(base: bytes, ours: bytes, theirs: bytes) -> bool:
     """Return whether the module file `ours` has every directive that `theirs` changes in `base`, or a newer one."""
@@ -24,12 +26,12 @@ def satisfies(base: bytes, ours: bytes, theirs: bytes) -> bool:
 
 
 def keeps_deleted_directive(old: bytes, new: bytes, on_tip: bytes) -> bool:
-    """Return whether a module file has, in any place, a directive other than a requirement that a change deletes."""
+    """Return whether a module file has, in any place, a directive that a change deletes and Go does not set."""
     try:
         in_old, in_new, in_tip = (gomod.parse(text.replace(b"\r\n", b"\n")).directives for text in (old, new, on_tip))
     except gomod.GoModError:
         return False
-    deleted = {one.key for one in in_old if one.verb != "require"} - {one.key for one in in_new}
+    deleted = {one.key for one in in_old if one.verb not in _SET_BY_GO} - {one.key for one in in_new}
     return any(one.key in deleted for one in in_tip)
 
 
