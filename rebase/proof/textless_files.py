@@ -6,6 +6,7 @@ two trees can't tell a rename from an unrelated new file. A single commit can.
 
 import re
 from collections.abc import Iterator
+from functools import cache
 from posixpath import basename, dirname, join
 
 from ...core.git import Changes, Entry, Repository
@@ -30,12 +31,21 @@ def surviving_textless_files(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
         is_shown = account is not None and (account.is_open or account.is_whole_file_conflict)
         return _is_textless(repo, file(claim.result, path)) and not (file(deleting, path) or is_shown)
 
+    @cache
+    def new_names(deleting: str) -> set[str]:
+        changes = (repo.diffs.between(side, claim.result).items() for side in (deleting, onto))
+        return {_without_numbers(path) for some in changes for path, (old, _) in some if not old}
+
     patches = [one.commit for one in claim.live_patches if not (one.commit in left_out or is_upstreams_own(one))]
     repo.diffs.load(patches)
     for patch in patches:
         deleting = plan.branch.commit if plan.fork else patch
         for path in deleted_textless_files(repo, repo.diffs.of(patch), onto):
             if file(deleting, path) or (plan.fork and _is_forks_own(repo, claim, path)):
+                continue
+            # Following a file takes a search of the history, and only an empty one can have a wholly new name.
+            old = repo.diffs.of(patch)[path].old
+            if old and old.id != repo.objects.empty_blob and _without_numbers(path) not in new_names(deleting):
                 continue
             upstreams = textless_file_on(repo, path, f"{patch}^", onto)
             if upstreams and survives(upstreams, deleting):
