@@ -143,7 +143,8 @@ class WorktreeManager:
     def _ignored_but_generated(self, worktree: Worktree) -> list[str]:
         """Return the untracked, ignored files that the old branch has from a patch with a drop tag."""
         state, file = self._state, self._repo.objects.file
-        dropped = (patch.commit for patch in state.done if patch.reason in ("tagged", "regenerated"))
+        dropped = [patch.commit for patch in state.done if patch.reason in ("tagged", "regenerated")]
+        self._repo.diffs.load(dropped)
         written = {path for commit in dropped for path in self._repo.diffs.of(commit) if not derived.is_derived(path)}
         ignored = worktree.ignored("**", tracked=False) if written else ()
         return [path for path in ignored if path in written and file(state.plan.branch.commit, path)]

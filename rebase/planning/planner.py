@@ -149,13 +149,15 @@ def _choose_actions(
     decided = [
         _apply_override(patch, overrides[patch.commit])
         if patch.commit in overrides
-        else _judge(repo, patch, tags[patch.commit], upstream, settings)
+        else _judge(repo, patch, tags[patch.commit], upstream, reader, settings)
         for patch in undecided
     ]
     by_commit = {patch.commit: patch for patch in cancel_reverts(decided, repo, upstream_range[0])}
     for patch in patches:
         if is_repeat(patch) and patch.commit not in by_commit:
-            judged = _judge(repo, Patch(patch.commit, patch.subject), reader.read(patch.subject), upstream, settings)
+            judged = _judge(
+                repo, Patch(patch.commit, patch.subject), reader.read(patch.subject), upstream, reader, settings
+            )
             if judged.action == "drop" or has_dropped_subject(settings.override, patch):
                 by_commit[patch.commit] = discarded_for_good(patch)
     return fold_fixups(repo, [by_commit.get(patch.commit, patch) for patch in patches], tags)
@@ -168,11 +170,13 @@ def _apply_override(patch: Patch, override: Override) -> Patch:
     return replace(patch, action="pick", reason="carry", forced=True).with_evidence(evidence)
 
 
-def _judge(repo: Repository, patch: Patch, tag: Tag, upstream: UpstreamHistory, settings: RebaseSettings) -> Patch:
+def _judge(
+    repo: Repository, patch: Patch, tag: Tag, upstream: UpstreamHistory, reader: TagReader, settings: RebaseSettings
+) -> Patch:
     """Drop a patch if its tag says so, if it is empty or if upstream has it. Otherwise add notes for a reviewer."""
     if tag.kind == "drop":
         is_regenerated = is_tidying(tag.title) or any(step.name.strip() == tag.title for step in settings.regenerate)
-        if squashed := _listed_patches(repo, patch, settings):
+        if squashed := _listed_patches(repo, patch, reader):
             patch = patch.noted(messages.DROP_LISTS_OTHERS(subjects=squashed))
         return patch.dropped("regenerated" if is_regenerated else "tagged")
     # An empty amend! or squash! commit still changes a message. `git commit --fixup=reword` makes one.
@@ -203,9 +207,8 @@ def _range_notes(repo: Repository, ends: Ends, start: _SeriesStart, series: Seri
         yield messages.SERIES_EMPTY(old_base=old_base.name, branch=branch.name)
 
 
-def _listed_patches(repo: Repository, patch: Patch, settings: RebaseSettings) -> list[str]:
+def _listed_patches(repo: Repository, patch: Patch, reader: TagReader) -> list[str]:
     """Return the subjects of carries and picks in a patch's message, where a squash lists those of its commits."""
-    reader = TagReader(settings)
     _, _, body = repo.objects.commit(patch.commit).text.partition("\n\n")
     lines = (line.removeprefix("* ").strip() for line in body.splitlines())
     return [line for line in lines if reader.read(line).kind not in ("untagged", "drop", "fixup")]

@@ -192,6 +192,11 @@ class Ledger:
             self._first_names[start, tree] = {new: old for old, new in self.renames(start, tree).items()}
         return self._first_names[start, tree].get(path, path)
 
+    def later_name(self, start: str, tree: str, path: str) -> str:
+        """Return the name that a file of `start` has in `tree`, or its own if git sees no rename."""
+        is_gone = self.repo.objects.file(start, path) and not self.repo.objects.file(tree, path)
+        return self.renames(start, tree).get(path, path) if is_gone else path
+
     def with_other_names(self, names: Iterable[str], patches: Iterable[str]) -> list[str]:
         """Return some names of a file, and those from and to which the `patches` rename it, taken in order."""
         objects, found = self.repo.objects, list(names)

@@ -152,13 +152,10 @@ class MoveSearch:
                 return commit
         return None
 
-    def _renames(self) -> dict[str, str]:
-        return self._ledger.renames(self._sides.base, self._sides.moving)
-
     def _file_names(self, path: str) -> list[str]:
         """Return a file's name in the base, and the one that the moving side has for it if that is another."""
-        is_renamed = not self._repo.objects.file(self._sides.moving, path) and path in self._renames()
-        return [path, self._renames()[path]] if is_renamed else [path]
+        name = self._ledger.later_name(self._sides.base, self._sides.moving, path)
+        return [path] if name == path else [path, name]
 
     def _count(self, tree: str, path: str) -> Counts:
         if (tree, path) not in self._counts:

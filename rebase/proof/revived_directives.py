@@ -28,7 +28,7 @@ def revived_directives(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     steps = [(edit.before, edit.after) for edit in claim.edits if edit.maker == "step"]
     for path in sorted(path for path in ledger.expected.changed if is_module_file(path) and not is_derived(path)):
         for at, (before, after) in enumerate(merged):
-            names = [_name_in(ledger, before, side, path) for side in (after, onto)]
+            names = [ledger.later_name(before, side, path) for side in (after, onto)]
             name = next((name for name in names if name != path), path)
             places = ((before, path), (after, names[0]), (onto, names[1]), (claim.result, name))
             base, fork, upstream, result = (_directives(ledger, *place) for place in places)
@@ -41,12 +41,6 @@ def revived_directives(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
                     continue
                 if {line, base[key][1]}.isdisjoint(decided_lines(ledger, claim, [path, place])):
                     yield Revived(patch.commit, path, place, [line], is_upstreams=key in fork)
-
-
-def _name_in(ledger: Ledger, base: str, side: str, path: str) -> str:
-    """Return the name that one side has for a file of the base."""
-    is_gone = ledger.repo.objects.file(base, path) and not ledger.repo.objects.file(side, path)
-    return ledger.renames(base, side).get(path, path) if is_gone else path
 
 
 def _directives(ledger: Ledger, tree: str, path: str) -> dict[_Key, tuple[str, bytes]]:

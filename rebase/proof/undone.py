@@ -166,9 +166,7 @@ class _File:
     def _is_kept(self, edit: Edit, path: str, line: bytes) -> bool:
         """Return whether the result has a line that a commit added to a file, whatever the file is called by then."""
         ledger, result = self._ledger, self._claim.result
-        if not ledger.repo.objects.file(result, path):
-            path = ledger.renames(edit.after, result).get(path, path)
-        return line in ledger.reader.at(result, path)
+        return line in ledger.reader.at(result, ledger.later_name(edit.after, result, path))
 
     def _has_lapsed(self, at: int, line: bytes) -> bool:
         """Return whether a line gave way in a conflict to a change that later patches have undone, unasked."""

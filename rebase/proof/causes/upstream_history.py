@@ -121,12 +121,16 @@ def _is_taken_back(change: Delta, lines: list[ChangedLine], end: End, contested:
 
 def _undoes(revision: Revision, change: Delta) -> bool:
     """Return whether a revision takes a hunk's `change` back."""
-    hunks = list(map(revision.significant_delta, revision.hunks))
-    if _is_undone_by(change, revision.delta, hunks):
+    if _is_undone_by(change, revision.delta, _hunk_changes(revision)):
         return True
     # To comment code out is to remove it, and an old line is back although it has gained a comment.
     code = _code_only(change)
-    return bool(code) and _is_undone_by(code, _code_only(revision.delta), map(_code_only, hunks))
+    return bool(code) and _is_undone_by(code, _code_only(revision.delta), map(_code_only, _hunk_changes(revision)))
+
+
+def _hunk_changes(revision: Revision) -> Iterator[Delta]:
+    """Yield what each hunk changes. The diff is made only if one is asked for."""
+    yield from map(revision.significant_delta, revision.hunks)
 
 
 def _is_undone_by(change: Delta, whole: Delta, hunks: Iterable[Delta]) -> bool:

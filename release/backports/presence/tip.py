@@ -92,7 +92,13 @@ class _Check:
         if commented_out := tuple(filter(self._is_commented_out, self._hunks)):
             return Verdict(lacking=commented_out, commented_out=commented_out)
         moved = tuple(
-            sorted({*self._files_with_removed_lines(), *self._renamed_textless_files(), *self._module_files()})
+            sorted(
+                {
+                    *self._files_with_removed_lines(),
+                    *self._renamed_textless_files(),
+                    *self._files_with_deleted_directives(),
+                }
+            )
         )
         if moved:
             return Verdict(lacking=moved, moved=moved)
@@ -150,7 +156,7 @@ class _Check:
             ):
                 yield name
 
-    def _module_files(self) -> Iterator[str]:
+    def _files_with_deleted_directives(self) -> Iterator[str]:
         """Yield the tip's module files that have a directive which the change deletes."""
         objects = self._repo.objects
         for path in (path for path in self._changes if basename(path) in MODULE_FILES):
