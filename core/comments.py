@@ -5,8 +5,9 @@ import re
 # A line of C's preprocessor, a script's interpreter or a Rust attribute starts with a # and is no comment.
 # An `#include` is left among the comments: like them, it is in many files and says little about one.
 DIRECTIVE = rb"#(?:(?:if|elif|else|error)\b| *(?:define [A-Z_]|(?:undef|ifdef|ifndef|endif|pragma)\b)|define\b|[!\[])"
-# A star that goes on with a comment stands alone, unlike that of `*pointer` or `*.go`.
-_COMMENT = re.compile(rb"\s*(?://|/\*|\*+(?:\s|/?\s*$)|(?!" + DIRECTIVE + rb")#)")
+# A star that goes on with a comment is indented and stands alone, unlike that of `*pointer`, or of `* @team` in a
+# list of owners.
+_COMMENT = re.compile(rb"\s+\*+\s|\s*(?://|/\*|\*+/?\s*$|(?!" + DIRECTIVE + rb")#)")
 _MARKER = re.compile(rb"\s*//(?: ?\+\w|go:)")
 
 

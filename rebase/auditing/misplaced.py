@@ -1,4 +1,4 @@
-"""The changes that the new series has only in a block or a file that looks like their own."""
+"""The changes that the new series has only in a block or a file that looks like their own, or without effect."""
 
 from collections.abc import Iterator
 
@@ -9,7 +9,7 @@ from .model import MissingLines, UndoneLines
 
 def misplaced_changes(ledger: Ledger, claim: Claim) -> Iterator[MissingLines | UndoneLines]:
     """Yield such lines as lost if a patch wrote them, and else as upstream's that are undone."""
-    for path, lines in misplaced_lines(ledger, claim):
+    for path, lines, _ in misplaced_lines(ledger, claim):
         wanted = {line.strip() for sign, line in lines if sign != " "}
         for patch in reversed(claim.live_patches):
             for name, change in ledger.repo.diffs.of(patch.commit).items():

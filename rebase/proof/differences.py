@@ -34,8 +34,8 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
         account = ledger.accounts.get(path)
         order = (*account.expected_lines, *account.result_lines, *balance) if account else list(balance)
         yield _difference(ledger, claim, path, "lines", _signed(balance, order))
-    for path, lines in misplaced_lines(ledger, claim):
-        yield _difference(ledger, claim, path, "misplaced", lines)
+    for path, lines, kind in misplaced_lines(ledger, claim):
+        yield _difference(ledger, claim, path, kind, lines)
     for path, balance, writers in leftovers(ledger, claim):
         lines = _signed(balance, [line for line, count in balance.items() for _ in range(abs(count))])
         yield Difference(path, "lines", *excerpt([line for _, line in lines], [sign for sign, _ in lines]), writers)

@@ -3,9 +3,10 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import cache, cached_property, partial
+from posixpath import join
 
 from ...core.git import Change, Changes, Repository
-from ...core.go.derived import is_derived, is_go_vendor
+from ...core.go.derived import is_derived, is_go_vendor, vendoring_folder
 from .expected import Clash, Expected
 from .lines import (
     EXISTS,
@@ -17,6 +18,7 @@ from .lines import (
     is_module_file,
     is_reordered,
     is_significant,
+    is_source,
     overlap,
     total,
 )
@@ -183,6 +185,14 @@ class Ledger:
         if folder not in self._go_vendors:
             self._go_vendors[folder] = is_go_vendor(self.repo, self._result, folder)
         return self._go_vendors[folder]
+
+    def is_source(self, path: str) -> bool:
+        """Return whether people write code in a file. That includes one in a `vendor` which is not Go's."""
+        folder = vendoring_folder(path)
+        if folder is None:
+            return is_source(path)
+        # A forecast, or a result without the fork's vendor commit, may lack the list by which Go's folder is known.
+        return not (self.is_go_vendor(folder) or self.repo.objects.file(self._result, join(folder, "go.mod")))
 
     def first_name(self, start: str, tree: str, path: str) -> str:
         """Return the name that a file of `tree` had in `start`, or its own if git sees no rename."""

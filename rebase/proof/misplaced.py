@@ -1,24 +1,22 @@
-"""Changes that git's clean merge put in the wrong place, where the result still has the right lines.
+"""Changes that git's clean merge put in the wrong place or left without effect, although the result has their lines.
 
-This chooses the files and their versions. `alike_blocks.py` and `alike_files.py` judge them.
+This chooses the files and their versions. `alike_blocks.py`, `alike_files.py` and `ineffective.py` judge them.
 """
 
-from collections.abc import Iterator, Mapping, Sequence, Set
+from collections.abc import Iterator, Set
 from functools import partial
-from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from ...core.git import Change, Changes, Stages
+from ...core.git import Change, Changes
 from ...core.go.derived import is_derived
 from .alike_blocks import Versions, in_alike_blocks, moved_blocks
 from .alike_files import in_alike_files
 from .claim import Claim, Edit
 from .decided import RECORDS, decided_lines
+from .ineffective import ineffective_lines
 from .ledger import Ledger
-from .lines import Lines, delta, is_code, is_reordered
-from .shared_bases import changed_by_both
-
-_FILES_AT_ONCE = 16
+from .lines import Lines
+from .shared_bases import MergedFile, changed_by_both, merged_files
 
 
 class Misplaced(NamedTuple):
@@ -27,12 +25,13 @@ class Misplaced(NamedTuple):
     path: str
     # Each with its sign. One whose sign is a space names the block or the file of those below it.
     lines: list[tuple[str, bytes]]
+    kind: Literal["misplaced", "ineffective"] = "misplaced"
 
 
 def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
     """Yield each file that has such lines."""
     found = {
-        misplaced.path: misplaced
+        (misplaced.path, misplaced.kind): misplaced
         for misplaced in (*_by_single_changes(ledger, claim), *_by_whole_change(ledger, claim))
     }
     return iter(found.values())
@@ -91,21 +90,17 @@ def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tupl
 
 def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
     onto = claim.plan.onto.commit
-    for before, after, files, _ in changed_by_both(ledger, claim):
-        for path, stages, sides in _with_lines(ledger, files):
-            if all(stages) and not _may_be_misplaced(sides):
-                continue
-            upstreams = path if stages.ours else ledger.renames(before, onto).get(path, path)
-            forks = path if stages.theirs else ledger.renames(before, after).get(path, path)
-            names = list(dict.fromkeys((forks, upstreams, path)))
-            name = next((name for name in names if ledger.repo.objects.file(claim.result, name)), path)
-            places = ((before, path), (onto, upstreams), (after, forks), (claim.result, name))
-            check = partial(_in_other_blocks, ledger, places, [ledger.reader.at(*place) for place in places])
+    for both in changed_by_both(ledger, claim):
+        before, after, files, _ = both
+        for file in merged_files(ledger, claim, both):
+            check = partial(_in_other_blocks, ledger, claim, before, file)
             # What people decided is slow to find, and seldom needed.
-            if check(has_all_changes=True, decided=frozenset()) and not _is_owned(claim, name):
-                has_all_changes = not any(_may_lack_changes(ledger, claim, one) for one in names)
-                if found := check(has_all_changes=has_all_changes, decided=decided_lines(ledger, claim, names)):
+            if check(has_all_changes=True, decided=frozenset()) and not _is_owned(claim, file.path):
+                has_all_changes = not any(_may_lack_changes(ledger, claim, name) for name in file.names)
+                if found := check(has_all_changes=has_all_changes, decided=decided_lines(ledger, claim, file.names)):
                     yield found
+            if lines := ineffective_lines(ledger, claim, file):
+                yield Misplaced(file.path, [("+", line) for line in lines], "ineffective")
         by_fork = {path: Change(base, fork) for path, (base, upstream, fork) in files.items() if fork and not upstream}
         by_upstream = {
             path: Change(base, upstream) for path, (base, upstream, fork) in files.items() if upstream and not fork
@@ -115,23 +110,17 @@ def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
 
 
 def _in_other_blocks(
-    ledger: Ledger,
-    places: Sequence[tuple[str, str]],
-    versions: Sequence[Lines],
-    *,
-    has_all_changes: bool,
-    decided: Set[bytes],
+    ledger: Ledger, claim: Claim, before: str, file: MergedFile, *, has_all_changes: bool, decided: Set[bytes]
 ) -> Misplaced | None:
-    """Check one file. `places` are the tree and the path of the base's, upstream's, the fork's and the result's."""
-    (before, _), *_, (result, name) = places
-    moved = moved_blocks(ledger.repo, ledger.reader, before, result, name)
-    base, upstream, fork, merged = versions
+    """Check one file that both sides have changed since the tree `before`."""
+    moved = moved_blocks(ledger.repo, ledger.reader, before, claim.result, file.path)
+    base, upstream, fork, merged = file.versions
     lines: list[tuple[str, bytes]] = []
     for sides in ((fork, upstream), (upstream, fork)):
         lines += in_alike_blocks(
             Versions(base, *sides, merged), moved, has_all_changes=has_all_changes, decided=decided
         )
-    return Misplaced(name, lines) if lines else None
+    return Misplaced(file.path, lines) if lines else None
 
 
 def _in_other_files(ledger: Ledger, claim: Claim, changes: Changes, base: str, other: str) -> Iterator[Misplaced]:
@@ -139,20 +128,6 @@ def _in_other_files(ledger: Ledger, claim: Claim, changes: Changes, base: str, o
         decided = decided_lines(ledger, claim, [path, target])
         if lines := [("+" if count > 0 else "-", line) for line, count in made.items() if line not in decided]:
             yield Misplaced(target, [(" ", f"(written for {path})".encode(errors="replace")), *lines])
-
-
-def _may_be_misplaced(versions: Sequence[Lines]) -> bool:
-    """Return whether either side has changed code or reordered lines. This is far quicker than finding the blocks."""
-    base, *sides = versions
-    return any(any(map(is_code, delta(base, side))) or is_reordered(base, side) for side in sides)
-
-
-def _with_lines(ledger: Ledger, files: Mapping[str, Stages]) -> Iterator[tuple[str, Stages, list[Lines]]]:
-    """Yield each file with the lines of its three versions."""
-    left = iter(files.items())
-    while batch := list(islice(left, _FILES_AT_ONCE)):
-        ledger.reader.load(side for _, stages in batch for side in stages)
-        yield from ((path, stages, [ledger.reader.of(path, side) for side in stages]) for path, stages in batch)
 
 
 def _may_lack_changes(ledger: Ledger, claim: Claim, path: str) -> bool:

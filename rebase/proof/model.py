@@ -11,10 +11,12 @@ from msgspec import Struct
 # "export": with these drops, a folder of patch files may not give what a rebase of its branch does.
 # "own-commit": a commit that a person made in an earlier attempt at the rebase no longer applies.
 # "misplaced": a change is in a block or a file that only looks like its own.
+# "ineffective": a change is in a block comment, or sets what the other side sets too.
 DifferenceKind = Literal[
     "lines",
     "order",
     "misplaced",
+    "ineffective",
     "vendor-edit",
     "vendor-unchecked",
     "revived",

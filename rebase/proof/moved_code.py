@@ -11,7 +11,7 @@ from ...core.git import Changes
 from .causes.trails import is_test_or_prose
 from .deletions import Counts, Deletion, bare, code_of, deletions_in, has_most_words
 from .ledger import Ledger
-from .lines import is_source, words
+from .lines import words
 
 # A shorter word is rarely particular to some code.
 _NAME_LENGTH = 7
@@ -171,7 +171,7 @@ class MoveSearch:
             path: change
             for path, change in self._repo.diffs.between(self._sides.deleting, self._result).items()
             if ending(path) in endings or (dirname(path) in folders and not change.old)
-            if is_source(path)
+            if self._ledger.is_source(path)
         }
 
     @cached_property

@@ -6,6 +6,7 @@ like two additions. So those files are also seen from the old base with the back
 
 from collections.abc import Iterator, Set
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 from ...core.git import Repository, Stages
@@ -13,7 +14,9 @@ from ...core.go.derived import is_derived
 from ..model import Patch
 from .claim import Claim
 from .ledger import Ledger
-from .lines import is_source
+from .lines import Lines, delta, is_code, is_reordered
+
+_FILES_AT_ONCE = 16
 
 
 class BothChanged(NamedTuple):
@@ -24,6 +27,37 @@ class BothChanged(NamedTuple):
     files: dict[str, Stages]
     # The patches that undo a backport in `before`. The result says that upstream's change stays in spite of them.
     undoing: frozenset[str] = frozenset()
+
+
+class MergedFile(NamedTuple):
+    """A file that both sides changed, followed through their renames."""
+
+    # Its path in the result, and all that it has had.
+    path: str
+    names: list[str]
+    # Its lines in the base, at upstream, in the fork and in the result.
+    versions: list[Lines]
+
+
+def merged_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[MergedFile]:
+    """Yield those of the files in which a side has changed code or reordered lines."""
+    reader, onto, left = ledger.reader, claim.plan.onto.commit, iter(both.files.items())
+    while batch := list(islice(left, _FILES_AT_ONCE)):
+        reader.load(side for _, stages in batch for side in stages)
+        for path, stages in batch:
+            if all(stages) and not _changes_code(*(reader.of(path, side) for side in stages)):
+                continue
+            upstreams = path if stages.ours else ledger.renames(both.before, onto).get(path, path)
+            forks = path if stages.theirs else ledger.renames(both.before, both.after).get(path, path)
+            names = list(dict.fromkeys((forks, upstreams, path)))
+            name = next((name for name in names if ledger.repo.objects.file(claim.result, name)), path)
+            places = ((both.before, path), (onto, upstreams), (both.after, forks), (claim.result, name))
+            yield MergedFile(name, names, [reader.at(*place) for place in places])
+
+
+def _changes_code(base: Lines, *sides: Lines) -> bool:
+    """Return whether either side has changed code or reordered lines. This is far quicker than finding the blocks."""
+    return any(any(map(is_code, delta(base, side))) or is_reordered(base, side) for side in sides)
 
 
 def changed_by_both(ledger: Ledger, claim: Claim) -> Iterator[BothChanged]:
@@ -77,7 +111,7 @@ def _files(ledger: Ledger, claim: Claim, before: str, after: str) -> dict[str, S
     rebased = repo.diffs.between(onto, claim.result)
     found: dict[str, Stages] = {}
     for path, (base, fork) in repo.diffs.between(before, after).items():
-        if base and is_source(path):
+        if base and ledger.is_source(path):
             upstream = rebased[path].old if path in rebased else repo.objects.file(onto, path)
             if upstream != base:
                 found[path] = Stages(base, upstream, fork)

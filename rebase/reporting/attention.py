@@ -19,6 +19,7 @@ _CONCERN_BY_RULE: dict[str, Concern] = {
 }
 _NOTE_BY_KIND = {
     "revived": messages.REVIVED,
+    "ineffective": messages.INEFFECTIVE,
     "dead-replace": messages.DEAD_REPLACE,
     "vendor-edit": messages.VENDOR_EDIT_GONE,
     "export": messages.UNLIKE_THE_BRANCH,

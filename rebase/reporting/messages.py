@@ -53,6 +53,9 @@ UNEXPLAINED = NoteTemplate(
 )
 UNEXPLAINED_FILE = NoteTemplate("report-unexplained-file", "The proof can't vouch for this file.")
 REVIVED = NoteTemplate("report-revived", "One side moved lines to this file that the other deletes, so they stay.")
+INEFFECTIVE = NoteTemplate(
+    "report-ineffective", "Both sides set one thing, or one side's lines are in the other's comment."
+)
 DEAD_REPLACE = NoteTemplate("report-dead-replace", "A `replace` no longer applies, or holds a module too low.")
 UNLIKE_THE_BRANCH = NoteTemplate(
     "report-unlike-the-branch", "A rebase of the branch that the patches were exported from may give another file."

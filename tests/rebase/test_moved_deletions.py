@@ -169,3 +169,16 @@ def test_a_deleted_directive_is_followed_through_the_forks_rename(repo):
     repo.diverge({"s/go.mod": base}, {"s/go.mod": moved}, {"s/go.mod": deleted})
     repo.commit("rename", {"s/go.mod": None, "t/go.mod": deleted})
     assert differences(repo.apply()) == [("t/go.mod", "revived")]
+
+
+def test_a_deleted_line_is_followed_in_a_vendor_folder_that_is_not_gos(repo):
+    moved = {f"web/vendor/{name}.js": MOVED[f"{name}.go"] for name in "ab"}
+    repo.diverge({"web/vendor/a.js": start("listen()", TELEMETRY)}, moved, {"web/vendor/a.js": start("listen()")})
+    assert differences(repo.apply()) == [("web/vendor/b.js", "revived")]
+
+
+def test_a_deleted_rule_for_all_owners_is_no_comment(repo):
+    rule = "* @upstream/maintainers\n"
+    moved = {"CODEOWNERS": None, ".github/CODEOWNERS": rule + "/docs/ @upstream/docs-team\n/api/ @upstream/reviewers\n"}
+    repo.diverge({"CODEOWNERS": rule}, moved, {"CODEOWNERS": None})
+    assert differences(repo.apply()) == [(".github/CODEOWNERS", "revived")]
