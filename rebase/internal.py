@@ -11,7 +11,7 @@ from .operation import Request, is_rebasing, new_attempt, options_for, rebase_se
 from .patchfiles.manifest import FILE_NAME as MANIFEST_NAME
 from .patchfiles.results import left_out_notes
 from .planning.planner import make_plan
-from .proof import LineReader, deleted_textless_files, is_only_in_alike_block, textless_file_on
+from .proof import LineReader, Route, deleted_textless_files, is_only_in_alike_block, passed_over, textless_file_on
 from .reporting.gather import gather_report
 from .reporting.render import report_as_html, report_as_markdown
 from .series.commit_messages import with_trailer
@@ -37,6 +37,7 @@ __all__ = [
     "Joined",
     "LineReader",
     "Request",
+    "Route",
     "TagReader",
     "Tagger",
     "adds_to",
@@ -56,6 +57,7 @@ __all__ = [
     "newest_release",
     "options_for",
     "own_attempt",
+    "passed_over",
     "read_fetched",
     "rebase_session",
     "report_as_html",

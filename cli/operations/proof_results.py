@@ -97,9 +97,13 @@ def proof_lines(
             heading = f"The step `{removed.step}` removed lines of {owner} from {path}:"
         yield [Styled(heading, "yellow")]
         yield from _diff(removed.signed_lines, removed.more_lines, show_all)
+    emptied = {patch.commit for patch in result.patches if patch.reason == "empty"}
     for changed in proof.reworked:
         path = from_here(changed.path, result.root, here)
-        heading = f"Upstream took {names[changed.commit]}, but no longer has this part of it in {path}:"
+        if changed.commit in emptied and not changed.upstream_commit:
+            heading = f"{names[changed.commit]} came out empty, but the result lacks this part of it in {path}:"
+        else:
+            heading = f"Upstream took {names[changed.commit]}, but no longer has this part of it in {path}:"
         yield [Styled(heading, "yellow")]
         if changed.upstream_commit:
             yield f"    changed by {short(changed.upstream_commit)} {(changed.upstream_subject or '').strip()}"

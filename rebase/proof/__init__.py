@@ -16,6 +16,7 @@ from .alike_blocks import is_only_in_alike_block
 from .claim import Claim, Edit
 from .dead_replacements import dead_replacements
 from .differences import revivals
+from .file_history import Route, passed_over
 from .ledger import Ledger
 from .lines import (
     EXISTS,
@@ -56,6 +57,7 @@ __all__ = [
     "OverwrittenLines",
     "Proof",
     "ReworkedLines",
+    "Route",
     "SharedLines",
     "compare",
     "dead_replacements",
@@ -74,6 +76,7 @@ __all__ = [
     "is_significant",
     "misplaced_lines",
     "overlap",
+    "passed_over",
     "prove",
     "revivals",
     "telling_words",

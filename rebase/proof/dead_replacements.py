@@ -19,6 +19,8 @@ class _Modules(NamedTuple):
     required: dict[bytes, bytes]
     # The directive, by the words before its arrow: a module, and perhaps a version.
     replacements: dict[tuple[bytes, ...], bytes]
+    # All `replace` directives, also those of the go.mod that its workspace overrides.
+    written: set[bytes]
 
     def replacement(self, module: bytes) -> bytes | None:
         """Return the `replace` that applies to a required module, if one does."""
@@ -47,7 +49,7 @@ def _ended_replacements(old: _Modules, side: _Modules, result: _Modules) -> Iter
     """Yield each `replace` that a side added, and that the result has although another one, or none, applies."""
     for module in side.required:
         line = side.replacement(module)
-        if line is None or line in old.replacements.values() or line not in result.replacements.values():
+        if line is None or line in old.replacements.values() or line not in result.written:
             continue
         # A new major version has a path of its own.
         successors = (name for name in result.required.keys() - side.required.keys() if _stem(name) == _stem(module))
@@ -92,13 +94,14 @@ def _target(replacement: bytes | None) -> list[bytes]:
 def _read(ledger: Ledger, tree: str, path: str) -> _Modules:
     """Read a go.mod, with the replacements of its workspace."""
     workspaces = (ledger.reader.at(tree, str(folder / "go.work")) for folder in PurePosixPath(path).parents)
-    modules = _Modules({}, {})
+    modules = _Modules({}, {}, set())
     for line in (*ledger.reader.at(tree, path), *next(filter(None, workspaces), ())):
         match line.partition(b" => ")[0].split():
             case [b"require", module, version]:
                 modules.required[module] = version
             case [b"replace", *words] if b" => " in line:
                 modules.replacements[tuple(words)] = line
+                modules.written.add(line)
             case _:
                 pass
     return modules

@@ -1,6 +1,7 @@
 """Changes that git's clean merge put in the wrong place or left without effect, although the result has their lines.
 
-This chooses the files and their versions. `alike_blocks.py`, `alike_files.py` and `ineffective.py` judge them.
+This chooses the files and their versions. `alike_blocks.py`, `alike_files.py`, `file_history.py` and
+`ineffective.py` judge them.
 """
 
 from collections.abc import Iterator, Set
@@ -13,9 +14,10 @@ from .alike_blocks import Versions, in_alike_blocks, moved_blocks
 from .alike_files import in_alike_files
 from .claim import Claim, Edit
 from .decided import RECORDS, decided_lines
+from .file_history import Route, passed_over
 from .ineffective import ineffective_lines
 from .ledger import Ledger
-from .lines import Lines
+from .lines import Lines, delta, overlap
 from .shared_bases import MergedFile, changed_by_both, merged_files
 
 
@@ -107,6 +109,9 @@ def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
         }
         yield from _in_other_files(ledger, claim, by_fork, before, onto)
         yield from _in_other_files(ledger, claim, by_upstream, before, after)
+        yield from _in_copies(ledger, claim, by_fork, before, Route(_source(ledger, claim, before), onto))
+        if claim.plan.fork:
+            yield from _in_copies(ledger, claim, by_upstream, before, Route(claim.start, claim.plan.branch.commit))
 
 
 def _in_other_blocks(
@@ -128,6 +133,25 @@ def _in_other_files(ledger: Ledger, claim: Claim, changes: Changes, base: str, o
         decided = decided_lines(ledger, claim, [path, target])
         if lines := [("+" if count > 0 else "-", line) for line, count in made.items() if line not in decided]:
             yield Misplaced(target, [(" ", f"(written for {path})".encode(errors="replace")), *lines])
+
+
+def _in_copies(ledger: Ledger, claim: Claim, changes: Changes, base: str, route: Route) -> Iterator[Misplaced]:
+    """Check that each file's change is in the file which its history leads to, and not only in a copy of that."""
+    for path, successor, lacking in passed_over(ledger.repo, ledger.reader, changes, base, route, claim.result):
+        # A change that is nowhere, such as a dropped patch's, is for the ledger to judge.
+        copy = ledger.renames(base, route.target)[path]
+        has = delta(ledger.reader.of(path, changes[path].old), ledger.reader.at(claim.result, copy))
+        decided = decided_lines(ledger, claim, [path, copy, successor])
+        made = ((line, n) for line, n in lacking.items() if overlap(n, has.get(line, 0)) and line not in decided)
+        if lines := [("-" if count > 0 else "+", line) for line, count in made]:
+            yield Misplaced(successor, [(" ", f"(only in {copy})".encode(errors="replace")), *lines])
+
+
+def _source(ledger: Ledger, claim: Claim, tree: str) -> str:
+    """Return the commit on which the change that starts from a tree was made."""
+    commits = () if claim.plan.fork else (ledger.repo.objects.commit(patch.commit) for patch in claim.patches)
+    parents = (parent for commit in commits for parent in commit.parents)
+    return next((parent for parent in parents if ledger.repo.objects.tree_id(parent) == tree), claim.start)
 
 
 def _may_lack_changes(ledger: Ledger, claim: Claim, path: str) -> bool:

@@ -14,6 +14,7 @@ from .deletions import Deletion, bare
 from .ledger import Ledger
 from .lines import Lines
 from .moved_code import MergeSides, MoveSearch
+from .moved_imports import old_imports
 from .shared_bases import changed_by_both, changed_without
 
 # The name is the last part of the path, other than a major version.
@@ -56,6 +57,13 @@ def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
                 deletion = Deletion(path, [line], {bare(line)})
                 if patch := _undecided_patch(ledger, claim, deletion, [], left_out):
                     yield Revived(patch, path, path, [line], is_upstreams)
+            for old in old_imports(ledger, claim.result, sides, changes):
+                deletion = Deletion(old.old_path, [old.replaced], {bare(old.replaced)})
+                # Whoever resolved the import's own file was not shown the other.
+                last = _last_patch(ledger, claim, deletion)
+                is_wanted = last is not None and last.commit not in left_out and last not in picks
+                if last and is_wanted and old.line not in decided_lines(ledger, claim, [old.path]):
+                    yield Revived(last.commit, old.old_path, old.path, [old.line], is_upstreams)
             search = MoveSearch(ledger, claim.result, sides, changes)
             for deletion in search.deletions:
                 places = list(search.places(deletion))

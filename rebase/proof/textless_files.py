@@ -6,12 +6,13 @@ two trees can't tell a rename from an unrelated new file. A single commit can.
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, partial
 from posixpath import basename, dirname, join
 
 from ...core.git import Changes, Entry, Repository
 from .causes.people import left_out_by_choice
 from .claim import Claim, is_upstreams_own
+from .file_history import Route, follow
 from .ledger import Ledger
 from .lines import EXISTS
 from .revived import Revived
@@ -73,8 +74,7 @@ def deleted_textless_files(repo: Repository, changes: Changes, target: str) -> l
 
 def textless_file_on(repo: Repository, path: str, source: str, target: str) -> str | None:
     """Return the path on the commit `target` of such a file of the commit `source`, or None if it is gone there."""
-    path = _follow(repo, path, target, source, is_backwards=True)
-    path = _follow(repo, path, source, target, is_backwards=False)
+    path = follow(repo, path, Route(source, target), partial(_new_path, repo))
     if _is_textless(repo, repo.objects.file(target, path)):
         return path
     return next(_other_versions(repo, path, source, target), None)
@@ -96,21 +96,9 @@ def _without_numbers(path: str) -> str:
     return _SERIAL_NUMBER.sub("", _VERSION.sub("", basename(path)))
 
 
-def _follow(repo: Repository, path: str, excluded: str, tip: str, *, is_backwards: bool) -> str:
-    """Return a file's path after the commits that only `tip` has or, going backwards, before them."""
-    seen: set[str] = set()
-    while path not in seen:
-        seen.add(path)
-        commits = repo.history.commits_changing_any([path], tip, f"^{excluded}")
-        for changes in map(repo.diffs.of, reversed(commits)):
-            if new := _new_path(repo, changes, path, is_backwards=is_backwards):
-                path = new
-                break
-    return path
-
-
-def _new_path(repo: Repository, changes: Changes, path: str, *, is_backwards: bool) -> str | None:
+def _new_path(repo: Repository, commit: str, path: str, is_backwards: bool) -> str | None:
     """Return the one file that a commit adds in place of the one like it that it deletes, or the reverse."""
+    changes = repo.diffs.of(commit)
     inverse = {name: change.inverse() for name, change in changes.items()}
     sides = (inverse, changes) if is_backwards else (changes, inverse)
     entry = sides[0][path].old if path in changes else None

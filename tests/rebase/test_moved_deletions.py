@@ -182,3 +182,27 @@ def test_a_deleted_rule_for_all_owners_is_no_comment(repo):
     moved = {"CODEOWNERS": None, ".github/CODEOWNERS": rule + "/docs/ @upstream/docs-team\n/api/ @upstream/reviewers\n"}
     repo.diverge({"CODEOWNERS": rule}, moved, {"CODEOWNERS": None})
     assert differences(repo.apply()) == [(".github/CODEOWNERS", "revived")]
+
+
+def go_file(imports, *functions):
+    listed = "".join(f'\t"{path}"\n' for path in imports)
+    return f"package p\n\nimport (\n{listed})\n" + "".join(f"\nfunc {function}\n" for function in functions)
+
+
+PRINT, TOKEN = "show() {\n\tfmt.Println()\n}", "token(b []byte) {\n\trand.Read(b)\n}"
+
+
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize("moved", [TOKEN, TOKEN.replace("rand.", "_, _ = rand.")])
+def test_a_replaced_import_is_followed_to_the_code_that_uses_it(repo, order, moved):
+    split = {"a.go": go_file(["fmt"], PRINT), "b.go": go_file(["math/rand"], moved)}
+    swapped = {"a.go": go_file(["crypto/rand", "fmt"], PRINT, TOKEN), "CHANGELOG": "safer tokens\n"}
+    repo.diverge({"a.go": go_file(["fmt", "math/rand"], PRINT, TOKEN)}, *(split, swapped)[::order])
+    assert ("b.go", "revived") in differences(repo.apply())
+
+
+def test_new_code_may_use_a_package_that_the_fork_replaced_in_code_which_is_gone(repo):
+    other = {"a.go": go_file(["fmt"], PRINT), "b.go": go_file(["math/rand"], "roll() int {\n\treturn rand.Intn(6)\n}")}
+    swapped = {"a.go": go_file(["crypto/rand", "fmt"], PRINT, TOKEN), "CHANGELOG": "safer tokens\n"}
+    repo.diverge({"a.go": go_file(["fmt", "math/rand"], PRINT, TOKEN)}, other, swapped)
+    assert repo.apply().status == "finished"

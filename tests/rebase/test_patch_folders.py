@@ -174,6 +174,8 @@ def test_what_git_would_pass_over_is_an_error(git):
         "words\n": "mail-without-diff",
         MAIL + "The message is cut": "mail-without-diff",
         A + "+more\n": "mail-hunk-too-long",
+        "Binary file x has changed\n" + A: "diff-part-unread",
+        "Index: x\nCannot display: file marked as a binary type.\n" + A: "diff-part-unread",
         A + " a.txt line 4\n-a.txt line 5\n": "mail-hunk-too-long",
         A + "words\n@@ -9 +9 @@\n-a.txt line 9\n+nine\n": "diff-corrupt",
         A + context_diff: "diff-part-unread",

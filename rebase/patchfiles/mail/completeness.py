@@ -37,10 +37,12 @@ _WHOLE_HEADER = re.compile(
     rb"|(?:new|deleted) file mode \d{6}\n(?:index (?:0+\.\.(?:e69d|473a)\w*|(?:e69d|473a)\w*\.\.0+)\n)?"
 )
 _MODE_AND_HUNKS = re.compile(rb"diff --git (?P<both>.*)\nold mode .*\nnew mode .*\n--- .*\n\+\+\+ (?P<new>[^\t\n]*)")
-# Parts of a unified, git, context or normal diff, and the header of a further mail whose encoding may hide one.
+# Parts of a unified, git, context or normal diff, Mercurial's and Subversion's notices of a binary change, and the
+# header of a further mail whose encoding may hide a diff.
 _PART_OF_A_DIFF = re.compile(
     rb"^(?:@@(?: |@? -\d.*)?|\+\+\+ .*|diff --(?:git|cc|combined) .*|(?:old|new|new file|deleted file) mode \d+|"
     rb"rename (?:from|to) \S+|GIT binary patch|(?:Binary files|Files|Symbolic links) .* differ|File .* while file .*|"
+    rb"Binary file .* has changed|Cannot display: file marked as a binary type\.|"
     rb"(?i:Content-Transfer-Encoding: base64)|\*{15}.*(?=\n\*\*\* \d)|\d+(?:,\d+)?[acd]\d+(?:,\d+)?(?=\n[<>]))$",
     re.MULTILINE,
 )

@@ -1,8 +1,8 @@
 """The last check of a change that seems present. It can only object.
 
 It reads the two trees of the change and that of the tip, for what git's merge of one file does not see: deleted lines
-that live on elsewhere or in an adapted copy, new code inside a comment, a change that only an alike block has, a Go
-module that a `replace` overrides, and a vendored file that a bump holds back.
+that live on elsewhere or in an adapted copy, new code inside a comment, a change that only an alike block or
+file has, a Go module that a `replace` overrides, and a vendored file that a bump holds back.
 """
 
 from collections import Counter
@@ -14,7 +14,14 @@ from ....core.file_kinds import ending
 from ....core.git import Change, Changes, Commit, Entry, Hunk, Repository
 from ....core.go.derived import MODULE_FILES, SUM_FILES, vendoring_folder
 from ....core.go.vendor_originals import VendorOriginals
-from ....rebase.internal import LineReader, deleted_textless_files, is_only_in_alike_block, textless_file_on
+from ....rebase.internal import (
+    LineReader,
+    Route,
+    deleted_textless_files,
+    is_only_in_alike_block,
+    passed_over,
+    textless_file_on,
+)
 from .adapted_copies import AdaptedCopies, Remains
 from .go_modules import keeps_deleted_directive, overridden_modules
 from .hand_edits import lost_hand_edits
@@ -108,7 +115,7 @@ class _Check:
             self._tip.originals, self._change, self._changes, self._differing, self._tip.tree
         ):
             return Verdict(lacking=held_back, held_back=held_back)
-        elsewhere = tuple(filter(self._is_in_another_block, self._hunks))
+        elsewhere = (*filter(self._is_in_another_block, self._hunks), *self._files_taken_for_others())
         return Verdict(lacking=elsewhere) if elsewhere else None
 
     def _left_of_copies(self) -> Verdict | None:
@@ -170,6 +177,14 @@ class _Check:
         return path in self._differing and is_only_in_alike_block(
             self._repo, self._tip.reader, self._change, path, self._tip.tree, self._name_on_tip(path)
         )
+
+    def _files_taken_for_others(self) -> Iterator[str]:
+        """Yield the files that only seem to have the change, because git takes a look-alike on the tip for them."""
+        repo, tip, parents = self._repo, self._tip, self._change.parents
+        edits = {path: one for path, one in self._changes.items() if all(one) and not repo.objects.file(tip.tree, path)}
+        if edits and parents:
+            route = Route(parents[0], tip.commit)
+            yield from (path for path, *_ in passed_over(repo, tip.reader, edits, parents[0], route, tip.tree))
 
     def _is_commented_out(self, path: str) -> bool:
         """Return whether the tip has code that the change adds to a file as a comment."""

@@ -1,0 +1,83 @@
+"""Following a file from one commit to another through the renames in each commit between them.
+
+Git's merge sees only the two ends, and so may take a copy or a look-alike for the file.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import NamedTuple
+
+from ...core.file_kinds import ending
+from ...core.git import Changes, Repository
+from .lines import Delta, LineReader, delta, is_code, is_significant, is_source, overlap
+
+
+class Route(NamedTuple):
+    """Two commits, of which neither need contain the other."""
+
+    source: str
+    target: str
+
+
+# Gives the path that a file has after a commit or, if the flag is set, had before it. None says that it is no other.
+Step = Callable[[str, str, bool], str | None]
+
+
+def follow(repo: Repository, path: str, route: Route, step: Step) -> str:
+    """Return the last path of a file on its way back from the source to the shared history, and on to the target."""
+    for excluded, tip, is_backwards in ((route.target, route.source, True), (route.source, route.target, False)):
+        seen: set[str] = set()
+        while path not in seen:
+            seen.add(path)
+            commits = repo.history.commits_changing_any([path], tip, f"^{excluded}")
+            repo.diffs.load(commits)
+            path = next(filter(None, (step(commit, path, is_backwards) for commit in reversed(commits))), path)
+    return path
+
+
+def passed_over(
+    repo: Repository, reader: LineReader, edits: Changes, base: str, route: Route, result: str
+) -> Iterator[tuple[str, str, Delta]]:
+    """Yield each edited file whose real successor lacks the edit in `result`, with that successor and those lines.
+
+    `edits` are changes to files of the tree `base` that the route's target has under no such path.
+    """
+    for path, rivals in _rivals(repo, reader, edits, base, route.target):
+        successor = follow(repo, path, route, partial(_renamed, repo))
+        if successor in rivals and repo.objects.file(result, successor):
+            now = delta(reader.of(path, edits[path].old), reader.at(result, successor))
+            made = reader.delta(path, edits[path]).items()
+            lacking = {line: n for line, n in made if is_significant(line) and not overlap(n, now.get(line, 0))}
+            if lacking:
+                yield path, successor, lacking
+
+
+def _rivals(
+    repo: Repository, reader: LineReader, edits: Changes, base: str, target: str
+) -> Iterator[tuple[str, set[str]]]:
+    """Yield each edited file that git takes to be renamed, with the other new files that have most of its code.
+
+    That spares most files the search of the history.
+    """
+    renames = repo.diffs.renames(base, target, skipped_folder="vendor") if edits else {}
+    code = {path: {*filter(is_code, reader.of(path, old))} for path, (old, _) in edits.items() if path in renames}
+    endings, taken = {*map(ending, code)}, {*renames.values()}
+    wanted = {line for lines in code.values() for line in lines}
+    holders: dict[bytes, list[str]] = {}
+    for name, (old, new) in repo.diffs.between(base, target).items() if code else ():
+        if not old and name not in taken and ending(name) in endings and is_source(name):
+            for line in wanted.intersection(reader.of(name, new)):
+                holders.setdefault(line, []).append(name)
+    for path, lines in code.items():
+        shared = Counter(name for line in lines for name in holders.get(line, ()))
+        if rivals := {name for name, count in shared.items() if 2 * count > len(lines)}:
+            yield path, rivals
+
+
+def _renamed(repo: Repository, commit: str, path: str, is_backwards: bool) -> str | None:
+    old, new = repo.diffs.of(commit).get(path, (None, None))
+    if (old and new) or not (new if is_backwards else old):
+        return None
+    renames = repo.diffs.renames(repo.objects.parent_tree(repo.objects.commit(commit)), commit, skipped_folder="vendor")
+    return {later: first for first, later in renames.items()}.get(path) if is_backwards else renames.get(path)

@@ -1,0 +1,67 @@
+"""Git pairs files by their content at the two ends of a history, and so may take a copy for the file itself."""
+
+import pytest
+
+from kfork import rebase, release
+from support.repos import numbered
+
+TEXT = numbered("setting")
+FIXED = TEXT.replace("line 5\n", "line 5, fixed\n")
+GROWN = TEXT + "one more\nand another\n"
+
+
+def differences(result):
+    return [(found.path, found.kind, *found.lines) for found in result.proof.differences]
+
+
+def reorganise(repo, successor=GROWN):
+    repo.commit("rename", {"v1/types.txt": None, "v1/widget.txt": TEXT})
+    repo.commit("copy", {"v2/gadget.txt": TEXT})
+    repo.commit("go on", {"v1/widget.txt": successor})
+
+
+def fix(repo):
+    return repo.commit("UPSTREAM: <carry>: fix", {"v1/types.txt": FIXED})
+
+
+LOST = ("v1/widget.txt", "misplaced", " (only in v2/gadget.txt)")
+
+
+def test_a_patch_that_goes_into_upstreams_copy_stops_the_run_and_fails_the_audit(repo):
+    repo.share({"v1/types.txt": TEXT})
+    with repo.upstream():
+        reorganise(repo)
+    fix(repo)
+    (found,) = differences(repo.apply())
+    assert (found[:3], {*found[3:]}) == (LOST, {"+setting line 5", "-setting line 5, fixed"})
+    with repo.on("by-git", "fork"):
+        repo.git("rebase", "v1.1.0")
+    assert "hunk-lost" in [one.rule for one in rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..by-git").findings]
+
+
+def test_a_file_that_is_split_takes_the_change_into_the_part_that_has_its_lines(repo):
+    repo.share({"v1/types.txt": TEXT})
+    with repo.upstream():
+        reorganise(repo, successor="setting line 30\n")
+    fix(repo)
+    assert repo.apply().status == "finished"
+    assert repo.show("new", "v2/gadget.txt") == FIXED
+
+
+def test_a_backport_that_goes_into_the_branchs_copy_stops(repo):
+    repo.share({"v1/types.txt": TEXT})
+    with repo.on("release-1", "v1.0.0"):
+        reorganise(repo)
+    (made,) = release.backport(repo.path, [fix(repo)], to=["release-1"])
+    assert (made.outcome, made.conflicts) == ("conflict", ("v1/widget.txt",))
+
+
+@pytest.mark.parametrize(("own", "state"), [(GROWN, "missing"), (FIXED + "one more\nand another\n", "done")])
+def test_a_look_alike_that_has_a_fix_does_not_make_it_present(repo, own, state):
+    repo.share({"manager/values.txt": TEXT, "webhook/values.txt": FIXED})
+    with repo.on("release-1", "v1.0.0"):
+        repo.commit("go on", {"manager/values.txt": own})
+    repo.commit("remove", {"webhook/values.txt": None})
+    repo.commit("rename", {"manager/values.txt": None, "controller/values.txt": TEXT})
+    repo.configure(f'[[release.backport]]\ncommit = "{repo.commit("fix", {"controller/values.txt": FIXED})}"\n')
+    assert [item.state for item in release.status(repo.path, branch="release-1").items] == [state]
