@@ -7,6 +7,9 @@ from threading import Thread
 
 from .process import Git, GitError, GitProcess, subcommand_of
 
+# So few that they fit in the smallest pipe. Otherwise kfork could wait to write while git does too.
+REQUESTS_AT_ONCE = 48
+
 _READ_SIZE = 2**16
 
 
@@ -52,7 +55,9 @@ class BatchProcess:
 
     def read_until(self, end: bytes) -> bytes:
         """Read through the next `end`, and return what came before it."""
-        while (found := self._unread.find(end)) < 0:
+        searched = 0
+        while (found := self._unread.find(end, searched)) < 0:
+            searched = max(len(self._unread) - len(end), 0)
             self._receive()
         return self.read(found + len(end))[:found]
 

@@ -7,7 +7,8 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from .batch import BatchProcess
+from . import messages
+from .batch import REQUESTS_AT_ONCE, BatchProcess
 from .objects import Entry, Objects
 from .prefetch import Prefetcher
 from .process import Git
@@ -72,12 +73,21 @@ class Diffs:
         self._by_commit: dict[str, Changes] = {}
         self._prefetcher = Prefetcher(git)
         self._text_differ = BatchProcess(git, *_PATCH, "-U0", "--histogram", "--stdin")
+        self._tree_differ = BatchProcess(git, *_RAW, "--no-renames", "--stdin", "--root", "--always")
+        # Git repeats this line too. Any fixed text could be part of a path.
+        self._end_of_paths = f"kfork {os.urandom(16).hex()}"
         self._cached_blob_hunks = lru_cache(_CACHED_BLOB_PAIRS)(self._blob_hunks)
 
     def close(self) -> None:
         """End the git processes."""
         self._prefetcher.close()
         self._text_differ.close()
+        self._tree_differ.close()
+
+    def forget(self) -> None:
+        """Forget what commits change, because a shallow clone's history has grown."""
+        self._tree_differ.close()
+        self._by_commit.clear()
 
     def prefetch(self, old_tree: str, new_tree: str) -> None:
         """Start the commands that `between` and `hunks` need for two trees. Any thread may call this."""
@@ -90,24 +100,35 @@ class Diffs:
         return {} if trees[0] == trees[1] else dict(self._cached_between(*trees))
 
     def _between(self, old: str, new: str) -> Changes:
-        fields = iter(os.fsdecode(self._prefetcher.run(*_RAW, "--no-renames", old, new)).split("\0")[:-1])
+        command = (*_RAW, "--no-renames", old, new)
+        if self._prefetcher.has_started(*command):
+            output = self._prefetcher.run(*command)
+        else:
+            # The answer starts with the question. Git only skips a tree that it can't read.
+            asked, _, output = self._compare([f"{old} {new}"]).partition(b"\n")
+            if not asked:
+                raise messages.OBJECT_MISSING(name=f"{old} or {new}")
+        fields = iter(os.fsdecode(output).split("\0")[:-1])
         # Each change is two records: a header, then the path.
         return {next(fields): _parse_change(header) for header in fields}
 
     def load(self, commits: Iterable[str]) -> None:
-        """Read the changes of many non-merge commits in one process, for `of` to return."""
-        request = "".join(f"{commit}\n" for commit in commits if commit not in self._by_commit)
-        if not request:
-            return
-        output = self._git.run(*_RAW, "--no-renames", "--stdin", "--root", "--always", stdin=request.encode())
-        fields = iter(os.fsdecode(output).split("\0")[:-1])
-        changes: Changes = {}
-        # A commit's id is followed by its changes, each a header that starts with a colon and then a path.
-        for field in fields:
-            if field.startswith(":"):
-                changes[next(fields)] = _parse_change(field)
-            else:
-                changes = self._by_commit[field] = {}
+        """Read the changes of many non-merge commits at once, for `of` to return."""
+        unread = iter(dict.fromkeys(commit for commit in commits if commit not in self._by_commit))
+        while batch := list(islice(unread, REQUESTS_AT_ONCE)):
+            fields = iter(os.fsdecode(self._compare(batch)).split("\0")[:-1])
+            changes: Changes = {}
+            # A commit's id is followed by its changes, each a header that starts with a colon and then a path.
+            for field in fields:
+                if field.startswith(":"):
+                    changes[next(fields)] = _parse_change(field)
+                else:
+                    changes = self._by_commit[field] = {}
+
+    def _compare(self, requests: Sequence[str]) -> bytes:
+        """Return git's raw diffs for some commits or pairs of trees."""
+        self._tree_differ.send("\n".join((*requests, self._end_of_paths)).encode())
+        return self._tree_differ.read_until(f"{self._end_of_paths}\n".encode())
 
     def of(self, commit: str) -> Changes:
         """Return what a non-merge commit changes. The result is cached."""

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import messages
-from .batch import BatchProcess
+from .batch import REQUESTS_AT_ONCE, BatchProcess
 from .commits import Commit, Draft, person
 from .process import Git
 
@@ -19,8 +19,6 @@ SCAFFOLD_MESSAGE = b"kfork scaffold\n"
 
 _FOLDER = "40000"
 _CACHED_TREES = 4096
-# So few that they fit in the smallest pipe. Otherwise kfork could wait to write while git does too.
-_REQUESTS_AT_ONCE = 48
 # Git 2.39 leaves each file open that it writes with --literally, and a process may be allowed only 256.
 _WRITES_PER_PROCESS = 200
 _NOBODY = b"kfork <kfork@invalid> 1000000000 +0000"
@@ -88,7 +86,7 @@ class Objects:
     def read_many(self, names: Iterable[str]) -> Iterator[bytes]:
         """Yield the contents of objects. That is quicker than `read` for each, as git need not wait between them."""
         left = iter(names)
-        while batch := list(islice(left, _REQUESTS_AT_ONCE)):
+        while batch := list(islice(left, REQUESTS_AT_ONCE)):
             self._reader.send("\n".join(batch).encode())
             # All are read before any error is raised, so that no answer is left for a later request.
             answers = [self._answer() for _ in batch]

@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Collection, Iterable, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Self
 
@@ -47,12 +48,13 @@ class Repository:
         self.scratch = Path(self._scratch.name)
         self.objects = Objects(self.git, self.scratch)
         self.history = History(self.git)
-        self._read_boundary()
         self.refs = Refs(self.git)
         self.diffs = Diffs(self.git, self.objects)
+        self._read_boundary()
         self.merges = Merges(self.git, self.objects, self.diffs, self.scratch)
         self.patching = Patching(self.git, self.scratch)
         self.mailbox = Mailbox(self.git, self.scratch)
+        self._is_malformed = cache(self._fails_format_check)
 
     def __enter__(self) -> Self:
         return self
@@ -77,6 +79,7 @@ class Repository:
         listing = self.common_dir / "shallow"
         self.objects.set_boundary(listing.read_text(encoding="ascii").split() if listing.exists() else ())
         self.history.forget()
+        self.diffs.forget()
 
     def fetch_full_history(self, remotes: Iterable[str]) -> None:
         """If this is a shallow clone, fetch the rest of its history, from as many of the remotes as that takes."""
@@ -147,7 +150,7 @@ class Repository:
         if worktree := self.git.text("for-each-ref", "--format=%(worktreepath)", f"refs/heads/{name}"):
             raise messages.BRANCH_CHECKED_OUT(name=name, worktree=worktree)
 
-    def _is_malformed(self, ref: str) -> bool:
+    def _fails_format_check(self, ref: str) -> bool:
         return self.git.attempt("check-ref-format", ref).code != 0
 
     def remotes(self) -> list[str]:

@@ -27,11 +27,11 @@ class Worktree:
     @classmethod
     def open(cls, repo: Repository, path: Path) -> "Worktree | None":
         """Open the worktree at `path`, or return None if that is not a usable linked worktree of this repository."""
-        git_dir = repo.git.text("rev-parse", "--resolve-git-dir", str(path / ".git"), ok=(0, 128))
-        if not git_dir or Path(git_dir).resolve().parent != (repo.common_dir / "worktrees").resolve():
-            return None
-        worktree = cls(repo, path, Path(git_dir))
-        return None if worktree._git.attempt("rev-parse", "--verify", "--quiet", "HEAD^{commit}").code else worktree
+        query = ("rev-parse", "--absolute-git-dir", "--verify", "--quiet", "HEAD^{commit}")
+        found = repo.git.attempt(*query, env={"GIT_DIR": str(path / ".git")})
+        git_dir = Path(os.fsdecode(found.stdout).removesuffix("\n").rpartition("\n")[0])
+        is_linked = not found.code and git_dir.resolve().parent == (repo.common_dir / "worktrees").resolve()
+        return cls(repo, path, git_dir) if is_linked else None
 
     @classmethod
     def create(cls, repo: Repository, path: Path, commit: str) -> "Worktree":
