@@ -106,6 +106,9 @@ LEFT_OUT_REPLY = NoteTemplate("patch-left-out-reply", "The reply `{subject}` has
 DIFFSTAT_STALE = NoteTemplate("diffstat-stale", "A part may be missing: {difference}.")
 DIFF_LACKS_FILE = NoteTemplate("diff-lacks-file", "It says `{line}`, and has no diff for that file.")
 DIFF_TEXT_IGNORED = NoteTemplate("diff-text-ignored", "The text from `{line}` is in no hunk, and is ignored.")
+DIFF_TEXT_AS_MESSAGE = NoteTemplate(
+    "diff-text-as-message", "The text from `{line}` is taken as its message. If that names a change, it is not applied."
+)
 DIFF_ENDS_AT_NEW_FILE = NoteTemplate(
     "diff-ends-at-new-file", "It may be cut short: it ends in the header `{line}`, which leaves that file empty."
 )

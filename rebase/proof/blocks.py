@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from .lines import Lines, is_code, is_property, is_significant
 
@@ -57,6 +57,11 @@ class Block:
     def lines(self) -> tuple[bytes, ...]:
         """Its comments and its code."""
         return tuple(self._source[self.start : self.stop])
+
+    @property
+    def preamble(self) -> tuple[bytes, ...]:
+        """The comments and the directives of a template above its heading."""
+        return tuple(takewhile(lambda line: line != self.heading, self.lines))
 
     @cached_property
     def pairs(self) -> Lines:

@@ -53,8 +53,11 @@ def _ended_replacements(old: _Modules, side: _Modules, result: _Modules) -> Iter
             continue
         # A new major version has a path of its own.
         successors = (name for name in result.required.keys() - side.required.keys() if _stem(name) == _stem(module))
-        names = [module] if module in result.required else successors
-        if any(_target(result.replacement(name))[:1] != _target(line)[:1] for name in names):
+        if module in result.required:
+            has_ended = _target(result.replacement(module)) != _target(line)
+        else:
+            has_ended = any(_target(result.replacement(name))[:1] != _target(line)[:1] for name in successors)
+        if has_ended:
             yield line
 
 

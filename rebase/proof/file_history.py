@@ -6,11 +6,12 @@ Git's merge sees only the two ends, and so may take a copy or a look-alike for t
 from collections import Counter
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import pairwise
 from typing import NamedTuple
 
 from ...core.file_kinds import ending
-from ...core.git import Changes, Repository
-from .lines import Delta, LineReader, delta, is_code, is_significant, is_source, overlap
+from ...core.git import Change, Changes, Repository
+from .lines import Delta, LineReader, Lines, delta, is_code, is_significant, is_source, overlap
 
 
 class Route(NamedTuple):
@@ -44,13 +45,39 @@ def passed_over(
     `edits` are changes to files of the tree `base` that the route's target has under no such path.
     """
     for path, rivals in _rivals(repo, reader, edits, base, route.target):
-        successor = follow(repo, path, route, partial(_renamed, repo))
-        if successor in rivals and repo.objects.file(result, successor):
-            now = delta(reader.of(path, edits[path].old), reader.at(result, successor))
-            made = reader.delta(path, edits[path]).items()
-            lacking = {line: n for line, n in made if is_significant(line) and not overlap(n, now.get(line, 0))}
-            if lacking:
+        old, new = (reader.of(path, side) for side in edits[path])
+        for successor in _successors(repo, path, edits[path], rivals, route):
+            now = reader.at(result, successor)
+            if now and (lacking := _part(old, new, now, is_made=False)):
                 yield path, successor, lacking
+
+
+def made_in(old: Lines, new: Lines, other: Lines) -> Delta:
+    """Return the part of a change that another version of the file has."""
+    return _part(old, new, other, is_made=True)
+
+
+def _part(old: Lines, new: Lines, other: Lines, *, is_made: bool) -> Delta:
+    """Return the part of a change that another version has, or lacks. A new order counts by its pairs of lines."""
+    versions = [[*filter(is_significant, lines)] for lines in (old, new, other)]
+    if not delta(*versions[:2]):
+        versions = [[b"%b (above %b)" % (first, second.strip()) for first, second in pairwise(one)] for one in versions]
+    made, now = (delta(versions[0], version) for version in versions[1:])
+    return {line: count for line, count in made.items() if bool(overlap(count, now.get(line, 0))) == is_made}
+
+
+def _successors(repo: Repository, path: str, edit: Change, rivals: set[str], route: Route) -> list[str]:
+    """Return the rival to which a file's history leads. If that is in doubt, return those that its edit fits too."""
+    successor = follow(repo, path, route, partial(_renamed, repo))
+    if successor in rivals:
+        return [successor]
+    if repo.objects.file(route.target, successor):
+        # A commit that adds several files for one that it deletes does not show which of them is that one.
+        commits = map(repo.diffs.of, repo.history.commits_changing_any([path], route.target, f"^{route.source}"))
+        rivals = {name for made in commits if path in made and not made[path].new for name in rivals if name in made}
+    old, new = (repo.objects.read(side.id) if side and side.is_file else b"" for side in edit)
+    texts = {name: repo.objects.read_file(route.target, name) for name in sorted(rivals)}
+    return [name for name, text in texts.items() if repo.merges.merge_cleanly(old, text, new) not in (None, text)]
 
 
 def _rivals(

@@ -14,10 +14,10 @@ from .alike_blocks import Versions, in_alike_blocks, moved_blocks
 from .alike_files import in_alike_files
 from .claim import Claim, Edit
 from .decided import RECORDS, decided_lines
-from .file_history import Route, passed_over
+from .file_history import Route, made_in, passed_over
 from .ineffective import ineffective_lines
 from .ledger import Ledger
-from .lines import Lines, delta, overlap
+from .lines import Lines
 from .shared_bases import MergedFile, changed_by_both, merged_files
 
 
@@ -140,9 +140,10 @@ def _in_copies(ledger: Ledger, claim: Claim, changes: Changes, base: str, route:
     for path, successor, lacking in passed_over(ledger.repo, ledger.reader, changes, base, route, claim.result):
         # A change that is nowhere, such as a dropped patch's, is for the ledger to judge.
         copy = ledger.renames(base, route.target)[path]
-        has = delta(ledger.reader.of(path, changes[path].old), ledger.reader.at(claim.result, copy))
+        old, new = (ledger.reader.of(path, side) for side in changes[path])
+        has = made_in(old, new, ledger.reader.at(claim.result, copy))
         decided = decided_lines(ledger, claim, [path, copy, successor])
-        made = ((line, n) for line, n in lacking.items() if overlap(n, has.get(line, 0)) and line not in decided)
+        made = ((line, n) for line, n in lacking.items() if line in has and line not in decided)
         if lines := [("-" if count > 0 else "+", line) for line, count in made]:
             yield Misplaced(successor, [(" ", f"(only in {copy})".encode(errors="replace")), *lines])
 

@@ -3,6 +3,7 @@
 The moved code then has an import of its own, of the old package, and compiles as before.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
@@ -36,7 +37,7 @@ def old_imports(ledger: Ledger, result: str, sides: MergeSides, changes: Changes
                         yield OldImport(path, other, replaced, line)
 
 
-def _imports_for(ledger: Ledger, path: str, change: Change, replaced: bytes, uses: set[bytes]) -> list[bytes]:
+def _imports_for(ledger: Ledger, path: str, change: Change, replaced: bytes, uses: Counter[bytes]) -> list[bytes]:
     """Return a file's imports of a replaced package, if the file has gained a form of any of some uses of that."""
     if not (path.endswith(".go") and is_source(path)):
         return []
@@ -48,9 +49,10 @@ def _imports_for(ledger: Ledger, path: str, change: Change, replaced: bytes, use
     return imports if any(is_rewording(old, new) for new in gained for old in uses) else []
 
 
-def _uses(name: bytes, lines: Iterable[bytes]) -> set[bytes]:
-    """Return the lines of code that seem to use a package, without their indentation."""
-    return {line.strip() for line in lines if name + b"." in line and is_code(line) and not looks_like_import(line)}
+def _uses(name: bytes, lines: Iterable[bytes]) -> Counter[bytes]:
+    """Count the lines of code that seem to use a package, without their indentation."""
+    uses = (line for line in lines if name + b"." in line and is_code(line) and not looks_like_import(line))
+    return Counter(line.strip() for line in uses)
 
 
 def _replaced(ledger: Ledger, path: str, change: Change) -> Iterator[tuple[bytes, bytes]]:

@@ -3,62 +3,66 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
 
-from ...core.file_kinds import ending
 from .blocks import Block, outline
+from .deletions import bare
 from .lines import Lines, delta
+from .setting_syntax import Setting, Syntax, syntax_of
 
-_MAPPING_ENDINGS = (".yaml", ".json")
-_SETTINGS_ENDINGS = (".toml", ".ini", ".cfg", ".conf", ".properties", ".env")
-_SCRIPT_ENDINGS = ("", ".sh")
-# The key of a mapping, the name of a list's entry, or a flag in a list of arguments.
-_MAPPING_KEY = re.compile(rb"""["']?([\w./-]+)["']?:(?:\s|$)|(- name: )["']?([\w./-]+)["']?$|- ["']?(--[\w-]+)=""")
-_SETTING = re.compile(rb"([\w.-]+) *=")
-# With more words after its value, a variable holds for one command only. A value that names it builds on the last.
-_VARIABLE = re.compile(rb"""(?:export |ENV |ARG )?([A-Z][A-Z_\d]+)(?!.*\b\1\b)(?:=(?:\S*|".*"|'.*')$| *[:?]=| +=)""")
+# The branches of a Makefile's or a template's condition need not be indented.
+_OTHER_BRANCH = re.compile(rb"(?:\{[{%]-? *)?el(?:se|if)\b")
+
+
+class _Repeat(NamedTuple):
+    """Two items of one block that set the same thing."""
+
+    key: bytes
+    first: Block
+    second: Block
 
 
 def repeated_settings(path: str, base: Lines, upstream: Lines, fork: Lines, result: Lines) -> list[bytes]:
     """Return the lines of the result that set one thing twice in a block, if both sides have added that setting."""
-    pattern = _pattern(path)
-    if pattern is None:
+    syntax = syntax_of(path)
+    if syntax is None:
         return []
-    added = ([line for line, count in delta(base, side).items() if count > 0] for side in (upstream, fork))
-    ours, theirs = ({_key(pattern, line.strip()) for line in lines} for lines in added)
-    keys = (ours & theirs) - {b""}
-    repeats = list(_repeats(pattern, keys, result))
+    keys = _added_keys(syntax, base, upstream) & _added_keys(syntax, base, fork)
+    repeats = list(_repeats(syntax, keys, result)) if keys else []
     if not repeats:
         return []
-    before, by_upstream, by_fork = (_surplus(list(_repeats(pattern, keys, one))) for one in (base, upstream, fork))
-    new = _surplus(repeats) - ((by_upstream + by_fork - before) | by_upstream | by_fork)
-    return [block.heading for key, blocks in repeats if key in new for block in blocks]
+    before, by_upstream, by_fork = (
+        Counter(repeat.key for repeat in _repeats(syntax, keys, lines)) for lines in (base, upstream, fork)
+    )
+    new = Counter(repeat.key for repeat in repeats) - ((by_upstream + by_fork - before) | by_upstream | by_fork)
+    return [item.heading for item in dict.fromkeys(item for key, *items in repeats if key in new for item in items)]
 
 
-def _pattern(path: str) -> re.Pattern[bytes] | None:
-    kind = ending(path)
-    if kind in _MAPPING_ENDINGS:
-        return _MAPPING_KEY
-    return _SETTING if kind in _SETTINGS_ENDINGS else _VARIABLE if kind in _SCRIPT_ENDINGS else None
+def _added_keys(syntax: Syntax, base: Lines, side: Lines) -> set[bytes]:
+    added = (bare(line) for line, count in delta(base, side).items() if count > 0)
+    return {setting.key for line in added for text in (line, line.removeprefix(b"- ")) for setting in syntax(text)}
 
 
-def _key(pattern: re.Pattern[bytes], line: bytes) -> bytes:
-    found = pattern.match(line)
-    return b"".join(found.groups(b"")) if found else b""
+def _repeats(syntax: Syntax, keys: set[bytes], lines: Lines) -> Iterator[_Repeat]:
+    """Yield each item that overrides an earlier one of its block, or is overridden by that, for some keys."""
+    for block in outline(tuple(lines)).descendants():
+        by_key: dict[bytes, list[tuple[Block, Setting]]] = {}
+        for item, setting in _settings(syntax, block):
+            if setting.key in keys:
+                by_key.setdefault(setting.key, []).append((item, setting))
+        for key, found in by_key.items():
+            for (first, _), (second, setting) in pairwise(found):
+                is_same = not setting.is_unique and [*map(bare, first.lines)] == [*map(bare, second.lines)]
+                # An item starts with the comments and the directives above it.
+                between = block.lines[first.stop - block.start : second.start - block.start] + second.preamble
+                if not (is_same or setting.builds_on or any(map(_OTHER_BRANCH.match, between))):
+                    yield _Repeat(key, first, second)
 
 
-def _repeats(pattern: re.Pattern[bytes], keys: set[bytes], lines: Lines) -> Iterator[tuple[bytes, list[Block]]]:
-    """Yield each of some keys that a block has more than once, with the items that set it."""
-    for block in outline(tuple(lines)).descendants() if keys else ():
-        by_key: dict[bytes, list[Block]] = {}
-        for item in block.items:
-            if (key := _key(pattern, item.heading)) in keys:
-                by_key.setdefault(key, []).append(item)
-        for key, items in by_key.items():
-            # Setting a variable to one value twice does no harm, but a parser may reject any key that it meets again.
-            is_harmless = pattern is _VARIABLE and len({item.heading for item in items}) == 1
-            if len(items) > 1 and not is_harmless:
-                yield key, items
-
-
-def _surplus(repeats: list[tuple[bytes, list[Block]]]) -> Counter[bytes]:
-    return Counter(key for key, blocks in repeats for _ in blocks[1:])
+def _settings(syntax: Syntax, block: Block) -> Iterator[tuple[Block, Setting]]:
+    """Yield what the items of a block set. The first key of a list's entry is on the entry's own line."""
+    if block.heading.startswith(b"- ") and not block.is_paragraph:
+        yield from ((block, setting) for setting in syntax(bare(block.heading[2:])))
+    for item in block.items:
+        yield from ((item, one) for one in syntax(bare(item.heading)) if item.items or not one.needs_body)

@@ -39,6 +39,35 @@ def test_a_patch_that_goes_into_upstreams_copy_stops_the_run_and_fails_the_audit
     assert "hunk-lost" in [one.rule for one in rebase.audit(repo.path, "v1.0.0..fork", "v1.1.0..by-git").findings]
 
 
+@pytest.mark.parametrize("is_one_commit", [True, False])
+def test_a_patch_that_fits_two_successors_of_its_file_stops_the_run(repo, is_one_commit):
+    repo.share({"v1/types.txt": TEXT})
+    with repo.upstream():
+        repo.write({"v1/widget.txt": GROWN, "v2/gadget.txt": TEXT})
+        if not is_one_commit:
+            repo.commit("copy")
+        repo.commit("remove", {"v1/types.txt": None})
+    fix(repo)
+    assert [found[:3] for found in differences(repo.apply())] == [LOST]
+
+
+def test_a_copy_that_upstream_makes_of_the_renamed_file_is_a_new_file(repo):
+    repo.share({"v1/types.txt": TEXT})
+    with repo.upstream():
+        repo.commit("rename", {"v1/types.txt": None, "v1/widget.txt": TEXT})
+        repo.commit("copy", {"v2/gadget.txt": GROWN})
+    fix(repo)
+    assert repo.apply().status == "finished"
+
+
+def test_a_new_order_that_goes_into_upstreams_copy_stops_the_run(repo):
+    repo.share({"v1/types.txt": TEXT})
+    with repo.upstream():
+        reorganise(repo)
+    repo.edit("UPSTREAM: <carry>: swap", "v1/types.txt", {5: "setting line 6", 6: "setting line 5"})
+    assert [found[:3] for found in differences(repo.apply())] == [LOST]
+
+
 def test_a_file_that_is_split_takes_the_change_into_the_part_that_has_its_lines(repo):
     repo.share({"v1/types.txt": TEXT})
     with repo.upstream():

@@ -30,6 +30,16 @@ REPEATS = [
     ("Makefile", VARIABLES, "REGISTRY ?= fork.example\n", "REGISTRY := upstream.example\n"),
     ("env.sh", VARIABLES, "export MODE=strict\n", 'MODE="very lax"\n'),
     ("c.toml", TOML, "port = 1\n", "port = 2\n"),
+    ("c.ini", TOML, "port: 1\n", "port: 2\n"),
+    ("c.json", JSON, '  "anonymous":false,\n', '  "anonymous":true,\n'),
+    ("pod.yaml", ENV, "- name: MODE # downstream\n  value: strict\n", "- name: MODE\n  value: lax\n"),
+    ("pod.yaml", ARGS, "- --profiling=false\n", "- --profiling\n"),
+    ("env.sh", VARIABLES, "export CGO_ENABLED=1 # for FIPS\n", "export CGO_ENABLED=0\n"),
+    ("env.sh", VARIABLES, 'FLAGS="${FLAGS:-} -tags=fips"\n', "FLAGS=-trimpath\n"),
+    ("Dockerfile", VARIABLES, "ENV CGO_ENABLED 1\n", "ENV GOOS=linux CGO_ENABLED=0\n"),
+    ("Makefile", VARIABLES, "LDFLAGS=-X main.vendor=acme\n", "LDFLAGS=-s -w\n"),
+    ("rules.mk", VARIABLES, "GOFLAGS += -tags=fips\n", "GOFLAGS := -trimpath\n"),
+    ("Makefile", VARIABLES, "image:\n\tpodman build\n", "image:\n\tdocker build\n"),
 ]
 HARMLESS = [
     ("c.yaml", YAML, "  one:\n    size: 1\n", "  two:\n    size: 2\n"),
@@ -41,6 +51,10 @@ HARMLESS = [
     ("env.sh", VARIABLES, "GOOS=linux go build\n", "GOOS=darwin go build\n"),
     ("env.sh", VARIABLES, "MODE=strict\n", "MODE=strict\n"),
     ("c.toml", TOML, "port = 1\n", "[client]\nport = 2\n"),
+    ("Makefile", VARIABLES, "FLAGS := -a\n", "FLAGS += -b\n"),
+    ("Makefile", VARIABLES, "all: one\n", "all: two\n"),
+    ("Makefile", ("ifdef X\n", "A{} = 1\n", "endif\n"), "CC := gcc\n", "else\nCC := clang\n"),
+    ("c.yaml", ("a:\n{{ if .x }}\n", YAML[1], "{{ end }}\n"), "  size: 1\n", "{{- else }}\n  size: 2\n"),
     ("notes.md", YAML, "Note: one\n", "Note: two\n"),
 ]
 
@@ -61,6 +75,13 @@ def test_a_setting_that_both_sides_add_stops_the_run(repo, path, template, forks
 def test_alike_additions_that_both_take_effect_pass(repo, path, template, forks, upstreams):
     add_on_both_sides(repo, path, template, forks, upstreams)
     assert repo.apply().status == "finished"
+
+
+def test_the_first_key_of_a_lists_entry_counts_as_its_other_keys_do(repo):
+    keys = "".join(f"  key{n}: 1\n" for n in range(6))
+    versions = (f"- image: a\n{keys}", f"- image: a\n{keys}  command: two\n", f"- command: one\n  image: a\n{keys}")
+    repo.diverge(*({"pod.yaml": text} for text in versions))
+    assert differences(repo.apply()) == [("pod.yaml", "ineffective", "+- command: one", "+command: two")]
 
 
 def test_removing_one_of_the_two_settings_mends_the_result(repo):

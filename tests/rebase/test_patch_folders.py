@@ -363,3 +363,16 @@ def test_a_summary_of_a_submodule_is_refused(repo, git, name, style):
 @pytest.mark.parametrize("change", ["1234567..89abcde:\n  > fix", "1234567...89abcde (commits not present)"])
 def test_a_summary_of_a_bump_is_no_subject(git, change):
     assert reason(git, f"Submodule my lib {change}\n{A}") == "diff-submodule-unread"
+
+
+@pytest.mark.parametrize(
+    ("text", "notes"),
+    [
+        ("Nur in b: fips.go.\n", ["patch-doubtful"]),
+        (f"Index: .keep\n{'=' * 67}\nIndex: a.txt\n", ["patch-doubtful"]),
+        ("Fix line two\n\n", []),
+        ("Description: Fix line two\n", []),
+    ],
+)
+def test_text_that_may_be_a_tools_notice_of_a_change_is_named(repo, folder, text, notes):
+    assert apply(repo, folder, {"1.diff": f"{text}diff -ru a/a.txt b/a.txt\n{A}"}) == notes

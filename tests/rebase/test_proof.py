@@ -332,6 +332,11 @@ def replaced(words):
         (module("v1.2.0"), replaced("=> example.com/lib v1.1.0"), True),
         (module("v1.2.0"), replaced("=> example.com/lib v0.9.0"), False),
         (replaced("v1.0.0 => ../upstreams"), replaced("=> ../forks"), True),
+        (
+            {"go.work": "use .\n\nreplace example.com/lib => example.com/lib v1.0.0\n"},
+            replaced("=> example.com/lib v1.0.5"),
+            True,
+        ),
         ({"go.work": "use .\n\nreplace example.com/lib => ../upstreams\n"}, replaced("=> ../forks"), True),
     ],
 )

@@ -55,6 +55,8 @@ _BEYOND_A_HUNK = re.compile(rb"\A(?:(?: .*)?\n)*(-(?!-+ ?\n).*)|^(\+.*)", re.MUL
 _UNFINISHED_HEADER = re.compile(rb"^(?:diff -|Index: |--- ).*\n(?:={20,}\n)?\s*\Z", re.MULTILINE)
 # Git passes over a last line that has only this much of `\ No newline at end of file`.
 _CUT_MARKER = re.compile(rb"\n\\ .{0,9}\n\Z")
+# A description has a header field, or a blank line or dashes below it. `Only in` lines have a warning of their own.
+_BARE_TEXT = re.compile(rb"(?:(?!(?!Index:)[\w-]+: |---|#|Only in )\S.*\n)+")
 _ONLY_IN = re.compile(rb"^Only in .*: .*", re.MULTILINE)
 # Dashes with no text below them may be the start of a `---` line that was cut.
 SIGNATURE = re.compile(rb"^-- ?\n(?=\s*\S)(?:(?![-+@]).*\n)*\Z", re.MULTILINE)
@@ -150,6 +152,13 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
         tuple(two_names.find(repo, headers, counts, strip)),
     )
     return Completeness(warnings, outline.zero_context, strip, doubts)
+
+
+def doubt_bare_text(body: Body) -> tuple[Note, ...]:
+    """Return a warning if the text above a plain diff may be its tool's notice of a change, in whatever language."""
+    is_notice = _BARE_TEXT.fullmatch(body.above_diff) and body.diff.startswith((b"diff ", b"Index: "))
+    is_gits = body.diff.startswith(b"diff --git ")
+    return (messages.DIFF_TEXT_AS_MESSAGE(line=_quoted(body.above_diff)),) if is_notice and not is_gits else ()
 
 
 def refuse_parts_of_diffs(text: bytes) -> None:

@@ -89,7 +89,7 @@ def _read_one(repo: Repository, name: str, data: bytes, strip: int | None) -> Re
         reading = _from_mail(data, headers, parts, body)._replace(warnings=unapplied)
     else:
         body = divide(data, is_from_git=False)
-        reading = Reading(_from_quilt_patch(name, body))
+        reading = Reading(_from_quilt_patch(name, body), warnings=completeness.doubt_bare_text(body))
     if reading.left_out:
         return reading
     if not body.diff:
