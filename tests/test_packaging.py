@@ -1,6 +1,7 @@
 """What is installed: the wheel's files, the declared dependencies, and what `--help` imports."""
 
 import ast
+import compileall
 import os
 import re
 import shutil
@@ -38,6 +39,8 @@ def test_wheel_holds_every_file_and_runs_the_demo_away_from_the_checkout(wheel, 
     with zipfile.ZipFile(path) as archive:
         assert {name for name in archive.namelist() if name.startswith("kfork/")} == files
         archive.extractall(tmp_path / "site")
+    # As pip does. Under PYTHONDONTWRITEBYTECODE each of the demo's commands would compile its modules again.
+    compileall.compile_dir(tmp_path / "site", quiet=1)
     # -S keeps the editable install's import hook out.
     env = os.environ | {"PYTHONPATH": f"{tmp_path / 'site'}:{sysconfig.get_path('purelib')}"}
     ran = subprocess.run(

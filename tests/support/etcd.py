@@ -4,15 +4,29 @@ import json
 import os
 import shlex
 import signal
+import socket
 import subprocess
 from contextlib import contextmanager, suppress
 from functools import cache
+from itertools import count
 
 from kfork import upgrade
-from kfork.kube.local import free_ports
 
 from .conda import programs_for_tests
 from .objects import eventually
+
+# A member may start long after its ports were chosen. The kernel gives no port from here to a connection, and each of
+# xdist's workers has a range of its own.
+_PORTS = count(20_000 + 500 * int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw")))
+
+
+def _unused_ports():
+    for port in _PORTS:
+        try:
+            socket.create_server(("127.0.0.1", port)).close()
+        except OSError:
+            continue
+        yield port
 
 
 @cache
@@ -33,7 +47,7 @@ class Members:
         self.folder = folder
         self.tls = tls
         scheme = "https" if tls else "http"
-        ports = iter(free_ports(9))
+        ports = _unused_ports()
         self.client = {name: f"{scheme}://127.0.0.1:{next(ports)}" for name in "abc"}
         self.peer = {name: f"http://127.0.0.1:{next(ports)}" for name in "abc"}
         self.http = {name: f"{scheme}://127.0.0.1:{next(ports)}" for name in grpc_only}

@@ -25,6 +25,8 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 _MAX_REQUEST_BYTES = 1 << 20
+# Kfork imports these inside functions, so importing its modules leaves them out.
+_LAZY_LIBRARIES = ("git", "importlib.metadata", "networkx", "pathspec", "rich.console", "rich.progress", "uvloop")
 
 
 class ForkServer:
@@ -106,6 +108,8 @@ def _import_kfork():
     """Import every module of kfork. One that can't be imported is left to fail in the command that needs it."""
     import kfork.cli
 
+    for name in _LAZY_LIBRARIES:
+        importlib.import_module(name)
     for path in Path(kfork.cli.__file__).parents[1].glob("*/__init__.py"):
         package = f"kfork.{path.parent.name}"
         for module in pkgutil.walk_packages([str(path.parent)], f"{package}.", onerror=lambda _name: None):
