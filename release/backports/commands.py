@@ -166,11 +166,11 @@ def _earlier_run(repo: Repository, session: Session, plan: Plan, options: Option
     """Describe the same backport, if it is in progress or has already made its branch."""
     branch = options.to
     if current := session.current():
-        if not _covers(current, plan, options):
+        if not _covers(repo, current, plan, options):
             raise messages.BRANCH_IN_USE(branch=branch, command=current.operation.command)
         return session.status()
     last = session.last_finished()
-    if last is None or not _covers(last, plan, options):
+    if last is None or not _covers(repo, last, plan, options):
         return None
     tip = repo.find(f"refs/heads/{branch}")
     has_picks = any(patch.action != "drop" for patch in plan.patches)
@@ -190,10 +190,20 @@ def _earlier_run(repo: Repository, session: Session, plan: Plan, options: Option
     return engine.result_of(last, "finished", repo.root)
 
 
-def _covers(earlier: State, plan: Plan, options: Options) -> bool:
+def _covers(repo: Repository, earlier: State, plan: Plan, options: Options) -> bool:
     """Return whether an earlier backport has the same picks, and runs every --exec command that is asked for now."""
-    # A plan's branch is a commit made of just the picks, so it is the same exactly if they are.
-    return earlier.plan.branch.commit == plan.branch.commit and set(options.commands) <= set(earlier.options.commands)
+    return _has_same_picks(repo, earlier.plan, plan) and set(options.commands) <= set(earlier.options.commands)
+
+
+def _has_same_picks(repo: Repository, earlier: Plan, plan: Plan) -> bool:
+    """Return whether two plans make the same changes. Their subjects differ if only one of them has tags."""
+    # A plan's branch is a commit made of just the picks.
+    if earlier.branch.commit == plan.branch.commit:
+        return True
+    if earlier.origins != plan.origins or not all(repo.find(patch.commit) for patch in earlier.patches):
+        return False
+    old, new = (repo.objects.commits([patch.commit for patch in one.patches]) for one in (earlier, plan))
+    return [(copy.parents, copy.tree) for copy in old] == [(copy.parents, copy.tree) for copy in new]
 
 
 def _status(session: Session) -> RebaseResult:

@@ -9,8 +9,9 @@ from ...core.errors import KforkError
 from ...core.formats import markdown
 from ...core.github.access import slug_of
 from ...core.github.pull_requests import SQUASHED, picked_by_branch
+from ...rebase.internal import Tagger
 from ..note_blocks import note_blocks
-from ..project import Project
+from ..project import Project, find_branch
 from . import messages
 from .results import Backport
 
@@ -69,7 +70,11 @@ def _open_pull_request(project: Project, made: Backport, branch: str, remote: st
         paragraphs.insert(1, f"Conflicts were resolved by hand in {', '.join(map(markdown.code, by_hand))}.")
 
     owner = (slug_of(project.repo, remote) or github.slug).partition("/")[0]
-    title = f"[{made.target}] " + re.sub(r"^\[release[^\]]*\] *", "", title)
+    prefix, title = f"[{made.target}] ", re.sub(r"^\[release[^\]]*\] *", "", title)
+    # If the pull request is squashed, its title becomes a subject, which must pass the series check.
+    tagger = Tagger(project.repo, project.settings, find_branch(project.repo, made.target, "--to").commit)
+    number = next(iter(picked_by_branch(branch)), None)
+    title = prefix + tagger.tag_for_copy(picks[0].commit, prefix + title, number) + title
     opened = github.open_pull_request(
         head=f"{owner}:{branch}", base=made.target, title=title[:_MAX_TITLE], body="\n\n".join(paragraphs)
     )

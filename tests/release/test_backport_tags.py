@@ -63,3 +63,23 @@ def test_the_targets_history_or_the_settings_say_whether_to_tag(repo, subjects, 
     repo.configure(settings)
     made = backport(repo, repo.edit("Fix it", "a.txt", {5: "fixed"}))
     assert repo.subjects(f"release-1..{made.branch}") == [f"[release-1] {tag}Fix it"]
+
+
+@pytest.mark.parametrize("conflicts", [False, True])
+def test_a_backport_that_was_begun_without_tags_is_still_the_same_backport(repo, conflicts):
+    if conflicts:
+        repo.edit("groundwork", "a.txt", {5: "prepared"})
+    fix = repo.edit("Fix it", "a.txt", {5: "fixed"})
+    first = backport(repo, fix)
+    repo.configure("check.series = true\n")
+    again = backport(repo, fix)
+    assert (again.outcome, again.branch, again.commit) == (first.outcome, first.branch, first.commit)
+
+
+def test_the_title_of_the_pull_request_has_a_tag(repo, github, tmp_path, waits):
+    add_to_target(repo, f"{CARRY}own")
+    github.pull(7, "Fix it", merged=repo.edit("Fix it (#7)", "a.txt", {5: "fixed"}))
+    repo.git("clone", "--bare", ".", tmp_path / "remote.git")
+    repo.git("remote", "add", "origin", tmp_path / "remote.git")
+    release.backport(repo.path, ["#7"], to=["release-1"], open_pr=True)
+    assert github.pulls[8]["title"] == "[release-1] UPSTREAM: 7: Fix it"
