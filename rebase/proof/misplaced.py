@@ -107,11 +107,15 @@ def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
         by_upstream = {
             path: Change(base, upstream) for path, (base, upstream, fork) in files.items() if upstream and not fork
         }
-        yield from _in_other_files(ledger, claim, by_fork, before, onto)
-        yield from _in_other_files(ledger, claim, by_upstream, before, after)
-        yield from _in_copies(ledger, claim, by_fork, before, Route(_source(ledger, claim, before), onto))
+        alike = [
+            *_in_other_files(ledger, claim, by_fork, before, onto),
+            *_in_other_files(ledger, claim, by_upstream, before, after),
+        ]
+        yield from alike
+        in_copies = partial(_in_copies, ledger, claim, before, {found.path for found in alike})
+        yield from in_copies(by_fork, Route(_source(ledger, claim, before), onto))
         if claim.plan.fork:
-            yield from _in_copies(ledger, claim, by_upstream, before, Route(claim.start, claim.plan.branch.commit))
+            yield from in_copies(by_upstream, Route(claim.start, claim.plan.branch.commit))
 
 
 def _in_other_blocks(
@@ -135,8 +139,10 @@ def _in_other_files(ledger: Ledger, claim: Claim, changes: Changes, base: str, o
             yield Misplaced(target, [(" ", f"(written for {path})".encode(errors="replace")), *lines])
 
 
-def _in_copies(ledger: Ledger, claim: Claim, changes: Changes, base: str, route: Route) -> Iterator[Misplaced]:
-    """Check that each file's change is in the file which its history leads to, and not only in a copy of that."""
+def _in_copies(
+    ledger: Ledger, claim: Claim, base: str, shown: Set[str], changes: Changes, route: Route
+) -> Iterator[Misplaced]:
+    """Check that each change is in the file to which its history leads, and not only in a copy that is not `shown`."""
     for path, successor, lacking in passed_over(ledger.repo, ledger.reader, changes, base, route, claim.result):
         # A change that is nowhere, such as a dropped patch's, is for the ledger to judge.
         copy = ledger.renames(base, route.target)[path]
@@ -144,7 +150,7 @@ def _in_copies(ledger: Ledger, claim: Claim, changes: Changes, base: str, route:
         has = made_in(old, new, ledger.reader.at(claim.result, copy))
         decided = decided_lines(ledger, claim, [path, copy, successor])
         made = ((line, n) for line, n in lacking.items() if line in has and line not in decided)
-        if lines := [("-" if count > 0 else "+", line) for line, count in made]:
+        if copy not in shown and (lines := [("-" if count > 0 else "+", line) for line, count in made]):
             yield Misplaced(successor, [(" ", f"(only in {copy})".encode(errors="replace")), *lines])
 
 

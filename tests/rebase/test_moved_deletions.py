@@ -211,7 +211,6 @@ def test_new_code_may_use_a_package_that_the_fork_replaced_in_code_which_is_gone
 def test_a_replaced_import_is_followed_although_the_same_use_also_stays(repo):
     other = TOKEN.replace("token", "salt")
     split = {"a.go": go_file(["math/rand"], other), "b.go": go_file(["math/rand"], TOKEN)}
-    repo.diverge(
-        {"a.go": go_file(["math/rand"], other, TOKEN)}, split, {"a.go": go_file(["crypto/rand"], other, TOKEN)}
-    )
+    base, swapped = ({"a.go": go_file([path], other, TOKEN)} for path in ("math/rand", "crypto/rand"))
+    repo.diverge(base, split, swapped)
     assert differences(repo.apply()) == [("b.go", "revived")]
