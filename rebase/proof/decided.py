@@ -38,12 +38,9 @@ def was_resolved(patch: Patch, path: str) -> bool:
 
 def _choices(ledger: Ledger, edit: Edit) -> Iterator[tuple[str, str]]:
     """Yield the trees with either side of each of a commit's conflicts, and then git's tree with the person's."""
-    objects, merges = ledger.repo.objects, ledger.repo.merges
-    tree = edit.before
-    for commit in (objects.commit(patch.commit) for patch in edit.patches):
-        merge = merges.plain(objects.parent_tree(commit), tree, commit.tree)
-        tree = merges.take_side(merge, "theirs")
-        yield merges.take_side(merge, "ours"), tree
+    tree, merges = ledger.plain_picks(edit, "theirs")
+    take_side = ledger.repo.merges.take_side
+    yield from ((take_side(merge, "ours"), take_side(merge, "theirs")) for merge in merges)
     yield tree, edit.after
 
 

@@ -4,9 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from functools import cache, cached_property, partial
 from posixpath import join
+from typing import Literal, NamedTuple
 
-from ...core.git import Change, Changes, Repository
+from ...core.git import Change, Changes, Merge, Repository
 from ...core.go.derived import is_derived, is_go_vendor, vendoring_folder
+from .claim import Edit
 from .expected import Clash, Expected
 from .lines import (
     EXISTS,
@@ -23,6 +25,15 @@ from .lines import (
     total,
 )
 from .lost_moves import lacks_move
+
+Side = Literal["ours", "theirs"]
+
+
+class Picks(NamedTuple):
+    """The tree after some patches, and the merge of each."""
+
+    tree: str
+    merges: list[Merge]
 
 
 class Account:
@@ -169,6 +180,7 @@ class Ledger:
         self.must_stay: Callable[[str, str], Delta] = lambda _patch, _path: {}
         # Gives the new path of each file that is renamed between two trees, by its old path.
         self.renames = cache(partial(repo.diffs.renames, skipped_folder="vendor"))
+        self._picks = cache(self._pick_plainly)
         self._result = result
         self._vanished: dict[str, dict[bytes, list[str]]] = {}
         self._go_vendors: dict[str, bool] = {}
@@ -179,6 +191,18 @@ class Ledger:
             entry = repo.objects.file(result, path)
             changes[path] = Change(entry, entry)
         self.accounts = {path: Account(self.reader, path, changes[path], expected) for path in sorted(changes)}
+
+    def _pick_plainly(self, tree: str, patches: tuple[str, ...], side: Side | None) -> Picks:
+        objects, merges = self.repo.objects, self.repo.merges
+        found: list[Merge] = []
+        for commit in objects.commits(patches):
+            found.append(merges.plain(objects.parent_tree(commit), tree, commit.tree))
+            tree = merges.take_side(found[-1], side) if side else found[-1].tree
+        return Picks(tree, found)
+
+    def plain_picks(self, edit: Edit, side: Side | None) -> Picks:
+        """Return what git alone makes of a commit's patches, with one side of each conflict or else with markers."""
+        return self._picks(edit.before, tuple(patch.commit for patch in edit.patches), side)
 
     def is_go_vendor(self, folder: str) -> bool:
         """Return whether a folder of the result has a `vendor` that Go writes."""

@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import NamedTuple
 
-from ...core.git import Merge, ranges_touch
+from ...core.git import ranges_touch
 from ...core.go.derived import is_derived
 from .causes.people import is_forced_in
 from .claim import Claim, Edit
@@ -33,38 +33,19 @@ class _Shares(NamedTuple):
 
 def undone_lines(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, Delta]]:
     """Yield each file that has such lines, with those that it lacks or has again and that its account does not show."""
-    merges = _Merges(ledger)
     for account in ledger.unsettled(ledger.accounts):
         if is_source(account.path):
-            lines = _File(ledger, claim, account, merges).undone()
+            lines = _File(ledger, claim, account).undone()
             yield from [(account.path, lines)] if lines else ()
-
-
-class _Merges:
-    """Git's own merges for the commits of the result."""
-
-    def __init__(self, ledger: Ledger) -> None:
-        self._repo = ledger.repo
-        self.of = cache(self._merge)
-
-    def _merge(self, tree: str, *patches: str) -> tuple[str, list[Merge]]:
-        """Return a tree with all of some patches that is in no conflict, and the merge of each patch."""
-        objects, merges = self._repo.objects, self._repo.merges
-        found: list[Merge] = []
-        for commit in map(objects.commit, patches):
-            found.append(merges.plain(objects.parent_tree(commit), tree, commit.tree))
-            tree = merges.take_side(found[-1], "ours")
-        return tree, found
 
 
 class _File:
     """One file of the result, followed back through its renames."""
 
-    def __init__(self, ledger: Ledger, claim: Claim, account: Account, merges: _Merges) -> None:
+    def __init__(self, ledger: Ledger, claim: Claim, account: Account) -> None:
         self._ledger = ledger
         self._claim = claim
         self._account = account
-        self._merges = merges
         self._shares = cache(self._read_shares)
         self._aftermath = cache(self._read_aftermath)
 
@@ -197,7 +178,7 @@ class _File:
         has_rule = any(file.path in self._names for patch in edit.patches for file in patch.automatic)
         if edit.maker == "replay" and not has_rule:
             return _Shares(before, after, {})
-        tree, merges = self._merges.of(edit.before, *(patch.commit for patch in edit.patches))
+        tree, merges = self._ledger.plain_picks(edit, "ours")
         conflicts = (
             (name, merge.conflicts[name]) for merge in merges for name in self._names if name in merge.conflicts
         )

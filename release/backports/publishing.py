@@ -53,7 +53,8 @@ def _open_pull_request(project: Project, made: Backport, branch: str, remote: st
     github = project.site.require("--open-pr")
     picks = [pick for pick in made.picks if pick.action != "drop"] or made.picks
     left_out = [pick for pick in made.picks if pick.reason == "requested"]
-    title = SQUASHED.sub("", picks[0].subject)
+    first = picks[0]
+    title = SQUASHED.sub("", first.subject)
     if len(picks) > 1:
         title += f", and {len(picks) - 1} more"
 
@@ -74,7 +75,7 @@ def _open_pull_request(project: Project, made: Backport, branch: str, remote: st
     # If the pull request is squashed, its title becomes a subject, which must pass the series check.
     tagger = Tagger(project.repo, project.settings, find_branch(project.repo, made.target, "--to").commit)
     number = next(iter(picked_by_branch(branch)), None)
-    title = prefix + tagger.tag_for_copy(picks[0].commit, prefix + title, number) + title
+    title = prefix + tagger.tag_for_copy(first.commit, prefix + title, number) + title
     opened = github.open_pull_request(
         head=f"{owner}:{branch}", base=made.target, title=title[:_MAX_TITLE], body="\n\n".join(paragraphs)
     )

@@ -277,3 +277,25 @@ def test_a_conflict_goes_on_with_its_stored_forecast(repo, monkeypatch):
         resolve(rebase.status(repo.path), name)
         result = rebase.resume(repo.path)
     assert (result.status, repo.subjects()) == ("finished", ["UPSTREAM: <carry>: a.txt", "UPSTREAM: <carry>: b.txt"])
+
+
+def resolved_with_another_edit(repo, run):
+    """At the first conflict, the person also edited a file that was in none. The second conflict waits."""
+    for name in ("a.txt", "b.txt"):
+        repo.edit(f"UPSTREAM: <carry>: {name}", name, {5: "fork"})
+    with repo.upstream():
+        repo.commit("clash", {name: repo.edited(name, {5: "upstream"}) for name in ("a.txt", "b.txt")})
+    run(*APPLY)
+    work = Repo(repo.path.with_name("repo-rebase"))
+    work.write({"a.txt": "resolved\n", "c.txt": "edited too\n"})
+    work.git("add", "--all")
+    run("rebase", "continue")
+
+
+def test_a_persons_other_edit_stays_theirs(repo, monkeypatch):
+    _run_on_fixed_date(repo, resolved_with_another_edit, monkeypatch)
+    _swap_in_sample(repo, resolved_with_another_edit, 2)
+    stopped = rebase.status(repo.path)
+    assert stopped.patches[0].also_by_hand == ("c.txt",)
+    resolve(stopped, "b.txt")
+    assert (rebase.resume(repo.path).status, repo.show("new", "c.txt")) == ("finished", "edited too\n")

@@ -51,14 +51,12 @@ def _made_by_machine(ledger: Ledger, edit: Edit) -> set[str]:
     resolved = [patch for patch in edit.patches if patch.by_hand]
     if not (resolved and ledger.accounts) or any(patch.also_by_hand is None for patch in resolved):
         return set()
-    repo, tree = ledger.repo, edit.before
+    diffs = ledger.repo.diffs
     chosen = {path for patch in resolved for path in (*patch.by_hand, *(patch.also_by_hand or ()))}
-    commits = repo.objects.commits([patch.commit for patch in edit.patches])
-    if all(path in chosen or is_derived(path) for commit in commits for path in repo.diffs.of(commit.id)):
+    if all(path in chosen or is_derived(path) for patch in edit.patches for path in diffs.of(patch.commit)):
         return set()
-    for commit in commits:
-        tree = repo.merges.plain(repo.objects.parent_tree(commit), tree, commit.tree).tree
-    return {path for path in repo.diffs.between(tree, edit.after) if path not in chosen and not is_derived(path)}
+    changed = diffs.between(ledger.plain_picks(edit, None).tree, edit.after)
+    return {path for path in changed if path not in chosen and not is_derived(path)}
 
 
 def shared_lines(repo: Repository, claim: Claim, left_out: Set[str]) -> SharedLines:
