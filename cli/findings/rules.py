@@ -352,6 +352,11 @@ DESCRIPTIONS = {
         "The new series removes what upstream added between the bases, or brings back what it removed.",
         "Restore upstream's change, unless the fork means to undo it.",
     ),
+    "conflict-markers": Description(
+        "Conflict that was committed unresolved",
+        "A file of the new series has conflict markers that neither side had.",
+        "Resolve the conflict, and commit the file.",
+    ),
     "dead-replace": Description(
         "Replace directive that no longer fits",
         "A `replace` in go.mod no longer applies, or holds a module too low.",

@@ -26,6 +26,7 @@ from ..proof import (
     is_code,
     is_module_file,
     is_reordered,
+    new_markers,
     revivals,
     total,
 )
@@ -72,6 +73,7 @@ class Auditor:
         self._moved_deletions = list(revivals(self._ledger, claim))
         self._misplaced = list(misplaced_changes(self._ledger, claim))
         self._dead_directives = list(dead_replacements(self._ledger, claim))
+        self._marked = [path for path, _ in new_markers(self._ledger, claim)]
         self._old_changes = repo.diffs.between(self._old_base, self._old_tip)
         self._upstream_renames = repo.diffs.renames(self._old_base, self._new_base, skipped_folder="vendor")
         self._renames = self._upstream_renames | self._renames_since(self._old_tip)
@@ -124,6 +126,7 @@ class Auditor:
             undone=undone,
             derived=self._changed_derived_files(),
             dead_directives=self._dead_directives,
+            marked=self._marked,
             renamed={old for old, new in self._renames.items() if self._repo.objects.file(self._new_tip, new)},
         )
 

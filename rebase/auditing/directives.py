@@ -24,13 +24,16 @@ def is_directive_lost(line: bytes, old_base: gomod.GoMod, old_tip: gomod.GoMod, 
     verb, *words = line[1:].decode(errors="surrogateescape").split()
     own = old_tip if line.startswith(b"+") else old_base
     directive = next((directive for directive in own.of(verb) if list(directive.words) == words), None)
-    if directive is None or directive.is_indirect:
-        # It is a comment, or a requirement that tidying adds and removes on its own.
+    if directive is None:
+        # It is a comment.
         return False
     before, forked, now = (
         next((other for other in file.directives if other.key == directive.key), None)
         for file in (old_base, old_tip, new_tip)
     )
+    if directive.is_indirect and (now is None or line.startswith(b"-")):
+        # Tidying adds and removes such a requirement on its own, but does not lower it.
+        return False
     if line.startswith(b"-"):
         # If the fork gave it another value instead, that is the line to judge.
         return forked is None and now is not None

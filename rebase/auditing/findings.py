@@ -34,6 +34,8 @@ def audit_findings(repo: Repository, old_tip: str, new_tip: str, comparison: Ser
     for path, directive in comparison.dead_directives:
         note = messages.DEAD_REPLACE(directive=display(directive))
         yield Finding("dead-replace", "warning", path, None, str(note), _details([], []))
+    for path in comparison.marked:
+        yield Finding("conflict-markers", "error", path, None, str(messages.CONFLICT_MARKERS()), _details([], []))
     for undone in comparison.undone:
         if undone.lines[0].startswith(b"+"):
             note = messages.UPSTREAM_REMOVAL_UNDONE(lines=_quote(undone.lines))

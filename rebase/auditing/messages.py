@@ -19,6 +19,7 @@ HUNK_CHANGED = NoteTemplate("audit-hunk-changed", "The new series has {lines}, o
 DERIVED_UNCHECKED = NoteTemplate(
     "audit-derived-unchecked", "These are made by tools, so their lines were not compared: {paths:list}."
 )
+CONFLICT_MARKERS = NoteTemplate("audit-conflict-markers", "It has conflict markers that neither side had.")
 DEAD_REPLACE = NoteTemplate(
     "audit-dead-replace", "Check `{directive}`: a `replace` no longer applies, or holds its module too low."
 )

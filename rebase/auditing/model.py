@@ -56,6 +56,8 @@ class SeriesComparison(NamedTuple):
     derived: list[str]
     # Each go.mod with a directive that is at odds with the other side's.
     dead_directives: list[tuple[str, bytes]]
+    # Each file with conflict markers that neither side had.
+    marked: list[str]
     # The old series' files that the new tip has under another name.
     renamed: set[str]
 

@@ -7,7 +7,7 @@ takes a download, so that is done only for files that are not as git's own merge
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import cached_property
-from posixpath import join
+from posixpath import dirname, join
 from typing import NamedTuple
 
 from ...core.git import Entry, Repository
@@ -57,6 +57,7 @@ class VendorHistory:
         edits: dict[str, list[HandEdit]] = defaultdict(list)
         # A file that is still the new base's has that one's edits, unless it should have lost them to a patch.
         changed = {path for path in paths if self._files.vendored(tree, path) != self._files.vendored(onto, path)}
+        changed.update(path for path in paths if self._may_be_renamed(tree, path))
         self._add_whole(edits, onto, changed)
         for change in self._patch_changes:
             found = self._differences(change, paths, edits.keys())
@@ -111,6 +112,8 @@ class VendorHistory:
         def is_accounted_for(path: str) -> bool:
             if change := last_by_person.get(path):
                 return path in change.resolved and file(tree, path) == file(change.after, path)
+            if self._may_be_renamed(tree, path):
+                return False
             # Git merges an added file into a package that is gone. A list that was deferred does not show what is.
             if file(tree, path) and _list_of(path) not in self._deferred and self.is_orphaned(tree, path):
                 return False
@@ -118,6 +121,14 @@ class VendorHistory:
 
         of_modules = (path for path in paths if derived.module_folder(path) in in_use and path != _list_of(path))
         return {path for path in of_modules if not is_accounted_for(path)}
+
+    def _may_be_renamed(self, tree: str, path: str) -> bool:
+        """Return whether a file that is gone may be one that git followed to a conflict under another name."""
+        return dirname(path) in self._deferred_folders and not self._files.vendored(tree, path)
+
+    @cached_property
+    def _deferred_folders(self) -> set[str]:
+        return {*map(dirname, self._deferred)}
 
     def _of_modules_updated_twice(self, tree: str) -> set[str]:
         """Return the files in which `tree` differs from a side, of the packages that both sides have updated or added.

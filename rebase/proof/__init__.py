@@ -39,6 +39,7 @@ from .lines import (
     total,
     words,
 )
+from .markers import new_markers
 from .misplaced import misplaced_lines
 from .model import Difference, OverwrittenLines, Proof, ReworkedLines
 from .prove import compare, prove
@@ -75,6 +76,7 @@ __all__ = [
     "is_rewording",
     "is_significant",
     "misplaced_lines",
+    "new_markers",
     "overlap",
     "passed_over",
     "prove",

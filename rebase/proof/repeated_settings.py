@@ -11,8 +11,8 @@ from .deletions import bare
 from .lines import Lines, delta
 from .setting_syntax import Setting, Syntax, syntax_of
 
-# The branches of a Makefile's or a template's condition need not be indented.
-_OTHER_BRANCH = re.compile(rb"(?:\{[{%]-? *)?el(?:se|if)\b")
+# The branches of a Makefile's or a template's conditions need not be indented, and may exclude each other.
+_OTHER_BRANCH = re.compile(rb"^(?:\{[{%]-? *)?(?:el(?:se|if)\b|end(?:if)?\b(?s:.*)^(?:\{[{%]-? *)?if)", re.MULTILINE)
 
 
 class _Repeat(NamedTuple):
@@ -56,7 +56,7 @@ def _repeats(syntax: Syntax, keys: set[bytes], lines: Lines) -> Iterator[_Repeat
                 is_same = not setting.is_unique and [*map(bare, first.lines)] == [*map(bare, second.lines)]
                 # An item starts with the comments and the directives above it.
                 between = block.lines[first.stop - block.start : second.start - block.start] + second.preamble
-                if not (is_same or setting.builds_on or any(map(_OTHER_BRANCH.match, between))):
+                if not (is_same or setting.builds_on or _OTHER_BRANCH.search(b"\n".join(between))):
                     yield _Repeat(key, first, second)
 
 

@@ -10,8 +10,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...core.git import Repository, Stages
-from ...core.go.derived import is_derived
+from ...core.go.derived import VENDOR_LIST, is_derived, vendoring_folder
 from ..model import Patch
+from .causes.go_modules import VendorLists
 from .claim import Claim
 from .ledger import Ledger
 from .lines import Lines, delta, is_code, is_reordered
@@ -20,7 +21,7 @@ _FILES_AT_ONCE = 16
 
 
 class BothChanged(NamedTuple):
-    """The trees before and after the fork's change, and the source files that upstream has changed too."""
+    """The trees before and after the fork's change, and the hand-written files that upstream has changed too."""
 
     before: str
     after: str
@@ -109,11 +110,21 @@ def _files(ledger: Ledger, claim: Claim, before: str, after: str) -> dict[str, S
     repo, onto = ledger.repo, claim.plan.onto.commit
     # This has upstream's version of nearly every file, which saves looking each one up.
     rebased = repo.diffs.between(onto, claim.result)
+    lists = VendorLists(ledger)
+
+    def is_edited_by_hand(path: str) -> bool:
+        """Return whether a side changes a vendored file although its module stays at its version."""
+        if vendoring_folder(path) is None or path.endswith(VENDOR_LIST):
+            return False
+        old, *new = (lists.section(tree, path)[:1] for tree in (before, after, onto))
+        return bool(old) and old in new
+
     found: dict[str, Stages] = {}
     for path, (base, fork) in repo.diffs.between(before, after).items():
-        if base and ledger.is_source(path):
+        if base and (ledger.is_source(path) or is_edited_by_hand(path)):
             upstream = rebased[path].old if path in rebased else repo.objects.file(onto, path)
-            if upstream != base:
+            # Renames are not followed in `vendor`, so a file that one side lacks there says nothing.
+            if upstream != base and (ledger.is_source(path) or (upstream and fork)):
                 found[path] = Stages(base, upstream, fork)
     return found
 

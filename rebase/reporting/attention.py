@@ -14,6 +14,7 @@ from .stored_rebase import StoredRebase
 _CONCERN_BY_RULE: dict[str, Concern] = {
     "hunk-lost": "lost",
     "path-lost": "lost",
+    "conflict-markers": "lost",
     "upstream-undone": "undone",
     "hunk-changed": "changed",
 }

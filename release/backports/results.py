@@ -121,8 +121,9 @@ def _unmended(planned: Sequence[Patch], picks: Sequence[Patch]) -> list[str]:
     """Return the picks that the target is not shown to have, that picking did not bring, and that no person settled."""
     unmended: list[str] = []
     for plan, pick in zip(planned, picks, strict=True):
-        # A rule can't show presence. Files that it leaves to a generator or to tidying have a stop of their own.
-        is_emptied = bool(pick.automatic) and has_nothing_to_pick([pick])
+        # A rule can't show presence, nor can a backport that comes to nothing. Files that a rule leaves to a generator
+        # or to tidying have a stop of their own.
+        is_emptied = has_nothing_to_pick([pick] if pick.automatic else picks)
         is_beyond = any(kind.matches(note) for kind in _BEYOND_A_REPLAY for note in plan.typed_notes)
         is_settled = plan.action == "drop" or pick.by_hand or was_skipped(pick) or was_emptied_by_person(pick)
         if (is_emptied or is_beyond) and not is_settled:

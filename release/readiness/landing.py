@@ -80,4 +80,4 @@ def status_of(fitted: Fitted) -> ItemStatus:
     # A later commit may conflict only because the first is missing.
     if absent[0].conflicts:
         return ItemStatus("missing", messages.CONFLICTS(paths=absent[0].conflicts))
-    return ItemStatus("missing", messages.NOT_APPLIED(paths=whole.unapplied))
+    return ItemStatus("missing", messages.NOT_APPLIED(paths=whole.unapplied or whole.lacking))

@@ -55,6 +55,7 @@ HARMLESS = [
     ("Makefile", VARIABLES, "all: one\n", "all: two\n"),
     ("Makefile", ("ifdef X\n", "A{} = 1\n", "endif\n"), "CC := gcc\n", "else\nCC := clang\n"),
     ("c.yaml", ("a:\n{{ if .x }}\n", YAML[1], "{{ end }}\n"), "  size: 1\n", "{{- else }}\n  size: 2\n"),
+    ("Makefile", VARIABLES, "ifdef X\nCC := gcc\nendif\n", "ifdef Y\nCC := clang\nendif\n"),
     ("notes.md", YAML, "Note: one\n", "Note: two\n"),
 ]
 

@@ -425,3 +425,19 @@ def test_the_audit_does_not_call_a_deletion_lost_if_the_file_stays_deleted(repo,
     repo.diverge({name: module("v1.0.0")["go.mod"]}, {name: module("v1.2.0")["go.mod"]}, {name: None})
     assert repo.apply().status == "finished"
     assert audit_rules(repo) == ["upstream-undone"]
+
+
+def test_the_audit_finds_an_indirect_requirement_that_is_lower_again(repo):
+    old, new = (f"\nrequire example.com/net {version} // indirect\n" for version in ("v0.7.0", "v0.17.0"))
+    repo.diverge(module("v1.0.0", old), module("v1.0.0", new), module("v1.2.0", old))
+    with repo.on("new", "v1.1.0"):
+        repo.commit(f"{CARRY}patch", module("v1.2.0", old))
+    assert audit_rules(repo) == ["upstream-undone"]
+
+
+def test_the_audit_finds_a_conflict_that_was_committed_with_its_markers(conflicted):
+    with conflicted.on("new", "v1.1.0"):
+        conflicted.git("cherry-pick", "v1.0.0..fork", check=False)
+        conflicted.git("add", "--all")
+        conflicted.git("cherry-pick", "--continue")
+    assert audit_rules(conflicted) == ["conflict-markers"]

@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from kfork import rebase
+from kfork import rebase, release
 from kfork.core.git import Repository
 from kfork.core.go.vendor_originals import VendorOriginals
 from kfork.rebase.engine.vendor_edits import VendorEdits
@@ -61,17 +61,21 @@ def lines(first="const A = 1", second="const B = 2", version="v1.2.0"):
     return [first, second, f'const V = "{version}"']
 
 
+def publish(tmp_path, name, version, files):
+    folder = tmp_path / f"proxy/example.com/{name}/@v"
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / f"{version}.mod").write_text(f"module example.com/{name}\n\ngo 1.22\n")
+    (folder / f"{version}.info").write_text(f'{{"Version": "{version}"}}')
+    with zipfile.ZipFile(folder / f"{version}.zip", "w") as archive:
+        for path, text in files.items():
+            archive.writestr(f"example.com/{name}@{version}/{path}", text)
+
+
 @pytest.fixture
 def project(repo, go, tmp_path, monkeypatch):
     for name in ("lib", "other"):
-        folder = tmp_path / f"proxy/example.com/{name}/@v"
-        folder.mkdir(parents=True)
         for version in ("v1.0.0", "v1.1.0", "v1.2.0"):
-            (folder / f"{version}.mod").write_text(f"module example.com/{name}\n\ngo 1.22\n")
-            (folder / f"{version}.info").write_text(f'{{"Version": "{version}"}}')
-            with zipfile.ZipFile(folder / f"{version}.zip", "w") as archive:
-                for path, text in library(name, version).items():
-                    archive.writestr(f"example.com/{name}@{version}/{path}", text)
+            publish(tmp_path, name, version, library(name, version))
     monkeypatch.setenv("GOPROXY", (tmp_path / "proxy").as_uri())
     monkeypatch.setenv("GOMODCACHE", str(tmp_path / "modules"))
     monkeypatch.setenv("GOSUMDB", "off")
@@ -512,3 +516,74 @@ def test_the_audit_knows_of_a_hand_edit_that_only_a_steps_commit_holds(project):
         project.use(message="UPSTREAM: <drop>: tidy Go modules")
     findings = rebase.audit(project.path, "v1.1.0..new", "v1.1.0..manual").findings
     assert [(found.rule, found.path) for found in findings] == [("derived-unchecked", CODE)]
+
+
+def kinds(result):
+    return [(found.path, found.kind) for found in result.proof.differences]
+
+
+def method(name, *calls):
+    return f"\nfunc {name}(c *Conn) error {{\n" + "".join(f"\tc.{call}()\n" for call in calls) + "\treturn nil\n}\n"
+
+
+CALLS = ("Check", "Open", "Auth", "Send", "Close")
+AUDITED = (*CALLS[:3], "Audit", *CALLS[3:])
+REWORKED_GET = method("Get", "Verify", "Dial", "Auth", "Send", "Release")
+
+
+@pytest.fixture
+def alike(project, tmp_path):
+    """The fork edits `Get`, and v1.4.0 copies that as `List` and reworks it. The edit is the fork's tip."""
+    publish(tmp_path, "lib", "v1.3.0", {"lib.go": "package lib\n" + method("Get", *CALLS)})
+    publish(tmp_path, "lib", "v1.4.0", {"lib.go": "package lib\n" + method("List", *CALLS) + REWORKED_GET})
+    project.use("lib@v1.3.0")
+    project.share({})
+    project.commit("audit each Get", {CODE: "package lib\n" + method("Get", *AUDITED)})
+    return project
+
+
+def test_an_edit_that_git_merges_into_an_alike_function_stops_the_run(alike):
+    with alike.upstream():
+        alike.use("lib@v1.4.0", message="raise lib")
+    assert kinds(alike.apply()) == [(CODE, "misplaced")]
+
+
+def test_an_edit_that_is_carried_into_an_alike_function_stops_the_run(alike):
+    alike.release()
+    alike.configure(VENDOR_STEP.replace("go mod tidy", "go get example.com/lib@v1.4.0"))
+    assert kinds(alike.apply()) == [(CODE, "vendor-edit")]
+
+
+def test_a_backport_of_an_edit_that_only_an_alike_function_has_needs_a_person(alike):
+    with alike.on("release-1", "v1.0.0"):
+        alike.use("lib@v1.4.0")
+        alike.commit("audit each List", {CODE: "package lib\n" + method("List", *AUDITED) + REWORKED_GET})
+    assert kfork(alike.path, "backport", "fork", "--to=release-1", "--offline").code == 1
+    alike.configure(f'[[release.backport]]\ncommit = "{alike.id()}"\n')
+    (item,) = release.status(alike.path, branch="release-1").items
+    assert (item.state, CODE in item.detail) == ("missing", True)
+
+
+def test_vendoring_at_a_stop_does_not_give_up_an_earlier_patchs_edit(project):
+    project.edit("fix", CODE, {FIRST: FIXED})
+    project.edit("clash", "a.txt", {5: "fork"})
+    with project.upstream():
+        project.edit("clash", "a.txt", {5: "upstream"})
+    stopped = project.apply()
+    project.go(stopped.worktree, "go", "mod", "vendor")
+    resolve(stopped)
+    Repo(stopped.worktree).git("add", "--all")
+    assert kinds(rebase.resume(project.path)) == [(CODE, "vendor-edit")]
+
+
+def test_a_deleted_file_is_followed_when_its_module_renames_it(project, tmp_path):
+    unwanted = "package lib\n" + method("report", *CALLS)
+    for version, name in (("v1.3.0", "old.go"), ("v1.4.0", "old.go"), ("v1.5.0", "new.go")):
+        publish(tmp_path, "lib", version, library("lib", version) | {name: unwanted})
+    project.use("lib@v1.3.0")
+    project.share({})
+    with project.upstream():
+        project.use("lib@v1.5.0", message="raise lib")
+    project.use("lib@v1.4.0")
+    project.commit("raise lib, without reports", {f"{LIB}/old.go": None})
+    assert kinds(project.apply()) == [(f"{LIB}/old.go", "vendor-edit")]
