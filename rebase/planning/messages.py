@@ -37,6 +37,14 @@ OVERRIDDEN = NoteTemplate("override-applied", "kfork.toml: {reason}")
 OVERRIDE_UNUSED = NoteTemplate(
     "override-unused", "The override for `{name}` in kfork.toml matches no patch of this series."
 )
+OVERRIDE_OF_SUPERSEDED = NoteTemplate(
+    "override-of-superseded",
+    "Only superseded commits have that subject. To mean one, give its `commit`: {commits:short}.",
+)
+OVERRIDE_OUTDATED = NoteTemplate(
+    "override-outdated",
+    "The override for `{name}` in kfork.toml is ignored, since a later rebase has picked that patch as {copy:short}.",
+)
 OVERRIDE_AMBIGUOUS = ErrorTemplate(
     "override-ambiguous",
     "kfork.toml: the override for `{name}` matches {commits:short}",

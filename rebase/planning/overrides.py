@@ -3,12 +3,16 @@
 from collections.abc import Sequence
 
 from ...core.config import Override
+from ...core.git import Repository
 from ...core.notes import Note
 from ..model import Patch
 from . import messages
+from .repeats import is_repeat
 
 
-def match_overrides(overrides: Sequence[Override], patches: list[Patch]) -> tuple[dict[str, Override], list[Note]]:
+def match_overrides(
+    repo: Repository, overrides: Sequence[Override], patches: list[Patch]
+) -> tuple[dict[str, Override], list[Note]]:
     """Return the overrides by the commit that each names, and a note for each override that matches no patch.
 
     Raises KforkError if an override matches several patches, or if two give one patch different actions.
@@ -17,16 +21,33 @@ def match_overrides(overrides: Sequence[Override], patches: list[Patch]) -> tupl
     notes: list[Note] = []
     for override in overrides:
         name = override.commit or (override.subject or "").strip()
-        commits = [patch.commit for patch in patches if _matches(override, patch)]
+        named = [patch for patch in patches if _matches(override, patch)]
+        commits = [patch.commit for patch in named]
         if not commits:
             notes.append(messages.OVERRIDE_UNUSED(name=name))
+            if superseded := [patch.commit for patch in patches if patch.subject.strip() == name]:
+                notes.append(messages.OVERRIDE_OF_SUPERSEDED(commits=superseded))
             continue
         if len(commits) > 1:
             raise messages.OVERRIDE_AMBIGUOUS(name=name, commits=commits)
+        copy = _live_copy(repo, named[0], patches) if override.action == "pick" else None
+        # Whoever drops the copy means to have the old one in its place.
+        if copy and forced_action(overrides, copy) != "drop":
+            notes.append(messages.OVERRIDE_OUTDATED(name=name, copy=copy.commit))
+            continue
         first_override = by_commit.setdefault(commits[0], override)
         if first_override.action != override.action:
             raise messages.OVERRIDES_DISAGREE(commit=commits[0])
     return by_commit, notes
+
+
+def _live_copy(repo: Repository, patch: Patch, patches: Sequence[Patch]) -> Patch | None:
+    """Return the patch that a later rebase has made of a superseded one. A pick keeps the author and their date."""
+    if patch.reason != "superseded" or is_repeat(patch):
+        return None
+    author = repo.objects.commit(patch.commit).author
+    namesakes = (other for other in patches if other.reason != "superseded" and other.subject == patch.subject)
+    return next((other for other in namesakes if repo.objects.commit(other.commit).author == author), None)
 
 
 def forced_action(overrides: Sequence[Override], patch: Patch) -> str | None:

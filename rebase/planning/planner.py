@@ -74,7 +74,7 @@ def make_plan(
     # Upstream may have taken a patch at any time since the patch was written, which can be before the old base.
     oldest_base = repo.history.common_ancestor({start.commit, *series.roots}) or start.commit
     upstream_range = (onto.commit, f"^{oldest_base}")
-    overrides, override_notes = match_overrides(settings.override, patches)
+    overrides, override_notes = match_overrides(repo, settings.override, patches)
     patches = _choose_actions(repo, patches, overrides, upstream_range, reader, settings)
     patches = list(drop_merged_since(repo, patches, merge_changes.adding_nothing, fork_point, onto.commit))
 

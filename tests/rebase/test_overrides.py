@@ -46,3 +46,26 @@ def test_settings_come_from_the_branch_when_it_is_not_checked_out(repo):
     repo.release()
     repo.git("switch", "upstream")
     assert fates(repo.plan(branch="fork"))[obsolete] == "requested"
+
+
+@pytest.fixture
+def picked_again(repo):
+    """The id of a patch that a rebase with `--merge` has copied. A later patch then deletes one of its two files."""
+    old = repo.commit("UPSTREAM: <carry>: two files", {"one": "x", "debug": "x"})
+    repo.release()
+    repo.git("merge", "--ff-only", repo.apply(to="first", merge=True).tip)
+    repo.commit("UPSTREAM: <carry>: no debugging", {"debug": None})
+    repo.release("v1.2.0")
+    return old
+
+
+def test_a_pick_by_commit_ends_once_a_rebase_has_copied_the_patch(repo, picked_again):
+    repo.configure(override("commit", picked_again, "pick"))
+    report = repo.apply("v1.2.0")
+    assert (fates(report)[picked_again], report.typed_notes[0].code) == ("superseded", "override-outdated")
+    assert {"one", "debug"} & {*repo.files("new")} == {"one"}
+
+
+def test_the_old_patch_is_picked_in_place_of_a_copy_that_is_dropped(repo, picked_again):
+    repo.configure(override("commit", picked_again, "pick") + override("commit", repo.id("first"), "drop"))
+    assert fates(repo.plan("v1.2.0"))[picked_again] == "clean"
