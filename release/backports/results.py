@@ -80,7 +80,9 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
         pick = repo.objects.commit(stop.commit)
         missing = missing_commits(repo, pick, result.tip or plan.onto.commit, stop.conflicts, plan.origins)
         return replace(made, outcome="conflict", conflicts=stop.conflicts, missing=tuple(missing))
-    if unmended := _unmended(plan.patches, picks):
+    tree_id = repo.objects.tree_id
+    has_no_effect = result.status == "finished" and tree_id(result.tip or plan.onto.commit) == tree_id(plan.onto.commit)
+    if unmended := _unmended(plan.patches, picks, has_no_effect=has_no_effect or has_nothing_to_pick(picks)):
         made = made.with_error(messages.NEEDS_A_HAND(commits=unmended))
     any_skipped = any(map(was_skipped, picks))
     made_no_commit = result.tip == plan.onto.commit and all(patch.action == "drop" for patch in picks)
@@ -117,13 +119,13 @@ def checked_for_regeneration(repo: Repository, made: Backport, state: State | No
     return made.with_error(messages.NOT_REGENERATED(paths=sorted(deferred - settled))) if deferred - settled else made
 
 
-def _unmended(planned: Sequence[Patch], picks: Sequence[Patch]) -> list[str]:
+def _unmended(planned: Sequence[Patch], picks: Sequence[Patch], *, has_no_effect: bool) -> list[str]:
     """Return the picks that the target is not shown to have, that picking did not bring, and that no person settled."""
     unmended: list[str] = []
     for plan, pick in zip(planned, picks, strict=True):
         # A rule can't show presence, nor can a backport that comes to nothing. Files that a rule leaves to a generator
         # or to tidying have a stop of their own.
-        is_emptied = has_nothing_to_pick([pick] if pick.automatic else picks)
+        is_emptied = has_no_effect or (bool(pick.automatic) and has_nothing_to_pick([pick]))
         is_beyond = any(kind.matches(note) for kind in _BEYOND_A_REPLAY for note in plan.typed_notes)
         is_settled = plan.action == "drop" or pick.by_hand or was_skipped(pick) or was_emptied_by_person(pick)
         if (is_emptied or is_beyond) and not is_settled:
