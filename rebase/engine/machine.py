@@ -22,6 +22,7 @@ from . import (
     reuse_after_replay,
 )
 from .context import Context
+from .moved_branch import moved_branch_note
 from .phases import (
     Aborting,
     BuildFailed,
@@ -277,9 +278,8 @@ def _prepare_to_finish(context: Context, accepted: ExecFailed | None = None) -> 
         return Editing()
     reuse_after_replay.conclude(context)
     context.worktrees.prepare_to_finish()
-    branch = context.state.plan.branch
-    if context.repo.find(f"refs/heads/{branch.name}") not in (None, branch.commit, context.state.local_branch):
-        context.state.notes.append(messages.BRANCH_MOVED(branch=branch.name, commit=branch.commit))
+    if note := moved_branch_note(context.repo, context.state):
+        context.state.notes.append(note)
     return Finishing(accepted)
 
 

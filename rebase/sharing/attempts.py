@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ...core.git import Repository
 from ..engine import AT_THE_END, Journal, RebaseResult, Session, State, UnfinishedWork, branch_made, journal_of
+from ..model import Plan
 from . import messages
 from .exchange import Fetched, last_seen
 from .joining import Joined, lacks
@@ -19,6 +20,8 @@ class OwnAttempt(NamedTuple):
     branch: str | None
     # Its tip, if it has answers and the fork has moved onto its base without it.
     left_behind: str | None = None
+    # Its plan, unless it has landed.
+    plan: Plan | None = None
 
 
 def own_attempt(repo: Repository, session: Session, to: str, fork: str) -> OwnAttempt:
@@ -33,7 +36,7 @@ def own_attempt(repo: Repository, session: Session, to: str, fork: str) -> OwnAt
         return OwnAttempt(Journal(), None)
     journal = journal_of(repo, state) if current else finished_journal(repo, state)
     if not has_landed(repo, state.plan.branch.commit, state.plan.onto.commit, fork):
-        return OwnAttempt(journal, made)
+        return OwnAttempt(journal, made, plan=state.plan)
     assert state.journal is not None
     is_left_behind = state.journal.answers and not repo.history.is_ancestor(state.tip, fork)
     added = Journal(pending=journal.pending[len(state.journal.answers) :])

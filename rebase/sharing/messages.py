@@ -27,6 +27,9 @@ SHARED_BY_ANOTHER = ErrorTemplate(
     Refusal,
 )
 REPLACED = NoteTemplate("shared-rebase-replaced", "What {by} had shared is replaced. It was commit {commit:short}.")
+OVERRIDES_NOT_SHARED = NoteTemplate(
+    "overrides-not-shared", "Overrides are not shared, and the kfork.toml of {branch} has others. Pass yours on."
+)
 UNTRACKED_NOT_SHARED = NoteTemplate(
     "untracked-not-shared", "Untracked files are not shared: {paths:list}. `git add` those that belong to the rebase."
 )
@@ -46,6 +49,13 @@ UNSHARED_WORK = ErrorTemplate(
     Refusal,
 )
 TAKEN_OVER = NoteTemplate("taken-over", "This goes on from what {by} shared.")
+OWN_END_KEPT = NoteTemplate(
+    "own-end-kept", "Your {name} at {commit:short} is newer than the shared {shared:short}, and stays."
+)
+OWN_END_GIVEN_UP = NoteTemplate(
+    "own-end-given-up",
+    "Your attempt had {name} at {commit:short}. The shared {shared:short} does not contain that, and takes its place.",
+)
 SHARE_AGAIN = NoteTemplate("share-again", "Run `kfork rebase share` to send any new answers back to {remote}.")
 OWN_SETTINGS = NoteTemplate(
     "shared-settings-not-used",

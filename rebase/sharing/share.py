@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from ...core.config import RebaseSettings
 from ...core.errors import KforkError
 from ...core.git import Repository, person
 from ...core.notes import Note
@@ -43,6 +44,8 @@ def share_rebase(repo: Repository, session: Session, remote: str, *, force: bool
             raise messages.NOT_SHAREABLE()
         rebase = shared_rebase.describe(repo, state, session.unfinished_work())
         notes = [messages.UNTRACKED_NOT_SHARED(paths=paths) for paths in [session.untracked_files()] if paths]
+        if state.settings.override != (rebase.committed_settings(repo) or RebaseSettings()).override:
+            notes.append(messages.OVERRIDES_NOT_SHARED(branch=rebase.branch.name))
         exchange = Exchange(repo, remote)
         there = _fetch(exchange, rebase.to, force=force)
         if there:

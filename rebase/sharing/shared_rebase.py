@@ -11,6 +11,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Meta, Struct
 
+from ...core.config import FILE_NAME, RebaseSettings, parse_settings
 from ...core.errors import KforkError
 from ...core.git import Draft, Entry, Repository, person
 from ...core.text import short
@@ -63,6 +64,14 @@ class SharedRebase(Struct, frozen=True, kw_only=True):
     work: UnfinishedWork | None = None
     # Set by `kfork sync` alone: a digest of the settings that it used.
     sync_settings: str | None = None
+
+    def committed_settings(self, repo: Repository) -> RebaseSettings | None:
+        """Return the settings of its old branch, or None if that has no kfork.toml which can be read."""
+        entry = repo.objects.file(self.branch.commit, FILE_NAME)
+        try:
+            return parse_settings(repo.objects.read(entry.id), FILE_NAME).rebase if entry else None
+        except KforkError:
+            return None
 
     def commits(self) -> Iterator[str]:
         """Yield the commits that it needs."""

@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from ...core.config import FILE_NAME, RebaseSettings, load_settings, parse_settings
-from ...core.errors import KforkError
+from ...core.config import FILE_NAME, RebaseSettings, load_settings
 from ...core.git import Repository
 from ...core.notes import Note
 from ...core.progress import Progress
 from ...core.redaction import redact
 from ..ends import Ends
 from ..engine import Hold, RebaseResult, Session, State, busy
+from ..model import Ref
 from ..operation import Request, new_attempt, options_for, require_startable
 from ..planning.planner import make_plan
 from . import messages
-from .attempts import own_attempt, require_no_unshared_work, restart
+from .attempts import OwnAttempt, own_attempt, require_no_unshared_work, restart
 from .exchange import RESULT_REFS, SHARED_REFS, Exchange, Fetched, last_seen
 from .joining import join
 from .shared_rebase import SharedRebase
@@ -52,7 +52,7 @@ def take_over_rebase(
         replaces = own.branch or _copy_of_result(repo, exchange, rebase)
 
         settings = load_settings(repo, repo.find("HEAD") or repo.objects.empty_tree).rebase
-        ends = Ends(rebase.old_base.ref, rebase.branch.ref, rebase.onto.ref)
+        ends, end_notes = _newest_ends(repo, rebase, own)
         request = Request(
             ends,
             rebase.to,
@@ -66,7 +66,7 @@ def take_over_rebase(
         options = replace(options_for(repo, request, settings), replaces=replaces)
         require_startable(session, options, "the shared rebase")
         progress(f"Replaying what {shared.by} shared")
-        notes = [messages.TAKEN_OVER(by=shared.by), *_differences(repo, rebase, settings)]
+        notes = [messages.TAKEN_OVER(by=shared.by), *end_notes, *_differences(repo, rebase, settings)]
         journal = joined.journal
         lacks_commands = len(options.commands) < rebase.commands
         if lacks_commands:
@@ -84,6 +84,25 @@ def take_over_rebase(
         ):
             return result.noted(messages.RESULT_DIFFERS(tip=rebase.tip, to=rebase.to))
         return result
+
+
+def _newest_ends(repo: Repository, rebase: SharedRebase, own: OwnAttempt) -> tuple[Ends, list[Note]]:
+    """Return the shared ends, with each of this clone's attempt that has gone beyond the shared one."""
+    ends, plan = Ends(rebase.old_base.ref, rebase.branch.ref, rebase.onto.ref), own.plan
+    notes: list[Note] = []
+    if plan is None:
+        return ends, notes
+
+    def is_newer(mine: Ref, shared: Ref) -> bool:
+        if repo.history.is_ancestor(mine.commit, shared.commit):
+            return False
+        is_ahead = repo.history.is_ancestor(shared.commit, mine.commit)
+        template = messages.OWN_END_KEPT if is_ahead else messages.OWN_END_GIVEN_UP
+        notes.append(template(name=mine.name, commit=mine.commit, shared=shared.commit))
+        return is_ahead
+
+    old_base, branch = (plan.old_base, plan.branch) if is_newer(plan.branch, ends.branch) else ends[:2]
+    return Ends(old_base, branch, plan.onto if is_newer(plan.onto, ends.onto) else ends.onto), notes
 
 
 def _copy_of_result(repo: Repository, exchange: Exchange, rebase: SharedRebase) -> str | None:
@@ -112,9 +131,5 @@ def _choose(exchange: Exchange, name: str | None, current: State | None) -> Fetc
 
 def _differences(repo: Repository, rebase: SharedRebase, settings: RebaseSettings) -> list[Note]:
     """Return a note if the shared branch has other settings for a rebase than this clone, which uses its own."""
-    entry = repo.objects.file(rebase.branch.commit, FILE_NAME)
-    try:
-        is_same = entry is None or parse_settings(repo.objects.read(entry.id), FILE_NAME).rebase == settings
-    except KforkError:
-        is_same = False
+    is_same = not repo.objects.file(rebase.branch.commit, FILE_NAME) or rebase.committed_settings(repo) == settings
     return [] if is_same else [messages.OWN_SETTINGS(branch=rebase.branch.name, commit=rebase.branch.commit)]

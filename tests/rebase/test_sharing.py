@@ -292,3 +292,55 @@ def test_format_1_keeps_opening(tmp_path):
     taken = rebase.take_over(tmp_path / "clone", remote=str(SAMPLE))
     assert (taken.stopped_at.subject, (taken.worktree / "b.txt").read_text()) == (f"{CARRY}second", "begun\n")
     assert Repo(taken.worktree).subjects("HEAD~2..") == [f"{CARRY}first", "by hand"]
+
+
+def finish(repo):
+    go_on(repo, "a.txt", "a\n")
+    return go_on(repo, "b.txt", "b\n")
+
+
+def test_taking_over_an_older_attempt_keeps_the_newer_fork_and_tag(ann, bob):
+    ann.apply()
+    rebase.share(ann.path)
+    with ann.upstream("v1.1.1"):
+        ann.commit("fix", {"fix.txt": "x"})
+    bob.git("fetch", "--tags", str(ann.path))
+    bob.commit(f"{CARRY}newer", {"newer.txt": "x"})
+    bob.apply("v1.1.1")
+    finish(bob)
+    taken = rebase.take_over(bob.path)
+    assert (taken.status, codes(taken).count("own-end-kept")) == ("finished", 2)
+    assert {"fix.txt", "newer.txt"} <= {*bob.files("new")}
+
+
+def test_an_attempt_at_a_fork_that_the_shared_one_does_not_contain_is_named(ann, bob):
+    ann.commit(f"{CARRY}ann's", {"ann.txt": "x"})
+    ann.apply()
+    rebase.share(ann.path)
+    bob.git("fetch", "--tags", str(ann.path))
+    bob.commit(f"{CARRY}bob's", {"bob.txt": "x"})
+    bob.apply()
+    assert "own-end-given-up" in codes(rebase.take_over(bob.path))
+
+
+def test_a_carry_that_came_after_the_share_is_named(ann, bob):
+    ann.apply()
+    rebase.share(ann.path)
+    bob.commit(f"{CARRY}newer", {"newer.txt": "x"})
+    rebase.take_over(bob.path)
+    assert "branch-moved" in codes(finish(bob))
+
+
+@pytest.mark.parametrize("branch", ["fork", "origin/fork"])
+def test_a_carry_that_only_a_remote_has_is_named(ann, bob, branch):
+    ann.apply(branch=branch)
+    bob.commit(f"{CARRY}newer", {"newer.txt": "x"})
+    bob.git("push")
+    ann.git("fetch")
+    assert [note.fields["branch"] for note in finish(ann).typed_notes if note.code == "branch-moved"] == ["origin/fork"]
+
+
+def test_an_override_that_is_not_committed_is_named(ann):
+    ann.configure(f'[[rebase.override]]\nsubject = "{CARRY}late"\naction = "drop"\nreason = "not wanted"\n')
+    ann.apply()
+    assert [note.code for note in rebase.share(ann.path).notes] == ["overrides-not-shared"]
