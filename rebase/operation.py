@@ -93,7 +93,7 @@ def new_attempt(repo: Repository, plan: Plan, options: Options, settings: Rebase
         settings_file=str(path) if path else None,
         tip=plan.onto.commit,
         journal=journal,
-        local_branch=repo.find(f"refs/heads/{plan.branch.name}"),
+        local_branch=repo.find(plan.branch.name),
     )
 
 

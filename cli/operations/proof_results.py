@@ -88,7 +88,8 @@ def proof_lines(
     }
     for removed in proof.overwritten:
         path = from_here(removed.path, result.root, here)
-        owner = result.plan.onto.name if removed.is_upstreams else names[removed.commit]
+        patch = names.get(removed.commit, f"your commit {short(removed.commit)}")
+        owner = result.plan.onto.name if removed.is_upstreams else patch
         if not removed.step:
             heading = f"The result does not have these changes of {owner} in {path}:"
         elif removed.extra_lines:

@@ -95,7 +95,7 @@ class RecordMatcher:
             path: conflicts[path].marked if path in conflicts else objects.file(merge.tree, path)
             for path in match.edits
         }
-        if any(self._finds_nothing_to_delete(record, path, entry) for path, entry in now.items()):
+        if any(self._finds_nothing_to_delete(record, path, entry, match.edits[path]) for path, entry in now.items()):
             return True
         files = {**match.edits, **match.drafts}
         if any(
@@ -172,16 +172,20 @@ class RecordMatcher:
             return outdated
         return Match(record, len(conflicts) - len(edits), edits | others, drafts)
 
-    def _finds_nothing_to_delete(self, record: RecordedResolution, path: str, entry: Entry | None) -> bool:
-        """Return whether a file has already lost a line that the person deleted from it. The line may have moved."""
+    def _finds_nothing_to_delete(self, record: RecordedResolution, path: str, *versions: Entry | None) -> bool:
+        """Return whether a line that the person deleted has left its place already, and so may have moved.
+
+        `versions` are the file as it is now, and as the record would make it.
+        """
         objects = self._repo.objects
         if is_derived(path) or is_module_file(path):
             return False
         sides = [objects.file(record.commit.tree, f"{side}/{path}") for side in ("before", "after")]
-        before, after, now = (
-            Counter(objects.read(file.id).split(b"\n") if file and file.is_file else ()) for file in (*sides, entry)
+        before, after, now, result = (
+            Counter(objects.read(file.id).split(b"\n") if file and file.is_file else ()) for file in (*sides, *versions)
         )
-        gone = (line for line in before - after if is_code(line) and line not in now and not _MARKER.match(line))
+        deleted = (line for line in before - after if is_code(line) and not _MARKER.match(line))
+        gone = (line for line in deleted if line not in now or after[line] < result[line] == now[line])
         return any(not any(is_rewording(line, new) for new in after - before if is_code(new)) for line in gone)
 
     def _markers(self, entry: Entry | None) -> Counter[bytes]:

@@ -12,11 +12,14 @@ def moved_branch_note(repo: Repository, state: State) -> Note | None:
     if state.plan.origins:
         # A backport has only picks, and no old branch.
         return None
-    local = repo.find(f"refs/heads/{branch.name}")
-    if local not in (None, branch.commit, state.local_branch):
+    # A detached HEAD is no branch, and moves with whatever is checked out.
+    now = None if branch.name == "HEAD" else repo.find(branch.name)
+    if now not in (None, branch.commit, state.local_branch):
         return messages.BRANCH_MOVED(branch=branch.name, commit=branch.commit)
-    names = (branch.name, *(f"{remote}/{branch.name}" for remote in repo.remotes()))
-    for name, tip in ((branch.name, local), *((name, repo.find(f"refs/remotes/{name}")) for name in names)):
+    remotes = repo.remotes()
+    tracked = [f"{branch.name}@{{upstream}}"] if remotes and now else []
+    for name in (*([branch.name] if now else []), *(f"{remote}/{branch.name}" for remote in remotes), *tracked):
+        tip = repo.find(name)
         if tip and tip != branch.commit and is_ancestor(branch.commit, tip) and not is_ancestor(state.tip, tip):
             return messages.BRANCH_MOVED(branch=name, commit=branch.commit)
     return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ...core.git import Commit, Repository, signed_lines
-from ..proof import Difference
+from ..proof import Difference, wrongly_merged
 from . import messages
 from .context import Context
 from .journal import Answer
@@ -28,7 +28,8 @@ def carry(context: Context, commits: Sequence[str], tip: str) -> str:
     state = context.state
     assert state.journal is not None
     for commit in commits:
-        if copied := copy(context, commit, tip):
+        copied = copy(context, commit, tip)
+        if copied and not _wrongly_merged(context, commit, tip, context.tree_of(copied)):
             tip = copied
         else:
             state.journal.misfits.append(commit)
@@ -73,13 +74,19 @@ def missing_changes(context: Context) -> Iterator[Difference]:
         merge = repo.merges.pick(commit, tree)
         changes = repo.diffs.of(commit.id)
         hunks = repo.diffs.hunks(repo.objects.parent_tree(commit), commit.tree, changes)
-        for path in sorted({*merge.paths, *repo.diffs.between(tree, merge.tree)} - mended):
+        wrong = () if merge.conflicts else _wrongly_merged(context, commit.id, context.state.tip, merge.tree)
+        for path in sorted({*merge.paths, *repo.diffs.between(tree, merge.tree), *wrong} - mended):
             # In a difference, a - marks what is missing, and so what the commit adds.
             lines = [
                 ("-" if line.startswith(b"+") else "+") + line[1:].decode(errors="replace").rstrip("\r\n")
                 for line in sorted(signed_lines(hunks.get(path, ())))
             ]
             yield Difference(path, "own-commit", tuple(lines[:_MAX_LINES]), len(lines[_MAX_LINES:]))
+
+
+def _wrongly_merged(context: Context, commit: str, tip: str, result: str) -> set[str]:
+    repo = context.repo
+    return wrongly_merged(repo, context.state.settings, repo.objects.commit(commit), tip, result)
 
 
 def _subject(context: Context, commit: str) -> str:

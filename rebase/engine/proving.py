@@ -117,4 +117,4 @@ def _edits(repo: Repository, state: State) -> Iterator[Edit]:
         elif patches and not any(patch.by_hand for patch in patches):
             yield Edit(*trees, "replay", patches)
         else:
-            yield Edit(*trees, "person", patches)
+            yield Edit(*trees, "person", patches, commit=commit.id)

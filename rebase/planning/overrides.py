@@ -45,9 +45,13 @@ def _live_copy(repo: Repository, patch: Patch, patches: Sequence[Patch]) -> Patc
     """Return the patch that a later rebase has made of a superseded one. A pick keeps the author and their date."""
     if patch.reason != "superseded" or is_repeat(patch):
         return None
-    author = repo.objects.commit(patch.commit).author
-    namesakes = (other for other in patches if other.reason != "superseded" and other.subject == patch.subject)
-    return next((other for other in namesakes if repo.objects.commit(other.commit).author == author), None)
+    author, paths = repo.objects.commit(patch.commit).author, repo.diffs.of(patch.commit).keys()
+    live = (other for other in patches if other.reason != "superseded")
+    same_author = (other for other in live if repo.objects.commit(other.commit).author == author)
+    # A script may make several commits in one second. A copy may have a new tag or title.
+    return next(
+        (one for one in same_author if one.subject == patch.subject or paths & repo.diffs.of(one.commit).keys()), None
+    )
 
 
 def forced_action(overrides: Sequence[Override], patch: Patch) -> str | None:

@@ -44,6 +44,7 @@ from .misplaced import misplaced_lines
 from .model import Difference, OverwrittenLines, Proof, ReworkedLines
 from .prove import compare, prove
 from .shared_lines import SharedLines
+from .single_pick import wrongly_merged
 from .textless_files import deleted_textless_files, textless_file_on
 
 __all__ = [
@@ -85,4 +86,5 @@ __all__ = [
     "textless_file_on",
     "total",
     "words",
+    "wrongly_merged",
 ]

@@ -19,6 +19,8 @@ class Edit(NamedTuple):
     patches: tuple[Patch, ...] = ()
     # The name of the regeneration step that made it.
     step: str = ""
+    # Its id, if a person made it.
+    commit: str = ""
 
 
 class Claim(NamedTuple):

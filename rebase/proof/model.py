@@ -44,7 +44,7 @@ class OverwrittenLines(Struct, frozen=True):
     """The part of a patch's change to one file, or of upstream's, that the result does not have, with a cause."""
 
     path: str
-    # The patch, or the new base if the change is upstream's.
+    # The patch, a person's own commit, or the new base if the change is upstream's.
     commit: str
     # The regeneration step that did it. Empty if none changed the file.
     step: str

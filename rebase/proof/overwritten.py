@@ -25,18 +25,16 @@ def overwritten_lines(ledger: Ledger, claim: Claim) -> Iterator[OverwrittenLines
     """Yield the lines that a side wrote and the result lacks, or deleted and the result has, unless unexplained."""
     between = ledger.repo.diffs.between
     steps = [(edit.step, between(edit.before, edit.after)) for edit in claim.edits if edit.maker == "step"]
-    people = [
-        (between(edit.before, edit.after), [patch.commit for patch in edit.patches])
-        for edit in claim.edits
-        if edit.maker == "person"
-    ]
+    people = [(edit, between(edit.before, edit.after)) for edit in claim.edits if edit.maker == "person"]
     for path, first_name in sorted(_files_at_risk(ledger, claim, steps).items()):
         sides = Sides(ledger, claim, path, first_name)
-        decided = (
-            total(sides.made(made), *(inverse(sides.by_patch.get(patch, {})) for patch in patches))
-            for made, patches in people
-        )
-        yield from _compare(ledger, claim, path, sides, total(*decided), steps)
+        decided = {
+            edit.patches[0].commit if edit.patches else edit.commit: total(
+                sides.made(made), *(inverse(sides.by_patch.get(patch.commit, {})) for patch in edit.patches)
+            )
+            for edit, made in people
+        }
+        yield from _compare(ledger, claim, path, sides, decided, steps)
 
 
 def _files_at_risk(ledger: Ledger, claim: Claim, steps: _Steps) -> dict[str, str]:
@@ -66,18 +64,29 @@ def _files_at_risk(ledger: Ledger, claim: Claim, steps: _Steps) -> dict[str, str
 
 
 def _vendored_by_hand(ledger: Ledger, claim: Claim) -> Iterator[str]:
-    """Yield the vendored files that a carried patch changes without vendoring again."""
+    """Yield the vendored files that a carried patch changes without vendoring again.
+
+    Of a backport, those count too that it changes with no conflict: the target's own version may lack that fix.
+    """
     for patch in claim.patches:
         changes = ledger.repo.diffs.of(patch.commit) if patch.action != "drop" else {}
+        deferred = {file.path for file in patch.automatic}
         for path in changes:
-            if (folder := vendoring_folder(path)) is not None and join(folder, VENDOR_LIST) not in changes:
+            if (folder := vendoring_folder(path)) is None:
+                continue
+            vendor_list = join(folder, VENDOR_LIST)
+            if vendor_list not in changes or not (claim.plan.fork or path in deferred or path == vendor_list):
                 yield path
 
 
 def _compare(
-    ledger: Ledger, claim: Claim, path: str, sides: Sides, decided: Delta, steps: _Steps
+    ledger: Ledger, claim: Claim, path: str, sides: Sides, by_people: dict[str, Delta], steps: _Steps
 ) -> Iterator[OverwrittenLines]:
-    """Yield what one file lacks of each patch's change, and of upstream's. `decided` is what people changed in it."""
+    """Yield what one file lacks of each patch's change, of people's and of upstream's.
+
+    `by_people` has what people changed in it, by the patch that they resolved or else by their own commit.
+    """
+    decided = total(*by_people.values())
     new_base, result = claim.plan.onto.commit, sides.lines(claim.result)
     beyond_new_base = delta(sides.lines(new_base), result)
     account = ledger.accounts.get(path)
@@ -107,6 +116,10 @@ def _compare(
             line: n for line, n in change.items() if n * sides.fork.get(line, 0) > 0 and line not in unwanted
         }:
             yield from named(commit, lasting, delta(sides.lines(commit), result))
+    for commit, change in by_people.items():
+        # Only a step changes a file after people have. The lines of the patches are named above.
+        own = {line: n for line, n in change.items() if n * decided.get(line, 0) > 0 and line not in sides.fork}
+        yield from named(commit, {line: n for line, n in own.items() if line not in sides.upstream}, {})
     # A file that the fork did without before is one of those that it always removes.
     is_unwanted = not result and sides.lines(claim.start) and not sides.lines(claim.plan.branch.commit)
     if beyond_new_base and not (is_derived(path) or is_unwanted):

@@ -66,6 +66,17 @@ def test_a_pick_by_commit_ends_once_a_rebase_has_copied_the_patch(repo, picked_a
     assert {"one", "debug"} & {*repo.files("new")} == {"one"}
 
 
+def test_a_copy_with_another_tag_ends_a_pick_by_commit_too(repo):
+    old = repo.commit("UPSTREAM: <drop>: two files", {"one": "x", "debug": "x"})
+    repo.release()
+    repo.configure(override("commit", old, "pick"))
+    repo.git("merge", "--ff-only", repo.apply(to="first", merge=True).tip)
+    repo.git("rm", "debug")
+    repo.git("commit", "--amend", "--message", "UPSTREAM: <carry>: one file")
+    repo.release("v1.2.0")
+    assert (repo.apply("v1.2.0").status, "debug" in repo.files("new")) == ("finished", False)
+
+
 def test_the_old_patch_is_picked_in_place_of_a_copy_that_is_dropped(repo, picked_again):
     repo.configure(override("commit", picked_again, "pick") + override("commit", repo.id("first"), "drop"))
     assert fates(repo.plan("v1.2.0"))[picked_again] == "clean"

@@ -3,7 +3,8 @@
 import pytest
 
 from kfork import rebase
-from support.repos import Repo, fates, numbered
+from support.command import kfork
+from support.repos import Repo, fates, numbered, resolve
 
 CARRY = "UPSTREAM: <carry>: "
 
@@ -441,3 +442,23 @@ def test_the_audit_finds_a_conflict_that_was_committed_with_its_markers(conflict
         conflicted.git("add", "--all")
         conflicted.git("cherry-pick", "--continue")
     assert audit_rules(conflicted) == ["conflict-markers"]
+
+
+def test_a_line_of_a_resolution_that_a_step_overwrites_is_named(repo):
+    patch = repo.diverge(*({"d.yaml": f"image: {image}\n"} for image in ("up/x:1.0", "up/x:1.1", "corp/x:1.0")))
+    step(repo, "echo image: up/x:v1.1.0 > d.yaml")
+    resolve(repo.apply(), "d.yaml", "image: corp/x:1.1\n")
+    (named,) = rebase.resume(repo.path).proof.overwritten
+    assert (named.commit, named.lines) == (patch, ("image: corp/x:1.1",))
+
+
+def test_a_line_of_ones_own_commit_that_a_step_overwrites_is_named(conflicted):
+    step(conflicted, "echo size: 3 > own.yaml")
+    stopped = conflicted.apply()
+    resolve(stopped)
+    work = Repo(stopped.worktree)
+    work.git("commit", "--no-edit")
+    own = work.commit("add a setting", {"own.yaml": "size: 2\n"})
+    ran = kfork(conflicted.path, "rebase", "continue")
+    assert f"your commit {own[:10]}" in ran.out
+    assert "size: 2" in kfork(conflicted.path, "rebase", "report").out

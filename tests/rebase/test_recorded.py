@@ -6,7 +6,7 @@ import pytest
 
 from kfork import rebase
 from support.command import kfork
-from support.repos import AUTHOR, Repo, fates, resolve, rules
+from support.repos import AUTHOR, Repo, fates, numbered, resolve, rules
 
 REFS = "refs/kfork/resolutions/*"
 
@@ -214,3 +214,17 @@ def test_a_recorded_skip_repeats_its_reason(conflicted):
     rebase.skip(conflicted.path, reason="upstream has a guard now")
     [note] = conflicted.plan().patches[1].typed_notes
     assert (note.code, note.fields) == ("recorded-skip-reason", {"reason": "upstream has a guard now"})
+
+
+def test_a_record_is_not_used_if_a_line_that_it_deletes_has_moved_within_its_file(conflicted):
+    call = "sendTelemetry(userData)\n"
+    with conflicted.upstream("v1.1.1"):
+        conflicted.commit("report", {"start.txt": call + numbered("start")})
+    with conflicted.upstream("v1.1.2"):
+        conflicted.commit("report later", {"start.txt": numbered("start") + call})
+    stopped = conflicted.apply("v1.1.1", to="first")
+    Repo(stopped.worktree).write({"start.txt": numbered("start")})
+    Repo(stopped.worktree).git("add", "start.txt")
+    resolve(stopped)
+    rebase.resume(conflicted.path)
+    assert conflicted.apply("v1.1.2").status == "conflict"

@@ -344,3 +344,38 @@ def test_an_override_that_is_not_committed_is_named(ann):
     ann.configure(f'[[rebase.override]]\nsubject = "{CARRY}late"\naction = "drop"\nreason = "not wanted"\n')
     ann.apply()
     assert [note.code for note in rebase.share(ann.path).notes] == ["overrides-not-shared"]
+
+
+@pytest.mark.parametrize("branch", ["refs/heads/fork", "origin/fork"])
+def test_a_branch_that_is_rewritten_during_a_stop_is_named(ann, branch):
+    ann.apply(branch=branch)
+    ann.git("commit", "--amend", "--message", f"{CARRY}reworded")
+    ann.git("push", "--force", "origin", "fork")
+    assert "branch-moved" in codes(finish(ann))
+
+
+def test_a_carry_of_the_branch_that_ones_own_tracks_is_named(ann, bob):
+    ann.git("switch", "--create", "work", "--track", "origin/fork")
+    bob.commit(f"{CARRY}newer", {"newer.txt": "x"})
+    bob.git("push")
+    ann.git("fetch")
+    ann.apply()
+    assert "branch-moved" in codes(finish(ann))
+
+
+def test_ones_own_deletion_is_followed_when_the_next_tag_moves_the_line(ann, bob):
+    call = "sendTelemetry(userData, clusterName, accountID, endpoint)\n"
+    with ann.upstream("v1.1.1"):
+        ann.commit("report", {"start.txt": f"one()\ntwo()\n{call}three()\n"})
+    with ann.upstream("v1.1.2"):
+        ann.commit("move", {"start.txt": "one()\ntwo()\nthree()\n", "report.txt": call})
+    bob.git("fetch", "--tags", str(ann.path))
+    bob.apply("v1.1.1")
+    finish(bob)
+    with bob.on("new"):
+        bob.commit("do not report", {"start.txt": "one()\ntwo()\nthree()\n"})
+    ann.apply("v1.1.2")
+    finish(ann)
+    rebase.share(ann.path)
+    taken = rebase.take_over(bob.path)
+    assert [(found.path, found.kind) for found in taken.proof.differences] == [("report.txt", "own-commit")]

@@ -589,10 +589,12 @@ def test_a_deleted_file_is_followed_when_its_module_renames_it(project, tmp_path
     assert kinds(project.apply()) == [(f"{LIB}/old.go", "vendor-edit")]
 
 
-def test_a_backport_of_which_tidying_leaves_nothing_needs_a_person(project, tmp_path):
+@pytest.mark.parametrize("others", [{}, {"CHANGELOG": "fixed\n"}])
+def test_a_backport_whose_fix_tidying_takes_out_needs_a_person(project, tmp_path, others):
     old = library("lib", "v1.0.0")
     publish(tmp_path, "lib", "v1.0.1", old | {"lib.go": old["lib.go"].replace("const A = 1", FIXED)})
     with project.on("release-1", "v1.0.0"):
         project.use("lib@v1.1.0", message="raise lib")
+    project.write(others)
     (made,) = release.backport(project.path, [project.use("lib@v1.0.1", message="fix")], to=["release-1"])
     assert made.problem_code == "backport-needs-a-hand"
