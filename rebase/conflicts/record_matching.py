@@ -178,13 +178,19 @@ class RecordMatcher:
         `versions` are the file as it is now, and as the record would make it.
         """
         objects = self._repo.objects
-        if is_derived(path) or is_module_file(path):
+        if is_derived(path):
             return False
         sides = [objects.file(record.commit.tree, f"{side}/{path}") for side in ("before", "after")]
+        if sides[0] and not (sides[1] or versions[0]):
+            # The whole file is gone already, and may have no lines that show where.
+            return True
         before, after, now, result = (
             Counter(objects.read(file.id).split(b"\n") if file and file.is_file else ()) for file in (*sides, *versions)
         )
         deleted = (line for line in before - after if is_code(line) and not _MARKER.match(line))
+        if is_module_file(path):
+            # Go decides on requirements itself.
+            deleted = (line for line in deleted if b"=>" in line)
         gone = (line for line in deleted if line not in now or after[line] < result[line] == now[line])
         return any(not any(is_rewording(line, new) for new in after - before if is_code(new)) for line in gone)
 

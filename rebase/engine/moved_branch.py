@@ -12,14 +12,20 @@ def moved_branch_note(repo: Repository, state: State) -> Note | None:
     if state.plan.origins:
         # A backport has only picks, and no old branch.
         return None
-    # A detached HEAD is no branch, and moves with whatever is checked out.
-    now = None if branch.name == "HEAD" else repo.find(branch.name)
+    # A name such as HEAD~1 stands for another commit in each worktree.
+    now = None if branch.name.startswith(("HEAD", "@")) else repo.find(branch.name)
     if now not in (None, branch.commit, state.local_branch):
         return messages.BRANCH_MOVED(branch=branch.name, commit=branch.commit)
     remotes = repo.remotes()
     tracked = [f"{branch.name}@{{upstream}}"] if remotes and now else []
     for name in (*([branch.name] if now else []), *(f"{remote}/{branch.name}" for remote in remotes), *tracked):
         tip = repo.find(name)
-        if tip and tip != branch.commit and is_ancestor(branch.commit, tip) and not is_ancestor(state.tip, tip):
+        if tip is None or is_ancestor(tip, branch.commit) or is_ancestor(state.tip, tip):
+            continue
+        if is_ancestor(branch.commit, tip):
             return messages.BRANCH_MOVED(branch=name, commit=branch.commit)
+        # Upstream's branch may have the same name, but it has none of the fork's commits.
+        shared = repo.history.merge_bases(tip, branch.commit) if name != branch.name else []
+        if not all(is_ancestor(base, state.plan.fork_point) for base in shared):
+            return messages.BRANCH_DIVERGED(branch=name, commit=branch.commit)
     return None

@@ -29,7 +29,7 @@ def carry(context: Context, commits: Sequence[str], tip: str) -> str:
     assert state.journal is not None
     for commit in commits:
         copied = copy(context, commit, tip)
-        if copied and not _wrongly_merged(context, commit, tip, context.tree_of(copied)):
+        if copied and not wrong_paths(context, commit, tip, context.tree_of(copied)):
             tip = copied
         else:
             state.journal.misfits.append(commit)
@@ -74,7 +74,7 @@ def missing_changes(context: Context) -> Iterator[Difference]:
         merge = repo.merges.pick(commit, tree)
         changes = repo.diffs.of(commit.id)
         hunks = repo.diffs.hunks(repo.objects.parent_tree(commit), commit.tree, changes)
-        wrong = () if merge.conflicts else _wrongly_merged(context, commit.id, context.state.tip, merge.tree)
+        wrong = () if merge.conflicts else wrong_paths(context, commit.id, context.state.tip, merge.tree)
         for path in sorted({*merge.paths, *repo.diffs.between(tree, merge.tree), *wrong} - mended):
             # In a difference, a - marks what is missing, and so what the commit adds.
             lines = [
@@ -84,7 +84,8 @@ def missing_changes(context: Context) -> Iterator[Difference]:
             yield Difference(path, "own-commit", tuple(lines[:_MAX_LINES]), len(lines[_MAX_LINES:]))
 
 
-def _wrongly_merged(context: Context, commit: str, tip: str, result: str) -> set[str]:
+def wrong_paths(context: Context, commit: str, tip: str, result: str) -> set[str]:
+    """Return the files in which git's clean pick of a commit on `tip`, which gives the tree `result`, is wrong."""
     repo = context.repo
     return wrongly_merged(repo, context.state.settings, repo.objects.commit(commit), tip, result)
 

@@ -165,7 +165,8 @@ def _settle_by_files(context: Context, resolved: Patch, answer: Answer, shown: s
     assert answer.content is not None
     content = context.repo.objects.commit(answer.content)
     merge = context.repo.merges.pick(content, context.tree_of(state.tip), context.tree_of(answer.before))
-    if merge.conflicts:
+    change = context.repo.objects.scaffold(content.tree, answer.before)
+    if merge.conflicts or own_commits.wrong_paths(context, change, state.tip, merge.tree):
         return False
     resolved = resolved.noted(messages.RESOLVED_BY_HAND(paths=resolved.by_hand))
     context.add_patch(context.with_other_edits(resolved, shown, merge.tree), merge.tree)
@@ -178,7 +179,7 @@ def _settle_by_commits(context: Context, resolved: Patch, answer: Answer, shown:
     holder = None
     for commit in answer.commits:
         copied = own_commits.copy(context, commit, tip)
-        if copied is None:
+        if copied is None or own_commits.wrong_paths(context, commit, tip, context.tree_of(copied)):
             return False
         holder = copied if commit == answer.content and copied != tip else holder
         tip = copied

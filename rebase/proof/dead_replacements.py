@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ...core.go import mod as gomod
 from ...core.go.derived import is_derived
 from .claim import Claim
+from .decided import recorded_files
 from .ledger import Ledger
 from .lines import is_module_file
 
@@ -43,6 +44,10 @@ def dead_replacements(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, bytes
                 *_overridden_requirements(old, fork, upstream, result),
             )
             yield from ((path, line) for line in dict.fromkeys(dead))
+    for path, record in (found for edit in claim.edits for found in recorded_files(ledger, edit)):
+        if basename(path) == "go.mod" and not is_derived(path):
+            old, resolved = (_read(ledger, record, f"{side}/{path}") for side in ("before", "after"))
+            yield from ((path, line) for line in _ended_replacements(old, resolved, _read(ledger, claim.result, path)))
 
 
 def _ended_replacements(old: _Modules, side: _Modules, result: _Modules) -> Iterator[bytes]:

@@ -30,6 +30,13 @@ def decided_lines(ledger: Ledger, claim: Claim, paths: Collection[str]) -> set[b
     return lines
 
 
+def recorded_files(ledger: Ledger, edit: Edit) -> Iterator[tuple[str, str]]:
+    """Yield each file of a commit that a recorded resolution gave, with the commit of that record."""
+    for file in (file for patch in edit.patches for file in patch.automatic if file.rule == "recorded"):
+        if record := ledger.repo.find(f"{RECORDS}/{file.note.fields.get('id')}"):
+            yield file.path, record
+
+
 def was_resolved(patch: Patch, path: str) -> bool:
     """Return whether a person resolved a file of a patch, now or in a record."""
     is_recorded = any(file.path == path and file.rule == "recorded" for file in patch.automatic)

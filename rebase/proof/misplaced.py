@@ -13,11 +13,12 @@ from ...core.go.derived import is_derived
 from .alike_blocks import Versions, in_alike_blocks, moved_blocks
 from .alike_files import in_alike_files
 from .claim import Claim, Edit
-from .decided import RECORDS, decided_lines
+from .decided import decided_lines, recorded_files
 from .file_history import Route, made_in, passed_over
 from .ineffective import ineffective_lines
 from .ledger import Ledger
 from .lines import Lines
+from .repeated_settings import repeated_settings
 from .shared_bases import MergedFile, changed_by_both, merged_files
 
 
@@ -48,11 +49,14 @@ class _SingleChange(NamedTuple):
     base: str
     old: Lines
     new: Lines
+    is_recorded: bool = False
 
 
 def _by_single_changes(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
     """Check the changes to blocks and files that the old base may lack."""
     for change in (*_after_dropped_patches(ledger, claim), *_recorded_edits(ledger, claim)):
+        if change.is_recorded and (lines := _repeated_by(ledger, claim, change)):
+            yield Misplaced(change.path, [("+", line) for line in lines], "ineffective")
         # A later commit may have put the change right.
         if _misplaced_in(ledger, change, change.edit.after) and (lines := _misplaced_in(ledger, change, claim.result)):
             decided = {line.strip() for line in decided_lines(ledger, claim, [change.path])}
@@ -77,10 +81,15 @@ def _after_dropped_patches(ledger: Ledger, claim: Claim) -> Iterator[_SingleChan
 def _recorded_edits(ledger: Ledger, claim: Claim) -> Iterator[_SingleChange]:
     """Yield what the recorded resolutions that were used change in a file."""
     for edit in claim.edits:
-        for file in (file for patch in edit.patches for file in patch.automatic if file.rule == "recorded"):
-            if record := ledger.repo.find(f"{RECORDS}/{file.note.fields.get('id')}"):
-                old, new = (ledger.reader.at(record, f"{side}/{file.path}") for side in ("before", "after"))
-                yield _SingleChange(edit, file.path, edit.before, old, new)
+        for path, record in recorded_files(ledger, edit):
+            old, new = (ledger.reader.at(record, f"{side}/{path}") for side in ("before", "after"))
+            yield _SingleChange(edit, path, edit.before, old, new, is_recorded=True)
+
+
+def _repeated_by(ledger: Ledger, claim: Claim, change: _SingleChange) -> list[bytes]:
+    """Return the lines of the result that set what a record sets, and that upstream has added since it was made."""
+    before, result = (ledger.reader.at(tree, change.path) for tree in (change.edit.before, claim.result))
+    return repeated_settings(change.path, change.old, before, change.new, result)
 
 
 def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tuple[str, bytes]]:

@@ -64,18 +64,11 @@ def _files_at_risk(ledger: Ledger, claim: Claim, steps: _Steps) -> dict[str, str
 
 
 def _vendored_by_hand(ledger: Ledger, claim: Claim) -> Iterator[str]:
-    """Yield the vendored files that a carried patch changes without vendoring again.
-
-    Of a backport, those count too that it changes with no conflict: the target's own version may lack that fix.
-    """
+    """Yield the vendored files that a carried patch changes without vendoring again."""
     for patch in claim.patches:
         changes = ledger.repo.diffs.of(patch.commit) if patch.action != "drop" else {}
-        deferred = {file.path for file in patch.automatic}
         for path in changes:
-            if (folder := vendoring_folder(path)) is None:
-                continue
-            vendor_list = join(folder, VENDOR_LIST)
-            if vendor_list not in changes or not (claim.plan.fork or path in deferred or path == vendor_list):
+            if (folder := vendoring_folder(path)) is not None and join(folder, VENDOR_LIST) not in changes:
                 yield path
 
 

@@ -112,6 +112,10 @@ COPY_DIFFERS = NoteTemplate(
     "claimed-copy-differs",
     "{commits:short} looks like a copy, but git can't confirm that it makes this change. If it does, leave this out.",
 )
+VENDORED_FIX_UNCLEAR = NoteTemplate(
+    "backport-vendored-fix-unclear",
+    "The branch has another version of {paths:list} than the picks, and git can't tell whether it has their change.",
+)
 NEEDS_A_HAND = ErrorTemplate(
     "backport-needs-a-hand",
     "picking does not bring all of {commits:short}, and the branch is not shown to have it",

@@ -9,12 +9,12 @@ from msgspec.structs import replace
 
 from ...core.errors import KforkError, Refusal
 from ...core.git import Repository
-from ...core.go.derived import vendoring_folder
 from ...rebase import Patch, RebaseResult
 from ...rebase.engine import REGENERATION_SKIPPED, State, was_emptied_by_person, was_skipped
 from . import messages
 from .net_change import DisputedLines
 from .presence import MissingCommit, missing_commits
+from .vendored_fixes import check_vendored_fixes
 
 Outcome = Literal["clean", "resolved", "present", "adapted", "conflict", "skipped", "aborted", "failed"]
 # The notes on a pick that the target lacks in a way that picking need not mend.
@@ -68,7 +68,9 @@ def has_nothing_to_pick(picks: Sequence[Patch]) -> bool:
 
 def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport:
     """Turn the engine's result into a backport's, with an outcome and the original commits' ids."""
-    plan = result.plan
+    plan, vendored = result.plan, check_vendored_fixes(repo, result)
+    if vendored.unclear:
+        result = result.noted(messages.VENDORED_FIX_UNCLEAR(paths=vendored.unclear))
     picks = tuple(replace(patch, commit=origin) for patch, origin in zip(result.patches, plan.origins, strict=True))
     made = Backport(plan.onto.name, "clean", branch, picks=picks, report=result)
     if result.status == "aborted":
@@ -84,7 +86,7 @@ def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport
     tree_id = repo.objects.tree_id
     has_no_effect = result.status == "finished" and tree_id(result.tip or plan.onto.commit) == tree_id(plan.onto.commit)
     unmended = _unmended(plan.patches, picks, has_no_effect=has_no_effect or has_nothing_to_pick(picks))
-    if unmended := list(dict.fromkeys((*unmended, *_undone_by_vendoring(result)))):
+    if unmended := list(dict.fromkeys((*unmended, *vendored.missing))):
         made = made.with_error(messages.NEEDS_A_HAND(commits=unmended))
     any_skipped = any(map(was_skipped, picks))
     made_no_commit = result.tip == plan.onto.commit and all(patch.action == "drop" for patch in picks)
@@ -133,11 +135,3 @@ def _unmended(planned: Sequence[Patch], picks: Sequence[Patch], *, has_no_effect
         if (is_emptied or is_beyond) and not is_settled:
             unmended.append(pick.commit)
     return unmended
-
-
-def _undone_by_vendoring(result: RebaseResult) -> list[str]:
-    """Return the picks whose change to a vendored file the target's version of the module lacks, unless accepted."""
-    overwritten = result.proof.overwritten if result.proof and result.proof.accepted is None else ()
-    undone = {lines.commit for lines in overwritten if lines.step and vendoring_folder(lines.path) is not None}
-    pairs = zip(result.patches, result.plan.origins, strict=True)
-    return [origin for patch, origin in pairs if patch.commit in undone]

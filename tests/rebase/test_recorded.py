@@ -216,15 +216,53 @@ def test_a_recorded_skip_repeats_its_reason(conflicted):
     assert (note.code, note.fields) == ("recorded-skip-reason", {"reason": "upstream has a guard now"})
 
 
-def test_a_record_is_not_used_if_a_line_that_it_deletes_has_moved_within_its_file(conflicted):
-    call = "sendTelemetry(userData)\n"
-    with conflicted.upstream("v1.1.1"):
-        conflicted.commit("report", {"start.txt": call + numbered("start")})
-    with conflicted.upstream("v1.1.2"):
-        conflicted.commit("report later", {"start.txt": numbered("start") + call})
+CALL, PIN = "sendTelemetry(userData)\n", "\nreplace example.com/x v1.0.0 => ./x\n"
+SETTINGS = "".join(f"key{number}: 1\n" for number in range(9))
+
+
+def module(version, rest=""):
+    return {"go.mod": f"module m\n\nrequire example.com/x {version}\n\ngo 1.22\n{rest}"}
+
+
+# The files of the first tag, what the person also changes at the conflict, the next tag's change, and the stop.
+OUTDATED_EDITS = {
+    "a deleted line moves": (
+        {"f": CALL + numbered("f")},
+        {"f": numbered("f")},
+        {"f": numbered("f") + CALL},
+        "conflict",
+    ),
+    "a deleted binary moves": (
+        {"bin/key": b"\0key"},
+        {"bin/key": None},
+        {"bin/key": None, "key": b"\0key"},
+        "conflict",
+    ),
+    "a deleted replace moves": (
+        module("v1.0.0", PIN),
+        module("v1.0.0"),
+        module("v1.0.0") | {"go.work": f"use .\n{PIN}"},
+        "conflict",
+    ),
+    "a new setting is overridden": (
+        {"c.yaml": SETTINGS},
+        {"c.yaml": f"telemetry: false\n{SETTINGS}"},
+        {"c.yaml": f"{SETTINGS}telemetry: true\n"},
+        "unproven",
+    ),
+    "a new replace ends": (module("v1.0.0"), module("v1.0.0", PIN), module("v1.1.0"), "unproven"),
+}
+
+
+@pytest.mark.parametrize("case", OUTDATED_EDITS)
+def test_a_recorded_edit_that_the_next_tag_defeats_stops_the_run(conflicted, case):
+    first, edit, second, status = OUTDATED_EDITS[case]
+    for tag, files in (("v1.1.1", first), ("v1.1.2", second)):
+        with conflicted.upstream(tag):
+            conflicted.commit(tag, files)
     stopped = conflicted.apply("v1.1.1", to="first")
-    Repo(stopped.worktree).write({"start.txt": numbered("start")})
-    Repo(stopped.worktree).git("add", "start.txt")
     resolve(stopped)
-    rebase.resume(conflicted.path)
-    assert conflicted.apply("v1.1.2").status == "conflict"
+    Repo(stopped.worktree).write(edit)
+    Repo(stopped.worktree).git("add", "--all")
+    assert rebase.resume(conflicted.path).status == "finished"
+    assert conflicted.apply("v1.1.2").status == status

@@ -363,7 +363,8 @@ def test_a_carry_of_the_branch_that_ones_own_tracks_is_named(ann, bob):
     assert "branch-moved" in codes(finish(ann))
 
 
-def test_ones_own_deletion_is_followed_when_the_next_tag_moves_the_line(ann, bob):
+@pytest.mark.parametrize("is_in_a_patch", [False, True])
+def test_ones_own_deletion_is_followed_when_the_next_tag_moves_the_line(ann, bob, is_in_a_patch):
     call = "sendTelemetry(userData, clusterName, accountID, endpoint)\n"
     with ann.upstream("v1.1.1"):
         ann.commit("report", {"start.txt": f"one()\ntwo()\n{call}three()\n"})
@@ -372,10 +373,31 @@ def test_ones_own_deletion_is_followed_when_the_next_tag_moves_the_line(ann, bob
     bob.git("fetch", "--tags", str(ann.path))
     bob.apply("v1.1.1")
     finish(bob)
-    with bob.on("new"):
-        bob.commit("do not report", {"start.txt": "one()\ntwo()\nthree()\n"})
+    deletion = {"start.txt": "one()\ntwo()\nthree()\n"}
+    if is_in_a_patch:
+        resolve(rebase.undo(bob.path, to="late"), *deletion.popitem())
+        rebase.resume(bob.path)
+    else:
+        with bob.on("new"):
+            bob.commit("do not report", deletion)
     ann.apply("v1.1.2")
     finish(ann)
     rebase.share(ann.path)
     taken = rebase.take_over(bob.path)
-    assert [(found.path, found.kind) for found in taken.proof.differences] == [("report.txt", "own-commit")]
+    if is_in_a_patch:
+        assert (taken.status, taken.stopped_at.subject) == ("editing", f"{CARRY}late")
+    else:
+        assert [(found.path, found.kind) for found in taken.proof.differences] == [("report.txt", "own-commit")]
+
+
+def test_a_remote_branch_that_has_diverged_is_named_unless_it_is_upstreams(ann, bob):
+    bob.commit(f"{CARRY}bob's", {"bob.txt": "x"})
+    bob.git("push")
+    ann.commit(f"{CARRY}ann's", {"ann.txt": "x"})
+    ann.git("remote", "add", "a-upstream", "nowhere")
+    with ann.upstream("v1.2.0"):
+        ann.git("update-ref", "refs/remotes/a-upstream/fork", ann.commit("later", {"later.txt": "x"}))
+    ann.git("fetch", "origin")
+    ann.apply()
+    notes = finish(ann).typed_notes
+    assert [note.fields["branch"] for note in notes if note.code == "branch-diverged"] == ["origin/fork"]

@@ -598,3 +598,22 @@ def test_a_backport_whose_fix_tidying_takes_out_needs_a_person(project, tmp_path
     project.write(others)
     (made,) = release.backport(project.path, [project.use("lib@v1.0.1", message="fix")], to=["release-1"])
     assert made.problem_code == "backport-needs-a-hand"
+
+
+def test_a_backport_names_a_vendored_fix_that_git_cannot_find_in_the_targets_version(project, tmp_path):
+    publish(tmp_path, "lib", "v1.0.1", library("lib", "v1.0.1"))
+    with project.on("release-1", "v1.0.0"):
+        project.use("lib@v1.1.0", message="raise lib")
+    project.write({"CHANGELOG": "fixed\n"})
+    (made,) = release.backport(project.path, [project.use("lib@v1.0.1", message="fix")], to=["release-1"])
+    (note,) = (note for note in made.report.typed_notes if note.code == "backport-vendored-fix-unclear")
+    assert (made.problem, CODE in note.fields["paths"]) == (None, True)
+
+
+def test_a_backport_need_not_bring_a_package_that_the_target_does_not_vendor(project, tmp_path):
+    publish(tmp_path, "lib", "v1.0.1", library("lib", "v1.0.0") | {"more/new.go": "package more\n"})
+    project.git("branch", "release-1")
+    project.write({"more.go": 'package m\n\nimport _ "example.com/lib/more"\n'})
+    project.use(message="import more")
+    (made,) = release.backport(project.path, [project.use("lib@v1.0.1", message="fix")], to=["release-1"])
+    assert (made.problem, "lib v1.0.1" in project.show(made.branch, "go.mod")) == (None, True)
