@@ -21,7 +21,7 @@ MERGE_PATCH_LOWERS = NoteTemplate(
     "go-mod-merge-patch-lowers", "the patch lowers `{directive}`, which upstream changed too"
 )
 MERGE_UPSTREAM_LOWERS = NoteTemplate(
-    "go-mod-merge-upstream-lowers", "upstream lowers `{directive}`, which the patch changed too"
+    "go-mod-merge-upstream-lowers", "the patch changes `{directive}`, which is lower here than where the patch began"
 )
 MERGE_COMMENT_LOST = NoteTemplate(
     "go-mod-merge-comment-lost", "the patch's comment `{comment}` belongs to no directive"

@@ -37,17 +37,21 @@ def dead_replacements(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, bytes
         for path in paths:
             trees = (before, after, claim.plan.onto.commit, claim.result)
             old, fork, upstream, result = (_read(ledger, tree, path) for tree in trees)
-            dead = (
-                *_ended_replacements(old, fork, result),
-                *_ended_replacements(old, upstream, result),
-                *_outdated_upgrades(old, fork, result),
-                *_overridden_requirements(old, fork, upstream, result),
-            )
+            dead = (*_defeated(old, fork, upstream, result), *_ended_replacements(old, upstream, result))
             yield from ((path, line) for line in dict.fromkeys(dead))
-    for path, record in (found for edit in claim.edits for found in recorded_files(ledger, edit)):
-        if basename(path) == "go.mod" and not is_derived(path):
-            old, resolved = (_read(ledger, record, f"{side}/{path}") for side in ("before", "after"))
-            yield from ((path, line) for line in _ended_replacements(old, resolved, _read(ledger, claim.result, path)))
+    for edit in claim.edits:
+        for path, record in recorded_files(ledger, edit):
+            if basename(path) == "go.mod" and not is_derived(path):
+                old, resolved = (_read(ledger, record, f"{side}/{path}") for side in ("before", "after"))
+                upstream, result = (_read(ledger, tree, path) for tree in (edit.before, claim.result))
+                yield from ((path, line) for line in dict.fromkeys(_defeated(old, resolved, upstream, result)))
+
+
+def _defeated(old: _Modules, fork: _Modules, upstream: _Modules, result: _Modules) -> Iterator[bytes]:
+    """Yield each directive of the fork's that upstream's make useless, or that holds back one of upstream's."""
+    yield from _ended_replacements(old, fork, result)
+    yield from _outdated_upgrades(old, fork, result)
+    yield from _overridden_requirements(old, fork, upstream, result)
 
 
 def _ended_replacements(old: _Modules, side: _Modules, result: _Modules) -> Iterator[bytes]:

@@ -24,6 +24,13 @@ def ineffective_lines(ledger: Ledger, claim: Claim, file: MergedFile) -> list[by
     return [] if decided.issuperset(lines) else lines
 
 
+def ineffective_in_record(path: str, before: Lines, after: Lines, upstream: Lines, result: Lines) -> list[bytes]:
+    """Return such lines of a recorded resolution, which changed a file from `before` to `after`."""
+    lines = repeated_settings(path, before, upstream, after, result)
+    is_suspect = ending(path) == ".go" and _opens_comment(after, result)
+    return [*lines, *(_commented_out(before, after, result) if is_suspect else ())]
+
+
 def _opens_comment(base: Lines, *sides: Lines) -> bool:
     """Return whether a side changes where a block comment starts or ends. This is far quicker than parsing."""
     return any(b"/*" in line or b"*/" in line for side in sides for line in delta(base, side))

@@ -15,10 +15,9 @@ from .alike_files import in_alike_files
 from .claim import Claim, Edit
 from .decided import decided_lines, recorded_files
 from .file_history import Route, made_in, passed_over
-from .ineffective import ineffective_lines
+from .ineffective import ineffective_in_record, ineffective_lines
 from .ledger import Ledger
 from .lines import Lines
-from .repeated_settings import repeated_settings
 from .shared_bases import MergedFile, changed_by_both, merged_files
 
 
@@ -55,7 +54,7 @@ class _SingleChange(NamedTuple):
 def _by_single_changes(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
     """Check the changes to blocks and files that the old base may lack."""
     for change in (*_after_dropped_patches(ledger, claim), *_recorded_edits(ledger, claim)):
-        if change.is_recorded and (lines := _repeated_by(ledger, claim, change)):
+        if change.is_recorded and (lines := _defeated_record(ledger, claim, change)):
             yield Misplaced(change.path, [("+", line) for line in lines], "ineffective")
         # A later commit may have put the change right.
         if _misplaced_in(ledger, change, change.edit.after) and (lines := _misplaced_in(ledger, change, claim.result)):
@@ -86,10 +85,10 @@ def _recorded_edits(ledger: Ledger, claim: Claim) -> Iterator[_SingleChange]:
             yield _SingleChange(edit, path, edit.before, old, new, is_recorded=True)
 
 
-def _repeated_by(ledger: Ledger, claim: Claim, change: _SingleChange) -> list[bytes]:
-    """Return the lines of the result that set what a record sets, and that upstream has added since it was made."""
+def _defeated_record(ledger: Ledger, claim: Claim, change: _SingleChange) -> list[bytes]:
+    """Return the lines of a record that upstream's later changes leave without effect."""
     before, result = (ledger.reader.at(tree, change.path) for tree in (change.edit.before, claim.result))
-    return repeated_settings(change.path, change.old, before, change.new, result)
+    return ineffective_in_record(change.path, change.old, change.new, before, result)
 
 
 def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tuple[str, bytes]]:

@@ -4,6 +4,7 @@ from ...core.config import RebaseSettings
 from ...core.git import Commit, Repository
 from ..model import Patch, Plan, Ref
 from .claim import Claim, Edit
+from .dead_replacements import dead_replacements
 from .differences import revivals
 from .misplaced import misplaced_lines
 from .prove import compare
@@ -25,4 +26,5 @@ def wrongly_merged(repo: Repository, settings: RebaseSettings, commit: Commit, t
     )
     claim = Claim(plan, settings, result, [patch], [Edit(before, result, "replay", (patch,))])
     ledger = compare(repo, claim, [], skip_derived=True)
-    return {found.path for found in (*revivals(ledger, claim), *misplaced_lines(ledger, claim))}
+    paths = {found.path for found in (*revivals(ledger, claim), *misplaced_lines(ledger, claim))}
+    return paths.union(path for path, _ in dead_replacements(ledger, claim))

@@ -114,7 +114,7 @@ COPY_DIFFERS = NoteTemplate(
 )
 VENDORED_FIX_UNCLEAR = NoteTemplate(
     "backport-vendored-fix-unclear",
-    "The branch has another version of {paths:list} than the picks, and git can't tell whether it has their change.",
+    "The branch has another version of {paths:list} than the picks, and git does not find their change in it.",
 )
 NEEDS_A_HAND = ErrorTemplate(
     "backport-needs-a-hand",

@@ -69,8 +69,8 @@ def has_nothing_to_pick(picks: Sequence[Patch]) -> bool:
 def backport_of(repo: Repository, result: RebaseResult, branch: str) -> Backport:
     """Turn the engine's result into a backport's, with an outcome and the original commits' ids."""
     plan, vendored = result.plan, check_vendored_fixes(repo, result)
-    if vendored.unclear:
-        result = result.noted(messages.VENDORED_FIX_UNCLEAR(paths=vendored.unclear))
+    if vendored.paths:
+        result = result.noted(messages.VENDORED_FIX_UNCLEAR(paths=vendored.paths))
     picks = tuple(replace(patch, commit=origin) for patch, origin in zip(result.patches, plan.origins, strict=True))
     made = Backport(plan.onto.name, "clean", branch, picks=picks, report=result)
     if result.status == "aborted":

@@ -1,8 +1,9 @@
 """Checking a backport's changes to vendored files, where the target keeps its own, higher version of their module."""
 
+from posixpath import dirname
 from typing import NamedTuple
 
-from ...core.git import Change, Repository
+from ...core.git import Change, Entry, Repository
 from ...core.go.derived import VENDOR_LIST, vendoring_folder
 from ...rebase import RebaseResult
 from ...rebase.engine import was_skipped
@@ -13,8 +14,8 @@ class VendoredFixes(NamedTuple):
 
     # The original commits of which git shows that a change is missing.
     missing: list[str]
-    # The files in which that version differs too much for git to tell.
-    unclear: list[str]
+    # Their files, and those in which that version differs too much for git to tell.
+    paths: list[str]
 
 
 def check_vendored_fixes(repo: Repository, result: RebaseResult) -> VendoredFixes:
@@ -23,16 +24,28 @@ def check_vendored_fixes(repo: Repository, result: RebaseResult) -> VendoredFixe
     if result.status != "finished" or result.tip is None or (result.proof and result.proof.accepted):
         return found
     for path, (origin, change) in _net_changes(repo, result).items():
-        files = (change.old, repo.objects.file(result.tip, path), change.new)
-        if files[1] == change.new or not all(file and file.is_file for file in files):
+        now = repo.objects.file(result.tip, path)
+        if now == change.new or change.old == change.new or not repo.objects.files_in(result.tip, dirname(path)):
             continue
-        old, now, new = (repo.objects.read(file.id) for file in files if file)
-        merged = repo.merges.merge_cleanly(old, now, new)
-        if merged is None:
-            found.unclear.append(path)
-        elif merged != now and origin not in found.missing:
+        has_it = _has_change(repo, change, now)
+        if not has_it:
+            found.paths.append(path)
+        if has_it is False and origin not in found.missing:
             found.missing.append(origin)
     return found
+
+
+def _has_change(repo: Repository, change: Change, now: Entry | None) -> bool | None:
+    """Return whether another version of a file has a change, or None if git can't tell."""
+    if now and now == change.old:
+        return False
+    files = [file for file in (change.old, now, change.new) if file and file.is_file]
+    if len(files) < 3:
+        # The other version may have the code under another name.
+        return None
+    old, text, new = (repo.objects.read(file.id) for file in files)
+    merged = repo.merges.merge_cleanly(old, text, new)
+    return None if merged is None else merged == text
 
 
 def _net_changes(repo: Repository, result: RebaseResult) -> dict[str, tuple[str, Change]]:

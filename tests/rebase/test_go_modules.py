@@ -68,7 +68,7 @@ def test_workspace():
         ("", "replace a => a v1.1.0", "replace a => ../a", "both sides changed"),
         ("require a v1.2.0", "require a v1.3.0", "require a v1.1.0", "lowers `require a`"),
         ("require a v1.2.0", "require a v1.3.0", "require a v1.1.0 // indirect", "patch lowers"),
-        ("require a v1.2.0", "require a v1.1.0", "require a v1.2.1", "upstream lowers"),
+        ("require a v1.2.0", "require a v1.1.0", "require a v1.2.1", "is lower here"),
         ("go 1.24.0", "go 1.25.0", "go 1.22", "lowers `go`"),
         ("require a v1.0.0", "require a v1.1.0", "require a master", "can't be compared"),
         ("module a", "module b", "module c", "both sides changed"),

@@ -217,6 +217,7 @@ def test_a_recorded_skip_repeats_its_reason(conflicted):
 
 
 CALL, PIN = "sendTelemetry(userData)\n", "\nreplace example.com/x v1.0.0 => ./x\n"
+CALLS = "".join(f"\tstep{number}()\n" for number in range(4))
 SETTINGS = "".join(f"key{number}: 1\n" for number in range(9))
 
 
@@ -248,6 +249,18 @@ OUTDATED_EDITS = {
         {"c.yaml": SETTINGS},
         {"c.yaml": f"telemetry: false\n{SETTINGS}"},
         {"c.yaml": f"{SETTINGS}telemetry: true\n"},
+        "unproven",
+    ),
+    "a new replace holds the module back": (
+        module("v1.0.0"),
+        module("v1.0.0", "\nreplace example.com/x => example.com/x v1.0.1\n"),
+        module("v1.1.0"),
+        "unproven",
+    ),
+    "a new line is commented out": (
+        {"p.go": f"package p\n\nfunc F() {{\n{CALLS}{CALLS}}}\n"},
+        {"p.go": f"package p\n\nfunc F() {{\n{CALLS}\tcheck()\n{CALLS}}}\n"},
+        {"p.go": f"package p\n\nfunc F() {{\n\t/*\n{CALLS}{CALLS}\t*/\n}}\n"},
         "unproven",
     ),
     "a new replace ends": (module("v1.0.0"), module("v1.0.0", PIN), module("v1.1.0"), "unproven"),

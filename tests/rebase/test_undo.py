@@ -338,6 +338,23 @@ def test_a_rebase_with_no_journal_is_refused(twice):
     assert refused.value.code == "no-journal"
 
 
+def test_ones_own_replace_stops_the_rebase_once_it_no_longer_applies(twice):
+    def module(version, rest=""):
+        return {"go.mod": f"module m\n\nrequire example.com/x {version}\n\ngo 1.22\n{rest}"}
+
+    def resolve_with(stop, version):
+        answer(twice, stop, "a.txt", "right")
+        Repo(stop.worktree).write(module(version))
+        Repo(stop.worktree).git("add", "--all")
+        return rebase.resume(twice.path)
+
+    go_on(twice, resolve_with(twice.apply(), "v1.0.0"), "b.txt", "both b")
+    with twice.on("new"):
+        twice.commit("patch x", module("v1.0.0", "\nreplace example.com/x v1.0.0 => ./x\n"))
+    stop = resolve_with(rebase.undo(twice.path, to="first"), "v1.1.0")
+    assert [(found.path, found.kind) for found in stop.proof.differences] == [("go.mod", "own-commit")]
+
+
 def test_a_killed_undo_is_finished_by_running_it_again(twice, tmp_path):
     finished(twice)
     saved = shutil.copytree(twice.path, tmp_path / "saved")

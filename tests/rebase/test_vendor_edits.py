@@ -600,14 +600,30 @@ def test_a_backport_whose_fix_tidying_takes_out_needs_a_person(project, tmp_path
     assert made.problem_code == "backport-needs-a-hand"
 
 
-def test_a_backport_names_a_vendored_fix_that_git_cannot_find_in_the_targets_version(project, tmp_path):
-    publish(tmp_path, "lib", "v1.0.1", library("lib", "v1.0.1"))
-    with project.on("release-1", "v1.0.0"):
-        project.use("lib@v1.1.0", message="raise lib")
+@pytest.mark.parametrize(
+    ("fix", "problem"),
+    [
+        ({"lib.go": library("lib", "v1.0.1")["lib.go"]}, None),
+        ({"new.go": "package lib\n"}, None),
+        ({"only-v1.0.0.txt": "fixed\n"}, None),
+        ({"gone.go": None}, "backport-needs-a-hand"),
+    ],
+    ids=["at a conflict", "in a new file", "in a renamed file", "by a deletion"],
+)
+def test_a_backport_names_a_vendored_fix_that_the_targets_version_may_lack(project, tmp_path, fix, problem):
+    old, higher = (
+        library("lib", version) | {"gone.go": "package lib\n\nvar G int\n"} for version in ("v1.0.0", "v1.4.0")
+    )
+    fixed = {path: text for path, text in (old | fix).items() if text is not None}
+    for version, files in (("v1.3.0", old), ("v1.3.1", fixed), ("v1.4.0", higher)):
+        publish(tmp_path, "lib", version, files)
+    project.use("lib@v1.3.0", message="raise lib")
+    with project.on("release-1", "HEAD"):
+        project.use("lib@v1.4.0", message="raise lib further")
     project.write({"CHANGELOG": "fixed\n"})
-    (made,) = release.backport(project.path, [project.use("lib@v1.0.1", message="fix")], to=["release-1"])
+    (made,) = release.backport(project.path, [project.use("lib@v1.3.1", message="fix")], to=["release-1"])
     (note,) = (note for note in made.report.typed_notes if note.code == "backport-vendored-fix-unclear")
-    assert (made.problem, CODE in note.fields["paths"]) == (None, True)
+    assert (made.problem_code, note.fields["paths"]) == (problem, [f"{LIB}/{name}" for name in fix])
 
 
 def test_a_backport_need_not_bring_a_package_that_the_target_does_not_vendor(project, tmp_path):
