@@ -1,19 +1,32 @@
 """The rebase as an operation of the engine: its slot, its settings, and how a run of `apply` starts."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ..core.config import FILE_NAME, RebaseSettings, load_settings, settings_file
+from ..core.errors import KforkError
 from ..core.git import Repository
 from ..core.notes import Note
 from ..core.progress import Progress, quiet
 from . import messages
 from .breakage import require_go
 from .ends import Ends
-from .engine import Journal, Operation, Options, RebaseResult, Session, Slot, State, exec_commands, result_of
+from .engine import (
+    Journal,
+    Operation,
+    Options,
+    RebaseResult,
+    Session,
+    Slot,
+    State,
+    earlier_work_note,
+    exec_commands,
+    result_of,
+)
 from .model import Plan, Ref
 
 # A repository has one rebase at a time.
@@ -78,6 +91,9 @@ def start_rebase(
     if earlier := _finished_earlier(repo, session, request, options, settings):
         return earlier
     require_startable(session, options)
+    # A damaged record of the last rebase must not keep a new one from starting.
+    with suppress(KforkError):
+        notes += filter(None, [earlier_work_note(repo, session.last_finished(), request.ends.branch)])
     path = _settings_path(repo) if request.configured_steps else None
     return session.start(_operation(settings), planner(settings, notes), options, settings, path, journal=Journal())
 

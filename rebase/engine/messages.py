@@ -241,6 +241,10 @@ HOLDS_CALLER = NoteTemplate("worktree-holds-caller", "you are in it")
 # Finishing and aborting.
 
 BRANCH_MOVED = NoteTemplate("branch-moved", "{branch} has moved meanwhile; commits after {commit:short} are left out.")
+EARLIER_WORK = NoteTemplate(
+    "earlier-work-not-repeated",
+    "The rebase that made {to} had changes of your own, which this one does not repeat: {commits:short}.",
+)
 BRANCH_DIVERGED = NoteTemplate("branch-diverged", "{branch} has commits that {commit:short} lacks, which are left out.")
 BRANCH_TAKEN = ErrorTemplate(
     "branch-taken", "{cause}", "Rename that branch, then run `{command}continue`. The result is {tip}.", Refusal

@@ -279,3 +279,16 @@ def test_a_recorded_edit_that_the_next_tag_defeats_stops_the_run(conflicted, cas
     Repo(stopped.worktree).git("add", "--all")
     assert rebase.resume(conflicted.path).status == "finished"
     assert conflicted.apply("v1.1.2").status == status
+
+
+@pytest.mark.parametrize("has_fixup", [False, True])
+def test_the_next_rebase_names_a_fixup_that_its_record_does_not_repeat(conflicted, has_fixup):
+    stopped = conflicted.apply(to="first")
+    resolve(stopped)
+    work = Repo(stopped.worktree)
+    work.git("commit", "--no-edit")
+    fixups = [work.commit("fixup! UPSTREAM: <carry>: clash", {"more.txt": "x"})] if has_fixup else []
+    rebase.resume(conflicted.path)
+    conflicted.release("v1.1.1")
+    notes = (note for note in conflicted.apply("v1.1.1").typed_notes if note.code == "earlier-work-not-repeated")
+    assert [commit for note in notes for commit in note.fields["commits"]] == fixups
