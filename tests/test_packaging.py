@@ -34,7 +34,7 @@ def wheel(tmp_path_factory):
     return next(source.glob("dist/*.whl")), files
 
 
-def test_wheel_holds_every_file_and_runs_the_demo_away_from_the_checkout(wheel, tmp_path):
+def test_wheel_holds_every_file_and_runs_the_demo_away_from_the_checkout(wheel, tmp_path, go):
     path, files = wheel
     with zipfile.ZipFile(path) as archive:
         assert {name for name in archive.namelist() if name.startswith("kfork/")} == files
