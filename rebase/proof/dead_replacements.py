@@ -43,8 +43,10 @@ def dead_replacements(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, bytes
         for path, record in recorded_files(ledger, edit):
             if basename(path) == "go.mod" and not is_derived(path):
                 old, resolved = (_read(ledger, record, f"{side}/{path}") for side in ("before", "after"))
-                upstream, result = (_read(ledger, tree, path) for tree in (edit.before, claim.result))
-                yield from ((path, line) for line in dict.fromkeys(_defeated(old, resolved, upstream, result)))
+                upstream, *results = (_read(ledger, tree, path) for tree in (edit.before, edit.after, claim.result))
+                # What a later patch does to the directive is the fork's own choice.
+                at_once, in_the_end = ({*_defeated(old, resolved, upstream, result)} for result in results)
+                yield from ((path, line) for line in sorted(at_once & in_the_end))
 
 
 def _defeated(old: _Modules, fork: _Modules, upstream: _Modules, result: _Modules) -> Iterator[bytes]:

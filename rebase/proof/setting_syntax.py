@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 from ...core.file_kinds import ending
 
-# The key of a mapping, the name of a list's entry, or a flag in a list of arguments.
+# The key of a mapping, the name of a list's entry, or a flag in a list of arguments. A flag such as `--feature-gates`
+# may come once for each key in its value.
 _MAPPING_KEY = re.compile(
-    rb"""(?:"([^"]+)" *:|'?([\w./-]+)'?:(?:\s|$))|(- name: )["']?([\w./-]+)["']?$|- ["']?(--[\w-]+)(?:=|["']?$)"""
+    rb"""(?:"([^"]+)" *:|'?([\w./-]+)'?:(?:\s|$))|(- name: )["']?([\w./-]+)["']?$|"""
+    rb"""- ["']?(--[\w-]+(?:=[\w./-]+(?==))?)(?:=|["']?$)"""
 )
 _SECTION_KEY = re.compile(rb"([\w.-]+) *[=:]")
 _QUOTED = re.compile(rb""""(?:\\.|[^"\\])*"|'[^']*'|\$\([^()]*\)""")

@@ -1,10 +1,13 @@
 """Checking a backport's changes to vendored files, where the target keeps its own, higher version of their module."""
 
-from posixpath import dirname
+from collections.abc import Iterator
+from functools import cache
+from posixpath import dirname, join
 from typing import NamedTuple
 
 from ...core.git import Change, Entry, Repository
-from ...core.go.derived import VENDOR_LIST, vendoring_folder
+from ...core.go.derived import VENDOR_LIST, module_folder, vendoring_folder
+from ...core.go.vendor_list import VendorList
 from ...rebase import RebaseResult
 from ...rebase.engine import was_skipped
 
@@ -18,16 +21,21 @@ class VendoredFixes(NamedTuple):
     paths: list[str]
 
 
+class _NetChange(NamedTuple):
+    """What the picks together do to one file, and the last of them: its copy and its original."""
+
+    change: Change
+    pick: str
+    origin: str
+
+
 def check_vendored_fixes(repo: Repository, result: RebaseResult) -> VendoredFixes:
-    """Merge each such change into the new branch's file. One of a package that the branch does not vendor is moot."""
+    """Merge each such change into the new branch's file, to see whether it has that already."""
     found = VendoredFixes([], [])
     if result.status != "finished" or result.tip is None or (result.proof and result.proof.accepted):
         return found
-    for path, (origin, change) in _net_changes(repo, result).items():
-        now = repo.objects.file(result.tip, path)
-        if now == change.new or change.old == change.new or not repo.objects.files_in(result.tip, dirname(path)):
-            continue
-        has_it = _has_change(repo, change, now)
+    for path, (change, _, origin) in _of_other_versions(repo, result, result.tip):
+        has_it = _has_change(repo, change, repo.objects.file(result.tip, path))
         if not has_it:
             found.paths.append(path)
         if has_it is False and origin not in found.missing:
@@ -35,8 +43,26 @@ def check_vendored_fixes(repo: Repository, result: RebaseResult) -> VendoredFixe
     return found
 
 
+def _of_other_versions(repo: Repository, result: RebaseResult, tip: str) -> Iterator[tuple[str, _NetChange]]:
+    """Yield the changed files of the modules that the new branch vendors at another version than the picks."""
+
+    @cache
+    def listed(commit: str, folder: str) -> VendorList:
+        return VendorList(repo.objects.read_file(commit, join(folder, VENDOR_LIST)))
+
+    for path, net in _net_changes(repo, result).items():
+        folder = module_folder(path)
+        inside = path.removeprefix(join(folder, "vendor/"))
+        picked, kept = ([one.source for one in listed(at, folder).modules_of(inside)[:1]] for at in (net.pick, tip))
+        # A package that a pick only stops importing has no fix.
+        if kept and kept != picked and repo.objects.files_in(net.pick, dirname(path)):
+            yield path, net
+
+
 def _has_change(repo: Repository, change: Change, now: Entry | None) -> bool | None:
     """Return whether another version of a file has a change, or None if git can't tell."""
+    if change.new in (now, change.old):
+        return True
     if now and now == change.old:
         return False
     files = [file for file in (change.old, now, change.new) if file and file.is_file]
@@ -48,13 +74,14 @@ def _has_change(repo: Repository, change: Change, now: Entry | None) -> bool | N
     return None if merged is None else merged == text
 
 
-def _net_changes(repo: Repository, result: RebaseResult) -> dict[str, tuple[str, Change]]:
-    """Return what the picks together do to each vendored file that no person has seen to, with the last of them."""
-    changes: dict[str, tuple[str, Change]] = {}
+def _net_changes(repo: Repository, result: RebaseResult) -> dict[str, _NetChange]:
+    """Return the change to each vendored file that no person has seen to."""
+    changes: dict[str, _NetChange] = {}
     for planned, patch, origin in zip(result.plan.patches, result.patches, result.plan.origins, strict=True):
         for path, change in repo.diffs.of(patch.commit).items() if planned.action != "drop" else ():
             if was_skipped(patch) or path in patch.by_hand:
                 changes.pop(path, None)
             elif vendoring_folder(path) is not None and not path.endswith(VENDOR_LIST):
-                changes[path] = origin, Change(changes[path][1].old if path in changes else change.old, change.new)
+                old = changes[path].change.old if path in changes else change.old
+                changes[path] = _NetChange(Change(old, change.new), patch.commit, origin)
     return changes

@@ -30,6 +30,7 @@ REPEATS = [
     ("Makefile", VARIABLES, "REGISTRY ?= fork.example\n", "REGISTRY := upstream.example\n"),
     ("env.sh", VARIABLES, "export MODE=strict\n", 'MODE="very lax"\n'),
     ("c.toml", TOML, "port = 1\n", "port = 2\n"),
+    ("pod.yaml", ARGS, "- --feature-gates=One=true\n", "- --feature-gates=One=false\n"),
     ("c.ini", TOML, "port: 1\n", "port: 2\n"),
     ("c.json", JSON, '  "anonymous":false,\n', '  "anonymous":true,\n'),
     ("pod.yaml", ENV, "- name: MODE # downstream\n  value: strict\n", "- name: MODE\n  value: lax\n"),
@@ -56,6 +57,7 @@ HARMLESS = [
     ("Makefile", ("ifdef X\n", "A{} = 1\n", "endif\n"), "CC := gcc\n", "else\nCC := clang\n"),
     ("c.yaml", ("a:\n{{ if .x }}\n", YAML[1], "{{ end }}\n"), "  size: 1\n", "{{- else }}\n  size: 2\n"),
     ("Makefile", VARIABLES, "ifdef X\nCC := gcc\nendif\n", "ifdef Y\nCC := clang\nendif\n"),
+    ("pod.yaml", ARGS, "- --feature-gates=One=true\n", "- --feature-gates=Two=true\n"),
     ("notes.md", YAML, "Note: one\n", "Note: two\n"),
 ]
 

@@ -292,3 +292,22 @@ def test_the_next_rebase_names_a_fixup_that_its_record_does_not_repeat(conflicte
     conflicted.release("v1.1.1")
     notes = (note for note in conflicted.apply("v1.1.1").typed_notes if note.code == "earlier-work-not-repeated")
     assert [commit for note in notes for commit in note.fields["commits"]] == fixups
+
+
+def test_a_commit_of_the_last_rebase_that_the_fork_has_gained_is_not_named(conflicted):
+    resolve(conflicted.apply(to="first"))
+    rebase.resume(conflicted.path)
+    with conflicted.on("first"):
+        own = conflicted.commit("one more", {"more.txt": "x"})
+    conflicted.git("cherry-pick", own)
+    assert "earlier-work-not-repeated" not in [note.code for note in conflicted.apply().typed_notes]
+
+
+def test_a_later_patch_may_replace_a_module_that_a_record_raises(repo):
+    repo.diverge(module("v1.0.0") | {"f": "old\n"}, {"f": "upstream\n"}, {"f": "fork\n"})
+    repo.commit("use our copy", module("v1.0.0", "\nreplace example.com/x => ./x\n"))
+    stopped = repo.apply(to="first", regenerate=False)
+    resolve(stopped, "f")
+    resolve(stopped, *module("v1.0.1").popitem())
+    assert rebase.resume(repo.path).status == "finished"
+    assert repo.apply(regenerate=False).status == "finished"

@@ -633,3 +633,18 @@ def test_a_backport_need_not_bring_a_package_that_the_target_does_not_vendor(pro
     project.use(message="import more")
     (made,) = release.backport(project.path, [project.use("lib@v1.0.1", message="fix")], to=["release-1"])
     assert (made.problem, "lib v1.0.1" in project.show(made.branch, "go.mod")) == (None, True)
+
+
+@pytest.mark.parametrize("is_imported", [True, False])
+def test_a_package_that_the_target_lacks_is_named_unless_the_pick_stops_importing_it(project, tmp_path, is_imported):
+    publish(tmp_path, "lib", "v1.0.1", library("lib", "v1.0.0") | {"more/more.go": "package more\n\nvar Fixed int\n"})
+    project.write({"more.go": 'package m\n\nimport _ "example.com/lib/more"\n'})
+    project.use(message="import more")
+    with project.on("release-1", "v1.0.0" if is_imported else "HEAD"):
+        project.write({} if is_imported else {"own.go": 'package m\n\nimport _ "example.com/lib/more"\n'})
+        project.use("lib@v1.1.0", message="raise lib")
+    project.write({"CHANGELOG": "fixed\n"} | ({} if is_imported else {"more.go": None}))
+    (made,) = release.backport(project.path, [project.use("lib@v1.0.1", message="fix")], to=["release-1"])
+    notes = (note for note in made.report.typed_notes if note.code == "backport-vendored-fix-unclear")
+    named = [path for note in notes for path in note.fields["paths"]]
+    assert (made.problem, named) == (None, [f"{LIB}/more/more.go"] * is_imported)
