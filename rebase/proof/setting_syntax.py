@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from ...core.file_kinds import ending
 
-# The key of a mapping, the name of a list's entry, or a flag in a list of arguments. A flag such as `--feature-gates`
-# may come once for each key in its value.
+# The key of a mapping, the name of a list's entry, or a flag in a list of arguments.
 _MAPPING_KEY = re.compile(
-    rb"""(?:"([^"]+)" *:|'?([\w./-]+)'?:(?:\s|$))|(- name: )["']?([\w./-]+)["']?$|"""
-    rb"""- ["']?(--[\w-]+(?:=[\w./-]+(?==))?)(?:=|["']?$)"""
+    rb"""(?:"([^"]+)" *:|'?([\w./-]+)'?:(?:\s|$))|(- name: )["']?([\w./-]+)["']?$|- ["']?(--[\w-]+)(?:=|["']?$)"""
 )
+# These flags merge their pairs when they repeat. Nothing in the syntax tells them from flags that take one value.
+_MAP_FLAG = re.compile(rb"""- ["']?(--(?:feature-gates|runtime-config|node-labels|set|[\w-]+-arg)=)([^"']+)""")
 _SECTION_KEY = re.compile(rb"([\w.-]+) *[=:]")
 _QUOTED = re.compile(rb""""(?:\\.|[^"\\])*"|'[^']*'|\$\([^()]*\)""")
 # With a command after its value, a variable holds for that command only.
@@ -58,6 +58,8 @@ def syntax_of(path: str) -> Syntax | None:
 
 
 def _in_mapping(line: bytes) -> list[Setting]:
+    if found := _MAP_FLAG.match(line):
+        return [Setting(found[1] + pair.partition(b"=")[0].strip()) for pair in found[2].split(b",")]
     found = _MAPPING_KEY.match(line)
     return [Setting(b"".join(found.groups(b"")), is_unique=not line.startswith(b"- "))] if found else []
 

@@ -50,12 +50,11 @@ def _of_other_versions(repo: Repository, result: RebaseResult, tip: str) -> Iter
     def listed(commit: str, folder: str) -> VendorList:
         return VendorList(repo.objects.read_file(commit, join(folder, VENDOR_LIST)))
 
-    for path, net in _net_changes(repo, result).items():
+    for path, net in _net_changes(repo, result, tip).items():
         folder = module_folder(path)
         inside = path.removeprefix(join(folder, "vendor/"))
         picked, kept = ([one.source for one in listed(at, folder).modules_of(inside)[:1]] for at in (net.pick, tip))
-        # A package that a pick only stops importing has no fix.
-        if kept and kept != picked and repo.objects.files_in(net.pick, dirname(path)):
+        if kept and kept != picked:
             yield path, net
 
 
@@ -74,7 +73,7 @@ def _has_change(repo: Repository, change: Change, now: Entry | None) -> bool | N
     return None if merged is None else merged == text
 
 
-def _net_changes(repo: Repository, result: RebaseResult) -> dict[str, _NetChange]:
+def _net_changes(repo: Repository, result: RebaseResult, tip: str) -> dict[str, _NetChange]:
     """Return the change to each vendored file that no person has seen to."""
     changes: dict[str, _NetChange] = {}
     for planned, patch, origin in zip(result.plan.patches, result.patches, result.plan.origins, strict=True):
@@ -82,6 +81,10 @@ def _net_changes(repo: Repository, result: RebaseResult) -> dict[str, _NetChange
             if was_skipped(patch) or path in patch.by_hand:
                 changes.pop(path, None)
             elif vendoring_folder(path) is not None and not path.endswith(VENDOR_LIST):
-                old = changes[path].change.old if path in changes else change.old
-                changes[path] = _NetChange(Change(old, change.new), patch.commit, origin)
+                if repo.objects.files_in(patch.commit, dirname(path)):
+                    old = changes[path].change.old if path in changes else change.old
+                    changes[path] = _NetChange(Change(old, change.new), patch.commit, origin)
+                # The pick stops importing the package. An earlier fix is still needed if the branch keeps it.
+                elif not repo.objects.files_in(tip, dirname(path)):
+                    changes.pop(path, None)
     return changes

@@ -31,6 +31,10 @@ REPEATS = [
     ("env.sh", VARIABLES, "export MODE=strict\n", 'MODE="very lax"\n'),
     ("c.toml", TOML, "port = 1\n", "port = 2\n"),
     ("pod.yaml", ARGS, "- --feature-gates=One=true\n", "- --feature-gates=One=false\n"),
+    ("pod.yaml", ARGS, "- --feature-gates=One=true,Two=true\n", "- --feature-gates=Three=true,Two=false\n"),
+    ("pod.yaml", ARGS, "- --selector=app=fork\n", "- --selector=tier=web\n"),
+    ("pod.yaml", ARGS, "- --selector=managed\n", "- --selector=tier=web\n"),
+    ("pod.yaml", ARGS, "- --token=Zm9yaw==\n", "- --token=dXBzdA==\n"),
     ("c.ini", TOML, "port: 1\n", "port: 2\n"),
     ("c.json", JSON, '  "anonymous":false,\n', '  "anonymous":true,\n'),
     ("pod.yaml", ENV, "- name: MODE # downstream\n  value: strict\n", "- name: MODE\n  value: lax\n"),
@@ -58,6 +62,7 @@ HARMLESS = [
     ("c.yaml", ("a:\n{{ if .x }}\n", YAML[1], "{{ end }}\n"), "  size: 1\n", "{{- else }}\n  size: 2\n"),
     ("Makefile", VARIABLES, "ifdef X\nCC := gcc\nendif\n", "ifdef Y\nCC := clang\nendif\n"),
     ("pod.yaml", ARGS, "- --feature-gates=One=true\n", "- --feature-gates=Two=true\n"),
+    ("pod.yaml", ARGS, '- "--kubelet-arg=max-pods=9"\n', '- "--kubelet-arg=v=2"\n'),
     ("notes.md", YAML, "Note: one\n", "Note: two\n"),
 ]
 

@@ -648,3 +648,21 @@ def test_a_package_that_the_target_lacks_is_named_unless_the_pick_stops_importin
     notes = (note for note in made.report.typed_notes if note.code == "backport-vendored-fix-unclear")
     named = [path for note in notes for path in note.fields["paths"]]
     assert (made.problem, named) == (None, [f"{LIB}/more/more.go"] * is_imported)
+
+
+@pytest.mark.parametrize("is_kept", [True, False])
+def test_a_fix_to_a_package_that_a_later_pick_drops_is_needed_if_the_target_keeps_it(project, tmp_path, is_kept):
+    more = 'package m\n\nimport _ "example.com/lib/more"\n'
+    for version, text in (("v1.0.2", "Broken"), ("v1.0.3", "Fixed"), ("v1.2.0", "Broken")):
+        publish(
+            tmp_path, "lib", version, library("lib", "v1.0.0") | {"more/more.go": f"package more\n\nvar {text} int\n"}
+        )
+    project.write({"more.go": more})
+    project.use("lib@v1.0.2", message="import more")
+    with project.on("release-1", "HEAD"):
+        project.write({"own.go": more} if is_kept else {})
+        project.use("lib@v1.2.0", message="raise lib")
+    fix = project.use("lib@v1.0.3", message="fix")
+    project.write({"more.go": None})
+    (made,) = release.backport(project.path, [fix, project.use(message="stop importing more")], to=["release-1"])
+    assert (made.problem is not None) == is_kept
