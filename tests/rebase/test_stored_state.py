@@ -281,11 +281,7 @@ def test_a_conflict_goes_on_with_its_stored_forecast(repo, monkeypatch):
 
 def resolved_with_another_edit(repo, run):
     """At the first conflict, the person also edited a file that was in none. The second conflict waits."""
-    for name in ("a.txt", "b.txt"):
-        repo.edit(f"UPSTREAM: <carry>: {name}", name, {5: "fork"})
-    with repo.upstream():
-        repo.commit("clash", {name: repo.edited(name, {5: "upstream"}) for name in ("a.txt", "b.txt")})
-    run(*APPLY)
+    conflict_with_outlook(repo, run)
     work = Repo(repo.path.with_name("repo-rebase"))
     work.write({"a.txt": "resolved\n", "c.txt": "edited too\n"})
     work.git("add", "--all")
