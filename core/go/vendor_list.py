@@ -1,7 +1,7 @@
 """Reading vendor/modules.txt, which says where each vendored package came from."""
 
 from collections.abc import Iterator, Set
-from functools import cache
+from functools import cache, cached_property
 from posixpath import dirname
 from typing import NamedTuple
 
@@ -38,6 +38,11 @@ class VendorList:
     def packages(self) -> Set[str]:
         """The import paths of the vendored packages."""
         return self._by_package.keys()
+
+    @cached_property
+    def sources(self) -> dict[str, Module]:
+        """The module and version that each vendored package comes from."""
+        return {package: module.source for package, module in self._by_package.items()}
 
     def is_orphaned_in(self, later: "VendorList", path: str) -> bool:
         """Return whether a later list lacks the package that holds a file here, or its module if no package does."""

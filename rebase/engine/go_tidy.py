@@ -1,4 +1,4 @@
-"""The regeneration steps that need no configuration: tidying the Go modules whose conflicts were deferred."""
+"""The regeneration steps that need no configuration: tidying the Go modules that git could not merge."""
 
 from collections.abc import Sequence
 from posixpath import basename, dirname
@@ -6,33 +6,53 @@ from posixpath import basename, dirname
 from ...core.config import RebaseSettings, RegenerationStep
 from ...core.git import Repository
 from ...core.globs import matches_glob
-from ...core.go import derived, layout
+from ...core.go import derived, layout, vendor_merge
 from ..model import TIDY_STEP, Patch, deferred_paths
 
 
 def tidy_steps(
-    repo: Repository, tree: str, patches: Sequence[Patch], settings: RebaseSettings
+    repo: Repository, onto: str, tree: str, patches: Sequence[Patch], settings: RebaseSettings
 ) -> list[RegenerationStep]:
-    """Return the steps that tidy the modules of `tree` after these patches, in the order in which to run them.
+    """Return the steps that tidy the modules of `tree` after these patches on `onto`, in the order to run them.
 
     Each module has a step of its own, so that one which can't be tidied holds up no other.
     """
-    folders = {derived.module_folder(path) for path in _untidy_files(repo, patches, settings)}
+    paths = _untidy_files(repo, patches)
+    paths.update(_inconsistent_lists(repo, onto, tree, patches, {*map(derived.module_folder, paths)}))
+    # Files that a configured step makes are left to that step.
+    own = (path for path in paths if not any(matches_glob(path, glob) for glob in settings.outputs))
+    folders = {*map(derived.module_folder, own)}
     if not folders:
         return []
     return [_step(repo, tree, path) for path in layout.tidying_order(repo, tree, folders)]
 
 
-def _untidy_files(repo: Repository, patches: Sequence[Patch], settings: RebaseSettings) -> set[str]:
-    """Return the files deferred to tidying, and those that an earlier rebase's tidying changed.
-
-    Files that a configured step makes are left to that step.
-    """
+def _untidy_files(repo: Repository, patches: Sequence[Patch]) -> set[str]:
+    """Return the files deferred to tidying, and those that an earlier rebase's tidying changed."""
     paths = set(deferred_paths(patches, "tidying"))
     for patch in patches:
         if patch.reason == "regenerated" and f": {TIDY_STEP}" in patch.subject:
             paths |= repo.diffs.of(patch.commit).keys()
-    return {path for path in paths if not any(matches_glob(path, glob) for glob in settings.outputs)}
+    return paths
+
+
+def _inconsistent_lists(
+    repo: Repository, onto: str, tree: str, patches: Sequence[Patch], untidy: set[str]
+) -> list[str]:
+    """Return each cleanly merged modules.txt that Go would not write, outside the folders `untidy`."""
+    carried = [patch.commit for patch in patches if patch.action != "drop"]
+    repo.diffs.load(carried)
+    sides: dict[str, list[str]] = {}
+    for commit in carried:
+        for path in repo.diffs.of(commit):
+            if path.endswith(derived.VENDOR_LIST):
+                sides.setdefault(path, [onto]).append(commit)
+    return [
+        path
+        for path, commits in sides.items()
+        if (folder := derived.module_folder(path)) not in untidy and derived.is_go_vendor(repo, tree, folder)
+        if vendor_merge.is_inconsistent(repo, folder, tree, commits)
+    ]
 
 
 def _step(repo: Repository, tree: str, module_file: str) -> RegenerationStep:

@@ -22,7 +22,8 @@ def run_steps(context: Context) -> Testing | StepFailed | NeedsRegeneration:
     """Run each pending step on a clean checkout, then check that the deferred files were made again."""
     state = context.state
     if not state.steps:
-        state.tidy_steps = tuple(go_tidy.tidy_steps(context.repo, state.tip, state.done, state.settings))
+        onto = state.plan.onto.commit
+        state.tidy_steps = tuple(go_tidy.tidy_steps(context.repo, onto, state.tip, state.done, state.settings))
         if not state.regenerates and (deferred := deferred_paths(state.done)):
             return _wait_for(context, deferred)
     vendor = VendorEdits(context)

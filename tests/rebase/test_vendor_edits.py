@@ -666,3 +666,46 @@ def test_a_fix_to_a_package_that_a_later_pick_drops_is_needed_if_the_target_keep
     project.write({"more.go": None})
     (made,) = release.backport(project.path, [fix, project.use(message="stop importing more")], to=["release-1"])
     assert (made.problem is not None) == is_kept
+
+
+MORE = f"{LIB}/more/more.go"
+
+
+def importing_more(name):
+    return {f"{name}/{name}.go": f'package {name}\n\nimport _ "example.com/lib/more"\n'}
+
+
+@pytest.mark.parametrize("is_backport", [True, False])
+def test_a_package_that_a_patch_stops_vendoring_stays_if_the_other_side_imports_it(project, is_backport):
+    project.write(importing_more("a"))
+    project.use()
+    project.share({})
+    with project.upstream():
+        project.commit("use it too", importing_more("b"))
+    project.write({"a/a.go": "package a\n"})
+    patch = project.use(message="do without it")
+    if is_backport:
+        release.backport(project.path, [patch], to=["upstream"], name="new")
+    else:
+        project.apply()
+    assert MORE in project.files("new")
+    assert project.show("new", "a/a.go") == "package a\n"
+
+
+def test_a_package_that_a_pick_adds_is_vendored_at_the_targets_version(project, tmp_path):
+    publish(tmp_path, "lib", "v1.3.0", library("lib", "v1.3.0") | {"more/more.go": "package more // newer\n"})
+    project.use("lib@v1.3.0", message="raise lib")
+    project.write(importing_more("a"))
+    (made,) = release.backport(project.path, [project.use(message="use more")], to=["upstream"], name="new")
+    assert (made.problem, project.show("new", MORE)) == (None, "package more\n")
+
+
+def test_a_clean_merge_that_go_would_write_too_is_not_tidied(project):
+    project.share({"names.go": 'package m\n\nconst name = "example.com/lib/more"\n'} | importing_more("a"))
+    project.use()
+    project.share({})
+    project.release()
+    project.write({"a/a.go": "package a\n"})
+    project.use(message="do without it")
+    result = project.apply()
+    assert (result.status, list(result.steps)) == ("finished", [])
