@@ -68,6 +68,8 @@ def import_patches(
             placement.check_paths(repo, patch, tip.tree)
             choice, tree, doubt = _apply_first_choice(repo, patch, tip.tree, fuzzy=fuzzy)
             placement.check_new_paths(repo, choice.patch, tip.tree, tree)
+            if not is_own_base:
+                placement.check_blocks(repo, choice.patch, tip.tree, tree)
             by_number = placement.check_lines(repo, choice.patch, tip.tree, tree)
         except ApplyError as error:
             return ImportedSeries(commits, ApplyFailure(patch.name, error), remarks)

@@ -251,6 +251,9 @@ PLACE_UNKNOWN = NoteTemplate(
 PLACE_CHANGED = NoteTemplate(
     "patch-place-changed", "the lines that it was made for have changed, and it only fits others that look like them"
 )
+PLACE_IN_ANOTHER_BLOCK = NoteTemplate(
+    "patch-place-in-another-block", "it was made for `{heading}` in {path}, and git puts it in a block that looks alike"
+)
 PLACED_BY_NUMBER = NoteTemplate(
     "patch-placed-by-number",
     "It has no context, so its changes to {paths:list} went by their line numbers. Check them, or give --from.",

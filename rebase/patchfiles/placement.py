@@ -2,6 +2,8 @@
 
 import re
 from collections.abc import Iterator
+from itertools import groupby, islice, takewhile
+from operator import attrgetter
 
 from ...core.git import ApplyError, Repository
 from . import messages
@@ -56,6 +58,29 @@ def check_lines(repo: Repository, patch: PatchFile, tree: str, new_tree: str) ->
     if differing := [change.path for change in unconfirmed if change.blobs]:
         raise ApplyError(str(messages.PLACE_UNKNOWN(paths=differing)))
     return [change.path for change in unconfirmed]
+
+
+def check_blocks(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> None:
+    """Raise ApplyError if a hunk passed over the block that its header names, and which has most of its lines.
+
+    Git does not read those names, and takes the nearest place at which the context fits.
+    """
+    for path, own in groupby(patch.doubts.headed_hunks, key=attrgetter("path")):
+        old, new = (repo.objects.read_file(side, path).split(b"\n") for side in (tree, new_tree))
+        for hunk in own:
+            blocks = list(_blocks_named(old, hunk.heading))
+            lines = {*hunk.context, *(hunk.added if patch.options.reverse else hunk.removed)} - {b""}
+            is_alike = any(2 * len(lines.intersection(block)) > len(lines) for block in blocks)
+            if is_alike and blocks == list(_blocks_named(new, hunk.heading)):
+                heading = hunk.heading.decode(errors="replace")
+                raise ApplyError(str(messages.PLACE_IN_ANOTHER_BLOCK(heading=heading, path=path)))
+
+
+def _blocks_named(lines: list[bytes], heading: bytes) -> Iterator[list[bytes]]:
+    """Yield the indented and blank lines below each line that starts with a heading."""
+    for at, line in enumerate(lines):
+        if line.startswith(heading):
+            yield list(takewhile(lambda below: not below[:1].strip(), islice(lines, at + 1, None)))
 
 
 def _placed_by_number(repo: Repository, patch: PatchFile, tree: str) -> Iterator[BareChange]:

@@ -376,3 +376,27 @@ def test_a_summary_of_a_bump_is_no_subject(git, change):
 )
 def test_text_that_may_be_a_tools_notice_of_a_change_is_named(repo, folder, text, notes):
     assert apply(repo, folder, {"1.diff": f"{text}diff -ru a/a.txt b/a.txt\n{A}"}) == notes
+
+
+def functions(*names, checked=""):
+    body = "func {}() {{\n\tlock()\n\tread()\n\tplan()\n{}\twrite()\n\tflush()\n\tunlock()\n}}\n\n"
+    return "".join(body.format(name, "\tcheck()\n" * (name == checked)) for name in names)
+
+
+@pytest.mark.parametrize(
+    ("names", "checked"),
+    [(("Create", "Update", "Delete"), None), (("Create", "Delete", "Update"), "Delete"), (("Create", "Drop"), "Drop")],
+)
+def test_a_plain_diff_may_not_pass_over_the_function_that_its_header_names(repo, folder, names, checked):
+    repo.share({"a.go": functions("Create", "Delete")})
+    repo.commit("check", {"a.go": functions("Create", "Delete", checked="Delete")})
+    patch = repo.git("diff", "HEAD~")
+    folder.write({"1.patch": patch[patch.index("--- ") :] + "\n"})
+    with repo.upstream():
+        repo.commit("more", {"a.go": functions(*names)})
+    if checked is None:
+        with pytest.raises(KforkError, match="func Delete"):
+            rebase.apply_patches(repo.path, folder.path, onto="v1.1.0", to="new")
+    else:
+        rebase.apply_patches(repo.path, folder.path, onto="v1.1.0", to="new")
+        assert repo.show("new", "a.go") == functions(*names, checked=checked)

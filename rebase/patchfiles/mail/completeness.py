@@ -15,7 +15,7 @@ from ....core.notes import Note
 from .. import messages
 from . import diffstat, joined, last_header, prefixes, two_names
 from .body import FILE_PREAMBLE, Body
-from .model import BareChange, Doubts, IndexLine, NotAPatchError
+from .model import BareChange, Doubts, HeadedHunk, IndexLine, NotAPatchError
 
 _HUNK_HEADER = re.compile(rb"@@ -(?P<start>\d{1,9})(?:,(?P<old>\d{1,9}))? \+\d+(?:,(?P<new>\d{1,9}))? @@")
 # In an outline, this line stands for a whole hunk.
@@ -81,9 +81,25 @@ class _Hunk:
     """What a hunk has by which git can place it."""
 
     is_below_top: bool
-    has_context: bool = False
-    removed: list[bytes] = field(default_factory=list[bytes])
-    added: list[bytes] = field(default_factory=list[bytes])
+    # The line that its header quotes.
+    heading: bytes
+    # Each with its sign, and without its line feed.
+    lines: list[bytes] = field(default_factory=list[bytes])
+
+    @property
+    def has_context(self) -> bool:
+        """Whether any of its lines is unchanged."""
+        return bool(self.with_sign(b" "))
+
+    @property
+    def starts_below_heading(self) -> bool:
+        """Whether it has a heading, and no unindented line comes between that and its first change."""
+        first_change = next((at for at, line in enumerate(self.lines) if not line.startswith(b" ")), 0)
+        return bool(self.heading) and not any(line[1:2].strip() for line in self.lines[: first_change + 1])
+
+    def with_sign(self, sign: bytes) -> tuple[bytes, ...]:
+        """Return the lines that have a sign, without that."""
+        return tuple(line[1:] for line in self.lines if line.startswith(sign))
 
 
 class _Outline(NamedTuple):
@@ -150,6 +166,7 @@ def check(repo: Repository, body: Body, strip: int | None) -> Completeness:
         index_lines,
         outline.ends_in_addition,
         tuple(two_names.find(repo, headers, counts, strip)),
+        tuple(_headed_hunks(headers, counts, outline.hunks)),
     )
     return Completeness(warnings, outline.zero_context, strip, doubts)
 
@@ -181,14 +198,14 @@ def _outline(diff: bytes) -> _Outline:
             sign = line[:1] or b" "
             old -= sign in b" -"
             new -= sign in b" +"
-            hunks[-1].has_context |= sign == b" "
-            if sign in b"-+" and not hunks[-1].has_context:
-                (hunks[-1].added if sign == b"+" else hunks[-1].removed).append(line[1:] + b"\n")
+            hunks[-1].lines.append(sign + line[1:])
             continue
         sign = b""
         if header := _HUNK_HEADER.match(line):
             old, new = int(header["old"] or 1), int(header["new"] or 1)
-            hunks.append(_Hunk(is_below_top=int(header["start"]) > (1 if old else 0)))
+            hunks.append(
+                _Hunk(is_below_top=int(header["start"]) > (1 if old else 0), heading=line[header.end() :].strip())
+            )
             kept.append(_HUNK)
         elif line == _HUNK:
             # This is only the start of a hunk's first line, and must not stand for a whole hunk.
@@ -198,15 +215,33 @@ def _outline(diff: bytes) -> _Outline:
     return _Outline(b"".join(line + b"\n" for line in kept), sign == b"+", hunks)
 
 
-def _bare_changes(headers: list[bytes], counts: list[FileCount], hunks: list[_Hunk]) -> Iterator[BareChange]:
-    """Yield the hunks without context of each file that is neither added nor deleted."""
+def _edited_files(
+    headers: list[bytes], counts: list[FileCount], hunks: list[_Hunk]
+) -> Iterator[tuple[str, bytes, list[_Hunk]]]:
+    """Yield the path, the header and the hunks of each file that is neither added nor deleted."""
     remaining = iter(hunks)
     for header, count in zip(headers, counts, strict=True):
-        own = islice(remaining, header.split(b"\n").count(_HUNK))
-        bare = tuple((b"".join(hunk.removed), b"".join(hunk.added)) for hunk in own if not hunk.has_context)
-        if bare and b" /dev/null" not in header:
+        own = list(islice(remaining, header.split(b"\n").count(_HUNK)))
+        if b" /dev/null" not in header:
+            yield count.path, header, own
+
+
+def _bare_changes(headers: list[bytes], counts: list[FileCount], hunks: list[_Hunk]) -> Iterator[BareChange]:
+    """Yield the hunks without context of each edited file."""
+
+    def text(hunk: _Hunk, sign: bytes) -> bytes:
+        return b"".join(line + b"\n" for line in hunk.with_sign(sign))
+
+    for path, header, own in _edited_files(headers, counts, hunks):
+        if bare := tuple((text(hunk, b"-"), text(hunk, b"+")) for hunk in own if not hunk.has_context):
             index = _INDEX_LINE.search(header)
-            yield BareChange(count.path, (index[1].decode(), index[2].decode()) if index else None, bare)
+            yield BareChange(path, (index[1].decode(), index[2].decode()) if index else None, bare)
+
+
+def _headed_hunks(headers: list[bytes], counts: list[FileCount], hunks: list[_Hunk]) -> Iterator[HeadedHunk]:
+    for path, _, own in _edited_files(headers, counts, hunks):
+        for hunk in (hunk for hunk in own if hunk.starts_below_heading):
+            yield HeadedHunk(path, hunk.heading, *map(hunk.with_sign, (b" ", b"-", b"+")))
 
 
 def _index_lines(headers: list[bytes], counts: list[FileCount], sources: list[FileCount]) -> Iterator[IndexLine]:

@@ -29,6 +29,18 @@ class BareChange(NamedTuple):
     hunks: tuple[tuple[bytes, bytes], ...]
 
 
+class HeadedHunk(NamedTuple):
+    """A hunk that starts inside the block, such as a function, whose first line its header quotes."""
+
+    path: str
+    # The start of that line.
+    heading: bytes
+    # Its lines of context, and those that it removes and adds.
+    context: tuple[bytes, ...]
+    removed: tuple[bytes, ...]
+    added: tuple[bytes, ...]
+
+
 class IndexLine(NamedTuple):
     """What a diff says that one file is before and after it. The id of a file that does not exist is all zeros."""
 
@@ -60,6 +72,7 @@ class Doubts(NamedTuple):
     # Whether the diff ends in an added line, below which `\ No newline at end of file` may have been cut off.
     ends_in_addition: bool = False
     two_names: tuple[TwoNames, ...] = ()
+    headed_hunks: tuple[HeadedHunk, ...] = ()
 
 
 class Mail(NamedTuple):
