@@ -94,6 +94,36 @@ class UpstreamHistory:
             return UpstreamMatch(messages.SAME_CHANGE_UPSTREAM(commit=other, subject=entry.subject))
         return UpstreamMatch()
 
+    def reverts_undone_by(self, patch: str) -> list[LogEntry]:
+        """Return upstream's reverts of changes that a patch holds too, as a squashed merge of upstream may."""
+        diffs = self._repo.diffs
+        return [
+            revert
+            for revert in self._plain_reverts
+            if diffs.of(revert.id).keys() <= diffs.of(patch).keys()
+            if not self._repo.history.is_ancestor(revert.id, patch) and self._undoes(patch, revert.id)
+            if not self._revert_in_effect([revert])
+        ]
+
+    @cached_property
+    def _plain_reverts(self) -> list[LogEntry]:
+        """The reverts that are no merges."""
+        commits = self._repo.objects.commits([entry.id for entry in self._log.reverting])
+        plain = [commit.id for commit in commits if len(commit.parents) == 1]
+        self._repo.diffs.load(plain)
+        return [self._log.by_id[commit] for commit in plain]
+
+    def _undoes(self, patch: str, revert: str) -> bool:
+        """Return whether a patch adds all the lines that a revert removes, and removes all that it adds."""
+        diffs, objects = self._repo.diffs, self._repo.objects
+        changes = diffs.of(revert)
+        own = diffs.hunks(
+            objects.parent_tree(objects.commit(patch)), patch, {path: diffs.of(patch)[path] for path in changes}
+        )
+        inverse = {path: change.inverse() for path, change in changes.items()}
+        undoing = diffs.hunks(revert, objects.parent_tree(objects.commit(revert)), inverse)
+        return any(undoing.values()) and all(signed_lines(undoing[path]) <= signed_lines(own[path]) for path in changes)
+
     def commit_with_title(self, title: str) -> str | None:
         """Return the id of an upstream commit with this title, if there is one."""
         entry = self._log.with_title(title)

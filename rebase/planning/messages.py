@@ -78,6 +78,9 @@ NOT_MERGED = NoteTemplate(
 REVERTED_UPSTREAM = NoteTemplate(
     "upstream-reverted", "Upstream took this in {commit:short} and reverted it in {revert:short}."
 )
+UNDOES_UPSTREAM_REVERT = NoteTemplate(
+    "undoes-upstream-revert", "It brings back a change that upstream reverted in {commit:short} ({subject})."
+)
 REVERT_NOT_BACKPORT = NoteTemplate(
     "revert-not-backport", "This reads as a revert of upstream's {commit:short}, not as a backport of it."
 )

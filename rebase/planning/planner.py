@@ -186,6 +186,9 @@ def _judge(
     patch = patch.noted(*match.notes)
     if match.evidence:
         return patch.dropped("upstream", match.evidence)
+    if not any(map(messages.REVERTED_UPSTREAM.matches, match.notes)):
+        reverts = upstream.reverts_undone_by(patch.commit)
+        patch = patch.noted(*(messages.UNDOES_UPSTREAM_REVERT(commit=one.id, subject=one.subject) for one in reverts))
     if same_title := upstream.commit_with_title(tag.title):
         patch = patch.noted(messages.SAME_TITLE_UPSTREAM(commit=same_title))
     if tag.mentions_drop:

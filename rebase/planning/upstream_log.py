@@ -31,6 +31,8 @@ class UpstreamLog:
         self.picks_of: dict[str, list[LogEntry]] = defaultdict(list)
         # The reverts of a commit by its id as they write it, and those of a pull request by its number.
         self._reverts: dict[str | int, list[LogEntry]] = defaultdict(list)
+        # The commits that name one which they revert.
+        self.reverting: list[LogEntry] = []
         self._by_title: dict[str, LogEntry] = {}
         for entry in entries:
             self.by_id[entry.id] = entry
@@ -39,8 +41,11 @@ class UpstreamLog:
                 self.by_pull_request[number].append(entry)
             for origin in PICKED_FROM.findall(entry.message):
                 self.picks_of[origin].append(entry)
-            for reverted in (*_REVERTS_COMMIT.findall(entry.message), *_reverted_pull_requests(entry)):
-                self._reverts[reverted].append(entry)
+            reverted = (*_REVERTS_COMMIT.findall(entry.message), *_reverted_pull_requests(entry))
+            for name in reverted:
+                self._reverts[name].append(entry)
+            if reverted:
+                self.reverting.append(entry)
 
     def reverts_of(self, name: str | int) -> list[LogEntry]:
         """Return the commits that say that they revert a commit, given by its full id, or a pull request."""

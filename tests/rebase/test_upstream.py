@@ -166,3 +166,20 @@ def test_evidence_names_each_cited_change_and_a_note_names_the_missing_one(repo)
     assert repo.plan("v1.2.0").patches[0].evidence == (
         f"#7 is merged in {first[:10]} (one (#7)); #8 is merged in {second[:10]} (two (#8))"
     )
+
+
+@pytest.mark.parametrize("is_made_again", [False, True])
+def test_a_squashed_merge_of_upstream_is_named_if_it_brings_back_a_reverted_change(repo, is_made_again):
+    with repo.upstream("v1.0.1"):
+        unwanted = repo.edit("open a debug port", "a.txt", {3: "debug"})
+        repo.edit("docs", "b.txt", {3: "docs"})
+    repo.git("merge", "--squash", "v1.0.1")
+    repo.commit("sync with upstream", {"own.txt": "ours\n"})
+    with repo.upstream():
+        repo.git("revert", "--no-edit", unwanted)
+        revert = repo.id()
+        if is_made_again:
+            repo.git("revert", "--no-edit", revert)
+    (patch,) = repo.plan().patches
+    named = [note.fields["commit"] for note in patch.typed_notes if note.code == "undoes-upstream-revert"]
+    assert named == ([] if is_made_again else [revert])
