@@ -23,7 +23,7 @@ from .engine import (
     Session,
     Slot,
     State,
-    earlier_work_note,
+    earlier_work,
     exec_commands,
     result_of,
 )
@@ -91,11 +91,13 @@ def start_rebase(
     if earlier := _finished_earlier(repo, session, request, options, settings):
         return earlier
     require_startable(session, options)
+    work = ()
     # A damaged record of the last rebase must not keep a new one from starting.
     with suppress(KforkError):
-        notes += filter(None, [earlier_work_note(repo, session.last_finished(), request.ends.branch)])
+        work = earlier_work(repo, session.last_finished(), request.ends.branch)
     path = _settings_path(repo) if request.configured_steps else None
-    return session.start(_operation(settings), planner(settings, notes), options, settings, path, journal=Journal())
+    plan = planner(settings, notes)
+    return session.start(_operation(settings), plan, options, settings, path, journal=Journal(), earlier_work=work)
 
 
 def new_attempt(repo: Repository, plan: Plan, options: Options, settings: RebaseSettings, journal: Journal) -> State:

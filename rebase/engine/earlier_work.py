@@ -1,28 +1,46 @@
-"""Naming what a person wrote in the last rebase of a branch, and a new rebase of that branch does not repeat."""
+"""Naming what a person wrote in earlier rebases of a branch, and a new rebase of that branch does not have."""
 
 from ...core.git import Repository
 from ...core.notes import Note
 from ..model import Ref
 from . import messages
-from .own_commits import is_copy
-from .state import State
-from .undo import journal_of
+from .state import EarlierWork, State
 
 
-def earlier_work_note(repo: Repository, last: State | None, branch: Ref) -> Note | None:
-    """Return a note on those commits, unless the branch has gained them or has moved onto the last rebase's base."""
+def earlier_work(repo: Repository, last: State | None, branch: Ref) -> tuple[EarlierWork, ...]:
+    """Return a person's commits in the last rebase, and those that it lacked of the rebases before.
+
+    There are none once the branch has moved onto that rebase's base.
+    """
     if last is None or last.journal is None or last.plan.branch.name != branch.name:
-        return None
-    # Git may have pruned a rebase that was given up.
-    if not repo.find(last.tip) or repo.history.is_ancestor(last.plan.onto.commit, branch.commit):
-        return None
+        return ()
+    if repo.find(last.plan.onto.commit) and repo.history.is_ancestor(last.plan.onto.commit, branch.commit):
+        return ()
     commits = [
         commit
-        for answer in journal_of(repo, last).answers
+        for answer in last.journal.answers
         for commit in answer.commits or [answer.content]
         # A record repeats the commit that resolves a conflict.
         if commit and not (answer.record and commit == answer.content)
     ]
-    gained = repo.history.commits(branch.commit, f"^{last.plan.branch.commit}", "--no-merges") if commits else []
-    commits = [commit for commit in commits if not any(is_copy(repo, commit, patch) for patch in gained)]
-    return messages.EARLIER_WORK(to=last.options.to, commits=commits) if commits else None
+    tip = repo.find(f"refs/heads/{last.options.to}")
+    if tip and repo.find(last.tip) and repo.history.is_ancestor(last.tip, tip):
+        commits += repo.history.first_parents(tip, f"^{last.tip}")
+    work = (*last.earlier_work, *(EarlierWork(last.options.to, commit) for commit in commits))
+    # Git may have pruned the commits of a branch that was deleted.
+    return tuple(one for one in work if repo.find(one.commit))
+
+
+def name_missing_work(repo: Repository, state: State) -> list[Note]:
+    """Forget the earlier work whose changes the result has, and return notes on the rest."""
+    tree = repo.objects.tree_id(state.tip)
+
+    def is_missing(work: EarlierWork) -> bool:
+        merge = repo.merges.pick(repo.objects.commit(work.commit), tree)
+        return bool(merge.conflicts) or merge.tree != tree
+
+    state.earlier_work = tuple(filter(is_missing, state.earlier_work))
+    return [
+        messages.EARLIER_WORK(to=name, commits=[work.commit for work in state.earlier_work if work.branch == name])
+        for name in dict.fromkeys(work.branch for work in state.earlier_work)
+    ]

@@ -22,6 +22,7 @@ from . import (
     reuse_after_replay,
 )
 from .context import Context
+from .earlier_work import name_missing_work
 from .moved_branch import moved_branch_note
 from .phases import (
     Aborting,
@@ -278,6 +279,7 @@ def _prepare_to_finish(context: Context, accepted: ExecFailed | None = None) -> 
         return Editing()
     reuse_after_replay.conclude(context)
     context.worktrees.prepare_to_finish()
+    context.state.notes += name_missing_work(context.repo, context.state)
     if note := moved_branch_note(context.repo, context.state):
         context.state.notes.append(note)
     return Finishing(accepted)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
+from ...core.config import FILE_NAME
 from ..conflicts.recorded_resolutions import RecordedResolutions
 from ..conflicts.rules import recorded as recorded_rule
 from ..model import Patch
@@ -34,7 +35,7 @@ def prepare(context: Context) -> None:
     for answer in [answer for answer in journal.pending if answer.patch and answer.patch not in live]:
         copies = _copies(context, answer, live)
         if len(copies) == 1:
-            moved = replace(answer, patch=copies[0], is_moved=True)
+            moved = replace(answer, patch=copies[0], is_moved=not _is_same_skip(context, answer, copies[0]))
             journal.pending[journal.pending.index(answer)] = moved
             if hold and answer == taken_back:
                 journal.hold = replace(hold, patch=moved.patch, answer=moved)
@@ -54,6 +55,13 @@ def _copies(context: Context, answer: Answer, patches: Sequence[str]) -> list[st
     old = repo.objects.commit(answer.patch)
     by_subject = [patch for patch in patches if key_of(repo.objects.commit(patch)) == key_of(old)]
     return by_subject or [patch for patch in patches if own_commits.is_copy(repo, old.id, patch)]
+
+
+def _is_same_skip(context: Context, answer: Answer, patch: str) -> bool:
+    """Return whether a skip that has no record would leave out the same lines of a copy of its patch."""
+    assert answer.patch is not None
+    is_plain_skip = answer.kind == "skipped" and not (answer.record or answer.is_moved)
+    return is_plain_skip and own_commits.is_copy(context.repo, answer.patch, patch)
 
 
 def answer_patch(context: Context, replayer: Replayer) -> Attempt | None:
@@ -119,6 +127,8 @@ def _settle(context: Context, replayer: Replayer, answer: Answer) -> bool:
     state = context.state
     tree = context.tree_of(state.tip)
     planned = state.plan.patches[len(state.done)]
+    if answer.kind == "skipped" and planned.forced and _has_new_settings(context, answer):
+        return False
     if answer.record and (answer.is_moved or tree != context.tree_of(answer.before)):
         with replayer.only_records_for(planned, RecordedResolutions(context.repo, only=[answer.record])):
             attempt = replayer.attempt(state.done, tree)
@@ -126,13 +136,11 @@ def _settle(context: Context, replayer: Replayer, answer: Answer) -> bool:
     with replayer.only_records_for(planned, None):
         attempt = replayer.attempt(state.done, tree)
     patch = attempt.patch
-    if patch.action == "drop":
+    if patch.action == "drop" or answer.is_moved:
         return False
     if answer.kind == "skipped":
         _skip(context, patch, answer)
         return True
-    if answer.is_moved:
-        return False
     if answer.kind == "emptied":
         if tree != context.tree_of(answer.before):
             return False
@@ -142,6 +150,12 @@ def _settle(context: Context, replayer: Replayer, answer: Answer) -> bool:
     resolved = replace(patch, outcome="resolved", conflicts=(), by_hand=by_hand)
     settle = _settle_by_commits if answer.kind == "committed" else _settle_by_files
     return settle(context, resolved, answer, attempt.merge.tree)
+
+
+def _has_new_settings(context: Context, answer: Answer) -> bool:
+    """Return whether the fork has changed its kfork.toml since an answer, so that an override may be the later word."""
+    file = context.repo.objects.file
+    return file(answer.fork, FILE_NAME) != file(context.state.plan.branch.commit, FILE_NAME)
 
 
 def _settle_by_record(context: Context, attempt: Attempt, answer: Answer) -> bool:

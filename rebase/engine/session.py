@@ -18,7 +18,7 @@ from .journal import Journal
 from .operation import Operation, Options, Slot
 from .phases import Aborting, Finishing, Stop
 from .result import RebaseResult, result_of
-from .state import State
+from .state import EarlierWork, State
 from .store import StateStore
 from .unfinished_work import UnfinishedWork
 from .worktree import require_free
@@ -93,6 +93,7 @@ class Session:
         settings_file: Path | None = None,
         details: dict[str, Any] | None = None,
         journal: Journal | None = None,
+        earlier_work: tuple[EarlierWork, ...] = (),
     ) -> RebaseResult:
         """Start an operation in the free slot, and run it until it finishes or needs a person.
 
@@ -111,6 +112,7 @@ class Session:
                 tip=plan.onto.commit,
                 details=details or {},
                 journal=journal,
+                earlier_work=earlier_work,
             )
             context = self._context(store, state)
             context.update_steps()

@@ -41,6 +41,14 @@ class Outlook(Struct, frozen=True):
     final: str
 
 
+class EarlierWork(Struct, frozen=True):
+    """A commit that a person made in an earlier rebase of the same branch."""
+
+    # The branch that that rebase made.
+    branch: str
+    commit: str
+
+
 class State(Struct, kw_only=True):
     """An operation's inputs, its phase, and what it has done so far.
 
@@ -91,6 +99,8 @@ class State(Struct, kw_only=True):
 
     # None if the operation can't be undone or shared: it is no rebase, or an older kfork began it.
     journal: Journal | None = None
+    # Once the operation has finished, only the work that its result lacks.
+    earlier_work: tuple[EarlierWork, ...] = ()
     # The ids of the resolutions that this operation has recorded.
     resolutions: list[str] = []
     # The commit of each skip's record, by its id. They are published at the end, so that an abort takes them back.

@@ -100,7 +100,8 @@ class StateStore:
     def _commit_of_journal(self, state: State) -> str | None:
         """Return a commit that descends from all that the journal names, if it names any."""
         objects = self._repo.objects
-        commits = sorted(set(state.journal.commits())) if state.journal else []
+        earlier = (work.commit for work in state.earlier_work)
+        commits = sorted({*state.journal.commits(), *earlier}) if state.journal else []
         return objects.scaffold(objects.empty_tree, *commits) if commits else None
 
     def updates_to_keep_journal(self, state: State) -> list[RefUpdate]:
@@ -115,7 +116,7 @@ class StateStore:
         on_branches = (f"^{state.tip}", f"^{state.plan.branch.commit}")
         named = set(replace(state.journal, earlier_tips=[]).commits()) - records
         needed = sorted(named.intersection(self._repo.history.commits(*named, *on_branches))) if named else []
-        needed += filter(None, [state.plan.merge_changes])
+        needed += filter(None, [state.plan.merge_changes, *(work.commit for work in state.earlier_work)])
         return [
             RefUpdate(name, self._repo.find(name), objects.scaffold(objects.empty_tree, *needed) if needed else None)
         ]

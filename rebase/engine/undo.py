@@ -111,6 +111,7 @@ def rewound(repo: Repository, state: State, hold: Hold, *, is_walking_back: bool
         settings_file=state.settings_file,
         tip=state.plan.onto.commit,
         journal=journal,
+        earlier_work=state.earlier_work,
         closing_notes=state.closing_notes,
         local_branch=state.local_branch,
     )

@@ -282,25 +282,31 @@ def test_a_recorded_edit_that_the_next_tag_defeats_stops_the_run(conflicted, cas
 
 
 @pytest.mark.parametrize("has_fixup", [False, True])
-def test_the_next_rebase_names_a_fixup_that_its_record_does_not_repeat(conflicted, has_fixup):
+def test_each_later_rebase_names_a_fixup_that_its_record_does_not_repeat(conflicted, has_fixup):
     stopped = conflicted.apply(to="first")
     resolve(stopped)
     work = Repo(stopped.worktree)
     work.git("commit", "--no-edit")
     fixups = [work.commit("fixup! UPSTREAM: <carry>: clash", {"more.txt": "x"})] if has_fixup else []
     rebase.resume(conflicted.path)
-    conflicted.release("v1.1.1")
-    notes = (note for note in conflicted.apply("v1.1.1").typed_notes if note.code == "earlier-work-not-repeated")
-    assert [commit for note in notes for commit in note.fields["commits"]] == fixups
+    for tag in ("v1.1.1", "v1.1.2"):
+        conflicted.release(tag)
+        notes = conflicted.apply(tag, to=f"on-{tag}").typed_notes
+        named = [note.fields for note in notes if note.code == "earlier-work-not-repeated"]
+        assert [(one["to"], *one["commits"]) for one in named] == [("first", fixup) for fixup in fixups]
+        conflicted.git("reflog", "expire", "--expire=now", "--all")
+        conflicted.git("gc", "--prune=now")
 
 
-def test_a_commit_of_the_last_rebase_that_the_fork_has_gained_is_not_named(conflicted):
+@pytest.mark.parametrize("subject", ["one more", "UPSTREAM: <drop>: one more"])
+def test_a_commit_of_the_last_rebase_is_named_unless_the_result_has_its_change(conflicted, subject):
     resolve(conflicted.apply(to="first"))
     rebase.resume(conflicted.path)
     with conflicted.on("first"):
-        own = conflicted.commit("one more", {"more.txt": "x"})
+        own = conflicted.commit(subject, {"more.txt": "x"})
     conflicted.git("cherry-pick", own)
-    assert "earlier-work-not-repeated" not in [note.code for note in conflicted.apply().typed_notes]
+    is_named = "earlier-work-not-repeated" in [note.code for note in conflicted.apply().typed_notes]
+    assert is_named == ("<drop>" in subject)
 
 
 def test_a_later_patch_may_replace_a_module_that_a_record_raises(repo):

@@ -540,6 +540,21 @@ def test_a_skip_follows_a_patch_that_is_reworded(world):
     assert world.origin.line(world.sync("--push")["tip"], "a.txt", 5) == "a.txt line 5"
 
 
+@pytest.mark.parametrize("change", ["patch", "override"])
+def test_a_skip_is_asked_about_again_once_the_fork_rewrites_its_patch_or_forces_a_pick(world, change):
+    world.release("v1.1.0")
+    world.sync("--push")
+    change_result(world, "first")
+    if change == "patch":
+        world.maintainer.write({"b.txt": "more\n"})
+        world.maintainer.git("commit", "--all", "--amend", "--no-edit")
+        world.maintainer.git("push", "--force")
+    else:
+        override = f'[[rebase.override]]\nsubject = "{CARRY}first"\naction = "pick"\nreason = "Needed"\n'
+        world.configure('tags = "v1.*"', override)
+    assert world.sync("--push", code=1)["status"] == "editing"
+
+
 def test_a_step_runs_again_for_another_tag_with_the_same_files(world):
     world.configure('tags = "v1.*"', '[[rebase.regenerate]]\nname = "pin"\nrun = "echo $KFORK_ONTO >pin"\n')
     world.release("v1.1.0")
