@@ -52,6 +52,25 @@ def passed_over(
                 yield path, successor, lacking
 
 
+def left_behind(
+    repo: Repository, reader: LineReader, edits: Changes, base: str, target: str, result: str
+) -> Iterator[tuple[str, str, Delta]]:
+    """Yield what `passed_over` does, for files that `target` has under their old paths but without most of their code.
+
+    Git sees no rename then, although what stays may be only a copy of a part.
+    """
+    code = {path: {*filter(is_code, reader.of(path, old))} for path, (old, _) in edits.items()}
+    emptied = {
+        path: lines for path, lines in code.items() if 2 * len(lines.intersection(reader.at(target, path))) < len(lines)
+    }
+    for path, rivals in _holders(repo, reader, emptied, base, target, taken=set()):
+        old, new = (reader.of(path, side) for side in edits[path])
+        for successor in _fitting(repo, edits[path], rivals, target):
+            now = reader.at(result, successor)
+            if now and (lacking := _part(old, new, now, is_made=False)):
+                yield path, successor, lacking
+
+
 def made_in(old: Lines, new: Lines, other: Lines) -> Delta:
     """Return the part of a change that another version of the file has."""
     return _part(old, new, other, is_made=True)
@@ -75,8 +94,13 @@ def _successors(repo: Repository, path: str, edit: Change, rivals: set[str], rou
         # A commit that adds several files for one that it deletes does not show which of them is that one.
         commits = map(repo.diffs.of, repo.history.commits_changing_any([path], route.target, f"^{route.source}"))
         rivals = {name for made in commits if path in made and not made[path].new for name in rivals if name in made}
+    return _fitting(repo, edit, rivals, route.target)
+
+
+def _fitting(repo: Repository, edit: Change, paths: set[str], tree: str) -> list[str]:
+    """Return those files of a tree into which git merges an edit that they do not have yet."""
     old, new = (repo.objects.read(side.id) if side and side.is_file else b"" for side in edit)
-    texts = {name: repo.objects.read_file(route.target, name) for name in sorted(rivals)}
+    texts = {name: repo.objects.read_file(tree, name) for name in sorted(paths)}
     return [name for name, text in texts.items() if repo.merges.merge_cleanly(old, text, new) not in (None, text)]
 
 
@@ -89,7 +113,14 @@ def _rivals(
     """
     renames = repo.diffs.renames(base, target, skipped_folder="vendor") if edits else {}
     code = {path: {*filter(is_code, reader.of(path, old))} for path, (old, _) in edits.items() if path in renames}
-    endings, taken = {*map(ending, code)}, {*renames.values()}
+    return _holders(repo, reader, code, base, target, taken={*renames.values()})
+
+
+def _holders(
+    repo: Repository, reader: LineReader, code: dict[str, set[bytes]], base: str, target: str, *, taken: set[str]
+) -> Iterator[tuple[str, set[str]]]:
+    """Yield each path of `code` with the new files of `target` that have most of its lines and are not `taken`."""
+    endings = {*map(ending, code)}
     wanted = {line for lines in code.values() for line in lines}
     holders: dict[bytes, list[str]] = {}
     for name, (old, new) in repo.diffs.between(base, target).items() if code else ():

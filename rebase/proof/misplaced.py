@@ -14,11 +14,11 @@ from .alike_blocks import Versions, in_alike_blocks, moved_blocks
 from .alike_files import in_alike_files
 from .claim import Claim, Edit
 from .decided import decided_lines, recorded_files
-from .file_history import Route, made_in, passed_over
+from .file_history import Route, left_behind, made_in, passed_over
 from .ineffective import ineffective_in_record, ineffective_lines
 from .ledger import Ledger
-from .lines import Lines
-from .shared_bases import MergedFile, changed_by_both, merged_files
+from .lines import Delta, Lines
+from .shared_bases import BothChanged, MergedFile, changed_by_both, merged_files
 
 
 class Misplaced(NamedTuple):
@@ -124,6 +124,7 @@ def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
         yield from in_copies(by_fork, Route(_source(ledger, claim, before), onto))
         if claim.plan.fork:
             yield from in_copies(by_upstream, Route(claim.start, claim.plan.branch.commit))
+        yield from _in_remnants(ledger, claim, both)
 
 
 def _in_other_blocks(
@@ -152,14 +153,36 @@ def _in_copies(
 ) -> Iterator[Misplaced]:
     """Check that each change is in the file to which its history leads, and not only in a copy that is not `shown`."""
     for path, successor, lacking in passed_over(ledger.repo, ledger.reader, changes, base, route, claim.result):
-        # A change that is nowhere, such as a dropped patch's, is for the ledger to judge.
         copy = ledger.renames(base, route.target)[path]
-        old, new = (ledger.reader.of(path, side) for side in changes[path])
-        has = made_in(old, new, ledger.reader.at(claim.result, copy))
-        decided = decided_lines(ledger, claim, [path, copy, successor])
-        made = ((line, n) for line, n in lacking.items() if line in has and line not in decided)
-        if copy not in shown and (lines := [("-" if count > 0 else "+", line) for line, count in made]):
-            yield Misplaced(successor, [(" ", f"(only in {copy})".encode(errors="replace")), *lines])
+        if copy not in shown:
+            yield from _only_in_copy(ledger, claim, (path, copy, successor), changes[path], lacking)
+
+
+def _in_remnants(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Misplaced]:
+    """Check that no change of either side is only in what the other has left at the old path of a file."""
+    kept = {path: stages for path, stages in both.files.items() if all(stages)}
+    sides = [(claim.plan.onto.commit, {path: Change(base, fork) for path, (base, _, fork) in kept.items()})]
+    if claim.plan.fork:
+        sides.append((both.after, {path: Change(base, upstream) for path, (base, upstream, _) in kept.items()}))
+    for other, changes in sides:
+        for path, successor, lacking in left_behind(
+            ledger.repo, ledger.reader, changes, both.before, other, claim.result
+        ):
+            yield from _only_in_copy(ledger, claim, (path, path, successor), changes[path], lacking)
+
+
+def _only_in_copy(
+    ledger: Ledger, claim: Claim, names: tuple[str, str, str], change: Change, lacking: Delta
+) -> Iterator[Misplaced]:
+    """Yield the part of a change that a file's copy has and its successor lacks. `names` are those of the three."""
+    path, copy, successor = names
+    old, new = (ledger.reader.of(path, side) for side in change)
+    # A change that is nowhere, such as a dropped patch's, is for the ledger to judge.
+    has = made_in(old, new, ledger.reader.at(claim.result, copy))
+    decided = decided_lines(ledger, claim, names)
+    made = ((line, n) for line, n in lacking.items() if line in has and line not in decided)
+    if lines := [("-" if count > 0 else "+", line) for line, count in made]:
+        yield Misplaced(successor, [(" ", f"(only in {copy})".encode(errors="replace")), *lines])
 
 
 def _source(ledger: Ledger, claim: Claim, tree: str) -> str:

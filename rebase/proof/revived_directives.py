@@ -33,6 +33,9 @@ def revived_directives(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
             places = ((before, path), (after, names[0]), (onto, names[1]), (claim.result, name))
             base, fork, upstream, result = (_directives(ledger, *place) for place in places)
             for key in sorted(base.keys() & result.keys() & (fork.keys() ^ upstream.keys())):
+                # The fork means a `replace` that it has given another target, whatever became of upstream's.
+                if key in fork and _target(fork[key][1]) != _target(base[key][1]):
+                    continue
                 if any(_count(ledger, old, new, name, key) > 0 for old, new in (*merged[at + 1 :], *steps)):
                     continue
                 place, line = result[key]
@@ -51,9 +54,14 @@ def _directives(ledger: Ledger, tree: str, path: str) -> dict[_Key, tuple[str, b
 
 
 def _key(line: bytes) -> _Key:
-    """Return a directive's words, without the versions of a `replace`."""
-    old, arrow, new = line.partition(b" => ")
-    return (*old.split()[:2], *new.split()[:1]) if arrow else tuple(old.split())
+    """Return a directive's words. A `replace` is known by the module that it replaces."""
+    old, arrow, _ = line.partition(b" => ")
+    return tuple(old.split()[:2] if arrow else old.split())
+
+
+def _target(line: bytes) -> list[bytes]:
+    """Return the path that a `replace` leads to, without its version."""
+    return line.partition(b" => ")[2].split()[:1]
 
 
 def _patch_for(ledger: Ledger, claim: Claim, path: str, key: _Key, *, is_upstreams: bool) -> Patch | None:

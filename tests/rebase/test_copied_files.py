@@ -94,3 +94,14 @@ def test_a_look_alike_that_has_a_fix_does_not_make_it_present(repo, own, state):
     repo.commit("rename", {"manager/values.txt": None, "controller/values.txt": TEXT})
     repo.configure(f'[[release.backport]]\ncommit = "{repo.commit("fix", {"controller/values.txt": FIXED})}"\n')
     assert [item.state for item in release.status(repo.path, branch="release-1").items] == [state]
+
+
+@pytest.mark.parametrize("is_split", [False, True])
+def test_a_patch_that_goes_into_a_copy_at_the_old_path_stops_the_run(repo, is_split):
+    lines = TEXT.splitlines(keepends=True)
+    repo.share({"v1/types.txt": TEXT})
+    with repo.upstream():
+        repo.commit("move", {"v1/types.txt": "".join(lines[:9]), "v1/widget.txt": "".join(lines[9 * is_split :])})
+    fix(repo)
+    expected = [] if is_split else [("v1/widget.txt", "misplaced", " (only in v1/types.txt)")]
+    assert [found[:3] for found in differences(repo.apply())] == expected

@@ -204,3 +204,10 @@ def test_a_binary_file_that_the_fork_bumps_and_then_deletes_is_followed(repo):
 def test_the_forks_own_image_of_the_same_name_is_no_moved_one(repo):
     repo.diverge({"img/logo.png": "\0a"}, {"img/logo.png": None}, {"img/logo.png": None, "brand/logo.png": "\0ours"})
     assert repo.apply().status == "finished"
+
+
+def test_a_person_is_asked_if_upstream_has_given_the_deleted_files_name_to_another(repo):
+    upstream = {"01.yaml": POLICY.replace("ingress", "egress"), "02.yaml": POLICY}
+    repo.diverge({"01.yaml": POLICY}, upstream, {"01.yaml": None})
+    stop = repo.apply().stopped_at
+    assert (stop.conflicts, stop.typed_notes[0].code) == (("01.yaml",), "deleted-name-reused")

@@ -136,6 +136,12 @@ def test_a_deleted_directive_is_found_wherever_the_other_side_has_moved_it(repo,
     assert differences(repo.apply()) == [(place, "revived")]
 
 
+def test_a_deleted_replace_is_found_although_upstream_has_given_it_another_target(repo):
+    moved = MODULE.format("", "replace example.com/b => example.com/older/b v1.3.0\n")
+    repo.diverge({"go.mod": MODULE.format(PIN, "")}, {"go.mod": moved}, {"go.mod": MODULE.format("", "")})
+    assert differences(repo.apply()) == [("go.mod", "revived")]
+
+
 def test_the_forks_own_replace_is_no_moved_one(repo):
     own = MODULE.format("", "replace example.com/b => example.com/ours/b v1.3.1\n")
     repo.diverge({"go.mod": MODULE.format(PIN, "")}, {"go.mod": MODULE.format("", "")}, {"go.mod": own})

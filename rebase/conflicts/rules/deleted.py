@@ -17,6 +17,9 @@ NAME: str = "deleted"
 KEPT_DELETED = NoteTemplate("kept-deleted", "kept deleted, though upstream changed it")
 CHANGE_FOLLOWS_COPY = NoteTemplate("deleted-change-follows-copy", "given upstream's change to its original, {path}")
 CODE_MOVED = NoteTemplate("deleted-code-moved", "It moves lines of {path}, which upstream changed, into {destination}.")
+NAME_REUSED = NoteTemplate(
+    "deleted-name-reused", "Upstream has the file that it deletes as {successor}, and {path} may be another."
+)
 NEW_FILES_STAY = NoteTemplate(
     "new-files-in-removed-folder", "It removes {folders:list}, where upstream's new files stay: {paths:list}."
 )
@@ -41,6 +44,8 @@ def resolve(pick: Pick) -> Iterator[Decision]:
     for path, stages in deleted.items():
         if destination := _find_destination(pick, path, stages, gainers):
             yield Declined(path, CODE_MOVED(path=path, destination=destination))
+        elif successor := _renamed_upstream(pick, path, stages):
+            yield Declined(path, NAME_REUSED(path=path, successor=successor))
         elif path in copies:
             yield from _change_the_copy(pick, path, stages, copies[path])
         else:
@@ -49,6 +54,16 @@ def resolve(pick: Pick) -> Iterator[Decision]:
         staying = set(pick.repo.objects.paths(pick.merge.tree, *removed)) - pick.merge.conflicts.keys()
         if staying:
             yield NEW_FILES_STAY(folders=removed, paths=sorted(staying))
+
+
+def _renamed_upstream(pick: Pick, path: str, stages: Stages) -> str | None:
+    """Return a file of the same folder that upstream gave a deleted file's content. Git sees no rename in that."""
+    objects = pick.repo.objects
+    if derived.is_derived(path) or (stages.base and stages.base.id == objects.empty_blob):
+        return None
+    before = objects.files_in(objects.parent_tree(pick.commit), dirname(path))
+    now = objects.files_in(pick.merge.tree, dirname(path))
+    return next((name for name, file in now.items() if file == stages.base and before.get(name) != file), None)
 
 
 def _earlier_copies(pick: Pick, deleted: Mapping[str, Stages]) -> dict[str, str]:
