@@ -23,8 +23,8 @@ from .engine import (
     Session,
     Slot,
     State,
-    earlier_work,
     exec_commands,
+    find_earlier_work,
     result_of,
 )
 from .model import Plan, Ref
@@ -94,7 +94,7 @@ def start_rebase(
     work = ()
     # A damaged record of the last rebase must not keep a new one from starting.
     with suppress(KforkError):
-        work = earlier_work(repo, session.last_finished(), request.ends.branch)
+        work = find_earlier_work(repo, session.last_finished(), request.ends.branch)
     path = _settings_path(repo) if request.configured_steps else None
     plan = planner(settings, notes)
     return session.start(_operation(settings), plan, options, settings, path, journal=Journal(), earlier_work=work)

@@ -4,7 +4,7 @@ It runs an `Operation`, such as a rebase or a backport, and knows none of them b
 to the rest of kfork. `phases.py` has the map of what it does.
 """
 
-from .earlier_work import earlier_work
+from .earlier_work import find_earlier_work
 from .job import Job
 from .journal import AT_THE_END, Answer, Hold, Journal, ObjectId
 from .messages import COMMITTED_BY_HAND, REGENERATION_SKIPPED, RESOLVED_BY_HAND
@@ -45,8 +45,8 @@ __all__ = [
     "branch_made",
     "busy",
     "dry_run",
-    "earlier_work",
     "exec_commands",
+    "find_earlier_work",
     "given_up",
     "journal_of",
     "rehearse",

@@ -7,7 +7,7 @@ from . import messages
 from .state import EarlierWork, State
 
 
-def earlier_work(repo: Repository, last: State | None, branch: Ref) -> tuple[EarlierWork, ...]:
+def find_earlier_work(repo: Repository, last: State | None, branch: Ref) -> tuple[EarlierWork, ...]:
     """Return a person's commits in the last rebase, and those that it lacked of the rebases before.
 
     There are none once the branch has moved onto that rebase's base.
