@@ -11,7 +11,15 @@ from .operation import Request, is_rebasing, new_attempt, options_for, rebase_se
 from .patchfiles.manifest import FILE_NAME as MANIFEST_NAME
 from .patchfiles.results import left_out_notes
 from .planning.planner import make_plan
-from .proof import LineReader, Route, deleted_textless_files, is_only_in_alike_block, passed_over, textless_file_on
+from .proof import (
+    LineReader,
+    Route,
+    deleted_textless_files,
+    is_only_in_alike_block,
+    passed_over,
+    textless_file_on,
+    under_other_names,
+)
 from .reporting.gather import gather_report
 from .reporting.render import report_as_html, report_as_markdown
 from .series.commit_messages import with_trailer
@@ -70,5 +78,6 @@ __all__ = [
     "split_range",
     "textless_file_on",
     "traceable_ranges",
+    "under_other_names",
     "with_trailer",
 ]

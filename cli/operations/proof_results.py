@@ -14,7 +14,7 @@ _MAX_PATCHES = 3
 _KINDS = {
     "lines": "",
     "order": ", in the order of its lines",
-    "misplaced": ", where a change is in a block or a file that only looks like its own",
+    "misplaced": ", where a change is in a block, a file or a folder that only looks like its own",
     "ineffective": ", where both sides set one thing, or one side's lines are in the other's comment",
     "vendor-edit": ", which lacks a hand edit",
     "vendor-unchecked": ", which could not be checked for a hand edit",

@@ -105,6 +105,11 @@ class Objects:
         found = self._ask(f"{name}^{{commit}}")
         return found.id if found else None
 
+    def find_blob(self, abbreviation: str) -> str | None:
+        """Return the full id of the blob whose id starts so, or None unless there is exactly one."""
+        found = self._ask(f"{abbreviation}^{{blob}}")
+        return found.id if found else None
+
     def _fetch(self, name: str) -> _Object:
         if found := self._ask(name):
             return found

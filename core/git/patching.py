@@ -28,8 +28,6 @@ class ApplyOptions(NamedTuple):
     zero_context: bool = False
     # Whether one matching line of context on each side of a hunk is enough, as it is for `patch`.
     fuzzy: bool = False
-    # Whether to merge with the blobs of the diff's `index` lines, where the repository has them.
-    three_way: bool = False
 
     def arguments(self) -> list[str]:
         """Return the options of `git apply`."""
@@ -38,7 +36,6 @@ class ApplyOptions(NamedTuple):
             "--reverse": self.reverse,
             "--unidiff-zero": self.zero_context,
             "-C1": self.fuzzy,
-            "--3way": self.three_way,
         }
         return [option for option, is_chosen in chosen.items() if is_chosen]
 
@@ -80,8 +77,7 @@ class Patching:
             return tree
         if self._indexed_tree != tree:
             self._git.run("read-tree", tree, env=self._index)
-        # A merge that fails leaves its conflicts in the index.
-        self._indexed_tree = None
+            self._indexed_tree = tree
         self._run_apply(diff, *(options or ApplyOptions()).arguments())
         self._indexed_tree = self._git.text("write-tree", env=self._index)
         return self._indexed_tree

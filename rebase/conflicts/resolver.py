@@ -128,9 +128,9 @@ class Pick(NamedTuple):
                 renames = diffs.renames(patch.commit, self.commit.tree, skipped_folder="vendor")
                 if any(renames.get(name) == path for name in altered):
                     return True
-        return self._was_edited_by_hand(path)
+        return self.was_edited_by_hand(path)
 
-    def _was_edited_by_hand(self, path: str) -> bool:
+    def was_edited_by_hand(self, path: str) -> bool:
         """Return whether a person changed a file at a stop, with a resolution or in a commit of their own."""
         objects = self.repo.objects
         before = objects.file(self.plan.onto.commit, path)

@@ -251,6 +251,9 @@ PLACE_UNKNOWN = NoteTemplate(
 PLACE_CHANGED = NoteTemplate(
     "patch-place-changed", "the lines that it was made for have changed, and it only fits others that look like them"
 )
+MERGED_WRONGLY = NoteTemplate(
+    "patch-merged-wrongly", "it was made for another version of {paths:list}, and would be misplaced or have no effect"
+)
 PLACE_IN_ANOTHER_BLOCK = NoteTemplate(
     "patch-place-in-another-block", "it was made for `{heading}` in {path}, and git puts it in a block that looks alike"
 )

@@ -1,16 +1,14 @@
 """Checking that git had enough to go by when it chose the files and the lines for a patch's changes."""
 
-import re
 from collections.abc import Iterator
 from itertools import groupby, islice, takewhile
 from operator import attrgetter
 
-from ...core.git import ApplyError, Repository
+from ...core.git import ApplyError, Entry, Repository
+from ..proof import faults_of_merge
 from . import messages
 from .folder import PatchFile
 from .mail import BareChange
-
-_INDEX_LINE = re.compile(rb"^index ([0-9a-f]{7,})\.\.([0-9a-f]{7,})", re.MULTILINE)
 
 
 def check_paths(repo: Repository, patch: PatchFile, tree: str) -> None:
@@ -35,16 +33,38 @@ def merged_tree(repo: Repository, patch: PatchFile, tree: str, new_tree: str) ->
 
     By its context alone, as in `new_tree`, a hunk whose own place has changed may go to one that looks alike.
     """
-    blobs = {blob.decode() for pair in _INDEX_LINE.findall(patch.mail.diff) for blob in pair}
-    if not blobs or patch.options.zero_context or patch.options.reverse:
+    if patch.options.zero_context or not (originals := _originals(repo, patch, tree)):
         return new_tree
-    files = (change.old for change in repo.diffs.between(tree, new_tree).values() if change.old)
-    if all(file.id.startswith(tuple(blobs)) for file in files):
-        return new_tree
+    objects = repo.objects
+    base = objects.edit_tree(tree, originals)
     try:
-        return repo.patching.apply(patch.mail.diff, tree, patch.options._replace(three_way=True))
-    except ApplyError as error:
-        raise ApplyError(str(messages.PLACE_CHANGED())) from error
+        made = repo.patching.apply(patch.mail.diff, base, patch.options)
+    except ApplyError:
+        # Somebody has edited the diff to fit newer files, and left its `index` lines.
+        return new_tree
+    merge = repo.merges.plain(base, tree, made)
+    if merge.conflicts:
+        raise ApplyError(str(messages.PLACE_CHANGED()))
+    if faults := faults_of_merge(repo, base, tree, made, merge.tree):
+        raise ApplyError(str(messages.MERGED_WRONGLY(paths=sorted({fault.path for fault in faults}))))
+    return merge.tree
+
+
+def _originals(repo: Repository, patch: PatchFile, tree: str) -> dict[str, Entry | None]:
+    """Return the files that a patch was made for, where a tree has other versions and the repository has those."""
+    lines = patch.doubts.index_lines
+    # Of several diffs of one file, the first to be applied names the version that it starts from.
+    starts = (
+        [(one.new_path, one.new) for one in lines]
+        if patch.options.reverse
+        else [(one.old_path, one.old) for one in reversed(lines)]
+    )
+    return {
+        path: Entry(file.mode, blob)
+        for path, name in dict(starts).items()
+        if (file := repo.objects.file(tree, path)) and not file.id.startswith(name)
+        if (blob := repo.objects.find_blob(name))
+    }
 
 
 def check_lines(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> list[str]:

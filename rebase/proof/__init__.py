@@ -14,9 +14,10 @@ The planner and the conflict rules are what is being checked, so none of their c
 
 from .alike_blocks import is_only_in_alike_block
 from .claim import Claim, Edit
+from .comparison import compare
 from .dead_replacements import dead_replacements
 from .differences import revivals
-from .file_history import Route, passed_over
+from .file_history import Route, passed_over, under_other_names
 from .ledger import Ledger
 from .lines import (
     EXISTS,
@@ -42,9 +43,9 @@ from .lines import (
 from .markers import new_markers
 from .misplaced import misplaced_lines
 from .model import Difference, OverwrittenLines, Proof, ReworkedLines
-from .prove import compare, prove
+from .prove import prove
 from .shared_lines import SharedLines
-from .single_pick import wrongly_merged
+from .single_pick import faults_of_merge, wrongly_merged
 from .textless_files import deleted_textless_files, textless_file_on
 
 __all__ = [
@@ -67,6 +68,7 @@ __all__ = [
     "delta",
     "display",
     "excerpt",
+    "faults_of_merge",
     "hunks",
     "inverse",
     "is_code",
@@ -85,6 +87,7 @@ __all__ = [
     "telling_words",
     "textless_file_on",
     "total",
+    "under_other_names",
     "words",
     "wrongly_merged",
 ]

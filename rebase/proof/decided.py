@@ -19,14 +19,14 @@ def decided_lines(ledger: Ledger, claim: Claim, paths: Collection[str]) -> set[b
         if is_commit or any(was_resolved(patch, path) for patch in edit.patches for path in paths):
             for old, new in _choices(ledger, edit):
                 for path in paths:
-                    lines.update(_differing(reader.at(old, path), reader.at(new, path)))
+                    lines.update(differing_lines(reader.at(old, path), reader.at(new, path)))
     # A patch that a record resolves to nothing has no commit.
     for file in (file for patch in claim.patches if patch.action == "drop" for file in patch.automatic):
         is_wanted = file.rule == "recorded" and file.path in paths
         if is_wanted and (record := ledger.repo.find(f"{RECORDS}/{file.note.fields.get('id')}")):
             before, after = (reader.at(record, f"{side}/{file.path}") for side in ("before", "after"))
             # A conflict such as a deletion has no markers, and is about the whole file.
-            lines.update(_differing(before, after) if before else (*after, *reader.at(claim.start, file.path)))
+            lines.update(differing_lines(before, after) if before else (*after, *reader.at(claim.start, file.path)))
     return lines
 
 
@@ -51,6 +51,7 @@ def _choices(ledger: Ledger, edit: Edit) -> Iterator[tuple[str, str]]:
     yield tree, edit.after
 
 
-def _differing(old: Lines, new: Lines) -> Iterator[bytes]:
+def differing_lines(old: Lines, new: Lines) -> Iterator[bytes]:
+    """Yield the lines that a diff of two versions removes or adds."""
     for hunk in hunks(old, new):
         yield from (*(old[at] for at in hunk.old), *(new[at] for at in hunk.new))

@@ -18,6 +18,7 @@ from .moved_by_hand import outliving_lines
 from .restored import restored_lines
 from .revived import Revived, revived_lines
 from .revived_directives import revived_directives
+from .rewritten_files import surviving_rewritten_files
 from .shared_vendoring import lost_shared_lines
 from .textless_files import surviving_textless_files
 from .undone import undone_lines
@@ -58,8 +59,10 @@ def differences(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
 
 def revivals(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
     """Yield the lines, files and directives that one side deletes, and that the result has as the other moved them."""
-    yield from revived_lines(ledger, claim)
-    yield from surviving_textless_files(ledger, claim)
+    found = [*revived_lines(ledger, claim), *surviving_textless_files(ledger, claim)]
+    yield from found
+    shown = {one.path for one in found}
+    yield from (one for one in surviving_rewritten_files(ledger, claim) if one.path not in shown)
     yield from revived_directives(ledger, claim)
 
 

@@ -4,13 +4,14 @@ Git's merge sees only the two ends, and so may take a copy or a look-alike for t
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
 from ...core.file_kinds import ending
 from ...core.git import Change, Changes, Repository
+from ...core.go.derived import is_derived
 from .lines import Delta, LineReader, Lines, delta, is_code, is_significant, is_source, overlap
 
 
@@ -25,16 +26,46 @@ class Route(NamedTuple):
 Step = Callable[[str, str, bool], str | None]
 
 
-def follow(repo: Repository, path: str, route: Route, step: Step) -> str:
-    """Return the last path of a file on its way back from the source to the shared history, and on to the target."""
+def follow(repo: Repository, paths: Iterable[str], route: Route, step: Step) -> dict[str, str]:
+    """Return the last path of each file on its way back from the source to the shared history, and on to the target."""
+    names = {path: path for path in paths}
     for excluded, tip, is_backwards in ((route.target, route.source, True), (route.source, route.target, False)):
         seen: set[str] = set()
-        while path not in seen:
-            seen.add(path)
-            commits = repo.history.commits_changing_any([path], tip, f"^{excluded}")
+        while unseen := {*names.values()} - seen:
+            seen |= unseen
+            commits = repo.history.commits_changing_any(sorted(unseen), tip, f"^{excluded}")
             repo.diffs.load(commits)
-            path = next(filter(None, (step(commit, path, is_backwards) for commit in reversed(commits))), path)
-    return path
+            for first, path in names.items():
+                steps = (step(commit, path, is_backwards) for commit in reversed(commits) if path in unseen)
+                names[first] = next(filter(None, steps), path)
+    return names
+
+
+def follow_renames(repo: Repository, paths: Iterable[str], route: Route) -> dict[str, str]:
+    """Return what `follow` gives for the renames that git sees in each commit."""
+
+    @cache
+    def renames(commit: str, is_backwards: bool) -> dict[str, str]:
+        parent = repo.objects.parent_tree(repo.objects.commit(commit))
+        found = repo.diffs.renames(parent, commit, skipped_folder="vendor")
+        return {later: first for first, later in found.items()} if is_backwards else found
+
+    def step(commit: str, path: str, is_backwards: bool) -> str | None:
+        old, new = repo.diffs.of(commit).get(path, (None, None))
+        is_gone = (new and not old) if is_backwards else (old and not new)
+        return renames(commit, is_backwards).get(path) if is_gone else None
+
+    return follow(repo, paths, route, step)
+
+
+def under_other_names(repo: Repository, changes: Changes, route: Route) -> dict[str, str]:
+    """Return the name on a route's target of each file that some changes delete, where it has another."""
+    # Git pairs empty files at random.
+    deleted = (path for path, (old, new) in changes.items() if old and not new and old.id != repo.objects.empty_blob)
+    gone = (path for path in deleted if not (is_derived(path) or repo.objects.file(route.target, path)))
+    return {
+        path: name for path, name in follow_renames(repo, gone, route).items() if repo.objects.file(route.target, name)
+    }
 
 
 def passed_over(
@@ -87,7 +118,7 @@ def _part(old: Lines, new: Lines, other: Lines, *, is_made: bool) -> Delta:
 
 def _successors(repo: Repository, path: str, edit: Change, rivals: set[str], route: Route) -> list[str]:
     """Return the rival to which a file's history leads. If that is in doubt, return those that its edit fits too."""
-    successor = follow(repo, path, route, partial(_renamed, repo))
+    successor = follow_renames(repo, [path], route)[path]
     if successor in rivals:
         return [successor]
     if repo.objects.file(route.target, successor):
@@ -131,11 +162,3 @@ def _holders(
         shared = Counter(name for line in lines for name in holders.get(line, ()))
         if rivals := {name for name, count in shared.items() if 2 * count > len(lines)}:
             yield path, rivals
-
-
-def _renamed(repo: Repository, commit: str, path: str, is_backwards: bool) -> str | None:
-    old, new = repo.diffs.of(commit).get(path, (None, None))
-    if (old and new) or not (new if is_backwards else old):
-        return None
-    renames = repo.diffs.renames(repo.objects.parent_tree(repo.objects.commit(commit)), commit, skipped_folder="vendor")
-    return {later: first for first, later in renames.items()}.get(path) if is_backwards else renames.get(path)

@@ -1,7 +1,7 @@
 """Changes that git's clean merge put in the wrong place or left without effect, although the result has their lines.
 
-This chooses the files and their versions. `alike_blocks.py`, `alike_files.py`, `file_history.py` and
-`ineffective.py` judge them.
+This chooses the files and their versions. `alike_blocks.py`, `alike_files.py`, `file_history.py`,
+`stranded.py` and `ineffective.py` judge them.
 """
 
 from collections.abc import Iterator, Set
@@ -17,8 +17,9 @@ from .decided import decided_lines, recorded_files
 from .file_history import Route, left_behind, made_in, passed_over
 from .ineffective import ineffective_in_record, ineffective_lines
 from .ledger import Ledger
-from .lines import Delta, Lines
+from .lines import EXISTS, Delta, Lines
 from .shared_bases import BothChanged, MergedFile, changed_by_both, merged_files
+from .stranded import stranded_files
 
 
 class Misplaced(NamedTuple):
@@ -100,6 +101,12 @@ def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tupl
 
 def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
     onto = claim.plan.onto.commit
+    for before, after in ledger.expected.merged:
+        for path, successor in stranded_files(
+            ledger, claim, before, after, Route(_source(ledger, claim, before), onto)
+        ):
+            heading = f"(its folder has moved, as to {successor})".encode(errors="replace")
+            yield Misplaced(path, [(" ", heading), ("+", EXISTS)])
     for both in changed_by_both(ledger, claim):
         before, after, files, _ = both
         for file in merged_files(ledger, claim, both):

@@ -210,7 +210,8 @@ class _Resolution:
         # Files of one kind share their boilerplate, so in another file most of the lines are too little.
         is_enough = around * 2 > len(fix.context) if path in self._names else _has_all(marks, back, gained)
         has_block = bool(fix.added) and is_enough
-        return back if (removed or has_block) and len(back) >= min(2, len(marks)) else []
+        least = 1 if path in self._names and len(marks) == 1 else 2
+        return back if (removed or has_block) and len(back) >= least else []
 
     def _is_kept(self, text: bytes, fix: _Fix, path: str, back: Lines, holders: dict[str, Counter[bytes]]) -> bool:
         """Return whether the result has a line that upstream added, as it is or adapted."""

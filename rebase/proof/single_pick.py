@@ -1,13 +1,45 @@
-"""Checking git's clean pick of one commit that is no patch, such as a person's from an earlier attempt."""
+"""Checking git's clean merge of a single change, such as a person's commit from an earlier attempt."""
+
+from typing import NamedTuple
 
 from ...core.config import RebaseSettings
 from ...core.git import Commit, Repository
-from ..model import Patch, Plan, Ref
+from ..model import ForkBase, Patch, Plan, Ref
 from .claim import Claim, Edit
+from .comparison import compare
 from .dead_replacements import dead_replacements
 from .differences import revivals
 from .misplaced import misplaced_lines
-from .prove import compare
+from .model import DifferenceKind
+
+
+class Fault(NamedTuple):
+    """Lines of one file that a clean merge has put in the wrong place, brought back or left without effect."""
+
+    path: str
+    kind: DifferenceKind
+    # Each with its sign, as in a `Difference`.
+    lines: list[tuple[str, bytes]]
+
+
+def faults_of_merge(repo: Repository, base: str, ours: str, theirs: str, result: str) -> list[Fault]:
+    """Return the faults of the tree `result` as a merge of three trees that have no history."""
+    root = repo.objects.scaffold(base)
+    onto, branch = (repo.objects.scaffold(side, root) for side in (ours, theirs))
+    patch = Patch(branch, "")
+    plan = Plan(
+        branch=Ref(branch, branch),
+        onto=Ref(onto, onto),
+        fork=ForkBase(Ref(root, root), root, None),
+        upstream_range=(onto, f"^{root}"),
+        patches=(patch,),
+    )
+    claim = Claim(plan, RebaseSettings(), result, [patch], [Edit(ours, result, "replay", (patch,))])
+    ledger = compare(repo, claim, [], skip_derived=True)
+    return [
+        *(Fault(one.path, "revived", [("+", line) for line in one.lines]) for one in revivals(ledger, claim)),
+        *(Fault(one.path, one.kind, one.lines) for one in misplaced_lines(ledger, claim)),
+    ]
 
 
 def wrongly_merged(repo: Repository, settings: RebaseSettings, commit: Commit, tip: str, result: str) -> set[str]:

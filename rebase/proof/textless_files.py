@@ -74,7 +74,7 @@ def deleted_textless_files(repo: Repository, changes: Changes, target: str) -> l
 
 def textless_file_on(repo: Repository, path: str, source: str, target: str) -> str | None:
     """Return the path on the commit `target` of such a file of the commit `source`, or None if it is gone there."""
-    path = follow(repo, path, Route(source, target), partial(_new_path, repo))
+    path = follow(repo, [path], Route(source, target), partial(_new_path, repo))[path]
     if _is_textless(repo, repo.objects.file(target, path)):
         return path
     return next(_other_versions(repo, path, source, target), None)

@@ -46,6 +46,7 @@ class _File:
         self._ledger = ledger
         self._claim = claim
         self._account = account
+        self._lines = cache(self._read_lines)
         self._shares = cache(self._read_shares)
         self._aftermath = cache(self._read_aftermath)
 
@@ -71,7 +72,7 @@ class _File:
         """The paths that the file has had on either side."""
         return names_of(self._ledger, self._claim, self._account.path)
 
-    def _lines(self, tree: str) -> Lines:
+    def _read_lines(self, tree: str) -> Lines:
         return _significant(Sides(self._ledger, self._claim, *self._names).lines(tree))
 
     @cached_property

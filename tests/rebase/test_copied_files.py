@@ -3,10 +3,11 @@
 import pytest
 
 from kfork import rebase, release
-from support.repos import numbered
+from support.repos import Repo, numbered
 
 TEXT = numbered("setting")
 FIXED = TEXT.replace("line 5\n", "line 5, fixed\n")
+OTHER = numbered("something wholly different").upper()
 GROWN = TEXT + "one more\nand another\n"
 
 
@@ -105,3 +106,47 @@ def test_a_patch_that_goes_into_a_copy_at_the_old_path_stops_the_run(repo, is_sp
     fix(repo)
     expected = [] if is_split else [("v1/widget.txt", "misplaced", " (only in v1/types.txt)")]
     assert [found[:3] for found in differences(repo.apply())] == expected
+
+
+def move_and_rewrite(repo, text=OTHER):
+    repo.commit("move", {"v1/types.txt": None, "api/v1/types.txt": TEXT})
+    repo.commit("rewrite", {"api/v1/types.txt": text})
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "by_upstream"),
+    [("v1/sub/new.txt", TEXT, True), ("v1/sub/new.txt", TEXT, False), ("v1/new.txt", OTHER, True)],
+    ids=["subfolder", "upstreams-subfolder", "rewritten"],
+)
+def test_a_new_file_may_not_stay_behind_in_a_folder_that_has_moved(repo, path, text, by_upstream):
+    repo.share({"v1/types.txt": TEXT})
+    sides = [lambda: move_and_rewrite(repo, text), lambda: repo.commit("add", {path: "new\n"})]
+    with repo.upstream():
+        sides.pop(not by_upstream)()
+    sides.pop()()
+    stopped = repo.apply()
+    assert [found[:2] for found in differences(stopped)] == [(path, "misplaced")]
+    Repo(stopped.worktree).commit("Take it along", {path: None, f"api/{path}": "new\n"})
+    assert rebase.resume(repo.path).status == "finished"
+
+
+def test_a_new_file_may_stay_in_a_folder_that_upstream_has_deleted(repo):
+    repo.diverge({"v1/types.txt": TEXT}, {"v1/types.txt": None}, {"v1/new.txt": "new\n"})
+    assert repo.apply().status == "finished"
+
+
+def test_a_backport_may_not_add_a_file_to_a_folder_that_the_target_has_elsewhere(repo):
+    repo.share({"v1/types.txt": TEXT})
+    move_and_rewrite(repo)
+    (made,) = release.backport(repo.path, [repo.commit("add", {"api/v1/new.txt": "new\n"})], to=["upstream"])
+    assert (made.outcome, made.conflicts) == ("conflict", ("api/v1/new.txt",))
+
+
+def test_a_deleted_file_is_followed_through_a_rename_and_a_rewrite(repo):
+    repo.share({"v1/types.txt": TEXT})
+    with repo.upstream():
+        move_and_rewrite(repo)
+    deletion = repo.commit("delete", {"v1/types.txt": None})
+    assert [found[:2] for found in differences(repo.apply())] == [("api/v1/types.txt", "revived")]
+    repo.configure(f'[[release.backport]]\ncommit = "{deletion}"\n')
+    assert [item.state for item in release.status(repo.path, branch="upstream").items] == ["missing"]

@@ -400,3 +400,21 @@ def test_a_plain_diff_may_not_pass_over_the_function_that_its_header_names(repo,
     else:
         rebase.apply_patches(repo.path, folder.path, onto="v1.1.0", to="new")
         assert repo.show("new", "a.go") == functions(*names, checked=checked)
+
+
+def test_a_diff_that_is_merged_with_its_blob_gets_the_checks_of_a_rebase(repo, folder):
+    rest = "".join(f"key{number}: 1\n" for number in range(9))
+    repo.diverge(*({"v.yaml": text} for text in (rest, f"{rest}open: true\n", f"open: false\n{rest}")))
+    folder.write({"1.patch": repo.raw("diff", "v1.0.0")})
+    with pytest.raises(KforkError, match="no effect"):
+        rebase.apply_patches(repo.path, folder.path, onto="v1.1.0", to="new")
+
+
+def test_a_reversed_diff_is_merged_with_its_blob_too(repo, folder):
+    both = functions("Create", checked="Create") + functions("Delete", checked="Delete")
+    repo.share({"a.go": functions("Create", "Delete", checked="Delete")})
+    repo.commit("check", {"a.go": both})
+    folder.write({"1.patch": repo.raw("diff", "v1.0.0"), "series": "1.patch -R\n"})
+    repo.commit("strict", {"a.go": both.replace("read()", "readAll()", 1)})
+    rebase.apply_patches(repo.path, folder.path, onto="fork", to="new")
+    assert repo.show("new", "a.go") == repo.show("v1.0.0", "a.go").replace("read()", "readAll()", 1)

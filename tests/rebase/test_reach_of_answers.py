@@ -222,3 +222,28 @@ def test_a_recorded_deletion_is_not_taken_as_made_once_upstream_has_moved_the_li
     repo.diverge({"a.conf": "10\n"}, {"a.conf": "64\n", "b.conf": conf(2)}, {"a.conf": "50\n"})
     assert answer(repo, {"a.conf": "70\n"} | deletion).status == "finished"
     assert is_asked_again(final(repo, move))
+
+
+@pytest.mark.parametrize("place", ["b.conf", "c.conf"])
+def test_a_line_that_a_person_deleted_does_not_come_back_with_the_patch_that_moves_it(repo, place):
+    with_duplicate(repo, {})
+    moving = repo.commit("move it", {"b.conf": conf()} | {place: conf(10)})
+    result = answer(repo, {"a.conf": "70\n", "b.conf": conf()})
+    assert (kinds(result), result.proof.differences[0].commits) == ([(place, "revived")], (moving,))
+    Repo(result.worktree).commit("Take it out again", {place: conf()})
+    assert rebase.resume(repo.path).status == "finished"
+    assert kinds(repo.apply()) == [(place, "revived")]
+
+
+@pytest.mark.parametrize(("key", "found"), [("replicas", [("v.yaml", "ineffective")]), ("workers", [])])
+def test_a_later_patch_may_not_set_again_what_a_person_set(repo, key, found):
+    rest = "port: 80\nlevel: 2\nmetrics: true\n"
+    repo.diverge(*({"v.yaml": f"image: {image}\n{rest}"} for image in ("old", "new", "ours")))
+    repo.commit("defaults", {"v.yaml": f"image: ours\n{rest}{key}: 1\n"})
+    assert kinds(answer(repo, {"v.yaml": f"image: both\nreplicas: 3\n{rest}"})) == found
+
+
+def test_a_person_is_asked_before_a_later_patch_deletes_what_they_wrote(repo):
+    with_duplicate(repo, {})
+    repo.commit("delete", {"c.conf": None})
+    assert answer(repo, {"a.conf": "70\n", "c.conf": conf(4)}).stopped_at.conflicts == ("c.conf",)

@@ -96,3 +96,14 @@ def test_the_fork_may_bring_the_code_back_with_the_fix(repo):
 @pytest.mark.parametrize("fix", [FIXED, STRICT])
 def test_another_file_may_share_most_of_the_deleted_lines(repo, fix):
     assert delete_then(repo, fix, go("G"), {"new.go": go("A", "\tlint(o)\n")}).status == "finished"
+
+
+def test_one_equal_line_in_another_file_of_the_fork_is_not_the_old_code(repo):
+    def manifest(name, replicas):
+        return {f"{name}.yaml": f"kind: {name}\nspec:\n  replicas: {replicas}\n"}
+
+    repo.diverge(manifest("web", 1), manifest("web", 2), manifest("etcd", 1))
+    repo.commit("three", manifest("web", 3))
+    work = Repo(repo.apply().worktree)
+    work.commit("three", manifest("web", 3))
+    assert rebase.resume(repo.path).status == "finished"

@@ -39,6 +39,8 @@ def resolve(pick: Pick) -> Iterator[Decision]:
         for path, stages in pick.files()
         if stages.base and stages.ours and not stages.theirs and (pick.deletes(path) or path.startswith(removed))
     }
+    # What a person wrote at a stop is not upstream's to give up.
+    deleted = {path: stages for path, stages in deleted.items() if not _has_persons_lines(pick, path)}
     copies = _earlier_copies(pick, deleted)
     gainers = cache(partial(_files_by_gained_line, pick))
     for path, stages in deleted.items():
@@ -56,10 +58,19 @@ def resolve(pick: Pick) -> Iterator[Decision]:
             yield NEW_FILES_STAY(folders=removed, paths=sorted(staying))
 
 
+def _has_persons_lines(pick: Pick, path: str) -> bool:
+    """Return whether a person has changed a file at an earlier stop, other than by resolving its conflicts."""
+    if any(path in (patch.also_by_hand or ()) for patch in pick.done):
+        return True
+    plan, file = pick.plan, pick.repo.objects.file
+    is_untouched_upstream = plan.fork is not None and file(plan.fork_point, path) == file(plan.onto.commit, path)
+    return is_untouched_upstream and not derived.is_derived(path) and pick.was_edited_by_hand(path)
+
+
 def _renamed_upstream(pick: Pick, path: str, stages: Stages) -> str | None:
     """Return a file of the same folder that upstream gave a deleted file's content. Git sees no rename in that."""
     objects = pick.repo.objects
-    if derived.is_derived(path) or (stages.base and stages.base.id == objects.empty_blob):
+    if derived.is_derived(path) or not pick.deletes(path) or (stages.base and stages.base.id == objects.empty_blob):
         return None
     before = objects.files_in(objects.parent_tree(pick.commit), dirname(path))
     now = objects.files_in(pick.merge.tree, dirname(path))

@@ -21,6 +21,7 @@ from ....rebase.internal import (
     is_only_in_alike_block,
     passed_over,
     textless_file_on,
+    under_other_names,
 )
 from .adapted_copies import AdaptedCopies, Remains
 from .go_modules import keeps_deleted_directive, overridden_modules
@@ -102,7 +103,7 @@ class _Check:
             sorted(
                 {
                     *self._files_with_removed_lines(),
-                    *self._renamed_textless_files(),
+                    *self._renamed_deleted_files(),
                     *self._files_with_deleted_directives(),
                 }
             )
@@ -150,17 +151,16 @@ class _Check:
                 if left == lines or (name == own and not left.isdisjoint(remains.marked)):
                     yield name
 
-    def _renamed_textless_files(self) -> Iterator[str]:
-        """Yield the tip's names for the files without text that the change deletes, where those are other names."""
-        deleted = deleted_textless_files(self._repo, self._repo.diffs.of(self._change.id), self._tip.commit)
-        for path in (path for path in deleted if path in self._changes):
-            name = textless_file_on(self._repo, path, self._change.parents[0], self._tip.commit)
-            if (
-                name
-                and name != path
-                and name not in self._picked
-                and not self._repo.objects.file(self._change.tree, name)
-            ):
+    def _renamed_deleted_files(self) -> Iterator[str]:
+        """Yield the tip's names for the files that the change deletes, where those are other names."""
+        repo, tip, parents = self._repo, self._tip.commit, self._change.parents
+        changes = repo.diffs.of(self._change.id)
+        names: dict[str, str | None] = {**(under_other_names(repo, changes, Route(parents[0], tip)) if parents else {})}
+        for path in deleted_textless_files(repo, changes, tip):
+            names[path] = textless_file_on(repo, path, parents[0], tip)
+        for path, name in names.items():
+            is_renamed = path in self._changes and name != path
+            if name and is_renamed and name not in self._picked and not repo.objects.file(self._change.tree, name):
                 yield name
 
     def _files_with_deleted_directives(self) -> Iterator[str]:
