@@ -1,5 +1,6 @@
 """Options, markers, order and fixtures for all tests."""
 
+import gc
 import os
 import shutil
 import subprocess
@@ -73,6 +74,8 @@ def pytest_collection_modifyitems(items):
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_finish(session):
     """Under xdist, start the longest tests first."""
+    # Python's collector would otherwise walk all modules and tests again and again, and in each forked child.
+    gc.freeze()
     if hasattr(session.config, "workerinput"):
         session.items[:] = durations.longest_first(session.items, durations.load())
 

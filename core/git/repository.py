@@ -3,8 +3,9 @@
 import os
 import re
 import tempfile
+import time
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Self
 
@@ -54,6 +55,8 @@ class Repository:
         self.merges = Merges(self.git, self.objects, self.diffs, self.scratch)
         self.patching = Patching(self.git, self.scratch)
         self.mailbox = Mailbox(self.git, self.scratch)
+        # The answer holds the time, so it lasts for one second.
+        self._identity_at = lru_cache(1)(self._ask_identity)
         self._is_malformed = cache(self._fails_format_check)
 
     def __enter__(self) -> Self:
@@ -181,6 +184,9 @@ class Repository:
 
     def identity(self) -> bytes:
         """Return the committer line for a commit made now: name, address, time and zone."""
+        return self._identity_at(int(time.time()))
+
+    def _ask_identity(self, _second: int) -> bytes:
         found = self.git.attempt("var", "GIT_COMMITTER_IDENT")
         if found.code:
             raise messages.NO_COMMITTER()

@@ -103,10 +103,18 @@ class Repo:
     @contextmanager
     def on(self, branch, start=None):
         """Switch to a branch for the length of the block. With `start`, create it there."""
-        back = self.git("branch", "--show-current")
+        back = self._current_branch()
         self.git("switch", *(["--create", branch, start] if start else [branch]))
         yield
         self.git("switch", back)
+
+    def _current_branch(self):
+        """Return what `git branch --show-current` does. Reading the file spares most tests several processes."""
+        head = self.path / ".git/HEAD"
+        if not head.is_file() or (head.parent / "reftable").exists():
+            return self.git("branch", "--show-current")
+        self._clock += 1
+        return head.read_text().strip().removeprefix("ref: refs/heads/")
 
     @contextmanager
     def upstream(self, tag="v1.1.0"):
