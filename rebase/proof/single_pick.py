@@ -21,6 +21,11 @@ class Fault(NamedTuple):
     # Each with its sign, as in a `Difference`.
     lines: list[tuple[str, bytes]]
 
+    @property
+    def texts(self) -> set[bytes]:
+        """Its lines without their indentation, and without those that only name their place."""
+        return {line.strip() for sign, line in self.lines if sign != " "}
+
 
 def faults_of_merge(repo: Repository, base: str, ours: str, theirs: str, result: str) -> list[Fault]:
     """Return the faults of the tree `result` as a merge of three trees that have no history."""

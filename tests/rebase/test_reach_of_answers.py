@@ -247,3 +247,11 @@ def test_a_person_is_asked_before_a_later_patch_deletes_what_they_wrote(repo):
     with_duplicate(repo, {})
     repo.commit("delete", {"c.conf": None})
     assert answer(repo, {"a.conf": "70\n", "c.conf": conf(4)}).stopped_at.conflicts == ("c.conf",)
+
+
+def test_a_recorded_edit_may_not_go_into_a_copy_at_its_files_old_path(repo):
+    text = "".join(f"setting {number}\n" for number in range(30))
+    repo.diverge({"a.conf": "10\n", "b.conf": text}, {"a.conf": "64\n"}, {"a.conf": "50\n"})
+    answer(repo, {"a.conf": "70\n", "b.conf": text.replace("setting 3\n", "ours\n")})
+    result = final(repo, {"b.conf": text[: text.index("setting 9")], "server.conf": text})
+    assert kinds(result) == [("server.conf", "misplaced")]

@@ -709,3 +709,12 @@ def test_a_clean_merge_that_go_would_write_too_is_not_tidied(project):
     project.use(message="do without it")
     result = project.apply()
     assert (result.status, list(result.steps)) == ("finished", [])
+
+
+def test_a_bump_with_a_hand_edit_is_backported_to_a_branch_that_has_the_bump(project):
+    with project.upstream():
+        project.use("lib@v1.1.0", message="raise lib")
+    project.use("lib@v1.1.0")
+    fix = project.edit("raise lib, and fix it", CODE, {FIRST: FIXED})
+    (made,) = release.backport(project.path, [fix], to=["upstream"], name="new")
+    assert (made.problem, project.lines()) == (None, lines(FIXED, version="v1.1.0"))

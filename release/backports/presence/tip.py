@@ -112,12 +112,16 @@ class _Check:
             return Verdict(lacking=moved, moved=moved)
         if left := self._left_of_copies():
             return left
-        if held_back := lost_hand_edits(
-            self._tip.originals, self._change, self._changes, self._differing, self._tip.tree
-        ):
+        if held_back := self._files_not_held_back():
             return Verdict(lacking=held_back, held_back=held_back)
         elsewhere = (*filter(self._is_in_another_block, self._hunks), *self._files_taken_for_others())
         return Verdict(lacking=elsewhere) if elsewhere else None
+
+    def _files_not_held_back(self) -> tuple[str, ...]:
+        """Return the vendored files whose update the change holds back, unless picking gives the change's own file."""
+        lost = lost_hand_edits(self._tip.originals, self._change, self._changes, self._differing, self._tip.tree)
+        file, picked = self._repo.objects.file, self._picked_tree() if lost else ""
+        return tuple(path for path in lost if file(picked, path) != file(self._change.tree, path))
 
     def _left_of_copies(self) -> Verdict | None:
         """Return where picking leaves some of the branch's copy of a commit that the change takes back."""
