@@ -1,6 +1,6 @@
 """Reading vendor/modules.txt, which says where each vendored package came from."""
 
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from functools import cache, cached_property
 from posixpath import dirname
 from typing import NamedTuple
@@ -38,6 +38,11 @@ class VendorList:
     def packages(self) -> Set[str]:
         """The import paths of the vendored packages."""
         return self._by_package.keys()
+
+    @property
+    def modules(self) -> Iterable[VendoredModule]:
+        """The modules that have vendored packages."""
+        return self._by_path.values()
 
     @cached_property
     def sources(self) -> dict[str, Module]:

@@ -1,7 +1,7 @@
 """Telling whether git's clean merge of two `vendor` folders is one that Go would not have written."""
 
 from collections.abc import Sequence, Set
-from posixpath import join
+from posixpath import basename, dirname, join, normpath
 
 from ..git import Repository
 from .derived import VENDOR_LIST
@@ -25,6 +25,36 @@ def is_inconsistent(repo: Repository, folder: str, merged: str, sides: Sequence[
         )
         for path, name in files_naming(repo, merged, folder, missing)
     )
+
+
+def has_stale_copy(repo: Repository, folder: str, merged: str, sides: Sequence[str]) -> bool:
+    """Return whether `merged` vendors a file of a local module otherwise than that has it, and no side does.
+
+    One side may have changed a package that only the other vendors. Such a module has no version to show that.
+    """
+    content = repo.objects.read_file(merged, join(folder, VENDOR_LIST))
+    if b"=> ." not in content:
+        return False
+
+    def differs(tree: str, copy: str, own: str) -> bool:
+        vendored, original = (repo.objects.file(tree, path) for path in (copy, own))
+        # A package that is vendored has all its Go files there, but for tests.
+        is_due = own.endswith(".go") and not own.endswith("_test.go") and repo.objects.files_in(tree, dirname(copy))
+        return bool(vendored or is_due) and (vendored and vendored.id) != (original and original.id)
+
+    folders = {
+        join(folder, "vendor", package): normpath(join(folder, module.source.path, package[len(module.path) + 1 :]))
+        for module in VendorList(content).modules
+        if module.source.version is None
+        for package in module.packages
+    }
+    changed = {*map(dirname, repo.diffs.between(sides[0], merged))}
+    for places in (places for places in folders.items() if not changed.isdisjoint(places)):
+        for name in {basename(path) for place in places for path in repo.objects.files_in(merged, place)}:
+            pair = [join(place, name) for place in places]
+            if differs(merged, *pair) and not any(differs(side, *pair) for side in sides):
+                return True
+    return False
 
 
 def _does_without(repo: Repository, path: str, merged: str, sides: Set[str]) -> bool:

@@ -1,7 +1,7 @@
 """The regeneration steps that need no configuration: tidying the Go modules that git could not merge."""
 
 from collections.abc import Sequence
-from posixpath import basename, dirname
+from posixpath import basename, dirname, join
 
 from ...core.config import RebaseSettings, RegenerationStep
 from ...core.git import Repository
@@ -39,19 +39,21 @@ def _untidy_files(repo: Repository, patches: Sequence[Patch]) -> set[str]:
 def _inconsistent_lists(
     repo: Repository, onto: str, tree: str, patches: Sequence[Patch], untidy: set[str]
 ) -> list[str]:
-    """Return each cleanly merged modules.txt that Go would not write, outside the folders `untidy`."""
+    """Return the modules.txt of each cleanly merged `vendor` that Go would not write, outside the folders `untidy`."""
     carried = [patch.commit for patch in patches if patch.action != "drop"]
     repo.diffs.load(carried)
-    sides: dict[str, list[str]] = {}
+    # A patch that changes only a local module can still outdate the root's copy of it.
+    writers: dict[str, list[str]] = {"": []} if carried else {}
     for commit in carried:
         for path in repo.diffs.of(commit):
             if path.endswith(derived.VENDOR_LIST):
-                sides.setdefault(path, [onto]).append(commit)
+                writers.setdefault(derived.module_folder(path), []).append(commit)
     return [
-        path
-        for path, commits in sides.items()
-        if (folder := derived.module_folder(path)) not in untidy and derived.is_go_vendor(repo, tree, folder)
-        if vendor_merge.is_inconsistent(repo, folder, tree, commits)
+        join(folder, derived.VENDOR_LIST)
+        for folder, commits in writers.items()
+        if folder not in untidy and derived.is_go_vendor(repo, tree, folder)
+        if (commits and vendor_merge.is_inconsistent(repo, folder, tree, [onto, *commits]))
+        or vendor_merge.has_stale_copy(repo, folder, tree, [onto, carried[-1]])
     ]
 
 

@@ -5,7 +5,7 @@ from itertools import groupby, islice, takewhile
 from operator import attrgetter
 
 from ...core.git import ApplyError, Entry, Repository
-from ..proof import faults_of_merge
+from ..proof import LineReader, faults_of_merge, left_behind
 from . import messages
 from .folder import PatchFile
 from .mail import BareChange
@@ -45,8 +45,14 @@ def merged_tree(repo: Repository, patch: PatchFile, tree: str, new_tree: str) ->
     merge = repo.merges.plain(base, tree, made)
     if merge.conflicts:
         raise ApplyError(str(messages.PLACE_CHANGED()))
-    if faults := faults_of_merge(repo, base, tree, made, merge.tree):
-        raise ApplyError(str(messages.MERGED_WRONGLY(paths=sorted({fault.path for fault in faults}))))
+    wrong = {fault.path for fault in faults_of_merge(repo, base, tree, made, merge.tree)}
+    # Which other files the patch's author had is not known, so any of them may be where a file's code has gone.
+    edits = {
+        path: change for path, change in repo.diffs.between(base, made).items() if path in originals and change.new
+    }
+    wrong.update(path for path, *_ in left_behind(repo, LineReader(repo), edits, objects.empty_tree, tree, merge.tree))
+    if wrong:
+        raise ApplyError(str(messages.MERGED_WRONGLY(paths=sorted(wrong))))
     return merge.tree
 
 

@@ -17,7 +17,7 @@ from .claim import Claim, Edit
 from .comparison import compare
 from .dead_replacements import dead_replacements
 from .differences import revivals
-from .file_history import Route, passed_over, under_other_names
+from .file_history import Route, left_behind, passed_over, under_other_names
 from .ledger import Ledger
 from .lines import (
     EXISTS,
@@ -78,6 +78,7 @@ __all__ = [
     "is_reordered",
     "is_rewording",
     "is_significant",
+    "left_behind",
     "misplaced_lines",
     "new_markers",
     "overlap",

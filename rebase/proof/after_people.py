@@ -8,7 +8,7 @@ from collections.abc import Iterator, Set
 from ...core.go.derived import is_derived
 from ..model import Patch
 from .claim import Claim, Edit
-from .decided import differing_lines, recorded_files, was_resolved
+from .decided import decided_lines, differing_lines, recorded_files
 from .ledger import Ledger
 from .lines import excerpt, is_significant
 from .model import Difference
@@ -24,14 +24,36 @@ def undone_choices(ledger: Ledger, claim: Claim) -> Iterator[Difference]:
 
 
 def _all_faults(ledger: Ledger, claim: Claim) -> Iterator[tuple[Edit, Patch, Fault]]:
-    chosen: dict[str, set[bytes]] = {}
+    # The files that people have changed so far, and the lines.
+    paths: set[str] = set()
+    lines: set[bytes] = set()
     for edit in claim.edits:
-        for patch in edit.patches if chosen else ():
-            faults = _faults_of_patch(ledger, edit, patch, chosen.keys())
-            yield from ((edit, patch, one) for one in faults if any(one.texts & lines for lines in chosen.values()))
+        made = ledger.repo.diffs.between(edit.before, edit.after) if paths else {}
+        for patch in edit.patches if paths else ():
+            if paths.isdisjoint(made) and lines.isdisjoint(_deleted_lines(ledger, patch)):
+                continue
+            faults = (fault for fault in _faults_of_patch(ledger, edit, patch) if fault.texts & lines)
+            yield from ((edit, patch, fault) for fault in faults if not _was_seen(ledger, claim, edit, fault))
+        if any(not made[path].new for path in paths & made.keys()):
+            # The file may live on under one of these names.
+            paths.update(path for path, change in made.items() if not change.old)
         yield from ((edit, edit.patches[-1], fault) for fault in _faults_of_record(ledger, edit))
-        for path, lines in _choices(ledger, claim, edit):
-            chosen.setdefault(path, set()).update(lines)
+        for path, chosen in _choices(ledger, claim, edit):
+            paths.add(path)
+            lines |= chosen
+
+
+def _deleted_lines(ledger: Ledger, patch: Patch) -> Iterator[bytes]:
+    for path, change in ledger.repo.diffs.of(patch.commit).items():
+        if change.old and not is_derived(path):
+            yield from (line.strip() for line, count in ledger.reader.delta(path, change).items() if count < 0)
+
+
+def _was_seen(ledger: Ledger, claim: Claim, edit: Edit, fault: Fault) -> bool:
+    """Return whether a person decided on a fault's lines at this very commit: for a repeated setting, on both."""
+    own = claim._replace(edits=[edit], patches=edit.patches)
+    decided = {line.strip() for line in decided_lines(ledger, own, [fault.path])}
+    return fault.texts <= decided if fault.kind == "ineffective" else bool(fault.texts & decided)
 
 
 def _faults_of_record(ledger: Ledger, edit: Edit) -> list[Fault]:
@@ -70,24 +92,19 @@ def _choices(ledger: Ledger, claim: Claim, edit: Edit) -> Iterator[tuple[str, se
             yield path, {line.strip() for line in ledger.reader.delta(path, change) if is_significant(line)}
 
 
-def _faults_of_patch(ledger: Ledger, edit: Edit, patch: Patch, paths: Set[str]) -> list[Fault]:
-    """Check the merge of a patch that changes any of some files, in those of its files that kept their names."""
-    objects, changes = ledger.repo.objects, ledger.repo.diffs.of(patch.commit)
-    if not any(path in changes and not was_resolved(patch, path) for path in paths):
-        return []
-    commit = objects.commit(patch.commit)
-    kept = [
-        path
-        for path, (old, _) in changes.items()
-        if not is_derived(path) and (not old or objects.file(edit.before, path))
-    ]
+def _faults_of_patch(ledger: Ledger, edit: Edit, patch: Patch) -> list[Fault]:
+    """Check the merge of a patch with the new branch's versions of its files."""
+    objects, commit = ledger.repo.objects, ledger.repo.objects.commit(patch.commit)
     base = objects.parent_tree(commit)
+    changes = {path: one for path, one in ledger.repo.diffs.of(patch.commit).items() if not is_derived(path)}
+    names = {path: ledger.later_name(base, edit.before, path) for path in changes}
+    names = {path: name for path, name in names.items() if not changes[path].old or objects.file(edit.before, name)}
     ours, result = (
-        objects.edit_tree(tree, {path: objects.file(own, path) for path in kept})
+        objects.edit_tree(tree, {path: objects.file(own, name) for path, name in names.items()})
         for tree, own in ((base, edit.before), (commit.tree, edit.after))
     )
     faults = faults_of_merge(ledger.repo, base, ours, commit.tree, result)
-    return [fault for fault in faults if not was_resolved(patch, fault.path)]
+    return [fault._replace(path=names.get(fault.path, fault.path)) for fault in faults]
 
 
 def _still_stands(ledger: Ledger, claim: Claim, edit: Edit, path: str, lines: Set[bytes]) -> bool:

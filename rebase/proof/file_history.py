@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ...core.file_kinds import ending
 from ...core.git import Change, Changes, Repository
 from ...core.go.derived import is_derived
-from .lines import Delta, LineReader, Lines, delta, is_code, is_significant, is_source, overlap
+from .lines import Delta, LineReader, Lines, delta, is_code, is_import, is_significant, is_source, overlap
 
 
 class Route(NamedTuple):
@@ -98,7 +98,9 @@ def left_behind(
         old, new = (reader.of(path, side) for side in edits[path])
         for successor in _fitting(repo, edits[path], rivals, target):
             now = reader.at(result, successor)
-            if now and (lacking := _part(old, new, now, is_made=False)):
+            lacking = _part(old, new, now, is_made=False)
+            # The parts of a file that was split all have its heading and its imports.
+            if now and any(is_code(line) and not is_import(path, line) for line in lacking):
                 yield path, successor, lacking
 
 

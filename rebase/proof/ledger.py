@@ -266,13 +266,13 @@ class Ledger:
         for account in self.unsettled(paths):
             path = account.path
             changes = [made[path]] if path in made else []
-            absences = [self._absence(patch, path) for patch in replaced if path in replaced[patch]]
+            absences = [self.absence(patch, path) for patch in replaced if path in replaced[patch]]
             account.explain(total(*(self.reader.delta(path, change) for change in changes), *absences))
             changes += [patch[path].inverse() for patch in replaced.values() if path in patch]
             sides = ((self.reader.of(path, side) for side in change) for change in changes)
             account.may_be_reordered |= any(is_reordered(old, new) for old, new in sides)
 
-    def _absence(self, patch: str, path: str) -> Delta:
+    def absence(self, patch: str, path: str) -> Delta:
         """Return what a file may lack for being without a patch."""
         return total(inverse(self.reader.delta(path, self.repo.diffs.of(patch)[path])), self.must_stay(patch, path))
 
@@ -288,7 +288,7 @@ class Ledger:
         for account in self.open_accounts():
             if only is None or account.path in only:
                 for name in self.former_names(patch, account.path, account.balance):
-                    credit = unspent[name] if name in unspent else self._absence(patch, name)
+                    credit = unspent[name] if name in unspent else self.absence(patch, name)
                     unspent[name] = account.explain(credit)
 
     def former_names(self, patch: str, path: str, lines: Collection[bytes]) -> list[str]:

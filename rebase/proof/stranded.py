@@ -4,10 +4,11 @@ Git takes a file along only if it is directly in that folder, and if the two end
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import PurePosixPath
 from posixpath import dirname
 
+from ...core.file_kinds import ending
 from ...core.git import Repository
 from ...core.go.derived import is_derived
 from .claim import Claim
@@ -28,7 +29,9 @@ def stranded_files(ledger: Ledger, claim: Claim, before: str, after: str, route:
     added = (path for path, change in changes.items() if not change.old and objects.file(claim.result, path))
     yield from _in_moved_folders(ledger, claim, added, before, route)
     left = {folder for path, change in changes.items() if not change.new for folder in _folders_of(path)}
-    vacated = [one for one in left if objects.entry(claim.result, one) and _is_vacated(ledger.repo, one, before, after)]
+    vacated = [
+        one for one in left if objects.entry(claim.result, one) and _has_lost_most(ledger.repo, one, before, after)
+    ]
     if claim.plan.fork and vacated:
         paths = (path for path in objects.paths(claim.result, *vacated) if not is_derived(path))
         added = (path for path in paths if objects.file(route.target, path) and not objects.file(before, path))
@@ -40,16 +43,22 @@ def _in_moved_folders(
 ) -> Iterator[tuple[str, str]]:
     """Yield those of the added files whose nearest folder in the tree `base` has moved along a route."""
     repo = ledger.repo
-    by_folder: dict[str, list[str]] = defaultdict(list)
+    # By the folder, and by whether the files are directly in it.
+    groups: dict[tuple[str, bool], list[str]] = defaultdict(list)
     for path in added:
-        folder = next((one for one in _folders_of(path) if repo.objects.entry(base, one)), None)
-        # A folder that keeps its subfolders is still the place for another of those.
-        if folder and (folder == dirname(path) or not repo.objects.entry(route.target, folder)):
-            by_folder[folder].append(path)
-    for folder, paths in by_folder.items():
-        if _is_vacated(repo, folder, base, route.target) and (successor := _successor(ledger, folder, base, route)):
-            decided = {path for path in paths for patch in claim.patches if was_resolved(patch, path)}
-            yield from ((path, successor) for path in paths if path not in decided)
+        if folder := next((one for one in _folders_of(path) if repo.objects.entries_in(base, one)), None):
+            groups[folder, folder == dirname(path)].append(path)
+    for (folder, is_direct), paths in groups.items():
+        if not _has_lost_most(repo, folder, base, route.target):
+            continue
+        files = repo.objects.files_in(base, folder) if is_direct else ()
+        moved = _moved_files(ledger, folder, files or repo.objects.paths(base, folder), base, route)
+        # What is left of the folder is still the place for other kinds of file, such as its OWNERS.
+        is_gone = not repo.objects.entries_in(route.target, folder)
+        for path in paths if moved else ():
+            belongs = is_gone or not is_direct or ending(path) in map(ending, moved)
+            if belongs and not any(was_resolved(patch, path) for patch in claim.patches):
+                yield path, moved[0]
 
 
 def _folders_of(path: str) -> list[str]:
@@ -57,17 +66,20 @@ def _folders_of(path: str) -> list[str]:
     return [str(folder) for folder in PurePosixPath(path).parents[:-1]]
 
 
-def _is_vacated(repo: Repository, folder: str, base: str, other: str) -> bool:
-    """Return whether a folder of one tree is gone in another, or has lost all the files that were directly in it."""
-    objects = repo.objects
-    if not objects.entry(other, folder):
-        return True
-    return not objects.files_in(other, folder) and bool(objects.files_in(base, folder))
+def _has_lost_most(repo: Repository, folder: str, base: str, other: str) -> bool:
+    """Return whether a folder has lost most of its entries between two trees, or most of its files."""
+    listings = (repo.objects.entries_in, repo.objects.files_in)
+    return any(
+        2 * len(read(base, folder).keys() - read(other, folder).keys()) > len(read(base, folder)) for read in listings
+    )
 
 
-def _successor(ledger: Ledger, folder: str, base: str, route: Route) -> str | None:
-    """Return the new path of a file of a vacated folder, if most of its files have one."""
-    repo = ledger.repo
-    paths = repo.objects.files_in(base, folder) or repo.objects.paths(base, folder)
-    moved = [name for name in follow_renames(repo, paths, route).values() if repo.objects.file(route.target, name)]
-    return moved[0] if 2 * len(moved) > len(paths) else None
+def _moved_files(ledger: Ledger, folder: str, paths: Collection[str], base: str, route: Route) -> list[str]:
+    """Return the new paths of a folder's files that kept their names in another, if fewer have stayed."""
+    file = ledger.repo.objects.file
+    gone = {path for path in paths if not file(route.target, path)}
+    # The two ends also show a move that was made by copying first and deleting later.
+    names = {path: name for path, name in follow_renames(ledger.repo, gone, route).items() if file(route.target, name)}
+    names = {path: name for path, name in ledger.renames(base, route.target).items() if path in gone} | names
+    moved = [name for path, name in names.items() if f"/{name}".endswith(path.removeprefix(folder))]
+    return sorted(moved) if len(moved) > len(paths) - len(gone) else []

@@ -3,6 +3,7 @@
 import pytest
 
 from kfork import rebase, release
+from kfork.core import KforkError
 from support.repos import Repo, numbered
 
 TEXT = numbered("setting")
@@ -150,3 +151,60 @@ def test_a_deleted_file_is_followed_through_a_rename_and_a_rewrite(repo):
     assert [found[:2] for found in differences(repo.apply())] == [("api/v1/types.txt", "revived")]
     repo.configure(f'[[release.backport]]\ncommit = "{deletion}"\n')
     assert [item.state for item in release.status(repo.path, branch="upstream").items] == ["missing"]
+
+
+def chart(folder, *names):
+    return {f"{folder}/{name}.yaml": numbered(name) for name in names}
+
+
+def without(files):
+    return dict.fromkeys(files)
+
+
+OLD = chart("old", *"abcd")
+MOVES = {
+    "with a stub": [without(OLD) | chart("new", *"abcd") | {"old/stub.yaml": "moved\n"}],
+    "pruned first": [without(chart("old", "c", "d")), without(chart("old", "a", "b")) | chart("new", "a", "b")],
+    "copied first": [chart("new", *"abcd"), without(OLD)],
+}
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_a_folder_has_moved_whatever_else_became_of_its_files(repo, move):
+    repo.share(OLD)
+    with repo.upstream():
+        for files in MOVES[move]:
+            repo.commit("move", files)
+    repo.commit("add", {"old/sub/own.yaml": "own\n"})
+    assert repo.apply().proof.unexplained == ["old/sub/own.yaml"]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "own"),
+    [
+        (".github/TEMPLATE.md", ".github/TEMPLATE/bug.md", ".github/CODEOWNERS"),
+        ("cmd/manager/main.txt", "main.txt", "cmd/tests/main.txt"),
+        ("api/types.txt", "api/v1/types.txt", "api/OWNERS"),
+    ],
+)
+def test_the_move_of_a_folders_only_file_need_not_be_that_of_the_folder(repo, old, new, own):
+    repo.diverge({old: TEXT}, {old: None, new: TEXT}, {own: "own\n"})
+    assert (repo.apply().status, repo.show("new", own)) == ("finished", "own\n")
+
+
+def test_a_file_goes_with_a_folder_whose_old_path_is_now_a_link(repo):
+    repo.share(OLD)
+    with repo.upstream():
+        repo.git("mv", "old", "new")
+        (repo.path / "old").symlink_to("new")
+        repo.commit("move")
+    repo.commit("add", {"old/own.yaml": "own\n"})
+    assert (repo.apply(to="result").status, repo.show("result", "new/own.yaml")) == ("finished", "own\n")
+
+
+def test_a_patch_file_that_goes_into_a_copy_at_the_old_path_is_refused(repo, tmp_path):
+    remnant = TEXT[: TEXT.index("setting line 10")]
+    repo.diverge({"types.txt": TEXT}, {"types.txt": remnant, "widget.txt": TEXT}, {"types.txt": FIXED})
+    Repo(tmp_path / "folder").write({"1.patch": repo.raw("diff", "v1.0.0")})
+    with pytest.raises(KforkError, match="misplaced"):
+        rebase.apply_patches(repo.path, tmp_path / "folder", onto="v1.1.0", to="new")

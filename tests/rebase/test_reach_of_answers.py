@@ -7,7 +7,7 @@ import pytest
 from kfork import rebase
 from kfork.rebase.conflicts.record_matching import RecordMatcher
 from support.command import kfork
-from support.repos import Repo
+from support.repos import Repo, resolve
 
 
 def conf(*after):
@@ -255,3 +255,32 @@ def test_a_recorded_edit_may_not_go_into_a_copy_at_its_files_old_path(repo):
     answer(repo, {"a.conf": "70\n", "b.conf": text.replace("setting 3\n", "ours\n")})
     result = final(repo, {"b.conf": text[: text.index("setting 9")], "server.conf": text})
     assert kinds(result) == [("server.conf", "misplaced")]
+
+
+def values(image, retries=1, *, first="", last=""):
+    return (
+        f"image: {image}\n{first}"
+        + "".join(f"key{n}: 1\n" for n in range(9))
+        + f"{last}a: 1\nb: 1\nretries: {retries}\n"
+    )
+
+
+def test_a_persons_setting_is_followed_through_upstreams_rename(repo):
+    repo.diverge({"v.yaml": values("old")}, {"v.yaml": None, "w.yaml": values("new")}, {"v.yaml": values("ours")})
+    repo.commit("timeout", {"v.yaml": values("ours", last="timeout: 1\n")})
+    assert kinds(answer(repo, {"w.yaml": values("both", first="timeout: 9\n")})) == [("w.yaml", "ineffective")]
+
+
+def test_a_second_stop_in_the_file_does_not_excuse_a_setting_that_was_in_no_conflict(repo):
+    repo.diverge({"v.yaml": values("old")}, {"v.yaml": values("new", 3)}, {"v.yaml": values("ours")})
+    repo.commit("timeout", {"v.yaml": values("ours", 2, last="timeout: 1\n")})
+    stop = answer(repo, {"v.yaml": values("both", 3, first="timeout: 9\n")})
+    resolve(stop, "v.yaml", values("both", 2, first="timeout: 9\n", last="timeout: 1\n"))
+    assert kinds(rebase.resume(repo.path)) == [("v.yaml", "ineffective")]
+
+
+def test_a_later_patch_may_rename_a_file_that_a_person_resolved(repo):
+    repo.diverge({"v.yaml": values("old")}, {"v.yaml": values("new")}, {"v.yaml": values("ours")})
+    repo.commit("rename", {"v.yaml": None, "w.yaml": values("ours")})
+    assert answer(repo, {"v.yaml": values("both")}).status == "finished"
+    assert (repo.apply().status, repo.show("new", "w.yaml")) == ("finished", values("both"))

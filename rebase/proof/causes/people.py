@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable, Set
 from functools import cache
 
 from ....core.config import Override
-from ....core.git import Commit, Repository
+from ....core.git import Changes, Commit, Repository
 from ....core.go.derived import is_derived
 from ...model import Patch
 from ..claim import Claim, Edit
 from ..ledger import Account, Ledger
-from ..lines import Delta, delta, is_significant
+from ..lines import Delta, delta, is_significant, total
 from ..made_again import made_again
 from ..shared_lines import SharedLines
 
@@ -38,12 +38,31 @@ def explain(ledger: Ledger, claim: Claim, left_out: Set[str]) -> None:
             decided = ledger.accounts.keys() - _made_by_machine(ledger, edit)
             changed = {*made, *(path for patch in patches for path in repo.diffs.of(patch))}
             ledger.explain_replacement(made, patches, changed & decided)
-            replaced |= dict.fromkeys(patches, decided)
+            renamed = _explain_renamed_later(ledger, claim, edit, made)
+            replaced |= dict.fromkeys(patches, decided - renamed)
         elif any(is_forced_in(claim, patch) for patch in edit.patches):
             # The fork's tree need not have a forced patch: it may have been reverted, or discarded by a merge.
             ledger.explain_replacement(repo.diffs.between(edit.before, edit.after), [])
     for patch, paths in replaced.items():
         ledger.explain_under_other_names(patch, paths)
+
+
+def _explain_renamed_later(ledger: Ledger, claim: Claim, edit: Edit, made: Changes) -> set[str]:
+    """Account for what a person did in the files that a later commit renames.
+
+    Return the new names of those in which that has taken the place of the commit's patches.
+    """
+    names: set[str] = set()
+    chosen = {path for patch in edit.patches for path in (*patch.by_hand, *(patch.also_by_hand or ()))}
+    for path in (path for path in made if not is_derived(path) and (path in chosen or not edit.patches)):
+        name = ledger.later_name(edit.after, claim.result, path)
+        for account in ledger.unsettled([name] if name != path else []):
+            patches = [patch.commit for patch in edit.patches if path in ledger.repo.diffs.of(patch.commit)]
+            account.explain(
+                total(ledger.reader.delta(path, made[path]), *(ledger.absence(one, path) for one in patches))
+            )
+            names.update([name] if patches else [])
+    return names
 
 
 def _made_by_machine(ledger: Ledger, edit: Edit) -> set[str]:

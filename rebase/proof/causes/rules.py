@@ -50,11 +50,11 @@ def explain_combined_lines(ledger: Ledger, claim: Claim) -> None:
 def explain_moved_folders(ledger: Ledger, claim: Claim) -> None:
     """Compare each file that followed its folder with what was expected at its old path, if that folder is gone."""
     moved = {path: file.detail for patch in claim.patches for path, file in _files_of(patch, "moved-folder").items()}
-    entry = ledger.repo.objects.entry
+    entries_in = ledger.repo.objects.entries_in
     for path, old in moved.items():
         accounts = ledger.unsettled([old or "", path])
         sides = (claim.plan.onto.commit, claim.plan.branch.commit)
-        if len(accounts) == 2 and not all(entry(side, dirname(old or "")) for side in sides):
+        if len(accounts) == 2 and not all(entries_in(side, dirname(old or "")) for side in sides):
             ledger.explain_move(*accounts)
 
 
@@ -100,8 +100,10 @@ def _explain_recorded(
     made: Changes = repo.diffs.between(edit.before, edit.after) if edit else {}
     patches = [other.commit for other in edit.patches] if edit else [patch.commit]
     confirmed: list[str] = []
-    for account in ledger.unsettled(records):
-        path = account.path
+    # A later patch may rename the file.
+    paths = {ledger.later_name(edit.after, claim.result, path) if edit else path: path for path in records}
+    for account in ledger.unsettled(paths):
+        path = paths[account.path]
         name = str(records[path].note.fields.get("id"))
         record = claim.unpublished_records.get(name) or repo.find(f"{RECORDS}/{name}")
         if record is None or path not in _recorded_paths(ledger, record):
