@@ -17,6 +17,7 @@ def drop_merged_since(
 ) -> Iterator[Patch]:
     """Yield the patches, with those dropped that the fork point has and that `onto` has moved on from.
 
+    A fork point on a release branch may have a change that `onto` never had. Such a patch stays.
     `adding_nothing` are the patches that come out empty when the series is replayed on the fork point.
     """
 
@@ -30,7 +31,8 @@ def drop_merged_since(
         is_alone = patch.action == "pick" and patch.commit not in with_fixups
         is_candidate = patch.commit in adding_nothing and is_alone and not patch.forced
         was_merged_over = is_candidate and not repo.history.is_ancestor(fork_point, patch.commit)
-        if was_merged_over and has(fork_point, patch) and not has(onto, patch):
+        is_gone = was_merged_over and has(fork_point, patch) and not has(onto, patch)
+        if is_gone and any(has(shared, patch) for shared in repo.history.merge_bases(fork_point, onto)):
             yield patch.without_notes().dropped("upstream", messages.MERGED_SINCE(fork_point=fork_point))
         else:
             yield patch

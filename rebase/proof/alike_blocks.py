@@ -14,7 +14,7 @@ from ...core.git import Commit, Repository
 from ...core.go.derived import is_derived
 from .block_pairs import BlockPairs
 from .blocks import Block, outline
-from .lines import Delta, LineReader, Lines, delta, is_significant
+from .lines import Delta, LineReader, Lines, delta, is_significant, telling_words
 
 _LABEL_PART = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CONTEXT_LINES = 3
@@ -121,6 +121,12 @@ class _Change(NamedTuple):
             and (self.count_in(block) - self.count_in(earlier)) * self.sign > 0
         )
 
+    def is_still_due_in(self, block: Block) -> bool:
+        """Return whether it removes a line that its named block had once, and that a block of that name still has."""
+        is_same = bool(self.old.label) and block.label == self.old.label
+        is_single = self.count_in(self.old) == 1 == self.count_in(block)
+        return self.sign < 0 and not self.is_pair and is_same and is_single and len(telling_words([self.line])) > 1
+
     def has_place_in(self, first: Block, second: Block, together: Block) -> bool:
         """Return whether two blocks both have a good part of the code around the change.
 
@@ -189,10 +195,22 @@ class _Search:
         takers = [block for block in siblings if self._has_gained(block, change)]
         if taker := next((block for block in takers if self._is_another(block, change)), None):
             return own or old, taker
+        if own and takers and change.is_still_due_in(own):
+            return own, takers[0]
+        if own is None and (stand_in := self._stand_in(change, siblings if self._has_all_changes else takers)):
+            return self._better_place(change, [stand_in]) or (old, stand_in)
         if self._has_all_changes and own:
             # Git may have found nothing to do there.
             takers += (block for block in siblings if change.count_in(block) == change.count_in(change.new))
         return self._better_place(change, takers)
+
+    def _stand_in(self, change: _Change, candidates: list[Block]) -> Block | None:
+        """Return a new block with a wholly other label, to which the result gives the body of a block that is gone."""
+        old = change.old
+        if not old.label or any(self._has(block, change) for block in self._successors(old)):
+            return None
+        new = (block for block in candidates if not (self._other.old_of(block) or self._may_be_renamed(old, block)))
+        return next((block for block in new if (self._merged.new_of(block) or block).body == change.new.body), None)
 
     def _better_place(self, change: _Change, takers: list[Block]) -> tuple[Block, Block] | None:
         """Return a block that lacks a change and is more like its own than any of the `takers`, and one of those."""

@@ -20,6 +20,8 @@ _FIELD = re.compile(rb"""kind:|namespace:|"?[nN]ame"?\s*[:=]\s*["']|name: +\S.*(
 _NAMED_ENTRY = b"- name:"
 # The name that a line declares, in most languages.
 _DECLARED = re.compile(rb"(?:(?:func|def|function|type|class)\b(?: \(.*?\))?|FROM .* (?i:AS)) ([\w-]+)")
+# The key of an entry of a Go map or a JSON object that is a block itself, or the image of a stage that has no name.
+_KEYED = re.compile(rb""""?([\w./ -]+)"?: \{$|FROM (?:--\S+ )*([\w./-]+)\S*$""")
 # Each side's changes are followed through the same four versions.
 _CACHED_FILES = 8
 _GO_LABEL = re.compile(rb"\w+:")
@@ -63,6 +65,11 @@ class Block:
         """The comments and the directives of a template above its heading."""
         return tuple(takewhile(lambda line: line != self.heading, self.lines))
 
+    @property
+    def body(self) -> tuple[bytes, ...]:
+        """The lines below its heading."""
+        return self.lines[len(self.preamble) + 1 :]
+
     @cached_property
     def pairs(self) -> Lines:
         """A line for each pair of successive lines. In these, a new order is a change."""
@@ -91,9 +98,11 @@ class Block:
 
     @cached_property
     def label(self) -> bytes:
-        """The name that its author gave it, if it has one: that of a function, a type or an object."""
+        """The name that its author gave it, if it has one: that of a function, a type, an object or an entry."""
         if declared := not self.is_paragraph and _DECLARED.match(self.heading):
             return declared[1]
+        if keyed := not self.is_paragraph and _KEYED.match(self.heading):
+            return keyed[1] or keyed[2]
         is_named = self.heading.startswith(_NAMED_ENTRY) and not self.is_paragraph
         # The name of a document that is no Kubernetes object, such as a workflow's, is only a title.
         is_titled = self.heading == _NEW_DOCUMENT and b"kind" not in self._fields

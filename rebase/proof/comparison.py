@@ -30,6 +30,7 @@ def compare(repo: Repository, claim: Claim, maybe_upstream: Sequence[Patch], *, 
     people.explain(ledger, claim, chosen)
     rules.explain(ledger, claim)
     upstream.explain(ledger, claim, [patch for patch in maybe_upstream if patch.commit not in chosen])
+    upstream.explain_also_on_release_branch(ledger, claim)
     upstream.explain_reworked_by_fork(ledger, claim)
     rules.explain_moved_folders(ledger, claim)
     moves.explain(ledger)

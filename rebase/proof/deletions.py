@@ -11,8 +11,9 @@ from .lines import Lines, hunks, is_code, is_import, telling_words, words
 # Lines this long together are unlikely to be written again in another file by chance.
 _RARE_LENGTH = 40
 _FILE_STARTS = (b"package ", b"import (")
-# These markers tell a generator what to make, such as a rule of RBAC. Most others are in many files.
-_MARKERS = (b"// +kubebuilder:", b"//+kubebuilder:")
+# These markers tell Go what to build, or a generator what to make, such as a rule of RBAC.
+# Most others are in many files.
+_MARKERS = (b"// +kubebuilder:", b"//+kubebuilder:", b"//go:build ")
 
 # How often a file has each line of code.
 Counts = Counter[bytes]

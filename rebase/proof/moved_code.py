@@ -45,6 +45,17 @@ class MoveSearch:
         """The deletions in the changes of the deleting side."""
         return [found for path, change in self._changes.items() for found in deletions_in(self._ledger, path, change)]
 
+    def had_effect(self, deletion: Deletion) -> bool:
+        """Return whether the merge took a deletion's lines out of its file as often as the deleting side did.
+
+        Any copies that the other side has moved away are then other code.
+        """
+        path, sides = deletion.path, self._sides
+        name = self._file_names(path)[-1]
+        deleted = self._count(sides.base, path) - self._count(sides.deleting, path)
+        removed = self._count(sides.moving, name) - self._count(self._result, name)
+        return all(removed[line] >= deleted[line] > 0 for line in deletion.code)
+
     def places(self, deletion: Deletion) -> Iterator[str]:
         """Yield the files of the result that have a deletion's code because the other side moved it."""
         path, sides = deletion.path, self._sides

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence, Set
+from itertools import filterfalse
 from typing import NamedTuple
 
 from ...core.git import Change, Changes, Entry
@@ -65,7 +66,7 @@ def _revived(ledger: Ledger, claim: Claim) -> Iterator[Revived]:
                 if last and is_wanted and old.line not in decided_lines(ledger, claim, [old.path]):
                     yield Revived(last.commit, old.old_path, old.path, [old.line], is_upstreams)
             search = MoveSearch(ledger, claim.result, sides, changes)
-            for deletion in search.deletions:
+            for deletion in filterfalse(search.had_effect, search.deletions):
                 places = list(search.places(deletion))
                 # The fork's own code is written on purpose, so one line of it shows no move.
                 is_sought = len(deletion.code) > 1 if is_upstreams else plan.fork or search.was_removed(deletion)

@@ -77,7 +77,10 @@ class _File:
 
     @cached_property
     def _old_base(self) -> Lines:
-        return self._lines(self._claim.parting)
+        # What only a release branch had is nothing that upstream has since taken out.
+        claim = self._claim
+        shared = self._ledger.repo.history.merge_bases(claim.parting, claim.plan.onto.commit) if claim.plan.fork else []
+        return self._lines(shared[0] if shared else claim.parting)
 
     @cached_property
     def _new_base(self) -> Lines:

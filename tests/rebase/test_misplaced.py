@@ -241,3 +241,50 @@ def test_an_assignment_to_a_name_does_not_name_its_block(repo):
     text = "switch kind {{\ncase pod:\n\tname = {}\n\tlock()\n\tflush()\n\tnotify({})\n}}\n"
     repo.diverge(*({"a.go": text.format(*side)} for side in (("pod.Name", ""), ("key(p)", ""), ("pod.Name", "all"))))
     assert repo.apply().status == "finished"
+
+
+def gates(*names, on="", stages=1):
+    entries = (
+        f'\t"{name}": {{\n'
+        + '\t\t{Version: "1.30", Default: false},\n' * (stages - 1)
+        + f'\t\t{{Version: "1.31", Default: {str(name == on).lower()}}},\n\t}},\n\n'
+        for name in names
+    )
+    return {"gates.go": f"package p\n\nvar gates = map[string][]spec{{\n{''.join(entries)}}}\n"}
+
+
+@pytest.mark.parametrize(("stages", "status"), [(1, "conflict"), (2, "unproven")])
+@pytest.mark.parametrize("upstream", [("Any", "Crash", "Dynamic"), ("Any", "Birch", "Crash")], ids=["next", "new"])
+def test_a_change_to_a_removed_entry_of_a_map_goes_into_no_other(repo, upstream, stages, status):
+    base = ("Any", "Bound", "Crash")
+    repo.diverge(gates(*base, stages=stages), gates(*upstream, stages=stages), gates(*base, on="Bound", stages=stages))
+    assert repo.apply().status == status
+
+
+def test_another_entry_with_the_change_does_not_make_it_present(repo):
+    repo.diverge(
+        *(
+            gates("Any", name, "Zones", on=on, stages=2)
+            for name, on in (("Crash", ""), ("Bound", "Bound"), ("Crash", "Crash"))
+        )
+    )
+    assert kfork(repo.path, "backport", "fork", "--to=upstream", "--offline").code == 1
+
+
+def test_a_marker_of_a_removed_field_goes_to_no_other(repo):
+    def fields(*names, required=""):
+        lines = (f"\t// +{'required' if name == required else 'optional'}\n\t{name} string\n" for name in names)
+        return {"a.go": f"package p\n\ntype T struct {{\n{''.join(lines)}}}\n"}
+
+    base = ("Host", "Path", "User")
+    repo.diverge(fields(*base), fields("Host", "User", "Zone"), fields(*base, required="Path"))
+    assert repo.apply().status == "conflict"
+
+
+def test_a_stage_without_a_name_is_known_by_its_image(repo):
+    stage = 'WORKDIR /\nCOPY --from=build /out/manager /manager\nUSER 0\nENTRYPOINT ["/manager"]\n'
+    base = f"FROM golang AS build\nRUN make\n\nFROM example.com/static\n{stage}"
+    edited = stage.replace("COPY", "COPY --chmod=755").replace('"]', '", "serve"]')
+    upstream = f"FROM golang AS build\nRUN make\n\nFROM busybox AS debug\n{stage}\nFROM example.com/static\n{edited}"
+    repo.diverge(*({"Dockerfile": text} for text in (base, upstream, base.replace("USER 0", "USER 65532"))))
+    assert repo.apply().proof.unexplained == ["Dockerfile"]

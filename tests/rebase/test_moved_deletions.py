@@ -220,3 +220,19 @@ def test_a_replaced_import_is_followed_although_the_same_use_also_stays(repo):
     base, swapped = ({"a.go": go_file([path], other, TOKEN)} for path in ("math/rand", "crypto/rand"))
     repo.diverge(base, split, swapped)
     assert differences(repo.apply()) == [("b.go", "revived")]
+
+
+def test_upstream_may_move_another_function_that_has_the_deleted_line(repo):
+    def go(*names, without=""):
+        call = "\tmetrics.RecordRequest(ctx)\n"
+        bodies = (f"\nfunc {n}() {{\n\tstart{n}()\n{call * (n != without)}\tend{n}()\n\tlog{n}()\n}}\n" for n in names)
+        return "package p\n" + "".join(bodies)
+
+    repo.diverge({"a.go": go("A", "B")}, {"a.go": go("A"), "b.go": go("B")}, {"a.go": go("A", "B", without="A")})
+    assert (repo.apply().status, repo.show("new", "a.go")) == ("finished", go("A", without="A"))
+
+
+def test_a_deleted_build_constraint_is_found_where_upstream_has_moved_it(repo):
+    licence, constraint = "// Copyright\n// one\n// two\n\n", "//go:build linux\n\n"
+    repo.diverge(*({"a.go": f"{top}package p\n"} for top in (licence + constraint, constraint + licence, licence)))
+    assert differences(repo.apply()) == [("a.go", "revived")]

@@ -183,3 +183,15 @@ def test_a_squashed_merge_of_upstream_is_named_if_it_brings_back_a_reverted_chan
     (patch,) = repo.plan().patches
     named = [note.fields["commit"] for note in patch.typed_notes if note.code == "undoes-upstream-revert"]
     assert named == ([] if is_made_again else [revert])
+
+
+def test_a_carry_that_only_a_merged_patch_release_took_is_still_carried(repo):
+    carry = repo.edit("UPSTREAM: <carry>: fix", "a.txt", {3: "fixed"})
+    repo.edit("UPSTREAM: <carry>: other", "b.txt", {3: "ours"})
+    with repo.on("release-1.0", "v1.0.0"):
+        repo.edit("the same fix, for 1.0 only", "a.txt", {3: "fixed"})
+        repo.git("tag", "v1.0.1")
+    repo.merge("v1.0.1", "Merge v1.0.1")
+    repo.release()
+    result = repo.apply(old_base="v1.0.1")
+    assert (result.status, fates(result)[carry], repo.line("new", "a.txt", 3)) == ("finished", "clean", "fixed")

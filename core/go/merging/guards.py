@@ -30,7 +30,26 @@ def may_adjoin(first: Side, edit: Edit, second: Side, other: Edit) -> bool:
         resemble(*gains) or _now_jumps(first, edit) or _now_jumps(second, other)
     ):
         return False
+    if _replaces_owner(first, edit, other) or _replaces_owner(second, other, edit):
+        return False
     return is_in_place(first, edit) and is_in_place(second, other)
+
+
+def _replaces_owner(side: Side, edit: Edit, other: Edit) -> bool:
+    """Return whether an edit takes away the name of the entry or the field whose body or comment another changes.
+
+    That may be a rename. It may also be another entry that looks alike, for which the change was not meant.
+    """
+    base = side.base.lines
+    if not (edit.old and other.old):
+        return False
+    if edit.old.stop == other.old.start:
+        tokens = base[edit.old.stop - 1].tokens
+        name = tokens[:-2] if [token.kind for token in tokens[-2:]] == [":", "{"] else ()
+    else:
+        is_below_comment = [token.kind for token in base[other.old.stop - 1].tokens] == ["comment"]
+        name = base[edit.old.start].tokens[:1] if is_below_comment else ()
+    return not {token.text.lower() for token in name if token.is_word} <= _words(side.lines(edit))
 
 
 def is_in_place(side: Side, edit: Edit) -> bool:

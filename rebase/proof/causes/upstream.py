@@ -58,6 +58,25 @@ def explain(ledger: Ledger, claim: Claim, dropped: Sequence[Patch]) -> None:
             account.explain(inverse(_credit(ledger, claim, account, names, together, carried)))
 
 
+def explain_also_on_release_branch(ledger: Ledger, claim: Claim) -> None:
+    """Account for the carried patches that the fork point has too, if it is on a branch that the new base lacks.
+
+    The expected tree takes their lines for that release branch's, and so is without them.
+    """
+    repo, plan = ledger.repo, claim.plan
+    paths = {account.path for account in ledger.open_accounts()}
+    if not (plan.fork and paths) or repo.history.is_ancestor(plan.fork_point, plan.onto.commit):
+        return
+    start = repo.objects.tree_id(plan.fork_point)
+    for commit in (repo.objects.commit(patch.commit) for patch in claim.patches if patch.action != "drop"):
+        changes = repo.diffs.of(commit.id)
+        if paths.isdisjoint(changes) or repo.history.is_ancestor(plan.fork_point, commit.id):
+            continue
+        merge = repo.merges.plain(repo.objects.parent_tree(commit), start, commit.tree)
+        if merge.tree == start and not merge.conflicts:
+            ledger.explain_replacement(changes, [])
+
+
 def explain_reworked_by_fork(ledger: Ledger, claim: Claim) -> None:
     """Account for upstream's lines in a conflict, if carried patches wrote the same and went on to rework them."""
     carried = [ledger.repo.diffs.of(patch.commit) for patch in claim.patches if patch.action != "drop"]
