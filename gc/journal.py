@@ -107,7 +107,7 @@ class Journal:
         """Log a write that succeeded, and count it unless this is a dry run."""
         event = event_of(action)
         if not self._dry_run:
-            self.metrics.changes.labels(where.shard, event).inc()
+            self.metrics.count_change(where.shard, event)
         change = ObjectChange(
             time=timestamp(),
             event=event,

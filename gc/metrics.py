@@ -1,5 +1,7 @@
 """The collector's Prometheus metrics. No label names a tenant, so the number of series does not grow with tenants."""
 
+from functools import cache
+
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 
@@ -21,6 +23,9 @@ class CollectorMetrics:
 
         self.changes = counter("changes", "Writes to objects.", "event")
         self.requests = counter("requests", "Requests to API servers. Code 0 is no answer.", "method", "code")
+        # Finding a series by its labels takes several times as long as counting, and each deletion counts in two.
+        self._change_series = cache(self.changes.labels)
+        self._request_series = cache(self.requests.labels)
         self.resyncs = counter("resyncs", "Discoveries of a cluster's APIs.", "result")
         self.lists = counter("lists", "Whole lists of a watched kind.")
         self.lock_holds = Histogram(
@@ -48,4 +53,8 @@ class CollectorMetrics:
 
     def count_request(self, shard: str, method: str, status: int) -> None:
         """Count one request to an API server. The status is 0 if no answer came."""
-        self.requests.labels(shard, method, status).inc()
+        self._request_series(shard, method, status).inc()
+
+    def count_change(self, shard: str, event: str) -> None:
+        """Count one write to an object."""
+        self._change_series(shard, event).inc()

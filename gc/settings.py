@@ -67,7 +67,7 @@ class Settings:
     # The maximum number of requests a second, for the whole process. 0 is no limit.
     qps: float = 200
     # The maximum number of objects to work on at once.
-    workers: int = 64
+    workers: int = 32
     # The only namespace to collect in. None is all of them, and the cluster-scoped objects.
     namespace: str | None = None
     # If there are any, the only resources and groups to collect.

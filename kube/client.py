@@ -5,17 +5,19 @@ import re
 from collections.abc import AsyncGenerator, AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, replace
-from functools import cache, cached_property
-from typing import Any, Generic, NamedTuple, TypeVar
-from urllib.parse import urlencode
+from functools import cache, cached_property, lru_cache
+from ssl import SSLContext
+from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from urllib.parse import unquote, urlencode
 
 import aiohttp
 import msgspec
 from msgspec import Struct, field
+from multidict import CIMultiDictProxy
 from yarl import URL
 
 from ..core.calls import log_request
-from . import messages, paths
+from . import light_requests, messages, paths
 from .connector import Connector, SocksError
 from .credentials import Credential, CredentialCache, plain_http_credential
 from .errors import ApiError, Status, UnreachableError
@@ -37,6 +39,7 @@ PAGE_SIZE = 500
 _CONNECT_TIMEOUT_SECONDS = 10
 _NOT_LITERAL_IN_YAML = re.compile(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 _MAX_EXCERPT_BYTES = 200
+_DISCONNECTIONS = (aiohttp.ServerDisconnectedError, aiohttp.ClientOSError, aiohttp.ClientConnectionResetError)
 
 
 class Response(NamedTuple):
@@ -99,6 +102,7 @@ class Page(Struct, Generic[T]):
 class _Route(NamedTuple):
     """How the requests to one server travel."""
 
+    url: URL
     # A SOCKS proxy is not named here, because it is the connector's business.
     http_proxy: URL | None
     # What is sent in place of the user's credential if the server has no TLS.
@@ -130,9 +134,21 @@ class Client:
         url = URL(self.server, encoded=True)
         proxy = self._proxies.proxy_for(url)
         return _Route(
+            url,
             None if proxy is None or is_socks(proxy) else proxy,
             None if url.scheme == "https" else plain_http_credential(self._user),
         )
+
+    @cached_property
+    def _connection_request(self) -> Callable[[SSLContext | Literal[True]], aiohttp.ClientRequest]:
+        """A function that gives the request by which aiohttp's pool knows the connections with one TLS context."""
+
+        @lru_cache(1)
+        def request(tls: SSLContext | Literal[True]) -> aiohttp.ClientRequest:
+            url, name = self._route.url.origin(), self._cluster.tls_server_name or None
+            return aiohttp.ClientRequest("DELETE", url, loop=asyncio.get_running_loop(), ssl=tls, server_hostname=name)
+
+        return request
 
     def cluster(self, name: str) -> "Client":
         """Return a client for one of kcp's logical clusters, or with `*` for all the clusters of a shard."""
@@ -160,14 +176,48 @@ class Client:
             tries += 1
             if self.throttle:
                 await self.throttle.acquire()
-            async with self.stream(method, path, query, headers, data) as stream:
-                response = await self.read(stream)
+            response = await self._delete(path, headers, data) if method == "DELETE" and not query else None
+            if response is None:
+                async with self.stream(method, path, query, headers, data) as stream:
+                    response = await self.read(stream)
             if response.status < 429 or tries == MAX_TRIES:
                 return response
             delay = retry_delay(method, data, response.status, response.retry_after)
             if delay is None:
                 return response
             await asyncio.sleep(delay)
+
+    async def _delete(self, path: str, headers: list[tuple[str, str]], data: bytes | None) -> Response | None:
+        """Send a DELETE as a light request, since the collector sends one for each object.
+
+        Return None if `stream` is to send it: through an HTTP proxy, with new credentials, or on a new connection.
+        """
+        url, proxy, plain_credential = self._route
+        connector = self._session.connector
+        if proxy or connector is None:
+            return None
+        credential = plain_credential or await self._credentials.get()
+        server = self._connection_request(credential.tls)
+        target = url.raw_path.removesuffix("/") + path
+        sent = (*headers, ("User-Agent", "kfork"), *credential.headers)
+        status, failure = 0, "cancelled"
+        try:
+            status, fields, body = await light_requests.send(
+                connector, server, _timeouts(self.read_timeout), ("DELETE", target), sent, data or b""
+            )
+        except (aiohttp.ClientError, TimeoutError) as error:
+            failure = type(error).__name__
+            # The server may have closed an idle connection just as it was used.
+            if type(error) in _DISCONNECTIONS:
+                return None
+            raise _unreachable(self.server, error) from error
+        finally:
+            log_request("DELETE", self.server + path, status or failure)
+            if self.on_request:
+                self.on_request("DELETE", status)
+        if status == 401 and not plain_credential:
+            return None
+        return self._response(f"DELETE {unquote(target)}", status, fields, body)
 
     @asynccontextmanager
     async def stream(
@@ -184,7 +234,7 @@ class Client:
         connection fails while the caller reads, raise an UnreachableError.
         """
         url = URL(self.server + path + (f"?{urlencode(query)}" if query else ""), encoded=True)
-        proxy, plain_credential = self._route
+        _, proxy, plain_credential = self._route
         for is_last_try in (False, True):
             credential = plain_credential or await self._credentials.get()
             status = 0
@@ -220,14 +270,14 @@ class Client:
 
     async def read(self, stream: aiohttp.ClientResponse) -> Response:
         """Read the whole body of a response from `stream`."""
-        request = f"{stream.method} {stream.url.path}"
-        status = stream.status
-        warnings = stream.headers.getall("Warning", list[str]())
-        body = await stream.read()
+        return self._response(f"{stream.method} {stream.url.path}", stream.status, stream.headers, await stream.read())
+
+    def _response(self, request: str, status: int, headers: "CIMultiDictProxy[str]", body: bytes) -> Response:
+        warnings = headers.getall("Warning", list[str]())
         if status < 400:
             return Response(request, status, body, warnings)
         lacked_credentials = status in (401, 403) and bool(self._route.plain_credential) and self._user.has_credentials
-        retry_after = parse_retry_after(stream.headers.get("Retry-After"))
+        retry_after = parse_retry_after(headers.get("Retry-After"))
         return Response(request, status, body, warnings, retry_after, lacked_credentials)
 
     async def get(self, path: str, shape: type[T], *, accept: str = JSON) -> T:

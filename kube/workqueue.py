@@ -5,6 +5,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
 from enum import Enum, auto
+from itertools import takewhile
 from random import Random
 from typing import Generic, NamedTuple, Protocol, TypeVar
 
@@ -120,7 +121,7 @@ class FairQueue(Generic[T, J]):
         # The tenants that have a ready job, in the order of their turns.
         self._turns: OrderedDict[T, None] = OrderedDict()
         self._tasks: set[asyncio.Task[None]] = set()
-        # The start times of the tasks that are not slow yet, and so count as workers.
+        # The start times of the tasks that are not slow yet, and so count as workers. The oldest comes first.
         self._worker_tasks: dict[asyncio.Task[None], float] = {}
         self._wake = asyncio.Event()
         self._closed = False
@@ -204,7 +205,7 @@ class FairQueue(Generic[T, J]):
     def _dispatch(self) -> None:
         """Start ready jobs, one for each tenant in turn, for as long as a worker is free."""
         now = self._loop.time()
-        for task in [task for task, start in self._worker_tasks.items() if start < now - _SLOW_JOB_SECONDS]:
+        for task, _ in list(takewhile(lambda entry: entry[1] < now - _SLOW_JOB_SECONDS, self._worker_tasks.items())):
             del self._worker_tasks[task]
         max_tasks = self._workers * _MAX_JOBS_PER_WORKER
         while self._turns and not self._closed:

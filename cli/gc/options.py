@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 RESYNC_PERIOD = "30s"
 QPS = 200
-WORKERS = 64
+WORKERS = 32
 
 Shards = Annotated[
     list[str] | None,

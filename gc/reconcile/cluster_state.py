@@ -26,6 +26,9 @@ from .known_apis import KnownApis
 from .lock import ReadWriteLock
 from .owner_cache import OwnerCache
 
+# How long the dependents of a deleted owner wait for its live read, before each looks for itself.
+_OWNER_READ_SECONDS = 0.25
+
 
 class SharedServices(NamedTuple):
     """What all the clusters of a process share."""
@@ -237,7 +240,10 @@ class ClusterState:
         self._stop_awaiting_event(key)
         self._orphaning.pop(key, None)
         self._clear_stuck_and_held(key)
-        self._on_owner_changed(old.uid)
+        self._owners.drop_reads(old.uid)
+        # The first dependent has the owner read live, and that read queues the others as soon as they can go on.
+        for number, dependent in enumerate(self._graph.dependents(old.uid)):
+            self._queue_if_needed(dependent, _OWNER_READ_SECONDS if number else 0)
         self._on_dependent_changed(old)
 
     def expect_event(self, node: ObjectNode) -> None:
@@ -324,12 +330,12 @@ class ClusterState:
                 self._owners.drop_reads(reference.uid)
         self.queue_waiting_owners(old)
 
-    def _queue_if_needed(self, node: ObjectNode) -> None:
+    def _queue_if_needed(self, node: ObjectNode, delay: float = 0) -> None:
         """Queue an object that needs work. One that needs none is no longer stuck or held."""
         if self._phase is not ClusterPhase.ACTIVE:
             return
         if self.needs_work(node):
-            self.services.queue.add(self, ReconcileObject(node.key))
+            self.services.queue.add(self, ReconcileObject(node.key), delay)
         elif self._stuck or self.brake:
             self._clear_stuck_and_held(node.key)
 

@@ -142,6 +142,18 @@ def test_client_certificates(tmp_path):
         ] * 3
 
 
+def test_a_deletion_checks_the_server_and_renews_its_token_like_any_request(plane, tmp_path):
+    async def delete(client):
+        return (await client.send("DELETE", "/api/v1/namespaces/default/configmaps/absent", body={})).status
+
+    user = plugin(tmp_path, {"token": "revoked"}, {"token": plane.token})
+    assert with_client(kubeconfig_for(plane, tmp_path / "config", user), delete) == 404
+    trusted = {"server": plane.server, "certificate-authority": str(plane.certificate_authority)}
+    for cluster in ({"server": plane.server}, trusted | {"tls-server-name": "other.example"}):
+        with pytest.raises(UnreachableError, match="certificate verify failed"):
+            with_client(write_kubeconfig(tmp_path / "config", cluster, {"token": plane.token}), delete)
+
+
 def test_impersonation_is_obeyed(plane, tmp_path):
     assert (
         with_client(kubeconfig_for(plane, tmp_path / "config", {"token": plane.token, "as": "tenant"}), who) == "tenant"

@@ -192,12 +192,13 @@ def test_an_unusual_login_reaches_an_http_proxy_as_from_kubectl(oracle, login):
     assert oracle.agreed(oracle.kubeconfig(TOKEN, proxy_url=proxy_url)).succeeded
 
 
-def test_socks_on_the_collectors_event_loop(oracle):
+@pytest.mark.parametrize("method", ["GET", "DELETE"])
+def test_socks_on_the_collectors_event_loop(oracle, method):
     kubeconfig = oracle.kubeconfig(TOKEN, proxy_url=f"socks5://127.0.0.1:{oracle.proxy_ports['socks5']}")
 
     async def get():
         async with connect(find_access(kubeconfig)) as client:
-            await client.get("/api", dict)
+            await client.send(method, "/api")
 
     uvloop.run(get())
     assert (oracle.requests, len(oracle.tunnels)) == ([Seen("Bearer inline")], 1)
