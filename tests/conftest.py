@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, settings
 from kfork.kube.local import control_plane
 from support import durations, markers
 from support.conda import go_environment, programs_for_tests
+from support.idle_servers import IdleServerStopper
 from support.kcp import running_kcp
 from support.objects import unique
 from support.repos import Repo
@@ -41,6 +42,8 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if config.getoption("--save-durations"):
         config.pluginmanager.register(durations.Recorder())
+    if hasattr(config, "workerinput"):
+        config.pluginmanager.register(IdleServerStopper())
     if not os.environ.get("TMPDIR") and has_room_in_memory():
         # Git and etcd write many small files and wait for the disk. xdist's workers inherit the variable.
         os.environ["TMPDIR"] = tempfile.tempdir = tempfile.mkdtemp(prefix="kfork-tests-", dir=MEMORY_FOLDER)

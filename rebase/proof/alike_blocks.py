@@ -4,7 +4,6 @@ Say one side changes a block, and the other adds, removes or reorders alike bloc
 for another, and git's merge is then clean and wrong. So here each block is followed by its words, with no diff.
 """
 
-import re
 from collections.abc import Callable, Iterable, Iterator, Set
 from functools import cache, partial
 from typing import NamedTuple
@@ -13,10 +12,10 @@ from ...core.file_kinds import ending
 from ...core.git import Commit, Repository
 from ...core.go.derived import is_derived
 from .block_pairs import BlockPairs
-from .blocks import Block, outline
+from .blocks import Block, are_related, outline
 from .lines import Delta, LineReader, Lines, delta, is_significant, telling_words
+from .marked_fields import on_other_fields
 
-_LABEL_PART = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _CONTEXT_LINES = 3
 # The share of that context, by length, which makes a place look like the change's own.
 _CONTEXT_SHARE = 1 / 3
@@ -57,7 +56,8 @@ def in_alike_blocks(
             shown.setdefault(change.line, []).append(change.old)
             for block, sign in zip(wrong, "-+" if change.sign > 0 else "+-", strict=True):
                 found.setdefault(block, {})[sign, change.line] = None
-    return [signed for block, lines in found.items() for signed in ((" ", block.title), *lines)]
+    in_blocks = [signed for block, lines in found.items() for signed in ((" ", block.title), *lines)]
+    return in_blocks or list(on_other_fields(*versions, decided=decided))
 
 
 def is_only_in_alike_block(
@@ -205,12 +205,22 @@ class _Search:
         return self._better_place(change, takers)
 
     def _stand_in(self, change: _Change, candidates: list[Block]) -> Block | None:
-        """Return a new block with a wholly other label, to which the result gives the body of a block that is gone."""
+        """Return a new block with a wholly other label that has the change of a block which is gone."""
         old = change.old
-        if not old.label or any(self._has(block, change) for block in self._successors(old)):
+        if not old.label:
             return None
+        body = {*filter(is_significant, change.new.body)}
+
+        def has_it(block: Block) -> bool:
+            # If the block came with the line, only a like body shows that git took it for the old one.
+            is_alike = change.count_in(block) == change.count_in(change.new) and 2 * len(body & {*block.body}) >= len(
+                body
+            )
+            return self._has_gained(block, change) or is_alike
+
         new = (block for block in candidates if not (self._other.old_of(block) or self._may_be_renamed(old, block)))
-        return next((block for block in new if (self._merged.new_of(block) or block).body == change.new.body), None)
+        found = next(filter(has_it, new), None)
+        return None if found and any(self._has(block, change) for block in self._successors(old)) else found
 
     def _better_place(self, change: _Change, takers: list[Block]) -> tuple[Block, Block] | None:
         """Return a block that lacks a change and is more like its own than any of the `takers`, and one of those."""
@@ -227,10 +237,9 @@ class _Search:
 
     def _may_be_renamed(self, old: Block, new: Block) -> bool:
         """Return whether a block's label may be a new form of another's, or is the changing side's too."""
-        old_parts, new_parts = ({*map(bytes.lower, _LABEL_PART.findall(one.label))} - {b"name"} for one in (old, new))
         changed = self._changing.new_of(old)
-        return not (new.label and old_parts.isdisjoint(new_parts)) or (
-            changed is not None and changed.label == new.label
+        return (
+            not new.label or are_related(old.label, new.label) or (changed is not None and changed.label == new.label)
         )
 
     def _successors(self, old: Block) -> Iterator[Block]:

@@ -20,12 +20,22 @@ _FIELD = re.compile(rb"""kind:|namespace:|"?[nN]ame"?\s*[:=]\s*["']|name: +\S.*(
 _NAMED_ENTRY = b"- name:"
 # The name that a line declares, in most languages.
 _DECLARED = re.compile(rb"(?:(?:func|def|function|type|class)\b(?: \(.*?\))?|FROM .* (?i:AS)) ([\w-]+)")
-# The key of an entry of a Go map or a JSON object that is a block itself, or the image of a stage that has no name.
-_KEYED = re.compile(rb""""?([\w./ -]+)"?: \{$|FROM (?:--\S+ )*([\w./-]+)\S*$""")
+# The key of a map's entry that is a block itself, the image of a stage that has no name, the values of a `case`, and
+# the title of a subtest.
+_KEYED = re.compile(
+    rb""""?([\w./ -]+)"?: \{$|FROM (?:--\S+ )*([\w./-]+)\S*$|case (["\w].*):$|[\w.]+\("(.+)", func\(.*\{$"""
+)
+_LABEL_PART = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Each side's changes are followed through the same four versions.
 _CACHED_FILES = 8
 _GO_LABEL = re.compile(rb"\w+:")
 WORD = re.compile(rb"[\w-]+")
+
+
+def are_related(first: bytes, second: bytes) -> bool:
+    """Return whether two names share a word, so that one may be a new form of the other."""
+    one, other = ({*map(bytes.lower, _LABEL_PART.findall(name))} - {b"name"} for name in (first, second))
+    return first == second or not one.isdisjoint(other)
 
 
 class Block:
@@ -102,7 +112,7 @@ class Block:
         if declared := not self.is_paragraph and _DECLARED.match(self.heading):
             return declared[1]
         if keyed := not self.is_paragraph and _KEYED.match(self.heading):
-            return keyed[1] or keyed[2]
+            return b"".join(keyed.groups(b""))
         is_named = self.heading.startswith(_NAMED_ENTRY) and not self.is_paragraph
         # The name of a document that is no Kubernetes object, such as a workflow's, is only a title.
         is_titled = self.heading == _NEW_DOCUMENT and b"kind" not in self._fields

@@ -1,13 +1,15 @@
 """Changes whose lines the result has, although the other side's change keeps them from having any effect."""
 
 from collections import Counter
+from collections.abc import Iterator
 
 from ...core.file_kinds import ending
+from ...core.go.derived import is_derived
 from .causes.people import left_out_by_choice
 from .claim import Claim
 from .decided import decided_lines
 from .ledger import Ledger
-from .lines import Lines, delta, is_code, is_property
+from .lines import Lines, delta, is_code, is_module_file, is_property
 from .repeated_settings import repeated_settings
 from .shared_bases import MergedFile
 
@@ -22,6 +24,19 @@ def ineffective_lines(ledger: Ledger, claim: Claim, file: MergedFile) -> list[by
         lines += (line for line in _commented_out(base, upstream, result) if line not in _in_comments(fork))
     decided = {line.strip() for line in decided_lines(ledger, claim, file.names)} if lines else set[bytes]()
     return [] if decided.issuperset(lines) else lines
+
+
+def repeated_godebug(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, list[bytes]]]:
+    """Yield each module file whose result gives a `godebug` setting more values than either side, with those lines."""
+    for path in sorted(path for path in ledger.expected.changed if is_module_file(path) and not is_derived(path)):
+        trees = (claim.result, claim.plan.onto.commit, *(after for _, after in ledger.expected.merged))
+        result, *sides = (
+            [line for line in ledger.reader.at(tree, path) if line.startswith(b"godebug ")] for tree in trees
+        )
+        counts = [Counter(line.partition(b"=")[0] for line in lines) for lines in (result, *sides)]
+        keys = {key for key, count in counts[0].items() if count > max(1, *(side[key] for side in counts[1:]))}
+        if keys:
+            yield path, [line for line in result if line.partition(b"=")[0] in keys]
 
 
 def ineffective_in_record(path: str, before: Lines, after: Lines, upstream: Lines, result: Lines) -> list[bytes]:

@@ -15,7 +15,7 @@ from .alike_files import in_alike_files
 from .claim import Claim, Edit
 from .decided import decided_lines, recorded_files
 from .file_history import Route, left_behind, made_in, passed_over
-from .ineffective import ineffective_in_record, ineffective_lines
+from .ineffective import ineffective_in_record, ineffective_lines, repeated_godebug
 from .ledger import Ledger
 from .lines import EXISTS, Delta, Lines
 from .shared_bases import BothChanged, MergedFile, changed_by_both, merged_files
@@ -107,6 +107,8 @@ def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
         ):
             heading = f"(its folder has moved, as to {successor})".encode(errors="replace")
             yield Misplaced(path, [(" ", heading), ("+", EXISTS)])
+    for path, settings in repeated_godebug(ledger, claim):
+        yield Misplaced(path, [("+", line) for line in settings], "ineffective")
     for both in changed_by_both(ledger, claim):
         before, after, files, _ = both
         for file in merged_files(ledger, claim, both):

@@ -16,6 +16,7 @@ from .causes.go_modules import VendorLists
 from .claim import Claim
 from .ledger import Ledger
 from .lines import Lines, delta, is_code, is_reordered
+from .marked_fields import is_marker
 
 _FILES_AT_ONCE = 16
 
@@ -57,8 +58,11 @@ def merged_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Me
 
 
 def _changes_code(base: Lines, *sides: Lines) -> bool:
-    """Return whether either side has changed code or reordered lines. This is far quicker than finding the blocks."""
-    return any(any(map(is_code, delta(base, side))) or is_reordered(base, side) for side in sides)
+    """Return whether either side has changed code, a marker or the order. This is quicker than finding the blocks."""
+    return any(
+        any(is_code(line) or is_marker(line) for line in delta(base, side)) or is_reordered(base, side)
+        for side in sides
+    )
 
 
 def changed_by_both(ledger: Ledger, claim: Claim) -> Iterator[BothChanged]:

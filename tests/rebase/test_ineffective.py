@@ -141,3 +141,11 @@ def test_the_fork_may_comment_out_what_it_backported(repo):
 def test_the_signs_of_a_comment_in_a_string_hide_nothing(repo):
     repo.diverge(program(), program(opening='\tserve("/api/*")\n', closing='\tfind("*/x")\n'), program(check=CHECK))
     assert repo.apply().status == "finished"
+
+
+@pytest.mark.parametrize(("setting", "unexplained"), [("tlsrsakex=1", ["go.mod"]), ("panicnil=1", [])])
+def test_both_sides_may_not_set_one_godebug_setting(repo, setting, unexplained):
+    module = "module m\n\n{}go 1.23\n\nrequire example.com/a v1.0.0\n\nrequire example.com/b v1.0.0\n{}"
+    lines = (("", ""), ("", f"\ngodebug {setting}\n"), ("godebug tlsrsakex=0\n\n", ""))
+    repo.diverge(*({"go.mod": module.format(*both)} for both in lines))
+    assert repo.apply().proof.unexplained == unexplained

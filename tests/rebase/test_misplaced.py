@@ -288,3 +288,50 @@ def test_a_stage_without_a_name_is_known_by_its_image(repo):
     upstream = f"FROM golang AS build\nRUN make\n\nFROM busybox AS debug\n{stage}\nFROM example.com/static\n{edited}"
     repo.diverge(*({"Dockerfile": text} for text in (base, upstream, base.replace("USER 0", "USER 65532"))))
     assert repo.apply().proof.unexplained == ["Dockerfile"]
+
+
+def go_file(text):
+    return {"a.go": f"package p\n\n{text}"}
+
+
+# What comes above the block, its first line with a place for its name, and what comes below it.
+NAMED_BLOCKS = {
+    "entry": ("var m = map[string][]spec{\n", '\t"NAME": {\n', "\t},\n}\n"),
+    "case": ("func f() {\n\tswitch verb {\n", '\tcase "NAME":\n', "\t}\n}\n"),
+    "subtest": ("func Test(t *T) {\n", '\tt.Run("NAME", func(t *T) {\n', "\t})\n}\n"),
+}
+
+
+@pytest.mark.parametrize(("name", "status"), [("watch", "unproven"), ("delete all", "finished")])
+@pytest.mark.parametrize("kind", NAMED_BLOCKS)
+def test_a_change_may_follow_a_blocks_new_name_but_not_go_into_the_block_in_its_place(repo, kind, name, status):
+    above, heading, below = NAMED_BLOCKS[kind]
+
+    def version(name, first, last):
+        lines = (f"\t\t{call}{',' * (kind == 'entry')}\n" for call in (first, "load(request)", last))
+        return go_file(above + heading.replace("NAME", name) + "".join(lines) + below)
+
+    base, fork = (version("delete", "since(1)", last) for last in ("allow(true)", "allow(false)"))
+    repo.diverge(base, version(name, "since(2)", "allow(true)"), fork)
+    assert repo.apply().status == status
+
+
+@pytest.mark.parametrize(("name", "status"), [("Ports", "unproven"), ("AccessTokens", "finished")])
+def test_a_marker_may_follow_a_fields_new_name_but_not_go_to_the_field_in_its_place(repo, name, status):
+    def version(name, marker=""):
+        return go_file(
+            f"type T struct {{\n\tHost string\n\n{marker}\t// +optional\n\t// +listType=set\n\t{name} []string\n}}\n"
+        )
+
+    repo.diverge(version("Tokens"), version(name), version("Tokens", "\t// +kubebuilder:validation:MaxItems=1\n"))
+    assert repo.apply().status == status
+
+
+def test_a_line_that_is_added_to_an_entry_goes_into_none_that_has_taken_its_place(repo):
+    def version(name, *specs):
+        return go_file(
+            f'var m = map[string][]spec{{\n\t"{name}": {{\n' + "".join(f"\t\t{one},\n" for one in specs) + "\t},\n}\n"
+        )
+
+    repo.diverge(version("Crash", "alpha(1)"), version("Topology", "alpha(2)"), version("Crash", "alpha(1)", "on()"))
+    assert repo.apply().status == "conflict"

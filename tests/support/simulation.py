@@ -62,6 +62,9 @@ def now():
 class _Session:
     """A stand-in for aiohttp's session, so that all of the real client runs."""
 
+    # With no pool of connections, a DELETE comes here too.
+    connector = None
+
     def __init__(self, world):
         self._world = world
 

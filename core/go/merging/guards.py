@@ -1,6 +1,7 @@
 """When two changes that are close together may not simply both be made."""
 
 from collections.abc import Iterable, Sequence
+from itertools import islice
 
 from tree_sitter import Node
 
@@ -30,26 +31,33 @@ def may_adjoin(first: Side, edit: Edit, second: Side, other: Edit) -> bool:
         resemble(*gains) or _now_jumps(first, edit) or _now_jumps(second, other)
     ):
         return False
-    if _replaces_owner(first, edit, other) or _replaces_owner(second, other, edit):
+    if _replaces_owner(first, edit, second, other) or _replaces_owner(second, other, first, edit):
         return False
     return is_in_place(first, edit) and is_in_place(second, other)
 
 
-def _replaces_owner(side: Side, edit: Edit, other: Edit) -> bool:
+def _replaces_owner(side: Side, edit: Edit, other_side: Side, other: Edit) -> bool:
     """Return whether an edit takes away the name of the entry or the field whose body or comment another changes.
 
     That may be a rename. It may also be another entry that looks alike, for which the change was not meant.
     """
-    base = side.base.lines
-    if not (edit.old and other.old):
-        return False
-    if edit.old.stop == other.old.start:
-        tokens = base[edit.old.stop - 1].tokens
-        name = tokens[:-2] if [token.kind for token in tokens[-2:]] == [":", "{"] else ()
+    run = [edit]
+    for earlier in reversed(side.edits):
+        if earlier.old and earlier.old.stop == run[0].old.start:
+            run.insert(0, earlier)
+    is_above = edit.old.stop == other.old.start
+    removed, written = (
+        [line for one in (run if is_above else [edit]) for line in read(one)] for read in (side.removed, side.lines)
+    )
+    if is_above:
+        openers = (line.tokens for line in removed if [token.kind for token in line.tokens[-2:]] == [":", "{"])
+        names = [token for tokens in openers for token in tokens]
     else:
-        is_below_comment = [token.kind for token in base[other.old.stop - 1].tokens] == ["comment"]
-        name = base[edit.old.start].tokens[:1] if is_below_comment else ()
-    return not {token.text.lower() for token in name if token.is_word} <= _words(side.lines(edit))
+        ends = (*other_side.removed(other)[-1:], *other_side.lines(other)[-1:])
+        is_below_comment = any([token.kind for token in line.tokens] == ["comment"] for line in ends)
+        code = (line.tokens[0] for line in removed if line.tokens and line.tokens[0].kind != "comment")
+        names = list(islice(code, 1)) if is_below_comment else []
+    return not {token.text.lower() for token in names if token.is_word} <= _words(written)
 
 
 def is_in_place(side: Side, edit: Edit) -> bool:
