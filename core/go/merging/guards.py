@@ -1,7 +1,7 @@
 """When two changes that are close together may not simply both be made."""
 
-from collections.abc import Iterable, Sequence
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, islice
 
 from tree_sitter import Node
 
@@ -42,22 +42,28 @@ def _replaces_owner(side: Side, edit: Edit, other_side: Side, other: Edit) -> bo
     That may be a rename. It may also be another entry that looks alike, for which the change was not meant.
     """
     run = [edit]
-    for earlier in reversed(side.edits):
-        if earlier.old and earlier.old.stop == run[0].old.start:
-            run.insert(0, earlier)
-    is_above = edit.old.stop == other.old.start
-    removed, written = (
-        [line for one in (run if is_above else [edit]) for line in read(one)] for read in (side.removed, side.lines)
-    )
-    if is_above:
-        openers = (line.tokens for line in removed if [token.kind for token in line.tokens[-2:]] == [":", "{"])
-        names = [token for tokens in openers for token in tokens]
+    if edit.old.stop == other.old.start:
+        for earlier in reversed(side.edits):
+            if earlier.old and earlier.old.stop == run[0].old.start:
+                run.insert(0, earlier)
+        names = _words(_open_keys([line for one in run for line in side.removed(one)]))
     else:
         ends = (*other_side.removed(other)[-1:], *other_side.lines(other)[-1:])
-        is_below_comment = any([token.kind for token in line.tokens] == ["comment"] for line in ends)
-        code = (line.tokens[0] for line in removed if line.tokens and line.tokens[0].kind != "comment")
-        names = list(islice(code, 1)) if is_below_comment else []
-    return not {token.text.lower() for token in names if token.is_word} <= _words(written)
+        code = (line._replace(tokens=line.tokens[:1]) for line in side.removed(edit) if not _is_comment(line))
+        names = _words(islice(code, 1) if any(map(_is_comment, ends)) else ())
+    return not names <= _words(line for one in run for line in side.lines(one))
+
+
+def _open_keys(lines: Sequence[Line]) -> Iterator[Line]:
+    """Yield those of some lines that start an entry of a map which the later ones do not close."""
+    for at, line in enumerate(lines):
+        depths = accumulate(depth for later in lines[at + 1 :] for depth in later.depths)
+        if [token.kind for token in line.tokens[-2:]] == [":", "{"] and all(depth >= 0 for depth in depths):
+            yield line
+
+
+def _is_comment(line: Line) -> bool:
+    return [token.kind for token in line.tokens] == ["comment"]
 
 
 def is_in_place(side: Side, edit: Edit) -> bool:
@@ -94,8 +100,7 @@ def is_unordered(nodes: Sequence[Node]) -> bool:
 def splits_a_comment(side: Side, insertion: Edit) -> bool:
     """Return whether a comment ends an insertion or is right above it. The other side's lines could then take it."""
     lines = side.source.lines
-    ends = (lines[insertion.new.start - 1], lines[insertion.new.stop - 1])
-    return any([token.kind for token in line.tokens] == ["comment"] for line in ends)
+    return _is_comment(lines[insertion.new.start - 1]) or _is_comment(lines[insertion.new.stop - 1])
 
 
 def resemble(first: Iterable[Line], second: Iterable[Line]) -> bool:
