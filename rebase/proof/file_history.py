@@ -6,7 +6,7 @@ Git's merge sees only the two ends, and so may take a copy or a look-alike for t
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 from ...core.file_kinds import ending
@@ -90,10 +90,8 @@ def left_behind(
 
     Git sees no rename then, although what stays may be only a copy of a part.
     """
-    code = {path: {*filter(is_code, reader.of(path, old))} for path, (old, _) in edits.items()}
-    emptied = {
-        path: lines for path, lines in code.items() if 2 * len(lines.intersection(reader.at(target, path))) < len(lines)
-    }
+    olds = ((path, reader.of(path, old)) for path, (old, _) in edits.items())
+    emptied = {path: {*filter(is_code, old)} for path, old in olds if has_lost_most_code(old, reader.at(target, path))}
     for path, rivals in _holders(repo, reader, emptied, base, target, taken=set()):
         old, new = (reader.of(path, side) for side in edits[path])
         for successor in _fitting(repo, edits[path], rivals, target):
@@ -102,6 +100,13 @@ def left_behind(
             # The parts of a file that was split all have its heading and its imports.
             if now and any(is_code(line) and not is_import(path, line) for line in lacking):
                 yield path, successor, lacking
+
+
+def has_lost_most_code(old: Lines, new: Lines) -> bool:
+    """Return whether a version of a file lacks most of an earlier one's distinct lines of code."""
+    before = {*old}
+    lost = sum(map(is_code, before.difference(new)))
+    return sum(1 for _ in islice(filter(is_code, before.intersection(new)), lost)) < lost
 
 
 def made_in(old: Lines, new: Lines, other: Lines) -> Delta:

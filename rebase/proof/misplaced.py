@@ -14,7 +14,7 @@ from .alike_blocks import Versions, in_alike_blocks, moved_blocks
 from .alike_files import in_alike_files
 from .claim import Claim, Edit
 from .decided import decided_lines, recorded_files
-from .file_history import Route, left_behind, made_in, passed_over
+from .file_history import Route, has_lost_most_code, left_behind, made_in, passed_over
 from .ineffective import ineffective_in_record, ineffective_lines, repeated_godebug
 from .ledger import Ledger
 from .lines import EXISTS, Delta, Lines
@@ -111,7 +111,10 @@ def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
         yield Misplaced(path, [("+", line) for line in settings], "ineffective")
     for both in changed_by_both(ledger, claim):
         before, after, files, _ = both
+        emptied: list[str] = []
         for file in merged_files(ledger, claim, both):
+            if any(has_lost_most_code(file.versions[0], side) for side in file.versions[1:3]):
+                emptied += file.names
             check = partial(_in_other_blocks, ledger, claim, before, file)
             # What people decided is slow to find, and seldom needed.
             if check(has_all_changes=True, decided=frozenset()) and not _is_owned(claim, file.path):
@@ -133,7 +136,9 @@ def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
         yield from in_copies(by_fork, Route(_source(ledger, claim, before), onto))
         if claim.plan.fork:
             yield from in_copies(by_upstream, Route(claim.start, claim.plan.branch.commit))
-        yield from _in_remnants(ledger, claim, both)
+        yield from _in_remnants(
+            ledger, claim, both._replace(files={path: files[path] for path in emptied if path in files})
+        )
 
 
 def _in_other_blocks(
