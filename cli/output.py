@@ -142,11 +142,7 @@ def error_json(failure: KforkError) -> None:
 
 def plain(lines: Iterable[Line]) -> str:
     """Return lines as they are written to a file or a pipe, without styles."""
-    texts = (
-        line if isinstance(line, str) else "".join([part if isinstance(part, str) else part.text for part in line])
-        for line in lines
-    )
-    return "".join([_printable(text).text + "\n" for text in texts])
+    return "".join("".join(part.text for part in _parts(line)) + "\n" for line in lines)
 
 
 def _write(stream: TextIO, lines: Iterable[Line]) -> None:

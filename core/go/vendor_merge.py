@@ -1,6 +1,6 @@
 """Telling whether git's clean merge of two `vendor` folders is one that Go would not have written."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Sequence
 from posixpath import basename, dirname, join, normpath
 
 from ..git import Repository
@@ -19,12 +19,12 @@ def is_inconsistent(repo: Repository, folder: str, merged: str, sides: Sequence[
     if not result.sources.items() <= {item for listed in lists for item in listed.sources.items()}:
         return True
     missing = {package for listed in lists for package in listed.packages} - result.packages
-    return any(
-        not _does_without(
-            repo, path, merged, {side for side, one in zip(sides, lists, strict=True) if name not in one.packages}
-        )
-        for path, name in files_naming(repo, merged, folder, missing)
-    )
+    for path, package in files_naming(repo, merged, folder, missing):
+        # If a side does without the package and has this very file, the name is no import.
+        without = (side for side, listed in zip(sides, lists, strict=True) if package not in listed.packages)
+        if all(repo.objects.file(side, path) != repo.objects.file(merged, path) for side in without):
+            return True
+    return False
 
 
 def has_stale_copy(repo: Repository, folder: str, merged: str, sides: Sequence[str]) -> bool:
@@ -55,8 +55,3 @@ def has_stale_copy(repo: Repository, folder: str, merged: str, sides: Sequence[s
             if differs(merged, *pair) and not any(differs(side, *pair) for side in sides):
                 return True
     return False
-
-
-def _does_without(repo: Repository, path: str, merged: str, sides: Set[str]) -> bool:
-    """Return whether a side that lacks a package has the very file which names it. That is then no import."""
-    return any(repo.objects.file(side, path) == repo.objects.file(merged, path) for side in sides)

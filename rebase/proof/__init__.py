@@ -7,7 +7,8 @@ excuses, a change that the result does not have is still named (`overwritten.py`
 no line that another commit wrote too (`shared_lines.py` and `shared_vendoring.py`), and its other lines must be
 absent (`leftovers.py`). Nor does it excuse a change that a later patch made again (`made_again.py`). Whatever the
 causes add up to, a change of upstream's that the result takes back needs a reason of its own (`undone.py`), and
-code that is back after a resolution deleted it must have upstream's changes to it (`restored.py`).
+code that is back after a resolution deleted it must have upstream's changes to it (`restored.py`). Git's own
+merge can be clean and wrong (`misplaced.py` and `revived.py`), also with what a person chose (`after_people.py`).
 
 The planner and the conflict rules are what is being checked, so none of their code is used here.
 """

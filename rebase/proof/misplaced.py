@@ -100,45 +100,52 @@ def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tupl
 
 
 def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
-    onto = claim.plan.onto.commit
     for before, after in ledger.expected.merged:
-        for path, successor in stranded_files(
-            ledger, claim, before, after, Route(_source(ledger, claim, before), onto)
-        ):
+        route = Route(_source(ledger, claim, before), claim.plan.onto.commit)
+        for path, successor in stranded_files(ledger, claim, before, after, route):
             heading = f"(its folder has moved, as to {successor})".encode(errors="replace")
             yield Misplaced(path, [(" ", heading), ("+", EXISTS)])
     for path, settings in repeated_godebug(ledger, claim):
         yield Misplaced(path, [("+", line) for line in settings], "ineffective")
     for both in changed_by_both(ledger, claim):
-        before, after, files, _ = both
-        emptied: list[str] = []
-        for file in merged_files(ledger, claim, both):
-            if any(has_lost_most_code(file.versions[0], side) for side in file.versions[1:3]):
-                emptied += file.names
-            check = partial(_in_other_blocks, ledger, claim, before, file)
-            # What people decided is slow to find, and seldom needed.
-            if check(has_all_changes=True, decided=frozenset()) and not _is_owned(claim, file.path):
-                has_all_changes = not any(_may_lack_changes(ledger, claim, name) for name in file.names)
-                if found := check(has_all_changes=has_all_changes, decided=decided_lines(ledger, claim, file.names)):
-                    yield found
-            if lines := ineffective_lines(ledger, claim, file):
-                yield Misplaced(file.path, [("+", line) for line in lines], "ineffective")
-        by_fork = {path: Change(base, fork) for path, (base, upstream, fork) in files.items() if fork and not upstream}
-        by_upstream = {
-            path: Change(base, upstream) for path, (base, upstream, fork) in files.items() if upstream and not fork
-        }
-        alike = [
-            *_in_other_files(ledger, claim, by_fork, before, onto),
-            *_in_other_files(ledger, claim, by_upstream, before, after),
-        ]
-        yield from alike
-        in_copies = partial(_in_copies, ledger, claim, before, {found.path for found in alike})
-        yield from in_copies(by_fork, Route(_source(ledger, claim, before), onto))
-        if claim.plan.fork:
-            yield from in_copies(by_upstream, Route(claim.start, claim.plan.branch.commit))
-        yield from _in_remnants(
-            ledger, claim, both._replace(files={path: files[path] for path in emptied if path in files})
-        )
+        yield from _in_merged_files(ledger, claim, both)
+        yield from _in_renamed_files(ledger, claim, both)
+
+
+def _in_merged_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Misplaced]:
+    """Check the files into which git has merged both sides' changes."""
+    emptied: set[str] = set()
+    for file in merged_files(ledger, claim, both):
+        base, upstream, fork, _ = file.versions
+        if has_lost_most_code(base, upstream) or has_lost_most_code(base, fork):
+            emptied.update(file.names)
+        check = partial(_in_other_blocks, ledger, claim, both.before, file)
+        # What people decided is slow to find, and seldom needed.
+        if check(has_all_changes=True, decided=frozenset()) and not _is_owned(claim, file.path):
+            has_all_changes = not any(_may_lack_changes(ledger, claim, name) for name in file.names)
+            if found := check(has_all_changes=has_all_changes, decided=decided_lines(ledger, claim, file.names)):
+                yield found
+        if lines := ineffective_lines(ledger, claim, file):
+            yield Misplaced(file.path, [("+", line) for line in lines], "ineffective")
+    yield from _in_remnants(ledger, claim, both, emptied)
+
+
+def _in_renamed_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Misplaced]:
+    """Check the files that one side changes and the other no longer has under their names."""
+    (before, after, files, _), onto = both, claim.plan.onto.commit
+    by_fork = {path: Change(base, fork) for path, (base, upstream, fork) in files.items() if fork and not upstream}
+    by_upstream = {
+        path: Change(base, upstream) for path, (base, upstream, fork) in files.items() if upstream and not fork
+    }
+    alike = [
+        *_in_other_files(ledger, claim, by_fork, before, onto),
+        *_in_other_files(ledger, claim, by_upstream, before, after),
+    ]
+    yield from alike
+    in_copies = partial(_in_copies, ledger, claim, before, {found.path for found in alike})
+    yield from in_copies(by_fork, Route(_source(ledger, claim, before), onto))
+    if claim.plan.fork:
+        yield from in_copies(by_upstream, Route(claim.start, claim.plan.branch.commit))
 
 
 def _in_other_blocks(
@@ -172,9 +179,9 @@ def _in_copies(
             yield from _only_in_copy(ledger, claim, (path, copy, successor), changes[path], lacking)
 
 
-def _in_remnants(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Misplaced]:
-    """Check that no change of either side is only in what the other has left at the old path of a file."""
-    kept = {path: stages for path, stages in both.files.items() if all(stages)}
+def _in_remnants(ledger: Ledger, claim: Claim, both: BothChanged, paths: Set[str]) -> Iterator[Misplaced]:
+    """Check that no change of either side is only in what the other has left of a file at one of these paths."""
+    kept = {path: stages for path, stages in both.files.items() if path in paths and all(stages)}
     sides = [(claim.plan.onto.commit, {path: Change(base, fork) for path, (base, _, fork) in kept.items()})]
     if claim.plan.fork:
         sides.append((both.after, {path: Change(base, upstream) for path, (base, upstream, _) in kept.items()}))

@@ -49,8 +49,8 @@ def merged_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Me
         for path, stages in batch:
             if all(stages) and not _changes_code(*(reader.of(path, side) for side in stages)):
                 continue
-            upstreams = path if stages.ours else ledger.renames(both.before, onto).get(path, path)
-            forks = path if stages.theirs else ledger.renames(both.before, both.after).get(path, path)
+            upstreams = path if stages.ours else ledger.later_name(both.before, onto, path)
+            forks = path if stages.theirs else ledger.later_name(both.before, both.after, path)
             names = list(dict.fromkeys((forks, upstreams, path)))
             name = next((name for name in names if ledger.repo.objects.file(claim.result, name)), path)
             places = ((both.before, path), (onto, upstreams), (both.after, forks), (claim.result, name))
