@@ -287,3 +287,50 @@ def test_a_comment_does_not_make_an_undoing_a_reworking(repo, taken, undone):
         repo.edit("secure", "a.txt", {5: taken})
         repo.commit("go back", {"a.txt": base.replace("a.txt line 5\n", f"{undone}\n")})
     assert repo.apply().status == "unproven"
+
+
+def function(*lines, name="Do()"):
+    return f"\nfunc {name} {{\n" + "".join(f"\t{line}\n" for line in lines) + "}\n"
+
+
+def picked_and_then(repo, base, fixed, *later):
+    """Rebase a pick that upstream takes too, after which upstream commits each of the `later` versions of the file."""
+    repo.share({"a.go": f"package p\n{base}"})
+    repo.commit("UPSTREAM: 42: harden", {"a.go": f"package p\n{fixed}"})
+    with repo.upstream():
+        for number, text in enumerate(later):
+            repo.commit("later" if number else "harden (#42)", {"a.go": f"package p\n{text}"})
+    return repo.apply()
+
+
+@pytest.mark.parametrize(
+    "restored",
+    [["allowAnonymous(req) // for probes"], ["allowAnonymous(req)", "allowAnonymous(ctx, req)"]],
+    ids=["comment", "argument"],
+)
+def test_a_deleted_line_is_back_although_upstream_has_since_added_to_it(repo, restored):
+    base, fixed = function("prepare()", "allowAnonymous(req)", "finish()"), function("prepare()", "finish()")
+    later = (function("prepare()", line, "finish()", "log()") for line in restored)
+    assert picked_and_then(repo, base, fixed, fixed, *later).proof.unexplained == ["a.go"]
+
+
+def test_a_common_line_is_back_although_upstream_has_reworded_the_line_above_it(repo):
+    def version(*lines):
+        return function("check()", "return nil", name="Validate()") + function(*lines, "deny()")
+
+    fixed = version('log("anonymous")')
+    later = version('log("anonymous request")', "return nil")
+    result = picked_and_then(repo, version('log("anonymous")', "return nil"), fixed, fixed, later)
+    assert result.proof.unexplained == ["a.go"]
+
+
+@pytest.mark.parametrize(("guarded", "unexplained"), [("BC", ["a.go"]), ("AB", [])])
+def test_a_new_signature_does_not_let_another_functions_line_count(repo, guarded, unexplained):
+    def version(guarded, parameter=""):
+        bodies = (
+            [f"start{n}()", *["verifyCallerIsAuthorized()"] * (n in guarded), f"end{n}({parameter})"] for n in "ABC"
+        )
+        return "".join(function(*body, name=f"{n}({parameter})") for n, body in zip("ABC", bodies, strict=True))
+
+    result = picked_and_then(repo, version(""), version("AB"), version(guarded), version(guarded, "ctx"))
+    assert result.proof.unexplained == unexplained

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from ....core.comments import is_marker
+from ..deletions import bare
 from ..lines import (
     Delta,
     Hunk,
@@ -24,6 +25,8 @@ from ..lines import (
 
 # A line this long is unlikely to be written twice in one file by chance.
 _RARE_LENGTH = 20
+# A shorter word is rarely particular to some code.
+_NAME_LENGTH = 7
 
 _Pair = tuple[bytes, bytes]
 
@@ -61,6 +64,13 @@ class Version:
             for heading in headings:
                 sections[heading][line] += 1
         return dict(sections)
+
+    def forms_of(self, line: bytes, headings: Lines) -> int:
+        """Count its lines of code that have all the words of a line, and are not outside some headings."""
+        own = words([bare(line)])
+        longest = max(own, key=len, default=b"")
+        forms = (one for one in self.lines if longest in one and is_code(one) and own <= words([bare(one)]))
+        return sum(self.counts[one] for one in forms if not self.lacks_below(headings, one))
 
     def count_below(self, heading: bytes, line: bytes) -> int:
         """Return how often it has a line in the blocks with some heading."""
@@ -152,6 +162,8 @@ class ChangedLine(NamedTuple):
     headings: Lines
     # Whether it is removed, with nothing in its place.
     is_deleted: bool
+    # The file as the patch leaves it.
+    patched: Version
 
     def is_made_by(self, revision: Revision) -> bool:
         """Return whether a revision makes the same change. A common line must be next to the same line, too."""
@@ -173,15 +185,31 @@ class ChangedLine(NamedTuple):
         A common line counts only beside a neighbour of its own. So does any line that `has_moved` to another file.
         """
         is_enough = is_property(self.text) or not self.pairs or (self.is_unique and not has_moved)
-        # The neighbours of a removed line may be removed too, or be common as well.
-        beside = all if self.sign < 0 else any
+
+        def is_beside_neighbour(version: Version) -> bool:
+            found = [version.pairs[pair] for pair in self.pairs]
+            if self.sign > 0:
+                return any(found)
+            # The neighbours of a removed line may be removed too, or be common as well.
+            return all(found) or (
+                self.is_deleted and any(n > self.patched.pairs[pair] for n, pair in zip(found, self.pairs, strict=True))
+            )
 
         def has(version: Version) -> bool:
             if self.text not in version.lines or version.lacks_below(self.headings, self.text):
-                return False
-            return is_enough or beside(version.pairs[pair] for pair in self.pairs)
+                return not has_moved and self._is_back_in_another_form(version)
+            return is_enough or is_beside_neighbour(version)
 
         return any(map(has, versions)) == (self.sign > 0)
+
+    def _is_back_in_another_form(self, version: Version) -> bool:
+        """Return whether a version has a deleted line that names something, with more words or another layout."""
+        is_telling = (
+            self.is_deleted and self.is_unique and any(len(word) >= _NAME_LENGTH for word in words([bare(self.text)]))
+        )
+        return is_telling and version.forms_of(self.text, self.headings) > self.patched.forms_of(
+            self.text, self.headings
+        )
 
 
 def changed_lines(revision: Revision, hunk: Hunk) -> Iterator[ChangedLine]:
@@ -196,7 +224,9 @@ def changed_lines(revision: Revision, hunk: Hunk) -> Iterator[ChangedLine]:
             is_unique = revision.versions[sign].counts[text] == revision.delta.get(text, 0) * sign
             headings = revision.versions[sign].headings[at]
             is_deleted = only_deletes and (is_code(text) or is_marker(text))
-            yield ChangedLine(text, sign, pairs if is_significant(text) else [], is_unique, headings, is_deleted)
+            yield ChangedLine(
+                text, sign, pairs if is_significant(text) else [], is_unique, headings, is_deleted, revision.versions[1]
+            )
 
 
 def _headings(lines: Lines) -> Iterator[Lines]:

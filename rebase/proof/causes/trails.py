@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from ....core.go.derived import is_derived
 from ...model import Plan
+from ..deletions import bare
 from ..ledger import Ledger
 from ..lines import Delta, is_property, overlap
 from .revisions import ChangedLine, Revision, Version
@@ -64,7 +65,11 @@ class Trails:
         revisions, moves = self.revisions(places), list[str]()
         while True:
             versions = [self._version(place) for place in places]
-            lacking = [line for line in lines if not line.stands_in(versions, has_moved=bool(moves))]
+            lacking = [
+                line
+                for line in lines
+                if not line.stands_in(versions, has_moved=bool(moves)) or self.was_lacking_at_rename(line, revisions)
+            ]
             present = {mark for mark in marks for version in versions if mark in version.lines}
             absent = {line.text for line in lacking if line in added} if added else marks - present
             leaving = [one.commit for one in revisions if one.commit and _changes_most(one.delta, marks, -1)]
@@ -75,8 +80,7 @@ class Trails:
             moves.append(leaving[-1])
             places = [place]
             revisions = self.revisions(places, self._ledger.commits_changing(places, self._new_base, f"^{moves[-1]}"))
-        undoing = {line.text: -line.sign for line in lacking}
-        against = [one for one in revisions if any(overlap(n, one.delta.get(text, 0)) for text, n in undoing.items())]
+        against = [one for one in revisions if any(_goes_against(one, line) for line in lacking)]
         net_changes = [
             self._net_change(one, place)
             for one in against
@@ -84,6 +88,21 @@ class Trails:
             if self._revisions.get((one.commit or "", place)) is one
         ]
         return End(lacking, against[-1] if against else None, moves[-1] if moves else None, places, net_changes)
+
+    def was_lacking_at_rename(self, line: ChangedLine, revisions: Sequence[Revision]) -> bool:
+        """Return whether a line's block was without the change when upstream rewrote its heading, and has been since.
+
+        From then on, the same line in another block can't be told from it.
+        """
+        for at in reversed(range(len(revisions)) if line.headings else ()):
+            commit, old, new = revisions[at].commit, *(revisions[at].versions[side] for side in (-1, 1))
+            if any(revisions[at].delta.get(heading, 0) < 0 and heading not in new.lines for heading in line.headings):
+                if commit is None or line.stands_in([old]) or any(map(line.is_made_by, revisions[at:])):
+                    return False
+                # A commit on a parallel branch may have made the change.
+                earlier = (one.commit for one in revisions[:at] if one.commit and line.is_made_by(one))
+                return all(self._repo.history.is_ancestor(one, commit) for one in earlier)
+        return False
 
     def _destination(self, commit: str, marks: set[bytes], sources: Collection[str]) -> str | None:
         """Return the file to which a commit adds most of some lines. Code does not live on in a test or a document."""
@@ -110,6 +129,13 @@ class Trails:
 def is_test_or_prose(path: str) -> bool:
     """Return whether a path is that of a test or a document, which says nothing of what the program does."""
     return _TEST_OR_PROSE.search(path) is not None
+
+
+def _goes_against(revision: Revision, line: ChangedLine) -> bool:
+    """Return whether a revision removes a line that a patch adds, or adds one that it removes, in whatever layout."""
+    if overlap(-line.sign, revision.delta.get(line.text, 0)):
+        return True
+    return line.is_deleted and sum(count for text, count in revision.delta.items() if bare(text) == bare(line.text)) > 0
 
 
 def _changes_most(change: Delta, lines: set[bytes], sign: int) -> bool:

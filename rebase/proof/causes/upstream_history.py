@@ -52,6 +52,7 @@ class UpstreamHistory:
             lines = list(changed_lines(own, hunk))
             significant = [line for line in lines if is_significant(line.text)]
             made = [line for line in significant or lines if any(map(line.is_made_by, (*now, *revisions)))]
+            made = [line for line in made if not self._trails.was_lacking_at_rename(line, revisions)]
             if not made:
                 continue
             code = _code_only(own.significant_delta(hunk))
