@@ -1,7 +1,7 @@
 """Telling whether git's clean merge of two `vendor` folders is one that Go would not have written."""
 
 from collections.abc import Sequence
-from posixpath import basename, dirname, join, normpath
+from posixpath import basename, dirname, join, normpath, relpath
 
 from ..git import Repository
 from .derived import VENDOR_LIST
@@ -38,18 +38,23 @@ def has_stale_copy(repo: Repository, folder: str, merged: str, sides: Sequence[s
 
     def differs(tree: str, copy: str, own: str) -> bool:
         vendored, original = (repo.objects.file(tree, path) for path in (copy, own))
-        # A package that is vendored has all its Go files there, but for tests.
-        is_due = own.endswith(".go") and not own.endswith("_test.go") and repo.objects.files_in(tree, dirname(copy))
+        # A folder that is vendored is there whole, but for tests and what its package does not embed.
+        is_due = not own.endswith("_test.go") and repo.objects.files_in(tree, dirname(copy))
         return bool(vendored or is_due) and (vendored and vendored.id) != (original and original.id)
 
-    folders = {
-        join(folder, "vendor", package): normpath(join(folder, module.source.path, package[len(module.path) + 1 :]))
+    roots = [
+        (join(folder, "vendor", module.path), normpath(join(folder, module.source.path)))
         for module in VendorList(content).modules
         if module.source.version is None
-        for package in module.packages
+    ]
+    folders = {
+        tuple(normpath(join(other, relpath(changed, root))) for other in both)
+        for changed in {*map(dirname, repo.diffs.between(sides[0], merged))}
+        for both in roots
+        for root in both
+        if f"{changed}/".startswith(f"{root}/")
     }
-    changed = {*map(dirname, repo.diffs.between(sides[0], merged))}
-    for places in (places for places in folders.items() if not changed.isdisjoint(places)):
+    for places in folders:
         for name in {basename(path) for place in places for path in repo.objects.files_in(merged, place)}:
             pair = [join(place, name) for place in places]
             if differs(merged, *pair) and not any(differs(side, *pair) for side in sides):

@@ -334,3 +334,19 @@ def test_a_new_signature_does_not_let_another_functions_line_count(repo, guarded
 
     result = picked_and_then(repo, version(""), version("AB"), version(guarded), version(guarded, "ctx"))
     assert result.proof.unexplained == unexplained
+
+
+def test_a_deleted_line_of_short_words_is_back_inside_a_condition(repo):
+    base, fixed = function("prepare()", "time.Sleep(d)", "finish()"), function("prepare()", "finish()")
+    later = function("prepare()", "if slow {", "\ttime.Sleep(d)", "}", "finish()")
+    assert picked_and_then(repo, base, fixed, fixed, later).proof.unexplained == ["a.go"]
+
+
+def test_upstream_may_need_an_import_again_that_a_pick_removed(repo):
+    def version(imports, *bodies):
+        return "\nimport (\n" + "".join(f'\t"{name}"\n' for name in imports) + ")\n" + "".join(bodies)
+
+    both, plain = ["os", "strings"], function("prepare()", "os.Exit(1)")
+    base, fixed = version(both, function("prepare()", "strings.Fields(all)", "os.Exit(1)")), version(["os"], plain)
+    later = version(both, plain, function("strings.ToLower(name)", name="Other()"))
+    assert picked_and_then(repo, base, fixed, fixed, later).status == "finished"

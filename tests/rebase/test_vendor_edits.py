@@ -721,19 +721,22 @@ def test_a_bump_with_a_hand_edit_is_backported_to_a_branch_that_has_the_bump(pro
 
 
 @pytest.mark.parametrize("fixed_upstream", [True, False])
-def test_a_local_module_that_one_side_fixes_and_the_other_vendors_is_vendored_again(project, fixed_upstream):
+@pytest.mark.parametrize("name", ["more/more.go", "more/data/old.txt", "more/data/new.txt"])
+def test_a_local_module_that_one_side_fixes_and_the_other_vendors_is_vendored_again(project, name, fixed_upstream):
     local = {
         "go.mod": "module example.com/lib\n\ngo 1.22\n",
         "lib.go": "package lib\n",
         "more/more.go": "package more\n",
+        "more/embed.go": 'package more\n\nimport "embed"\n\n//go:embed data\nvar Data embed.FS\n',
+        "more/data/old.txt": "old\n",
     }
     project.write({f"staging/{path}": text for path, text in local.items()})
     project.use("-replace=example.com/lib=./staging")
     project.share({})
-    changes = [importing_more("a"), {"staging/more/more.go": "package more // fixed\n"}]
+    changes = [importing_more("a"), {f"staging/{name}": "package more // fixed\n"}]
     with project.upstream():
         project.write(changes.pop(fixed_upstream))
         project.use(message="upstream's")
     project.write(changes.pop())
     project.use(message="the fork's")
-    assert (project.apply().status, project.show("new", MORE)) == ("finished", "package more // fixed\n")
+    assert (project.apply().status, project.show("new", f"{LIB}/{name}")) == ("finished", "package more // fixed\n")

@@ -197,15 +197,18 @@ class ChangedLine(NamedTuple):
 
         def has(version: Version) -> bool:
             if self.text not in version.lines or version.lacks_below(self.headings, self.text):
-                return not has_moved and self._is_back_in_another_form(version)
+                is_its_place = not (has_moved and version.lines.isdisjoint(self.headings))
+                return is_its_place and self._is_back_in_another_form(version)
             return is_enough or is_beside_neighbour(version)
 
         return any(map(has, versions)) == (self.sign > 0)
 
     def _is_back_in_another_form(self, version: Version) -> bool:
         """Return whether a version has a deleted line that names something, with more words or another layout."""
+        own = telling_words([bare(self.text)])
+        # Outside any block, only a long word shows that a line is this one.
         is_telling = (
-            self.is_deleted and self.is_unique and any(len(word) >= _NAME_LENGTH for word in words([bare(self.text)]))
+            self.is_deleted and self.is_unique and any(self.headings or len(word) >= _NAME_LENGTH for word in own)
         )
         return is_telling and version.forms_of(self.text, self.headings) > self.patched.forms_of(
             self.text, self.headings

@@ -10,7 +10,7 @@ from ....core.git import Change
 from ...model import Plan
 from ..deletions import bare
 from ..ledger import Ledger
-from ..lines import Delta, Lines, inverse, is_code, is_module_file, is_significant, overlap, total, words
+from ..lines import Delta, Lines, inverse, is_code, is_import, is_module_file, is_significant, overlap, total, words
 from .go_modules import turned_back
 from .revisions import ChangedLine, Revision, changed_lines
 from .trails import End, Trails, is_test_or_prose
@@ -57,7 +57,12 @@ class UpstreamHistory:
                 continue
             code = _code_only(own.significant_delta(hunk))
             lacks_code = bool(code) and code_now.isdisjoint(code)
-            if lacks_code or not any(line.is_made_by(revision) for line in made for revision in now):
+            # Other code may come to need a package again. Only an import for its side effects does anything by itself.
+            drops_imports = all(
+                line.sign < 0 and is_import(path, line.text) and b"_ " not in line.text for line in made
+            )
+            is_made_now = not lacks_code and any(line.is_made_by(revision) for line in made for revision in now)
+            if not (drops_imports or is_made_now):
                 end = self._trails.follow(made, places)
                 is_retired = change.old is None and self._is_retired(patch, path, end)
                 if not is_retired and _is_taken_back(own.significant_delta(hunk), made, end, contested):
