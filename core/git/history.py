@@ -102,10 +102,16 @@ class History:
     def commits_changing_lines(self, path: str, lines: Iterable[range], *revisions: str) -> list[str]:
         """List the non-merge commits that changed these lines of a file, newest first.
 
-        Exactly one of the revisions must be included, and the line numbers refer to it.
+        Exactly one of the revisions must be included, and the line numbers refer to it. If git can't follow the lines,
+        these are all the commits that changed the file.
         """
         ranges = [f"-L{span.start + 1},{span.stop}:{path}" for span in lines]
-        output = self._git.run("log", "--no-color", "--no-patch", "--format=%x00%H %P", *ranges, *revisions)
+        code, output, _ = self._git.attempt(
+            "log", "--no-color", "--no-patch", "--format=%x00%H %P", *ranges, *revisions
+        )
+        if code:
+            # Git fails an assertion where two ranges come to overlap on their way back.
+            return self.commits_changing(path, *revisions)
         rows = [record.split(b"\n")[0].decode().split() for record in output.split(b"\0")[1:]]
         return [commit for commit, *parents in rows if len(parents) < 2]
 

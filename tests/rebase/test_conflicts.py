@@ -338,3 +338,19 @@ def test_taking_a_whole_file_is_named_after_a_rename_too(repo):
     repo.diverge({}, upstream, {"a.txt": repo.edited("a.txt", {5: "fork"})})
     resolve(repo.apply(), "moved.txt", repo.show("fork", "a.txt"))
     assert "resolution-takes-one-side" in [note.code for note in rebase.resume(repo.path).patches[0].typed_notes]
+
+
+def test_a_stop_names_upstreams_commits_although_git_cannot_follow_the_lines(repo):
+    def version(*lines):
+        checks = {
+            name: f"\tif err := {name}(o); err != nil {{\n\t\treturn err\n\t}}\n" for name in ("validate", "legacy")
+        }
+        return {"a.txt": "".join(checks.get(line, f"\t{line}(o)\n") for line in ("log", "validate", *lines, "store"))}
+
+    repo.share(version("legacy", "reset", "prepare"))
+    repo.commit("UPSTREAM: <carry>: remove it", version("reset", "prepare"))
+    with repo.upstream():
+        repo.commit("remove it", version("reset", "prepare"))
+        moving = repo.commit("write it again", version("reset", "legacy", "prepare"))
+    stopped = repo.apply()
+    assert (stopped.status, moving in [culprit.commit for culprit in stopped.culprits]) == ("conflict", True)
