@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import repeat
 
-from .blocks import WORD, Block
+from .blocks import WORD, Block, name_parts
 
 # How much a word counts in a block's label and in its heading, where one in its body counts 1.
 _LABEL_WEIGHT = 12
@@ -72,8 +72,17 @@ class BlockPairs:
                 self._pair(_with_unique(olds, news, lambda block: block.name))
                 self._pair(_with_unique(olds, news, lambda block: block.label or block))
             self._pair(_with_unique(olds, news, lambda block: (block.lead, block.lines)))
+            self._pair(self._renamed([one for one in olds if one not in self._partners], news))
             olds = [block for block in olds if block not in self._partners]
             self._pair(self._by_likeness(olds, [block for block in news if block not in self._origins]))
+
+    def _renamed(self, olds: Sequence[Block], news: Sequence[Block]) -> Iterator[tuple[Block, Block]]:
+        """Yield each block with the only unpaired one that has its body, and all the words of its label."""
+        labelled = [(new, name_parts(new.label)) for new in news if olds and new.label and new not in self._origins]
+        for old in olds:
+            own = name_parts(old.label)
+            found = [new for new, parts in labelled if own and own <= parts and new.body == old.body]
+            yield from [(old, found[0])] if len(found) == 1 else ()
 
     def _by_likeness(self, olds: Sequence[Block], news: Sequence[Block]) -> Iterator[tuple[Block, Block]]:
         """Yield the pairs of blocks that have enough in common, the most alike first and else in their order."""

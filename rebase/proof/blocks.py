@@ -20,11 +20,8 @@ _FIELD = re.compile(rb"""kind:|namespace:|"?[nN]ame"?\s*[:=]\s*["']|name: +\S.*(
 _NAMED_ENTRY = b"- name:"
 # The name that a line declares, in most languages.
 _DECLARED = re.compile(rb"(?:(?:func|def|function|type|class)\b(?: \(.*?\))?|FROM .* (?i:AS)) ([\w-]+)")
-# The key of a map's entry that is a block itself, the image of a stage that has no name, the values of a `case`, and
-# the title of a subtest.
-_KEYED = re.compile(
-    rb""""?([\w./ -]+)"?: \{$|FROM (?:--\S+ )*([\w./-]+)\S*$|case (["\w].*):$|[\w.]+\("(.+)", func\(.*\{$"""
-)
+# The key of a map's entry that is a block itself, the image of a stage that has no name, or the values of a `case`.
+_KEYED = re.compile(rb""""?([\w./ -]+)"?: \{$|FROM (?:--\S+ )*([\w./-]+)\S*$|case (["\w].*):$""")
 _LABEL_PART = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 # Each side's changes are followed through the same four versions.
 _CACHED_FILES = 8
@@ -32,10 +29,14 @@ _GO_LABEL = re.compile(rb"\w+:")
 WORD = re.compile(rb"[\w-]+")
 
 
+def name_parts(name: bytes) -> set[bytes]:
+    """Return the words that a name is made of, in lower case and in the singular."""
+    return {part.lower().removesuffix(b"s") for part in _LABEL_PART.findall(name)} - {b"name", b""}
+
+
 def are_related(first: bytes, second: bytes) -> bool:
     """Return whether two names share a word, so that one may be a new form of the other."""
-    one, other = ({*map(bytes.lower, _LABEL_PART.findall(name))} - {b"name"} for name in (first, second))
-    return first == second or not one.isdisjoint(other)
+    return first == second or not name_parts(first).isdisjoint(name_parts(second))
 
 
 class Block:

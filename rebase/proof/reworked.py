@@ -15,7 +15,7 @@ from .causes.upstream import Source, places_of, sources_of
 from .causes.upstream_history import UpstreamHistory
 from .claim import Claim
 from .ledger import Account, Ledger
-from .lines import delta, excerpt, is_module_file
+from .lines import delta, excerpt, is_code, is_import, is_module_file, is_source
 from .model import ReworkedLines
 
 
@@ -33,6 +33,7 @@ def reworked_lines(ledger: Ledger, claim: Claim) -> Iterator[ReworkedLines]:
             )
             for source in sources_of(ledger, claim, account.path, differing, dropped):
                 places[account, source] = places_of(ledger, claim, account, source)
+    yield from _back_elsewhere(ledger, claim, dropped)
     if not places:
         return
     history = UpstreamHistory(ledger, claim.plan, {path for paths in places.values() for path in paths})
@@ -47,6 +48,23 @@ def reworked_lines(ledger: Ledger, claim: Claim) -> Iterator[ReworkedLines]:
             shown, more = excerpt([line.text for line in lines], ["-" if line.sign > 0 else "+" for line in lines])
             subject = ledger.repo.objects.commit(commit).subject if commit else None
             yield ReworkedLines(account.path, patch, commit, subject, shown, more)
+
+
+def _back_elsewhere(ledger: Ledger, claim: Claim, dropped: list[Patch]) -> Iterator[ReworkedLines]:
+    """Yield the lines that such a patch deletes and that upstream has written again at another place in their file.
+
+    Git's merge has them there too, so their file has no account.
+    """
+    reader = ledger.reader
+    for patch in dropped if claim.plan.fork else ():
+        for path, change in ledger.repo.diffs.of(patch.commit).items():
+            if path in ledger.accounts or not (all(change) and is_source(path)):
+                continue
+            deleted = [line for line, count in reader.delta(path, change).items() if count < 0 and is_code(line)]
+            back = {*reader.at(claim.result, path)} if deleted else set[bytes]()
+            back.difference_update(reader.of(path, change.new), reader.at(claim.plan.branch.commit, path))
+            if lines := sorted(line for line in deleted if line in back and not is_import(path, line)):
+                yield ReworkedLines(path, patch.commit, None, None, *excerpt(lines, "+" * len(lines)))
 
 
 def _is_recorded(patch: Patch) -> bool:

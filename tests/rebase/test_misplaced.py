@@ -298,7 +298,6 @@ def go_file(text):
 NAMED_BLOCKS = {
     "entry": ("var m = map[string][]spec{\n", '\t"NAME": {\n', "\t},\n}\n"),
     "case": ("func f() {\n\tswitch verb {\n", '\tcase "NAME":\n', "\t}\n}\n"),
-    "subtest": ("func Test(t *T) {\n", '\tt.Run("NAME", func(t *T) {\n', "\t})\n}\n"),
 }
 
 
@@ -335,3 +334,16 @@ def test_a_line_that_is_added_to_an_entry_goes_into_none_that_has_taken_its_plac
 
     repo.diverge(version("Crash", "alpha(1)"), version("Topology", "alpha(2)"), version("Crash", "alpha(1)", "on()"))
     assert repo.apply().status == "conflict"
+
+
+def test_the_values_of_alike_cases_may_become_constants(repo):
+    def version(*names, first="allow(true)"):
+        calls = zip(names, (first, "allow(true)"), strict=True)
+        cases = (
+            f"\tcase {name}:\n\t\tload(request)\n\t\tcheck(request)\n\t\t{call}\n\t\tlog()\n" for name, call in calls
+        )
+        return go_file(f"func f() {{\n\tswitch kind {{\n{''.join(cases)}\t}}\n}}\n")
+
+    strings = '"pods"', '"nodes"'
+    repo.diverge(version(*strings), version("ResourcePods", "ResourceNodes"), version(*strings, first="allow(false)"))
+    assert repo.apply().status == "finished"

@@ -350,3 +350,19 @@ def test_upstream_may_need_an_import_again_that_a_pick_removed(repo):
     base, fixed = version(both, function("prepare()", "strings.Fields(all)", "os.Exit(1)")), version(["os"], plain)
     later = version(both, plain, function("strings.ToLower(name)", name="Other()"))
     assert picked_and_then(repo, base, fixed, fixed, later).status == "finished"
+
+
+def test_a_deleted_line_that_upstream_writes_again_further_down_is_named(repo):
+    rest = ("one()", "two()", "three()")
+    fixed = function("prepare()", *rest)
+    later = function("prepare()", *rest, "allowAll()")
+    result = picked_and_then(repo, function("prepare()", "allowAll()", *rest), fixed, fixed, later)
+    assert [(found.path, found.lines) for found in result.proof.reworked] == [("a.go", ("+\tallowAll()",))]
+
+
+def test_a_deleted_line_that_another_function_has_too_is_back_with_a_comment(repo):
+    def version(*lines):
+        return function("audit(key)", name="Other()") + function("prepare()", *lines, "finish()")
+
+    result = picked_and_then(repo, version("audit(key)"), version(), version(), version("audit(key) // needed"))
+    assert result.proof.unexplained == ["a.go"]

@@ -27,6 +27,7 @@ from ..lines import (
 _RARE_LENGTH = 20
 # A shorter word is rarely particular to some code.
 _NAME_LENGTH = 7
+_SHORT_NAME_LENGTH = 2
 
 _Pair = tuple[bytes, bytes]
 
@@ -68,6 +69,8 @@ class Version:
     def forms_of(self, line: bytes, headings: Lines) -> int:
         """Count its lines of code that have all the words of a line, and are not outside some headings."""
         own = words([bare(line)])
+        # A short name, such as a receiver's, is often changed.
+        own = {word for word in own if len(word) > _SHORT_NAME_LENGTH} or own
         longest = max(own, key=len, default=b"")
         forms = (one for one in self.lines if longest in one and is_code(one) and own <= words([bare(one)]))
         return sum(self.counts[one] for one in forms if not self.lacks_below(headings, one))
@@ -207,9 +210,7 @@ class ChangedLine(NamedTuple):
         """Return whether a version has a deleted line that names something, with more words or another layout."""
         own = telling_words([bare(self.text)])
         # Outside any block, only a long word shows that a line is this one.
-        is_telling = (
-            self.is_deleted and self.is_unique and any(self.headings or len(word) >= _NAME_LENGTH for word in own)
-        )
+        is_telling = self.is_deleted and any(self.headings or len(word) >= _NAME_LENGTH for word in own)
         return is_telling and version.forms_of(self.text, self.headings) > self.patched.forms_of(
             self.text, self.headings
         )
