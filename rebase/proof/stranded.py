@@ -76,7 +76,9 @@ def _has_lost_most(repo: Repository, folder: str, base: str, other: str) -> bool
 
 def _moved_files(ledger: Ledger, folder: str, paths: Collection[str], base: str, route: Route) -> list[str]:
     """Return the new paths of a folder's files that kept their names in another, if fewer have stayed."""
-    file = ledger.repo.objects.file
+    file, empty = ledger.repo.objects.file, ledger.repo.objects.empty_blob
+    # Git pairs empty files at random.
+    paths = [path for path in paths if (entry := file(base, path)) and entry.id != empty]
     gone = {path for path in paths if not file(route.target, path)}
     # The two ends also show a move that was made by copying first and deleting later.
     names = {path: name for path, name in follow_renames(ledger.repo, gone, route).items() if file(route.target, name)}

@@ -10,7 +10,7 @@ from unittest import mock
 
 from kfork.project.internal import DemoRepository
 
-from .repos import Repo
+from .repos import Repo, lasting_folder
 
 ROOT = Path(__file__).parents[2]
 GAP = "..."
@@ -27,8 +27,13 @@ class Example(NamedTuple):
 
 
 def demo_fork(path):
-    """Build the demo's repository, with the branches and tags that the manual names."""
-    repo = Repo(path)
+    """Return a copy of the demo's repository, with the branches and tags that the manual names."""
+    return _demo_template().copy(path)
+
+
+@cache
+def _demo_template():
+    repo = Repo(lasting_folder() / "fork")
     # Building it changes the environment.
     with mock.patch.dict(os.environ):
         DemoRepository.build(repo.path)

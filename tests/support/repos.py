@@ -28,15 +28,18 @@ class Repo:
         self.path = path
         self._clock = 1_700_000_000
 
-    @classmethod
-    def with_base(cls, path, *init_options):
+    @staticmethod
+    def with_base(path, *init_options):
         """Create a repository with one commit, on `upstream` and tagged v1.0.0, and check out `fork` there."""
-        template = _template(*init_options)
-        shutil.copytree(template.path, path)
-        repo = cls(path)
-        # The index still has the inodes of the template's files.
+        return _template(*init_options).copy(path)
+
+    def copy(self, path):
+        """Copy the repository with its checkout."""
+        shutil.copytree(self.path, path, dirs_exist_ok=True)
+        repo = Repo(path)
+        # The index still has the inodes of this one's files.
         repo.git("update-index", "--refresh")
-        repo._clock = template._clock
+        repo._clock = self._clock
         return repo
 
     def clone(self, name, *options):
@@ -180,11 +183,17 @@ class Repo:
         return rebase.apply(self.path, onto=onto, to=to, **options)
 
 
+def lasting_folder():
+    """Return a new folder that lasts as long as this process."""
+    folder = Path(tempfile.mkdtemp(prefix="template-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    return folder
+
+
 @cache
 def _template(*init_options):
     """Build the repository of `Repo.with_base` once, since copying it is several times as fast."""
-    repo = Repo(Path(tempfile.mkdtemp(prefix="template-")))
-    atexit.register(shutil.rmtree, repo.path, ignore_errors=True)
+    repo = Repo(lasting_folder())
     repo.git("init", "--initial-branch=upstream", *init_options)
     for sample in repo.path.glob(".git/hooks/*.sample"):
         sample.unlink()
