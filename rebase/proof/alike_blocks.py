@@ -213,10 +213,10 @@ class _Search:
 
         def has_it(block: Block) -> bool:
             # If the block came with the line, only a like body shows that git took it for the old one.
-            is_alike = change.count_in(block) == change.count_in(change.new) and 2 * len(body & {*block.body}) >= len(
-                body
+            is_alike = 2 * len(body.intersection(block.body)) >= len(body)
+            return self._has_gained(block, change) or (
+                is_alike and change.count_in(block) == change.count_in(change.new)
             )
-            return self._has_gained(block, change) or is_alike
 
         new = (block for block in candidates if not (self._other.old_of(block) or self._may_be_renamed(old, block)))
         found = next(filter(has_it, new), None)

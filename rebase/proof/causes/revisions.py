@@ -210,10 +210,9 @@ class ChangedLine(NamedTuple):
         """Return whether a version has a deleted line that names something, with more words or another layout."""
         own = telling_words([bare(self.text)])
         # Outside any block, only a long word shows that a line is this one.
-        is_telling = self.is_deleted and any(self.headings or len(word) >= _NAME_LENGTH for word in own)
-        return is_telling and version.forms_of(self.text, self.headings) > self.patched.forms_of(
-            self.text, self.headings
-        )
+        if not (self.is_deleted and any(self.headings or len(word) >= _NAME_LENGTH for word in own)):
+            return False
+        return version.forms_of(self.text, self.headings) > self.patched.forms_of(self.text, self.headings)
 
 
 def changed_lines(revision: Revision, hunk: Hunk) -> Iterator[ChangedLine]:
