@@ -1,7 +1,7 @@
 """Small requests on the connections of aiohttp's pool, without its session.
 
-The session's work for redirects, cookies, tracing and uploads costs more CPU time than all that the collector does
-for a deletion. This uses only aiohttp's pool, its writer and its parser.
+The session's work for redirects, cookies, tracing and uploads is a large part of the CPU time that a deletion costs.
+This uses only aiohttp's pool, its writer and its parser.
 """
 
 from collections.abc import Iterable
