@@ -88,7 +88,8 @@ def backport(
             options = Options.resolve(
                 repo, project.settings.rebase, to=branch, signoff=signoff, recorded=recorded, commands=commands
             )
-            run = partial(_start, project, session, operation, plan, options, dry_run=dry_run)
+            name_source = "--name" if name else "the default name"
+            run = partial(_start, project, session, operation, plan, options, name_source, dry_run=dry_run)
             asked = Publishing() if dry_run else publishing
             results.append(_run_and_publish(project, session, plan.onto.name, branch, run, asked))
         return results
@@ -148,16 +149,26 @@ def _past_spent_branches(repo: Repository, first_name: str, plan: Plan, folder: 
 
 
 def _start(
-    project: Project, session: Session, operation: Operation, plan: Plan, options: Options, *, dry_run: bool
+    project: Project,
+    session: Session,
+    operation: Operation,
+    plan: Plan,
+    options: Options,
+    name_source: str,
+    *,
+    dry_run: bool,
 ) -> RebaseResult:
-    """Make one target's branch, unless an earlier run has begun it or nothing is left to pick."""
+    """Make one target's branch, unless an earlier run has begun it or nothing is left to pick.
+
+    `name_source` says in an error where the branch's name is from.
+    """
     if earlier := _earlier_run(project.repo, session, plan, options):
         return session.resume() if earlier.status == "interrupted" and not dry_run else earlier
     settings = project.settings.rebase
     planned = engine.dry_run(project.repo, plan, settings, recorded=options.recorded)
     if dry_run or (has_nothing_to_pick(planned.patches) and not planned.needs_a_person):
         return planned
-    session.require_startable(options, "--name")
+    session.require_startable(options, name_source)
     # The steps of kfork.toml are written for the main branch, so they do not run on a release branch.
     return session.start(operation, plan, options, replace(settings, regenerate=()))
 

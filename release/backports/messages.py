@@ -30,6 +30,11 @@ PULL_NOT_IN_LOG = ErrorTemplate(
     "no commit's subject says that it merges #{number}",
     "Run `git fetch`. A rebase merge leaves no number: set GH_TOKEN, or give its commits as a range.",
 )
+PULL_ONLY_IN_PART = ErrorTemplate(
+    "pull-request-only-in-part",
+    "{commit:short} is a backport of only some files of #{number}, and its original is not here",
+    "Fetch the branch that has the original. To pick just that part, give the commit instead of the number.",
+)
 PULL_AMBIGUOUS = ErrorTemplate(
     "pull-request-ambiguous",
     "several commits say that they merge #{number}: {commits:list}",

@@ -12,7 +12,7 @@ from ..project import stale_branch_note
 from . import messages
 from .net_change import Fitted
 from .presence import Verdict
-from .selection import Selection
+from .selection import PICKED_PATHS, Selection
 
 _NOT_IN_BRANCH_NAMES = re.compile(r"[\s~^:?*\[\\]|@\{")
 _MAX_PATHS_IN_TRAILER = 20
@@ -113,5 +113,5 @@ def _copy(repo: Repository, pick: Commit, selection: Selection, target: str, tag
     if pick.id in selection.trimmed:
         paths = listing(list(repo.diffs.between(repo.objects.parent_tree(pick), pick.tree)), _MAX_PATHS_IN_TRAILER)
         # A trailer is one line, and a file's name may not be.
-        message = with_trailer(message, encoded("Picked-paths: " + " ".join(paths.split())))
+        message = with_trailer(message, encoded(PICKED_PATHS + " ".join(paths.split())))
     return replace(pick, message=with_trailer(message, f"(cherry picked from commit {pick.id})".encode()))

@@ -14,6 +14,9 @@ from ...rebase.internal import split_range
 from . import messages
 from .range_merges import picks_within_range
 
+# The trailer of a backport that has only some of its original's files.
+PICKED_PATHS = "Picked-paths: "
+
 _MAX_LISTED = 20
 
 
@@ -176,12 +179,17 @@ def pull_request(repo: Repository, github: GitHub | None, number: int) -> Select
 def _merge_in_log(repo: Repository, number: int) -> Commit:
     """Find the one commit whose subject says that it merges or squashes a pull request."""
     mentions = repo.history.log("--branches", "--remotes", "HEAD", "--fixed-strings", f"--grep=#{number}")
-    found = [entry for entry in mentions if own_pull_request(entry.subject) == number]
+    # The original of a copy may be on no branch, as when upstream is fetched by its tags.
+    originals = [one for entry in mentions for one in PICKED_FROM.findall(entry.message) if repo.find(one)]
+    mentions += repo.history.log("--no-walk", *originals) if originals else ()
+    found = list({entry.id: entry for entry in mentions if own_pull_request(entry.subject) == number}.values())
     if not found:
         raise (messages.PULL_BEYOND_HISTORY if repo.is_shallow() else messages.PULL_NOT_IN_LOG)(number=number)
     # A copy keeps its origin's subject.
     ids = {entry.id for entry in found}
     found = [entry for entry in found if ids.isdisjoint(PICKED_FROM.findall(entry.message))]
+    if part := next((entry for entry in found if f"\n{PICKED_PATHS}" in entry.message), None):
+        raise messages.PULL_ONLY_IN_PART(number=number, commit=part.id)
     # So does each rebase of a fork's patch. Any of those will do, but only if all make the very same change.
     head = repo.find("HEAD")
     found.sort(key=lambda entry: not (head and repo.history.is_ancestor(entry.id, head)))

@@ -326,6 +326,18 @@ def test_a_pull_request_is_never_taken_from_a_partial_copy_that_is_checked_out(r
         assert raised.value.code == "pull-request-ambiguous"
 
 
+def test_a_pull_request_is_followed_from_a_partial_copy_to_an_original_on_no_branch(repo):
+    repo.git("switch", "--detach")
+    original = repo.commit("fix (#12)", {name: repo.edited(name, {5: "fixed"}) for name in ("a.txt", "b.txt")})
+    repo.git("switch", "release-2")
+    repo.git("merge", "--ff-only", pick(repo, original, to="release-2", paths=["a.txt"], name="part").branch)
+    assert changed(repo, pick(repo, "#12")) == ["a.txt", "b.txt"]
+    assert changed(repo, pick(repo, "#12", to="release-2")) == ["b.txt"]
+    with pytest.raises(KforkError) as raised:
+        pick(repo.clone("without", "--single-branch"), "#12", to="release-2")
+    assert raised.value.code == "pull-request-only-in-part"
+
+
 @pytest.mark.parametrize("is_one_commit", [True, False])
 @pytest.mark.parametrize("is_undone", [True, False])
 def test_an_earlier_branch_stands_only_while_the_target_has_what_it_left_out(repo, is_one_commit, is_undone):
