@@ -422,3 +422,9 @@ def test_the_files_of_earlier_exports_stay_out_of_the_series(repo):
     assert export(repo, "patches").code == 0
     assert sorted(contents(repo.path / "patches")) == ["0001-first.patch", "kfork-patches.json"]
     assert check(repo, "patches", "--branch=HEAD") == []
+
+
+def test_the_diffstat_has_gits_totals(repo, out):
+    repo.commit("both", {name: repo.edited(name, {5: "ours", 20: None}) for name in ("a.txt", "b.txt", "c.txt")})
+    export(repo, out)
+    assert repo.git("show", "--shortstat", "--format=") in next(out.glob("*.patch")).read_text()

@@ -60,7 +60,7 @@ def _diffstat(diff: bytes) -> bytes:
     files = re.split(rb"(?m)^diff --git ", diff.removesuffix(_SIGNATURE))[1:]
     # A file that becomes a symlink is in the diff twice.
     names = {file.partition(b"\n")[0] for file in files}
-    hunks = b"".join(file.partition(b"\n@@ ")[2] for file in files)
+    hunks = b"".join(b"@@ " + file.partition(b"\n@@ ")[2] for file in files)
     added, removed = hunks.count(b"\n+"), hunks.count(b"\n-")
     totals = (
         f"{count(len(names), 'file')} changed",
