@@ -17,6 +17,11 @@ RELEASE_BRANCH_NOT_REPLAYED = NoteTemplate(
     "Taken for upstream's release branch and not replayed: {commits:list}. "
     "`git log {onto:short}..{start:short}` shows all. If any is the fork's, pass --from.",
 )
+PATCHES_BELOW_BASE = NoteTemplate(
+    "patches-below-base",
+    "{onto} has merged these commits of the branch, so they are not replayed: {commits:list}. "
+    "If upstream has changed or reverted them since, that stands.",
+)
 OLD_BASE_NOT_IN_BRANCH = NoteTemplate(
     "old-base-not-in-branch", "{branch} does not contain {old_base}; the series starts where they part, {start:short}."
 )

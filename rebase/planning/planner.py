@@ -78,7 +78,7 @@ def make_plan(
     patches = _choose_actions(repo, patches, overrides, upstream_range, reader, settings)
     patches = list(drop_merged_since(repo, patches, merge_changes.adding_nothing, fork_point, onto.commit))
 
-    range_notes = _range_notes(repo, ends, start, series)
+    range_notes = _range_notes(repo, ends, start, series, reader)
     return Plan(
         branch=branch,
         onto=onto,
@@ -196,7 +196,9 @@ def _judge(
     return patch
 
 
-def _range_notes(repo: Repository, ends: Ends, start: _SeriesStart, series: Series) -> Iterator[Note]:
+def _range_notes(
+    repo: Repository, ends: Ends, start: _SeriesStart, series: Series, reader: TagReader
+) -> Iterator[Note]:
     """Yield a note for each sign that the series is not the range of commits that the user meant."""
     old_base, branch, onto = start.fork.old_base, ends.branch, ends.onto
     if start.fork.inference and not start.is_merge_base:
@@ -204,10 +206,26 @@ def _range_notes(repo: Repository, ends: Ends, start: _SeriesStart, series: Seri
         if left_behind:
             commits = [f"{short(entry.id)} ({entry.subject})" for entry in left_behind]
             yield messages.RELEASE_BRANCH_NOT_REPLAYED(commits=commits, onto=onto.commit, start=start.commit)
+    if start.fork.inference and (merged := _patches_below(repo, start.commit, onto.commit, reader)):
+        yield messages.PATCHES_BELOW_BASE(commits=merged, onto=onto.name)
     if start.commit != old_base.commit:
         yield messages.OLD_BASE_NOT_IN_BRANCH(branch=branch.name, old_base=old_base.name, start=start.commit)
     if not series.patches:
         yield messages.SERIES_EMPTY(old_base=old_base.name, branch=branch.name)
+
+
+def _patches_below(repo: Repository, start: str, onto: str, reader: TagReader) -> list[str]:
+    """Return the tagged patches with which the history of `start` ends, if upstream merged them from a branch."""
+
+    def is_tagged(subject: str) -> bool:
+        return reader.read(subject).kind not in ("untagged", "fixup")
+
+    if not is_tagged(repo.objects.commit(start).subject):
+        return []
+    line = repo.history.first_parents(onto, f"^{start}")
+    below = repo.objects.commit(line[0]).parents[:1] if line else (start,)
+    entries = repo.history.log("--first-parent", start, *(f"^{commit}" for commit in below))
+    return [f"{short(entry.id)} ({entry.subject})" for entry in entries if is_tagged(entry.subject)]
 
 
 def _listed_patches(repo: Repository, patch: Patch, reader: TagReader) -> list[str]:

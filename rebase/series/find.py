@@ -8,7 +8,7 @@ from ...core.notes import Note
 from ..model import Patch
 from . import messages
 from .graph import CommitGraph
-from .repeated import find_held_by_drops, find_repeated
+from .repeated import find_held_by_drops, find_repeated, merges_of_patch_releases
 from .subject_tags import TagReader
 from .superseded import find_replaced_copies
 
@@ -43,7 +43,7 @@ def find_series(
     fork_only = set(repo.history.commits(branch, f"^{old_base}", f"^{onto}"))
 
     trees = {parent: repo.objects.commit(parent).tree for merge in graph.merges() for parent in merge.parents}
-    discarded = graph.discarded_by_merges(trees)
+    discarded = graph.discarded_by_merges(trees, set(merges_of_patch_releases(repo, graph, onto)))
     superseded: dict[str, Note] = {
         commit: messages.DISCARDED_BY_MERGE(merge=merge) for commit, merge in discarded.items()
     }

@@ -67,16 +67,16 @@ class CommitGraph:
                 enqueue(parent, exclude=is_excluded[position])
         return found
 
-    def discarded_by_merges(self, trees: dict[str, str]) -> dict[str, str]:
+    def discarded_by_merges(self, trees: dict[str, str], exempt: Set[str]) -> dict[str, str]:
         """Map each commit that a merge discarded to that merge. `trees` has the tree of each parent of each merge.
 
-        A merge whose tree is one parent's took nothing from the others. What it discards stays discarded on every
-        other path too, because a later merge has it in its merge base.
+        A merge whose tree is one parent's took nothing from the others, unless it is `exempt`. What it discards stays
+        discarded on every other path too, because a later merge has it in its merge base.
         """
         discarded: dict[str, str] = {}
         for merge in self.merges():
             same_tree = [parent for parent in merge.parents if trees[parent] == merge.tree]
-            if merge.id in discarded or not same_tree:
+            if merge.id in discarded or merge.id in exempt or not same_tree:
                 continue
             # If several parents have that tree, the current series is the one on the old base.
             kept = next((parent for parent in same_tree if self.is_on_old_base(parent)), same_tree[0])

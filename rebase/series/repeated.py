@@ -47,6 +47,18 @@ def find_repeated(
     return repeated
 
 
+def merges_of_patch_releases(repo: Repository, graph: CommitGraph, onto: str) -> Iterator[str]:
+    """Yield each merge that has the tree of a commit of upstream's only because that made the fork's changes too.
+
+    If `onto` lacks that commit, it may lack those changes, and so the merge must not count as discarding them.
+    """
+    for merge in graph.merges():
+        for kept, side in permutations(merge.parents, 2):
+            is_upstreams = kept not in graph.commits and repo.objects.commit(kept).tree == merge.tree
+            if is_upstreams and not repo.history.is_ancestor(kept, onto) and _has_changes_of(repo, merge, side, kept):
+                yield merge.id
+
+
 def find_held_by_drops(
     repo: Repository,
     graph: CommitGraph,

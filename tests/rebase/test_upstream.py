@@ -185,9 +185,23 @@ def test_a_squashed_merge_of_upstream_is_named_if_it_brings_back_a_reverted_chan
     assert named == ([] if is_made_again else [revert])
 
 
-def test_a_carry_that_only_a_merged_patch_release_took_is_still_carried(repo):
+def test_a_carry_that_upstream_merged_and_reverted_is_named(repo):
     carry = repo.edit("UPSTREAM: <carry>: fix", "a.txt", {3: "fixed"})
-    repo.edit("UPSTREAM: <carry>: other", "b.txt", {3: "ours"})
+    other = repo.edit("UPSTREAM: <carry>: other", "b.txt", {3: "ours"})
+    with repo.upstream():
+        repo.merge(carry, "Merge pull request #3 from acme/fix")
+        repo.git("revert", "--mainline=1", "HEAD")
+    result = repo.apply()
+    (note,) = result.plan.typed_notes
+    assert (fates(result), note.code) == ({other: "clean"}, "patches-below-base")
+    assert note.fields["commits"] == [f"{carry[:10]} (UPSTREAM: <carry>: fix)"]
+
+
+@pytest.mark.parametrize("is_alone", [True, False])
+def test_a_carry_that_only_a_merged_patch_release_took_is_still_carried(repo, is_alone):
+    carry = repo.edit("UPSTREAM: <carry>: fix", "a.txt", {3: "fixed"})
+    if not is_alone:
+        repo.edit("UPSTREAM: <carry>: other", "b.txt", {3: "ours"})
     with repo.on("release-1.0", "v1.0.0"):
         repo.edit("the same fix, for 1.0 only", "a.txt", {3: "fixed"})
         repo.git("tag", "v1.0.1")
