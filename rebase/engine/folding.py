@@ -34,9 +34,8 @@ def fold_fixes(context: Context, old_tip: str, *, fold_all: bool) -> None:
             continue
         parts = _parts_by_target(context, fix, series)
         is_linear = all(len(objects.commit(commit).parents) == 1 for commit in series)
-        is_ahead = not parts and any(
-            _is_named(patch, _target_name(fix)) for patch in state.plan.patches[len(state.done) :]
-        )
+        ahead = state.plan.patches[len(state.done) :]
+        is_ahead = not parts and any(_is_named(patch, _target_name(fix)) for patch in ahead)
         if not (is_ahead or (parts and is_linear and _fold(context, series, fix, parts))):
             note = (messages.FIX_NOT_FOLDED if parts else messages.FIX_HAS_NO_TARGET)(subject=fix.subject)
             state.notes += [] if note in (*state.shown_notes, *state.notes) else [note]
@@ -45,6 +44,11 @@ def fold_fixes(context: Context, old_tip: str, *, fold_all: bool) -> None:
 def is_fixup(commit: Commit) -> bool:
     """Return whether a commit asks to be folded into the one that its subject names."""
     return commit.subject.startswith(_FIXUP)
+
+
+def is_fixup_of(commit: Commit, patch: Patch) -> bool:
+    """Return whether a commit asks to be folded into a patch."""
+    return is_fixup(commit) and _is_named(patch, _target_name(commit))
 
 
 def _parts_by_target(context: Context, fix: Commit, series: list[str]) -> _Parts:
@@ -108,6 +112,9 @@ def _fold(context: Context, series: list[str], fix: Commit, parts: _Parts) -> bo
         return replace(patch, new_commit=rewritten.get(old, patch.new_commit))
 
     state.done = list(map(updated, state.done))
+    state.notes += (
+        messages.FIX_IN_STEP(subject=fix.subject, step=step.name) for step in state.steps if step.commit in parts
+    )
     state.steps = [replace(step, commit=rewritten.get(step.commit or "", step.commit)) for step in state.steps]
     if isinstance(state.phase, ExecFailed):
         state.phase = replace(state.phase, broken_by=rewritten.get(state.phase.broken_by, state.phase.broken_by))

@@ -140,7 +140,7 @@ def _answer_as_before(context: Context, stop: Stop) -> Phase | None:
     if answer.kind == "skipped":
         return _leave_out(context, stop, answer.reason)
     context.worktrees.check_out(
-        own_commits.carry(context, own_commits.not_landed(context, answer, answer.commits), state.tip)
+        own_commits.carry(context, own_commits.still_wanted(context, answer, answer.commits), state.tip)
     )
     return _go_on(context, stop, fold=answer.fold and answer.stop == stop.status)
 

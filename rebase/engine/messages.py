@@ -211,6 +211,9 @@ NOTHING_TO_FOLD = ErrorTemplate(
     Refusal,
 )
 FIX_FOLDED = NoteTemplate("fix-folded", "A fix to {paths:list} is folded into it: {subject}")
+FIX_IN_STEP = NoteTemplate(
+    "fix-in-step", "`{subject}` is folded into the commit of the step `{step}`, which the next rebase drops."
+)
 FIX_HAS_NO_TARGET = NoteTemplate(
     "fix-has-no-target", "`{subject}` stays a commit of its own, since no single patch is known to need it."
 )
@@ -288,6 +291,10 @@ ANSWER_HAS_NO_PATCH = NoteTemplate(
 )
 EDITS_UNUSED = NoteTemplate(
     "edits-unused", "The edits that {by} made for `{step}` were not made again. They are kept in {commit:short}."
+)
+OWN_FIXUP_DROPPED = NoteTemplate(
+    "own-fixup-dropped",
+    "{commit:short} ({subject}) was committed by hand in an earlier attempt, and is dropped with its patch.",
 )
 OWN_COMMIT_MISFITS = NoteTemplate(
     "own-commit-misfits",

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from ...core.git import Commit, Repository, signed_lines
 from ..proof import Difference, wrongly_merged
-from . import messages
+from . import folding, messages
 from .context import Context
 from .journal import Answer
 
@@ -38,7 +38,25 @@ def carry(context: Context, commits: Sequence[str], tip: str) -> str:
     return tip
 
 
-def not_landed(context: Context, answer: Answer, commits: Sequence[str]) -> list[str]:
+def still_wanted(context: Context, answer: Answer, commits: Sequence[str]) -> list[str]:
+    """Return an answer's commits without those that are patches now, or are fixups of a patch that the fork gave up."""
+    state = context.state
+    given_up = [patch for patch in state.plan.patches if patch.reason == "reverted" or patch.is_unwanted]
+    carried = [patch for patch in state.plan.patches if patch.action != "drop"]
+    wanted: list[str] = []
+    for commit in map(context.repo.objects.commit, _not_landed(context, answer, commits)):
+        if any(folding.is_fixup_of(commit, patch) for patch in given_up) and not any(
+            folding.is_fixup_of(commit, patch) for patch in carried
+        ):
+            note = messages.OWN_FIXUP_DROPPED(commit=commit.id, subject=commit.subject)
+            context.keep(commit.id)
+            state.notes += [] if note in state.notes else [note]
+        else:
+            wanted.append(commit.id)
+    return wanted
+
+
+def _not_landed(context: Context, answer: Answer, commits: Sequence[str]) -> list[str]:
     """Return those of an answer's commits of which the fork has not gained a copy since. The others are patches now."""
     repo, plan = context.repo, context.state.plan
     if answer.fork == plan.branch.commit or not commits:

@@ -118,7 +118,7 @@ def _add_commits(context: Context, answer: Answer) -> None:
     state = context.state
     old_tip = state.tip
     commits = answer.commits if answer.kind == "added" else retiring.separate_commits(context.repo, answer)
-    state.tip = own_commits.carry(context, own_commits.not_landed(context, answer, commits), old_tip)
+    state.tip = own_commits.carry(context, own_commits.still_wanted(context, answer, commits), old_tip)
     folding.fold_fixes(context, old_tip, fold_all=False)
 
 
@@ -191,7 +191,8 @@ def _settle_by_commits(context: Context, resolved: Patch, answer: Answer, shown:
     state = context.state
     old_tip = tip = state.tip
     holder = None
-    for commit in answer.commits:
+    wanted = {answer.content, *own_commits.still_wanted(context, answer, answer.commits)}
+    for commit in (commit for commit in answer.commits if commit in wanted):
         copied = own_commits.copy(context, commit, tip)
         if copied is None or own_commits.wrong_paths(context, commit, tip, context.tree_of(copied)):
             return False

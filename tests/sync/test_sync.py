@@ -569,3 +569,25 @@ def test_a_clone_with_old_settings_does_not_rebase_the_newer_branch(world):
     world.release("v1.1.0")
     world.configure('tags = "v1.0.*"')
     assert world.refusal("--push", clone=clone) == "sync-settings-out-of-date"
+
+
+@pytest.mark.parametrize("is_fixup", [False, True])
+def test_a_commit_made_at_a_conflict_does_not_outlive_the_forks_revert(world, is_fixup):
+    maintainer = world.maintainer
+    patch = maintainer.edit(f"{CARRY}mine", "c.txt", {20: "mine"})
+    maintainer.git("push")
+    world.release("v1.1.0", "c.txt", {20: "theirs"})
+    world.sync("--push", code=1)
+    work = Repo(rebase.take_over(maintainer.path).worktree)
+    work.commit(f"{CARRY}mine", {"c.txt": maintainer.show("HEAD", "c.txt")})
+    own = work.commit(f"fixup! {CARRY}mine" if is_fixup else f"{CARRY}risky", {"risky.txt": "x\n"})
+    rebase.resume(maintainer.path)
+    rebase.share(maintainer.path)
+    world.sync("--push")
+    assert "risky.txt" in world.origin.files(world.branch)
+    if not is_fixup:
+        maintainer.git("cherry-pick", own)
+    maintainer.git("revert", patch if is_fixup else "HEAD")
+    maintainer.git("push")
+    world.sync("--push")
+    assert "risky.txt" not in world.origin.files(world.branch)
