@@ -2,15 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple, TypeVar
 
 from ...core.text import count, short
-from ...rebase import Patch, RebaseResult
+from ...rebase import Patch, Proof, RebaseResult
 from ..output import Line, Styled
 from ..paths import from_here
 
 _MAX_FILES = 20
 _MAX_LINES = 12
 _MAX_PATCHES = 3
+_MAX_INEXACT_LINES = 4
 _KINDS = {
     "lines": "",
     "order": ", in the order of its lines",
@@ -23,7 +25,10 @@ _KINDS = {
     "markers": ", which has conflict markers that neither side had",
     "export": ", which these drops may leave otherwise than a rebase of the exported branch would",
     "own-commit": ", which lacks a commit that a person made in an earlier attempt",
+    "inexact": ", where a change did not apply exactly, and `strict` is set",
 }
+
+_Item = TypeVar("_Item")
 
 
 def proof_row(result: RebaseResult, here: Path) -> dict[str, object] | None:
@@ -69,6 +74,22 @@ def proof_row(result: RebaseResult, here: Path) -> dict[str, object] | None:
             }
             for changed in proof.reworked
         ],
+        "inexact": [
+            {
+                "path": from_here(change.path, result.root, here),
+                "line": change.line,
+                "commit": origins.get(change.commit, change.commit),
+                "kind": change.kind,
+                "written_in": from_here(change.written_in, result.root, here)
+                if change.kind == "file"
+                else change.written_in,
+                "block": change.block,
+                "lines": change.lines,
+                "more_lines": change.more_lines,
+                "is_upstreams": change.is_upstreams,
+            }
+            for change in proof.inexact
+        ],
     }
 
 
@@ -86,43 +107,13 @@ def proof_lines(
         own.commit: f"{short(known.commit)} {known.subject.strip()}"
         for own, known in zip(result.patches, patches, strict=True)
     }
-    for removed in proof.overwritten:
-        path = from_here(removed.path, result.root, here)
-        patch = names.get(removed.commit, f"your commit {short(removed.commit)}")
-        owner = result.plan.onto.name if removed.is_upstreams else patch
-        if not removed.step:
-            heading = f"The result does not have these changes of {owner} in {path}:"
-        elif removed.extra_lines:
-            heading = f"The step `{removed.step}` undid changes of {owner} in {path}:"
-        else:
-            heading = f"The step `{removed.step}` removed lines of {owner} from {path}:"
-        yield [Styled(heading, "yellow")]
-        yield from _diff(removed.signed_lines, removed.more_lines, show_all)
-    emptied = {patch.commit for patch in result.patches if patch.reason == "empty"}
-    for changed in proof.reworked:
-        path = from_here(changed.path, result.root, here)
-        if changed.commit in emptied and not changed.upstream_commit:
-            heading = f"{names[changed.commit]} came out empty, but the result lacks this part of it in {path}:"
-        else:
-            heading = f"Upstream took {names[changed.commit]}, but no longer has this part of it in {path}:"
-        yield [Styled(heading, "yellow")]
-        if changed.upstream_commit:
-            yield f"    changed by {short(changed.upstream_commit)} {(changed.upstream_subject or '').strip()}"
-        yield from _diff(changed.lines, changed.more_lines, show_all)
+    text = _ProofText(result, proof, here, names, show_all)
+    yield from (*text.overwritten(), *text.reworked(), *text.inexact())
     if not proof.differences:
         if result.plan.fork and result.status != "planned":
             yield f"Proven: {count(proof.files, 'file')} compared with git's own merge, and no difference unexplained."
         return
-    files = count(len(proof.unexplained), "file")
-    yield ""
-    yield [Styled(f"Unexplained differences from git's own merge, in {files} (- is missing, + is extra):", "bold")]
-    shown = proof.differences if show_all else proof.differences[:_MAX_FILES]
-    for difference in shown:
-        yield f"  {from_here(difference.path, result.root, here)}{_KINDS[difference.kind]}"
-        yield from (f"    written by {names[commit]}" for commit in difference.commits[-_MAX_PATCHES:])
-        yield from _diff(difference.lines, difference.more_lines, show_all)
-    if len(shown) < len(proof.differences):
-        yield f"  and {len(proof.differences) - len(shown)} more (--format json lists them)"
+    yield from text.differences()
     if proof.accepted:
         yield [Styled("They were accepted: ", "yellow"), proof.accepted]
     elif result.status == "planned":
@@ -132,8 +123,82 @@ def proof_lines(
             yield "A real run will stop there as unproven."
 
 
-def _diff(lines: Sequence[str], more_lines: int, show_all: bool) -> Iterator[Line]:
-    shown = lines if show_all else lines[:_MAX_LINES]
-    yield from (["      ", Styled(line, "red" if line.startswith("-") else "green")] for line in shown)
-    if left_out := len(lines) - len(shown) + more_lines:
-        yield f"      and {count(left_out, 'more line')}"
+class _ProofText(NamedTuple):
+    """The lines for each part of a proof."""
+
+    result: RebaseResult
+    proof: Proof
+    here: Path
+    # The id and the subject of each patch, by its commit in the result.
+    names: dict[str, str]
+    show_all: bool
+
+    def overwritten(self) -> Iterator[Line]:
+        """Yield the changes that the result lacks for a known cause."""
+        for removed in self.proof.overwritten:
+            path = self._path(removed.path)
+            patch = self.names.get(removed.commit, f"your commit {short(removed.commit)}")
+            owner = self.result.plan.onto.name if removed.is_upstreams else patch
+            if not removed.step:
+                heading = f"The result does not have these changes of {owner} in {path}:"
+            elif removed.extra_lines:
+                heading = f"The step `{removed.step}` undid changes of {owner} in {path}:"
+            else:
+                heading = f"The step `{removed.step}` removed lines of {owner} from {path}:"
+            yield [Styled(heading, "yellow")]
+            yield from self._diff(removed.signed_lines, removed.more_lines)
+
+    def reworked(self) -> Iterator[Line]:
+        """Yield the parts of dropped patches that upstream no longer has."""
+        emptied = {patch.commit for patch in self.result.patches if patch.reason == "empty"}
+        for changed in self.proof.reworked:
+            path, patch = self._path(changed.path), self.names[changed.commit]
+            if changed.commit in emptied and not changed.upstream_commit:
+                heading = f"{patch} came out empty, but the result lacks this part of it in {path}:"
+            else:
+                heading = f"Upstream took {patch}, but no longer has this part of it in {path}:"
+            yield [Styled(heading, "yellow")]
+            if changed.upstream_commit:
+                yield f"    changed by {short(changed.upstream_commit)} {(changed.upstream_subject or '').strip()}"
+            yield from self._diff(changed.lines, changed.more_lines)
+
+    def inexact(self) -> Iterator[Line]:
+        """Yield the changes that did not apply exactly."""
+        changes = self.proof.inexact
+        if changes:
+            heading = f"{count(len(changes), 'change')} did not apply exactly. Check that each still does its job:"
+            yield [Styled(heading, "yellow")]
+        for change in self._first(changes):
+            place = self._path(change.path) + (f":{change.line}" if change.line else "")
+            owner = f"{self.result.plan.onto.name}, and merged with " if change.is_upstreams else ""
+            yield f"  {place}: {change.reason}"
+            yield f"    written by {owner}{self.names[change.commit]}"
+            yield from self._diff(change.lines, change.more_lines, _MAX_INEXACT_LINES)
+        yield from self._rest(changes)
+
+    def differences(self) -> Iterator[Line]:
+        """Yield the differences that have no cause."""
+        files = count(len(self.proof.unexplained), "file")
+        yield ""
+        yield [Styled(f"Unexplained differences from git's own merge, in {files} (- is missing, + is extra):", "bold")]
+        for difference in self._first(self.proof.differences):
+            yield f"  {self._path(difference.path)}{_KINDS[difference.kind]}"
+            yield from (f"    written by {self.names[commit]}" for commit in difference.commits[-_MAX_PATCHES:])
+            yield from self._diff(difference.lines, difference.more_lines)
+        yield from self._rest(self.proof.differences)
+
+    def _path(self, path: str) -> str:
+        return from_here(path, self.result.root, self.here)
+
+    def _first(self, items: Sequence[_Item]) -> Sequence[_Item]:
+        return items if self.show_all else items[:_MAX_FILES]
+
+    def _rest(self, items: Sequence[object]) -> Iterator[Line]:
+        if left_out := len(items) - len(self._first(items)):
+            yield f"  and {left_out} more (--format json lists them)"
+
+    def _diff(self, lines: Sequence[str], more_lines: int, most: int = _MAX_LINES) -> Iterator[Line]:
+        shown = lines if self.show_all else lines[:most]
+        yield from (["      ", Styled(line, "red" if line.startswith("-") else "green")] for line in shown)
+        if left_out := len(lines) - len(shown) + more_lines:
+            yield f"      and {count(left_out, 'more line')}"

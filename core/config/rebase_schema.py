@@ -60,6 +60,8 @@ class RebaseSettings(Table, frozen=True):
     build: bool = False
     exec: Text | tuple[Text, ...] = ()
     merge: bool = False
+    # Whether a change that did not apply exactly stops the run, where it is otherwise only named.
+    strict: bool = False
 
     def __post_init__(self) -> None:
         require_unique([step.name for step in self.regenerate], messages.DUPLICATE_STEP)

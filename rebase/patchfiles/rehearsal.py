@@ -10,7 +10,7 @@ from ..engine import Rehearsal, rehearse
 from ..model import Ref
 from ..planning.messages import OVERRIDE_AMBIGUOUS, OVERRIDES_DISAGREE
 from ..planning.planner import make_plan
-from ..proof import EXISTS, Claim, LineReader, excerpt, hunks, is_significant, prove
+from ..proof import EXISTS, Claim, LineReader, excerpt, hunks, is_significant, unexplained_differences
 from .manifest import UnlikeFile
 
 
@@ -38,12 +38,12 @@ def files_unlike_a_rebase(
     stopping = set(_conflicted(repo, applied))
     found = {
         difference.path: UnlikeFile(difference.path, difference.lines, difference.more_lines)
-        for difference in prove(repo, claim).differences
+        for difference in unexplained_differences(repo, claim)
         if difference.path not in stopping
     }
     changes = repo.diffs.between(rebased.tree, applied.tree)
     has_conflicts = any(patch.conflicts for patch in rebased.patches)
-    if changes and (has_conflicts or not prove(repo, claim._replace(result=rebased.tree)).holds):
+    if changes and (has_conflicts or unexplained_differences(repo, claim._replace(result=rebased.tree))):
         changes = {path: change for path, change in changes.items() if path in stopping}
     found |= {path: _unlike(repo, path, change) for path, change in changes.items() if path not in found}
     return [found[path] for path in sorted(found)]

@@ -9,6 +9,7 @@ absent (`leftovers.py`). Nor does it excuse a change that a later patch made aga
 causes add up to, a change of upstream's that the result takes back needs a reason of its own (`undone.py`), and
 code that is back after a resolution deleted it must have upstream's changes to it (`restored.py`). Git's own
 merge can be clean and wrong (`misplaced.py` and `revived.py`), also with what a person chose (`after_people.py`).
+Those checks are heuristics, so each change that did not apply exactly is named as well (`inexact.py`).
 
 The planner and the conflict rules are what is being checked, so none of their code is used here.
 """
@@ -43,8 +44,8 @@ from .lines import (
 )
 from .markers import new_markers
 from .misplaced import misplaced_lines
-from .model import Difference, OverwrittenLines, Proof, ReworkedLines
-from .prove import prove
+from .model import Difference, InexactChange, OverwrittenLines, Proof, ReworkedLines
+from .prove import prove, unexplained_differences
 from .shared_lines import SharedLines
 from .single_pick import faults_of_merge, wrongly_merged
 from .textless_files import deleted_textless_files, textless_file_on
@@ -55,6 +56,7 @@ __all__ = [
     "Delta",
     "Difference",
     "Edit",
+    "InexactChange",
     "Ledger",
     "LineReader",
     "Lines",
@@ -90,6 +92,7 @@ __all__ = [
     "textless_file_on",
     "total",
     "under_other_names",
+    "unexplained_differences",
     "words",
     "wrongly_merged",
 ]

@@ -23,8 +23,9 @@ _DECLARED = re.compile(rb"(?:(?:func|def|function|type|class)\b(?: \(.*?\))?|FRO
 # The key of a map's entry that is a block itself, the image of a stage that has no name, or the values of a `case`.
 _KEYED = re.compile(rb""""?([\w./ -]+)"?: \{$|FROM (?:--\S+ )*([\w./-]+)\S*$|case (["\w].*):$""")
 _LABEL_PART = re.compile(rb"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-# Each side's changes are followed through the same four versions.
+# Each side's changes are followed through the same four versions, which have most lines in common.
 _CACHED_FILES = 8
+_CACHED_LINES = 8192
 _GO_LABEL = re.compile(rb"\w+:")
 WORD = re.compile(rb"[\w-]+")
 
@@ -164,7 +165,7 @@ def outline(lines: tuple[bytes, ...]) -> Block:
     # Where the comments above the next line of code start.
     start = 0
     follows_blank = False
-    for line, depth in _with_depths((_NEW_DOCUMENT, *lines)):
+    for line, depth in filter(None, map(_with_depth, (_NEW_DOCUMENT, *lines))):
         follows_blank = follows_blank or not line
         is_label = (
             depth == 0 and any(block.heading.endswith(b"{") for block in open_blocks) and _GO_LABEL.fullmatch(line)
@@ -198,16 +199,15 @@ def _add(parent: Block, block: Block, follows_blank: bool) -> Block:
     return block
 
 
-def _with_depths(lines: Lines) -> Iterator[tuple[bytes, int | None]]:
-    """Yield each line without its indentation, and how deep it is. That is None for a line that is no code."""
-    for line in lines:
-        text = line.strip()
-        if _NEW_PART.match(line):
-            yield _NEW_DOCUMENT if text.startswith(_NEW_DOCUMENT) else text, -1
-        elif is_property(line):
-            continue
-        elif not text or text.startswith(_DIRECTIVES) or (not is_code(line) and is_significant(line)):
-            yield text, None
-        else:
-            # The entries of a YAML list need not be indented below their key.
-            yield text, len(line) - len(line.lstrip()) + text.startswith(b"- ")
+@lru_cache(_CACHED_LINES)
+def _with_depth(line: bytes) -> tuple[bytes, int | None] | None:
+    """Return a line of text without its indentation, and how deep it is. That is None for a line that is no code."""
+    text = line.strip()
+    if _NEW_PART.match(line):
+        return _NEW_DOCUMENT if text.startswith(_NEW_DOCUMENT) else text, -1
+    if is_property(line):
+        return None
+    if not text or text.startswith(_DIRECTIVES) or (not is_code(line) and is_significant(line)):
+        return text, None
+    # The entries of a YAML list need not be indented below their key.
+    return text, len(line) - len(line.lstrip()) + text.startswith(b"- ")

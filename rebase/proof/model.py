@@ -4,6 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ...core.notes import Note
+from . import messages
+
 # "lines": lines are missing or extra. "order": the same lines are in another order. "vendor-edit": a hand edit of a
 # vendored file is gone. "vendor-unchecked": a vendored file was overwritten, and may have had a hand edit.
 # "revived": lines that one side deletes are in the place to which the other moved them. "dead-replace": a `replace` no
@@ -12,6 +15,7 @@ from msgspec import Struct
 # "own-commit": a commit that a person made in an earlier attempt at the rebase no longer applies.
 # "misplaced": a change is in a block or a file that only looks like its own.
 # "ineffective": a change is in a block comment, or sets what the other side sets too.
+# "inexact": a change did not apply exactly, and the settings are strict.
 DifferenceKind = Literal[
     "lines",
     "order",
@@ -24,7 +28,13 @@ DifferenceKind = Literal[
     "markers",
     "export",
     "own-commit",
+    "inexact",
 ]
+
+# From the most doubtful to the least. "no-effect": it changed nothing, as when the lines that it deletes were gone.
+# "folder": it is a new file in a folder that has lost most of its files. "file": it went into a file with another path.
+# "block": it went into a block with another title. "context": the lines around it are others.
+InexactKind = Literal["no-effect", "folder", "block", "file", "context"]
 
 
 class Difference(Struct, frozen=True):
@@ -75,6 +85,41 @@ class ReworkedLines(Struct, frozen=True):
     more_lines: int = 0
 
 
+class InexactChange(Struct, frozen=True):
+    """A change of a patch that was merged without a person, although its place is not as it was."""
+
+    path: str
+    commit: str
+    kind: InexactKind
+    # Counted from 1, in the result. None if the change is about a whole file, or is nowhere.
+    line: int | None = None
+    # The title of the block that it was written for or, for the kind "file", the old path.
+    written_in: str = ""
+    # The title of the block that has it now.
+    block: str = ""
+    # Each starts with a - if the patch removes it, or with a + if it adds it. A long list is cut.
+    lines: tuple[str, ...] = ()
+    more_lines: int = 0
+    # Whether the lines are upstream's, and the patch has changed their surroundings.
+    is_upstreams: bool = False
+
+    @property
+    def reason(self) -> Note:
+        """What is not exact about it."""
+        match self.kind:
+            case "no-effect":
+                return messages.NO_EFFECT()
+            case "folder":
+                return messages.IN_VACATED_FOLDER()
+            case "block":
+                written_in, block = (title or messages.TOP_LEVEL() for title in (self.written_in, self.block))
+                return messages.IN_OTHER_BLOCK(written_in=written_in, block=block)
+            case "file":
+                return messages.IN_OTHER_FILE(written_in=self.written_in)
+            case "context":
+                return messages.IN_OTHER_CONTEXT()
+
+
 class Proof(Struct, frozen=True):
     """The comparison of a result with the expected tree."""
 
@@ -85,6 +130,7 @@ class Proof(Struct, frozen=True):
     # The reason that a person gave for accepting the differences, if one did.
     accepted: str | None = None
     reworked: tuple[ReworkedLines, ...] = ()
+    inexact: tuple[InexactChange, ...] = ()
 
     @property
     def unexplained(self) -> list[str]:

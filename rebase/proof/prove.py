@@ -5,20 +5,39 @@ from .after_people import undone_choices
 from .claim import Claim
 from .comparison import compare
 from .differences import differences
-from .model import Proof
+from .inexact import inexact_changes
+from .ledger import Ledger
+from .model import Difference, Proof
 from .overwritten import overwritten_lines
 from .reworked import reworked_lines
 
 
 def prove(repo: Repository, claim: Claim) -> Proof:
-    """Compare a result with the expected tree, and return the differences that have no cause."""
-    ledger = compare(repo, claim, [patch for patch in claim.live_patches if patch.action == "drop"])
-    found = list(differences(ledger, claim))
-    shown = {(one.path, one.kind) for one in found}
-    found += (one for one in undone_choices(ledger, claim) if (one.path, one.kind) not in shown)
+    """Compare a result with the expected tree. Return the differences that have no cause, and what else to review."""
+    ledger = _compared(repo, claim)
+    found = _without_cause(ledger, claim)
+    inexact = tuple(inexact_changes(ledger, claim, found))
+    if claim.settings.strict:
+        found += (Difference(one.path, "inexact", one.lines, one.more_lines, (one.commit,)) for one in inexact)
     return Proof(
         files=len(ledger.expected.changed | ledger.accounts.keys()),
         differences=tuple(found),
         overwritten=tuple(overwritten_lines(ledger, claim)),
         reworked=tuple(reworked_lines(ledger, claim)),
+        inexact=inexact,
     )
+
+
+def unexplained_differences(repo: Repository, claim: Claim) -> list[Difference]:
+    """Return just the differences that have no cause."""
+    return _without_cause(_compared(repo, claim), claim)
+
+
+def _compared(repo: Repository, claim: Claim) -> Ledger:
+    return compare(repo, claim, [patch for patch in claim.live_patches if patch.action == "drop"])
+
+
+def _without_cause(ledger: Ledger, claim: Claim) -> list[Difference]:
+    found = list(differences(ledger, claim))
+    shown = {(one.path, one.kind) for one in found}
+    return found + [one for one in undone_choices(ledger, claim) if (one.path, one.kind) not in shown]

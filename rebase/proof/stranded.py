@@ -30,7 +30,7 @@ def stranded_files(ledger: Ledger, claim: Claim, before: str, after: str, route:
     yield from _in_moved_folders(ledger, claim, added, before, route)
     left = {folder for path, change in changes.items() if not change.new for folder in _folders_of(path)}
     vacated = [
-        one for one in left if objects.entry(claim.result, one) and _has_lost_most(ledger.repo, one, before, after)
+        one for one in left if objects.entry(claim.result, one) and has_lost_most(ledger.repo, one, before, after)
     ]
     if claim.plan.fork and vacated:
         paths = (path for path in objects.paths(claim.result, *vacated) if not is_derived(path))
@@ -49,7 +49,7 @@ def _in_moved_folders(
         if folder := next((one for one in _folders_of(path) if repo.objects.entries_in(base, one)), None):
             groups[folder, folder == dirname(path)].append(path)
     for (folder, is_direct), paths in groups.items():
-        if not _has_lost_most(repo, folder, base, route.target):
+        if not has_lost_most(repo, folder, base, route.target):
             continue
         files = repo.objects.files_in(base, folder) if is_direct else ()
         moved = _moved_files(ledger, folder, files or repo.objects.paths(base, folder), base, route)
@@ -66,7 +66,7 @@ def _folders_of(path: str) -> list[str]:
     return [str(folder) for folder in PurePosixPath(path).parents[:-1]]
 
 
-def _has_lost_most(repo: Repository, folder: str, base: str, other: str) -> bool:
+def has_lost_most(repo: Repository, folder: str, base: str, other: str) -> bool:
     """Return whether a folder has lost most of its entries between two trees, or most of its files."""
     listings = (repo.objects.entries_in, repo.objects.files_in)
     return any(

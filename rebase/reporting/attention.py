@@ -25,6 +25,7 @@ _NOTE_BY_KIND = {
     "vendor-edit": messages.VENDOR_EDIT_GONE,
     "export": messages.UNLIKE_THE_BRANCH,
     "own-commit": messages.OWN_COMMIT_MISSING,
+    "inexact": messages.INEXACT_AND_STRICT,
 }
 # The code of the engine's note for `skip --reason` at a step or a check.
 _REASON_FOR_SKIP = "reason-for-skip"
@@ -105,6 +106,11 @@ def _proof_items(proof: Proof) -> Iterator[AttentionItem]:
         code = _unquoted(changed.lines, changed.more_lines)
         upstream = changed.upstream_commit, changed.upstream_subject
         yield AttentionItem("changed", str(note), changed.commit, (changed.path,), code, *upstream)
+    for change in proof.inexact:
+        note = (messages.UPSTREAMS_INEXACT if change.is_upstreams else messages.INEXACT)(reason=change.reason)
+        place = f"{change.path}:{change.line}" if change.line else change.path
+        code = excerpt(change.lines, already_cut=change.more_lines)
+        yield AttentionItem("inexact", str(note), change.commit, (place,), code)
     for difference in proof.differences:
         note, code = _described(difference)
         message = f"{note} {messages.ACCEPTED(reason=proof.accepted)}" if proof.accepted else str(note)

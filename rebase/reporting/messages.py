@@ -48,6 +48,9 @@ LINES_REWORKED = NoteTemplate(
     "report-lines-reworked",
     "Upstream took it, but has reworked or undone {count:count line} of it, starting with `{first}`.",
 )
+INEXACT = NoteTemplate("report-inexact", "Its change did not apply exactly: {reason}.")
+UPSTREAMS_INEXACT = NoteTemplate("report-upstreams-inexact", "Upstream's change did not apply to it exactly: {reason}.")
+INEXACT_AND_STRICT = NoteTemplate("report-inexact-strict", "A change did not apply exactly, and `strict` is set.")
 UNEXPLAINED = NoteTemplate(
     "report-unexplained", "The result differs from git's own merge in {count:count line}, starting with `{first}`."
 )

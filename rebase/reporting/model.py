@@ -22,6 +22,7 @@ Concern = Literal[
     "doubtful",
     "changed",
     "skipped",
+    "inexact",
     "same-function",
     "note",
     "derived",

@@ -55,3 +55,15 @@ def test_a_command_that_passes_is_not_called_a_build(repo):
     for text in (applied, kfork(repo.path, "rebase", "report").out):
         assert ("The commands of --exec pass" in text, "Built" in text) == (True, False)
     assert kfork(repo.path, "rebase", "report", "--format=json").json["built"] is True
+
+
+def test_a_fix_that_is_folded_into_a_steps_commit_is_named_then_and_when_it_is_dropped(repo):
+    repo.commit("patch", {"input": "x"})
+    repo.release()
+    repo.release("v1.2.0")
+    repo.configure('[[rebase.regenerate]]\nname = "copy"\nrun = "cp input output"\n')
+    work = Repo(repo.apply(command="grep -q mended b.txt").worktree)
+    work.edit("fixup! UPSTREAM: <drop>: copy", "b.txt", {5: "mended"})
+    assert any("which the next rebase drops" in note for note in rebase.resume(repo.path).notes)
+    (lost,) = repo.apply("v1.2.0", "newer", branch="new").proof.overwritten
+    assert (lost.path, lost.signed_lines) == ("b.txt", ("-mended", "+b.txt line 5"))

@@ -8,6 +8,7 @@ import os
 from kfork.core.git import Repository
 from kfork.rebase.proof.alike_blocks import Versions, in_alike_blocks
 from kfork.rebase.proof.lines import split
+from kfork.rebase.proof.surroundings import inexact_hunks
 from support.alike_blocks import FORMATS, Merge
 
 # Read on import, since the tests run in a sealed environment.
@@ -28,7 +29,7 @@ def test_the_right_merge_raises_no_alarm():
     assert len(alarms) <= len(SEEDS) // 10_000, alarms
 
 
-def test_gits_wrong_merges_are_found(repo, record_property):
+def test_nearly_all_of_gits_wrong_merges_are_stopped_and_all_are_named(repo, record_property):
     with Repository(repo.path) as git:
         merges = {seed: Merge(seed) for seed in SEEDS}
         texts = {
@@ -40,3 +41,7 @@ def test_gits_wrong_merges_are_found(repo, record_property):
     assert len({merges[seed].format for seed in wrong}) >= len(FORMATS) - 2
     # A block is not recognised if the other side has rewritten most of the lines around the change.
     assert len(missed) <= len(wrong) // 50, missed
+    for seed in wrong:
+        one = merges[seed]
+        base, *sides, result = (split("a", text) for text in (one.base, one.changing, one.rearranging, texts[seed]))
+        assert all(any(inexact_hunks("a", base, *order, result)) for order in (sides, sides[::-1])), seed

@@ -1,5 +1,6 @@
 """What regeneration made, or is still to make."""
 
+from collections.abc import Iterable
 from posixpath import basename
 
 from ....core.git import Entry
@@ -87,17 +88,20 @@ def _taken_back(made: Delta, change: Delta) -> set[bytes]:
 
 
 def _is_generated(ledger: Ledger, claim: Claim, account: Account, *versions: Entry | None) -> bool:
-    """Return whether a tool writes the file, going by its path, by kfork.toml, or by the header of any version."""
-    path = account.path
+    conflicting = (side for stages in ledger.expected.whole_files.get(account.path, ()) for side in stages)
+    entries = (account.expected_entry, account.result_entry, *versions, *conflicting)
+    return is_made_by_tool(ledger, claim, account.path, entries)
+
+
+def is_made_by_tool(ledger: Ledger, claim: Claim, path: str, versions: Iterable[Entry | None]) -> bool:
+    """Return whether a tool writes a file, going by its path, by kfork.toml, or by the header of any version."""
     folder = vendoring_folder(path)
     # A `vendor` that is not Go's is written by people, for all that is known.
     is_gos = is_derived(path) if folder is None else ledger.is_go_vendor(folder)
     if is_gos or any(matches_glob(path, glob) for glob in claim.settings.outputs):
         return True
-    conflicting = (side for stages in ledger.expected.whole_files.get(path, ()) for side in stages)
-    entries = (account.expected_entry, account.result_entry, *versions, *conflicting)
     read = ledger.repo.objects.read
-    return any(entry and entry.is_file and has_generated_marker(path, read(entry.id)) for entry in entries)
+    return any(entry and entry.is_file and has_generated_marker(path, read(entry.id)) for entry in versions)
 
 
 def _was_regenerated(ledger: Ledger, claim: Claim, path: str) -> bool:

@@ -1,0 +1,175 @@
+"""Naming each change that did not apply exactly as it was written.
+
+The checks for misplaced and revived lines stop a run if a merge is probably wrong, and some wrong merges get past them.
+This one names all that are not certainly right. `surroundings.py` judges the hunks of a file.
+"""
+
+from collections.abc import Iterable, Iterator
+from functools import cache, partial
+from posixpath import dirname
+from typing import NamedTuple, get_args
+
+from ...core.git import Change, Entry
+from ..model import Patch
+from .causes.generators import is_made_by_tool
+from .claim import Claim
+from .decided import decided_lines, was_resolved
+from .ledger import Ledger
+from .lines import Lines, display, excerpt, hunks, is_module_file, is_property, is_significant
+from .model import Difference, InexactChange, InexactKind
+from .stranded import has_lost_most
+from .surroundings import Landing, inexact_hunks
+
+# These rules take a whole file from one side, which is listed with the rule.
+_CHOOSING_RULES = ("owned", "deleted", "moved-folder")
+
+
+def inexact_changes(ledger: Ledger, claim: Claim, differences: Iterable[Difference]) -> list[InexactChange]:
+    """Return such changes, the most doubtful first, unless a person has seen them or `differences` show their lines."""
+    is_exact = cache(partial(_is_exact_as_a_whole, ledger, _whole_changes(ledger, claim)))
+    found = list(_in_vacated_folders(ledger, claim))
+    for merge in _merges(ledger, claim):
+        chosen = {file.path for file in merge.patch.automatic if file.deferred_to or file.rule in _CHOOSING_RULES}
+        for path, change in ledger.repo.diffs.of(merge.patch.commit).items():
+            if path not in chosen and _is_text_by_hand(ledger, path) and not is_exact(path):
+                found += merge.of_file(path, change)
+    shown = {(one.path, line[1:].strip()) for one in differences for line in one.lines}
+    found = [one for one in found if not one.lines or {(one.path, line[1:].strip()) for line in one.lines} - shown]
+    return sorted(found, key=lambda one: get_args(InexactKind).index(one.kind))
+
+
+def _is_text_by_hand(ledger: Ledger, path: str) -> bool:
+    return ledger.is_source(path) and not is_module_file(path)
+
+
+def _whole_changes(ledger: Ledger, claim: Claim) -> dict[str, list[Entry | None]]:
+    """Return each file that a fork changes as it is in the base, in the fork, at upstream and in the result."""
+    diffs, found = ledger.repo.diffs, dict[str, list[Entry | None]]()
+    for before, after in ledger.expected.merged if claim.plan.fork else ():
+        rebased = diffs.between(claim.plan.onto.commit, claim.result)
+        found |= {path: [*own, *rebased[path]] for path, own in diffs.between(before, after).items() if path in rebased}
+    return found
+
+
+def _is_exact_as_a_whole(ledger: Ledger, versions: dict[str, list[Entry | None]], path: str) -> bool:
+    """Return whether the fork's whole change to a file applied exactly, so that its patches need no look."""
+    if path not in versions:
+        return False
+    base, fork, upstream, result = entries = versions[path]
+    if (base, fork) == (upstream, result):
+        return True
+    return all(entries) and not any(inexact_hunks(path, *(ledger.reader.of(path, entry) for entry in entries)))
+
+
+def _in_vacated_folders(ledger: Ledger, claim: Claim) -> Iterator[InexactChange]:
+    """Yield the new files of the patches that are in a folder of which the new base has lost most."""
+    repo, onto = ledger.repo, claim.plan.onto.commit
+    is_vacated = cache(partial(has_lost_most, repo))
+    for patch in (patch for patch in claim.patches if patch.action != "drop"):
+        for path in (path for path, change in repo.diffs.of(patch.commit).items() if not change.old):
+            if dirname(path) and _is_text_by_hand(ledger, path) and not was_resolved(patch, path):
+                base = claim.start if claim.plan.fork else repo.objects.parent_tree(repo.objects.commit(patch.commit))
+                is_there = repo.objects.file(claim.result, path) and not repo.objects.file(onto, path)
+                if is_there and is_vacated(dirname(path), base, onto):
+                    yield InexactChange(path, patch.commit, "folder")
+
+
+def _merges(ledger: Ledger, claim: Claim) -> "Iterator[_Merge]":
+    """Yield the merge of each patch that is in the result, or that came out empty."""
+    edits = {patch.commit: edit for edit in claim.edits for patch in edit.patches}
+    tree = ledger.repo.objects.tree_id(claim.plan.onto.commit)
+    for patch in claim.patches:
+        if edit := edits.get(patch.commit):
+            at = [one.commit for one in edit.patches].index(patch.commit)
+            is_last = at == len(edit.patches) - 1
+            after = edit.after if is_last else ledger.plain_picks(edit, "theirs").merges[at].tree
+            yield _Merge(
+                ledger, claim._replace(edits=[edit], patches=[patch]), patch, tree if at else edit.before, after
+            )
+            tree = after
+        elif patch.reason == "empty" and patch.commit not in claim.given_up:
+            yield _Merge(ledger, claim._replace(edits=[], patches=[patch]), patch, tree, tree)
+
+
+class _Merge(NamedTuple):
+    """The merge of one patch into the tree `before`, which gave `after`."""
+
+    ledger: Ledger
+    # It has only this patch and its commit.
+    claim: Claim
+    patch: Patch
+    before: str
+    after: str
+
+    def of_file(self, path: str, change: Change) -> Iterator[InexactChange]:
+        """Yield what did not apply exactly of the patch's change to one file."""
+        objects, read = self.ledger.repo.objects, self.ledger.reader.at
+        if objects.file(self.before, path) == change.old:
+            return
+        name = path if objects.file(self.before, path) else self._name_in_target(path)
+        if name != path and change.new and not was_resolved(self.patch, name):
+            yield InexactChange(name, self.patch.commit, "file", written_in=path)
+        own = path if change.new or not objects.file(self.before, name) else self._name_in_patch(path)
+        # The deletion of a file that upstream has changed is a conflict, and so is no clean merge.
+        if own and not is_made_by_tool(self.ledger, self.claim, name, change):
+            merged = name if own == path else own
+            places = ((self._base, path), (self.patch.commit, own), (self.before, name), (self.after, merged))
+            found = list(inexact_hunks(merged, *(read(*place) for place in places)))
+            yield from (self._described(merged, group) for group in self._undecided_groups(merged, found))
+
+    @property
+    def _base(self) -> str:
+        objects = self.ledger.repo.objects
+        return objects.parent_tree(objects.commit(self.patch.commit))
+
+    def _name_in_patch(self, path: str) -> str | None:
+        """Return the new name of a file that the patch renames, or None if it deletes the file."""
+        adds_files = any(not change.old for change in self.ledger.repo.diffs.of(self.patch.commit).values())
+        return self.ledger.renames(self._base, self.patch.commit).get(path) if adds_files else None
+
+    def _name_in_target(self, path: str) -> str:
+        """Return the name that the tree `before` has for a file of the patch's, which it lacks under its own."""
+        ledger, plan, repo = self.ledger, self.claim.plan, self.ledger.repo
+        # Looking for renames takes long in a large tree, and upstream's are known already.
+        name = ledger.later_name(self.claim.start, plan.onto.commit, path) if plan.fork else path
+        if repo.objects.file(self.before, name):
+            return name
+        is_elsewhere = repo.diffs.between(self.before, self.after).keys() - repo.diffs.of(self.patch.commit).keys()
+        return ledger.later_name(self._base, self.before, path) if is_elsewhere else path
+
+    def _undecided_groups(self, path: str, found: list[Landing]) -> Iterable[list[Landing]]:
+        """Group the hunks that no person has seen by their block. Those that had no effect are one group."""
+        is_resolved = found and was_resolved(self.patch, path)
+        decided = decided_lines(self.ledger, self.claim, [path]) if is_resolved else set[bytes]()
+        groups: dict[tuple[bytes, bytes, bool] | None, list[Landing]] = {}
+        for one in found:
+            if not any(line in decided for _, line in one.lines if is_significant(line)):
+                key = None if one.position is None else (one.written_in, one.block, one.is_upstreams)
+                groups.setdefault(key, []).append(one)
+        return groups.values()
+
+    def _described(self, path: str, group: list[Landing]) -> InexactChange:
+        _, written_in, block, position, is_upstreams = group[0]
+        signed = [line for one in group for line in one.lines]
+        lines, more_lines = excerpt([line for _, line in signed], [sign for sign, _ in signed])
+        name = self.ledger.later_name(self.after, self.claim.result, path)
+        then, now = self.ledger.reader.at(self.after, path), self.ledger.reader.at(self.claim.result, name)
+        return InexactChange(
+            path=name,
+            commit=self.patch.commit,
+            kind="no-effect" if position is None else "context" if block == written_in else "block",
+            line=_later_number(then, now, position) if now and position is not None else None,
+            written_in=display(written_in),
+            block=display(block),
+            lines=lines,
+            more_lines=more_lines,
+            is_upstreams=is_upstreams,
+        )
+
+
+def _later_number(old: Lines, new: Lines, position: int) -> int:
+    """Return the number, counted from 1, that a line of one version of a file has in a later one."""
+    shift = 0
+    for hunk in (hunk for hunk in hunks(old, new) if hunk.old.start <= position):
+        shift = hunk.new.stop - hunk.old.stop if hunk.old.stop <= position else hunk.new.start - position
+    return max(position + shift + 1 - sum(map(is_property, new)), 1)

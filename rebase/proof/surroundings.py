@@ -1,0 +1,199 @@
+"""Whether each hunk of a merge went to a place with the very surroundings that it was written for.
+
+This is what `git apply` asks, and more: it also compares the blocks that hold the place, and takes as much context as
+is needed to tell the place from any other. It weighs no likeness, so no wrong merge can pass a threshold.
+"""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple
+
+from .blocks import Block, outline
+from .lines import Delta, Hunk, Lines, delta, hunks, is_import, is_property, is_significant, overlap
+
+_CONTEXT_LINES = 3
+
+
+class Landing(NamedTuple):
+    """A hunk whose surroundings have changed, and what became of it."""
+
+    # The lines that it removes behind a -, and those that it adds behind a +.
+    lines: list[tuple[str, bytes]]
+    # The title of the block that it was written for, and of the one that has it.
+    written_in: bytes
+    block: bytes
+    # The index of its first line among the result's, or None if it changed nothing there.
+    position: int | None
+    is_upstreams: bool
+
+
+def inexact_hunks(path: str, base: Lines, patched: Lines, upstream: Lines, result: Lines) -> Iterator[Landing]:
+    """Yield such hunks of a patch and then of upstream, but only one of two that are each other's surroundings."""
+    old, new, other, merged = map(_Text, (base, patched, upstream, result))
+    shown: list[range] = []
+    for is_upstreams, own, target in ((False, new, other), (True, other, new)):
+        change, merge = _Diff(old, own), _Diff(target, merged)
+        for hunk in change.hunks:
+            lines = change.signed_lines(hunk)
+            # The place of an import means nothing, unless it is there for its side effects.
+            if all(not is_significant(line) or (is_import(path, line) and b'_ "' not in line) for _, line in lines):
+                continue
+            before, after = change.places(hunk)
+            if target.count(before) == 1 == merged.count(after):
+                continue
+            if is_upstreams and any(
+                span.start <= before.span.stop and before.span.start <= span.stop for span in shown
+            ):
+                continue
+            shown += [] if is_upstreams else [hunk.old]
+            if made := merge.take_counterpart(change.delta(hunk)):
+                position = merged.position(made.new.start)
+                yield Landing(lines, change.title(hunk), merge.title(made), position, is_upstreams)
+            else:
+                yield Landing(lines, change.title(hunk), b"", None, is_upstreams)
+
+
+class _Place(NamedTuple):
+    """The lines of a hunk with their context, in one version."""
+
+    span: range
+    lines: Lines
+    # The index among `lines` of one that is in the hunk or just above it, and the title of its block.
+    anchor: int
+    title: bytes
+
+
+class _Text:
+    """One version of a file, without its blank lines and its indentation."""
+
+    def __init__(self, lines: Lines) -> None:
+        self._original = lines
+        self._positions = [at for at, line in enumerate(lines) if line.strip() and not is_property(line)]
+        self.lines = [lines[at].strip() for at in self._positions]
+        self._titles: dict[Block, Counter[bytes]] = {}
+
+    def indented(self, span: range) -> Lines:
+        """Return some of its lines as the file has them."""
+        return [self._original[self._positions[at]] for at in span]
+
+    def position(self, at: int) -> int:
+        """Return the index that a line has in the whole file. That of the last line stands for any after it."""
+        return self._positions[min(at, len(self._positions) - 1)] if self._positions else 0
+
+    def title(self, at: int) -> bytes:
+        """Return the title of the block that holds a line below its heading."""
+        # An outline starts with a line of its own, so its indexes are one higher.
+        outer = (block for block in reversed(self._blocks(at)) if at + 1 > block.start + len(block.preamble))
+        return next((block.title for block in outer), b"")
+
+    def place(self, span: range, above: int, below: int) -> _Place:
+        """Return a span with so many more lines above and below it."""
+        start, anchor = max(span.start - above, 0), span.start if span else max(span.start - 1, 0)
+        lines = self.lines[start : span.stop + below]
+        return _Place(range(start, start + len(lines)), lines, anchor - start, self.title(anchor))
+
+    def count(self, place: _Place) -> int:
+        """Count how often it has the lines of a place in a block with its title."""
+        if not place.lines:
+            return int(not self.lines)
+        return sum(
+            self.lines[at : at + len(place.lines)] == place.lines and self.title(at + place.anchor) == place.title
+            for at in self._occurrences.get(place.lines[0], ())
+        )
+
+    def margins(self, span: range) -> tuple[int, int]:
+        """Return how many lines above and below a span it takes to say which place that is."""
+        start, stop = span.start, span.stop
+        for block in (*self._blocks(start), *self._blocks(stop - 1)) if span else ():
+            # A comment is about the code below it, and a block that shares its name is known only by all its lines.
+            last = block.stop if self._has_namesake(block) else block.start + len(block.preamble) + 1
+            stop = max(stop, last - 1)
+            start = min(start, max(block.start - 1, 0)) if self._has_namesake(block) else start
+        size = _CONTEXT_LINES
+        while True:
+            first, last = self._widened(start, -1, size), self._widened(stop, 1, size)
+            margins = span.start - first, last - span.stop
+            if last - first == len(self.lines) or self.count(self.place(span, *margins)) == 1:
+                return margins
+            size *= 2
+
+    def _widened(self, edge: int, step: int, size: int) -> int:
+        """Move the edge of a span outwards by `size` significant lines, as far as there are any."""
+        while size and 0 <= edge + step <= len(self.lines):
+            size -= is_significant(self.lines[min(edge, edge + step)])
+            edge += step
+        return edge
+
+    def _blocks(self, at: int) -> list[Block]:
+        """Return the blocks that hold a line, the outermost first."""
+        found, items = list[Block](), self._outline.items
+        while (index := bisect_right(items, at + 1, key=lambda item: item.start)) and at + 1 < items[index - 1].stop:
+            found.append(items[index - 1])
+            items = found[-1].items
+        return found
+
+    def _has_namesake(self, block: Block) -> bool:
+        assert block.parent is not None
+        if block.parent not in self._titles:
+            self._titles[block.parent] = Counter(item.name for item in block.parent.items)
+        return self._titles[block.parent][block.name] > 1
+
+    @cached_property
+    def _outline(self) -> Block:
+        return outline(tuple(self._original))
+
+    @cached_property
+    def _occurrences(self) -> dict[bytes, list[int]]:
+        found: dict[bytes, list[int]] = {}
+        for at, line in enumerate(self.lines):
+            found.setdefault(line, []).append(at)
+        return found
+
+
+class _Diff:
+    """The hunks between two versions."""
+
+    def __init__(self, old: _Text, new: _Text) -> None:
+        self._old, self._new = old, new
+
+    @cached_property
+    def hunks(self) -> list[Hunk]:
+        """Its runs of changed lines."""
+        return hunks(self._old.lines, self._new.lines)
+
+    def signed_lines(self, hunk: Hunk) -> list[tuple[str, bytes]]:
+        """Return the lines of a hunk, each behind its sign."""
+        removed, added = self._old.indented(hunk.old), self._new.indented(hunk.new)
+        return [*(("-", line) for line in removed), *(("+", line) for line in added)]
+
+    def delta(self, hunk: Hunk) -> Delta:
+        """Return the significant lines that a hunk adds and removes."""
+        made = delta((self._old.lines[at] for at in hunk.old), (self._new.lines[at] for at in hunk.new))
+        return {line: count for line, count in made.items() if is_significant(line)}
+
+    def title(self, hunk: Hunk) -> bytes:
+        """Return the title of the block that a hunk changes."""
+        return self._new.title(hunk.new.start) if hunk.new else self._old.title(hunk.old.start)
+
+    def places(self, hunk: Hunk) -> tuple[_Place, _Place]:
+        """Return the place of a hunk in the old version and in the new one."""
+        above, below = map(max, self._old.margins(hunk.old), self._new.margins(hunk.new))
+        return self._old.place(hunk.old, above, below), self._new.place(hunk.new, above, below)
+
+    def take_counterpart(self, wanted: Delta) -> Hunk | None:
+        """Return the hunk that makes most of a change. Of several that make as much, each is returned in turn."""
+
+        def shared(hunk: Hunk) -> int:
+            return sum(abs(overlap(count, wanted.get(line, 0))) for line, count in self._deltas[hunk].items())
+
+        best = max(self._deltas, key=shared, default=None)
+        if best is None or not shared(best):
+            return None
+        self._deltas[best] = self._deltas.pop(best)
+        return best
+
+    @cached_property
+    def _deltas(self) -> dict[Hunk, Delta]:
+        return {hunk: self.delta(hunk) for hunk in self.hunks}
