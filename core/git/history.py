@@ -4,10 +4,11 @@ import os
 import re
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from signal import SIGABRT
 from typing import NamedTuple
 
 from .prefetch import Prefetcher
-from .process import Git
+from .process import Git, GitError
 
 _COMMITS = ("rev-list", "--topo-order", "--reverse")
 _LOG = ("rev-list", "--no-commit-header", "--format=%x00%H%n%s%n%B")
@@ -106,12 +107,14 @@ class History:
         these are all the commits that changed the file.
         """
         ranges = [f"-L{span.start + 1},{span.stop}:{path}" for span in lines]
-        code, output, _ = self._git.attempt(
+        code, output, errors = self._git.attempt(
             "log", "--no-color", "--no-patch", "--format=%x00%H %P", *ranges, *revisions
         )
-        if code:
+        if code == -SIGABRT:
             # Git fails an assertion where two ranges come to overlap on their way back.
             return self.commits_changing(path, *revisions)
+        if code:
+            raise GitError("log", errors)
         rows = [record.split(b"\n")[0].decode().split() for record in output.split(b"\0")[1:]]
         return [commit for commit, *parents in rows if len(parents) < 2]
 

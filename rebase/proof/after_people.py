@@ -11,8 +11,9 @@ from .claim import Claim, Edit
 from .decided import decided_lines, differing_lines, recorded_files
 from .ledger import Ledger
 from .lines import excerpt, is_significant
+from .misplaced import Fault
 from .model import Difference
-from .single_pick import Fault, faults_of_merge
+from .single_pick import faults_of_merge
 
 
 def undone_choices(ledger: Ledger, claim: Claim) -> Iterator[Difference]:

@@ -26,6 +26,8 @@ Delta = dict[bytes, int]
 # No line of text starts with this, since a file that holds it is binary.
 _PROPERTY = b"\0"
 EXISTS = _PROPERTY + b"the file"
+# A shorter word is rarely particular to some code.
+NAME_LENGTH = 7
 
 _CACHED_FILES = 2048
 _MAX_SHOWN = 200

@@ -14,7 +14,7 @@ _NAME = re.compile(rb"(?:(?:type|func|var|const)\b(?: \(.*?\))? )?(\w*)")
 _Mark = tuple[bytes, bytes]
 
 
-def is_marker(line: bytes) -> bool:
+def is_field_marker(line: bytes) -> bool:
     """Return whether a line is a comment that tells one of Kubernetes' generators about the declaration below it."""
     return _MARKER.match(line.lstrip()) is not None
 
@@ -49,7 +49,7 @@ def _marks(lines: Lines) -> Counter[_Mark]:
     marks: Counter[_Mark] = Counter()
     waiting: list[bytes] = []
     for line in map(bytes.strip, lines):
-        if is_marker(line):
+        if is_field_marker(line):
             waiting.append(line)
         elif waiting and is_code(line) and (declared := _NAME.match(line)):
             marks.update((marker, declared[1]) for marker in waiting)

@@ -6,7 +6,7 @@ This chooses the files and their versions. `alike_blocks.py`, `alike_files.py`, 
 
 from collections.abc import Iterator, Set
 from functools import partial
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from ...core.git import Change, Changes
 from ...core.go.derived import is_derived
@@ -18,26 +18,29 @@ from .file_history import Route, has_lost_most_code, left_behind, made_in, passe
 from .ineffective import ineffective_in_record, ineffective_lines, repeated_godebug
 from .ledger import Ledger
 from .lines import EXISTS, Delta, Lines
+from .model import DifferenceKind
 from .shared_bases import BothChanged, MergedFile, changed_by_both, merged_files
 from .stranded import stranded_files
 
 
-class Misplaced(NamedTuple):
-    """The misplaced lines of one file of the result."""
+class Fault(NamedTuple):
+    """Lines of one file that a clean merge has put in the wrong place, brought back or left without effect."""
 
     path: str
     # Each with its sign. One whose sign is a space names the block or the file of those below it.
     lines: list[tuple[str, bytes]]
-    kind: Literal["misplaced", "ineffective"] = "misplaced"
+    kind: DifferenceKind = "misplaced"
+
+    @property
+    def texts(self) -> set[bytes]:
+        """Its lines without their indentation, and without those that only name their place."""
+        return {line.strip() for sign, line in self.lines if sign != " "}
 
 
-def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
+def misplaced_lines(ledger: Ledger, claim: Claim) -> Iterator[Fault]:
     """Yield each file that has such lines."""
-    found = {
-        (misplaced.path, misplaced.kind): misplaced
-        for misplaced in (*_by_single_changes(ledger, claim), *_by_whole_change(ledger, claim))
-    }
-    return iter(found.values())
+    faults = (*_by_single_changes(ledger, claim), *_by_whole_change(ledger, claim))
+    return iter({(fault.path, fault.kind): fault for fault in faults}.values())
 
 
 class _SingleChange(NamedTuple):
@@ -52,17 +55,17 @@ class _SingleChange(NamedTuple):
     is_recorded: bool = False
 
 
-def _by_single_changes(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
+def _by_single_changes(ledger: Ledger, claim: Claim) -> Iterator[Fault]:
     """Check the changes to blocks and files that the old base may lack."""
     for change in (*_after_dropped_patches(ledger, claim), *_recorded_edits(ledger, claim)):
         if change.is_recorded and (lines := _defeated_record(ledger, claim, change)):
-            yield Misplaced(change.path, [("+", line) for line in lines], "ineffective")
+            yield Fault(change.path, [("+", line) for line in lines], "ineffective")
         # A later commit may have put the change right.
         if _misplaced_in(ledger, change, change.edit.after) and (lines := _misplaced_in(ledger, change, claim.result)):
             decided = {line.strip() for line in decided_lines(ledger, claim, [change.path])}
             is_by_hand = any(change.path in patch.by_hand for patch in change.edit.patches)
             if not (is_by_hand and any(line in decided for _, line in lines)):
-                yield Misplaced(change.path, lines)
+                yield Fault(change.path, lines)
 
 
 def _after_dropped_patches(ledger: Ledger, claim: Claim) -> Iterator[_SingleChange]:
@@ -99,20 +102,20 @@ def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tupl
     return in_alike_blocks(versions, moved, has_all_changes=False, decided=frozenset())
 
 
-def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Misplaced]:
+def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Fault]:
     for before, after in ledger.expected.merged:
         route = Route(_source(ledger, claim, before), claim.plan.onto.commit)
         for path, successor in stranded_files(ledger, claim, before, after, route):
             heading = f"(its folder has moved, as to {successor})".encode(errors="replace")
-            yield Misplaced(path, [(" ", heading), ("+", EXISTS)])
+            yield Fault(path, [(" ", heading), ("+", EXISTS)])
     for path, settings in repeated_godebug(ledger, claim):
-        yield Misplaced(path, [("+", line) for line in settings], "ineffective")
+        yield Fault(path, [("+", line) for line in settings], "ineffective")
     for both in changed_by_both(ledger, claim):
         yield from _in_merged_files(ledger, claim, both)
         yield from _in_renamed_files(ledger, claim, both)
 
 
-def _in_merged_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Misplaced]:
+def _in_merged_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Fault]:
     """Check the files into which git has merged both sides' changes."""
     emptied: set[str] = set()
     for file in merged_files(ledger, claim, both):
@@ -126,11 +129,11 @@ def _in_merged_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterato
             if found := check(has_all_changes=has_all_changes, decided=decided_lines(ledger, claim, file.names)):
                 yield found
         if lines := ineffective_lines(ledger, claim, file):
-            yield Misplaced(file.path, [("+", line) for line in lines], "ineffective")
+            yield Fault(file.path, [("+", line) for line in lines], "ineffective")
     yield from _in_remnants(ledger, claim, both, emptied)
 
 
-def _in_renamed_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Misplaced]:
+def _in_renamed_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Fault]:
     """Check the files that one side changes and the other no longer has under their names."""
     (before, after, files, _), onto = both, claim.plan.onto.commit
     by_fork = {path: Change(base, fork) for path, (base, upstream, fork) in files.items() if fork and not upstream}
@@ -150,7 +153,7 @@ def _in_renamed_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterat
 
 def _in_other_blocks(
     ledger: Ledger, claim: Claim, before: str, file: MergedFile, *, has_all_changes: bool, decided: Set[bytes]
-) -> Misplaced | None:
+) -> Fault | None:
     """Check one file that both sides have changed since the tree `before`."""
     moved = moved_blocks(ledger.repo, ledger.reader, before, claim.result, file.path)
     base, upstream, fork, merged = file.versions
@@ -159,19 +162,19 @@ def _in_other_blocks(
         lines += in_alike_blocks(
             Versions(base, *sides, merged), moved, has_all_changes=has_all_changes, decided=decided
         )
-    return Misplaced(file.path, lines) if lines else None
+    return Fault(file.path, lines) if lines else None
 
 
-def _in_other_files(ledger: Ledger, claim: Claim, changes: Changes, base: str, other: str) -> Iterator[Misplaced]:
+def _in_other_files(ledger: Ledger, claim: Claim, changes: Changes, base: str, other: str) -> Iterator[Fault]:
     for path, target, made in in_alike_files(ledger, changes, base, other, claim.result):
         decided = decided_lines(ledger, claim, [path, target])
         if lines := [("+" if count > 0 else "-", line) for line, count in made.items() if line not in decided]:
-            yield Misplaced(target, [(" ", f"(written for {path})".encode(errors="replace")), *lines])
+            yield Fault(target, [(" ", f"(written for {path})".encode(errors="replace")), *lines])
 
 
 def _in_copies(
     ledger: Ledger, claim: Claim, base: str, shown: Set[str], changes: Changes, route: Route
-) -> Iterator[Misplaced]:
+) -> Iterator[Fault]:
     """Check that each change is in the file to which its history leads, and not only in a copy that is not `shown`."""
     for path, successor, lacking in passed_over(ledger.repo, ledger.reader, changes, base, route, claim.result):
         copy = ledger.renames(base, route.target)[path]
@@ -179,7 +182,7 @@ def _in_copies(
             yield from _only_in_copy(ledger, claim, (path, copy, successor), changes[path], lacking)
 
 
-def _in_remnants(ledger: Ledger, claim: Claim, both: BothChanged, paths: Set[str]) -> Iterator[Misplaced]:
+def _in_remnants(ledger: Ledger, claim: Claim, both: BothChanged, paths: Set[str]) -> Iterator[Fault]:
     """Check that no change of either side is only in what the other has left of a file at one of these paths."""
     kept = {path: stages for path, stages in both.files.items() if path in paths and all(stages)}
     sides = [(claim.plan.onto.commit, {path: Change(base, fork) for path, (base, _, fork) in kept.items()})]
@@ -194,7 +197,7 @@ def _in_remnants(ledger: Ledger, claim: Claim, both: BothChanged, paths: Set[str
 
 def _only_in_copy(
     ledger: Ledger, claim: Claim, names: tuple[str, str, str], change: Change, lacking: Delta
-) -> Iterator[Misplaced]:
+) -> Iterator[Fault]:
     """Yield the part of a change that a file's copy has and its successor lacks. `names` are those of the three."""
     path, copy, successor = names
     old, new = (ledger.reader.of(path, side) for side in change)
@@ -203,7 +206,7 @@ def _only_in_copy(
     decided = decided_lines(ledger, claim, names)
     made = ((line, n) for line, n in lacking.items() if line in has and line not in decided)
     if lines := [("-" if count > 0 else "+", line) for line, count in made]:
-        yield Misplaced(successor, [(" ", f"(only in {copy})".encode(errors="replace")), *lines])
+        yield Fault(successor, [(" ", f"(only in {copy})".encode(errors="replace")), *lines])
 
 
 def _source(ledger: Ledger, claim: Claim, tree: str) -> str:

@@ -11,10 +11,7 @@ from ...core.git import Changes
 from .causes.trails import is_test_or_prose
 from .deletions import Counts, Deletion, bare, code_of, deletions_in, has_most_words
 from .ledger import Ledger
-from .lines import words
-
-# A shorter word is rarely particular to some code.
-_NAME_LENGTH = 7
+from .lines import NAME_LENGTH, words
 
 
 class MergeSides(NamedTuple):
@@ -210,4 +207,4 @@ class MoveSearch:
 
 def _names(line: bytes) -> set[bytes]:
     """Return the words of a line that are long enough to be particular to it."""
-    return {word for word in words([line]) if len(word) >= _NAME_LENGTH}
+    return {word for word in words([line]) if len(word) >= NAME_LENGTH}

@@ -16,7 +16,7 @@ from .causes.go_modules import VendorLists
 from .claim import Claim
 from .ledger import Ledger
 from .lines import Lines, delta, is_code, is_reordered
-from .marked_fields import is_marker
+from .marked_fields import is_field_marker
 
 _FILES_AT_ONCE = 16
 
@@ -60,7 +60,7 @@ def merged_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterator[Me
 def _changes_code(base: Lines, *sides: Lines) -> bool:
     """Return whether either side has changed code, a marker or the order. This is quicker than finding the blocks."""
     return any(
-        any(is_code(line) or is_marker(line) for line in delta(base, side)) or is_reordered(base, side)
+        any(is_code(line) or is_field_marker(line) for line in delta(base, side)) or is_reordered(base, side)
         for side in sides
     )
 

@@ -28,11 +28,12 @@ def stranded_files(ledger: Ledger, claim: Claim, before: str, after: str, route:
     }
     added = (path for path, change in changes.items() if not change.old and objects.file(claim.result, path))
     yield from _in_moved_folders(ledger, claim, added, before, route)
-    left = {folder for path, change in changes.items() if not change.new for folder in _folders_of(path)}
+    deleted = (path for path, change in changes.items() if not change.new) if claim.plan.fork else ()
+    left = {folder for path in deleted for folder in _folders_of(path)}
     vacated = [
         one for one in left if objects.entry(claim.result, one) and has_lost_most(ledger.repo, one, before, after)
     ]
-    if claim.plan.fork and vacated:
+    if vacated:
         paths = (path for path in objects.paths(claim.result, *vacated) if not is_derived(path))
         added = (path for path in paths if objects.file(route.target, path) and not objects.file(before, path))
         yield from _in_moved_folders(ledger, claim, added, before, Route(claim.start, claim.plan.branch.commit))

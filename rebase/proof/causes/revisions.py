@@ -8,6 +8,7 @@ from typing import NamedTuple
 from ....core.comments import is_marker
 from ..deletions import bare
 from ..lines import (
+    NAME_LENGTH,
     Delta,
     Hunk,
     Lines,
@@ -25,8 +26,6 @@ from ..lines import (
 
 # A line this long is unlikely to be written twice in one file by chance.
 _RARE_LENGTH = 20
-# A shorter word is rarely particular to some code.
-_NAME_LENGTH = 7
 _SHORT_NAME_LENGTH = 2
 
 _Pair = tuple[bytes, bytes]
@@ -210,7 +209,7 @@ class ChangedLine(NamedTuple):
         """Return whether a version has a deleted line that names something, with more words or another layout."""
         own = telling_words([bare(self.text)])
         # Outside any block, only a long word shows that a line is this one.
-        if not (self.is_deleted and any(self.headings or len(word) >= _NAME_LENGTH for word in own)):
+        if not (self.is_deleted and any(self.headings or len(word) >= NAME_LENGTH for word in own)):
             return False
         return version.forms_of(self.text, self.headings) > self.patched.forms_of(self.text, self.headings)
 
