@@ -25,7 +25,7 @@ _KINDS = {
     "markers": ", which has conflict markers that neither side had",
     "export": ", which these drops may leave otherwise than a rebase of the exported branch would",
     "own-commit": ", which lacks a commit that a person made in an earlier attempt",
-    "inexact": ", where a change did not apply exactly, and `strict` is set",
+    "strict": ", which is named above, and so needs a look because `strict` is set",
 }
 
 _Item = TypeVar("_Item")

@@ -60,7 +60,7 @@ class RebaseSettings(Table, frozen=True):
     build: bool = False
     exec: Text | tuple[Text, ...] = ()
     merge: bool = False
-    # Whether a change that did not apply exactly stops the run, where it is otherwise only named.
+    # Whether all that the proof would only name for review stops the run.
     strict: bool = False
 
     def __post_init__(self) -> None:

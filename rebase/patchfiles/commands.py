@@ -100,10 +100,12 @@ def apply_patches(
         problem = next(series.problems(), None)
         if problem:
             raise messages.FOLDER_DAMAGED(path=patches / problem.file, problem=problem.note, folder=patches)
-        ends, commits, notes = _import_series(repo, series, patches, onto, old_base)
+        ends, commits, notes, remarks = _import_series(repo, series, patches, onto, old_base)
         is_on_own_base = ends.old_base is not None and ends.old_base.commit == ends.onto.commit
 
         def planner(settings: RebaseSettings, settings_notes: list[Note]) -> Plan:
+            if settings.strict and (doubt := next((one for one in remarks if one.rule == "patch-doubtful"), None)):
+                raise messages.DOUBTFUL_AND_STRICT(path=patches / doubt.file, remark=doubt.note)
             if is_on_own_base:
                 return _plan_unchanged(repo, ends, commits, [*settings_notes, *notes])
             repo.require_full_history()
@@ -134,10 +136,11 @@ def apply_patches(
 
 def _import_series(
     repo: Repository, series: PatchFolder, name: Path, onto: str, old_base: str | None
-) -> tuple[Ends, list[str], list[Note]]:
+) -> tuple[Ends, list[str], list[Note], list[FileProblem]]:
     """Commit the patches on their own base or, if that is not known, on `onto`. `name` is the folder as it was given.
 
-    Return the ends of their rebase onto `onto`, the commits, and what the user should know about the folder.
+    Return the ends of their rebase onto `onto`, the commits, what the user should know about the folder, and the
+    remarks on its files that are among that.
     """
     new_base = named(repo, onto, "--onto")
     own_base = find_base(repo, series, old_base)
@@ -149,13 +152,14 @@ def _import_series(
         raise messages.FAILS_ON_OWN_BASE(path=name / failure.file, base=base.name, reason=failure.error)
     if failure:
         raise messages.FAILS_ON_NEW_BASE(path=name / failure.file, base=base.name, reason=failure.error)
-    notes = [_as_note(remark, name) for remark in (*series.remarks, *remarks)]
+    remarks = [*series.remarks, *remarks]
+    notes = [_as_note(remark, name) for remark in remarks]
     if edited := series.edited_files():
         notes.append(messages.EDITED_SINCE_EXPORT(files=edited))
     if own_base is None:
         notes.append(messages.APPLIED_WITHOUT_BASE())
     commits, tip = restore_merges(repo, series, commits, base.commit, new_base.commit)
-    return Ends(base, Ref(f"{name}/", tip), new_base), commits, notes
+    return Ends(base, Ref(f"{name}/", tip), new_base), commits, notes, remarks
 
 
 def _doubts(series: PatchFolder, commits: list[str]) -> Iterator[Doubt]:

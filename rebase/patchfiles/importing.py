@@ -66,7 +66,7 @@ def import_patches(
     for patch in patches:
         try:
             placement.check_paths(repo, patch, tip.tree)
-            choice, tree, doubt = _apply_first_choice(repo, patch, tip.tree, fuzzy=fuzzy)
+            choice, tree, of_result = _apply_first_choice(repo, patch, tip.tree, fuzzy=fuzzy)
             placement.check_new_paths(repo, choice.patch, tip.tree, tree)
             if not is_own_base:
                 placement.check_blocks(repo, choice.patch, tip.tree, tree)
@@ -74,7 +74,7 @@ def import_patches(
         except ApplyError as error:
             return ImportedSeries(commits, ApplyFailure(patch.name, error), remarks)
         unplaced = messages.PLACED_BY_NUMBER(paths=by_number) if by_number and not is_own_base else None
-        doubts = (*choice.notes, doubt, unplaced)
+        doubts = (*choice.notes, *of_result, unplaced)
         remarks += (FileProblem("patch-doubtful", patch.name, note, "warning") for note in doubts if note)
         mail = patch.mail._replace(author=patch.mail.author + base_time) if patch.mail.is_undated else patch.mail
         tip = repo.objects.commit(repo.objects.write_commit(mail.draft(tree, tip.id)))
@@ -84,7 +84,7 @@ def import_patches(
 
 def _apply_first_choice(
     repo: Repository, patch: PatchFile, tree: str, *, fuzzy: bool
-) -> tuple[file_choice.Choice, str, Note | None]:
+) -> tuple[file_choice.Choice, str, list[Note | None]]:
     """Return the first choice of files with which a patch applies, and what `_apply` gives for it."""
     *preferred, last = file_choice.choices(repo, patch, tree)
     for choice in preferred:
@@ -93,8 +93,8 @@ def _apply_first_choice(
     return last, *_apply(repo, last.patch, tree, fuzzy=fuzzy)
 
 
-def _apply(repo: Repository, patch: PatchFile, tree: str, *, fuzzy: bool) -> tuple[str, Note | None]:
-    """Return the tree that a patch gives and any reason to doubt it, or raise ApplyError."""
+def _apply(repo: Repository, patch: PatchFile, tree: str, *, fuzzy: bool) -> tuple[str, list[Note | None]]:
+    """Return the tree that a patch gives and any reasons to doubt it, or raise ApplyError."""
     diff, options = patch.mail.diff, patch.options
     try:
         new_tree = repo.patching.apply(diff, tree, options)
@@ -102,10 +102,10 @@ def _apply(repo: Repository, patch: PatchFile, tree: str, *, fuzzy: bool) -> tup
         # With less context, a patch that the tree already has could apply a second time.
         may_retry = fuzzy and not _attempt(repo, diff, tree, options._replace(reverse=not options.reverse))
         if may_retry and (fuzzy_tree := _attempt(repo, diff, tree, options._replace(fuzzy=True))):
-            return fuzzy_tree, messages.APPLIED_WITH_FUZZ()
+            return fuzzy_tree, [messages.APPLIED_WITH_FUZZ()]
         raise
-    new_tree = placement.merged_tree(repo, patch, tree, new_tree)
-    return new_tree, index_lines.check(repo, patch, tree, new_tree)
+    new_tree, inexact = placement.merged_tree(repo, patch, tree, new_tree)
+    return new_tree, [index_lines.check(repo, patch, tree, new_tree), inexact]
 
 
 def _attempt(repo: Repository, diff: bytes, tree: str, options: ApplyOptions) -> str | None:

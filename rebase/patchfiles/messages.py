@@ -126,6 +126,10 @@ NUMBERS_ABSENT = NoteTemplate(
 APPLIED_WITH_FUZZ = NoteTemplate(
     "patch-applied-with-fuzz", "It applies only with less context. Check where its hunks went, and refresh it."
 )
+APPLIED_INEXACTLY = NoteTemplate(
+    "patch-applied-inexactly",
+    "It was made for another version of {paths:list}, and the places of its hunks have changed. Check where they went.",
+)
 RESULT_DIFFERS = NoteTemplate(
     "patch-result-differs", "It was edited or cut short: {paths:list} does not come out as its `index` line says."
 )
@@ -182,6 +186,12 @@ BRANCH_MISSING = ErrorTemplate(
 )
 FOLDER_DAMAGED = ErrorTemplate(
     "patches-folder-damaged", "{path}: {problem}", "`kfork patches check {folder}` lists all problems."
+)
+DOUBTFUL_AND_STRICT = ErrorTemplate(
+    "patch-doubtful-and-strict",
+    "{path} is in doubt, and `strict` is set: {remark}",
+    "Give --from the commit that the patches were made on, or refresh the file.",
+    Refusal,
 )
 FAILS_ON_OWN_BASE = ErrorTemplate(
     "patch-fails-on-own-base",

@@ -5,7 +5,8 @@ from itertools import groupby, islice, takewhile
 from operator import attrgetter
 
 from ...core.git import ApplyError, Entry, Repository
-from ..proof import LineReader, faults_of_merge, left_behind
+from ...core.notes import Note
+from ..proof import LineReader, faults_of_merge, inexact_hunks, left_behind
 from . import messages
 from .folder import PatchFile
 from .mail import BareChange
@@ -28,20 +29,20 @@ def check_new_paths(repo: Repository, patch: PatchFile, tree: str, new_tree: str
         raise ApplyError(str(messages.PREFIX_UNCLEAR(folder=folders[0])))
 
 
-def merged_tree(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> str:
-    """Return what a patch gives when it is merged with the files that it was made for, or raise ApplyError.
+def merged_tree(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> tuple[str, Note | None]:
+    """Return a patch's merge with the files that it was made for, and a note if it is inexact. Or raise ApplyError.
 
     By its context alone, as in `new_tree`, a hunk whose own place has changed may go to one that looks alike.
     """
     if patch.options.zero_context or not (originals := _originals(repo, patch, tree)):
-        return new_tree
+        return new_tree, None
     objects = repo.objects
     base = objects.edit_tree(tree, originals)
     try:
         made = repo.patching.apply(patch.mail.diff, base, patch.options)
     except ApplyError:
         # Somebody has edited the diff to fit newer files, and left its `index` lines.
-        return new_tree
+        return new_tree, None
     merge = repo.merges.plain(base, tree, made)
     if merge.conflicts:
         raise ApplyError(str(messages.PLACE_CHANGED()))
@@ -50,10 +51,13 @@ def merged_tree(repo: Repository, patch: PatchFile, tree: str, new_tree: str) ->
     edits = {
         path: change for path, change in repo.diffs.between(base, made).items() if path in originals and change.new
     }
-    wrong.update(path for path, *_ in left_behind(repo, LineReader(repo), edits, objects.empty_tree, tree, merge.tree))
+    reader = LineReader(repo)
+    wrong.update(path for path, *_ in left_behind(repo, reader, edits, objects.empty_tree, tree, merge.tree))
     if wrong:
         raise ApplyError(str(messages.MERGED_WRONGLY(paths=sorted(wrong))))
-    return merge.tree
+    versions = {path: [reader.at(one, path) for one in (base, made, tree, merge.tree)] for path in edits}
+    inexact = [path for path, lines in versions.items() if any(inexact_hunks(path, *lines))]
+    return merge.tree, messages.APPLIED_INEXACTLY(paths=inexact) if inexact else None
 
 
 def _originals(repo: Repository, patch: PatchFile, tree: str) -> dict[str, Entry | None]:

@@ -19,6 +19,7 @@ from .claim import Claim, Edit
 from .comparison import compare
 from .dead_replacements import dead_replacements
 from .differences import revivals
+from .diffing import hunks
 from .file_history import Route, left_behind, passed_over, under_other_names
 from .ledger import Ledger
 from .lines import (
@@ -29,7 +30,6 @@ from .lines import (
     delta,
     display,
     excerpt,
-    hunks,
     inverse,
     is_code,
     is_module_file,
@@ -48,6 +48,7 @@ from .model import Difference, InexactChange, OverwrittenLines, Proof, ReworkedL
 from .prove import prove, unexplained_differences
 from .shared_lines import SharedLines
 from .single_pick import faults_of_merge, wrongly_merged
+from .surroundings import inexact_hunks
 from .textless_files import deleted_textless_files, textless_file_on
 
 __all__ = [
@@ -73,6 +74,7 @@ __all__ = [
     "excerpt",
     "faults_of_merge",
     "hunks",
+    "inexact_hunks",
     "inverse",
     "is_code",
     "is_module_file",

@@ -69,3 +69,9 @@ def is_upstreams_own(patch: Patch) -> bool:
 def holds_changes_of_merges(patch: Patch) -> bool:
     """Return whether a patch stands for what merge commits changed. Only its title tells that in an exported series."""
     return patch.subject.endswith("changes made in merge commits")
+
+
+def came_out_empty(claim: Claim, patch: Patch) -> bool:
+    """Return whether a patch is dropped as empty by git's merge, and not by a person's choice or its record."""
+    is_recorded = any(file.rule == "recorded" for file in patch.automatic)
+    return patch.reason == "empty" and patch.commit not in claim.given_up and not is_recorded

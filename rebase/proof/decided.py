@@ -4,8 +4,9 @@ from collections.abc import Collection, Iterator
 
 from ..model import Patch
 from .claim import Claim, Edit
+from .diffing import hunks
 from .ledger import Ledger
-from .lines import Lines, hunks
+from .lines import Lines
 
 RECORDS = "refs/kfork/resolutions"
 

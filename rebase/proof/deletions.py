@@ -5,8 +5,9 @@ from collections.abc import Iterator, Sequence, Set
 from typing import NamedTuple
 
 from ...core.git import Change
+from .diffing import hunks
 from .ledger import Ledger
-from .lines import Lines, hunks, is_code, is_import, telling_words, words
+from .lines import Lines, is_code, is_import, telling_words, words
 
 # Lines this long together are unlikely to be written again in another file by chance.
 _RARE_LENGTH = 40

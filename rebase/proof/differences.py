@@ -7,10 +7,11 @@ from . import vendor_edits
 from .causes.people import left_out_by_choice
 from .claim import Claim
 from .dead_replacements import dead_replacements
+from .diffing import hunks
 from .doubts import open_doubts
 from .ledger import Account, Ledger
 from .leftovers import leftovers
-from .lines import Delta, Lines, excerpt, hunks, is_significant
+from .lines import Delta, Lines, excerpt, is_significant
 from .markers import new_markers
 from .misplaced import misplaced_lines
 from .model import Difference, DifferenceKind

@@ -4,30 +4,34 @@ The checks for misplaced and revived lines stop a run if a merge is probably wro
 This one names all that are not certainly right. `surroundings.py` judges the hunks of a file.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache, partial
-from posixpath import dirname
 from typing import NamedTuple, get_args
 
 from ...core.git import Change, Entry
 from ..model import Patch
 from .causes.generators import is_made_by_tool
-from .claim import Claim
+from .claim import Claim, came_out_empty
 from .decided import decided_lines, was_resolved
+from .diffing import hunks
+from .expected import clashes_of
 from .ledger import Ledger
-from .lines import Lines, display, excerpt, hunks, is_module_file, is_property, is_significant
+from .lines import Lines, display, excerpt, is_module_file, is_property, is_significant
 from .model import Difference, InexactChange, InexactKind
-from .stranded import has_lost_most
+from .sides import Sides, names_of
+from .stranded import in_vacated_folders
 from .surroundings import Landing, inexact_hunks
 
 # These rules take a whole file from one side, which is listed with the rule.
 _CHOOSING_RULES = ("owned", "deleted", "moved-folder")
+# The evidence for a drop that rests on a patch's lines alone, and not on a commit that it cites.
+_BY_CONTENT = ("upstream-has-same-change", "replay-changes-nothing", "replay-changed-nothing-earlier")
 
 
-def inexact_changes(ledger: Ledger, claim: Claim, differences: Iterable[Difference]) -> list[InexactChange]:
+def inexact_changes(ledger: Ledger, claim: Claim, differences: Sequence[Difference]) -> list[InexactChange]:
     """Return such changes, the most doubtful first, unless a person has seen them or `differences` show their lines."""
     is_exact = cache(partial(_is_exact_as_a_whole, ledger, _whole_changes(ledger, claim)))
-    found = list(_in_vacated_folders(ledger, claim))
+    found = list(_in_vacated_folders(ledger, claim, {one.path for one in differences}))
     for merge in _merges(ledger, claim):
         chosen = {file.path for file in merge.patch.automatic if file.deferred_to or file.rule in _CHOOSING_RULES}
         for path, change in ledger.repo.diffs.of(merge.patch.commit).items():
@@ -43,12 +47,14 @@ def _is_text_by_hand(ledger: Ledger, path: str) -> bool:
 
 
 def _whole_changes(ledger: Ledger, claim: Claim) -> dict[str, list[Entry | None]]:
-    """Return each file that a fork changes as it is in the base, in the fork, at upstream and in the result."""
-    diffs, found = ledger.repo.diffs, dict[str, list[Entry | None]]()
-    for before, after in ledger.expected.merged if claim.plan.fork else ():
-        rebased = diffs.between(claim.plan.onto.commit, claim.result)
-        found |= {path: [*own, *rebased[path]] for path, own in diffs.between(before, after).items() if path in rebased}
-    return found
+    """Return each file that only carried patches change as it is in the base, the fork, upstream and the result."""
+    if not claim.plan.fork:
+        return {}
+    diffs, ((before, after),) = ledger.repo.diffs, ledger.expected.merged
+    rebased = diffs.between(claim.plan.onto.commit, claim.result)
+    dropped = {path for patch in claim.live_patches if patch.action == "drop" for path in diffs.of(patch.commit)}
+    changes = diffs.between(before, after)
+    return {path: [*changes[path], *rebased[path]] for path in changes.keys() & rebased.keys() - dropped}
 
 
 def _is_exact_as_a_whole(ledger: Ledger, versions: dict[str, list[Entry | None]], path: str) -> bool:
@@ -61,21 +67,23 @@ def _is_exact_as_a_whole(ledger: Ledger, versions: dict[str, list[Entry | None]]
     return all(entries) and not any(inexact_hunks(path, *(ledger.reader.of(path, entry) for entry in entries)))
 
 
-def _in_vacated_folders(ledger: Ledger, claim: Claim) -> Iterator[InexactChange]:
-    """Yield the new files of the patches that are in a folder of which the new base has lost most."""
-    repo, onto = ledger.repo, claim.plan.onto.commit
-    is_vacated = cache(partial(has_lost_most, repo))
-    for patch in (patch for patch in claim.patches if patch.action != "drop"):
-        for path in (path for path, change in repo.diffs.of(patch.commit).items() if not change.old):
-            if dirname(path) and _is_text_by_hand(ledger, path) and not was_resolved(patch, path):
-                base = claim.start if claim.plan.fork else repo.objects.parent_tree(repo.objects.commit(patch.commit))
-                is_there = repo.objects.file(claim.result, path) and not repo.objects.file(onto, path)
-                if is_there and is_vacated(dirname(path), base, onto):
-                    yield InexactChange(path, patch.commit, "folder")
+def _in_vacated_folders(ledger: Ledger, claim: Claim, shown: Set[str]) -> Iterator[InexactChange]:
+    """Yield a change for each folder that one side has emptied of most files, and to which the other adds some."""
+    file, onto = ledger.repo.objects.file, claim.plan.onto.commit
+    carried = [(patch.commit, ledger.repo.diffs.of(patch.commit)) for patch in claim.patches if patch.action != "drop"]
+    for found in in_vacated_folders(ledger, claim):
+        is_upstreams = found.route.target != onto
+        paths = [path for path in found.paths if path not in shown and not file(found.route.target, path)]
+        # For upstream's files, it is the patch that emptied the folder.
+        starts = (f"{found.folder}/",) if is_upstreams else tuple(paths)
+        patches = [commit for commit, changes in carried if any(path.startswith(starts) for path in changes)]
+        if paths and patches:
+            lines = excerpt([path.encode(errors="replace") for path in paths], "+" * len(paths))
+            yield InexactChange(found.folder, patches[-1], "folder", None, "", "", *lines, is_upstreams)
 
 
 def _merges(ledger: Ledger, claim: Claim) -> "Iterator[_Merge]":
-    """Yield the merge of each patch that is in the result, or that came out empty."""
+    """Yield the merge of each patch that is in the result, or that is dropped because it would change nothing."""
     edits = {patch.commit: edit for edit in claim.edits for patch in edit.patches}
     tree = ledger.repo.objects.tree_id(claim.plan.onto.commit)
     for patch in claim.patches:
@@ -83,19 +91,31 @@ def _merges(ledger: Ledger, claim: Claim) -> "Iterator[_Merge]":
             at = [one.commit for one in edit.patches].index(patch.commit)
             is_last = at == len(edit.patches) - 1
             after = edit.after if is_last else ledger.plain_picks(edit, "theirs").merges[at].tree
-            yield _Merge(
-                ledger, claim._replace(edits=[edit], patches=[patch]), patch, tree if at else edit.before, after
-            )
+            yield _Merge(ledger, claim, patch, tree if at else edit.before, after)
             tree = after
-        elif patch.reason == "empty" and patch.commit not in claim.given_up:
-            yield _Merge(ledger, claim._replace(edits=[], patches=[patch]), patch, tree, tree)
+        elif came_out_empty(claim, patch) or _only_seems_taken(ledger, claim, patch):
+            yield _Merge(ledger, claim, patch, tree, tree)
+
+
+def _only_seems_taken(ledger: Ledger, claim: Claim, patch: Patch) -> bool:
+    """Return whether a patch is dropped as upstream's by its lines, with no copy of its commit in the new base."""
+    repo, plan = ledger.repo, claim.plan
+    if not (patch.reason == "upstream" and patch.typed_evidence and patch.typed_evidence.code in _BY_CONTENT):
+        return False
+    origin = dict(zip((one.commit for one in plan.patches), plan.origins, strict=False)).get(patch.commit, patch.commit)
+    own, paths = repo.objects.commit(origin), repo.diffs.of(patch.commit)
+    if not paths or repo.history.is_ancestor(origin, plan.onto.commit):
+        return False
+    # A pick keeps the author and the date, and adds at most a tag or a number to the subject.
+    others = repo.objects.commits(repo.history.commits_changing(min(paths), *plan.upstream_range))
+    alike = (other.subject for other in others if other.author == own.author)
+    return not any(subject in own.subject or own.subject in subject for subject in alike)
 
 
 class _Merge(NamedTuple):
     """The merge of one patch into the tree `before`, which gave `after`."""
 
     ledger: Ledger
-    # It has only this patch and its commit.
     claim: Claim
     patch: Patch
     before: str
@@ -139,14 +159,40 @@ class _Merge(NamedTuple):
 
     def _undecided_groups(self, path: str, found: list[Landing]) -> Iterable[list[Landing]]:
         """Group the hunks that no person has seen by their block. Those that had no effect are one group."""
-        is_resolved = found and was_resolved(self.patch, path)
-        decided = decided_lines(self.ledger, self.claim, [path]) if is_resolved else set[bytes]()
+        decided = self._decided(path) if found else set[bytes]()
         groups: dict[tuple[bytes, bytes, bool] | None, list[Landing]] = {}
         for one in found:
-            if not any(line in decided for _, line in one.lines if is_significant(line)):
+            if self._is_in_doubt(path, one) and any(
+                is_significant(line) and line not in decided for _, line in one.lines
+            ):
                 key = None if one.position is None else (one.written_in, one.block, one.is_upstreams)
                 groups.setdefault(key, []).append(one)
         return groups.values()
+
+    def _decided(self, path: str) -> set[bytes]:
+        """Return the lines that a person has seen at this patch's stop, or has changed in a commit of their own."""
+        edits = [
+            edit
+            for edit in self.claim.edits
+            if not edit.patches or self.patch.commit in (patch.commit for patch in edit.patches)
+        ]
+        lines = decided_lines(self.ledger, self.claim._replace(edits=edits, patches=[self.patch]), [path])
+        # What both sides of a conflict replace is on neither.
+        for edit in (edit for edit in edits if edit.patches and was_resolved(self.patch, path)):
+            conflicts = (merge.conflicts.get(path) for merge in self.ledger.plain_picks(edit, "theirs").merges)
+            clashes = (one for stages in conflicts if stages for one in clashes_of(self.ledger.repo, path, stages))
+            lines.update(line for clash in clashes for line in clash.base)
+        return lines
+
+    def _is_in_doubt(self, path: str, landing: Landing) -> bool:
+        if self.patch.reason == "upstream":
+            # Upstream has what the patch writes. What it only deletes, upstream may have moved.
+            return not landing.is_upstreams and all(sign == "-" for sign, line in landing.lines if is_significant(line))
+        if not landing.is_upstreams:
+            return True
+        # The trees also differ by the patches that are dropped, and by those that a backport leaves out.
+        made = Sides(self.ledger, self.claim, *names_of(self.ledger, self.claim, path)).upstream
+        return any(line in made for _, line in landing.lines if is_significant(line))
 
     def _described(self, path: str, group: list[Landing]) -> InexactChange:
         _, written_in, block, position, is_upstreams = group[0]

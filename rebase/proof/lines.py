@@ -7,11 +7,9 @@ property. A go.mod or go.work has one line for each directive, so that its layou
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from difflib import SequenceMatcher
 from functools import lru_cache
 from itertools import pairwise
 from posixpath import basename
-from typing import NamedTuple
 
 from ...core.comments import is_comment
 from ...core.file_kinds import ending
@@ -37,13 +35,6 @@ _IMPORT = re.compile(rb'(?:import |\t)(?:(?!return )[\w.]+ )?"[\w./~-]+"')
 _KEY = re.compile(rb'\s*([-\w."/ ]+?)\s*(?::=|=|: )')
 _WORD = re.compile(rb"\w+")
 _PUNCTUATION = b" \t\r{}()[],;"
-
-
-class Hunk(NamedTuple):
-    """A run of adjacent changed lines, as positions in the old and in the new lines."""
-
-    old: range
-    new: range
 
 
 class LineReader:
@@ -202,25 +193,6 @@ def overlap(first: int, second: int) -> int:
 def neighbours(lines: Lines) -> Counter[tuple[bytes, bytes]]:
     """Count the pairs of significant lines that follow each other."""
     return Counter(pairwise(filter(is_significant, lines)))
-
-
-def hunks(old: Lines, new: Lines) -> list[Hunk]:
-    """Return the runs of lines in which two versions differ."""
-    # The matcher's time grows faster than its input, so it is spared the equal lines at both ends.
-    start = common_length(old, new)
-    tail = common_length(old[start:][::-1], new[start:][::-1])
-    matcher = SequenceMatcher(None, old[start : len(old) - tail], new[start : len(new) - tail])
-    return [
-        Hunk(range(start + old_start, start + old_stop), range(start + new_start, start + new_stop))
-        for tag, old_start, old_stop, new_start, new_stop in matcher.get_opcodes()
-        if tag != "equal"
-    ]
-
-
-def common_length(first: Lines, second: Lines) -> int:
-    """Return the number of equal items with which two sequences start."""
-    unequal = (index for index, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
-    return next(unequal, min(len(first), len(second)))
 
 
 def is_reordered(old: Lines, new: Lines, ignored: Iterable[bytes] = ()) -> bool:

@@ -20,7 +20,7 @@ from .ledger import Ledger
 from .lines import EXISTS, Delta, Lines
 from .model import DifferenceKind
 from .shared_bases import BothChanged, MergedFile, changed_by_both, merged_files
-from .stranded import stranded_files
+from .stranded import source_of, stranded_files
 
 
 class Fault(NamedTuple):
@@ -103,11 +103,9 @@ def _misplaced_in(ledger: Ledger, change: _SingleChange, tree: str) -> list[tupl
 
 
 def _by_whole_change(ledger: Ledger, claim: Claim) -> Iterator[Fault]:
-    for before, after in ledger.expected.merged:
-        route = Route(_source(ledger, claim, before), claim.plan.onto.commit)
-        for path, successor in stranded_files(ledger, claim, before, after, route):
-            heading = f"(its folder has moved, as to {successor})".encode(errors="replace")
-            yield Fault(path, [(" ", heading), ("+", EXISTS)])
+    for path, successor in stranded_files(ledger, claim):
+        heading = f"(its folder has moved, as to {successor})".encode(errors="replace")
+        yield Fault(path, [(" ", heading), ("+", EXISTS)])
     for path, settings in repeated_godebug(ledger, claim):
         yield Fault(path, [("+", line) for line in settings], "ineffective")
     for both in changed_by_both(ledger, claim):
@@ -146,7 +144,7 @@ def _in_renamed_files(ledger: Ledger, claim: Claim, both: BothChanged) -> Iterat
     ]
     yield from alike
     in_copies = partial(_in_copies, ledger, claim, before, {found.path for found in alike})
-    yield from in_copies(by_fork, Route(_source(ledger, claim, before), onto))
+    yield from in_copies(by_fork, Route(source_of(ledger, claim, before), onto))
     if claim.plan.fork:
         yield from in_copies(by_upstream, Route(claim.start, claim.plan.branch.commit))
 
@@ -207,13 +205,6 @@ def _only_in_copy(
     made = ((line, n) for line, n in lacking.items() if line in has and line not in decided)
     if lines := [("-" if count > 0 else "+", line) for line, count in made]:
         yield Fault(successor, [(" ", f"(only in {copy})".encode(errors="replace")), *lines])
-
-
-def _source(ledger: Ledger, claim: Claim, tree: str) -> str:
-    """Return the commit on which the change that starts from a tree was made."""
-    commits = () if claim.plan.fork else (ledger.repo.objects.commit(patch.commit) for patch in claim.patches)
-    parents = (parent for commit in commits for parent in commit.parents)
-    return next((parent for parent in parents if ledger.repo.objects.tree_id(parent) == tree), claim.start)
 
 
 def _may_lack_changes(ledger: Ledger, claim: Claim, path: str) -> bool:

@@ -15,7 +15,7 @@ from . import messages
 # "own-commit": a commit that a person made in an earlier attempt at the rebase no longer applies.
 # "misplaced": a change is in a block or a file that only looks like its own.
 # "ineffective": a change is in a block comment, or sets what the other side sets too.
-# "inexact": a change did not apply exactly, and the settings are strict.
+# "strict": something is named for review, and the settings make that a stop.
 DifferenceKind = Literal[
     "lines",
     "order",
@@ -28,11 +28,11 @@ DifferenceKind = Literal[
     "markers",
     "export",
     "own-commit",
-    "inexact",
+    "strict",
 ]
 
 # From the most doubtful to the least. "no-effect": it changed nothing, as when the lines that it deletes were gone.
-# "folder": it is a new file in a folder that has lost most of its files. "file": it went into a file with another path.
+# "folder": it adds files to a folder that has lost most of its own. "file": it went into a file with another path.
 # "block": it went into a block with another title. "context": the lines around it are others.
 InexactKind = Literal["no-effect", "folder", "block", "file", "context"]
 
@@ -88,6 +88,7 @@ class ReworkedLines(Struct, frozen=True):
 class InexactChange(Struct, frozen=True):
     """A change of a patch that was merged without a person, although its place is not as it was."""
 
+    # That of the file or, for the kind "folder", of the folder.
     path: str
     commit: str
     kind: InexactKind
@@ -97,7 +98,7 @@ class InexactChange(Struct, frozen=True):
     written_in: str = ""
     # The title of the block that has it now.
     block: str = ""
-    # Each starts with a - if the patch removes it, or with a + if it adds it. A long list is cut.
+    # Each starts with a - if the patch removes it, or with a + if it adds it. A folder's are its new files.
     lines: tuple[str, ...] = ()
     more_lines: int = 0
     # Whether the lines are upstream's, and the patch has changed their surroundings.

@@ -1,5 +1,9 @@
 """Running the proof: the comparison, and then what is left of it."""
 
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
 from ...core.git import Repository
 from .after_people import undone_choices
 from .claim import Claim
@@ -11,21 +15,22 @@ from .model import Difference, Proof
 from .overwritten import overwritten_lines
 from .reworked import reworked_lines
 
+# These rules choose one side of a conflict, and no setting has asked them to.
+_GUESSES = ("deleted", "moved-folder")
+
 
 def prove(repo: Repository, claim: Claim) -> Proof:
     """Compare a result with the expected tree. Return the differences that have no cause, and what else to review."""
     ledger = _compared(repo, claim)
     found = _without_cause(ledger, claim)
-    inexact = tuple(inexact_changes(ledger, claim, found))
-    if claim.settings.strict:
-        found += (Difference(one.path, "inexact", one.lines, one.more_lines, (one.commit,)) for one in inexact)
-    return Proof(
+    proof = Proof(
         files=len(ledger.expected.changed | ledger.accounts.keys()),
         differences=tuple(found),
         overwritten=tuple(overwritten_lines(ledger, claim)),
         reworked=tuple(reworked_lines(ledger, claim)),
-        inexact=inexact,
+        inexact=tuple(inexact_changes(ledger, claim, found)),
     )
+    return replace(proof, differences=(*found, *_named(claim, proof))) if claim.settings.strict else proof
 
 
 def unexplained_differences(repo: Repository, claim: Claim) -> list[Difference]:
@@ -41,3 +46,15 @@ def _without_cause(ledger: Ledger, claim: Claim) -> list[Difference]:
     found = list(differences(ledger, claim))
     shown = {(one.path, one.kind) for one in found}
     return found + [one for one in undone_choices(ledger, claim) if (one.path, one.kind) not in shown]
+
+
+def _named(claim: Claim, proof: Proof) -> Iterator[Difference]:
+    """Yield a difference for each file of which anything is named for review."""
+    patches = {patch.commit for patch in claim.patches}
+    named = [(one.path, one.commit) for one in (*proof.overwritten, *proof.reworked, *proof.inexact)]
+    named += ((file.path, patch.commit) for patch in claim.patches for file in patch.automatic if file.rule in _GUESSES)
+    by_path: dict[str, dict[str, None]] = {}
+    for path, commit in named:
+        by_path.setdefault(path, {})[commit] = None
+    for path, commits in by_path.items():
+        yield Difference(path, "strict", commits=tuple(filter(patches.__contains__, commits)))

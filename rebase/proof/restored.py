@@ -13,19 +13,9 @@ from typing import NamedTuple
 
 from ...core.file_kinds import ending
 from .claim import Claim, Edit
+from .diffing import Hunk, hunks
 from .ledger import Ledger
-from .lines import (
-    Delta,
-    Hunk,
-    Lines,
-    hunks,
-    is_code,
-    is_import,
-    is_rewording,
-    is_source,
-    telling_words,
-    words,
-)
+from .lines import Delta, Lines, is_code, is_import, is_rewording, is_source, telling_words, words
 from .sides import names_of
 
 # A hunk's place is known by this many lines on each side.

@@ -13,7 +13,7 @@ from .causes.revisions import ChangedLine, Revision, Version
 from .causes.trails import End
 from .causes.upstream import Source, places_of, sources_of
 from .causes.upstream_history import UpstreamHistory
-from .claim import Claim
+from .claim import Claim, came_out_empty
 from .ledger import Account, Ledger
 from .lines import delta, excerpt, is_code, is_import, is_module_file, is_source
 from .model import ReworkedLines
@@ -21,9 +21,7 @@ from .model import ReworkedLines
 
 def reworked_lines(ledger: Ledger, claim: Claim) -> Iterator[ReworkedLines]:
     """Yield the lines that the fork has from such a patch and the result does not, unless they are unexplained."""
-    dropped = [patch for patch in claim.patches if patch.action == "drop" and patch.reason in ("upstream", "empty")]
-    # A record that resolves a patch to nothing repeats a person's choice, and says nothing of upstream.
-    dropped = [patch for patch in dropped if patch.commit not in claim.given_up and not _is_recorded(patch)]
+    dropped = [patch for patch in claim.patches if patch.reason == "upstream" or came_out_empty(claim, patch)]
     places: dict[tuple[Account, Source], set[str]] = {}
     # A file without an account is as git merges it, and so has all that the fork had.
     for account in ledger.accounts.values() if dropped else ():
@@ -65,10 +63,6 @@ def _back_elsewhere(ledger: Ledger, claim: Claim, dropped: list[Patch]) -> Itera
             back.difference_update(reader.of(path, change.new), reader.at(claim.plan.branch.commit, path))
             if lines := sorted(line for line in deleted if line in back and not is_import(path, line)):
                 yield ReworkedLines(path, patch.commit, None, None, *excerpt(lines, "+" * len(lines)))
-
-
-def _is_recorded(patch: Patch) -> bool:
-    return any(file.rule == "recorded" for file in patch.automatic)
 
 
 def _lost(

@@ -14,7 +14,8 @@ from functools import cache, partial
 
 from ...core.git import Change, Commit, Repository
 from ...core.go.derived import is_derived
-from .lines import EXISTS, Delta, LineReader, Lines, hunks, is_significant, total
+from .diffing import hunks
+from .lines import EXISTS, Delta, LineReader, Lines, is_significant, total
 
 # What stands before the title of a subject, such as `UPSTREAM: <carry>: ` or `UPSTREAM: 123: `.
 _TAGS = re.compile(r"^(?:\s*(?:<[^>]*>:?|[A-Z\d, ]+:))*\s*")

@@ -4,14 +4,15 @@ This is what `git apply` asks, and more: it also compares the blocks that hold t
 is needed to tell the place from any other. It weighs no likeness, so no wrong merge can pass a threshold.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from .blocks import Block, outline
-from .lines import Delta, Hunk, Lines, delta, hunks, is_import, is_property, is_significant, overlap
+from .diffing import Hunk, hunks
+from .lines import Delta, Lines, delta, inverse, is_import, is_property, is_significant, overlap, total
 
 _CONTEXT_LINES = 3
 
@@ -26,33 +27,57 @@ class Landing(NamedTuple):
     block: bytes
     # The index of its first line among the result's, or None if it changed nothing there.
     position: int | None
-    is_upstreams: bool
+    is_upstreams: bool = False
 
 
 def inexact_hunks(path: str, base: Lines, patched: Lines, upstream: Lines, result: Lines) -> Iterator[Landing]:
     """Yield such hunks of a patch and then of upstream, but only one of two that are each other's surroundings."""
     old, new, other, merged = map(_Text, (base, patched, upstream, result))
-    shown: list[range] = []
-    for is_upstreams, own, target in ((False, new, other), (True, other, new)):
-        change, merge = _Diff(old, own), _Diff(target, merged)
-        for hunk in change.hunks:
-            lines = change.signed_lines(hunk)
-            # The place of an import means nothing, unless it is there for its side effects.
-            if all(not is_significant(line) or (is_import(path, line) and b'_ "' not in line) for _, line in lines):
-                continue
-            before, after = change.places(hunk)
-            if target.count(before) == 1 == merged.count(after):
-                continue
-            if is_upstreams and any(
-                span.start <= before.span.stop and before.span.start <= span.stop for span in shown
-            ):
-                continue
-            shown += [] if is_upstreams else [hunk.old]
-            if made := merge.take_counterpart(change.delta(hunk)):
-                position = merged.position(made.new.start)
-                yield Landing(lines, change.title(hunk), merge.title(made), position, is_upstreams)
-            else:
-                yield Landing(lines, change.title(hunk), b"", None, is_upstreams)
+    own = _landings(path, _Diff(old, new), _Diff(other, merged))
+    yield from own.values()
+    upstreams = _Diff(old, other)
+    shown = {at for hunk in own for at in range(hunk.old.start, hunk.old.stop + 1)}
+    for hunk, landing in _landings(path, upstreams, _Diff(new, merged)).items():
+        place, _ = upstreams.places(hunk)
+        if shown.isdisjoint(range(place.span.start, place.span.stop + 1)):
+            yield landing._replace(is_upstreams=True)
+
+
+def _landings(path: str, change: "_Diff", merge: "_Diff") -> dict[Hunk, Landing]:
+    """Find each inexact hunk of a change among the hunks of the merge that made it again."""
+    exact: dict[Hunk, int] = {}
+    inexact: list[Hunk] = []
+    for hunk in (hunk for hunk in change.hunks if _has_a_place(path, change.signed_lines(hunk))):
+        before, after = change.places(hunk)
+        found = merge.new.find(after)
+        if len(merge.old.find(before)) == 1 == len(found):
+            exact[hunk] = found[0] + after.anchor
+        else:
+            inexact.append(hunk)
+    if not inexact:
+        return {}
+    # A patch may make one change in several places. The hunks whose place is the most certain take theirs first.
+    for hunk, at in exact.items():
+        below = bisect_left(merge.hunks, at, key=lambda one: one.new.stop)
+        merge.take(change.delta(hunk), merge.hunks[below : below + 2])
+    by_title: dict[bytes, list[Hunk]] = {}
+    for hunk in merge.hunks:
+        by_title.setdefault(merge.title(hunk), []).append(hunk)
+    made = {hunk: merge.take(change.delta(hunk), by_title.get(change.title(hunk), [])) for hunk in inexact}
+    made = {hunk: one or merge.take(change.delta(hunk), merge.hunks) for hunk, one in made.items()}
+    return {
+        hunk: Landing(
+            change.signed_lines(hunk), change.title(hunk), merge.title(one), merge.new.position(one.new.start)
+        )
+        if one
+        else Landing(change.signed_lines(hunk), change.title(hunk), b"", None)
+        for hunk, one in made.items()
+    }
+
+
+def _has_a_place(path: str, lines: list[tuple[str, bytes]]) -> bool:
+    """Return whether it matters where some lines are. It does not for imports, except those for their side effects."""
+    return any(is_significant(line) and (not is_import(path, line) or b'_ "' in line) for _, line in lines)
 
 
 class _Place(NamedTuple):
@@ -94,14 +119,15 @@ class _Text:
         lines = self.lines[start : span.stop + below]
         return _Place(range(start, start + len(lines)), lines, anchor - start, self.title(anchor))
 
-    def count(self, place: _Place) -> int:
-        """Count how often it has the lines of a place in a block with its title."""
+    def find(self, place: _Place) -> list[int]:
+        """Return each index at which it has the lines of a place, in a block with its title."""
         if not place.lines:
-            return int(not self.lines)
-        return sum(
-            self.lines[at : at + len(place.lines)] == place.lines and self.title(at + place.anchor) == place.title
-            for at in self._occurrences.get(place.lines[0], ())
-        )
+            return [] if self.lines else [0]
+        rarest = min(place.lines, key=lambda line: len(self._occurrences.get(line, ())))
+        offset = place.lines.index(rarest)
+        starts = (at - offset for at in self._occurrences.get(rarest, ()) if at >= offset)
+        starts = (at for at in starts if self.lines[at : at + len(place.lines)] == place.lines)
+        return [at for at in starts if self.title(at + place.anchor) == place.title]
 
     def margins(self, span: range) -> tuple[int, int]:
         """Return how many lines above and below a span it takes to say which place that is."""
@@ -115,7 +141,7 @@ class _Text:
         while True:
             first, last = self._widened(start, -1, size), self._widened(stop, 1, size)
             margins = span.start - first, last - span.stop
-            if last - first == len(self.lines) or self.count(self.place(span, *margins)) == 1:
+            if last - first == len(self.lines) or len(self.find(self.place(span, *margins))) == 1:
                 return margins
             size *= 2
 
@@ -156,44 +182,45 @@ class _Diff:
     """The hunks between two versions."""
 
     def __init__(self, old: _Text, new: _Text) -> None:
-        self._old, self._new = old, new
+        self.old, self.new = old, new
 
     @cached_property
     def hunks(self) -> list[Hunk]:
         """Its runs of changed lines."""
-        return hunks(self._old.lines, self._new.lines)
+        return hunks(self.old.lines, self.new.lines)
 
     def signed_lines(self, hunk: Hunk) -> list[tuple[str, bytes]]:
         """Return the lines of a hunk, each behind its sign."""
-        removed, added = self._old.indented(hunk.old), self._new.indented(hunk.new)
+        removed, added = self.old.indented(hunk.old), self.new.indented(hunk.new)
         return [*(("-", line) for line in removed), *(("+", line) for line in added)]
 
     def delta(self, hunk: Hunk) -> Delta:
         """Return the significant lines that a hunk adds and removes."""
-        made = delta((self._old.lines[at] for at in hunk.old), (self._new.lines[at] for at in hunk.new))
+        made = delta((self.old.lines[at] for at in hunk.old), (self.new.lines[at] for at in hunk.new))
         return {line: count for line, count in made.items() if is_significant(line)}
 
     def title(self, hunk: Hunk) -> bytes:
         """Return the title of the block that a hunk changes."""
-        return self._new.title(hunk.new.start) if hunk.new else self._old.title(hunk.old.start)
+        return self.new.title(hunk.new.start) if hunk.new else self.old.title(hunk.old.start)
 
     def places(self, hunk: Hunk) -> tuple[_Place, _Place]:
         """Return the place of a hunk in the old version and in the new one."""
-        above, below = map(max, self._old.margins(hunk.old), self._new.margins(hunk.new))
-        return self._old.place(hunk.old, above, below), self._new.place(hunk.new, above, below)
+        above, below = map(max, self.old.margins(hunk.old), self.new.margins(hunk.new))
+        return self.old.place(hunk.old, above, below), self.new.place(hunk.new, above, below)
 
-    def take_counterpart(self, wanted: Delta) -> Hunk | None:
-        """Return the hunk that makes most of a change. Of several that make as much, each is returned in turn."""
+    def take(self, wanted: Delta, among: list[Hunk]) -> Hunk | None:
+        """Return the one of some hunks that makes most of a change, which it can then make for no other."""
 
-        def shared(hunk: Hunk) -> int:
-            return sum(abs(overlap(count, wanted.get(line, 0))) for line, count in self._deltas[hunk].items())
+        def shared(hunk: Hunk) -> Delta:
+            return {line: overlap(count, self._untaken[hunk].get(line, 0)) for line, count in wanted.items()}
 
-        best = max(self._deltas, key=shared, default=None)
-        if best is None or not shared(best):
+        candidates = (hunk for hunk in among if not wanted.keys().isdisjoint(self._untaken[hunk]))
+        best = max(candidates, key=lambda hunk: sum(map(abs, shared(hunk).values())), default=None)
+        if best is None or not any(shared(best).values()):
             return None
-        self._deltas[best] = self._deltas.pop(best)
+        self._untaken[best] = total(self._untaken[best], inverse(shared(best)))
         return best
 
     @cached_property
-    def _deltas(self) -> dict[Hunk, Delta]:
+    def _untaken(self) -> dict[Hunk, Delta]:
         return {hunk: self.delta(hunk) for hunk in self.hunks}

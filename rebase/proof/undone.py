@@ -13,9 +13,10 @@ from ...core.git import ranges_touch
 from ...core.go.derived import is_derived
 from .causes.people import is_forced_in
 from .claim import Claim, Edit
+from .diffing import hunks
 from .expected import Clash, clashes_of
 from .ledger import Account, Ledger
-from .lines import Delta, Lines, delta, hunks, is_significant, is_source, overlap, total
+from .lines import Delta, Lines, delta, is_significant, is_source, overlap, total
 from .sides import Sides, names_of
 
 

@@ -25,7 +25,7 @@ _NOTE_BY_KIND = {
     "vendor-edit": messages.VENDOR_EDIT_GONE,
     "export": messages.UNLIKE_THE_BRANCH,
     "own-commit": messages.OWN_COMMIT_MISSING,
-    "inexact": messages.INEXACT_AND_STRICT,
+    "strict": messages.STRICT,
 }
 # The code of the engine's note for `skip --reason` at a step or a check.
 _REASON_FOR_SKIP = "reason-for-skip"

@@ -50,7 +50,7 @@ LINES_REWORKED = NoteTemplate(
 )
 INEXACT = NoteTemplate("report-inexact", "Its change did not apply exactly: {reason}.")
 UPSTREAMS_INEXACT = NoteTemplate("report-upstreams-inexact", "Upstream's change did not apply to it exactly: {reason}.")
-INEXACT_AND_STRICT = NoteTemplate("report-inexact-strict", "A change did not apply exactly, and `strict` is set.")
+STRICT = NoteTemplate("report-strict", "Another item is about this file, and `strict` makes that a stop.")
 UNEXPLAINED = NoteTemplate(
     "report-unexplained", "The result differs from git's own merge in {count:count line}, starting with `{first}`."
 )

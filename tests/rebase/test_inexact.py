@@ -15,6 +15,10 @@ def steps(changes=None, heading="func F() {"):
     return function(*((changes or {}).get(n, f"step{n}()") for n in range(12)), heading=heading)
 
 
+def functions(first, second):
+    return {"a.go": first["a.go"] + second["a.go"].removeprefix("package p\n")}
+
+
 def named(result):
     assert result.status in ("planned", "finished")
     return [(one.kind, one.path, one.line, one.lines) for one in result.proof.inexact]
@@ -42,7 +46,25 @@ SCENES = {
         {"p/a.txt": numbered("one"), "p/b.txt": numbered("two"), "p/doc": "x"},
         {"p/a.txt": None, "p/b.txt": None, "q/c.txt": numbered("one"), "q/d.txt": numbered("two")},
         {"p/own.txt": "own\n"},
-        [("folder", "p/own.txt", None, ())],
+        [("folder", "p", None, ("+p/own.txt",))],
+    ),
+    "a new subfolder in a folder that has moved": (
+        {"p/a.txt": numbered("one")},
+        {"p/a.txt": None, "q/c.txt": numbered("one")},
+        {"p/own/own.txt": "own\n"},
+        [("folder", "p", None, ("+p/own/own.txt",))],
+    ),
+    "upstream's file in a folder that the fork has left": (
+        {"p/a.txt": numbered("one"), "p/b.txt": numbered("two"), "p/doc": "x"},
+        {"p/new.txt": "new\n"},
+        {"p/a.txt": None, "p/b.txt": None, "q/c.txt": numbered("one"), "q/d.txt": numbered("two")},
+        [("folder", "p", None, ("+p/new.txt",))],
+    ),
+    "one line in several functions": (
+        functions(steps(heading="func A() {"), steps()),
+        functions(steps(heading="func A() {"), steps({7: "theirs()"})),
+        functions(steps({9: "mine()"}, heading="func A() {"), steps({9: "mine()"})),
+        [("context", "a.go", 28, MINE)],
     ),
     "a new signature far above": (
         steps(),
@@ -114,6 +136,55 @@ def test_a_strict_run_stops_until_a_person_accepts_it(repo):
     repo.diverge(steps(), steps({7: "theirs()"}), steps({9: "mine()"}))
     repo.configure("[rebase]\nstrict = true\n")
     stopped = repo.apply()
-    assert (stopped.status, [one.kind for one in stopped.proof.differences]) == ("unproven", ["inexact"])
+    assert (stopped.status, [one.kind for one in stopped.proof.differences]) == ("unproven", ["strict"])
     assert "mine()" in Repo(stopped.worktree).show("HEAD", "a.go")
     assert rebase.skip(repo.path, reason="read it").status == "finished"
+
+
+def test_a_persons_own_fix_ends_a_strict_stop(repo):
+    repo.diverge(steps(), steps({7: "theirs()"}), steps({9: "mine()"}))
+    repo.configure("[rebase]\nstrict = true\n")
+    Repo(repo.apply().worktree).commit("mend", steps({7: "theirs()", 1: "mine()"}))
+    assert rebase.resume(repo.path).status == "finished"
+
+
+def test_a_rules_choice_stops_only_a_strict_run(repo):
+    repo.diverge(steps(), steps({7: "theirs()"}), {"a.go": None})
+    assert not repo.plan().needs_a_person
+    repo.configure("[rebase]\nstrict = true\n")
+    assert repo.plan().proof.unexplained == ["a.go"]
+
+
+def test_a_common_line_in_a_conflict_hides_no_other_hunk(repo):
+    check = "\n\t".join(("if denied() {", "\treturn err", "}"))
+    repo.diverge(steps(), steps({1: "theirs()", 7: "near()"}), steps({1: "\treturn err", 9: check}))
+    resolve(repo.apply(), "a.go", steps({1: "\treturn err", 7: "near()", 9: check})["a.go"])
+    assert [one.line for one in rebase.resume(repo.path).proof.inexact] == [13]
+
+
+def test_a_dropped_patchs_absence_is_not_put_down_to_upstream(repo):
+    repo.diverge(steps(), {"other": "x"}, steps({9: "debug()"}), subject="UPSTREAM: <drop>: debug")
+    repo.commit("a cluster", steps({9: "debug()"}, heading="func F(cluster) {"))
+    assert named(repo.apply()) == []
+
+
+@pytest.mark.parametrize("is_picked", [False, True])
+def test_a_deletion_that_upstream_made_too_is_named_unless_it_picked_the_patch(repo, is_picked):
+    repo.share({"b.sh": f"build\n{UPLOAD}\n", "Makefile": "all:\n"})
+    patch = repo.commit("no uploads", {"b.sh": "build\n"})
+    with repo.upstream():
+        repo.commit("upload from make", {"Makefile": "all:\n\tupload --to $(URL)\n"})
+        repo.git("cherry-pick", patch) if is_picked else repo.commit("clean up", {"b.sh": "build\n"})
+    result = repo.apply()
+    assert result.patches[0].reason == "upstream"
+    assert named(result) == ([] if is_picked else [("no-effect", "b.sh", None, (f"-{UPLOAD}",))])
+
+
+def test_a_patch_file_without_a_base_is_named_or_refused(repo, tmp_path):
+    repo.diverge(steps(), steps(heading="func F(ctx) {"), steps({9: "mine()"}))
+    repo.git("format-patch", "-1", f"--output-directory={tmp_path / 'patches'}")
+    command = ("patches", "apply", tmp_path / "patches", "--onto=v1.1.0", "--dry-run", "--format=json")
+    assert "Check where they went" in kfork(repo.path, *command[:-1]).out
+    repo.configure("[rebase]\nstrict = true\n")
+    ran = kfork(repo.path, *command)
+    assert (ran.code, ran.json["error"]["code"]) == (1, "patch-doubtful-and-strict")

@@ -8,8 +8,9 @@ from ....core.globs import matches_glob
 from ....core.go import mod as gomod
 from ....core.go.derived import has_generated_marker, is_derived, vendoring_folder
 from ..claim import Claim
+from ..diffing import Hunk, hunks
 from ..ledger import Account, Ledger
-from ..lines import Delta, Hunk, Lines, delta, hunks, is_module_file, is_significant, total, words
+from ..lines import Delta, Lines, delta, is_module_file, is_significant, total, words
 from ..lost_moves import restored_pairs
 from ..sides import Sides
 from .go_modules import turned_back

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from ....core.comments import is_marker
 from ..deletions import bare
+from ..diffing import Hunk, hunks
 from ..lines import (
     NAME_LENGTH,
     Delta,
-    Hunk,
     Lines,
     delta,
-    hunks,
     is_code,
     is_property,
     is_rewording,
