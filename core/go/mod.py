@@ -6,6 +6,7 @@ Directives keep their comments and line numbers, so that a file can be edited in
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from . import messages
@@ -83,7 +84,7 @@ class GoMod:
         """The path of the module that the file declares, if any."""
         return next((directive.words[0] for directive in self.of("module")), None)
 
-    @property
+    @cached_property
     def requires(self) -> dict[str, str]:
         """The required version of each module, before `replace`."""
         return {directive.words[0]: directive.words[1] for directive in self.of("require")}
@@ -102,8 +103,11 @@ class GoMod:
     def effective(self, path: str) -> Module:
         """Return what a required module resolves to, after `replace`."""
         version = self.requires[path]
-        targets = {directive.key[1:]: _replacement(directive) for directive in self.of("replace")}
-        return targets.get((path, version)) or targets.get((path,)) or Module(path, version)
+        return self._targets.get((path, version)) or self._targets.get((path,)) or Module(path, version)
+
+    @cached_property
+    def _targets(self) -> dict[Key, Module]:
+        return {directive.key[1:]: _replacement(directive) for directive in self.of("replace")}
 
 
 def _replacement(replace: Directive) -> Module:

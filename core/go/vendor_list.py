@@ -28,8 +28,10 @@ class VendorList:
                 sections.append((line.removeprefix("# "), []))
             elif sections and line.strip() and not line.startswith("#"):
                 sections[-1][1].append(line.strip())
-        modules = (_module(heading, packages) for heading, packages in sections if packages)
-        self._by_path = {module.path: module for module in modules if module}
+        modules = list(filter(None, (_module(heading, packages) for heading, packages in sections)))
+        # The path, the version and the source of each module that it lists, also of one without packages.
+        self.versions = {(module.path, module.version, module.source) for module in modules}
+        self._by_path = {module.path: module for module in modules if module.packages}
         self._by_package = {package: module for module in self._by_path.values() for package in module.packages}
         # A folder has many files, and the answers are the same for all of them.
         self._modules_in = cache(self._find_modules_in)

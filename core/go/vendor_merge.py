@@ -4,7 +4,9 @@ from collections.abc import Sequence
 from posixpath import basename, dirname, join, normpath, relpath
 
 from ..git import Repository
+from . import mod as gomod
 from .derived import VENDOR_LIST
+from .layout import is_workspace_vendor
 from .vendor_list import VendorList
 from .vendor_unused import files_naming
 
@@ -25,6 +27,27 @@ def is_inconsistent(repo: Repository, folder: str, merged: str, sides: Sequence[
         if all(repo.objects.file(side, path) != repo.objects.file(merged, path) for side in without):
             return True
     return False
+
+
+def lags_behind_module(repo: Repository, folder: str, merged: str, sides: Sequence[str]) -> bool:
+    """Return whether `merged` requires a module otherwise than its `vendor` has it, and no side that vendors does.
+
+    One side may have changed the go.mod, where only the other vendors.
+    """
+
+    def unlisted(tree: str) -> set[tuple[str, str, gomod.Module]]:
+        content = repo.objects.read_file(tree, join(folder, VENDOR_LIST))
+        try:
+            module = gomod.parse(repo.objects.read_file(tree, join(folder, "go.mod")) if content else b"")
+        except gomod.GoModError:
+            return set()
+        listed = VendorList(content).versions
+        return {(path, version, module.effective(path)) for path, version in module.requires.items()} - listed
+
+    # A workspace chooses versions for all its modules together.
+    if is_workspace_vendor(repo, merged, folder) or not (wrong := unlisted(merged)):
+        return False
+    return bool(wrong.difference(*map(unlisted, sides)))
 
 
 def has_stale_copy(repo: Repository, folder: str, merged: str, sides: Sequence[str]) -> bool:

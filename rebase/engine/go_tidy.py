@@ -42,8 +42,10 @@ def _inconsistent_lists(
     """Return the modules.txt of each cleanly merged `vendor` that Go would not write, outside the folders `untidy`."""
     carried = [patch.commit for patch in patches if patch.action != "drop"]
     repo.diffs.load(carried)
-    # A patch that changes only a local module can still outdate the root's copy of it.
-    writers: dict[str, list[str]] = {"": []} if carried else {}
+    # A patch that changes only a go.mod or a local module can outdate any `vendor`.
+    paths = repo.objects.paths(tree) if carried else ()
+    lists = (path for path in paths if path.endswith(derived.VENDOR_LIST) and "testdata/" not in path)
+    writers: dict[str, list[str]] = {derived.module_folder(path): [] for path in lists}
     for commit in carried:
         for path in repo.diffs.of(commit):
             if path.endswith(derived.VENDOR_LIST):
@@ -53,6 +55,7 @@ def _inconsistent_lists(
         for folder, commits in writers.items()
         if folder not in untidy and derived.is_go_vendor(repo, tree, folder)
         if (commits and vendor_merge.is_inconsistent(repo, folder, tree, [onto, *commits]))
+        or vendor_merge.lags_behind_module(repo, folder, tree, [onto, carried[-1]])
         or vendor_merge.has_stale_copy(repo, folder, tree, [onto, carried[-1]])
     ]
 

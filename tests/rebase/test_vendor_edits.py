@@ -740,3 +740,35 @@ def test_a_local_module_that_one_side_fixes_and_the_other_vendors_is_vendored_ag
     project.write(changes.pop())
     project.use(message="the fork's")
     assert (project.apply().status, project.show("new", f"{LIB}/{name}")) == ("finished", "package more // fixed\n")
+
+
+def test_a_requirement_that_upstream_raises_reaches_a_vendor_that_only_the_fork_has(project):
+    project.git("rm", "-r", "--quiet", "vendor")
+    project.share({})
+    with project.upstream():
+        project.use("lib@v1.2.0")
+        shutil.rmtree(project.path / "vendor")
+        project.commit("raise lib")
+    project.use(message="vendor")
+    assert (project.apply().status, project.lines()) == ("finished", lines())
+
+
+def test_a_local_modules_fix_reaches_the_vendor_of_another_folder(repo, go):
+    def module(path):
+        return f"module example.com/{path}\n\ngo 1.22\n"
+
+    def import_and_vendor(package):
+        repo.write({f"server/{package}.go": f'package server\n\nimport _ "example.com/api/{package}"\n'})
+        go(repo.path / "server", "go", "mod", "vendor")
+
+    needs = "\nrequire example.com/api v0.0.0\n\nreplace example.com/api => ../api\n"
+    repo.write({"api/go.mod": module("api"), "server/go.mod": module("server") + needs})
+    repo.write({f"api/{name}/a.go": f"package {name}\n" for name in ("types", "auth")})
+    import_and_vendor("types")
+    repo.share({})
+    with repo.upstream():
+        import_and_vendor("auth")
+        repo.commit("use auth")
+    repo.commit("fix", {"api/auth/a.go": "package auth // fixed\n"})
+    assert repo.apply().status == "finished"
+    assert repo.show("new", "server/vendor/example.com/api/auth/a.go") == "package auth // fixed\n"
