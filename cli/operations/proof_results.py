@@ -156,7 +156,7 @@ class _ProofText(NamedTuple):
             if changed.commit in emptied and not changed.upstream_commit:
                 heading = f"{patch} came out empty, but the result lacks this part of it in {path}:"
             else:
-                heading = f"Upstream took {patch}, but no longer has this part of it in {path}:"
+                heading = f"{patch} is dropped as upstream's, but the new base lacks this part of it in {path}:"
             yield [Styled(heading, "yellow")]
             if changed.upstream_commit:
                 yield f"    changed by {short(changed.upstream_commit)} {(changed.upstream_subject or '').strip()}"

@@ -284,7 +284,7 @@ ANSWER_UNUSED = NoteTemplate(
     "answer-unused", "What {by} did to it before no longer fits. It is kept in commit {commit:short}."
 )
 EARLIER_SKIP_UNUSED = NoteTemplate(
-    "earlier-skip-unused", "{by} left it out before, but it or its override has changed since."
+    "earlier-skip-unused", "{by} left it out before, but it, its override or its conflict has changed since."
 )
 ANSWER_HAS_NO_PATCH = NoteTemplate(
     "answer-has-no-patch", "The series no longer has {patch:short}. What was done at it is kept in {commit:short}."

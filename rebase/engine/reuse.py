@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from ...core.config import FILE_NAME
+from ...core.go.derived import is_derived
 from ..conflicts.recorded_resolutions import RecordedResolutions
 from ..conflicts.rules import recorded as recorded_rule
 from ..model import Patch
@@ -91,13 +92,20 @@ def answer_patch(context: Context, replayer: Replayer) -> Attempt | None:
         note = messages.ANSWER_UNUSED(by=answer.by, commit=answer.work) if answer.work else None
         patch = attempt.patch.noted(note or messages.EARLIER_SKIP_UNUSED(by=answer.by))
         # A resolution is not needed once its conflict is gone. A skip or an edit may have had any reason.
-        was_only_resolved = answer.record is not None and answer.kind in ("staged", "committed")
-        if patch.outcome == "conflict" or not (was_only_resolved or patch.action == "drop"):
+        if patch.outcome == "conflict" or not (_was_only_resolved(context, answer) or patch.action == "drop"):
             return attempt._replace(patch=patch, is_held=patch.outcome != "conflict")
         context.add_patch(patch, attempt.merge.tree)
         _add_commits(context, answer)
     journal.use(answer)
     return None
+
+
+def _was_only_resolved(context: Context, answer: Answer) -> bool:
+    """Return whether an answer changed no file but those in conflict. A strict run does not take that on trust."""
+    if answer.record is None or answer.kind not in ("staged", "committed") or context.state.settings.strict:
+        return False
+    records = RecordedResolutions(context.repo, only=[answer.record]).all
+    return not any(path for record in records for path in record.others if not is_derived(path))
 
 
 def _ask_again(context: Context, replayer: Replayer, patch: Patch, hold: Hold) -> Attempt:

@@ -112,10 +112,10 @@ def _digest_of_stop(context: Context, stop: Stop) -> str:
     tree = context.tree_of(state.tip)
     match stop:
         case Unproven() if state.proof:
-            file = context.repo.objects.file
-            # Where the lines are not all listed, the file itself must be the same.
+            entry = context.repo.objects.entry
+            # Where the lines are not all listed, the file or the folder itself must be the same.
             facts: object = [
-                (one.path, one.kind, one.lines, None if one.lines and not one.more_lines else file(tree, one.path))
+                (one.path, one.kind, one.lines, None if one.lines and not one.more_lines else entry(tree, one.path))
                 for one in state.proof.differences
             ]
         case BuildFailed():

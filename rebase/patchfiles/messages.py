@@ -130,6 +130,13 @@ APPLIED_INEXACTLY = NoteTemplate(
     "patch-applied-inexactly",
     "It was made for another version of {paths:list}, and the places of its hunks have changed. Check where they went.",
 )
+SETS_AGAIN = NoteTemplate(
+    "patch-sets-again", "It adds a setting that {paths:list} has in that block already. Only one of the two will count."
+)
+FOLDER_IS_GONE = NoteTemplate(
+    "patch-folder-is-gone",
+    "It adds files to {folders:list}, which upstream has moved or deleted. Check where they belong.",
+)
 RESULT_DIFFERS = NoteTemplate(
     "patch-result-differs", "It was edited or cut short: {paths:list} does not come out as its `index` line says."
 )

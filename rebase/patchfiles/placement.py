@@ -3,10 +3,13 @@
 from collections.abc import Iterator
 from itertools import groupby, islice, takewhile
 from operator import attrgetter
+from pathlib import PurePosixPath
+from posixpath import dirname
 
 from ...core.git import ApplyError, Entry, Repository
+from ...core.go.derived import is_derived
 from ...core.notes import Note
-from ..proof import LineReader, faults_of_merge, inexact_hunks, left_behind
+from ..proof import LineReader, faults_of_merge, hunks, inexact_hunks, left_behind, repeated_settings
 from . import messages
 from .folder import PatchFile
 from .mail import BareChange
@@ -88,6 +91,31 @@ def check_lines(repo: Repository, patch: PatchFile, tree: str, new_tree: str) ->
     if differing := [change.path for change in unconfirmed if change.blobs]:
         raise ApplyError(str(messages.PLACE_UNKNOWN(paths=differing)))
     return [change.path for change in unconfirmed]
+
+
+def doubts_without_base(repo: Repository, base: str, tree: str, new_tree: str) -> Iterator[Note]:
+    """Yield what speaks against a patch that led from `tree` to `new_tree`, in a series that is put on `base`."""
+    changes, reader = repo.diffs.between(tree, new_tree), LineReader(repo)
+    repeating: list[str] = []
+    for path in (path for path, change in changes.items() if all(change) and not is_derived(path)):
+        old, new = (reader.of(path, side) for side in changes[path])
+        added = [line for hunk in hunks(old, new) for line in new[hunk.new.start : hunk.new.stop]]
+        repeating += [path] if repeated_settings(path, (), old, added, new) else ()
+    if repeating:
+        yield messages.SETS_AGAIN(paths=repeating)
+    added_to = {dirname(path) for path, change in changes.items() if not (change.old or is_derived(path))}
+    new = {next(_new_folders(repo, tree, folder), None) for folder in added_to}
+    had = (one for one in filter(None, new) if repo.history.first_parents_changing([one], base, 1))
+    if folders := sorted(had):
+        yield messages.FOLDER_IS_GONE(folders=folders)
+
+
+def _new_folders(repo: Repository, tree: str, folder: str) -> Iterator[str]:
+    """Yield those of a folder and its parents that a tree lacks, the outermost first."""
+    path = PurePosixPath(folder)
+    return (
+        str(one) for one in (*reversed(path.parents[:-1]), path) if folder and not repo.objects.entry(tree, str(one))
+    )
 
 
 def check_blocks(repo: Repository, patch: PatchFile, tree: str, new_tree: str) -> None:

@@ -3,7 +3,8 @@
 Only the new base's own history counts as evidence. A matching title never does.
 """
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cached_property
 from typing import NamedTuple
 
@@ -176,7 +177,16 @@ class UpstreamHistory:
         # "UPSTREAM: 123: Revert ..." undoes #123, unless #123 is itself a revert.
         if tag.says_revert and not any("revert" in part.message.lower() for part in change):
             return messages.REVERT_NOT_BACKPORT(commit=entry.id)
-        return None
+        return messages.FOLLOW_UP_NOT_BACKPORT(commit=entry.id) if self._only_takes_back(commit, entry) else None
+
+    def _only_takes_back(self, patch: Commit, entry: LogEntry) -> bool:
+        """Return whether a patch removes code that an upstream commit adds, and makes none of that commit's changes."""
+        paths = self._repo.diffs.of(patch.id).keys()
+        own, upstreams = (
+            {line for hunks in self._changed_lines(commit, paths).values() for line in _signed_code(hunks)}
+            for commit in (patch.id, entry.id)
+        )
+        return own.isdisjoint(upstreams) and any(sign < 0 and (1, line) in upstreams for sign, line in own)
 
     def _with_merged_commits(self, entry: LogEntry) -> list[LogEntry]:
         """Return a commit, followed by the commits that it brought in if it is a merge."""
@@ -212,12 +222,17 @@ class UpstreamHistory:
                 return self._log.by_id.get(other) if lines == undoing else None
         return None
 
-    def _changed_lines(self, commit_id: str) -> dict[str, list[tuple[tuple[bytes, ...], tuple[bytes, ...]]]]:
+    def _changed_lines(
+        self, commit_id: str, only: Set[str] | None = None
+    ) -> dict[str, list[tuple[tuple[bytes, ...], tuple[bytes, ...]]]]:
         """Return the removed and the added lines of each hunk of a commit, by path and without line numbers."""
         diffs, objects = self._repo.diffs, self._repo.objects
         commit = objects.commit(commit_id)
         parent = objects.parent_tree(commit)
-        by_path = diffs.hunks(parent, commit.tree, diffs.between(parent, commit.tree))
+        changes = diffs.between(parent, commit.tree)
+        by_path = diffs.hunks(
+            parent, commit.tree, {path: changes[path] for path in changes if not only or path in only}
+        )
         return {path: [(hunk.removed, hunk.added) for hunk in hunks] for path, hunks in by_path.items()}
 
     def _files_with_extra_lines(self, commit: Commit, entries: list[LogEntry]) -> list[str]:
@@ -235,6 +250,13 @@ class UpstreamHistory:
         patch_hunks = diffs.hunks(objects.parent_tree(commit), commit.tree, shared)
         covered = {path for path in shared if signed_lines(patch_hunks[path]) <= upstream_lines[path]}
         return sorted(changes.keys() - covered)
+
+
+def _signed_code(hunks: Iterable[tuple[Sequence[bytes], Sequence[bytes]]]) -> Iterator[tuple[int, bytes]]:
+    """Yield each line of some hunks that has a word, behind -1 if it is removed and 1 if it is added."""
+    for hunk in hunks:
+        for sign, lines in zip((-1, 1), hunk, strict=True):
+            yield from ((sign, line.strip()) for line in lines if re.search(rb"\w", line))
 
 
 def _candidates(entries: list[LogEntry], template: NoteTemplate, **fields: object) -> list[_Candidate]:

@@ -89,6 +89,9 @@ UNDOES_UPSTREAM_REVERT = NoteTemplate(
 REVERT_NOT_BACKPORT = NoteTemplate(
     "revert-not-backport", "This reads as a revert of upstream's {commit:short}, not as a backport of it."
 )
+FOLLOW_UP_NOT_BACKPORT = NoteTemplate(
+    "follow-up-not-backport", "This takes back lines of upstream's {commit:short}, so it is no backport of it."
+)
 SAME_TITLE_UPSTREAM = NoteTemplate("upstream-has-same-title", "Upstream's {commit:short} has the same title.")
 
 # Pairs of a patch and its exact revert.

@@ -46,6 +46,7 @@ from .markers import new_markers
 from .misplaced import misplaced_lines
 from .model import Difference, InexactChange, OverwrittenLines, Proof, ReworkedLines
 from .prove import prove, unexplained_differences
+from .repeated_settings import repeated_settings
 from .shared_lines import SharedLines
 from .single_pick import faults_of_merge, wrongly_merged
 from .surroundings import inexact_hunks
@@ -89,6 +90,7 @@ __all__ = [
     "overlap",
     "passed_over",
     "prove",
+    "repeated_settings",
     "revivals",
     "telling_words",
     "textless_file_on",

@@ -59,7 +59,7 @@ def _was_seen(ledger: Ledger, claim: Claim, edit: Edit, fault: Fault) -> bool:
 
 def _faults_of_record(ledger: Ledger, edit: Edit) -> list[Fault]:
     """Check the edits that a commit's records make to files which are not in conflict."""
-    records = dict(recorded_files(ledger, edit))
+    records = dict(recorded_files(ledger, edit.patches))
     if not records:
         return []
     objects, (plain, merges) = ledger.repo.objects, ledger.plain_picks(edit, "theirs")

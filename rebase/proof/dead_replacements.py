@@ -40,7 +40,7 @@ def dead_replacements(ledger: Ledger, claim: Claim) -> Iterator[tuple[str, bytes
             dead = (*_defeated(old, fork, upstream, result), *_ended_replacements(old, upstream, result))
             yield from ((path, line) for line in dict.fromkeys(dead))
     for edit in claim.edits:
-        for path, record in recorded_files(ledger, edit):
+        for path, record in recorded_files(ledger, edit.patches):
             if basename(path) == "go.mod" and not is_derived(path):
                 old, resolved = (_read(ledger, record, f"{side}/{path}") for side in ("before", "after"))
                 upstream, *results = (_read(ledger, tree, path) for tree in (edit.before, edit.after, claim.result))

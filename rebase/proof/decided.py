@@ -1,6 +1,6 @@
 """The lines on which people have decided. The rest of a file that they resolved is git's merge, and is checked."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from ..model import Patch
 from .claim import Claim, Edit
@@ -31,9 +31,9 @@ def decided_lines(ledger: Ledger, claim: Claim, paths: Collection[str]) -> set[b
     return lines
 
 
-def recorded_files(ledger: Ledger, edit: Edit) -> Iterator[tuple[str, str]]:
-    """Yield each file of a commit that a recorded resolution gave, with the commit of that record."""
-    for file in (file for patch in edit.patches for file in patch.automatic if file.rule == "recorded"):
+def recorded_files(ledger: Ledger, patches: Iterable[Patch]) -> Iterator[tuple[str, str]]:
+    """Yield each file of some patches that a recorded resolution gave, with the commit of that record."""
+    for file in (file for patch in patches for file in patch.automatic if file.rule == "recorded"):
         if record := ledger.repo.find(f"{RECORDS}/{file.note.fields.get('id')}"):
             yield file.path, record
 

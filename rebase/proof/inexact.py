@@ -12,7 +12,7 @@ from ...core.git import Change, Entry
 from ..model import Patch
 from .causes.generators import is_made_by_tool
 from .claim import Claim, came_out_empty
-from .decided import decided_lines, was_resolved
+from .decided import decided_lines, recorded_files, was_resolved
 from .diffing import hunks
 from .expected import clashes_of
 from .ledger import Ledger
@@ -20,7 +20,7 @@ from .lines import Lines, display, excerpt, is_module_file, is_property, is_sign
 from .model import Difference, InexactChange, InexactKind
 from .sides import Sides, names_of
 from .stranded import in_vacated_folders
-from .surroundings import Landing, inexact_hunks
+from .surroundings import Landing, inexact_hunks, unseen_hunks
 
 # These rules take a whole file from one side, which is listed with the rule.
 _CHOOSING_RULES = ("owned", "deleted", "moved-folder")
@@ -134,8 +134,14 @@ class _Merge(NamedTuple):
         if own and not is_made_by_tool(self.ledger, self.claim, name, change):
             merged = name if own == path else own
             places = ((self._base, path), (self.patch.commit, own), (self.before, name), (self.after, merged))
-            found = list(inexact_hunks(merged, *(read(*place) for place in places)))
-            yield from (self._described(merged, group) for group in self._undecided_groups(merged, found))
+            versions = [read(*place) for place in places]
+            found = self._undecided(merged, list(inexact_hunks(merged, *versions)))
+            # A record has decided on those lines, but only where the person saw them.
+            for _, record in (one for one in recorded_files(self.ledger, [self.patch]) if one[0] == merged):
+                shown = {line for one in found for line in one.lines if is_significant(line[1])}
+                unseen = unseen_hunks(merged, versions[2], versions[3], read(record, f"after/{merged}"))
+                found += (one for one in unseen if shown.isdisjoint(one.lines))
+            yield from (self._described(merged, group) for group in _grouped(found))
 
     @property
     def _base(self) -> str:
@@ -157,17 +163,11 @@ class _Merge(NamedTuple):
         is_elsewhere = repo.diffs.between(self.before, self.after).keys() - repo.diffs.of(self.patch.commit).keys()
         return ledger.later_name(self._base, self.before, path) if is_elsewhere else path
 
-    def _undecided_groups(self, path: str, found: list[Landing]) -> Iterable[list[Landing]]:
-        """Group the hunks that no person has seen by their block. Those that had no effect are one group."""
+    def _undecided(self, path: str, found: list[Landing]) -> list[Landing]:
+        """Return the hunks that are in doubt, and of which no person has seen each line."""
         decided = self._decided(path) if found else set[bytes]()
-        groups: dict[tuple[bytes, bytes, bool] | None, list[Landing]] = {}
-        for one in found:
-            if self._is_in_doubt(path, one) and any(
-                is_significant(line) and line not in decided for _, line in one.lines
-            ):
-                key = None if one.position is None else (one.written_in, one.block, one.is_upstreams)
-                groups.setdefault(key, []).append(one)
-        return groups.values()
+        unseen = (one for one in found if any(is_significant(line) and line not in decided for _, line in one.lines))
+        return [one for one in unseen if self._is_in_doubt(path, one)]
 
     def _decided(self, path: str) -> set[bytes]:
         """Return the lines that a person has seen at this patch's stop, or has changed in a commit of their own."""
@@ -211,6 +211,16 @@ class _Merge(NamedTuple):
             more_lines=more_lines,
             is_upstreams=is_upstreams,
         )
+
+
+def _grouped(found: list[Landing]) -> Iterable[list[Landing]]:
+    """Group hunks by their block. Those that had no effect are one group."""
+    groups: dict[tuple[bytes, bytes, bool] | None, list[Landing]] = {}
+    for one in found:
+        groups.setdefault(None if one.position is None else (one.written_in, one.block, one.is_upstreams), []).append(
+            one
+        )
+    return groups.values()
 
 
 def _later_number(old: Lines, new: Lines, position: int) -> int:

@@ -84,7 +84,7 @@ def _after_dropped_patches(ledger: Ledger, claim: Claim) -> Iterator[_SingleChan
 def _recorded_edits(ledger: Ledger, claim: Claim) -> Iterator[_SingleChange]:
     """Yield what the recorded resolutions that were used change in a file."""
     for edit in claim.edits:
-        for path, record in recorded_files(ledger, edit):
+        for path, record in recorded_files(ledger, edit.patches):
             old, new = (ledger.reader.at(record, f"{side}/{path}") for side in ("before", "after"))
             yield _SingleChange(edit, path, edit.before, old, new, is_recorded=True)
 

@@ -49,8 +49,11 @@ def _not_regenerated(ledger: Ledger, claim: Claim, steps: _Steps) -> Iterator[Ov
             old_tip, made = claim.plan.branch.commit, ledger.reader.delta(path, change)
             result = read(claim.result, ledger.later_name(old_tip, claim.result, path))
             gap = {line: count for line, count in delta(read(old_tip, path), result).items() if is_significant(line)}
-            if any(found := _against(path, made, gap, result)):
-                (lines, more_lines), (extra_lines, more_extra) = map(excerpt, found)
+            gone, extra = _against(path, made, gap, result)
+            if gone or extra:
+                order = {line: at for at, line in enumerate(read(old_tip, path))}
+                lines, more_lines = excerpt(sorted(gone, key=lambda line: order.get(line, 0)))
+                extra_lines, more_extra = excerpt(extra)
                 yield OverwrittenLines(path, patch.commit, "", lines, more_lines + more_extra, extra_lines)
 
 

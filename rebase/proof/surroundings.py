@@ -8,6 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from .blocks import Block, outline
@@ -41,6 +42,19 @@ def inexact_hunks(path: str, base: Lines, patched: Lines, upstream: Lines, resul
         place, _ = upstreams.places(hunk)
         if shown.isdisjoint(range(place.span.start, place.span.stop + 1)):
             yield landing._replace(is_upstreams=True)
+
+
+def unseen_hunks(path: str, before: Lines, after: Lines, seen: Lines) -> Iterator[Landing]:
+    """Yield the hunks of a change whose places are not as in `seen`, which a person once made of the file."""
+    change, known = _Diff(_Text(before), _Text(after)), _Text(seen)
+    for hunk in change.hunks:
+        lines = change.signed_lines(hunk)
+        if _has_a_place(path, lines) and not known.find(change.places(hunk)[1]):
+            found = known.find_line(change.new.lines[hunk.new.start : hunk.new.stop])
+            block = change.title(hunk)
+            yield Landing(
+                lines, block if found is None else known.title(found), block, change.new.position(hunk.new.start)
+            )
 
 
 def _landings(path: str, change: "_Diff", merge: "_Diff") -> dict[Hunk, Landing]:
@@ -108,10 +122,10 @@ class _Text:
         return self._positions[min(at, len(self._positions) - 1)] if self._positions else 0
 
     def title(self, at: int) -> bytes:
-        """Return the title of the block that holds a line below its heading."""
+        """Return the title of the block that holds a line below its heading, after the file's build constraint."""
         # An outline starts with a line of its own, so its indexes are one higher.
         outer = (block for block in reversed(self._blocks(at)) if at + 1 > block.start + len(block.preamble))
-        return next((block.title for block in outer), b"")
+        return b" > ".join(filter(None, (self._constraint, next((block.title for block in outer), b""))))
 
     def place(self, span: range, above: int, below: int) -> _Place:
         """Return a span with so many more lines above and below it."""
@@ -128,6 +142,10 @@ class _Text:
         starts = (at - offset for at in self._occurrences.get(rarest, ()) if at >= offset)
         starts = (at for at in starts if self.lines[at : at + len(place.lines)] == place.lines)
         return [at for at in starts if self.title(at + place.anchor) == place.title]
+
+    def find_line(self, lines: Lines) -> int | None:
+        """Return the index of the first of some lines that it has just once, if there is one."""
+        return next((found[0] for line in lines if len(found := self._occurrences.get(line, [])) == 1), None)
 
     def margins(self, span: range) -> tuple[int, int]:
         """Return how many lines above and below a span it takes to say which place that is."""
@@ -165,6 +183,11 @@ class _Text:
         if block.parent not in self._titles:
             self._titles[block.parent] = Counter(item.name for item in block.parent.items)
         return self._titles[block.parent][block.name] > 1
+
+    @cached_property
+    def _constraint(self) -> bytes:
+        header = takewhile(lambda line: not line.startswith(b"package "), self.lines)
+        return next((line for line in header if line.startswith(b"//go:build ")), b"")
 
     @cached_property
     def _outline(self) -> Block:

@@ -46,7 +46,7 @@ UPSTREAMS_CHANGES_ABSENT = NoteTemplate(
 )
 LINES_REWORKED = NoteTemplate(
     "report-lines-reworked",
-    "Upstream took it, but has reworked or undone {count:count line} of it, starting with `{first}`.",
+    "It is dropped, but the new base lacks {count:count line} of it, starting with `{first}`.",
 )
 INEXACT = NoteTemplate("report-inexact", "Its change did not apply exactly: {reason}.")
 UPSTREAMS_INEXACT = NoteTemplate("report-upstreams-inexact", "Upstream's change did not apply to it exactly: {reason}.")

@@ -72,6 +72,12 @@ SCENES = {
         steps({9: "mine()"}),
         [("block", "a.go", 13, MINE)],
     ),
+    "a file that gets a build constraint": (
+        steps(),
+        {"a.go": "//go:build !linux\n\n" + steps()["a.go"], "a_linux.go": steps()["a.go"]},
+        steps({9: "mine()"}),
+        [("block", "a.go", 15, MINE)],
+    ),
     "a renamed file": (
         steps(),
         {"a.go": None, "b.go": steps()["a.go"]},
@@ -188,3 +194,60 @@ def test_a_patch_file_without_a_base_is_named_or_refused(repo, tmp_path):
     repo.configure("[rebase]\nstrict = true\n")
     ran = kfork(repo.path, *command)
     assert (ran.code, ran.json["error"]["code"]) == (1, "patch-doubtful-and-strict")
+
+
+@pytest.mark.parametrize("is_renamed", [False, True])
+def test_a_record_is_named_if_its_place_has_changed(repo, is_renamed):
+    repo.diverge(steps(), steps({9: "theirs()"}), steps({9: "mine()"}))
+    resolve(repo.apply(), "a.go", steps({9: "both()"})["a.go"])
+    rebase.resume(repo.path)
+    with repo.upstream("v1.2.0"):
+        repo.commit("more", steps({9: "theirs()"}, heading="func F(ctx) {") if is_renamed else {"other": "x"})
+    expected = [("block", "a.go", 13, ("-\ttheirs()", "+\tboth()"))]
+    assert named(repo.apply("v1.2.0", "newer")) == (expected if is_renamed else [])
+
+
+def test_a_follow_up_that_cites_its_backports_number_is_not_taken_for_it(repo):
+    fix = steps({2: "step2()\n\tauthorize()", 9: "step9()\n\tphoneHome()"})
+    repo.share(steps())
+    repo.commit("UPSTREAM: 12: fix", fix)
+    repo.commit("UPSTREAM: 12: no calls home", steps({2: "step2()\n\tauthorize()", 9: "step9()\n\tlog()"}))
+    with repo.upstream():
+        repo.commit("fix (#12)", fix)
+    assert [patch.reason for patch in repo.apply().patches] == ["upstream", "carry"]
+    assert "phoneHome" not in repo.show("new", "a.go")
+
+
+def test_a_strict_run_stops_where_upstreams_fix_wins_over_a_revert(repo):
+    repo.diverge(steps(), steps({9: "fix()"}), steps({9: "fix()"}), subject="UPSTREAM: 12: fix")
+    repo.commit("a careless bump", steps() | {"other": "x"})
+    assert not repo.plan().needs_a_person
+    repo.configure("[rebase]\nstrict = true\n")
+    assert "a.go" in repo.plan().proof.unexplained
+
+
+SETTINGS = numbered("key").replace(" line ", "").replace("\n", ": x\n")
+
+
+@pytest.mark.parametrize(
+    ("base", "upstream", "patch", "warning"),
+    [
+        ({"m/a": "a\n"}, {"m/a": None, "n/a": "a\n"}, {"m/own/b": "b\n"}, "adds files to m,"),
+        ({"m/a": "a\n"}, {"m/a": None, "n/a": "a\n"}, {"own/b": "b\n"}, None),
+        (
+            {"c.yaml": SETTINGS},
+            {"c.yaml": SETTINGS + "open: true\n"},
+            {"c.yaml": "open: false\n" + SETTINGS},
+            "a setting",
+        ),
+        ({"c.yaml": SETTINGS}, {"c.yaml": SETTINGS + "open: true\n"}, {"c.yaml": "mine: false\n" + SETTINGS}, None),
+    ],
+)
+def test_a_plain_diff_without_a_base_is_doubted_where_it_has_no_effect(repo, tmp_path, base, upstream, patch, warning):
+    repo.diverge(base, upstream, patch)
+    lines = repo.raw("diff", "HEAD^", "HEAD").splitlines(keepends=True)
+    (tmp_path / "patches").mkdir()
+    (tmp_path / "patches/a.patch").write_bytes(b"".join(line for line in lines if not line.startswith(b"index ")))
+    repo.configure("[rebase]\nstrict = true\n")
+    ran = kfork(repo.path, "patches", "apply", tmp_path / "patches", "--onto=v1.1.0", "--dry-run")
+    assert (ran.code, (warning or "") in ran.err) == (1 if warning else 0, True)

@@ -591,3 +591,19 @@ def test_a_commit_made_at_a_conflict_does_not_outlive_the_forks_revert(world, is
     maintainer.git("push")
     world.sync("--push")
     assert "risky.txt" not in world.origin.files(world.branch)
+
+
+def test_a_resolution_that_edits_another_file_is_asked_about_once_its_conflict_is_gone(world):
+    maintainer = world.maintainer
+    maintainer.edit(f"{CARRY}mine", "c.txt", {20: "mine"})
+    maintainer.git("push")
+    world.release("v1.1.0", "c.txt", {20: "theirs"})
+    world.sync("--push", code=1)
+    stop = rebase.take_over(maintainer.path)
+    resolve(stop, "c.txt", maintainer.show("HEAD", "c.txt"))
+    resolve(stop, "extra.txt", "a check\n")
+    rebase.resume(maintainer.path)
+    rebase.share(maintainer.path)
+    world.sync("--push")
+    world.release("v1.2.0", "c.txt", {20: "c.txt line 20"})
+    assert world.sync("--push", code=1)["status"] == "editing"
