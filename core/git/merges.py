@@ -1,7 +1,6 @@
 """Three-way merges of trees and of texts, all by git's own `merge-tree`."""
 
 import os
-import re
 import tempfile
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -32,12 +31,10 @@ class Merges:
         # The arguments of the last `use_attributes`, and its work that is left for the next merge.
         self._attributes_source: object = None
         self._before_merging: Callable[[], None] | None = None
-        self._listings = Prefetcher(git)
         self._plain = Prefetcher(self._git_in(Path(tempfile.mkdtemp(dir=scratch))))
 
     def close(self) -> None:
         """End the git processes."""
-        self._listings.close()
         self._plain.close()
         self._texts.close()
         self._merge_tree.close()
@@ -48,16 +45,16 @@ class Merges:
         if self._attributes_source == (base, changed):
             return
         self._attributes_source = (base, changed)
-        # Listing a large tree takes a while, in which the caller can plan.
-        command = ("ls-tree", "-r", "-z", "--name-only", "--full-tree", base)
-        self._listings.start(*command)
-        self._before_merging = lambda: self._restart_with_attributes(base, self._listings.run(*command), changed)
+        # The caller can plan while the tree is listed.
+        self._objects.prefetch_paths(base)
+        self._before_merging = lambda: self._restart_with_attributes(base, changed)
 
-    def _restart_with_attributes(self, base: str, listing: bytes, changed: dict[str, Entry | None]) -> None:
+    def _restart_with_attributes(self, base: str, changed: dict[str, Entry | None]) -> None:
         """Restart `merge-tree` in a worktree of only the attribute files, since git 2.39 reads them from disk alone."""
         self._before_merging = None
         self._merge_tree.close()
-        files = {path: self._objects.entry(base, path) for path in _attribute_files(listing)} | changed
+        paths = self._objects.paths_ending(base, ".gitattributes")
+        files = {path: self._objects.entry(base, path) for path in paths} | changed
         folder = Path(tempfile.mkdtemp(dir=self._scratch))
         for path, entry in files.items():
             stays_inside = {"", ".."}.isdisjoint(path.split("/"))
@@ -172,9 +169,3 @@ def _request(sides: tuple[str, str]) -> bytes:
 def _only_merge(output: bytes, sides: tuple[str, str]) -> Merge:
     """Read the output of a `merge-tree` that has made one merge and ended, and so needed no padding."""
     return read_merge(iter(os.fsdecode(output).split("\0")), *sides)
-
-
-def _attribute_files(listing: bytes) -> list[str]:
-    """Find the attribute files among NUL-terminated paths. Searching is much faster than splitting a long listing."""
-    ends = (found.end() for found in re.finditer(rb"\.gitattributes(?=\0)", listing))
-    return [os.fsdecode(listing[listing.rfind(b"\0", 0, end) + 1 : end]) for end in ends]

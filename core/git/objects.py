@@ -2,10 +2,11 @@
 
 import os
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,10 +14,12 @@ from typing import NamedTuple
 from . import messages
 from .batch import REQUESTS_AT_ONCE, BatchProcess
 from .commits import Commit, Draft, person
+from .prefetch import Prefetcher
 from .process import Git
 
 SCAFFOLD_MESSAGE = b"kfork scaffold\n"
 
+_LIST = ("ls-tree", "-r", "-z", "--name-only", "--full-tree")
 _FOLDER = "40000"
 _CACHED_TREES = 4096
 # Git 2.39 leaves each file open that it writes with --literally, and a process may be allowed only 256.
@@ -65,6 +68,8 @@ class Objects:
         # Paths share their folders, so most trees that are read at all are read again soon.
         self._read_tree = lru_cache(_CACHED_TREES)(self._parse_tree)
         self._tree_of = lru_cache(_CACHED_TREES)(self._resolve_tree)
+        self._prefetcher = Prefetcher(git)
+        self._listing = lru_cache(1)(partial(self._prefetcher.run, *_LIST))
         # The commits at which a shallow clone's history is cut. As for git, they have no parents.
         self.boundary: frozenset[str] = frozenset()
 
@@ -77,6 +82,7 @@ class Objects:
         """End the git processes."""
         for process in (self._reader, *self._writers.values()):
             process.close()
+        self._prefetcher.close()
         self._input_file.close()
 
     def read(self, name: str) -> bytes:
@@ -247,7 +253,17 @@ class Objects:
 
     def paths(self, treeish: str, *folders: str) -> list[str]:
         """List every path that is not a folder, or only those below `folders`."""
-        return self._git.records("ls-tree", "-r", "-z", "--name-only", "--full-tree", treeish, "--", *folders)
+        return self._git.records(*_LIST, treeish, "--", *folders)
+
+    def prefetch_paths(self, treeish: str) -> None:
+        """Start listing a tree for `paths_ending`, which takes a while if it is large."""
+        self._prefetcher.start(*_LIST, treeish)
+
+    def paths_ending(self, treeish: str, ending: str) -> list[str]:
+        """List the files whose paths have an ending. Searching is much faster than splitting a long listing."""
+        listing = self._listing(treeish)
+        ends = (found.end() for found in re.finditer(re.escape(os.fsencode(ending)) + rb"(?=\0)", listing))
+        return [os.fsdecode(listing[listing.rfind(b"\0", 0, end) + 1 : end]) for end in ends]
 
     def edit_tree(self, tree: str, edits: Mapping[str, Entry | None]) -> str:
         """Store a copy of `tree` in which each path of `edits` is set, or removed for None, and return its id."""

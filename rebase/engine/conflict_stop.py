@@ -22,7 +22,6 @@ from .outlook import look_ahead
 from .phases import Conflict, Editing, Replaying
 from .replay import Attempt, Replayer, skipped
 from .vendor_records import made_by_go
-from .whole_sides import taken_whole
 
 
 def check_out(context: Context, attempt: Attempt, replayer: Replayer) -> Conflict | Editing:
@@ -95,8 +94,6 @@ def take_resolution(context: Context, stop: Conflict | Editing, patch: Patch) ->
     resolved = replace(patch, outcome="resolved", conflicts=(), by_hand=by_hand)
     resolved = context.with_other_edits(resolved, shown, own_commit or tree)
     resolved = resolved.noted(*_omissions(worktree, expected, changed))
-    if whole := taken_whole(context.repo, patch, old_tip, tree):
-        resolved = resolved.noted(messages.RESOLUTION_TAKES_ONE_SIDE(paths=whole))
     answer = replace(answer, paths=by_hand)
 
     # Git gives the commit that concludes a cherry-pick the patch's author and date.

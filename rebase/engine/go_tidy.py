@@ -43,9 +43,8 @@ def _inconsistent_lists(
     carried = [patch.commit for patch in patches if patch.action != "drop"]
     repo.diffs.load(carried)
     # A patch that changes only a go.mod or a local module can outdate any `vendor`.
-    paths = repo.objects.paths(tree) if carried else ()
-    lists = (path for path in paths if path.endswith(derived.VENDOR_LIST) and "testdata/" not in path)
-    writers: dict[str, list[str]] = {derived.module_folder(path): [] for path in lists}
+    lists = repo.objects.paths_ending(onto, derived.VENDOR_LIST) if carried else ()
+    writers: dict[str, list[str]] = {derived.module_folder(path): [] for path in lists if "testdata/" not in path}
     for commit in carried:
         for path in repo.diffs.of(commit):
             if path.endswith(derived.VENDOR_LIST):

@@ -91,11 +91,6 @@ RESOLUTION_OMITS_FILES = NoteTemplate(
 RESOLUTION_OMITS_LINES = NoteTemplate(
     "resolution-omits-lines", "What was done by hand has none of its lines. Check that its change is not lost."
 )
-RESOLUTION_TAKES_ONE_SIDE = NoteTemplate(
-    "resolution-takes-one-side",
-    "Its resolution takes one side's whole file for {paths:list}, which also discards changes of the other side that "
-    "were in no conflict. Check that they are not needed.",
-)
 RESOLUTION_OMITS_UNTRACKED = NoteTemplate(
     "resolution-omits-untracked", "Untracked files are not part of its resolution: {paths:list}."
 )

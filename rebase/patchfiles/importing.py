@@ -74,7 +74,7 @@ def import_patches(
         except ApplyError as error:
             return ImportedSeries(commits, ApplyFailure(patch.name, error), remarks)
         unplaced = messages.PLACED_BY_NUMBER(paths=by_number) if by_number and not is_own_base else None
-        of_base = () if is_own_base else placement.doubts_without_base(repo, base, tip.tree, tree)
+        of_base = () if is_own_base else placement.doubts_without_base(repo, choice.patch, base, tip.tree, tree)
         doubts = (*choice.notes, *of_result, unplaced, *of_base)
         remarks += (FileProblem("patch-doubtful", patch.name, note, "warning") for note in doubts if note)
         mail = patch.mail._replace(author=patch.mail.author + base_time) if patch.mail.is_undated else patch.mail

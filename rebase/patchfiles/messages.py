@@ -133,6 +133,9 @@ APPLIED_INEXACTLY = NoteTemplate(
 SETS_AGAIN = NoteTemplate(
     "patch-sets-again", "It adds a setting that {paths:list} has in that block already. Only one of the two will count."
 )
+FITS_TWICE = NoteTemplate(
+    "patch-fits-twice", "The context of a hunk fits more than one place in {paths:list}. Check where it went."
+)
 FOLDER_IS_GONE = NoteTemplate(
     "patch-folder-is-gone",
     "It adds files to {folders:list}, which upstream has moved or deleted. Check where they belong.",

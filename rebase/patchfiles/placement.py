@@ -9,10 +9,21 @@ from posixpath import dirname
 from ...core.git import ApplyError, Entry, Repository
 from ...core.go.derived import is_derived
 from ...core.notes import Note
-from ..proof import LineReader, faults_of_merge, hunks, inexact_hunks, left_behind, repeated_settings
+from ..proof import (
+    LineReader,
+    Lines,
+    faults_of_merge,
+    hunks,
+    inexact_hunks,
+    is_module_file,
+    left_behind,
+    repeated_settings,
+)
 from . import messages
 from .folder import PatchFile
 from .mail import BareChange
+
+_CONTEXT_LINES = 3
 
 
 def check_paths(repo: Repository, patch: PatchFile, tree: str) -> None:
@@ -93,21 +104,43 @@ def check_lines(repo: Repository, patch: PatchFile, tree: str, new_tree: str) ->
     return [change.path for change in unconfirmed]
 
 
-def doubts_without_base(repo: Repository, base: str, tree: str, new_tree: str) -> Iterator[Note]:
+def doubts_without_base(repo: Repository, patch: PatchFile, base: str, tree: str, new_tree: str) -> Iterator[Note]:
     """Yield what speaks against a patch that led from `tree` to `new_tree`, in a series that is put on `base`."""
     changes, reader = repo.diffs.between(tree, new_tree), LineReader(repo)
-    repeating: list[str] = []
-    for path in (path for path, change in changes.items() if all(change) and not is_derived(path)):
-        old, new = (reader.of(path, side) for side in changes[path])
-        added = [line for hunk in hunks(old, new) for line in new[hunk.new.start : hunk.new.stop]]
-        repeating += [path] if repeated_settings(path, (), old, added, new) else ()
-    if repeating:
-        yield messages.SETS_AGAIN(paths=repeating)
+    # The repository has the very files that these were made for.
+    known = {line.new_path for line in patch.doubts.index_lines if repo.objects.find_blob(line.old)}
+    edits = {
+        path: [reader.of(path, side) for side in change]
+        for path, change in changes.items()
+        if all(change) and not (is_derived(path) or is_module_file(path) or path in known)
+    }
+    if paths := [path for path, (old, new) in edits.items() if _sets_again(path, old, new)]:
+        yield messages.SETS_AGAIN(paths=paths)
+    if paths := [path for path, (old, new) in edits.items() if _fits_twice(old, new)]:
+        yield messages.FITS_TWICE(paths=paths)
     added_to = {dirname(path) for path, change in changes.items() if not (change.old or is_derived(path))}
     new = {next(_new_folders(repo, tree, folder), None) for folder in added_to}
     had = (one for one in filter(None, new) if repo.history.first_parents_changing([one], base, 1))
     if folders := sorted(had):
         yield messages.FOLDER_IS_GONE(folders=folders)
+
+
+def _sets_again(path: str, old: Lines, new: Lines) -> bool:
+    added = [line for hunk in hunks(old, new) for line in new[hunk.new.start : hunk.new.stop]]
+    return bool(repeated_settings(path, (), old, added, new))
+
+
+def _fits_twice(old: Lines, new: Lines) -> bool:
+    """Return whether a change has a hunk whose usual context is in more than one place of its file."""
+    text = b"\n".join((b"", *old, b""))
+    # Git anchors a hunk with less context at that end of the file.
+    spans = (
+        hunk.old
+        for hunk in hunks(old, new)
+        if _CONTEXT_LINES < hunk.old.start <= hunk.old.stop <= len(old) - _CONTEXT_LINES
+    )
+    places = (b"\n".join((b"", *old[span.start - _CONTEXT_LINES : span.stop + _CONTEXT_LINES], b"")) for span in spans)
+    return any(text.find(place) != text.rfind(place) for place in places)
 
 
 def _new_folders(repo: Repository, tree: str, folder: str) -> Iterator[str]:

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ...core.git import Repository
 from ..model import Patch
 from ..series.commit_messages import split_commit_id, unquote
-from ..series.subject_tags import Tag
+from ..series.subject_tags import Tag, TagReader
 from . import messages
 
 
@@ -35,6 +35,19 @@ def fold_fixups(repo: Repository, patches: list[Patch], tags: dict[str, Tag]) ->
         else:
             ordered.append(patch)
     return ordered
+
+
+def amended_drops(repo: Repository, patches: list[Patch], tags: dict[str, Tag], reader: TagReader) -> dict[str, Tag]:
+    """Return the tag that each patch which is tagged as a drop gets from the last `amend!` that rewords it."""
+    amended: dict[str, Tag] = {}
+    for at, patch in enumerate(patches):
+        if tags[patch.commit].verb != "amend":
+            continue
+        targets = _named_patches(tags[patch.commit], patches[:at], tags)
+        _, _, message = repo.objects.commit(patch.commit).text.partition("\n\n")
+        if len(targets) == 1 and tags[targets[0].commit].kind == "drop" and message.strip():
+            amended[targets[0].commit] = reader.read(message.strip().partition("\n")[0])
+    return amended
 
 
 def _plan_fixup(repo: Repository, fixup: Patch, earlier: list[Patch], tags: dict[str, Tag]) -> tuple[int, Patch]:

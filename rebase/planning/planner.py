@@ -20,7 +20,7 @@ from ..series.subject_tags import Tag, TagReader
 from . import messages
 from .already_upstream import UpstreamHistory
 from .chosen_drops import chosen_drops
-from .fixups import fold_fixups
+from .fixups import amended_drops, fold_fixups
 from .merged_since import drop_merged_since
 from .overrides import has_dropped_subject, match_overrides
 from .repeats import discarded_for_good, is_repeat
@@ -146,6 +146,7 @@ def _choose_actions(
     # What history has already dropped stays dropped, unless an override names it.
     undecided = [patch for patch in patches if patch.action != "drop" or patch.commit in overrides]
     tags = {patch.commit: reader.read(patch.subject) for patch in undecided}
+    tags |= amended_drops(repo, undecided, tags, reader)
     decided = [
         _apply_override(patch, overrides[patch.commit])
         if patch.commit in overrides

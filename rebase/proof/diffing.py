@@ -4,6 +4,8 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
+from itertools import compress, count
+from operator import ne
 from typing import NamedTuple
 
 # The matcher's time grows with the square of its input, so a longer one is split first.
@@ -33,8 +35,7 @@ def hunks(old: Sequence[bytes], new: Sequence[bytes]) -> list[Hunk]:
 
 def common_length(first: Sequence[bytes], second: Sequence[bytes]) -> int:
     """Return the number of equal items with which two sequences start."""
-    unequal = (index for index, (one, other) in enumerate(zip(first, second, strict=False)) if one != other)
-    return next(unequal, min(len(first), len(second)))
+    return next(compress(count(), map(ne, first, second)), min(len(first), len(second)))
 
 
 def _matched(old: Sequence[bytes], new: Sequence[bytes], old_at: int, new_at: int) -> Iterator[Hunk]:

@@ -6,7 +6,7 @@ This one names all that are not certainly right. `surroundings.py` judges the hu
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import cache, partial
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
 from ...core.git import Change, Entry
 from ..model import Patch
@@ -17,7 +17,7 @@ from .diffing import hunks
 from .expected import clashes_of
 from .ledger import Ledger
 from .lines import Lines, display, excerpt, is_module_file, is_property, is_significant
-from .model import Difference, InexactChange, InexactKind
+from .model import Difference, InexactChange
 from .sides import Sides, names_of
 from .stranded import in_vacated_folders
 from .surroundings import Landing, inexact_hunks, unseen_hunks
@@ -29,7 +29,7 @@ _BY_CONTENT = ("upstream-has-same-change", "replay-changes-nothing", "replay-cha
 
 
 def inexact_changes(ledger: Ledger, claim: Claim, differences: Sequence[Difference]) -> list[InexactChange]:
-    """Return such changes, the most doubtful first, unless a person has seen them or `differences` show their lines."""
+    """Return such changes, unless a person has seen them or `differences` show their lines."""
     is_exact = cache(partial(_is_exact_as_a_whole, ledger, _whole_changes(ledger, claim)))
     found = list(_in_vacated_folders(ledger, claim, {one.path for one in differences}))
     for merge in _merges(ledger, claim):
@@ -38,8 +38,7 @@ def inexact_changes(ledger: Ledger, claim: Claim, differences: Sequence[Differen
             if path not in chosen and _is_text_by_hand(ledger, path) and not is_exact(path):
                 found += merge.of_file(path, change)
     shown = {(one.path, line[1:].strip()) for one in differences for line in one.lines}
-    found = [one for one in found if not one.lines or {(one.path, line[1:].strip()) for line in one.lines} - shown]
-    return sorted(found, key=lambda one: get_args(InexactKind).index(one.kind))
+    return [one for one in found if not one.lines or {(one.path, line[1:].strip()) for line in one.lines} - shown]
 
 
 def _is_text_by_hand(ledger: Ledger, path: str) -> bool:
@@ -131,7 +130,7 @@ class _Merge(NamedTuple):
             yield InexactChange(name, self.patch.commit, "file", written_in=path)
         own = path if change.new or not objects.file(self.before, name) else self._name_in_patch(path)
         # The deletion of a file that upstream has changed is a conflict, and so is no clean merge.
-        if own and not is_made_by_tool(self.ledger, self.claim, name, change):
+        if own and not self._is_made_again(name, change):
             merged = name if own == path else own
             places = ((self._base, path), (self.patch.commit, own), (self.before, name), (self.after, merged))
             versions = [read(*place) for place in places]
@@ -162,6 +161,14 @@ class _Merge(NamedTuple):
             return name
         is_elsewhere = repo.diffs.between(self.before, self.after).keys() - repo.diffs.of(self.patch.commit).keys()
         return ledger.later_name(self._base, self.before, path) if is_elsewhere else path
+
+    def _is_made_again(self, path: str, change: Change) -> bool:
+        """Return whether a file is generated, and a step has written it or is still to run."""
+        claim, between = self.claim, self.ledger.repo.diffs.between
+        steps = (between(edit.before, edit.after) for edit in claim.edits if edit.maker == "step")
+        is_due = (claim.is_forecast and claim.settings.regenerate) or any(path in made for made in steps)
+        # A file that the settings call an output is one even if its step has left it as it was.
+        return is_made_by_tool(self.ledger, claim, path, change if is_due else ())
 
     def _undecided(self, path: str, found: list[Landing]) -> list[Landing]:
         """Return the hunks that are in doubt, and of which no person has seen each line."""

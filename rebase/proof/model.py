@@ -33,8 +33,9 @@ DifferenceKind = Literal[
 
 # From the most doubtful to the least. "no-effect": it changed nothing, as when the lines that it deletes were gone.
 # "folder": it adds files to a folder that has lost most of its own. "file": it went into a file with another path.
+# "order": its patch is dropped as upstream's, and the new base has its lines in another order.
 # "block": it went into a block with another title. "context": the lines around it are others.
-InexactKind = Literal["no-effect", "folder", "block", "file", "context"]
+InexactKind = Literal["no-effect", "order", "folder", "block", "file", "context"]
 
 
 class Difference(Struct, frozen=True):
@@ -110,6 +111,8 @@ class InexactChange(Struct, frozen=True):
         match self.kind:
             case "no-effect":
                 return messages.NO_EFFECT()
+            case "order":
+                return messages.IN_OTHER_ORDER()
             case "folder":
                 return messages.IN_VACATED_FOLDER()
             case "block":

@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import takewhile
+from itertools import compress, takewhile
 from typing import NamedTuple
 
 from .blocks import Block, outline
@@ -109,8 +109,11 @@ class _Text:
 
     def __init__(self, lines: Lines) -> None:
         self._original = lines
-        self._positions = [at for at, line in enumerate(lines) if line.strip() and not is_property(line)]
-        self.lines = [lines[at].strip() for at in self._positions]
+        # The file's properties come first.
+        start = sum(1 for _ in takewhile(is_property, lines))
+        texts = list(map(bytes.strip, lines[start:]))
+        self._positions = list(compress(range(start, len(lines)), texts))
+        self.lines = list(filter(None, texts))
         self._titles: dict[Block, Counter[bytes]] = {}
 
     def indented(self, span: range) -> Lines:

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
+from msgspec.structs import replace
+
 from ...core.findings import Finding
 from ...core.notes import Note
 from ..proof import Difference, OverwrittenLines, Proof
@@ -70,10 +72,19 @@ def _unquoted(lines: Sequence[str], already_cut: int = 0) -> str | None:
     return excerpt(lines, already_cut=already_cut) if len(lines) > 1 else None
 
 
-def rebase_items(rebase: StoredRebase) -> Iterator[AttentionItem]:
-    """Yield the items about kfork's rebase as a whole: what is left to do, the steps left out, and its notes."""
-    if rebase.proof:
-        yield from _proof_items(rebase.proof)
+def rebase_items(rebase: StoredRebase, findings: Iterable[Finding]) -> Iterator[AttentionItem]:
+    """Yield the items about kfork's rebase as a whole: what is left to do, the steps left out, and its notes.
+
+    What a resolution took back gets no item if the audit's `findings` have those lines.
+    """
+    if proof := rebase.proof:
+        shown = {(finding.path, *line[1:].split()) for finding in findings for line in _lines(finding)}
+        unshown = (
+            one
+            for one in proof.overwritten
+            if one.step or not shown.issuperset((one.path, *line.split()) for line in one.lines or one.extra_lines)
+        )
+        yield from _proof_items(replace(proof, overwritten=tuple(unshown)))
     yield from _check_items(rebase)
     if rebase.phase:
         yield AttentionItem("unfinished", str(messages.UNFINISHED(phase=rebase.phase)))

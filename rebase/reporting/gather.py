@@ -116,12 +116,12 @@ def _losses_of(repo: Repository, rebase: StoredRebase, missing: list[MissingLine
 def _attention(repo: Repository, facts: _RebaseFacts, derived: DerivedFiles) -> tuple[AttentionItem, ...]:
     """Return all that a reviewer should look at, most urgent first."""
     items = [break_item(repo, facts.result.commit, found) for found in facts.breaks]
-    findings = audit_findings(repo, facts.plan.branch.commit, facts.result.commit, facts.comparison)
+    findings = list(audit_findings(repo, facts.plan.branch.commit, facts.result.commit, facts.comparison))
     items += finding_items(findings, facts.comparison.derived)
     patch_items = PatchItems(repo, facts.plan, derived)
     for outcome in facts.outcomes:
         items += patch_items.of(outcome)
-    items += rebase_items(facts.stored) if facts.stored else ()
+    items += rebase_items(facts.stored, findings) if facts.stored else ()
     return tuple(sorted(items, key=lambda item: get_args(Concern).index(item.concern)))
 
 

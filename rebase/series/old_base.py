@@ -56,7 +56,7 @@ def infer_old_base(
     merge_base, *others = merge_bases
     if others:
         merge_base = min(merge_bases, key=lambda commit: _commits_since(repo, commit, branch))
-    best = _guess(repo, merge_base, branch, onto, reader)
+    best = _guess(repo, merge_base, branch, onto, reader, known)
     for certain in _certain_bases(repo, merge_base, branch, onto, reader, known):
         is_better_name = certain.old_base.commit == best.old_base.commit and best.old_base == _unnamed(
             best.old_base.commit
@@ -104,11 +104,14 @@ def _rebase_merges(branch: Ref, onto: Ref) -> tuple[str, ...]:
     return "--merges", "--topo-order", f"--grep=^{REBASED_ONTO}", branch.commit, f"^{onto.commit}"
 
 
-def _guess(repo: Repository, merge_base: str, branch: Ref, onto: Ref, reader: TagReader) -> InferredBase:
+def _guess(
+    repo: Repository, merge_base: str, branch: Ref, onto: Ref, reader: TagReader, known: Sequence[Ref]
+) -> InferredBase:
     """Return the first of these that exists: upstream's newest release tag above the merge base, the end of a run of
-    commits by upstream's bot above it, and the merge base itself.
+    commits by upstream's bot above it, and the merge base itself. If upstream's tags are `known`, no other counts.
     """
-    releases = _releases_from(repo, merge_base, branch, onto)
+    upstreams = {merge_base, *(ref.commit for ref in known)}
+    releases = [one for one in _releases_from(repo, merge_base, branch, onto) if not known or one.commit in upstreams]
     if release := _newest_upstream_release(repo, releases, merge_base, branch, onto, reader):
         return InferredBase(release, messages.BASE_IS_RELEASE_TAG(branch=branch.name))
     if commit := _last_bot_commit(repo, merge_base, branch, onto, reader):

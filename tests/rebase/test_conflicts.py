@@ -324,20 +324,44 @@ def test_settings_changed_at_a_stop(conflicted):
     assert "late" in conflicted.files("new")
 
 
-@pytest.mark.parametrize(("side", "is_named"), [("--theirs", True), ("--ours", False)])
-def test_taking_one_sides_whole_file_is_named_if_the_other_changed_more_than_the_conflict(conflicted, side, is_named):
-    work = Repo(conflicted.apply().worktree)
-    work.git("checkout", side, "a.txt")
-    work.git("add", "a.txt")
-    notes = rebase.resume(conflicted.path).patches[1].typed_notes
-    assert ("resolution-takes-one-side" in [note.code for note in notes]) == is_named
+def discarded(result):
+    return [(one.path, one.is_upstreams, one.signed_lines) for one in result.proof.overwritten]
+
+
+@pytest.mark.parametrize(
+    ("lines", "expected"),
+    [
+        ({5: "both", 12: "ours"}, [("a.txt", True, ("-a fix", "+a.txt line 20"))]),
+        ({5: "both", 20: "a fix"}, [("a.txt", False, ("-ours", "+a.txt line 12"))]),
+        ({5: "both", 12: "ours, adapted", 20: "a fix, adapted"}, []),
+        ({5: "upstream", 12: "ours", 20: "a fix"}, []),
+    ],
+)
+def test_a_merged_hunk_that_a_resolution_or_its_record_takes_back_is_named(repo, lines, expected):
+    upstream, fork, resolved = (
+        {"a.txt": repo.edited("a.txt", one)} for one in ({5: "upstream", 20: "a fix"}, {5: "fork", 12: "ours"}, lines)
+    )
+    repo.diverge({}, upstream, fork)
+    resolve(repo.apply(), "a.txt", resolved["a.txt"])
+    assert discarded(rebase.resume(repo.path)) == discarded(repo.apply(to="again")) == expected
 
 
 def test_taking_a_whole_file_is_named_after_a_rename_too(repo):
     upstream = {"a.txt": None, "moved.txt": repo.edited("a.txt", {5: "upstream", 20: "a fix"})}
     repo.diverge({}, upstream, {"a.txt": repo.edited("a.txt", {5: "fork"})})
     resolve(repo.apply(), "moved.txt", repo.show("fork", "a.txt"))
-    assert "resolution-takes-one-side" in [note.code for note in rebase.resume(repo.path).patches[0].typed_notes]
+    assert discarded(rebase.resume(repo.path)) == [("moved.txt", True, ("-a fix", "+a.txt line 20"))]
+
+
+def test_a_mode_that_a_resolution_loses_is_named(repo):
+    with repo.upstream():
+        repo.edit("theirs", "a.txt", {5: "upstream"})
+    (repo.path / "a.txt").chmod(0o755)
+    repo.edit("ours", "a.txt", {5: "fork"})
+    stopped = repo.apply()
+    (stopped.worktree / "a.txt").chmod(0o644)
+    resolve(stopped, "a.txt", repo.show("fork", "a.txt"))
+    assert discarded(rebase.resume(repo.path)) == [("a.txt", False, ("-(mode 100755)",))]
 
 
 def test_a_stop_names_upstreams_commits_although_git_cannot_follow_the_lines(repo):

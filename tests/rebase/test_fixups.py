@@ -120,3 +120,10 @@ def test_fixup_never_joins_a_commit_added_by_hand(conflicted):
     work.commit("UPSTREAM: <drop>: temporary", {"temporary": "x"})
     rebase.resume(conflicted.path)
     assert conflicted.subjects()[2:4] == ["UPSTREAM: <drop>: temporary", "fixup! UPSTREAM: <carry>: clash"]
+
+
+def test_an_amend_that_turns_a_drop_into_a_carry_is_obeyed(repo):
+    repo.commit("UPSTREAM: <drop>: x", {"x": "x"})
+    repo.commit("amend! UPSTREAM: <drop>: x\n\nUPSTREAM: <carry>: x")
+    repo.release()
+    assert (repo.apply().status, repo.subjects(), repo.show("new", "x")) == ("finished", ["UPSTREAM: <carry>: x"], "x")

@@ -8,8 +8,12 @@ import shutil
 import pytest
 
 from kfork import rebase, sync
+from kfork.core.config import RebaseSettings
 from kfork.core.errors import Refusal
+from kfork.core.git import Repository
 from kfork.core.github import transport
+from kfork.rebase.ends import Ends
+from kfork.rebase.planning.planner import make_plan
 from support.command import kfork
 from support.killing import killed_at
 from support.repos import Repo, resolve
@@ -607,3 +611,14 @@ def test_a_resolution_that_edits_another_file_is_asked_about_once_its_conflict_i
     world.sync("--push")
     world.release("v1.2.0", "c.txt", {20: "c.txt line 20"})
     assert world.sync("--push", code=1)["status"] == "editing"
+
+
+def test_a_tag_that_upstream_does_not_list_is_not_the_old_base(repo):
+    own = repo.commit("fix a CVE", {"x": "x"})
+    repo.git("tag", "v1.0.1")
+    repo.commit("tenants", {"y": "y"})
+    repo.release()
+    refs = {name: rebase.Ref(name, repo.id(name)) for name in ("fork", "v1.0.0", "v1.1.0")}
+    ends = Ends(None, refs["fork"], refs["v1.1.0"], (refs["v1.1.0"], refs["v1.0.0"]))
+    with Repository(repo.path) as git:
+        assert make_plan(git, ends, RebaseSettings()).patches[0].commit == own
