@@ -3,7 +3,8 @@
 The ledger counts lines, so it takes such a patch for upstream's whatever their order.
 """
 
-from collections import Counter
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -12,13 +13,24 @@ from .claim import Claim, came_out_empty
 from .decided import decided_lines
 from .ledger import Ledger
 from .lines import Lines, excerpt, is_code, is_import, is_source
+from .marked_fields import on_other_fields
 from .model import Difference, InexactChange
+
+# An entry of a map or a field of a struct's value, whose order means nothing.
+_KEYED = re.compile(rb'\s*[\w."/][\w."/-]*: ')
+
+
+class _Pair(NamedTuple):
+    """Two lines in the fork's order."""
+
+    lines: tuple[bytes, bytes]
+    is_wholly_added: bool
 
 
 def reordered_lines(ledger: Ledger, claim: Claim) -> Iterator[Difference | InexactChange]:
     """Yield the most telling pair of such lines for each file of each such patch.
 
-    It is a difference if the patch itself chose their order, and upstream never had that.
+    It is a difference if the patch adds both, and upstream never had them in its order.
     """
     old_tip, read = claim.plan.branch.commit, ledger.reader.at
     dropped = [patch for patch in claim.patches if patch.reason == "upstream" or came_out_empty(claim, patch)]
@@ -27,65 +39,62 @@ def reordered_lines(ledger: Ledger, claim: Claim) -> Iterator[Difference | Inexa
             if not (old_path in ledger.expected.changed and is_source(old_path) and (own := read(old_tip, old_path))):
                 continue
             path = ledger.later_name(old_tip, claim.result, old_path)
+            old, new, result = *(ledger.reader.of(old_path, side) for side in change), read(claim.result, path)
+            if own == result:
+                continue
             added = {line for line, count in ledger.reader.delta(old_path, change).items() if count > 0}
-            pairs = list(_swapped(path, added, own, read(claim.result, path)))
+            pairs = list(_swapped(path, added, own, result))
             decided = decided_lines(ledger, claim, [path]) if pairs else set[bytes]()
             if pairs := [pair for pair in pairs if decided.isdisjoint(pair.lines)]:
-                lines, is_chosen = max(pairs, key=lambda pair: pair.is_chosen)
+                lines, is_wholly_added = max(pairs, key=lambda pair: pair.is_wholly_added)
                 shown = excerpt([*lines, lines[0]], "- +")
-                if is_chosen and not _upstream_had(ledger, claim, {old_path, path}, lines):
+                if is_wholly_added and not _upstream_had(ledger, claim, {old_path, path}, lines):
                     yield Difference(path, "order", *shown, (patch.commit,))
                 else:
                     yield InexactChange(path, patch.commit, "order", None, "", "", *shown)
-
-
-class _Pair(NamedTuple):
-    lines: tuple[bytes, bytes]
-    # Whether a patch adds both, or adds one right beside the other.
-    is_chosen: bool
+            elif marks := list(on_other_fields(old, new, old, result, decided=decided)):
+                shown = excerpt([line for _, line in marks], [sign for sign, _ in marks])
+                yield InexactChange(path, patch.commit, "order", None, "", "", *shown)
 
 
 def _swapped(path: str, added: set[bytes], old: Lines, new: Lines) -> Iterator[_Pair]:
-    """Yield the pairs of an `added` line and another of its function that two versions have in opposite orders."""
-    before, after = (_positions(path, lines) for lines in (old, new)) if old != new else ({}, {})
-    shared = [line for line in before if line in after and before[line].function == after[line].function]
-    # A line is out of order with some other exactly if it is with the latest before it, or the earliest after it.
-    for step in (1, -1):
-        furthest: dict[bytes, bytes] = {}
-        previous = None
-        for line in shared[::step]:
-            other = furthest.setdefault(before[line].function, line)
-            if (after[line].at - after[other].at) * step >= 0:
-                furthest[before[line].function] = line
-            elif line in added:
-                first, second = (other, line)[::step]
-                yield _Pair((first, second), other in added or other == previous)
-            previous = line
+    """Yield pairs of an `added` line and another of its function that two versions have in opposite orders."""
+    now = _by_function(path, new)
+    for function, lines in _by_function(path, old).items():
+        position = {line: at for at, line in enumerate(now.get(function, ()))}
+        shared = [line for line in lines if line in position]
+        for part in ([line for line in shared if line in added], shared):
+            # A line is out of order with some other exactly if it is with the latest before it, or the earliest after.
+            for step in (1, -1):
+                furthest = None
+                for line in part[::step]:
+                    if furthest is None or (position[line] - position[furthest]) * step > 0:
+                        furthest = line
+                    elif line in added:
+                        first, second = (furthest, line)[::step]
+                        yield _Pair((first, second), furthest in added)
 
 
-class _Position(NamedTuple):
-    # In Go, the first line of the declaration that holds it. Elsewhere, the order of all lines may matter.
-    function: bytes
-    at: int
-
-
-def _positions(path: str, lines: Lines) -> dict[bytes, _Position]:
-    """Return where a file has each line of code that it has just once, in order."""
-    counts, is_go = Counter(lines), ending(path) == ".go"
-    found: dict[bytes, _Position] = {}
-    function = b""
-    for at, line in enumerate(lines):
-        if not is_code(line) or is_import(path, line):
+def _by_function(path: str, lines: Lines) -> dict[bytes, list[bytes]]:
+    """Return the lines of code that each Go declaration has just once, by its first line. Any other file is one."""
+    is_go, function = ending(path) == ".go", b""
+    found: defaultdict[bytes, Counter[bytes]] = defaultdict(Counter)
+    for line in lines:
+        if not is_code(line) or is_import(path, line) or _KEYED.match(line):
             continue
         if is_go and not line[:1].isspace():
             function = line
-        elif counts[line] == 1:
-            found[line] = _Position(function, at)
-    return found
+        else:
+            found[function][line] += 1
+    return {function: [line for line, count in counts.items() if count == 1] for function, counts in found.items()}
 
 
 def _upstream_had(ledger: Ledger, claim: Claim, paths: set[str], lines: tuple[bytes, bytes]) -> bool:
-    """Return whether any of upstream's versions of a file has two lines in their order."""
+    """Return whether any of upstream's commits gave a file one more function with two lines in their order."""
+
+    def count(tree: str, path: str) -> int:
+        functions = _by_function(path, ledger.reader.at(tree, path)).values()
+        return sum(lines[0] in one and lines[1] in one[one.index(lines[0]) :] for one in functions)
+
     commits = ledger.commits_changing(paths, *claim.plan.upstream_range)
-    versions = (ledger.reader.at(commit, path) for commit in commits for path in paths)
-    return any(lines[0] in one and lines[1] in one[one.index(lines[0]) :] for one in versions)
+    return any(count(commit, path) > count(claim.start, path) for commit in commits for path in paths)

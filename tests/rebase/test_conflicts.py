@@ -346,6 +346,34 @@ def test_a_merged_hunk_that_a_resolution_or_its_record_takes_back_is_named(repo,
     assert discarded(rebase.resume(repo.path)) == discarded(repo.apply(to="again")) == expected
 
 
+@pytest.mark.parametrize(
+    ("upstream", "expected"),
+    [
+        ({5: "check", 20: "check"}, ("-check", "+a.txt line 20")),
+        ({5: "check", 20: None, 22: "a.txt line 22\na.txt line 20"}, ("-a.txt line 20", "+a.txt line 20")),
+    ],
+)
+def test_a_line_that_is_in_the_conflict_too_and_a_move_are_named_when_taken_back(repo, upstream, expected):
+    repo.diverge({}, *({"a.txt": repo.edited("a.txt", lines)} for lines in (upstream, {5: "fork"})))
+    resolve(repo.apply(), "a.txt", repo.edited("a.txt", {5: "check\nfork"}))
+    assert discarded(rebase.resume(repo.path)) == [("a.txt", True, expected)]
+
+
+def test_a_requirement_and_another_file_that_a_resolution_takes_back_are_named(repo):
+    def module(version, target):
+        return {"go.mod": f"module m\n\nrequire a.com/a {version}\n\n//\n\nreplace a.com/b => {target} v1.0.0\n"}
+
+    fork = module("v1.0.0", "ours.com/b") | {"b.txt": repo.edited("b.txt", {5: "fork"})}
+    repo.diverge(module("v1.0.0", "old.com/b"), module("v1.7.0", "theirs.com/b"), fork)
+    stopped = repo.apply(regenerate=False)
+    resolve(stopped, "go.mod", fork["go.mod"])
+    resolve(stopped, "b.txt", repo.show("v1.1.0", "b.txt"))
+    assert discarded(rebase.resume(repo.path)) == [
+        ("b.txt", False, ("-fork", "+b.txt line 5")),
+        ("go.mod", True, ("-require a.com/a v1.7.0", "+require a.com/a v1.0.0")),
+    ]
+
+
 def test_taking_a_whole_file_is_named_after_a_rename_too(repo):
     upstream = {"a.txt": None, "moved.txt": repo.edited("a.txt", {5: "upstream", 20: "a fix"})}
     repo.diverge({}, upstream, {"a.txt": repo.edited("a.txt", {5: "fork"})})

@@ -257,7 +257,10 @@ def test_a_plain_diff_without_a_base_is_doubted_where_it_has_no_effect(repo, tmp
 @pytest.mark.parametrize("had_the_order", [False, True])
 def test_a_backport_that_upstream_has_in_another_order_stops_unless_upstream_changed_that(repo, had_the_order):
     ours, theirs = (steps({5: "step5()\n\t" + "\n\t".join(["authorize()", "write()"][::step])}) for step in (1, -1))
-    repo.share(steps())
+    # Another function makes the same calls.
+    other = function("authorize()", "write()", heading="func A() {")
+    base, ours, theirs = (functions(other, one) for one in (steps(), ours, theirs))
+    repo.share(base)
     repo.commit("UPSTREAM: 12: write", ours)
     with repo.upstream():
         repo.commit("write (#12)", ours if had_the_order else theirs)
@@ -286,3 +289,18 @@ def test_a_strict_run_does_not_repeat_a_skip_unasked(conflicted):
     rebase.skip(conflicted.path, reason="upstream checks that")
     conflicted.configure("[rebase]\nstrict = true\n")
     assert conflicted.apply(to="again").proof.unexplained == ["a.txt"]
+
+
+@pytest.mark.parametrize(
+    ("ours", "theirs", "is_named"),
+    [
+        (["a: 1,", "b: 2,", "c: 3,"], ["b: 2,", "a: 1,", "c: 3,"], False),
+        (["// +optional", "B int", "C int"], ["B int", "// +optional", "C int"], True),
+    ],
+)
+def test_a_backports_keyed_entries_may_have_any_order_but_not_its_markers(repo, ours, theirs, is_named):
+    repo.share(function())
+    repo.commit("UPSTREAM: 12: fields", function(*ours))
+    with repo.upstream():
+        repo.commit("fields (#12)", function(*theirs))
+    assert [kind for kind, *_ in named(repo.apply())] == ["order"] * is_named
