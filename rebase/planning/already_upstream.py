@@ -16,6 +16,9 @@ from ..series.subject_tags import Tag
 from . import messages
 from .upstream_log import UpstreamLog
 
+# What `git revert --mainline` writes.
+_REVERTED_MERGE = re.compile(r"^This reverts commit ([0-9a-f]{40,64}), reversing$", re.MULTILINE)
+
 
 class UpstreamMatch(NamedTuple):
     """What upstream's history says about one patch."""
@@ -105,6 +108,14 @@ class UpstreamHistory:
             if not self._repo.history.is_ancestor(revert.id, patch) and self._undoes(patch, revert.id)
             if not self._revert_in_effect([revert])
         ]
+
+    def merge_reverted_by(self, patch: Commit) -> str | None:
+        """Return the merge that a patch says it reverts, if that brought in commits of upstream's."""
+        repo, found = self._repo, _REVERTED_MERGE.search(patch.text)
+        if not (found and (merge := repo.find(found[1]))):
+            return None
+        bases = {tuple(repo.history.merge_bases(one, self._revisions[0])) for one in repo.objects.commit(merge).parents}
+        return merge if len(bases) > 1 else None
 
     @cached_property
     def _plain_reverts(self) -> list[LogEntry]:

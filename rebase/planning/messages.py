@@ -92,6 +92,10 @@ REVERT_NOT_BACKPORT = NoteTemplate(
 FOLLOW_UP_NOT_BACKPORT = NoteTemplate(
     "follow-up-not-backport", "This takes back lines of upstream's {commit:short}, so it is no backport of it."
 )
+REVERTS_MERGE_OF_UPSTREAM = NoteTemplate(
+    "reverts-merge-of-upstream",
+    "It reverts the merge {merge:short}, and with that upstream's changes. Drop it if those are wanted now.",
+)
 SAME_TITLE_UPSTREAM = NoteTemplate("upstream-has-same-title", "Upstream's {commit:short} has the same title.")
 
 # Pairs of a patch and its exact revert.

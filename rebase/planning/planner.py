@@ -190,6 +190,8 @@ def _judge(
     if not any(map(messages.REVERTED_UPSTREAM.matches, match.notes)):
         reverts = upstream.reverts_undone_by(patch.commit)
         patch = patch.noted(*(messages.UNDOES_UPSTREAM_REVERT(commit=one.id, subject=one.subject) for one in reverts))
+    if merge := upstream.merge_reverted_by(repo.objects.commit(patch.commit)):
+        patch = patch.noted(messages.REVERTS_MERGE_OF_UPSTREAM(merge=merge))
     if same_title := upstream.commit_with_title(tag.title):
         patch = patch.noted(messages.SAME_TITLE_UPSTREAM(commit=same_title))
     if tag.mentions_drop:

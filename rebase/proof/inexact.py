@@ -88,10 +88,13 @@ def _merges(ledger: Ledger, claim: Claim) -> "Iterator[_Merge]":
     for patch in claim.patches:
         if edit := edits.get(patch.commit):
             at = [one.commit for one in edit.patches].index(patch.commit)
-            is_last = at == len(edit.patches) - 1
-            after = edit.after if is_last else ledger.plain_picks(edit, "theirs").merges[at].tree
-            yield _Merge(ledger, claim, patch, tree if at else edit.before, after)
-            tree = after
+            before, after = edit.before, edit.after
+            if len(edit.patches) > 1:
+                # No tree lies between a patch and its fixups, so git's own picks stand in.
+                parts = (edit._replace(patches=edit.patches[:size]) for size in (at, at + 1))
+                before, after = (ledger.plain_picks(part, "theirs").tree for part in parts)
+            yield _Merge(ledger, claim, patch, before, after)
+            tree = edit.after
         elif came_out_empty(claim, patch) or _only_seems_taken(ledger, claim, patch):
             yield _Merge(ledger, claim, patch, tree, tree)
 

@@ -9,8 +9,15 @@ from .model import Difference, Proof
 
 # These rules choose one side of a conflict, and no setting has asked them to.
 _GUESSES = ("deleted", "moved-folder")
-# The notes for a patch that is kept from undoing upstream's change, or that is skipped because somebody once did so.
-_LEFT_OUT = ("revert-pair-would-undo-upstream", "only-undoes-backports", "undoing-left-out", "skipped-as-recorded")
+# The notes for a patch that undoes upstream's change or is kept from that, or is skipped because somebody once did so.
+_LEFT_OUT = (
+    "revert-pair-would-undo-upstream",
+    "only-undoes-backports",
+    "undoing-left-out",
+    "undoes-upstream-revert",
+    "reverts-merge-of-upstream",
+    "skipped-as-recorded",
+)
 
 
 def strict_differences(repo: Repository, claim: Claim, proof: Proof) -> Iterator[Difference]:

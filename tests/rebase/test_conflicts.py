@@ -333,6 +333,8 @@ def discarded(result):
     [
         ({5: "both", 12: "ours"}, [("a.txt", True, ("-a fix", "+a.txt line 20"))]),
         ({5: "both", 20: "a fix"}, [("a.txt", False, ("-ours", "+a.txt line 12"))]),
+        ({5: "both", 12: "ours", 21: "mine"}, [("a.txt", True, ("-a fix", "+a.txt line 20"))]),
+        ({5: "upstream", 20: "a fix"}, [("a.txt", False, ("-ours", "+a.txt line 12"))]),
         ({5: "both", 12: "ours, adapted", 20: "a fix, adapted"}, []),
         ({5: "upstream", 12: "ours", 20: "a fix"}, []),
     ],
@@ -364,14 +366,35 @@ def test_a_requirement_and_another_file_that_a_resolution_takes_back_are_named(r
         return {"go.mod": f"module m\n\nrequire a.com/a {version}\n\n//\n\nreplace a.com/b => {target} v1.0.0\n"}
 
     fork = module("v1.0.0", "ours.com/b") | {"b.txt": repo.edited("b.txt", {5: "fork"})}
-    repo.diverge(module("v1.0.0", "old.com/b"), module("v1.7.0", "theirs.com/b"), fork)
+    upstream = {
+        "go.mod": module("v1.7.0", "theirs.com/b")["go.mod"].replace("\n\n", "\n\nrequire a.com/new v1.1.0\n", 1)
+    }
+    repo.diverge(module("v1.0.0", "old.com/b"), upstream, fork)
     stopped = repo.apply(regenerate=False)
     resolve(stopped, "go.mod", fork["go.mod"])
     resolve(stopped, "b.txt", repo.show("v1.1.0", "b.txt"))
     assert discarded(rebase.resume(repo.path)) == [
         ("b.txt", False, ("-fork", "+b.txt line 5")),
-        ("go.mod", True, ("-require a.com/a v1.7.0", "+require a.com/a v1.0.0")),
+        ("go.mod", True, ("-require a.com/a v1.7.0", "-require a.com/new v1.1.0", "+require a.com/a v1.0.0")),
     ]
+
+
+def test_a_line_that_a_resolution_takes_back_is_put_down_to_the_patch_that_wrote_it(repo):
+    with repo.upstream():
+        repo.edit("theirs", "a.txt", {5: "upstream"})
+    earlier = repo.edit("earlier", "a.txt", {20: "earlier"})
+    repo.edit("clash", "a.txt", {5: "fork"})
+    resolve(repo.apply(), "a.txt", repo.edited("a.txt", {5: "both", 20: "a.txt line 20"}))
+    assert [(one.commit, one.lines) for one in rebase.resume(repo.path).proof.overwritten] == [(earlier, ("earlier",))]
+
+
+def test_a_resolved_patch_with_a_fixup_is_proven_and_exact(repo):
+    repo.diverge({}, *({"a.txt": repo.edited("a.txt", {5: text})} for text in ("upstream", "fork")))
+    resolved = repo.edited("a.txt", {5: "both"})
+    repo.edit("fixup! UPSTREAM: <carry>: patch", "a.txt", {20: "more"})
+    resolve(repo.apply(), "a.txt", resolved)
+    proof = rebase.resume(repo.path).proof
+    assert (proof.differences, proof.overwritten, proof.inexact) == ((), (), ())
 
 
 def test_taking_a_whole_file_is_named_after_a_rename_too(repo):

@@ -209,3 +209,18 @@ def test_a_carry_that_only_a_merged_patch_release_took_is_still_carried(repo, is
     repo.release()
     result = repo.apply(old_base="v1.0.1")
     assert (result.status, fates(result)[carry], repo.line("new", "a.txt", 3)) == ("finished", "clean", "fixed")
+
+
+@pytest.mark.parametrize("merged", ["v1.1.0", "topic"])
+def test_a_revert_of_a_merge_gets_a_note_if_that_was_of_upstream(repo, merged):
+    repo.commit("own", {"own": "x"})
+    repo.release()
+    with repo.on("topic", "fork"):
+        repo.commit("topic", {"topic": "x", "more": "x"})
+        repo.commit("more", {"topic": "y"})
+    repo.merge(merged, "Merge")
+    repo.git("revert", "--mainline=1", "HEAD")
+    with repo.upstream("v1.2.0"):
+        repo.commit("later", {"later": "x"})
+    codes = [note.code for note in repo.plan("v1.2.0").patches[-1].typed_notes]
+    assert ("reverts-merge-of-upstream" in codes) == (merged != "topic")

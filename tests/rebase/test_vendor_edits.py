@@ -772,3 +772,13 @@ def test_a_local_modules_fix_reaches_the_vendor_of_another_folder(repo, go):
     repo.commit("fix", {"api/auth/a.go": "package auth // fixed\n"})
     assert repo.apply().status == "finished"
     assert repo.show("new", "server/vendor/example.com/api/auth/a.go") == "package auth // fixed\n"
+
+
+def test_a_targets_hand_edit_that_a_resolution_takes_back_is_named(project):
+    with project.upstream():
+        project.edit("hotfix", CODE, {FIRST: FIXED, VERSION: "const V = 1"})
+    fix = project.edit("another fix", CODE, {VERSION: "const V = 2"})
+    (made,) = release.backport(project.path, [fix], to=["upstream"], name="new")
+    resolve(made.report, CODE, project.show(fix, CODE))
+    (made,) = release.resume_backports(project.path, "continue")
+    assert [(one.path, one.lines) for one in made.report.proof.overwritten] == [(CODE, (FIXED,))]
