@@ -10,7 +10,8 @@ causes add up to, a change of upstream's that the result takes back needs a reas
 code that is back after a resolution deleted it must have upstream's changes to it (`restored.py`). Git's own
 merge can be clean and wrong (`misplaced.py` and `revived.py`), also with what a person chose (`after_people.py`).
 Those checks are heuristics, so each change that did not apply exactly is named as well (`inexact.py`). So
-is what a resolution took back (`discarded.py`). In a strict run, all that is named is a stop (`strict.py`).
+is what a resolution took back (`discarded.py`), and what regeneration lost (`regenerated.py`). In a strict run, all
+that is named is a stop (`strict.py`).
 
 The planner and the conflict rules are what is being checked, so none of their code is used here.
 """

@@ -14,7 +14,7 @@ from .claim import Claim, Edit, came_out_empty
 from .decided import recorded_files
 from .diffing import Hunk, hunks
 from .ledger import Ledger
-from .lines import Lines, delta, excerpt, is_module_file, is_property, is_rewording, is_significant, overlap
+from .lines import Lines, delta, excerpt, is_module_file, is_property, is_rewording, is_significant, overlap, words
 from .model import OverwrittenLines
 from .sides import Sides, names_of
 
@@ -124,6 +124,7 @@ def _undone_hunks(base: Lines, side: Lines, merges: tuple[Lines, Lines], resolve
     """
     merged, other = merges
     made = {line for hunk in hunks(base, side) for line in _signed(base, side, hunk)}
+    removed = [line for line, sign in made if sign < 0]
     conflicts = [hunk.old for hunk in hunks(merged, other)]
     inside = {at for span in conflicts for at in span}
     edges = inside.union(span.stop for span in conflicts)
@@ -132,10 +133,17 @@ def _undone_hunks(base: Lines, side: Lines, merges: tuple[Lines, Lines], resolve
         own = [line for line in written if (line, -1) not in made]
         for at in (at for at in hunk.new if (merged[at], 1) in made):
             # Git merges a file's mode apart from its lines.
-            if is_property(merged[at]) or not (at in inside or any(is_rewording(merged[at], line) for line in own)):
+            if is_property(merged[at]) or not (at in inside or _is_adapted(merged[at], own, removed)):
                 yield merged[at], 1
         if edges.isdisjoint(range(hunk.new.start, hunk.new.stop + 1)):
             yield from ((line, -1) for line in written if (line, -1) in made)
+
+
+def _is_adapted(line: bytes, candidates: Lines, removed: Lines) -> bool:
+    """Return whether some line is a form of one that a side wrote, with any of the words that were new in that."""
+    forms = [other for other in candidates if is_rewording(line, other)]
+    new = words([line]) - words(old for old in removed if is_rewording(line, old)) if forms else set[bytes]()
+    return bool(forms) and not (new and new.isdisjoint(words(forms)))
 
 
 def _signed(old: Lines, new: Lines, hunk: Hunk) -> Iterator[_Signed]:
@@ -152,5 +160,5 @@ def _undone_directives(base: Lines, side: Lines, result: Lines) -> Iterator[_Sig
 
 def _subject(directive: bytes) -> tuple[bytes, ...]:
     """Return the verb of a directive, with the module or the setting that it is about."""
-    words = directive.replace(b"=", b" ").split()
-    return tuple(words[:1] if words[0] in (b"go", b"toolchain") else words[:2])
+    verb, *rest = directive.replace(b"=", b" ").split()
+    return (verb,) if verb in (b"go", b"toolchain") else (verb, *rest[:1])

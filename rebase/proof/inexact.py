@@ -227,9 +227,8 @@ def _grouped(found: list[Landing]) -> Iterable[list[Landing]]:
     """Group hunks by their block. Those that had no effect are one group."""
     groups: dict[tuple[bytes, bytes, bool] | None, list[Landing]] = {}
     for one in found:
-        groups.setdefault(None if one.position is None else (one.written_in, one.block, one.is_upstreams), []).append(
-            one
-        )
+        key = None if one.position is None else (one.written_in, one.block, one.is_upstreams)
+        groups.setdefault(key, []).append(one)
     return groups.values()
 
 

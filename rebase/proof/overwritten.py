@@ -9,12 +9,11 @@ from posixpath import join
 
 from ...core.git import Changes
 from ...core.go.derived import VENDOR_LIST, is_derived, vendoring_folder
-from .causes.generators import is_made_by_tool
 from .causes.go_modules import minimums, overtaken
 from .causes.people import repeated_in_merges
 from .claim import Claim
 from .ledger import Ledger
-from .lines import Delta, Lines, delta, excerpt, inverse, is_module_file, is_significant, is_source, total
+from .lines import Delta, Lines, delta, excerpt, inverse, is_module_file, is_significant, total
 from .model import OverwrittenLines
 from .sides import Sides
 
@@ -36,25 +35,6 @@ def overwritten_lines(ledger: Ledger, claim: Claim) -> Iterator[OverwrittenLines
             for edit, made in people
         }
         yield from _compare(ledger, claim, path, sides, decided, steps)
-    yield from () if claim.is_forecast else _not_regenerated(ledger, claim, steps)
-
-
-def _not_regenerated(ledger: Ledger, claim: Claim, steps: _Steps) -> Iterator[OverwrittenLines]:
-    """Yield what the commits of earlier steps have in files that no step has written now, such as a person's fix."""
-    written, read = {path for _, changes in steps for path in changes}, ledger.reader.at
-    for patch in (patch for patch in claim.patches if patch.reason == "regenerated" and patch.is_unwanted):
-        for path, change in ledger.repo.diffs.of(patch.commit).items():
-            if path in written or not is_source(path) or is_made_by_tool(ledger, claim, path, change):
-                continue
-            old_tip, made = claim.plan.branch.commit, ledger.reader.delta(path, change)
-            result = read(claim.result, ledger.later_name(old_tip, claim.result, path))
-            gap = {line: count for line, count in delta(read(old_tip, path), result).items() if is_significant(line)}
-            gone, extra = _against(path, made, gap, result)
-            if gone or extra:
-                order = {line: at for at, line in enumerate(read(old_tip, path))}
-                lines, more_lines = excerpt(sorted(gone, key=lambda line: order.get(line, 0)))
-                extra_lines, more_extra = excerpt(extra)
-                yield OverwrittenLines(path, patch.commit, "", lines, more_lines + more_extra, extra_lines)
 
 
 def _files_at_risk(ledger: Ledger, claim: Claim, steps: _Steps) -> dict[str, str]:

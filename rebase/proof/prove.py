@@ -14,6 +14,7 @@ from .inexact import inexact_changes
 from .ledger import Ledger
 from .model import Difference, InexactChange, InexactKind, Proof
 from .overwritten import overwritten_lines
+from .regenerated import lost_by_steps
 from .reordered import reordered_lines
 from .reworked import reworked_lines
 from .strict import strict_differences
@@ -25,10 +26,12 @@ def prove(repo: Repository, claim: Claim) -> Proof:
     reordered = list(reordered_lines(ledger, claim))
     found = [*_without_cause(ledger, claim), *(one for one in reordered if isinstance(one, Difference))]
     inexact = [*inexact_changes(ledger, claim, found), *(one for one in reordered if isinstance(one, InexactChange))]
+    overwritten = [*overwritten_lines(ledger, claim), *discarded_lines(ledger, claim)]
+    overwritten += lost_by_steps(ledger, claim, {(one.path, one.commit) for one in overwritten})
     proof = Proof(
         files=len(ledger.expected.changed | ledger.accounts.keys()),
         differences=tuple(found),
-        overwritten=(*overwritten_lines(ledger, claim), *discarded_lines(ledger, claim)),
+        overwritten=tuple(overwritten),
         reworked=tuple(reworked_lines(ledger, claim)),
         inexact=tuple(sorted(inexact, key=lambda one: get_args(InexactKind).index(one.kind))),
     )

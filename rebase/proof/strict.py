@@ -9,7 +9,7 @@ from .model import Difference, Proof
 
 # These rules choose one side of a conflict, and no setting has asked them to.
 _GUESSES = ("deleted", "moved-folder")
-# The notes for a patch that undoes upstream's change or is kept from that, or is skipped because somebody once did so.
+# The notes that say that the result lacks a change of a patch's, or of upstream's because of that patch.
 _LEFT_OUT = (
     "revert-pair-would-undo-upstream",
     "only-undoes-backports",
@@ -17,6 +17,7 @@ _LEFT_OUT = (
     "undoes-upstream-revert",
     "reverts-merge-of-upstream",
     "skipped-as-recorded",
+    "change-not-regenerated",
 )
 
 

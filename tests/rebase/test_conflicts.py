@@ -388,6 +388,20 @@ def test_a_line_that_a_resolution_takes_back_is_put_down_to_the_patch_that_wrote
     assert [(one.commit, one.lines) for one in rebase.resume(repo.path).proof.overwritten] == [(earlier, ("earlier",))]
 
 
+def test_an_edited_line_without_the_patchs_new_argument_is_named(repo):
+    base = {"a.txt": repo.edited("a.txt", {20: "serve(store, user)"})}
+    repo.share(base)
+    versions = (
+        {5: "upstream"},
+        {5: "fork", 20: "serve(store, user, tenant)"},
+        {5: "both", 20: "serve(ctx, store, user)"},
+    )
+    upstream, fork, resolved = ({"a.txt": repo.edited("a.txt", lines)} for lines in versions)
+    repo.diverge({}, upstream, fork)
+    resolve(repo.apply(), "a.txt", resolved["a.txt"])
+    assert discarded(rebase.resume(repo.path)) == [("a.txt", False, ("-serve(store, user, tenant)",))]
+
+
 def test_a_resolved_patch_with_a_fixup_is_proven_and_exact(repo):
     repo.diverge({}, *({"a.txt": repo.edited("a.txt", {5: text})} for text in ("upstream", "fork")))
     resolved = repo.edited("a.txt", {5: "both"})

@@ -1,0 +1,54 @@
+"""What regeneration loses is named, also where the lines of the file add up."""
+
+import pytest
+
+
+def step(command, outputs=()):
+    return f'[[rebase.regenerate]]\nname = "make"\nrun = "{command}"\noutputs = {list(outputs)}\n'
+
+
+def schema(*nullable):
+    return "".join(f"{name}:\n" + "  nullable: true\n" * (name in nullable) + "  type: string\n" for name in "abc")
+
+
+def lost(result):
+    assert result.status == "finished"
+    return [(one.path, one.commit, one.signed_lines) for one in result.proof.overwritten]
+
+
+def test_a_hand_edit_that_a_step_wipes_is_not_paid_for_by_an_equal_line(repo):
+    repo.share({"crd.yaml": schema(), "source": schema()})
+    by_hand = repo.commit("by hand", {"crd.yaml": schema("a")})
+    repo.commit("in the source", {"source": schema("c")})
+    repo.release()
+    repo.configure(step("cp source crd.yaml", ["crd.yaml"]))
+    assert lost(repo.apply()) == [("crd.yaml", by_hand, ("-  nullable: true",))]
+
+
+def test_a_file_that_a_step_leaves_empty_is_named(repo):
+    repo.share({"crd.yaml": "kind: CRD\n"})
+    repo.commit("patch", {"x": "x"})
+    repo.release()
+    repo.configure(step("false | cat >crd.yaml", ["crd.yaml"]))
+    assert lost(repo.apply()) == [("crd.yaml", repo.id("v1.1.0"), ("-kind: CRD",))]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "amended", "line"),
+    [
+        ("config/own.yaml", "a: 1\n", "a: 1\nsafe: true\n", "safe: true"),
+        ("deploy.yaml", "image: none\n", "image: old\nsafe: true\n", "safe: true"),
+        (
+            "go.mod",
+            "module m\nrequire a.com/a v1.0.0\n",
+            "module m\nrequire a.com/a v1.7.0\n",
+            "require a.com/a v1.7.0",
+        ),
+    ],
+)
+def test_a_fix_that_was_amended_into_a_steps_commit_is_named(repo, path, old, amended, line):
+    repo.share({"deploy.yaml": "image: none\n", path: old})
+    dropped = repo.commit("UPSTREAM: <drop>: make", {path: amended})
+    repo.release()
+    repo.configure(step("echo image: new >deploy.yaml", ["config/**"]))
+    assert lost(repo.apply()) == [(path, dropped, (f"-{line}",))]
