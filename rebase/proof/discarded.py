@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ...core.git import Stages
 from ...core.go.derived import VENDOR_LIST, is_derived, vendoring_folder
 from ..model import Patch
-from .causes.go_modules import overtaken
+from .causes.go_modules import directive_subject, overtaken
 from .claim import Claim, Edit, came_out_empty
 from .decided import recorded_files
 from .diffing import Hunk, hunks
@@ -96,9 +96,16 @@ def _of_file(ledger: Ledger, claim: Claim, patch: str, path: str, file: _Version
 def _undone(path: str, file: _Versions, old: Lines, side: Lines, other: Lines) -> Iterator[_Signed]:
     """Yield the changes from `old` to one side of the merge that neither the resolution nor the result has."""
     if is_module_file(path):
-        contested, lacking = {*map(_subject, delta(file.base, other))}, {*_undone_directives(old, side, file.result)}
+        contested, lacking = (
+            {*map(directive_subject, delta(file.base, other))},
+            {*_undone_directives(old, side, file.result)},
+        )
         undone = _undone_directives(old, side, file.resolved)
-        return ((line, sign) for line, sign in undone if (line, sign) in lacking and _subject(line) not in contested)
+        return (
+            (line, sign)
+            for line, sign in undone
+            if (line, sign) in lacking and directive_subject(line) not in contested
+        )
     since = delta(file.resolved, file.result)
     undone = _undone_hunks(old, side, file.merges, file.resolved)
     return ((line, sign) for line, sign in undone if not overlap(sign, since.get(line, 0)))
@@ -156,9 +163,3 @@ def _undone_directives(base: Lines, side: Lines, result: Lines) -> Iterator[_Sig
     made, now = delta(base, side), set(result)
     further = overtaken(made, result)
     return ((line, n) for line, n in sorted(made.items()) if (line in now) != (n > 0) and line not in further)
-
-
-def _subject(directive: bytes) -> tuple[bytes, ...]:
-    """Return the verb of a directive, with the module or the setting that it is about."""
-    verb, *rest = directive.replace(b"=", b" ").split()
-    return (verb,) if verb in (b"go", b"toolchain") else (verb, *rest[:1])

@@ -52,7 +52,7 @@ def expected_tree(repo: Repository, claim: Claim, left_out: Set[str]) -> Expecte
                 # The file clashes with a folder, so the tree can't have it.
                 edits[path] = None
                 expected.clashes.setdefault(own_name, []).append(_moved_aside(repo, own_name, stages))
-            elif regions := _regions(repo, path, stages):
+            elif regions := regions_of(repo, path, stages):
                 edits[path] = _with_upstreams_side(repo, regions, stages)
                 expected.clashes.setdefault(path, []).extend(_clashes(path, regions, stages))
             elif any(stages):
@@ -64,7 +64,7 @@ def expected_tree(repo: Repository, claim: Claim, left_out: Set[str]) -> Expecte
 
 def clashes_of(repo: Repository, path: str, stages: Stages) -> list[Clash]:
     """Return the conflicts of a file. One that is not merged line by line is a single conflict."""
-    if regions := _regions(repo, path, stages):
+    if regions := regions_of(repo, path, stages):
         return list(_clashes(path, regions, stages))
     return [Clash(*(LineReader(repo).of(path, side) for side in stages))]
 
@@ -123,7 +123,7 @@ def _dropped_vendoring(repo: Repository, claim: Claim, changes: Changes, left_ou
     return {path: old for path, (old, new) in changes.items() if (path, new) in written and path not in wanted}
 
 
-def _regions(repo: Repository, path: str, stages: Stages) -> list[bytes | Region] | None:
+def regions_of(repo: Repository, path: str, stages: Stages) -> list[bytes | Region] | None:
     """Merge a conflicted file line by line, or return None if it is to be compared as a whole."""
     # Each merge takes a process, and `vendor` may have thousands of conflicts that nothing will look into.
     if not is_source(path):

@@ -140,9 +140,11 @@ class _Merge(NamedTuple):
             found = self._undecided(merged, list(inexact_hunks(merged, *versions)))
             # A record has decided on those lines, but only where the person saw them.
             for _, record in (one for one in recorded_files(self.ledger, [self.patch]) if one[0] == merged):
-                shown = {line for one in found for line in one.lines if is_significant(line[1])}
+                decided = self._decided(merged).difference(line for one in found for _, line in one.lines)
                 unseen = unseen_hunks(merged, versions[2], versions[3], read(record, f"after/{merged}"))
-                found += (one for one in unseen if shown.isdisjoint(one.lines))
+                found += (
+                    one for one in unseen if any(line in decided and is_significant(line) for _, line in one.lines)
+                )
             yield from (self._described(merged, group) for group in _grouped(found))
 
     @property

@@ -3,22 +3,34 @@
 `overwritten.py` only counts the carried patches' lines. It knows no places, and nothing of an earlier step's commit.
 """
 
-from collections import Counter
 from collections.abc import Iterator, Set
+from functools import cache
 
-from ...core.git import Change
+from ...core.git import Change, Stages
 from ...core.go.derived import has_generated_marker, is_derived
 from ..model import deferred_paths
+from .block_pairs import BlockPairs
+from .blocks import outline
 from .causes.generators import is_made_by_tool
-from .causes.go_modules import turned_back
-from .causes.revisions import Version
+from .causes.go_modules import directive_subject, overtaken, turned_back
 from .claim import Claim
+from .diffing import hunks
+from .expected import regions_of
 from .ledger import Ledger
-from .lines import Lines, delta, excerpt, is_module_file, is_rewording, is_significant, is_source
+from .lines import (
+    Delta,
+    Lines,
+    delta,
+    excerpt,
+    is_module_file,
+    is_rewording,
+    is_significant,
+    is_source,
+    properties,
+    split,
+    total,
+)
 from .model import OverwrittenLines
-
-# A line, after the headings of the blocks that hold it.
-_Placed = tuple[bytes, ...]
 
 
 def lost_by_steps(ledger: Ledger, claim: Claim, named: Set[tuple[str, str]]) -> Iterator[OverwrittenLines]:
@@ -49,50 +61,111 @@ def _emptied(ledger: Ledger, claim: Claim, written: dict[str, str]) -> Iterator[
 
 
 def _at_their_places(ledger: Ledger, claim: Claim, written: dict[str, str]) -> Iterator[OverwrittenLines]:
-    """Yield the lines that a carried patch changed in a block, and that a regenerated file has otherwise there."""
-    read, paths = ledger.reader.at, {*written, *deferred_paths(claim.patches, "generator")}
-    for patch in (patch for patch in claim.patches if patch.action != "drop" or deferred_paths([patch], "generator")):
+    """Yield the lines that a patch changed in a block, and that regeneration has taken back there."""
+    objects, deferred = ledger.repo.objects, set(deferred_paths(claim.patches, "generator"))
+
+    @cache
+    def undone_in(path: str, base: str, changed: str) -> set[tuple[bytes, int]]:
+        return _undone_in_blocks(*(ledger.reader.at(tree, path) for tree in (base, changed, claim.result)))
+
+    before_steps = next((edit.before for edit in claim.edits if edit.maker == "step"), claim.result)
+    # A patch that only takes back the output of an earlier step is dropped with that.
+    wanted = [patch for patch in claim.live_patches if patch.reason in ("carry", "reverted") or patch.automatic]
+    for patch in wanted:
         for path, change in ledger.repo.diffs.of(patch.commit).items():
-            if path in paths and is_source(path) and all(change):
-                old, new = (_placed(ledger.reader.of(path, side)) for side in change)
-                old_tip, result = (_placed(read(tree, path)) for tree in (claim.plan.branch.commit, claim.result))
-                # A block that is gone has been renamed or removed, and the counts of lines tell which.
-                gone = [line for line in new - old if old_tip[line] and not result[line] and result[line[:-1]]]
-                back = [line for line in old - new if result[line] and not old_tip[line] and old_tip[line[:-1]]]
-                step = written.get(path, "")
-                yield from _lacking(path, patch.commit, step, [one[-1] for one in gone], [one[-1] for one in back])
+            if not (is_source(path) and (path in written or path in deferred)):
+                continue
+            if path in deferred or patch.action == "drop":
+                undone = undone_in(path, objects.parent_tree(objects.commit(patch.commit)), claim.plan.branch.commit)
+            else:
+                undone = undone_in(path, claim.plan.onto.commit, before_steps)
+            made = ledger.reader.delta(path, change)
+            gone, back = (
+                sorted(line for line, count in made.items() if count * sign > 0 and (line.strip(), sign) in undone)
+                for sign in (1, -1)
+            )
+            yield from _lacking(path, patch.commit, written.get(path, ""), gone, back)
 
 
-def _placed(lines: Lines) -> Counter[_Placed]:
-    placed = zip(Version(lines).headings, lines, strict=True)
-    return Counter((*headings, line) for headings, line in placed if is_significant(line))
+def _undone_in_blocks(base: Lines, changed: Lines, result: Lines) -> set[tuple[bytes, int]]:
+    """Return each line that a block gained or lost since `base` and then lost or gained again, with its first sign."""
+    whole = outline(tuple(changed))
+    earlier, later = (BlockPairs(whole, outline(tuple(lines))) for lines in (base, result))
+    found: set[tuple[bytes, int]] = set()
+    waiting = [whole]
+    for block in waiting:
+        old, new = earlier.new_of(block), later.new_of(block)
+        if old and new and old.lines != block.lines != new.lines:
+            since = delta(block.lines, new.lines)
+            made = delta(old.lines, block.lines).items()
+            found |= {
+                (line, 1 if n > 0 else -1) for line, n in made if n * since.get(line, 0) < 0 and is_significant(line)
+            }
+            waiting += (child for child in block.children if not child.is_paragraph)
+    return found
 
 
 def _of_earlier_steps(ledger: Ledger, claim: Claim, written: dict[str, str]) -> Iterator[OverwrittenLines]:
-    """Yield what the dropped commits of earlier steps have that no step has made again, such as a person's fix."""
-    old_tip, read = claim.plan.branch.commit, ledger.reader.at
+    """Yield what git would still carry of the dropped commits of earlier steps, such as a person's fix."""
+    objects, read = ledger.repo.objects, ledger.reader.at
     for patch in (patch for patch in claim.patches if patch.reason == "regenerated" and patch.is_unwanted):
-        for path, change in ledger.repo.diffs.of(patch.commit).items():
-            if is_derived(path) or _is_generated(ledger, claim, path, change, written):
-                continue
-            made, own = ledger.reader.delta(path, change), read(old_tip, path)
-            result = read(claim.result, ledger.later_name(old_tip, claim.result, path))
-            gap = {line: count for line, count in delta(own, result).items() if is_significant(line)}
-            gone = [line for line in dict.fromkeys(own) if made.get(line, 0) > 0 > gap.get(line, 0)]
-            back = [line for line in dict.fromkeys(result) if gap.get(line, 0) > 0 > made.get(line, 0)]
+        changes = {
+            path: change
+            for path, change in ledger.repo.diffs.of(patch.commit).items()
+            if not (is_derived(path) or _is_generated(ledger, claim, path, change, written))
+        }
+        for path, change in changes.items():
+            name = ledger.later_name(claim.plan.branch.commit, claim.result, path)
             if is_module_file(path):
-                gone, back = sorted(turned_back(made, result).intersection(gone)), []
-            elif path in written:
-                # A step that edits a file gives its own lines new values.
-                new = [line for line, count in gap.items() if count > 0 and line not in back]
-                is_replaced = len(gone) <= len(new)
-                gone = [line for line in gone if not (is_replaced or any(is_rewording(line, other) for other in new))]
-            yield from _lacking(path, patch.commit, "", gone, back)
+                gone, back = _lost_directives(ledger, claim, name, ledger.reader.delta(path, change)), list[bytes]()
+            else:
+                gone, back = _replayed(ledger, name, Stages(change.old, objects.file(claim.result, name), change.new))
+            # A later patch may have taken a line back.
+            own = set(read(claim.plan.branch.commit, path))
+            gone, back = [line for line in gone if line in own], [line for line in back if line not in own]
+            yield from _lacking(name, patch.commit, "", gone, back)
+
+
+def _replayed(ledger: Ledger, path: str, stages: Stages) -> tuple[Lines, Lines]:
+    """Return the lines that the merge of a change into a file would add, and those that it would remove.
+
+    Where it conflicts, a step or upstream has given lines new values, and only wholly other ones count.
+    """
+    if stages.ours == stages.theirs:
+        return (), ()
+    old, now, new = (ledger.reader.of(path, side) for side in stages)
+    regions = regions_of(ledger.repo, path, stages)
+    if regions is None:
+        made = delta(old, new) if now == old else {}
+        return [line for line in new if made.get(line, 0) > 0], [line for line in old if made.get(line, 0) < 0]
+    text = b"".join(part if isinstance(part, bytes) else part.ours for part in regions)
+    has_old_mode = properties(stages.base) == properties(stages.ours)
+    merged = [*properties(stages.theirs if has_old_mode else stages.ours), *split(path, text)]
+    found = hunks(now, merged)
+    gone = [merged[at] for hunk in found for at in hunk.new]
+    for base, ours, theirs in ([split(path, one) for one in part] for part in regions if not isinstance(part, bytes)):
+        is_longer = len(theirs) > len(base) and len(theirs) > len(ours)
+        gone += (line for line in theirs if is_longer and not any(is_rewording(line, one) for one in (*base, *ours)))
+    back = (now[at] for hunk in found for at in hunk.old)
+    return list(filter(is_significant, gone)), list(filter(is_significant, back))
+
+
+def _lost_directives(ledger: Ledger, claim: Claim, path: str, made: Delta) -> Lines:
+    """Return the directives of a change that the result lacks, unless Go or a step has decided on them anew."""
+    result = ledger.reader.at(claim.result, path)
+    steps = (edit for edit in claim.edits if edit.maker == "step")
+    by_steps = total(*(delta(*(ledger.reader.at(tree, path) for tree in (one.before, one.after))) for one in steps))
+    renewed = {directive_subject(line) for line, count in by_steps.items() if count > 0}
+    lacking = {line for line, count in made.items() if count > 0}.difference(result, overtaken(made, result))
+    own = (line for line in lacking if not (line.startswith(b"require ") or directive_subject(line) in renewed))
+    return sorted(turned_back(made, result).union(own))
 
 
 def _is_generated(ledger: Ledger, claim: Claim, path: str, change: Change, written: dict[str, str]) -> bool:
-    """Return whether a file is marked as generated, or a step has written it and it is an output or its own."""
-    if path in written and not is_module_file(path):
+    """Return whether a file is marked or named as generated, or a step has written it as an output or its own."""
+    if is_module_file(path):
+        return False
+    if path in written or path in claim.settings.outputs:
         return not change.old or is_made_by_tool(ledger, claim, path, change)
     return any(one and one.is_file and has_generated_marker(path, ledger.repo.objects.read(one.id)) for one in change)
 

@@ -2,6 +2,9 @@
 
 import pytest
 
+from kfork import rebase
+from support.repos import resolve
+
 
 def step(command, outputs=()):
     return f'[[rebase.regenerate]]\nname = "make"\nrun = "{command}"\noutputs = {list(outputs)}\n'
@@ -37,6 +40,8 @@ def test_a_file_that_a_step_leaves_empty_is_named(repo):
     ("path", "old", "amended", "line"),
     [
         ("config/own.yaml", "a: 1\n", "a: 1\nsafe: true\n", "safe: true"),
+        ("go.mod", "module m\n", "module m\nexclude a.com/a v1.0.0\n", "exclude a.com/a v1.0.0"),
+        ("run.sh", "write\ncheck\nend\n", "check\nend\nwrite\n", "write"),
         ("deploy.yaml", "image: none\n", "image: old\nsafe: true\n", "safe: true"),
         (
             "go.mod",
@@ -52,3 +57,41 @@ def test_a_fix_that_was_amended_into_a_steps_commit_is_named(repo, path, old, am
     repo.release()
     repo.configure(step("echo image: new >deploy.yaml", ["config/**"]))
     assert lost(repo.apply()) == [(path, dropped, (f"-{line}",))]
+
+
+def rules(*patching):
+    def rule(name):
+        return f"- apiGroups:\n  - core\n  resources:\n  - {name}\n  verbs:\n  - get\n" + "  - patch\n" * (
+            name in patching
+        )
+
+    return "rules:\n" + "".join(map(rule, ("configmaps", "secrets")))
+
+
+def test_the_entries_of_a_list_are_told_apart(repo):
+    repo.share({"role.yaml": rules(), "source": rules()})
+    by_hand = repo.commit("by hand", {"role.yaml": rules("configmaps")})
+    repo.commit("in the source", {"source": rules("secrets")})
+    repo.release()
+    repo.configure(step("cp source role.yaml", ["role.yaml"]))
+    assert lost(repo.apply()) == [("role.yaml", by_hand, ("-  - patch",))]
+
+
+def test_a_patch_that_only_takes_back_a_steps_line_is_named_when_that_returns(repo):
+    repo.share({"crd.yaml": schema(), "source": schema("a")})
+    repo.commit("UPSTREAM: <drop>: make", {"crd.yaml": schema("a")})
+    by_hand = repo.commit("by hand", {"crd.yaml": schema()})
+    repo.release()
+    repo.configure(step("cp source crd.yaml", ["crd.yaml"]))
+    assert lost(repo.apply()) == [("crd.yaml", by_hand, ("+  nullable: true",))]
+
+
+def test_a_step_is_not_blamed_for_a_resolution_or_for_what_upstream_removed(repo):
+    repo.share({"a.txt": repo.edited("a.txt", {25: "image: up/old"})})
+    repo.commit("UPSTREAM: <drop>: make", {"a.txt": repo.edited("a.txt", {25: "image: own/old"})})
+    repo.edit("pull", "a.txt", {5: "docker build --pull"})
+    with repo.upstream():
+        repo.edit("podman", "a.txt", {5: "podman build", 25: None})
+    repo.configure(step("echo stamp >>a.txt"))
+    resolve(repo.apply(), "a.txt", repo.show("v1.1.0", "a.txt").replace("podman build", "podman build --pull"))
+    assert lost(rebase.resume(repo.path)) == []

@@ -13,7 +13,7 @@ from ..ledger import Account, Ledger
 from ..lines import Delta, Lines, delta, is_module_file, is_significant, total, words
 from ..lost_moves import restored_pairs
 from ..sides import Sides
-from .go_modules import turned_back
+from .go_modules import directive_subject, turned_back
 
 _HAND_WRITTEN_VERBS = (b"replace ", b"exclude ", b"retract ", b"godebug ", b"tool ", b"ignore ", b"use ")
 
@@ -76,15 +76,13 @@ def _lowered(made: Delta, change: Delta, result: Lines) -> set[bytes]:
 
 def _taken_back(made: Delta, change: Delta) -> set[bytes]:
     """Return the directives that `change` undoes of those `made`, with no new value. Go maintains some verbs itself."""
-
-    def subject(line: bytes) -> tuple[bytes, ...]:
-        return tuple(line.replace(b"=", b" ").split()[:2])
-
-    renewed = {subject(line) for line, count in change.items() if count > 0 and made.get(line, 0) >= 0}
+    renewed = {directive_subject(line) for line, count in change.items() if count > 0 and made.get(line, 0) >= 0}
     return {
         line
         for line, count in change.items()
-        if count * made.get(line, 0) < 0 and line.startswith(_HAND_WRITTEN_VERBS) and subject(line) not in renewed
+        if count * made.get(line, 0) < 0
+        and line.startswith(_HAND_WRITTEN_VERBS)
+        and directive_subject(line) not in renewed
     }
 
 

@@ -43,6 +43,12 @@ def minimums(directives: Lines) -> dict[bytes, gomod.Order]:
     return found
 
 
+def directive_subject(directive: bytes) -> tuple[bytes, ...]:
+    """Return the verb of a directive, with the module or the setting that it is about."""
+    verb, *rest = directive.replace(b"=", b" ").split()
+    return (verb,) if verb in (b"go", b"toolchain") else (verb, *rest[:1])
+
+
 def overtaken(change: Delta, directives: Lines) -> set[bytes]:
     """Return the minimum versions that a change sets, and that `directives` have too, or further the same way."""
     return {line for line, holds in _follow_versions(change, directives) if holds}
