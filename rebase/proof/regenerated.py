@@ -23,6 +23,7 @@ from .lines import (
     delta,
     excerpt,
     is_module_file,
+    is_reordered,
     is_rewording,
     is_significant,
     is_source,
@@ -79,11 +80,10 @@ def _at_their_places(ledger: Ledger, claim: Claim, written: dict[str, str]) -> I
                 undone = undone_in(path, objects.parent_tree(objects.commit(patch.commit)), claim.plan.branch.commit)
             else:
                 undone = undone_in(path, claim.plan.onto.commit, before_steps)
-            made = ledger.reader.delta(path, change)
-            gone, back = (
-                sorted(line for line, count in made.items() if count * sign > 0 and (line.strip(), sign) in undone)
-                for sign in (1, -1)
-            )
+            old, new = (ledger.reader.of(path, side) for side in change) if undone else ((), ())
+            found = hunks(old, new)
+            gone = [new[at] for hunk in found for at in hunk.new if (new[at].strip(), 1) in undone]
+            back = [old[at] for hunk in found for at in hunk.old if (old[at].strip(), -1) in undone]
             yield from _lacking(path, patch.commit, written.get(path, ""), gone, back)
 
 
@@ -96,13 +96,16 @@ def _undone_in_blocks(base: Lines, changed: Lines, result: Lines) -> set[tuple[b
     for block in waiting:
         old, new = earlier.new_of(block), later.new_of(block)
         if old and new and old.lines != block.lines != new.lines:
-            since = delta(block.lines, new.lines)
-            made = delta(old.lines, block.lines).items()
-            found |= {
-                (line, 1 if n > 0 else -1) for line, n in made if n * since.get(line, 0) < 0 and is_significant(line)
-            }
+            found.update(one for one in _undone(old.lines, block.lines, new.lines) if is_significant(one[0]))
             waiting += (child for child in block.children if not child.is_paragraph)
     return found
+
+
+def _undone(base: Lines, changed: Lines, result: Lines) -> Iterator[tuple[bytes, int]]:
+    since = delta(changed, result)
+    yield from ((line, 1 if n > 0 else -1) for line, n in delta(base, changed).items() if n * since.get(line, 0) < 0)
+    if is_reordered(base, changed) and is_reordered(changed, result) and not is_reordered(base, result):
+        yield from ((changed[at], 1) for hunk in hunks(base, changed) for at in hunk.new if changed[at] in base)
 
 
 def _of_earlier_steps(ledger: Ledger, claim: Claim, written: dict[str, str]) -> Iterator[OverwrittenLines]:
@@ -115,50 +118,56 @@ def _of_earlier_steps(ledger: Ledger, claim: Claim, written: dict[str, str]) -> 
             if not (is_derived(path) or _is_generated(ledger, claim, path, change, written))
         }
         for path, change in changes.items():
-            name = ledger.later_name(claim.plan.branch.commit, claim.result, path)
+            own_name = ledger.later_name(patch.commit, claim.plan.branch.commit, path)
+            name = ledger.later_name(claim.plan.branch.commit, claim.result, own_name)
             if is_module_file(path):
-                gone, back = _lost_directives(ledger, claim, name, ledger.reader.delta(path, change)), list[bytes]()
+                gone, back = _lost_directives(ledger, claim, name, ledger.reader.delta(path, change))
             else:
-                gone, back = _replayed(ledger, name, Stages(change.old, objects.file(claim.result, name), change.new))
+                stages = Stages(change.old, objects.file(claim.result, name), change.new)
+                gone, back = _replayed(ledger, name, stages, is_written=name in written)
             # A later patch may have taken a line back.
-            own = set(read(claim.plan.branch.commit, path))
+            own = set(read(claim.plan.branch.commit, own_name))
             gone, back = [line for line in gone if line in own], [line for line in back if line not in own]
             yield from _lacking(name, patch.commit, "", gone, back)
 
 
-def _replayed(ledger: Ledger, path: str, stages: Stages) -> tuple[Lines, Lines]:
+def _replayed(ledger: Ledger, path: str, stages: Stages, *, is_written: bool) -> tuple[Lines, Lines]:
     """Return the lines that the merge of a change into a file would add, and those that it would remove.
 
-    Where it conflicts, a step or upstream has given lines new values, and only wholly other ones count.
+    Where it conflicts, a line that a step or upstream has given a new value does not count.
     """
-    if stages.ours == stages.theirs:
+    # If upstream has deleted the file, nothing of the change is left to carry.
+    if stages.ours == stages.theirs or (stages.base and not stages.ours):
         return (), ()
     old, now, new = (ledger.reader.of(path, side) for side in stages)
     regions = regions_of(ledger.repo, path, stages)
     if regions is None:
-        made = delta(old, new) if now == old else {}
-        return [line for line in new if made.get(line, 0) > 0], [line for line in old if made.get(line, 0) < 0]
+        made = delta(now, new) if now == old or not is_written else {}
+        return [line for line in new if made.get(line, 0) > 0], [line for line in now if made.get(line, 0) < 0]
     text = b"".join(part if isinstance(part, bytes) else part.ours for part in regions)
     has_old_mode = properties(stages.base) == properties(stages.ours)
     merged = [*properties(stages.theirs if has_old_mode else stages.ours), *split(path, text)]
     found = hunks(now, merged)
-    gone = [merged[at] for hunk in found for at in hunk.new]
+    gone, back = [merged[at] for hunk in found for at in hunk.new], [now[at] for hunk in found for at in hunk.old]
     for base, ours, theirs in ([split(path, one) for one in part] for part in regions if not isinstance(part, bytes)):
-        is_longer = len(theirs) > len(base) and len(theirs) > len(ours)
-        gone += (line for line in theirs if is_longer and not any(is_rewording(line, one) for one in (*base, *ours)))
-    back = (now[at] for hunk in found for at in hunk.old)
+        has_more = len(theirs) > len(base) and not (is_written and len(ours) >= len(theirs))
+        gone += (line for line in theirs if has_more and not any(is_rewording(line, one) for one in (*base, *ours)))
+        back += (line for line in base if line in ours and line not in theirs)
     return list(filter(is_significant, gone)), list(filter(is_significant, back))
 
 
-def _lost_directives(ledger: Ledger, claim: Claim, path: str, made: Delta) -> Lines:
-    """Return the directives of a change that the result lacks, unless Go or a step has decided on them anew."""
+def _lost_directives(ledger: Ledger, claim: Claim, path: str, made: Delta) -> tuple[Lines, Lines]:
+    """Return the directives of a change that the result lacks, and those that it has again.
+
+    Left out are those on which Go or a step has decided anew.
+    """
     result = ledger.reader.at(claim.result, path)
     steps = (edit for edit in claim.edits if edit.maker == "step")
     by_steps = total(*(delta(*(ledger.reader.at(tree, path) for tree in (one.before, one.after))) for one in steps))
     renewed = {directive_subject(line) for line, count in by_steps.items() if count > 0}
-    lacking = {line for line, count in made.items() if count > 0}.difference(result, overtaken(made, result))
-    own = (line for line in lacking if not (line.startswith(b"require ") or directive_subject(line) in renewed))
-    return sorted(turned_back(made, result).union(own))
+    own = {line for line in made if not (line.startswith(b"require ") or directive_subject(line) in renewed)}
+    lacking = {line for line in own if made[line] > 0}.difference(result, overtaken(made, result))
+    return sorted(lacking | turned_back(made, result)), [line for line in result if line in own and made[line] < 0]
 
 
 def _is_generated(ledger: Ledger, claim: Claim, path: str, change: Change, written: dict[str, str]) -> bool:

@@ -1,7 +1,7 @@
 """Whether each hunk of a merge went to a place with the very surroundings that it was written for.
 
 This is what `git apply` asks, and more: it also compares the blocks that hold the place, and takes as much context as
-is needed to tell the place from any other. It weighs no likeness, so no wrong merge can pass a threshold.
+is needed to tell the place from any other. It asks for equality, and never weighs a likeness.
 """
 
 from bisect import bisect_left, bisect_right
@@ -79,14 +79,11 @@ def _landings(path: str, change: "_Diff", merge: "_Diff") -> dict[Hunk, Landing]
         by_title.setdefault(merge.title(hunk), []).append(hunk)
     made = {hunk: merge.take(change.delta(hunk), by_title.get(change.title(hunk), [])) for hunk in inexact}
     made = {hunk: one or merge.take(change.delta(hunk), merge.hunks) for hunk, one in made.items()}
-    return {
-        hunk: Landing(
-            change.signed_lines(hunk), change.title(hunk), merge.title(one), merge.new.position(one.new.start)
-        )
-        if one
-        else Landing(change.signed_lines(hunk), change.title(hunk), b"", None)
-        for hunk, one in made.items()
-    }
+    landings = {hunk: Landing(change.signed_lines(hunk), change.title(hunk), b"", None) for hunk in inexact}
+    for hunk, one in made.items():
+        if one:
+            landings[hunk] = landings[hunk]._replace(block=merge.title(one), position=merge.new.position(one.new.start))
+    return landings
 
 
 def _has_a_place(path: str, lines: list[tuple[str, bytes]]) -> bool:

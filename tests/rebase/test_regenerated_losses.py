@@ -95,3 +95,37 @@ def test_a_step_is_not_blamed_for_a_resolution_or_for_what_upstream_removed(repo
     repo.configure(step("echo stamp >>a.txt"))
     resolve(repo.apply(), "a.txt", repo.show("v1.1.0", "a.txt").replace("podman build", "podman build --pull"))
     assert lost(rebase.resume(repo.path)) == []
+
+
+def test_a_move_that_a_step_takes_back_is_named(repo):
+    repo.share(dict.fromkeys(("source", "plugins"), "one\ntwo\ntenant\n"))
+    moved = repo.commit("tenants first", {"plugins": "tenant\none\ntwo\n"})
+    repo.release()
+    repo.configure(step("cp source plugins", ["plugins"]))
+    assert lost(repo.apply()) == [("plugins", moved, ("-tenant",))]
+
+
+@pytest.mark.parametrize(
+    ("path", "old", "amended", "upstream", "lines"),
+    [
+        ("flags", "open\nv=1\n", "v=1\n", "open\nv=2\n", ("+open",)),
+        ("run.sh", "start\nend\n", "start\ncheck\nend\n", "start\nlog\nend\n", ("-check",)),
+        ("admin.yaml", "a: 1\n", None, "a: 2\n", ("+(the file)", "+a: 2")),
+        ("go.mod", "module m\nexclude a.com/a v1.0.0\n", "module m\n", None, ("+exclude a.com/a v1.0.0",)),
+    ],
+)
+def test_a_fix_in_a_steps_commit_is_named_although_upstream_changed_its_place(
+    repo, path, old, amended, upstream, lines
+):
+    dropped = repo.diverge({path: old}, {path: upstream or old}, {path: amended}, subject="UPSTREAM: <drop>: make")
+    repo.configure(step("true"))
+    assert lost(repo.apply()) == [(path, dropped, lines)]
+
+
+def test_a_fix_in_a_steps_commit_is_followed_through_the_forks_rename(repo):
+    dropped = repo.edit("UPSTREAM: <drop>: make", "a.txt", {5: "a.txt line 5\ncheck"})
+    repo.git("mv", "a.txt", "z.txt")
+    repo.commit("rename")
+    repo.release()
+    repo.configure(step("true"))
+    assert lost(repo.apply()) == [("z.txt", dropped, ("-check",))]
