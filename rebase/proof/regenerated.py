@@ -110,34 +110,40 @@ def _undone(base: Lines, changed: Lines, result: Lines) -> Iterator[tuple[bytes,
 
 def _of_earlier_steps(ledger: Ledger, claim: Claim, written: dict[str, str]) -> Iterator[OverwrittenLines]:
     """Yield what git would still carry of the dropped commits of earlier steps, such as a person's fix."""
-    objects, read = ledger.repo.objects, ledger.reader.at
+    objects, old_tip = ledger.repo.objects, claim.plan.branch.commit
+    # By the path that each file has in the fork, the commits that changed it, with their changes.
+    by_path: dict[str, dict[str, Change]] = {}
     for patch in (patch for patch in claim.patches if patch.reason == "regenerated" and patch.is_unwanted):
-        changes = {
-            path: change
-            for path, change in ledger.repo.diffs.of(patch.commit).items()
-            if not (is_derived(path) or _is_generated(ledger, claim, path, change, written))
-        }
-        for path, change in changes.items():
-            own_name = ledger.later_name(patch.commit, claim.plan.branch.commit, path)
-            name = ledger.later_name(claim.plan.branch.commit, claim.result, own_name)
-            if is_module_file(path):
-                gone, back = _lost_directives(ledger, claim, name, ledger.reader.delta(path, change))
-            else:
-                stages = Stages(change.old, objects.file(claim.result, name), change.new)
-                gone, back = _replayed(ledger, name, stages, is_written=name in written)
-            # A later patch may have taken a line back.
-            own = set(read(claim.plan.branch.commit, own_name))
-            gone, back = [line for line in gone if line in own], [line for line in back if line not in own]
-            yield from _lacking(name, patch.commit, "", gone, back)
+        for path, change in ledger.repo.diffs.of(patch.commit).items():
+            if not (is_derived(path) or _is_generated(ledger, claim, path, change, written)):
+                by_path.setdefault(ledger.later_name(patch.commit, old_tip, path), {})[patch.commit] = change
+    for path, changes in by_path.items():
+        name = ledger.later_name(old_tip, claim.result, path)
+        first, *_ = changes.values()
+        stages = Stages(first.old, objects.file(claim.result, name), objects.file(old_tip, path))
+        if is_module_file(path):
+            gone, back = _lost_directives(
+                ledger, claim, name, ledger.reader.delta(path, Change(first.old, stages.theirs))
+            )
+        else:
+            gone, back = _replayed(ledger, name, stages, is_written=name in written)
+        # The other differences are those of the patches after the first of these commits.
+        for commit, change in changes.items():
+            old, new = (ledger.reader.of(path, side) for side in change)
+            found = hunks(old, new)
+            added, removed = {new[at] for one in found for at in one.new}, {old[at] for one in found for at in one.old}
+            own_gone = [line for line in gone if line in added]
+            yield from _lacking(
+                name, commit, "", own_gone, [line for line in back if line in removed and line not in own_gone]
+            )
 
 
 def _replayed(ledger: Ledger, path: str, stages: Stages, *, is_written: bool) -> tuple[Lines, Lines]:
     """Return the lines that the merge of a change into a file would add, and those that it would remove.
 
-    Where it conflicts, a line that a step or upstream has given a new value does not count.
+    Where it conflicts in a file that a step has written, a line that has a new value does not count.
     """
-    # If upstream has deleted the file, nothing of the change is left to carry.
-    if stages.ours == stages.theirs or (stages.base and not stages.ours):
+    if stages.ours == stages.theirs:
         return (), ()
     old, now, new = (ledger.reader.of(path, side) for side in stages)
     regions = regions_of(ledger.repo, path, stages)
@@ -150,8 +156,13 @@ def _replayed(ledger: Ledger, path: str, stages: Stages, *, is_written: bool) ->
     found = hunks(now, merged)
     gone, back = [merged[at] for hunk in found for at in hunk.new], [now[at] for hunk in found for at in hunk.old]
     for base, ours, theirs in ([split(path, one) for one in part] for part in regions if not isinstance(part, bytes)):
-        has_more = len(theirs) > len(base) and not (is_written and len(ours) >= len(theirs))
-        gone += (line for line in theirs if has_more and not any(is_rewording(line, one) for one in (*base, *ours)))
+        lacking = [line for line in theirs if line not in ours]
+        if is_written:
+            has_more = len(theirs) > max(len(base), len(ours))
+            lacking = [
+                line for line in lacking if has_more and not any(is_rewording(line, one) for one in (*base, *ours))
+            ]
+        gone += lacking
         back += (line for line in base if line in ours and line not in theirs)
     return list(filter(is_significant, gone)), list(filter(is_significant, back))
 

@@ -110,7 +110,15 @@ def test_a_move_that_a_step_takes_back_is_named(repo):
     [
         ("flags", "open\nv=1\n", "v=1\n", "open\nv=2\n", ("+open",)),
         ("run.sh", "start\nend\n", "start\ncheck\nend\n", "start\nlog\nend\n", ("-check",)),
-        ("admin.yaml", "a: 1\n", None, "a: 2\n", ("+(the file)", "+a: 2")),
+        ("pods", "a:\n root\nb:\n root\n", "a:\nb:\n root\n", None, ("+ root",)),
+        (
+            "args",
+            "run\n",
+            "run\n--enable-plugins=Tenant\n",
+            "run\n--disable-plugins=Quota\n",
+            ("---enable-plugins=Tenant",),
+        ),
+        ("admin.yaml", "a: 1\n", None, "a: 2\n", ("+(the file)",)),
         ("go.mod", "module m\nexclude a.com/a v1.0.0\n", "module m\n", None, ("+exclude a.com/a v1.0.0",)),
     ],
 )
@@ -129,3 +137,13 @@ def test_a_fix_in_a_steps_commit_is_followed_through_the_forks_rename(repo):
     repo.release()
     repo.configure(step("true"))
     assert lost(repo.apply()) == [("z.txt", dropped, ("-check",))]
+
+
+@pytest.mark.parametrize("is_deleted", [False, True])
+def test_the_commits_of_earlier_steps_are_judged_together_even_if_their_file_is_gone(repo, is_deleted):
+    repo.edit("UPSTREAM: <drop>: make", "a.txt", {5: "a.txt line 5\ncheck()"})
+    second = repo.edit("UPSTREAM: <drop>: make", "a.txt", {6: "check(true)"})
+    with repo.upstream():
+        repo.commit("upstream's", {"a.txt": None} if is_deleted else {"other": "x"})
+    repo.configure(step("true"))
+    assert lost(repo.apply()) == [("a.txt", second, ("-check(true)",))]
