@@ -15,7 +15,7 @@ from ..ends import Ends
 from ..model import ForkBase, Patch, Plan, Ref, is_tidying
 from ..series.find import Series, find_series
 from ..series.merge_changes import MergeChanges, find_merge_changes
-from ..series.old_base import infer_old_base
+from ..series.old_base import infer_old_base, is_tagged_patch
 from ..series.subject_tags import Tag, TagReader
 from . import messages
 from .already_upstream import UpstreamHistory
@@ -219,16 +219,12 @@ def _range_notes(
 
 def _patches_below(repo: Repository, start: str, onto: str, reader: TagReader) -> list[str]:
     """Return the tagged patches with which the history of `start` ends, if upstream merged them from a branch."""
-
-    def is_tagged(subject: str) -> bool:
-        return reader.read(subject).kind not in ("untagged", "fixup")
-
-    if not is_tagged(repo.objects.commit(start).subject):
+    if not is_tagged_patch(repo.objects.commit(start).subject, reader):
         return []
     line = repo.history.first_parents(onto, f"^{start}")
     below = repo.objects.commit(line[0]).parents[:1] if line else (start,)
     entries = repo.history.log("--first-parent", start, *(f"^{commit}" for commit in below))
-    return [f"{short(entry.id)} ({entry.subject})" for entry in entries if is_tagged(entry.subject)]
+    return [f"{short(entry.id)} ({entry.subject})" for entry in entries if is_tagged_patch(entry.subject, reader)]
 
 
 def _listed_patches(repo: Repository, patch: Patch, reader: TagReader) -> list[str]:

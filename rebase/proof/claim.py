@@ -75,3 +75,8 @@ def came_out_empty(claim: Claim, patch: Patch) -> bool:
     """Return whether a patch is dropped as empty by git's merge, and not by a person's choice or its record."""
     is_recorded = any(file.rule == "recorded" for file in patch.automatic)
     return patch.reason == "empty" and patch.commit not in claim.given_up and not is_recorded
+
+
+def dropped_as_upstreams(claim: Claim) -> list[Patch]:
+    """Return the patches that are dropped because the new base is taken to have their changes."""
+    return [patch for patch in claim.patches if patch.reason == "upstream" or came_out_empty(claim, patch)]

@@ -14,8 +14,9 @@ from .claim import Claim, Edit, came_out_empty
 from .decided import recorded_files
 from .diffing import Hunk, hunks
 from .ledger import Ledger
-from .lines import Lines, delta, excerpt, is_module_file, is_property, is_rewording, is_significant, overlap, words
+from .lines import Lines, delta, is_module_file, is_property, is_rewording, is_significant, overlap, words
 from .model import OverwrittenLines
+from .overwritten import as_overwritten
 from .sides import Sides, names_of
 
 # A line, with 1 if a side added it and -1 if it removed it.
@@ -87,10 +88,9 @@ def _of_file(ledger: Ledger, claim: Claim, patch: str, path: str, file: _Version
         for signed in earlier:
             by_writer.setdefault(_writer(claim, sides, signed), []).append(signed)
     for commit, lost in by_writer.items():
-        lines, more = excerpt([line for line, sign in lost if sign > 0])
-        extra, more_extra = excerpt([line for line, sign in lost if sign < 0])
-        if commit and lost:
-            yield OverwrittenLines(path, commit, "", lines, more + more_extra, extra, commit == claim.plan.onto.commit)
+        if commit:
+            gone, back = [line for line, sign in lost if sign > 0], [line for line, sign in lost if sign < 0]
+            yield from as_overwritten(path, commit, "", gone, back, is_upstreams=commit == claim.plan.onto.commit)
 
 
 def _undone(path: str, file: _Versions, old: Lines, side: Lines, other: Lines) -> Iterator[_Signed]:

@@ -37,6 +37,15 @@ def overwritten_lines(ledger: Ledger, claim: Claim) -> Iterator[OverwrittenLines
         yield from _compare(ledger, claim, path, sides, decided, steps)
 
 
+def as_overwritten(
+    path: str, commit: str, step: str, gone: Lines, back: Lines, *, is_upstreams: bool = False
+) -> Iterator[OverwrittenLines]:
+    """Yield the record of a commit's lines that are gone from a file and that are back in it, if there are any."""
+    (lines, more_lines), (extra_lines, more_extra) = excerpt(gone), excerpt(back)
+    if lines or extra_lines:
+        yield OverwrittenLines(path, commit, step, lines, more_lines + more_extra, extra_lines, is_upstreams)
+
+
 def _files_at_risk(ledger: Ledger, claim: Claim, steps: _Steps) -> dict[str, str]:
     """Return the files to compare, each with the name that it had at first.
 
@@ -99,9 +108,8 @@ def _compare(
             writers = [name for name, made in by_step if not made.keys().isdisjoint({*gone, *extra})]
             step = (writers or [name for name, _ in by_step] or [""])[-1]
             order = {line: at for at, line in enumerate(sides.lines(commit))}
-            lines, more_lines = excerpt(sorted(gone, key=lambda line: order.get(line, 0)))
-            extra_lines, more_extra = excerpt(extra)
-            yield OverwrittenLines(path, commit, step, lines, more_lines + more_extra, extra_lines, commit == new_base)
+            gone.sort(key=lambda line: order.get(line, 0))
+            yield from as_overwritten(path, commit, step, gone, extra, is_upstreams=commit == new_base)
 
     for commit, change in sides.by_patch.items():
         unwanted = repeated_in_merges(ledger, claim, commit, path)

@@ -21,7 +21,6 @@ from .lines import (
     Delta,
     Lines,
     delta,
-    excerpt,
     is_module_file,
     is_reordered,
     is_rewording,
@@ -32,6 +31,7 @@ from .lines import (
     total,
 )
 from .model import OverwrittenLines
+from .overwritten import as_overwritten
 
 
 def lost_by_steps(ledger: Ledger, claim: Claim, named: Set[tuple[str, str]]) -> Iterator[OverwrittenLines]:
@@ -58,7 +58,9 @@ def _emptied(ledger: Ledger, claim: Claim, written: dict[str, str]) -> Iterator[
             patches = (patch.commit for patch in claim.live_patches if path in ledger.repo.diffs.of(patch.commit))
             for commit in [onto] if objects.file(onto, path) else list(patches)[-1:]:
                 old, new = ledger.reader.at(commit, path), ledger.reader.of(path, file)
-                yield from _lacking(path, commit, step, [line for line in old if line not in new], [], commit == onto)
+                yield from as_overwritten(
+                    path, commit, step, [line for line in old if line not in new], [], is_upstreams=commit == onto
+                )
 
 
 def _at_their_places(ledger: Ledger, claim: Claim, written: dict[str, str]) -> Iterator[OverwrittenLines]:
@@ -84,7 +86,7 @@ def _at_their_places(ledger: Ledger, claim: Claim, written: dict[str, str]) -> I
             found = hunks(old, new)
             gone = [new[at] for hunk in found for at in hunk.new if (new[at].strip(), 1) in undone]
             back = [old[at] for hunk in found for at in hunk.old if (old[at].strip(), -1) in undone]
-            yield from _lacking(path, patch.commit, written.get(path, ""), gone, back)
+            yield from as_overwritten(path, patch.commit, written.get(path, ""), gone, back)
 
 
 def _undone_in_blocks(base: Lines, changed: Lines, result: Lines) -> set[tuple[bytes, int]]:
@@ -133,7 +135,7 @@ def _of_earlier_steps(ledger: Ledger, claim: Claim, written: dict[str, str]) -> 
             found = hunks(old, new)
             added, removed = {new[at] for one in found for at in one.new}, {old[at] for one in found for at in one.old}
             own_gone = [line for line in gone if line in added]
-            yield from _lacking(
+            yield from as_overwritten(
                 name, commit, "", own_gone, [line for line in back if line in removed and line not in own_gone]
             )
 
@@ -188,11 +190,3 @@ def _is_generated(ledger: Ledger, claim: Claim, path: str, change: Change, writt
     if path in written or path in claim.settings.outputs:
         return not change.old or is_made_by_tool(ledger, claim, path, change)
     return any(one and one.is_file and has_generated_marker(path, ledger.repo.objects.read(one.id)) for one in change)
-
-
-def _lacking(
-    path: str, commit: str, step: str, gone: Lines, back: Lines, is_upstreams: bool = False
-) -> Iterator[OverwrittenLines]:
-    (lines, more_lines), (extra_lines, more_extra) = excerpt(gone), excerpt(back)
-    if lines or extra_lines:
-        yield OverwrittenLines(path, commit, step, lines, more_lines + more_extra, extra_lines, is_upstreams)

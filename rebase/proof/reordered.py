@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ...core.file_kinds import ending
-from .claim import Claim, came_out_empty
+from .claim import Claim, dropped_as_upstreams
 from .decided import decided_lines
 from .ledger import Ledger
 from .lines import Lines, excerpt, is_code, is_import, is_source
@@ -33,7 +33,7 @@ def reordered_lines(ledger: Ledger, claim: Claim) -> Iterator[Difference | Inexa
     It is a difference if the patch adds both, and upstream never had them in its order.
     """
     old_tip, read = claim.plan.branch.commit, ledger.reader.at
-    dropped = [patch for patch in claim.patches if patch.reason == "upstream" or came_out_empty(claim, patch)]
+    dropped = dropped_as_upstreams(claim)
     for patch in dropped if claim.plan.fork else ():
         for old_path, change in ledger.repo.diffs.of(patch.commit).items():
             if not (old_path in ledger.expected.changed and is_source(old_path) and (own := read(old_tip, old_path))):

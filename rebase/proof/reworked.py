@@ -13,7 +13,7 @@ from .causes.revisions import ChangedLine, Revision, Version
 from .causes.trails import End
 from .causes.upstream import Source, places_of, sources_of
 from .causes.upstream_history import UpstreamHistory
-from .claim import Claim, came_out_empty
+from .claim import Claim, dropped_as_upstreams
 from .ledger import Account, Ledger
 from .lines import delta, excerpt, is_code, is_import, is_module_file, is_source
 from .model import ReworkedLines
@@ -21,7 +21,7 @@ from .model import ReworkedLines
 
 def reworked_lines(ledger: Ledger, claim: Claim) -> Iterator[ReworkedLines]:
     """Yield the lines that the fork has from such a patch and the result does not, unless they are unexplained."""
-    dropped = [patch for patch in claim.patches if patch.reason == "upstream" or came_out_empty(claim, patch)]
+    dropped = dropped_as_upstreams(claim)
     places: dict[tuple[Account, Source], set[str]] = {}
     # A file without an account is as git merges it, and so has all that the fork had.
     for account in ledger.accounts.values() if dropped else ():

@@ -145,7 +145,7 @@ def base_of_series(repo: Repository, tip: str, floor: Ref | None, reader: TagRea
     """
     excluded = [f"^{floor.commit}"] if floor else []
     oldest_first = reversed(repo.history.log("--topo-order", tip, *excluded))
-    first_patch = next((entry.id for entry in oldest_first if _is_tagged_patch(entry.subject, reader)), None)
+    first_patch = next((entry.id for entry in oldest_first if is_tagged_patch(entry.subject, reader)), None)
     if first_patch is None:
         return None
     # From the first patch down to just above the floor.
@@ -219,10 +219,10 @@ def _bots(commit: Commit) -> set[bytes]:
 
 
 def _has_tagged_patch(commits: Iterable[Commit | LogEntry], reader: TagReader) -> bool:
-    return any(_is_tagged_patch(commit.subject, reader) for commit in commits)
+    return any(is_tagged_patch(commit.subject, reader) for commit in commits)
 
 
-def _is_tagged_patch(subject: str, reader: TagReader) -> bool:
+def is_tagged_patch(subject: str, reader: TagReader) -> bool:
     """Return whether a subject marks its commit as the fork's. A fixup does not, as upstreams merge stray ones too."""
     return reader.read(subject).kind not in ("untagged", "fixup")
 
